@@ -92,7 +92,7 @@ final class Server {
         String token = HexFormat.of().formatHex(secret);
         var status = new CompletableFuture<ServerStatus>();
         try (var services = Services.start(
-                        home, config, Store.open(home, config.get().storePath()));
+                        home, config, Store.open(home, config.get().store().path()));
                 var http = new Http(services, token, config.get().port(), status::join, stopAsked::countDown)) {
             status.complete(new ServerStatus(
                     ProcessHandle.current().pid(), http.url(), host, Build.version(), background, Build.time()));

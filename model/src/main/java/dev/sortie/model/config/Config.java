@@ -1,6 +1,5 @@
 package dev.sortie.model.config;
 
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -8,7 +7,7 @@ import java.util.Map;
 /**
  * The server's settings.
  *
- * @param storeLimit bytes, or 0 for no limit
+ *
  * @param port 0 for any free one
  * @param idleExit how long a background server stays without work or requests
  */
@@ -16,8 +15,7 @@ public record Config(
         Map<String, PoolConfig> pools,
         List<Registry> registries,
         Map<String, StorageConfig> storages,
-        Path storePath,
-        long storeLimit,
+        StoreConfig store,
         int port,
         Duration idleExit) {
 

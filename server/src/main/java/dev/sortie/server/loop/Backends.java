@@ -69,7 +69,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
 
     /** Why the store can take no more, if so. */
     public Optional<String> storeFull() {
-        long limit = config.get().storeLimit();
+        long limit = config.get().store().limit();
         try {
             if (limit > 0 && store.blobs().size() > limit) {
                 return Optional.of("the file store " + store.blobs().root() + " is over its limit of "

@@ -42,12 +42,13 @@ public final class LiveConfig implements Supplier<Config> {
         stamp = now;
         try {
             Config next = ConfigReader.read(home);
-            if (!next.storePath().equals(config.storePath()) || next.port() != config.port()) {
+            if (!next.store().path().equals(config.store().path()) || next.port() != config.port()) {
                 throw SortieException.badInput(home.config()
                         + ": 'store.path' and 'server.port' can't change under a running server; run 'sortie server stop'"
-                        + (next.storePath().equals(config.storePath())
+                        + (next.store().path().equals(config.store().path())
                                 ? ""
-                                : ", then move " + config.storePath() + " to " + next.storePath())
+                                : ", then move " + config.store().path() + " to "
+                                        + next.store().path())
                         + ". Tasks go on meanwhile");
             }
             config = next;

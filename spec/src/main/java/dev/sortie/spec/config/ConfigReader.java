@@ -53,15 +53,13 @@ public final class ConfigReader {
         Yaml.Mapping root =
                 Files.exists(home.config()) ? YamlReader.read(home.config(), file) : YamlReader.parse("", file);
         root.allowOnly(List.of("pools", "registries", "storages", "store", "server"), "the config");
-        Yaml.Mapping store = root.mapping("store").allowOnly(List.of("path", "limit"), "'store'");
         Yaml.Mapping server = root.mapping("server").allowOnly(List.of("port", "idle_exit"), "'server'");
         var access = new Access(home);
         return new Config(
                 pools(root.mapping("pools"), access),
                 access.registries(root.mapping("registries")),
                 access.storages(root.mapping("storages")),
-                access.path(store.text("path").orElse("store")),
-                store.parse("limit", Quantities::bytes).orElse(0L),
+                StoreReader.read(root.mapping("store"), access),
                 server.parse("port", it -> Quantities.integer(it, 0, 65_535)).orElse(0),
                 duration(server, "idle_exit", Duration.ofMinutes(15)));
     }
