@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class Placement {
     /** How much expected work may queue on a seat, which is also how long it can delay more urgent work. */
-    private static final int AHEAD_MILLIS = 150;
+    private static final int AHEAD_MILLIS = 800;
 
-    private static final int MOST_AHEAD = 128;
+    private static final int MOST_AHEAD = 256;
     /** A seat that has not moved for this long gives its queue back. */
-    static final int STALL_MILLIS = 400;
+    static final int STALL_MILLIS = 1000;
 
     private final ReadyQueue queue;
     private final Capacity capacity;

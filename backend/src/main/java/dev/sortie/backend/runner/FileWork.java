@@ -37,7 +37,8 @@ final class FileWork implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(FileWork.class);
     private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(2);
     private static final long UNFIT_NANOS = TimeUnit.SECONDS.toNanos(10);
-    private static final int REMOTE_BATCH = 256;
+    private static final int REMOTE_BATCH = 512;
+    private static final long RELEASE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** Told of results, on the node's thread. */
     interface Listener {
@@ -65,6 +66,7 @@ final class FileWork implements AutoCloseable {
     private final List<Ended> toCollect = new ArrayList<>();
     private final List<Workspaces.Released> toRelease = new ArrayList<>();
     private final List<Ended> uncollected = new ArrayList<>();
+    private long releasedAt = System.nanoTime() - RELEASE_NANOS;
     private long failedAt;
     private boolean unfit;
 
@@ -124,6 +126,14 @@ final class FileWork implements AutoCloseable {
                 it -> isQuick(it.attempt().launch),
                 quick -> collectNow(quick).run(),
                 collecting);
+        // Nothing waits for a release, so on a remote node they gather for a while.
+        if (!toRelease.isEmpty() && (!workspaces.remote() || System.nanoTime() - releasedAt > RELEASE_NANOS)) {
+            flushReleases();
+        }
+    }
+
+    private void flushReleases() {
+        releasedAt = System.nanoTime();
         split(toRelease, it -> !it.launch().job().staged(), this::releaseNow, releasing);
     }
 
@@ -265,6 +275,7 @@ final class FileWork implements AutoCloseable {
 
     @Override
     public void close() throws InterruptedException {
+        flushReleases();
         for (Batches<?> work : List.of(staging, collecting, following, releasing)) {
             work.close();
         }

@@ -43,6 +43,8 @@ public final class RunnerNode implements Backend {
 
     /** A slot rings only after a batch. While an offer is out, the journal is also read this often. */
     private static final long LOOK_MILLIS = 40;
+    /** The same where each look is a trip to the node. Rare looks make large batches of all that follows from them. */
+    private static final long REMOTE_LOOK_MILLIS = 300;
 
     /** Who the node is, and how long its tasks get between TERM and KILL. */
     public record Settings(String pool, String node, LongSupplier graceSeconds) {}
@@ -67,6 +69,8 @@ public final class RunnerNode implements Backend {
     private boolean unsure = true;
 
     private long followedAt = System.nanoTime();
+    private long readAt = System.nanoTime();
+    private boolean rung;
     private boolean mustAsk;
     private boolean clean = true;
     private boolean silent;
@@ -175,7 +179,7 @@ public final class RunnerNode implements Backend {
         try (link;
                 files) {
             for (boolean last = false; !last; ) {
-                Runnable first = inbox.poll(awaitsStart() ? LOOK_MILLIS : 1000, TimeUnit.MILLISECONDS);
+                Runnable first = inbox.poll(awaitsStart() ? untilNextLook() : 1000, TimeUnit.MILLISECONDS);
                 last = closing;
                 var batch = new ArrayList<Runnable>(first == null ? List.of() : List.of(first));
                 inbox.drainTo(batch);
@@ -196,6 +200,11 @@ public final class RunnerNode implements Backend {
         }
     }
 
+    private long untilNextLook() {
+        long every = workspaces.remote() ? REMOTE_LOOK_MILLIS : LOOK_MILLIS;
+        return Math.max(0, every - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - readAt));
+    }
+
     private boolean awaitsStart() {
         return !silent && tracked.values().stream().anyMatch(it -> it.stage == Stage.OFFERED);
     }
@@ -208,14 +217,16 @@ public final class RunnerNode implements Backend {
         }
         try {
             if (unsure) {
-                link.connect(() -> inbox.add(() -> {}));
+                link.connect(() -> inbox.add(() -> rung = true));
                 link.rewindJournal();
             }
             if (unsure || due) {
                 check();
             }
             offerStaged();
-            readJournal();
+            if (rung || untilNextLook() == 0) {
+                readJournal();
+            }
             if (System.nanoTime() - followedAt >= FOLLOW_NANOS) {
                 followedAt = System.nanoTime();
                 files.follow(withRunner(it -> it.stage == Stage.RUNNING).stream()
@@ -345,6 +356,8 @@ public final class RunnerNode implements Backend {
     }
 
     private void readJournal() throws IOException {
+        rung = false;
+        readAt = System.nanoTime();
         for (List<String> lines = link.readJournal(); !lines.isEmpty(); lines = link.readJournal()) {
             lines.forEach(line -> JournalRecord.parse(line).ifPresent(this::take));
         }

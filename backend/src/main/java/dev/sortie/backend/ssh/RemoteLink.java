@@ -22,6 +22,7 @@ public final class RemoteLink implements RunnerLink {
     private @Nullable Session bell;
     private String unfinishedLine = "";
     private boolean fromStart = true;
+    private boolean caughtUp;
 
     public RemoteLink(Site site) {
         this.site = site;
@@ -72,12 +73,18 @@ public final class RemoteLink implements RunnerLink {
     /** The shell keeps the journal open, and so its place in it, which spares a process per look. */
     @Override
     public List<String> readJournal() throws IOException {
+        if (caughtUp && !fromStart) {
+            // The last reply reached the end, so the caller's "until there is no more" needs no second trip.
+            caughtUp = false;
+            return List.of();
+        }
         String open = fromStart ? "command exec 9<" + file("journal") + " && " : "";
         String text = (fromStart ? "" : unfinishedLine)
                 + run(open
                         + "{ while IFS= read -r -d '' -u 9 text; do printf %s \"$text\"; done; printf %s \"$text\"; }");
         fromStart = false;
         unfinishedLine = text.substring(text.lastIndexOf('\n') + 1);
+        caughtUp = text.indexOf('\n') >= 0;
         return text.substring(0, text.lastIndexOf('\n') + 1).lines().toList();
     }
 

@@ -7,7 +7,6 @@ import java.util.Map;
 /**
  * The server's settings.
  *
- *
  * @param port 0 for any free one
  * @param idleExit how long a background server stays without work or requests
  */
