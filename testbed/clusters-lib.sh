@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by sshd.sh, docker.sh and rootless.sh. Set NAME, then source it.
+# Shared by sshd.sh, docker.sh, rootless.sh, slurm.sh and sge.sh. Set NAME, then source it.
 #
 # Each fake machine is a "box": its own pid, mount, host name and (usually) network
 # namespace. Ending the box's recorded first process ends everything started inside it.

@@ -1,5 +1,7 @@
 package dev.sortie.backend;
 
+import dev.sortie.model.Resources;
+
 import dev.sortie.files.Blobs;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Tree;
@@ -32,7 +34,7 @@ public record Launch(
         Task task,
         String script,
         @Nullable String check,
-        long seconds,
+        Resources resources,
         Map<String, String> shellEnvironment,
         Map<String, String> variables,
         List<String> secrets,

@@ -34,7 +34,7 @@ import picocli.CommandLine.Command;
 public final class Main {
     private static final List<String> VERBS = List.of(
             "run", "ps", "show", "logs", "why", "wait", "cancel", "retry", "results", "pull", "rm", "gc", "pools",
-            "check", "server");
+            "check", "import", "server");
 
     static final class Version implements CommandLine.IVersionProvider {
         @Override
@@ -122,7 +122,8 @@ public final class Main {
             case "gc" -> new GcVerb();
             case "pools" -> new PoolsVerb();
             case "check" -> new CheckVerb();
-            case "server" -> new ServerVerb();
+            case "import" -> new ImportVerb();
+case "server" -> new ServerVerb();
             default -> throw new IllegalArgumentException(name);
         };
     }

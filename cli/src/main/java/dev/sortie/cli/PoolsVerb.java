@@ -1,5 +1,9 @@
 package dev.sortie.cli;
 
+import org.jspecify.annotations.Nullable;
+import dev.sortie.model.config.BatchConfig;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
 import dev.sortie.cli.show.Words;
@@ -19,8 +23,16 @@ final class PoolsVerb extends Verb {
         }
         var nodes = new TextTable("POOL", "TYPE", "NODE", "CPUS", "MEMORY", "GPUS", "FREE DISK", "QUEUED", "NOTE");
         var gpus = new TextTable("NODE", "GPU", "MODEL", "FREE MEMORY", "HELD BY");
-        for (PoolView pool : pools) {
-            for (PoolView.NodeView node : pool.nodes()) {
+        var jobs = new TextTable("POOL", "JOB", "STATE", "NODE", "SLOTS", "TASKS OR REASON");
+for (PoolView pool : pools) {
+            if (BatchConfig.TYPES.contains(pool.type())) {
+ PoolView.NodeView login = pool.nodes().get(0);
+ nodes.row(pool.name(), pool.type(), login.name(), null, null, null, Quantities.formatBytes(login.freeDisk()), pool.queued(),
+    requireNonNullElse(note(pool, login), Quantities.count(pool.jobs().size(), "job")));
+ pool.jobs().forEach(job -> jobs.row(pool.name(), requireNonNullElse(job.id(), job.name()), job.state(), job.node(), job.holders().size() + " of " + job.slots(), job.reason() != null ? job.reason() : Words.some(job.holders(), job.holders().size())));
+ continue;
+}
+for (PoolView.NodeView node : pool.nodes()) {
                 double used =
                         node.gpus().stream().mapToDouble(PoolView.GpuView::used).sum();
                 nodes.row(
@@ -32,9 +44,7 @@ final class PoolsVerb extends Verb {
                         Words.number(used) + " of " + node.gpus().size(),
                         Quantities.formatBytes(node.freeDisk()),
                         node.equals(pool.nodes().get(0)) ? pool.queued() : null,
-                        node.closed() != null
-                                ? node.closed()
-                                : pool.paused() != null ? "paused: " + pool.paused() : null);
+                        note(pool, node));
                 node.gpus()
                         .forEach(gpu -> gpus.row(
                                 node.name(),
@@ -48,10 +58,9 @@ final class PoolsVerb extends Verb {
             }
         }
         nodes.print(terminal);
-        if (!gpus.isEmpty()) {
-            terminal.print("");
-            gpus.print(terminal);
-        }
+        for (TextTable table : List.of(gpus, jobs)) { if (!table.isEmpty()) { terminal.print(""); table.print(terminal); } }
         return DONE;
     }
+
+private static @Nullable String note(PoolView pool, PoolView.NodeView node) { return node.closed() != null ? node.closed() : pool.paused() != null ? "paused: " + pool.paused() : null; }
 }

@@ -1,5 +1,7 @@
 package dev.sortie.cli;
 
+import dev.sortie.model.SortieException;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.Summary;
@@ -28,11 +30,15 @@ final class PullVerb extends Verb {
     @Option(names = "--zip", description = "Write one archive, RUN.zip.")
     boolean zip;
 
+@Option(names = "--failed", description = "Fetch the logs and partial outputs of the failed tasks instead, into failed/TASK.")
+boolean failed;
+
     @Override
     int execute(Terminal terminal) {
-        var pull = new Pull(client, client.run(run));
+        if (zip && failed) { throw SortieException.badInput("choose --zip or --failed"); }
+var pull = new Pull(client, client.run(run));
         Pull.Pulled pulled =
-                zip ? pull.toZip(requireNonNullElse(out, Path.of("").toAbsolutePath())) : pull.toFolder(out);
+                zip ? pull.toZip(requireNonNullElse(out, Path.of("").toAbsolutePath())) : failed ? pull.failed(out) : pull.toFolder(out);
         if (json) {
             terminal.json(pulled);
         } else {

@@ -1,5 +1,11 @@
 package dev.sortie.cli;
 
+import dev.sortie.spec.config.ImportedPools;
+import java.io.IOException;
+import dev.sortie.client.Reattach;
+import dev.sortie.spec.dpdispatcher.DpSubmission;
+import dev.sortie.spec.yaml.Yaml;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.FetchProgress;
@@ -42,12 +48,14 @@ import picocli.CommandLine.Parameters;
             "  sortie run --folders 'cases/*' --output log.lammps -- lmp -in in.melt"
         })
 final class RunVerb extends Verb {
-    private final List<String> command;
+    private static final int MOST_NOTES = 20;
+
+private final List<String> command;
 
     @Parameters(
             arity = "0..1",
             paramLabel = "FILE",
-            description = "The experiment file, or its folder (default: sortie.yaml).")
+            description = "The experiment file or its folder (default: sortie.yaml), or a submission of DPDispatcher.")
     @Nullable
     Path file;
 
@@ -90,7 +98,7 @@ final class RunVerb extends Verb {
     }
 
     @Override
-    int execute(Terminal terminal) {
+    int execute(Terminal terminal) throws IOException {
         Map<String, String> environment = callersEnvironment();
         var options = new RunOptions(
                 name -> RunId.generate(name, ThreadLocalRandom.current()),
@@ -100,7 +108,23 @@ final class RunVerb extends Verb {
                 !noCache,
                 Instant.now(),
                 environment.get("CUDA_VISIBLE_DEVICES"));
-        Experiment experiment = read(options);
+        OneLiner oneLiner = step.toOneLiner();
+Experiment experiment;
+DpSubmission foreign = null;
+if (command.isEmpty()) {
+  Path path = file(oneLiner);
+  Yaml.Mapping root = ExperimentReader.tree(path);
+  foreign = DpSubmission.matches(root) ? DpSubmission.read(root, path, options, environment, home) : null;
+  experiment = foreign != null ? foreign.experiment() : ExperimentReader.read(root, path, options);
+} else if (file != null) {
+  throw SortieException.badInput("give either an experiment file or a command after '--', not both");
+} else {
+  experiment = oneLiner.read(step.name, command, Path.of("").toAbsolutePath(), options);
+}
+if (foreign != null) {
+  foreign.notes().stream().limit(MOST_NOTES).forEach(it -> terminal.note("Not used: " + it));
+  new ImportedPools(home).add(foreign.pool(), foreign.poolText());
+}
         Snapshot snapshot = Snapshots.take(
                 experiment.plan(),
                 home,
@@ -118,19 +142,12 @@ final class RunVerb extends Verb {
             }
             return DONE;
         }
-        RunView run = client.submit(experiment.id(), snapshot, environment);
+        RunView run = foreign != null ? Reattach.orSubmit(client, experiment.id(), snapshot, environment) : client.submit(experiment.id(), snapshot, environment);
         return detach ? detach(run, terminal) : follow(run, terminal);
     }
 
-    private Experiment read(RunOptions options) {
-        OneLiner oneLiner = step.toOneLiner();
-        if (!command.isEmpty()) {
-            if (file != null) {
-                throw SortieException.badInput("give either an experiment file or a command after '--', not both");
-            }
-            return oneLiner.read(step.name, command, Path.of("").toAbsolutePath(), options);
-        }
-        if (!oneLiner.isEmpty() || step.name != null) {
+    private Path file(OneLiner oneLiner) {
+if (!oneLiner.isEmpty() || step.name != null) {
             throw SortieException.badInput(
                     "step options such as --gpus and --matrix go with a command after '--'; with a file, edit it or use --set");
         }
@@ -138,7 +155,7 @@ final class RunVerb extends Verb {
             throw SortieException.badInput(
                     "there is no sortie.yaml here; name an experiment file, or give a command, as in: sortie run -- echo hello");
         }
-        return ExperimentReader.read(requireNonNullElse(file, Path.of("sortie.yaml")), options);
+        return ExperimentReader.file(requireNonNullElse(file, Path.of("sortie.yaml")));
     }
 
     /** The launcher may have set {@code LC_ALL} so that Java can handle any file name; tasks get the original. */

@@ -35,7 +35,9 @@ abstract class PoolContract {
                 "pool: " + pool + "\ndefaults: {env: {SHARED: " + sortie.shared + "}}\nsteps:\n" + steps.indent(2));
     }
 
-    Path out(String path) {
+    List<String> whyNoGpuIsFree(RunId run) { return List.of("0 of 2 GPUs free", "it starts as tasks of " + run + " end"); }
+
+Path out(String path) {
         return sortie.folder.resolve("out").resolve(path);
     }
 
@@ -185,7 +187,7 @@ abstract class PoolContract {
         assertThat(sortie.lines("gpus")).containsExactlyInAnyOrder("0", "1");
         assertThat(sortie.run("pools").ok().out()).contains(run + "/gpu.1", run + "/gpu.2");
         assertThat(sortie.run("why", "last", "gpu.3").ok().out())
-                .contains("0 of 2 GPUs free", "it starts as tasks of " + run + " end");
+                .contains(whyNoGpuIsFree(run));
         sortie.open("go");
         sortie.run("wait").ok();
         assertThat(sortie.run("logs", "last", "wide").ok().out()).isEqualTo("[] 2 2\n");

@@ -1,5 +1,8 @@
 package dev.sortie.cli;
 
+import static dev.sortie.cli.Sortie.until;
+import static dev.sortie.cli.Sortie.gate;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -41,7 +44,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCallback {
     static final Path ROOT = Path.of(System.getProperty("sortie.root")).normalize();
     static final String CONFIG = "pools:\n  local: {type: local, cpus: 2, memory: 4GB, gpus: [0, 1], grace: 1s}\n";
-    static final Duration PATIENCE = Duration.ofMinutes(2);
+    static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience", 120));
 
     record Done(int code, String out, String err) {
         Done ok() {

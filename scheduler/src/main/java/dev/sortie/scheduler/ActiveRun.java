@@ -1,5 +1,10 @@
 package dev.sortie.scheduler;
 
+import dev.sortie.model.state.TaskState;
+import org.jspecify.annotations.Nullable;
+import java.util.LinkedHashSet;
+import dev.sortie.model.state.Result;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.AttemptId;
@@ -19,9 +24,11 @@ import java.util.function.Consumer;
 /** A run that has tasks or attempts left. */
 final class ActiveRun {
 
-    /** How many of a task's attempts have failed, and how many were lost. */
-    record Spent(int failures, int losses) {
-        static final Spent NOTHING = new Spent(0, 0);
+    /** How many of a task's attempts have failed, were lost, and were evicted. */
+record Spent(int failures, int losses, int evictions) {
+static final Spent NOTHING = new Spent(0, 0, 0);
+
+TaskRecord record(TaskId task, TaskState state, @Nullable Result result) { return new TaskRecord(task, state, failures, losses, evictions, result); }
     }
 
     final TaskGraph graph;
@@ -32,7 +39,10 @@ final class ActiveRun {
     /** The attempt on which each task's fate hangs, if it has one. */
     final Map<TaskId, AttemptId> current = new LinkedHashMap<>();
 
-    RunRecord record;
+    /** Steps that have enough successes, and whose other tasks are to be stopped. */
+final Set<String> withStragglers = new LinkedHashSet<>();
+
+RunRecord record;
     long lastAttempt;
     int liveAttempts;
 
@@ -43,7 +53,7 @@ final class ActiveRun {
         lastAttempt = stored.lastAttempt();
         Consumer<Consumer<TaskRecord>> tasks = each -> stored.tasks().accept(each.andThen(task -> {
             if (!task.state().ended()) {
-                spent.put(task.id(), new Spent(task.failures(), task.losses()));
+                spent.put(task.id(), new Spent(task.failures(), task.losses(), task.evictions()));
             }
         }));
         progress = new Progress(new StoredRun(record, graph, tasks, stored.live(), lastAttempt));

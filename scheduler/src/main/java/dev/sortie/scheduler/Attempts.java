@@ -29,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 final class Attempts {
     /** How often a task may be lost and still be retried. This is apart from its own {@code retries}. */
     static final int MAX_LOSSES = 5;
+/** The same for evictions, which a long task that resumes goes through once per batch job. */
+static final int MAX_EVICTIONS = 100;
 
     private final Map<AttemptId, Attempt> live = new LinkedHashMap<>();
     private final Map<RunId, ActiveRun> runs;
@@ -92,14 +94,8 @@ final class Attempts {
             if (!attempt.started() && result.startedAt() > 0 && result.node() != null) {
                 attempt = attempt.claimed(result.node(), result.startedAt());
             }
-            boolean vanished =
-                    failure != null && (failure.kind() == Failure.Kind.LOST || failure.kind() == Failure.Kind.STOPPED);
-            apply(
-                    attempt,
-                    failure == null ? Signal.SUCCEEDED : vanished ? Signal.VANISHED : Signal.FAILED,
-                    result,
-                    now);
-        } else if (seen instanceof Observation.Withdrawn) {
+            apply(attempt, failure == null ? Signal.SUCCEEDED : Signal.of(failure.kind()), result, now);
+} else if (seen instanceof Observation.Withdrawn) {
             var erased = new Failure(Failure.Kind.LOST, "was lost: its node has no record of it");
             apply(attempt, Signal.WITHDRAWN, attempt.started() ? Result.failed(attempt.node(), erased) : null, now);
         } else if (!attempt.exited()) {
@@ -158,36 +154,37 @@ final class Attempts {
             case SUCCEED -> end(run, task, TaskState.SUCCEEDED, result);
             case CANCEL -> end(run, task, TaskState.CANCELLED, result);
             case REQUEUE -> requeue(run, task);
-            case FAIL -> spend(run, task, new ActiveRun.Spent(spent.failures() + 1, spent.losses()), result);
-            case LOSE -> spend(run, task, new ActiveRun.Spent(spent.failures(), spent.losses() + 1), result);
+            case FAIL -> spend(run, task, new ActiveRun.Spent(spent.failures() + 1, spent.losses(), spent.evictions()), result);
+            case LOSE -> spend(run, task, new ActiveRun.Spent(spent.failures(), spent.losses() + 1, spent.evictions()), result);
+case EVICT -> spend(run, task, new ActiveRun.Spent(spent.failures(), spent.losses(), spent.evictions() + 1), result);
         }
     }
 
     private void spend(ActiveRun run, TaskId task, ActiveRun.Spent spent, @Nullable Result result) {
         run.spent.put(task, spent);
-        if (spent.failures() > run.graph.job(task).retries() || spent.losses() > MAX_LOSSES) {
+        if (spent.failures() > run.graph.job(task).retries() || spent.losses() > MAX_LOSSES || spent.evictions() > MAX_EVICTIONS) {
             end(run, task, TaskState.FAILED, result);
         } else {
             requeue(run, task);
             outbox.change(new Change.PutTask(
-                    run.id(), new TaskRecord(task, TaskState.READY, spent.failures(), spent.losses(), null)));
+                    run.id(), spent.record(task, TaskState.READY, null)));
         }
     }
 
     private void requeue(ActiveRun run, TaskId task) {
-        run.progress.set(task, TaskState.READY);
-        queue.add(run, task);
+        if (run.progress.reopen(task)) { queue.add(run, task); }
     }
 
     /** Gives a task its final state. */
     void end(ActiveRun run, TaskId task, TaskState state, @Nullable Result result) {
         ActiveRun.Spent spent = requireNonNullElse(run.spent.remove(task), ActiveRun.Spent.NOTHING);
         outbox.change(
-                new Change.PutTask(run.id(), new TaskRecord(task, state, spent.failures(), spent.losses(), result)));
+                new Change.PutTask(run.id(), spent.record(task, state, result)));
         if (state.successful()) {
             run.progress.succeed(task, state, ready -> queue.addNew(run, ready));
-        } else {
-            run.progress.fail(task, state);
+if (run.progress.justHasEnough(task.step())) { run.withStragglers.add(task.step()); }
+} else {
+            run.progress.fail(task, state, ready -> queue.addNew(run, ready));
         }
         outbox.touch(run);
     }

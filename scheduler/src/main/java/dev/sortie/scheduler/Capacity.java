@@ -1,5 +1,8 @@
 package dev.sortie.scheduler;
 
+import dev.sortie.model.RunId;
+import dev.sortie.model.Quantities;
+
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Node;
@@ -25,9 +28,12 @@ final class Capacity {
     /** Room for one attempt: a new seat, or an offer to a pool that places work itself. */
     record Room(Pool pool, @Nullable Seat seat) {}
 
-    private final Map<String, Pool> pools = new TreeMap<>();
+    /** Offers are limited per step, so that one whose jobs never start holds up no other. */
+private record Source(String pool, RunId run, String step) {}
+
+private final Map<String, Pool> pools = new TreeMap<>();
     private final Map<String, Map<String, NodeLoad>> loads = new TreeMap<>();
-    private final Map<String, Set<AttemptId>> unclaimed = new HashMap<>();
+    private final Map<Source, Set<AttemptId>> unclaimed = new HashMap<>();
 
     void setPools(Collection<Pool> next) {
         Map<String, Pool> before = Map.copyOf(pools);
@@ -63,18 +69,18 @@ final class Capacity {
     }
 
     /** Room in the first of the shape's pools that has any. */
-    Optional<Room> find(Shape shape) {
+    Optional<Room> find(Lane lane) { Shape shape = lane.shape;
         for (String name : shape.pools()) {
             Pool pool = pools.get(name);
             if (pool == null || pool.paused() != null) {
                 continue;
             }
-            if (pool.offers() > 0) {
-                if (unclaimed(name).size() < pool.offers()
-                        && pool.nodes().stream().anyMatch(shape::couldFit)) {
-                    return Optional.of(new Room(pool, null));
-                }
-                continue;
+            Pool.Queue queue = pool.queue();
+if (queue != null) {
+if (unclaimed.getOrDefault(new Source(name, lane.run.id(), lane.step.name), Set.of()).size() < queue.offers() && shape.couldFit(pool) && pool.nodes().stream().anyMatch(it -> load(name, it.name()).closed() == null && shape.resources().disk() <= it.freeDisk())) {
+return Optional.of(new Room(pool, null));
+}
+continue;
             }
             for (NodeLoad load : loads(name)) {
                 Optional<Seat> seat = load.fit(shape);
@@ -89,11 +95,11 @@ final class Capacity {
     /** Brings the books in line with an attempt that is new or has changed. */
     void update(Attempt attempt, long now) {
         Seat seat = attempt.seat();
-        if (seat == null) {
+        if (seat == null) { var source = new Source(attempt.pool(), attempt.id().run(), attempt.task().step());
             if (attempt.started() || attempt.exited()) {
-                unclaimed(attempt.pool()).remove(attempt.id());
+                unclaimed.computeIfPresent(source, (key, all) -> all.remove(attempt.id()) && all.isEmpty() ? null : all);
             } else {
-                unclaimed(attempt.pool()).add(attempt.id());
+                unclaimed.computeIfAbsent(source, it -> new HashSet<>()).add(attempt.id());
             }
         } else if (attempt.exited()) {
             load(attempt.pool(), seat.node()).release(seat, attempt.id(), now);
@@ -114,9 +120,12 @@ final class Capacity {
                 offers.add("there is no pool '" + name + "' in the config");
                 continue;
             }
-            if (pool.nodes().stream().anyMatch(shape::couldFit)) {
-                return Optional.empty();
-            }
+            if (shape.couldFit(pool)) { return Optional.empty(); }
+Pool.Queue queue = pool.queue();
+if (pool.nodes().stream().anyMatch(shape::couldFit)) {
+offers.add("pool '" + name + "' " + (queue == null ? "gives a task one node" : queue.seconds() > 0 && shape.resources().seconds() > queue.seconds() ? "allows at most " + Quantities.formatSeconds((double) queue.seconds()) : "has " + Quantities.count(queue.nodes(), "node")));
+continue;
+}
             Optional<Node> largest = pool.nodes().stream()
                     .max(Comparator.comparingInt((Node it) -> it.gpus().size()).thenComparingInt(Node::cpus));
             boolean narrowed = shape.visibleGpus() != null
@@ -128,7 +137,8 @@ final class Capacity {
         return Optional.of("needs " + shape.resources().describe() + ", but " + offers);
     }
 
-    private Set<AttemptId> unclaimed(String pool) {
-        return unclaimed.computeIfAbsent(pool, it -> new HashSet<>());
-    }
+
+
+/** How many offers wait for a pool to place them. */
+long unclaimed(String pool) { return unclaimed.entrySet().stream().filter(it -> it.getKey().pool().equals(pool)).mapToLong(it -> it.getValue().size()).sum(); }
 }

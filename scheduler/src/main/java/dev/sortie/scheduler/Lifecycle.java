@@ -1,5 +1,7 @@
 package dev.sortie.scheduler;
 
+import dev.sortie.model.state.Failure;
+
 import dev.sortie.model.state.Phase;
 import dev.sortie.scheduler.Effect.Order;
 import java.util.List;
@@ -15,14 +17,16 @@ final class Lifecycle {
         FAILED,
         /** Confirmed gone, without a result of its own. */
         VANISHED,
-        WITHDRAWN,
-        CANCEL,
+/** The same, because its batch job had to end. */
+EVICTED, WITHDRAWN, CANCEL,
         /** The scheduler wants an unclaimed attempt back. */
         RECALL,
         NODE_LOST,
         /** Another attempt has taken its place. */
-        SUPERSEDED
-    }
+        SUPERSEDED;
+
+static Signal of(Failure.Kind cause) { return cause.isOwn() ? FAILED : cause == Failure.Kind.EVICTED ? EVICTED : VANISHED; }
+}
 
     /** What becomes of the task. */
     enum Verdict {
@@ -33,7 +37,9 @@ final class Lifecycle {
         FAIL,
         /** Spend one of its losses. */
         LOSE,
-        /** Queue it again at no cost. */
+        /** Spend one of its evictions. */
+EVICT,
+/** Queue it again at no cost. */
         REQUEUE,
         CANCEL
     }
@@ -59,6 +65,7 @@ final class Lifecycle {
             case SUCCEEDED -> end(Phase.SUCCEEDED, Verdict.SUCCEED);
             case FAILED -> end(Phase.FAILED, Verdict.FAIL);
             case VANISHED -> end(Phase.LOST, Verdict.LOSE);
+case EVICTED -> end(Phase.LOST, Verdict.EVICT);
             // A power cut can erase the claim of an attempt that did start.
             case WITHDRAWN -> running ? end(Phase.LOST, Verdict.LOSE) : end(Phase.WITHDRAWN, Verdict.REQUEUE);
             case CANCEL -> new Move(Phase.STOPPING, Verdict.NONE, Order.STOP);
@@ -72,7 +79,7 @@ final class Lifecycle {
     private static Move whileStopping(Signal signal) {
         return switch (signal) {
             case SUCCEEDED -> end(Phase.SUCCEEDED, Verdict.SUCCEED);
-            case FAILED, VANISHED -> end(Phase.CANCELLED, Verdict.CANCEL);
+            case FAILED, VANISHED, EVICTED -> end(Phase.CANCELLED, Verdict.CANCEL);
             case WITHDRAWN -> end(Phase.WITHDRAWN, Verdict.CANCEL);
             case NODE_LOST -> new Move(Phase.DISCARDING, Verdict.CANCEL, null);
             case STARTED, CANCEL, RECALL, SUPERSEDED -> stay(Phase.STOPPING);
@@ -84,7 +91,7 @@ final class Lifecycle {
             case STARTED -> new Move(Phase.RUNNING, Verdict.RUN, null);
             case SUCCEEDED -> end(Phase.SUCCEEDED, Verdict.SUCCEED);
             case FAILED -> end(Phase.FAILED, Verdict.FAIL);
-            case VANISHED -> end(Phase.LOST, Verdict.NONE);
+            case VANISHED, EVICTED -> end(Phase.LOST, Verdict.NONE);
             case WITHDRAWN -> end(Phase.WITHDRAWN, Verdict.NONE);
             case CANCEL, SUPERSEDED -> new Move(Phase.DISCARDING, Verdict.NONE, Order.STOP);
             case RECALL, NODE_LOST -> stay(Phase.ABANDONED);
@@ -93,7 +100,7 @@ final class Lifecycle {
 
     private static Move whileDiscarding(Signal signal) {
         return switch (signal) {
-            case SUCCEEDED, FAILED, VANISHED -> end(Phase.LOST, Verdict.NONE);
+            case SUCCEEDED, FAILED, VANISHED, EVICTED -> end(Phase.LOST, Verdict.NONE);
             case WITHDRAWN -> end(Phase.WITHDRAWN, Verdict.NONE);
             case STARTED, CANCEL, RECALL, NODE_LOST, SUPERSEDED -> stay(Phase.DISCARDING);
         };

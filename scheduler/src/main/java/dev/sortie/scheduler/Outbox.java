@@ -30,7 +30,9 @@ final class Outbox {
         touched.add(run);
     }
 
-    List<ActiveRun> takeTouched() {
+    List<ActiveRun> touched() { return List.copyOf(touched); }
+
+List<ActiveRun> takeTouched() {
         var runs = List.copyOf(touched);
         touched.clear();
         return runs;

@@ -39,7 +39,7 @@ final class Placement {
         shapes.addAll(queue.shapes());
         for (NavigableSet<Lane> lanes = shapes.poll(); lanes != null; lanes = shapes.poll()) {
             Lane lane = lanes.first();
-            Capacity.Room room = capacity.find(lane.shape).orElse(null);
+            Capacity.Room room = capacity.find(lane).orElse(null);
             if (room == null) {
                 lane.shape.pools().forEach(pool -> blocked.putIfAbsent(pool, lane));
                 continue;

@@ -120,7 +120,7 @@ public final class Scheduler {
             }
         });
         if (!steps.isEmpty()) {
-            run.progress.cancel(steps, run.current::containsKey);
+            run.progress.cancel(steps, run.current::containsKey, ready -> queue.addNew(run, ready));
             steps.addAll(run.record.cancelledSteps());
             record(run, run.record.running(steps));
         }
@@ -133,7 +133,7 @@ public final class Scheduler {
             throw SortieException.conflict("tasks of " + id + " are still being stopped; try again in a few seconds");
         }
         run.spent.clear();
-        run.progress.reopen(EnumSet.of(TaskState.FAILED, TaskState.CANCELLED, TaskState.SKIPPED));
+        run.progress.retry(run.current::containsKey);
         outbox.change(new Change.ResetTasks(id));
         record(run, run.record.running(Set.of()));
         run.queues.values().forEach(queue::clear);
@@ -167,7 +167,7 @@ public final class Scheduler {
                 load.silent = null;
                 load.silentMillis = 0;
                 attempts.matching(it -> it.pool().equals(heard.pool())
-                                && (it.node() == null || it.node().equals(heard.node())))
+                                && (it.seat() == null || heard.node().equals(it.node())))
                         .forEach(attempts::repeatOrders);
             }
         }
@@ -177,12 +177,16 @@ public final class Scheduler {
     public Decisions decide(long now) {
         countSilence(Math.max(0, Math.min(now - lastPass, LONGEST_AWAKE_GAP)), now);
         lastPass = now;
-        boolean queued = placement.pass(now);
+        for (ActiveRun run : outbox.touched()) {
+run.withStragglers.forEach(step -> cancel(run.id(), Need.all(step), now));
+run.withStragglers.clear();
+}
+boolean queued = placement.pass(now);
         queue.lookUp(outbox::effect);
         for (ActiveRun run : outbox.takeTouched()) {
             if (run.progress.ended()) {
                 if (run.record.state() == RunState.RUNNING) {
-                    run.record = run.record.ended(run.progress.counts(), now);
+                    run.record = run.record.ended(run.progress.counts(), run.progress.outcome(), now);
                     outbox.change(new Change.PutRun(run.record));
                 }
                 if (run.liveAttempts == 0) {
@@ -232,7 +236,7 @@ public final class Scheduler {
             if (load.silentMillis > limit) {
                 var lost = Result.failed(
                         load.name, new Failure(Failure.Kind.LOST, "was lost: its node stopped answering"));
-                for (Attempt attempt : attempts.matching(it -> it.pool().equals(pool) && load.name.equals(it.node()))) {
+                for (Attempt attempt : attempts.matching(it -> it.pool().equals(pool) && load.name.equals(it.node()) && capacity.pool(pool).map(Pool::queue).isEmpty())) {
                     attempts.apply(attempt, Signal.NODE_LOST, lost, now);
                 }
             }

@@ -1,5 +1,8 @@
 package dev.sortie.scheduler;
 
+import dev.sortie.model.state.Pool;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.model.Resources;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Job;
@@ -37,12 +40,14 @@ record Shape(
                 .toList();
     }
 
-    /** Whether it would fit if the node were empty. */
-    boolean couldFit(Node node) {
-        return resources.nodes() == 1
-                && (!node.known()
-                        || (resources.cpus() <= node.cpus()
-                                && resources.memory() <= node.memory()
-                                && resources.gpuCount() <= usableGpus(node).size()));
+    /** Whether it would fit if the pool were empty. */
+boolean couldFit(Pool pool) {
+Pool.Queue queue = requireNonNullElse(pool.queue(), new Pool.Queue(0, 0, 1));
+return (queue.nodes() == 0 || resources.nodes() <= queue.nodes()) && (queue.seconds() == 0 || resources.seconds() <= queue.seconds()) && pool.nodes().stream().anyMatch(this::couldFit);
+}
+
+/** Whether its part of one node would fit if the node were empty. */
+boolean couldFit(Node node) {
+return (!node.known() || (resources.cpus() <= node.cpus() && resources.memory() <= node.memory() && resources.gpuCount() <= usableGpus(node).size()));
     }
 }

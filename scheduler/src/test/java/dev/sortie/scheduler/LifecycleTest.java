@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class LifecycleTest {
     private static final Set<Signal> CONFIRMED_GONE =
-            Set.of(Signal.SUCCEEDED, Signal.FAILED, Signal.VANISHED, Signal.WITHDRAWN);
+            Set.of(Signal.SUCCEEDED, Signal.FAILED, Signal.VANISHED, Signal.EVICTED, Signal.WITHDRAWN);
 
     static Stream<Arguments> everyPair() {
         return Arrays.stream(Phase.values())

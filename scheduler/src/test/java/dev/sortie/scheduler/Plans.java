@@ -1,5 +1,8 @@
 package dev.sortie.scheduler;
 
+import dev.sortie.model.plan.Tolerance;
+import java.math.BigDecimal;
+
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
@@ -40,7 +43,7 @@ final class Plans {
         private String each;
         private int repeat;
         private int retries;
-        private int priority;
+        private int priority; private Tolerance tolerance;
 
         Builder(String name) {
             this.name = name;
@@ -81,7 +84,9 @@ final class Plans {
             return this;
         }
 
-        Builder on(String... names) {
+        Builder tolerate(String share, boolean stop) { tolerance = new Tolerance(new BigDecimal(share), stop); return this; }
+
+Builder on(String... names) {
             pools = List.of(names);
             return this;
         }
@@ -92,7 +97,7 @@ final class Plans {
         }
 
         Builder listing(Builder task) {
-            items.add(new Item(null, Map.of(), null, task.job()));
+            items.add(new Item(null, Map.of(), null, task.job(), null));
             return this;
         }
 
@@ -128,7 +133,7 @@ final class Plans {
 
     static TaskGraph graph(Builder... steps) {
         List<Step> built = Arrays.stream(steps)
-                .map(it -> new Step(it.name, it.job(), it.each, it.items, it.matrix, it.repeat))
+                .map(it -> new Step(it.name, it.job(), it.each, it.items, it.matrix, it.repeat, it.tolerance))
                 .toList();
         return new TaskGraph(new Plan(
                 "test", built, new Origin("/in", null, "/out", Instant.EPOCH, null), Map.of(), Map.of(), true));

@@ -165,7 +165,7 @@ final class Simulation {
             case 5, 6, 7 -> node.heal();
             case 8 ->
                 node.in(FakeNode.Fate.RUNNING)
-                        .forEach(it -> node.end(it, Plans.failure(node.node.name(), Failure.Kind.LOST)));
+                        .forEach(it -> node.end(it, Plans.failure(node.node.name(), random.nextBoolean() ? Failure.Kind.LOST : Failure.Kind.EVICTED)));
             case 9 -> pass(Duration.ofDays(1).toMillis(), false);
             case 10, 11 -> waitAwake();
             default -> command();
@@ -229,7 +229,7 @@ final class Simulation {
         }
         TaskGraph graph = Plans.graph(
                 step("sweep")
-                        .tasks(1 + random.nextInt(30))
+                        .tasks(1 + random.nextInt(30)).tolerate(pick(List.of("0", "0.3")), random.nextBoolean())
                         .retries(random.nextInt(3))
                         .on(random.nextBoolean() ? new String[] {"a"} : new String[] {"a", "b"}),
                 step("gpu")
@@ -240,7 +240,7 @@ final class Simulation {
                         .cacheable(),
                 step("score").each("gpu").repeat(random.nextInt(3)).on("b", "a").retries(2),
                 listed,
-                step("report").after(Need.all("score")).after(new Need("listed", 1)));
+                step("report").after(Need.all("score")).after(Need.all("sweep")).after(new Need("listed", 1)));
         RunRecord record = Plans.record(graphs.size() + 1);
         graphs.put(record.id(), graph);
         scheduler.admit(graph);
@@ -256,8 +256,8 @@ final class Simulation {
         nodes.forEach(FakeNode::serverCrashed);
         scheduler = new Scheduler();
         scheduler.setPools(List.of(
-                new Pool("a", "fake", "", List.of(nodes.get(0).node, nodes.get(1).node), 0, LOST_AFTER, null),
-                new Pool("b", "fake", "", List.of(nodes.get(2).node), 3, LOST_AFTER, null)));
+                new Pool("a", "fake", "", List.of(nodes.get(0).node, nodes.get(1).node), null, LOST_AFTER, null),
+                new Pool("b", "fake", "", List.of(nodes.get(2).node), new Pool.Queue(3, 0, 0), LOST_AFTER, null)));
         store.runs.keySet().stream()
                 .filter(store::unfinished)
                 .forEach(run -> scheduler.restore(store.load(run, graphs.get(run)), now));

@@ -1,5 +1,8 @@
 package dev.sortie.spec;
 
+import dev.sortie.spec.yaml.JsonReader;
+import java.util.Locale;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Disk;
@@ -27,10 +30,18 @@ public final class ExperimentReader {
 
     private ExperimentReader() {}
 
-    /** Reads a file, or the {@code sortie.yaml} in a folder. */
-    public static Experiment read(Path given, RunOptions options) {
-        Path file = Files.isDirectory(given) ? given.resolve("sortie.yaml") : given;
-        Yaml.Mapping root = YamlReader.read(file, file.toString());
+    /** The file itself, or the {@code sortie.yaml} in a folder. */
+public static Path file(Path given) { return Files.isDirectory(given) ? given.resolve("sortie.yaml") : given; }
+
+
+    /** Only a file named as JSON is read as JSON, which allows a key twice. */
+public static Yaml.Mapping tree(Path file) { return file.toString().toLowerCase(Locale.ROOT).endsWith(".json") ? JsonReader.readEither(file, file.toString()) : YamlReader.read(file, file.toString()); }
+
+public static Experiment read(Path given, RunOptions options) {
+        Path file = file(given);
+        return read(tree(file), file, options); }
+
+public static Experiment read(Yaml.Mapping root, Path file, RunOptions options) {
         Path absolute = file.toAbsolutePath().normalize();
         Path folder = Disk.parent(absolute);
         String stem = absolute.getFileName().toString().replaceFirst("\\.[^.]*$", "");
@@ -44,7 +55,7 @@ public final class ExperimentReader {
                 options);
     }
 
-    static Experiment read(
+    public static Experiment read(
             Yaml.Mapping root, Path folder, @Nullable Path file, String defaultName, RunOptions options) {
         root.allowOnly(KEYS, "the experiment");
         String name = root.text("name").orElse(defaultName);

@@ -81,6 +81,9 @@ class SchemaTest {
             true  | tasks: [{name: a}, {run: y, after: [a], folder: .}]
             true  | image: "reg:5000/a/b:1", symlinks: keep, outputs: x, publish: "s3://b/p", resources: {gpus: 1, gpu_memory: 8G, disk: 1TB}
             true  | inputs: {a: {source: "https://example.org/a.tgz", extract: true}, b: "git+ssh://git@example.org/r.git#v1"}
+            true  | tolerate: 2.5%, stragglers: stop, tasks: [{into: .}]
+            false | tolerate: 5
+            false | tolerate: 5%, stragglers: kill
             false | symlinks: copy
             false | inputs: {a: {source: "s3://b/k", sha256: abc}}
             false | retries: -1

@@ -27,8 +27,8 @@ public final class ChangeWriter implements AutoCloseable {
             ON CONFLICT (id) DO UPDATE SET state = excluded.state, record = excluded.record, table_delivered = 0""";
     private static final String PUT_TASK = """
             INSERT OR REPLACE INTO tasks
-                (run, step, number, state, failures, losses, result, has_metrics, undelivered, cache_key, identity, ended_at)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""";
+                (run, step, number, state, failures, losses, result, has_metrics, undelivered, cache_key, identity, ended_at, evictions)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""";
     private static final String PUT_ATTEMPT = """
             INSERT INTO attempts (run, step, task, number, live, record) VALUES (?, ?, ?, ?, ?, ?)
             ON CONFLICT (run, step, task, number) DO UPDATE SET live = excluded.live, record = excluded.record""";
@@ -106,7 +106,7 @@ public final class ChangeWriter implements AutoCloseable {
                         && delivers.test(run, task.id()),
                 cache == null ? null : cache.key().hex(),
                 cache == null ? null : cache.identity().hex(),
-                result == null ? 0 : result.endedAt());
+                result == null ? 0 : result.endedAt(), task.evictions());
     }
 
     private void execute(String sql, @Nullable Object... values) throws SQLException {

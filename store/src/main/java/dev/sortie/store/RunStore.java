@@ -71,7 +71,7 @@ public final class RunStore {
     public StoredRun load(RunRecord run, TaskGraph graph) {
         String id = run.id().text();
         Consumer<Consumer<TaskRecord>> tasks = each -> jdbi.useHandle(handle -> handle.select(
-                        "SELECT step, number, state, failures, losses, NULL FROM tasks WHERE run = ?", id)
+                        "SELECT step, number, state, failures, losses, NULL, evictions FROM tasks WHERE run = ?", id)
                 .map((row, context) -> TaskStore.record(row))
                 .forEach(each));
         long last = jdbi.withHandle(

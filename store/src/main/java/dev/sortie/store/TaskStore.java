@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads task records. The cache is an index over them: any successful task of a stored run can be reused. */
 public final class TaskStore {
-    static final String COLUMNS = "SELECT step, number, state, failures, losses, result FROM tasks ";
+    static final String COLUMNS = "SELECT step, number, state, failures, losses, result, evictions FROM tasks ";
     private static final int PAGE = 2000;
 
     private final Jdbi jdbi;
@@ -78,7 +78,7 @@ public final class TaskStore {
                 new TaskId(row.getString(1), row.getInt(2)),
                 TaskState.valueOf(row.getString(3)),
                 row.getInt(4),
-                row.getInt(5),
+                row.getInt(5), row.getInt(7),
                 result == null ? null : Json.read(result, Result.class));
     }
 

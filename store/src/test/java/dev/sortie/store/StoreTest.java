@@ -65,7 +65,7 @@ class StoreTest {
                 new Tree(List.of(new Tree.Entry("é\n", Hash.of(new byte[1]), 1, 0644))),
                 Map.of("loss", Value.unquoted("1e-3")),
                 null);
-        var task = new TaskRecord(new TaskId("train", 1), TaskState.SUCCEEDED, 1, 2, result);
+        var task = new TaskRecord(new TaskId("train", 1), TaskState.SUCCEEDED, 1, 2, 3, result);
         try (Store store = open();
                 var writer = new ChangeWriter(store.database(), (run, id) -> true)) {
             writer.commit(List.of(

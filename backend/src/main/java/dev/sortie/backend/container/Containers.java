@@ -1,5 +1,7 @@
 package dev.sortie.backend.container;
 
+import dev.sortie.model.Resources;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Launch;
@@ -41,7 +43,17 @@ public final class Containers {
     private static final List<String> CLIENT_VARIABLES =
             List.of("PATH", "HOME", "XDG_RUNTIME_DIR", "DOCKER_HOST", "DOCKER_CONFIG", "DOCKER_CONTEXT");
 
-    private final Images images;
+    /** What a container may use. {@code devices} is a word for bash that lists its GPUs. */
+private record Share(int cpus, long memory, int gpus, String devices, String cores) {
+ /** In a batch job, which GPUs it gets is known only there. */
+ static Share of(Launch launch) {
+  Seat seat = launch.attempt().seat();
+  Resources asked = launch.resources();
+  return new Share(asked.cpus(), asked.memory(), asked.gpuCount(), seat == null ? "\"$CUDA_VISIBLE_DEVICES\"" : Shell.quote(String.join(",", seat.gpus())), seat == null ? "" : seat.coreList());
+ }
+}
+
+private final Images images;
     private final String label;
     private volatile @Nullable Engine used;
 
@@ -52,8 +64,7 @@ public final class Containers {
     }
 
     public CompletableFuture<?> prepare(Launch launch) {
-        return images.ensure(launch.id().run(), requireNonNull(launch.image()), launch.blobs());
-    }
+        return images.ensure(launch.id().run(), requireNonNull(launch.image()), launch.blobs()).thenCompose(images::loader); }
 
     /** {@code environment} is for the runtime's client; the container sees only {@code variables} and the pool's. */
     public Venue.Command command(
@@ -65,7 +76,7 @@ public final class Containers {
         Images.Ready image = images.ensure(launch.id().run(), requireNonNull(launch.image()), launch.blobs())
                 .join();
         Engine engine = image.engine();
-        Seat seat = requireNonNull(launch.attempt().seat());
+        Share share = Share.of(launch);
         var inside = new LinkedHashMap<>(Map.of(
                 "HOME",
                 "/tmp",
@@ -81,7 +92,7 @@ public final class Containers {
             // The container has only its own GPUs, which it counts from 0.
             inside.put(
                     "CUDA_VISIBLE_DEVICES",
-                    IntStream.range(0, seat.gpus().size())
+                    IntStream.range(0, share.gpus())
                             .mapToObj(Integer::toString)
                             .collect(Collectors.joining(",")));
             used = engine;
@@ -112,8 +123,8 @@ public final class Containers {
         String name = "sortie-" + launch.id();
         BiFunction<String, String, String> wrap = (container, script) -> ": >>\"$SORTIE_METRICS\"\n"
                 + (engine == Engine.APPTAINER
-                        ? apptainer(seat, mounts)
-                        : UNMARK + run(engine, container, launch, seat, mounts, carried.keySet()))
+                        ? (launch.attempt().seat() == null ? "export APPTAINERENV_CUDA_VISIBLE_DEVICES=" + share.devices() + "\n" : "") + apptainer(share, mounts)
+                        : UNMARK + images.loader(image).join() + run(engine, container, launch, share, mounts, carried.keySet()))
                 + " " + Shells.words(pool.options()) + " " + image.handle() + (engine == Engine.APPTAINER ? " sh" : "")
                 + " -c " + Shell.quote(entry + ENTRY) + " sh " + Shell.quote(script);
         return new Venue.Command(
@@ -135,7 +146,7 @@ public final class Containers {
     }
 
     private String run(
-            Engine engine, String name, Launch launch, Seat seat, List<String> mounts, Set<String> variables) {
+            Engine engine, String name, Launch launch, Share share, List<String> mounts, Set<String> variables) {
         var words = new StringJoiner(" ")
                 .add("exec")
                 .add(engine.program())
@@ -148,40 +159,38 @@ public final class Containers {
                 engine == Engine.DOCKER
                         ? "--user \"$(id -u):$(id -g)\" $(printf -- '--group-add %s ' $(id -G))"
                         : engine == Engine.PODMAN ? "$( ((UID == 0)) || echo --userns=keep-id)" : "");
-        words.add(limits(engine, seat));
-        if (seat.gpus().isEmpty()) {
+        words.add(limits(engine, share));
+        if (share.gpus() == 0) {
             words.add("-e NVIDIA_VISIBLE_DEVICES=void");
         } else if (engine == Engine.PODMAN) {
-            seat.gpus().forEach(gpu -> words.add("--device").add(Shell.quote("nvidia.com/gpu=" + gpu)));
-        } else {
-            words.add("--gpus").add(Shell.quote("\"device=" + String.join(",", seat.gpus()) + "\""));
-        }
-        mounts.forEach(mount -> words.add("-v").add(mount));
+            words.add("$(IFS=,; devices=" + share.devices() + "; printf -- '--device nvidia.com/gpu=%s ' $devices)");
+} else { words.add("--gpus '\"device='" + share.devices() + "'\"'"); }
+mounts.forEach(mount -> words.add("-v").add(mount));
         variables.forEach(variable -> words.add("-e").add(variable));
         return words.toString();
     }
 
     /** Apptainer's processes are the slot's own descendants, so the runner ends them like any others. */
-    private static String apptainer(Seat seat, List<String> mounts) {
-        return "exec " + (seat.cores().isEmpty() ? "" : "taskset -c " + seat.coreList() + " ")
+    private static String apptainer(Share share, List<String> mounts) {
+        return "exec " + (share.cores().isEmpty() ? "" : "taskset -c " + share.cores() + " ")
                 + "apptainer --quiet exec --cleanenv --no-eval --no-home --pwd /workspace "
-                + limits(Engine.APPTAINER, seat)
-                + (seat.gpus().isEmpty() ? "" : " --nv")
+                + limits(Engine.APPTAINER, share)
+                + (share.gpus() == 0 ? "" : " --nv")
                 + mounts.stream().map(it -> " -B " + it).collect(Collectors.joining());
     }
 
     /** Without root, a runtime refuses a limit whose controller systemd has not handed to the user. */
-    private static String limits(Engine engine, Seat seat) {
+    private static String limits(Engine engine, Share share) {
         var options = new LinkedHashMap<String, String>();
         options.put(
                 "cpu",
-                "--cpus=$((" + seat.cpus() + " < $(getconf _NPROCESSORS_ONLN) ? " + seat.cpus()
+                "--cpus=$((" + share.cpus() + " < $(getconf _NPROCESSORS_ONLN) ? " + share.cpus()
                         + " : $(getconf _NPROCESSORS_ONLN)))");
-        if (!seat.cores().isEmpty()) {
-            options.put("cpuset", "--cpuset-cpus=" + seat.coreList());
+        if (!share.cores().isEmpty()) {
+            options.put("cpuset", "--cpuset-cpus=" + share.cores());
         }
-        if (seat.memory() > 0) {
-            options.put("memory", "--memory=" + seat.memory() + " --memory-swap=" + seat.memory());
+        if (share.memory() > 0) {
+            options.put("memory", "--memory=" + share.memory() + " --memory-swap=" + share.memory());
         }
         String session = engine == Engine.APPTAINER ? "[[ $DBUS_SESSION_BUS_ADDRESS && $XDG_RUNTIME_DIR ]] && " : "";
         return options.entrySet().stream()

@@ -1,5 +1,8 @@
 package dev.sortie.backend.host;
 
+import dev.sortie.backend.runner.Driver;
+import dev.sortie.backend.runner.RunnerLink;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -68,6 +71,8 @@ public final class Host implements Venue {
 
     private final String pool;
     private final Shared shared;
+/** Whether it is the way to a cluster, rather than where tasks run. */
+private final boolean loginNode;
     private final Shells shells = new Shells(() -> transport().bash());
     private final Activities activities = new Activities();
     private final Images images;
@@ -83,12 +88,12 @@ public final class Host implements Venue {
     private CompletableFuture<?> looking = CompletableFuture.completedFuture(true);
     private volatile long lookedAt = System.nanoTime() - LOOK_NANOS;
 
-    public Host(String pool, HostConfig config, Shared shared) {
+    public Host(String pool, HostConfig config, boolean loginNode, Shared shared) { this.loginNode = loginNode;
         this.pool = pool;
         this.config = config;
         this.shared = shared;
         images = new Images(
-                shells, this::preamble, () -> this.config.containers().runtime(), shared.credentials(), activities);
+                shells, this::preamble, () -> this.config.containers().runtime(), shared.credentials(), activities, loginNode);
         containers = new Containers(images, shared.homeId() + "/" + pool + "/" + config.name());
     }
 
@@ -96,7 +101,10 @@ public final class Host implements Venue {
         return config.login() == null ? shared.machine() : config.name();
     }
 
-    public HostConfig config() {
+    /** Whether tasks run on the server's own machine. */
+public boolean isLocal() { return config.login() == null && !loginNode; }
+
+public HostConfig config() {
         return config;
     }
 
@@ -120,10 +128,7 @@ public final class Host implements Venue {
         return looking;
     }
 
-    /** Keeps the facts fresh, without waiting. */
-    public void watch() {
-        var unused = look(false);
-    }
+
 
     /** The look under way, or a new one. */
     private synchronized CompletableFuture<?> lookSoon() {
@@ -180,19 +185,25 @@ public final class Host implements Venue {
                 + (config.sharedFs() ? "" : "/" + pool + "-" + config.name().replaceAll("[^\\w.-]", "_"));
     }
 
-    public Backend backend(String site, Consumer<List<Observation>> reports) {
-        var settings =
-                new RunnerNode.Settings(pool, name(), () -> config.grace().toSeconds());
-        if (config.login() == null) {
-            var link = new LocalLink(
-                    Path.of(ownFolder()), Map.of("PATH", requireNonNullElse(System.getenv("PATH"), "/usr/bin:/bin")));
-            return new RunnerNode(settings, link, new LocalWorkspaces(), this, reports);
-        }
-        var place = new Site(shells, config.sharedFs() ? ownFolder() : site);
-        Workspaces workspaces = config.sharedFs()
-                ? new LocalWorkspaces()
-                : new RemoteWorkspaces(place, () -> config.cacheLimit(), activities);
-        return new RunnerNode(settings, new RemoteLink(place), workspaces, this, reports);
+public Backend backend(String site, Consumer<List<Observation>> reports) {
+ Site folder = runnerFolder(site);
+ RunnerLink link = config.login() == null ? new LocalLink(Path.of(ownFolder()), Map.of("PATH", requireNonNullElse(System.getenv("PATH"), "/usr/bin:/bin"))) : new RemoteLink(folder);
+ return new RunnerNode(settings(), link, workspaces(folder), this, reports);
+    }
+
+    public Driver.Settings settings() { return new Driver.Settings(pool, name(), () -> config.grace().toSeconds()); }
+
+    /** Where the runner keeps its files for the attempts of a site. */
+    public Site runnerFolder(String site) { return new Site(shells, config.sharedFs() ? ownFolder() : site); }
+
+    public Workspaces workspaces(Site folder) {
+      return config.sharedFs() ? new LocalWorkspaces() : new RemoteWorkspaces(folder, () -> config.cacheLimit(), activities, loginNode);
+    }
+
+    /** Runs a script as the user would: in the login environment, which a batch job may inherit. */
+    public String ask(String script) throws IOException {
+      readEnvironment();
+      return shells.run(preamble() + "unset LC_ALL\n" + script);
     }
 
     public List<String> activities(RunId run) {
@@ -248,7 +259,6 @@ public final class Host implements Venue {
 
     @Override
     public Command command(Launch launch, Workspaces.Place place) {
-        boolean local = config.login() == null;
         Map<String, String> login = environment;
         var variables = new LinkedHashMap<>(launch.variables());
         launch.job()
@@ -257,13 +267,12 @@ public final class Host implements Venue {
         if (launch.image() != null) {
             return containers.command(launch, place, config.containers(), login, variables);
         }
-        Seat seat = requireNonNull(launch.attempt().seat());
-        String pin = seat.cores().isEmpty() ? "" : "taskset -cp " + seat.coreList() + " $$ >/dev/null; ";
+        Seat seat = launch.attempt().seat(); String pin = seat == null || seat.cores().isEmpty() ? "" : "taskset -cp " + seat.coreList() + " $$ >/dev/null; ";
         return new Command(
                 pin + launch.script(),
                 launch.check() == null ? "" : pin + launch.check(),
                 "",
-                local ? launch.shellEnvironment() : login,
+                isLocal() ? launch.shellEnvironment() : login,
                 variables);
     }
 
@@ -279,11 +288,11 @@ public final class Host implements Venue {
 
     private Transport transport() {
         Login login = config.login();
-        return login == null ? Transport.LOCAL : shared.ssh().apply(login);
+        return login != null ? shared.ssh().apply(login) : loginNode ? LoginEnvironment::bareShell : Transport.LOCAL;
     }
 
     /** Holds the runner and, for Apptainer, the images. */
-    private String ownFolder() {
+    public String ownFolder() {
         return !config.sharedFs()
                 ? site()
                 : shared.home()
@@ -335,7 +344,7 @@ public final class Host implements Venue {
     private void readEnvironment() throws IOException {
         if (environmentDue) {
             Login login = config.login();
-            environment = login == null ? System.getenv() : LoginEnvironment.read(shells, login.command());
+            environment = isLocal() ? System.getenv() : LoginEnvironment.read(shells, login == null ? null : login.command());
             environmentDue = false;
         }
     }
@@ -345,6 +354,6 @@ public final class Host implements Venue {
     }
 
     private String exports() {
-        return config.login() == null ? "" : LoginEnvironment.exports(environment);
+        return isLocal() ? "" : LoginEnvironment.exports(environment);
     }
 }

@@ -1,5 +1,8 @@
 package dev.sortie.backend.local;
 
+import java.util.function.Function;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.runner.WorkspaceException;
 import dev.sortie.backend.runner.Workspaces;
@@ -118,10 +121,10 @@ public final class LocalWorkspaces implements Workspaces {
     public void follow(List<Launch> running) {}
 
     @Override
-    public Map<AttemptId, Collected> collect(List<Launch> launches, Predicate<Launch> withOutputs) throws IOException {
+    public Map<AttemptId, Collected> collect(List<Launch> launches, Function<Launch, Wanted> wanted) throws IOException {
         var collected = new HashMap<AttemptId, Collected>();
         for (Launch launch : launches) {
-            collected.put(launch.id(), withOutputs.test(launch) ? collect(launch) : new Collected(Tree.EMPTY, null));
+            collected.put(launch.id(), wanted.apply(launch) == Wanted.LOG ? new Collected(Tree.EMPTY, null) : collect(launch, wanted.apply(launch) == Wanted.OUTPUTS));
         }
         return collected;
     }
@@ -197,36 +200,36 @@ public final class LocalWorkspaces implements Workspaces {
         }
     }
 
-    private static Collected collect(Launch launch) throws IOException {
+    private static Collected collect(Launch launch, boolean clean) throws IOException {
         Path folder = folder(launch);
         List<String> mounts = launch.task().mounts();
         boolean keepLinks = launch.job().keepLinks();
         Walker.Filter notMounted = found -> !mounts.contains(found.path());
-        var found = new TreeMap<String, Walker.Found>();
+        var found = new TreeMap<String, Walker.Found>(); String missing = null;
         try {
             for (Output output : launch.job().outputs()) {
                 Glob glob = output.glob(launch.task().params());
                 List<Walker.Found> matches = Walker.match(folder, glob, keepLinks, notMounted);
                 if (matches.isEmpty() && !output.optional()) {
-                    return new Collected(Tree.EMPTY, Collected.absent(output));
+                    missing = requireNonNullElse(missing, Collected.absent(output));
                 }
                 for (Walker.Found match : launch.keepOutputs() ? matches : List.<Walker.Found>of()) {
                     Walker.walk(match, keepLinks, notMounted, it -> found.put(it.path(), it));
                 }
             }
             var entries = new ArrayList<Tree.Entry>();
-            Path real = found.isEmpty() ? folder : folder.toRealPath();
-            // A file that is reachable from outside the workspace may be written to later, so it is copied.
+            boolean succeeded = clean && missing == null;
+Path real = found.isEmpty() ? folder : folder.toRealPath();
+            // A file that is reachable from outside the workspace, or kept after a failure, may be written to later.
             Walker.Hasher store = it -> launch.blobs()
                     .add(
                             it.file(),
-                            launch.job().workspace() == Job.Workspace.PRIVATE
-                                    && it.stat().links() == 1
+                            succeeded && launch.job().workspace() == Job.Workspace.PRIVATE && it.stat().links() == 1
                                     && it.file().toRealPath().startsWith(real));
             for (Walker.Found it : found.values()) {
                 entries.add(it.entry(store));
             }
-            return new Collected(new Tree(entries), null);
+            return new Collected(new Tree(entries), missing);
         } catch (IOException e) {
             if (e instanceof FileSystemException file
                     && !Disk.isFull(e)

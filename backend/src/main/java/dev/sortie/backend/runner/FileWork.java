@@ -49,7 +49,12 @@ final class FileWork implements AutoCloseable {
         void unfit(@Nullable String reason);
     }
 
-    private record Ended(Tracked attempt, JournalRecord end, long startedAt, long stagingMillis) {}
+    private record Ended(Tracked attempt, JournalRecord end, @Nullable Failure failure) {
+Workspaces.Wanted wanted() {
+if (attempt.launch.job().outputs().isEmpty() || (failure != null && !failure.kind().isOwn())) { return Workspaces.Wanted.LOG; }
+return failure == null ? Workspaces.Wanted.OUTPUTS : Workspaces.Wanted.REMAINS;
+}
+}
 
     private final String node;
     private final Workspaces workspaces;
@@ -67,7 +72,7 @@ final class FileWork implements AutoCloseable {
     private final List<Workspaces.Released> toRelease = new ArrayList<>();
     private final List<Ended> uncollected = new ArrayList<>();
     private long releasedAt = System.nanoTime() - RELEASE_NANOS;
-    private long failedAt;
+    private long failedAt; private long putOffAt;
     private boolean unfit;
 
     FileWork(String node, Workspaces workspaces, Venue venue, Consumer<Runnable> toNodeThread, Listener listener) {
@@ -98,7 +103,7 @@ final class FileWork implements AutoCloseable {
     }
 
     void collect(Tracked attempt, JournalRecord end) {
-        toCollect.add(new Ended(attempt, end, attempt.startedAt, attempt.stagingMillis));
+        toCollect.add(new Ended(attempt, end, attempt.verdict != null ? attempt.verdict : Judge.failure(attempt.launch, end)));
     }
 
     void release(Launch launch, Phase end) {
@@ -113,11 +118,11 @@ final class FileWork implements AutoCloseable {
 
     /** Starts the work that has been asked for since the last call. */
     void flush() {
-        long since = System.nanoTime() - failedAt;
-        if (!uncollected.isEmpty() && since > RETRY_NANOS) {
+        
+        if (!uncollected.isEmpty() && System.nanoTime() - putOffAt > RETRY_NANOS) {
             toCollect.addAll(uncollected);
             uncollected.clear();
-        } else if (unfit && since > UNFIT_NANOS) {
+        } else if (unfit && System.nanoTime() - failedAt > UNFIT_NANOS) {
             recover();
         }
         split(toStage, it -> !it.launch.job().staged(), quick -> stageNow(quick).run(), staging);
@@ -204,35 +209,35 @@ final class FileWork implements AutoCloseable {
 
     private Runnable collectNow(List<Ended> batch) {
         try {
-            Set<AttemptId> clean = batch.stream()
-                    .filter(it -> Judge.failure(it.attempt().launch, it.end()) == null)
-                    .map(it -> it.attempt().launch.id())
-                    .collect(Collectors.toSet());
-            Map<AttemptId, Workspaces.Collected> collected = workspaces.collect(
-                    batch.stream().map(it -> it.attempt().launch).toList(),
-                    it -> clean.contains(it.id()) && !it.job().outputs().isEmpty());
-            var reports = new ArrayList<Runnable>();
-            for (Ended it : batch) {
-                Launch launch = it.attempt().launch;
-                long busy = it.stagingMillis()
-                        + (it.end().millis() > 0 ? Math.max(0, it.end().millis() - it.startedAt()) : Integer.MAX_VALUE);
-                var ended = new Observation.Ended(
-                        launch.id(),
-                        Judge.result(
-                                launch, node, it.startedAt(), it.end(), requireNonNull(collected.get(launch.id()))),
-                        busy);
-                reports.add(() -> listener.finished(it.attempt(), ended));
-            }
-            return () -> reports.forEach(Runnable::run);
+            Map<AttemptId, Workspaces.Wanted> wanted = batch.stream().collect(Collectors.toMap(it -> it.attempt().launch.id(), Ended::wanted));
+Map<AttemptId, Workspaces.Collected> collected = workspaces.collect(batch.stream().map(it -> it.attempt().launch).toList(), it -> requireNonNull(wanted.get(it.id())));
+var reports = new ArrayList<Runnable>();
+for (Ended it : batch) {
+Tracked attempt = it.attempt();
+Workspaces.Collected found = requireNonNull(collected.get(attempt.launch.id()));
+if (it.failure() == null && found.missing() != null && System.nanoTime() - attempt.patientUntil < 0) {
+reports.add(() -> collectLater(List.of(it)));
+continue;
+}
+long busy = attempt.stagingMillis + (it.end().millis() > 0 ? Math.max(0, it.end().millis() - attempt.startedAt) : Integer.MAX_VALUE);
+var ended = new Observation.Ended(attempt.launch.id(), Judge.result(attempt, it.end(), it.failure(), found), busy);
+reports.add(() -> listener.finished(attempt, ended));
+}
+return () -> reports.forEach(Runnable::run);
         } catch (IOException | RuntimeException e) {
             return () -> {
-                uncollected.addAll(batch);
+                collectLater(batch);
                 failed(e);
             };
         }
     }
 
-    private void releaseNow(List<Workspaces.Released> batch) {
+    private void collectLater(List<Ended> batch) {
+putOffAt = uncollected.isEmpty() ? System.nanoTime() : putOffAt;
+uncollected.addAll(batch);
+}
+
+private void releaseNow(List<Workspaces.Released> batch) {
         try {
             workspaces.release(batch);
         } catch (IOException e) {

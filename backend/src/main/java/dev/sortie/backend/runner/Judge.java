@@ -33,10 +33,10 @@ final class Judge {
         if (end.how().equals("timeout")) {
             return new Failure(
                     Failure.Kind.TIME_LIMIT,
-                    "ran over its time limit of " + Quantities.formatSeconds((double) launch.seconds()));
+                    "ran over its time limit of " + Quantities.formatSeconds((double) launch.resources().seconds()));
         }
         if (end.how().equals("memory")) {
-            long limit = launch.task().resources().memory();
+            long limit = launch.resources().memory();
             return new Failure(
                     Failure.Kind.MEMORY,
                     "ran out of memory" + (limit > 0 ? "; its limit is " + Quantities.formatBytes(limit) : ""));
@@ -62,13 +62,14 @@ final class Judge {
                                         : meaning(code)));
     }
 
-    static Result result(Launch launch, String node, long startedAt, JournalRecord end, Workspaces.Collected collected)
-            throws IOException {
-        Failure failure = failure(launch, end);
-        if (failure == null && collected.missing() != null) {
+    /** {@code known} is the failure that showed before the outputs were looked for. What a failed task left is kept. */
+static Result result(Tracked attempt, JournalRecord end, @Nullable Failure known, Workspaces.Collected collected) throws IOException {
+Launch launch = attempt.launch;
+Failure failure = known;
+if (failure == null && collected.missing() != null) {
             failure = new Failure(Failure.Kind.OUTPUT, collected.missing());
         }
-        Tree outputs = failure == null ? collected.outputs() : Tree.EMPTY;
+        
         Logs.hideSecrets(launch.log(), launch.secrets());
         Logs.hideSecrets(launch.metrics(), launch.secrets());
         if (failure != null) {
@@ -80,7 +81,7 @@ final class Judge {
         }
         Integer exitCode = end.how().equals("exit") ? end.number() : null;
         return new Result(
-                node, startedAt, end.millis(), exitCode, failure, outputs, Metrics.last(launch.metrics()), null);
+                attempt.node, attempt.startedAt, end.millis(), exitCode, failure, collected.outputs(), Metrics.last(launch.metrics()), null);
     }
 
     private static String meaning(int code) {

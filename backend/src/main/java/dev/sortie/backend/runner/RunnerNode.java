@@ -1,5 +1,6 @@
 package dev.sortie.backend.runner;
 
+
 import dev.sortie.backend.Backend;
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.runner.Tracked.Stage;
@@ -29,195 +30,78 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs attempts through the runner of one node. One thread owns the bookkeeping and talks to the runner; staging and
- * collecting happen on others.
+ * Runs attempts through the runner of one node.
  *
  * <p>An order is sent once. When it is unclear whether it arrived, the attempt is withdrawn: either that wins the claim
  * and the scheduler makes a new attempt, or the runner has it. So a live workspace is never staged again.
  */
-public final class RunnerNode implements Backend {
-    private static final Logger LOG = LoggerFactory.getLogger(RunnerNode.class);
+public final class RunnerNode extends Driver {
+
     private static final long CHECK_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    private static final long FOLLOW_NANOS = TimeUnit.MILLISECONDS.toNanos(900);
+
 
     /** A slot rings only after a batch. While an offer is out, the journal is also read this often. */
     private static final long LOOK_MILLIS = 40;
     /** The same where each look is a trip to the node. Rare looks make large batches of all that follows from them. */
     private static final long REMOTE_LOOK_MILLIS = 300;
 
-    /** Who the node is, and how long its tasks get between TERM and KILL. */
-    public record Settings(String pool, String node, LongSupplier graceSeconds) {}
+    
 
-    private final Settings settings;
     private final RunnerLink link;
-    private final Workspaces workspaces;
-    private final Venue venue;
-    private final Consumer<List<Observation>> reports;
-    private final Slots slots;
-    private final FileWork files;
-    private final Thread thread;
-    private final BlockingQueue<Runnable> inbox = new LinkedBlockingQueue<>();
-    private final List<Runnable> ordered = new ArrayList<>();
+private final Slots slots;
+/** Whether the runner has to be looked at afresh: at first, after a failure, and for newly adopted attempts. */
+private boolean unsure = true;
 
-    private final Map<String, Tracked> tracked = new LinkedHashMap<>();
-    private final List<Tracked> staged = new ArrayList<>();
-    private final List<Observation> unreported = new ArrayList<>();
-    private volatile boolean closing;
-    private boolean begun;
-    /** Whether the runner has to be looked at afresh: at first, after a failure, and for newly adopted attempts. */
-    private boolean unsure = true;
+private boolean rung;
+private boolean mustAsk;
+private boolean clean = true;
+private long readAt = System.nanoTime();
+private long checkedAt = System.nanoTime() - CHECK_NANOS;
 
-    private long followedAt = System.nanoTime();
-    private long readAt = System.nanoTime();
-    private boolean rung;
-    private boolean mustAsk;
-    private boolean clean = true;
-    private boolean silent;
-    private long checkedAt = System.nanoTime() - CHECK_NANOS;
+public RunnerNode(Settings settings, RunnerLink link, Workspaces workspaces, Venue venue, Consumer<List<Observation>> reports) {
+super(settings, workspaces, venue, reports);
+this.link = link;
+slots = new Slots(link);
+}
 
-    public RunnerNode(
-            Settings settings,
-            RunnerLink link,
-            Workspaces workspaces,
-            Venue venue,
-            Consumer<List<Observation>> reports) {
-        this.venue = venue;
-        this.settings = settings;
-        this.link = link;
-        this.workspaces = workspaces;
-        this.reports = reports;
-        slots = new Slots(link);
-        files = new FileWork(settings.node(), workspaces, venue, inbox::add, new FileWork.Listener() {
-            @Override
-            public void staged(Tracked attempt) {
-                staged.add(attempt);
-            }
+@Override protected void added(Tracked attempt) {
+clean = false;
+if (attempt.stage == Stage.STAGING) { stage(attempt); } else { unsure = true; }
+}
 
-            @Override
-            public void finished(Tracked attempt, Observation last) {
-                finish(attempt, last);
-            }
+@Override protected void wished(Tracked attempt) { mustAsk = true; }
 
-            @Override
-            public void unfit(@Nullable String reason) {
-                unreported.add(new Observation.Unfit(settings.pool(), settings.node(), reason));
-            }
-        });
-        thread = Threads.named("node-" + settings.node()).newThread(this::serve);
-    }
+/** The journal is cleared as a whole, once nothing is tracked. */
+@Override protected void released(Tracked attempt) {}
 
-    @Override
-    public void start(Launch launch) {
-        ordered.add(() -> {
-            var attempt = new Tracked(launch, Stage.STAGING);
-            if (tracked.putIfAbsent(launch.id().toString(), attempt) == null) {
-                clean = false;
-                files.stage(attempt);
-            }
-        });
-    }
+@Override protected long restMillis() {
+return !silent() && tracked.values().stream().anyMatch(it -> it.stage == Stage.OFFERED) ? untilNextLook() : 1000;
+}
 
-    @Override
-    public void adopt(Launch launch) {
-        ordered.add(() -> {
-            Tracked known = tracked.putIfAbsent(launch.id().toString(), new Tracked(launch, Stage.OFFERED));
-            if (known == null) {
-                unsure = true;
-                clean = false;
-            } else if (known.lastReport != null) {
-                unreported.add(known.lastReport);
-            }
-        });
-    }
+@Override protected void leave() throws IOException {
+try (link) {
+if (!clean && !silent()) {
+retire(slots.numbers().stream().filter(it -> !busySlots().contains(it)).toList());
+}
+}
+}
 
-    @Override
-    public void withdraw(AttemptId id) {
-        ordered.add(() -> wish(tracked.get(id.toString()), Wish.WITHDRAW));
-    }
-
-    @Override
-    public void stop(AttemptId id) {
-        ordered.add(() -> wish(tracked.get(id.toString()), Wish.STOP));
-    }
-
-    @Override
-    public void release(Attempt attempt) {
-        ordered.add(() -> {
-            Tracked known = tracked.remove(attempt.id().toString());
-            if (known != null) {
-                files.release(known.launch, attempt.phase());
-            }
-        });
-    }
-
-    @Override
-    public void flush() {
-        if (!ordered.isEmpty()) {
-            List<Runnable> batch = List.copyOf(ordered);
-            ordered.clear();
-            inbox.add(() -> batch.forEach(Runnable::run));
-        }
-        if (!begun) {
-            begun = true;
-            thread.start();
-        }
-    }
-
-    @Override
-    public void close() {
-        closing = true;
-        inbox.add(() -> {});
-        try {
-            thread.join(TimeUnit.SECONDS.toMillis(20));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
-    }
-
-    private void serve() {
-        try (link;
-                files) {
-            for (boolean last = false; !last; ) {
-                Runnable first = inbox.poll(awaitsStart() ? untilNextLook() : 1000, TimeUnit.MILLISECONDS);
-                last = closing;
-                var batch = new ArrayList<Runnable>(first == null ? List.of() : List.of(first));
-                inbox.drainTo(batch);
-                batch.forEach(Runnable::run);
-                files.flush();
-                talk();
-                files.flush();
-                giveBackStaged();
-                report();
-            }
-            if (!clean && !silent) {
-                retire(slots.numbers().stream()
-                        .filter(it -> !busySlots().contains(it))
-                        .toList());
-            }
-        } catch (IOException | InterruptedException e) {
-            LOG.warn("Could not tidy up on {}: {}", settings.node(), e.toString());
-        }
-    }
-
-    private long untilNextLook() {
+private long untilNextLook() {
         long every = workspaces.remote() ? REMOTE_LOOK_MILLIS : LOOK_MILLIS;
         return Math.max(0, every - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - readAt));
     }
 
-    private boolean awaitsStart() {
-        return !silent && tracked.values().stream().anyMatch(it -> it.stage == Stage.OFFERED);
-    }
 
-    /** Does all that is due with the runner. Whatever fails here, no attempt is taken to have ended. */
-    private void talk() {
-        boolean due = System.nanoTime() - checkedAt >= CHECK_NANOS;
-        if (silent ? !due : clean) {
+
+    @Override protected void talk() {
+boolean due = System.nanoTime() - checkedAt >= CHECK_NANOS;
+        if (silent() ? !due : clean) {
             return;
         }
         try {
             if (unsure) {
-                link.connect(() -> inbox.add(() -> rung = true));
+                link.connect(() -> post(() -> rung = true));
                 link.rewindJournal();
             }
             if (unsure || due) {
@@ -227,40 +111,24 @@ public final class RunnerNode implements Backend {
             if (rung || untilNextLook() == 0) {
                 readJournal();
             }
-            if (System.nanoTime() - followedAt >= FOLLOW_NANOS) {
-                followedAt = System.nanoTime();
-                files.follow(withRunner(it -> it.stage == Stage.RUNNING).stream()
-                        .map(it -> it.launch)
-                        .toList());
-            }
-            if (mustAsk || due) {
+            follow(() -> withRunner(it -> it.stage == Stage.RUNNING));
+if (mustAsk || due) {
                 ask();
             }
             slots.flush();
             if (due) {
                 retire(slots.idle(busySlots()));
             }
-            if (silent) {
-                silent = false;
-                files.recover();
-                unreported.add(new Observation.Heard(settings.pool(), settings.node()));
-            }
-        } catch (IOException e) {
-            String reason = e instanceof FileSystemException || Disk.isFull(e)
-                    ? Disk.describe(e, "its runner")
-                    : String.valueOf(e.getMessage());
-            if (!silent) {
-                LOG.warn("Node {} is silent: {}", settings.node(), reason);
-            }
-            slots.distrust();
-            silent = true;
-            unsure = true;
-            checkedAt = System.nanoTime();
-            unreported.add(new Observation.Silent(settings.pool(), settings.node(), reason));
-        }
-    }
+            answered();
+} catch (IOException e) {
+slots.distrust();
+unsure = true;
+checkedAt = System.nanoTime();
+cannotAsk(e);
+}
+}
 
-    private void check() throws IOException {
+private void check() throws IOException {
         checkedAt = System.nanoTime();
         Set<Integer> dead = slots.check();
         readJournal();
@@ -316,23 +184,9 @@ public final class RunnerNode implements Backend {
         slots.flush();
     }
 
-    /** What is staged but unwanted, or can't be offered now, was never sent, so it is free to go elsewhere. */
-    private void giveBackStaged() {
-        staged.stream()
-                .filter(it -> it.stage == Stage.STAGING && (silent || it.wish != Wish.RUN))
-                .forEach(it -> finish(it, new Observation.Withdrawn(it.launch.id())));
-        staged.removeIf(it -> it.stage != Stage.STAGING);
-    }
+    
 
-    private void wish(@Nullable Tracked attempt, Wish wish) {
-        if (attempt != null && attempt.wish.compareTo(wish) < 0) {
-            attempt.wish = wish;
-            if (attempt.stage == Stage.STAGING && attempt.preparing) {
-                finish(attempt, new Observation.Withdrawn(attempt.launch.id()));
-            }
-        }
-        mustAsk = true;
-    }
+
 
     /** Tells the runner what to withdraw and stop. This is repeated until the journal says that it is done. */
     private void ask() throws IOException {
@@ -363,52 +217,18 @@ public final class RunnerNode implements Backend {
         }
     }
 
-    private void take(JournalRecord record) {
-        Tracked attempt = tracked.get(record.attempt());
-        if (attempt == null || !attempt.withRunner()) {
-            return;
-        }
-        AttemptId id = attempt.launch.id();
-        switch (record.kind()) {
-            case STARTED -> {
-                attempt.stage = Stage.RUNNING;
-                attempt.startedAt = record.millis();
-                attempt.group = record.number();
-                tell(attempt, new Observation.Started(id, settings.node(), record.millis()));
-            }
-            case WITHDRAWN, PASSED -> {
-                if (attempt.stage == Stage.OFFERED) {
-                    finish(attempt, new Observation.Withdrawn(id));
-                }
-            }
-            case ENDED, LOST -> collect(attempt, record);
-        }
-    }
+private void take(JournalRecord record) {
+Tracked attempt = tracked.get(record.attempt());
+if (attempt != null && attempt.withRunner()) { take(attempt, record); }
+}
 
-    private void collect(Tracked attempt, JournalRecord end) {
-        attempt.stage = Stage.COLLECTING;
-        if (!attempt.launch.job().outputs().isEmpty() || workspaces.remote()) {
-            tell(attempt, new Observation.Exited(attempt.launch.id()));
-        }
-        files.collect(attempt, end);
-    }
 
-    private void finish(Tracked attempt, Observation last) {
-        attempt.stage = Stage.REPORTED;
-        tell(attempt, last);
-    }
 
-    private void tell(Tracked attempt, Observation observation) {
-        attempt.lastReport = observation;
-        unreported.add(observation);
-    }
 
-    private void report() {
-        if (!unreported.isEmpty()) {
-            reports.accept(List.copyOf(unreported));
-            unreported.clear();
-        }
-    }
+
+
+
+
 
     private List<Tracked> withRunner(Predicate<Tracked> test) {
         return tracked.values().stream()

@@ -1,58 +1,57 @@
 package dev.sortie.backend.runner;
 
-import static java.util.Objects.requireNonNull;
-
+import org.jspecify.annotations.Nullable;
+import dev.sortie.model.state.Seat;
+import dev.sortie.model.state.Failure;
 import dev.sortie.backend.Launch;
 import dev.sortie.model.state.Observation;
-import org.jspecify.annotations.Nullable;
 
-/** What a {@link RunnerNode} knows of an attempt, from its first order to its release. */
-final class Tracked {
-
+/** What a {@link Driver} knows of an attempt, from its first order to its release. */
+public final class Tracked {
     /** How far the attempt has got. It only moves forward. */
-    enum Stage {
-        STAGING,
-        OFFERED,
-        RUNNING,
-        COLLECTING,
-        REPORTED
-    }
+    public enum Stage { STAGING, OFFERED, RUNNING, COLLECTING, REPORTED }
 
     /** What the scheduler wants of it. */
-    enum Wish {
-        RUN,
-        WITHDRAW,
-        STOP
-    }
+    public enum Wish { RUN, WITHDRAW, STOP }
 
-    final Launch launch;
+    public final Launch launch;
+    public Stage stage;
+    public volatile Wish wish = Wish.RUN;
+    /** Where it runs. */
+    public String node;
+    /** Whether it waits for its image, or for room on the disk. */
+    public boolean preparing;
+    /** Why it failed, where the driver knows better than the journal. */
+    public @Nullable Failure verdict;
+    /** Until when, by {@link System#nanoTime}, a missing output may be one that a shared disk has yet to show. */
+    public long patientUntil = System.nanoTime();
+
+    public long startedAt;
+
+    /** Negative if it has no seat. */
     final int slot;
-    Stage stage;
-    volatile Wish wish = Wish.RUN;
-    /** Whether it waits for its image. */
-    boolean preparing;
 
     boolean passAsked;
     long stagingMillis;
-    long startedAt;
     int group;
 
-    @Nullable
-    Observation lastReport;
+    @Nullable Observation lastReport;
 
-    Tracked(Launch launch, Stage stage) {
+    Tracked(Launch launch, Stage stage, String node) {
+        Seat seat = launch.attempt().seat();
         this.launch = launch;
-        this.slot = requireNonNull(launch.attempt().seat()).slot();
+        this.slot = seat == null ? -1 : seat.slot();
         this.stage = stage;
+        this.node = node;
         this.startedAt = launch.attempt().startedAt();
     }
 
     /** Whether the runner may hold it. */
-    boolean withRunner() {
+    public boolean withRunner() {
         return stage == Stage.OFFERED || stage == Stage.RUNNING;
     }
 
-    boolean needsAsking() {
+    public boolean needsAsking() {
         return (wish == Wish.STOP && withRunner()) || (wish == Wish.WITHDRAW && stage == Stage.OFFERED);
     }
 }

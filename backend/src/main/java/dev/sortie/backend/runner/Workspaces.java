@@ -1,5 +1,7 @@
 package dev.sortie.backend.runner;
 
+import java.util.function.Function;
+
 import dev.sortie.backend.Launch;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Tree;
@@ -19,14 +21,19 @@ public interface Workspaces {
     /** An attempt's paths on the node. */
     record Place(String folder, String log, String metrics) {}
 
-    /** What was found of the declared outputs, or what is wrong with them. */
+    /** What was found of the declared outputs, and what is wrong with them if anything is. */
     record Collected(Tree outputs, @Nullable String missing) {
         public static String absent(Output output) {
             return "did not leave its output '" + output.path() + "'";
         }
     }
 
-    /** An attempt whose end is committed. */
+    /** What to bring back of an attempt, beside its log. */
+enum Wanted { LOG,
+/** What a failed attempt left of its outputs. Its workspace may be kept. */
+REMAINS, OUTPUTS }
+
+/** An attempt whose end is committed. */
     record Released(Launch launch, Phase end) {}
 
     /** Whether each call costs a trip to the node, so that it should be given many attempts at once. */
@@ -45,7 +52,7 @@ public interface Workspaces {
     void follow(List<Launch> running) throws IOException;
 
     /** Brings logs and metrics back, and finds and stores outputs. Safe to repeat until the release. */
-    Map<AttemptId, Collected> collect(List<Launch> launches, Predicate<Launch> withOutputs) throws IOException;
+    Map<AttemptId, Collected> collect(List<Launch> launches, Function<Launch, Wanted> wanted) throws IOException;
 
     void release(List<Released> attempts) throws IOException;
 

@@ -109,8 +109,7 @@ final class Download {
                     .filter(it -> Tree.isInside(it.substring(from)) && glob.covers(it.substring(from)))
                     .toList();
             if (matches.isEmpty() && !output.optional()) {
-                missing.put(launch.id(), Workspaces.Collected.absent(output));
-                return;
+                missing.putIfAbsent(launch.id(), Workspaces.Collected.absent(output));
             }
             matches.forEach(it -> chosen.put(it, new Wanted(launch, it.substring(from))));
         }

@@ -1,5 +1,7 @@
 package dev.sortie.backend.ssh;
 
+import java.util.function.Function;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.backend.Activities;
@@ -28,11 +30,12 @@ public final class RemoteWorkspaces implements Workspaces {
 
     private final Site site;
     private final LongSupplier cacheLimit;
-    private final Activities activities;
+    private final Activities activities; private final boolean keepClaims;
     /** Read from the node when first needed, and again after anything has gone wrong. */
     private @Nullable NodeCache cache;
 
-    public RemoteWorkspaces(Site site, LongSupplier cacheLimit, Activities activities) {
+    /** With {@code keepClaims}, a released attempt's log is emptied rather than removed. */
+public RemoteWorkspaces(Site site, LongSupplier cacheLimit, Activities activities, boolean keepClaims) { this.keepClaims = keepClaims;
         this.site = site;
         this.cacheLimit = cacheLimit;
         this.activities = activities;
@@ -100,21 +103,21 @@ public final class RemoteWorkspaces implements Workspaces {
     }
 
     @Override
-    public Map<AttemptId, Collected> collect(List<Launch> launches, Predicate<Launch> withOutputs) throws IOException {
-        return Download.of(site, launches, withOutputs);
+    public Map<AttemptId, Collected> collect(List<Launch> launches, Function<Launch, Wanted> wanted) throws IOException {
+        return Download.of(site, launches, it -> wanted.apply(it) != Wanted.LOG);
     }
 
     @Override
     public void release(List<Released> attempts) throws IOException {
         var script = new StringBuilder(REMOVE);
-        var gone = new ArrayList<String>();
+        var gone = new ArrayList<String>(); var claims = new ArrayList<String>();
         for (Released it : attempts) {
             Launch launch = it.launch();
             String failed = "work/" + launch.id().run() + "/failed";
             String kept = failed + "/" + launch.task().id();
             gone.addAll(List.of(Site.ownFolder(launch), Site.metrics(launch)));
             // A withdrawn attempt's order may still be queued, so its log stays as the claim until no slot is left.
-            gone.addAll(it.end() == Phase.WITHDRAWN ? List.of() : List.of(Site.log(launch)));
+            (keepClaims || it.end() == Phase.WITHDRAWN ? claims : gone).add(Site.log(launch));
             gone.addAll(it.end() == Phase.SUCCEEDED ? List.of(kept, Site.folder(launch)) : List.of());
             if (it.end() == Phase.FAILED) {
                 script.append("remove ")
@@ -132,7 +135,7 @@ public final class RemoteWorkspaces implements Workspaces {
                         .append('\n');
             }
         }
-        site.run(script + "remove " + gone.stream().distinct().collect(Collectors.joining(" ")));
+        site.run(script + "for f in " + String.join(" ", claims) + "; do [[ ! -s $f ]] || : >$f; done\nremove " + gone.stream().distinct().collect(Collectors.joining(" ")));
     }
 
     @Override

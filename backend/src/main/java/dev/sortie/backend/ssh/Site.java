@@ -38,11 +38,11 @@ public final class Site {
         return enter(stated) + script;
     }
 
-    String run(String script) throws IOException {
+    public String run(String script) throws IOException {
         return shells.run(script(script));
     }
 
-    String path(String relative) {
+    public String path(String relative) {
         return requireNonNull(root) + "/" + relative;
     }
 
@@ -54,7 +54,7 @@ public final class Site {
         return logFolder(launch) + "/" + launch.id().number() + ".metrics";
     }
 
-    static String logFolder(Launch launch) {
+    public static String logFolder(Launch launch) {
         return "logs/" + launch.id().run() + "/" + launch.id().number() / 1000;
     }
 

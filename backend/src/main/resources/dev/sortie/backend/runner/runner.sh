@@ -9,14 +9,14 @@
 #
 # A slot is a long-lived shell that runs one attempt at a time. To give it work, append lines to
 # DIR/slots/N/orders, then a line ".", and write a newline to the pipe DIR/slots/N/wake. The slot
-# answers each such batch, when it is through, with a newline to the pipe DIR/bell. A line is bash
-# text in braces, so one that a crash cut short is never run. It changes the slot's exported
-# variables, which are the task's environment, and those listed at _s_serve.
+# answers each such batch, when it is through, with "N ID" to the pipe DIR/bell, where ID is the last
+# attempt that it ran. An order is bash text in braces, so one that a crash cut short is never run. It
+# changes the slot's exported variables, which are the task's environment, and those listed at _s_serve.
 #
 # An attempt is claimed by creating its log, which only one process can do. What becomes of it is
 # appended to DIR/journal:
 #   @S ID TIME GROUP ;              started
-#   @E ID TIME HOW CODE ;           ended, with no process left; HOW is exit, check, stopped, timeout or memory
+#   @E ID TIME HOW CODE ;           ended, with no process left; HOW is exit, check, stopped, timeout, evicted or memory
 #   @W ID ;                         withdrawn: never ran, never will
 #   @L ID ;                         its slot is gone, and so are its processes
 #   @P ID ;                         its slot has passed it by, so if it has not started it never will
@@ -143,7 +143,9 @@ _s_open() {
   _s_epoch=$(($(date +%s) - SECONDS)) _s_params=$_s_slot/params.json _s_rm=$(type -P rm)
   _s_line='' _s_reading='' _s_log='' _s_cwd='' _s_script='' _s_check='' _s_ok='' _s_fork='' _s_prelude='' _s_json=''
   _s_limit=0 _s_grace=0 _s_after=''
+  _s_number=$2 _s_ran=''
   trap _s_interrupted USR1
+  [[ -z $3 ]] || trap ': >|"$_s_slot/evicted.$_s_id"; _s_interrupted' TERM
   echo >&7
 }
 
@@ -163,11 +165,12 @@ _s_await_orders() {
   _s_reading=1
 }
 
-# The server or the timer has left a note and sent a signal.
+# The server, the timer or the batch job has left a note and sent a signal.
 _s_interrupted() {
   _s_woken=1
   [[ $_s_group && -z $_s_how ]] || return 0
   [[ -e $_s_slot/timeout.$_s_id ]] && _s_how=timeout
+  [[ -e $_s_slot/evicted.$_s_id ]] && _s_how=evicted
   [[ -e $_s_slot/stop.$_s_id ]] && _s_how=stopped
   [[ -z $_s_how ]] || _s_end "$_s_grace"
 }
@@ -224,7 +227,7 @@ _s_serve() {
       eval "$_s_line$_s_part"
       _s_line=''
     fi
-    [[ $_s_reading ]] || echo >&5
+    [[ $_s_reading ]] || echo "$_s_number $_s_ran" >&5
     [[ $_s_id ]] || continue
 
     until : >"$_s_log"; do
@@ -236,7 +239,7 @@ _s_serve() {
 
     while [[ $_s_after ]] && ! echo "$_s_after" >|"$_s_slot/after"; do "$_s_sleep" 1; done
 
-    _s_part=$_s_script _s_stage=exit
+    _s_part=$_s_script _s_stage=exit _s_ran=$_s_id
     while :; do
       _s_how='' _s_began=$SECONDS
       set -m
@@ -322,19 +325,20 @@ _s_do_check() {
   done
 }
 
+# Given "attached", the slot stays in its caller's session, where a batch scheduler can find it.
 _s_do_start() {
-  local launch=(env) loop
+  local launch=(env) loop attached=${1-}
   loop=$(declare -f _s_serve)
   loop=${loop#*\{} && loop=${loop%\}}
   mkdir "$_s_slot" && mkfifo "$_s_slot/wake" "$_s_slot/quiet" && : >"$_s_slot/orders" || return
   [[ $_s_proc ]] || ps -o lstart= -p 1 >"$_s_slot/boot"
   # Signals that whoever started the server ignored or blocked must not reach tasks that way.
   env --default-signal true 2>/dev/null && launch=(env --default-signal)
-  [[ $_s_proc ]] && command -v setsid >/dev/null && launch=(setsid "${launch[@]}")
+  [[ $_s_proc && -z $attached ]] && command -v setsid >/dev/null && launch=(setsid "${launch[@]}")
   exec 7<>"$_s_slot/quiet"
   set -m
-  "${launch[@]}" "SORTIE_SLOT=$_s_slot" "$BASH" -c ". \"\$1\"; _s_open \"\$2\" \"\$3\"; ${loop//$'\n'/ }" \
-    bash "$0" "$_s_dir" "${_s_slot##*/}" </dev/null >>"$_s_slot/errors" 2>&1 &
+  "${launch[@]}" "SORTIE_SLOT=$_s_slot" "$BASH" -c ". \"\$1\"; _s_open \"\$2\" \"\$3\" \"$attached\"; ${loop//$'\n'/ }" \
+    bash "${BASH_SOURCE[0]}" "$_s_dir" "${_s_slot##*/}" </dev/null >>"$_s_slot/errors" 2>&1 &
   set +m
   read -r -t 20 -u 7 && return
   cat "$_s_slot/errors" >&2

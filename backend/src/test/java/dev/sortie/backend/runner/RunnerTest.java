@@ -1,5 +1,7 @@
 package dev.sortie.backend.runner;
 
+import dev.sortie.model.Resources;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -67,7 +69,7 @@ class RunnerTest {
     private RunnerNode node() {
         if (node == null) {
             node = new RunnerNode(
-                    new RunnerNode.Settings("p", "n", () -> 1),
+                    new Driver.Settings("p", "n", () -> 1),
                     new LocalLink(folder.resolve("runner"), runnerEnvironment),
                     new LocalWorkspaces(),
                     PLAIN,
@@ -122,9 +124,7 @@ class RunnerTest {
                 attempt,
                 task,
                 script,
-                null,
-                seconds,
-                shell,
+                null, Resources.parse(Map.of("time", seconds + "s")), shell,
                 variables,
                 List.of(),
                 folder.toString(),
@@ -196,7 +196,7 @@ class RunnerTest {
                 "test $$ = $(sh -c 'echo $PPID'); echo $-",
                 "echo 'test $$ = $(sh -c \"echo \\$PPID\")' > lib.sh; . ./lib.sh; echo same",
                 "echo a > f; echo b > f; cat f; sleep 0 & wait; jobs",
-                "sh -c 'kill -INT $PPID'; echo not reached",
+                "kill -INT $$; echo not reached",
                 "local x || return 2 || echo refused",
                 "grep -E 'Sig(Ign|Blk)' /proc/self/status | cut -c18-",
                 "echo 'é\u0001' \"a\nb\" # }");

@@ -27,7 +27,7 @@ public final class Follower {
     private final Instant began = Instant.now();
     private Instant printedAt = began;
     private Instant activityAt = Instant.EPOCH;
-    private List<String> problems = List.of();
+    private List<String> problems = List.of(); private List<String> activities = List.of();
 
     public Follower(SortieClient client, Terminal terminal) {
         this.client = client;
@@ -96,9 +96,8 @@ public final class Follower {
     }
 
     private void printProblems(RunView run) {
-        if (!run.activities().isEmpty()
-                && Duration.between(activityAt, Instant.now()).toSeconds() >= 3) {
-            run.activities().forEach(terminal::note);
+        if (!run.activities().isEmpty() && !run.activities().equals(activities) && Duration.between(activityAt, Instant.now()).toSeconds() >= 3) {
+            activities = run.activities(); activities.forEach(terminal::note);
             activityAt = Instant.now();
         }
         var now = new ArrayList<>(run.problems());

@@ -9,7 +9,12 @@ import java.util.Map;
 /** What a submission would do. */
 public record Preview(String name, List<StepPreview> steps) {
 
-    /** A step, with its first tasks. {@code cached} counts the predicted hits among its first {@code checked} tasks. */
+    /**
+ * A step, with its first tasks.
+ *
+ * @param cached the predicted hits among its first {@code checked} tasks
+ * @param jobScripts what would be submitted for its first task, by batch pool
+ */
     public record StepPreview(
             String name,
             int count,
@@ -18,7 +23,7 @@ public record Preview(String name, List<StepPreview> steps) {
             String command,
             List<String> pools,
             List<String> after,
-            List<TaskPreview> tasks) {}
+            List<TaskPreview> tasks, Map<String, String> jobScripts) {}
 
     /** A task, with what the cache would do for it and why. */
     public record TaskPreview(

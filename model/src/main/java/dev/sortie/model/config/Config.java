@@ -1,5 +1,7 @@
 package dev.sortie.model.config;
 
+import org.jspecify.annotations.Nullable;
+
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +20,10 @@ public record Config(
         int port,
         Duration idleExit) {
 
-    /** A pool of this machine, or of SSH hosts. */
-    public record PoolConfig(String type, List<HostConfig> hosts, Duration lostAfter) {}
+    /**
+ * A pool of this machine, of SSH hosts, or of a cluster, whose one host is its login node.
+ *
+ * @param imported whether it was made for another tool's file, rather than written in the config
+ */
+public record PoolConfig(String type, List<HostConfig> hosts, @Nullable BatchConfig batch, boolean imported, Duration lostAfter) {}
 }

@@ -11,13 +11,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param folder relative to the experiment's folder; the workspace starts as a copy of it
  * @param job what an explicit task does in place of its step's job
+ * @param into where the outputs of a task without a folder go, relative to the experiment's folder
  */
 public record Item(
         @Nullable String name,
         Map<String, Value> params,
         @Nullable String folder,
-        @Nullable Job job) {
-    static final Item NONE = new Item(null, Map.of(), null, null);
+        @Nullable Job job, @Nullable String into) {
+    static final Item NONE = new Item(null, Map.of(), null, null, null);
 
     public Item {
         params = params.size() <= 1 ? Map.copyOf(params) : Collections.unmodifiableMap(new LinkedHashMap<>(params));

@@ -97,7 +97,13 @@ public final class TaskGraph {
         return sized(step).size();
     }
 
-    /** How many tasks of a step belong to each task of its {@code each} step. */
+    /** How many tasks of a step must succeed. */
+public int needed(String step) {
+Tolerance tolerance = step(step).tolerance();
+return tolerance == null ? size(step) : tolerance.needed(size(step));
+}
+
+/** How many tasks of a step belong to each task of its {@code each} step. */
     public int perParent(String step) {
         return sized(step).perParent();
     }
@@ -231,7 +237,7 @@ public final class TaskGraph {
 
     /** The task's own folder, if its outputs return into it rather than into the results folder. */
     public Optional<String> returnFolder(TaskId id) {
-        return step(id.step()).returnsToFolders() ? Optional.ofNullable(item(id).folder()) : Optional.empty();
+        return step(id.step()).returnsToFolders() ? Optional.ofNullable(item(id).folder()).or(() -> Optional.ofNullable(item(id).into())) : Optional.empty();
     }
 
     private boolean descendsFrom(Step step, String ancestor) {

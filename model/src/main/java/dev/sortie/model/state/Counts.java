@@ -57,15 +57,7 @@ public record Counts(
         return total - waiting - ready - running;
     }
 
-    public RunState runState() {
-        if (ended() < total) {
-            return RunState.RUNNING;
-        }
-        if (cancelled > 0) {
-            return RunState.CANCELLED;
-        }
-        return succeeded == total ? RunState.SUCCEEDED : RunState.FAILED;
-    }
+
 
     /** The states that have tasks, such as "2 running, 5 succeeded". */
     public String describe() {

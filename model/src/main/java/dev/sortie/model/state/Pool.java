@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
  * A source of nodes, as the scheduler sees it.
  *
  * @param site the {@link Attempt#site()} of offers that name no node
- * @param offers for a pool that places work itself, how many unclaimed attempts it takes; its nodes then only show
- *     what sizes exist. 0 for a pool on whose nodes the scheduler places work.
+ * @param queue for a pool that places work itself, whose one node then only shows what sizes exist; null for a pool on
+ *     whose nodes the scheduler places work
  * @param lostAfterMillis how long a node may be silent, while the server is awake, before its tasks are retried
  * @param paused why nothing may start here now, or null
  */
@@ -17,14 +17,24 @@ public record Pool(
         String type,
         String site,
         List<Node> nodes,
-        int offers,
+        @Nullable Queue queue,
         long lostAfterMillis,
         @Nullable String paused) {
+
+    /**
+     * What a pool that places work itself takes. A limit of 0 is none.
+     *
+     * @param offers how many unclaimed attempts of each step
+     * @param seconds the longest time that a task may ask for
+     * @param nodes the most nodes that a task may ask for
+     */
+    public record Queue(int offers, long seconds, int nodes) {}
+
     public Pool {
         nodes = List.copyOf(nodes);
     }
 
     public Pool pausedBy(@Nullable String reason) {
-        return new Pool(name, type, site, nodes, offers, lostAfterMillis, reason);
+        return new Pool(name, type, site, nodes, queue, lostAfterMillis, reason);
     }
 }

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * How an attempt ended. Times are milliseconds since 1970, or 0 if unknown.
  *
  * @param failure null for a success
+ * @param outputs for a failure, those that it left all the same
  * @param metrics the last value of each metric
  * @param cache what lets a later task reuse this result
  */

@@ -39,7 +39,7 @@ public record RunRecord(
         return new RunRecord(id, sequence, name, plan, submittedAt, 0, RunState.RUNNING, cancelled, Map.of());
     }
 
-    public RunRecord ended(Map<String, Counts> counts, long now) {
+    public RunRecord ended(Map<String, Counts> counts, RunState outcome, long now) {
         return new RunRecord(
                 id,
                 sequence,
@@ -47,7 +47,7 @@ public record RunRecord(
                 plan,
                 submittedAt,
                 now,
-                Counts.sum(counts.values()).runState(),
+                outcome,
                 cancelledSteps,
                 counts);
     }

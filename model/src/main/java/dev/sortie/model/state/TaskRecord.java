@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param failures how often the task itself has failed
  * @param losses how often it was lost through no fault of its own
+ * @param evictions how often it had to give way
  */
 public record TaskRecord(
         TaskId id,
         TaskState state,
         int failures,
-        int losses,
-        @Nullable Result result) {}
+        int losses, int evictions, @Nullable Result result) {}

@@ -1,5 +1,7 @@
 package dev.sortie.server.loop;
 
+import dev.sortie.spec.config.ImportedPools;
+
 import dev.sortie.files.Home;
 import dev.sortie.files.Stat;
 import dev.sortie.model.SortieException;
@@ -60,7 +62,7 @@ public final class LiveConfig implements Supplier<Config> {
 
     private String stamp() {
         try {
-            return Stat.of(home.config()).map(Stat::stamp).orElse("");
+            return Stat.of(home.config()).map(Stat::stamp).orElse("") + new ImportedPools(home).stamp();
         } catch (IOException e) {
             return e.toString();
         }

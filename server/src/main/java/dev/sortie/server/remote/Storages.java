@@ -125,6 +125,6 @@ public final class Storages {
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElseGet(() ->
-                        new Login(address.host(), address.port(), address.user(), null, null, null, null, null, null));
+                        new Login(address.host(), address.port(), address.user(), null, null, null, null, null, null, null));
     }
 }

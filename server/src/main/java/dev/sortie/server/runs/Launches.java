@@ -16,15 +16,6 @@ import java.util.Map;
 
 /** Turns an attempt into all that a back end needs to run it. */
 public final class Launches {
-    private static final List<String> THREAD_COUNTS = List.of(
-            "OMP_NUM_THREADS",
-            "MKL_NUM_THREADS",
-            "OPENBLAS_NUM_THREADS",
-            "VECLIB_MAXIMUM_THREADS",
-            "NUMEXPR_NUM_THREADS",
-            "JULIA_NUM_THREADS",
-            "RAYON_NUM_THREADS");
-
     private Launches() {}
 
     public static Launch of(Run run, Attempt attempt, Store store, Blobs blobs) {
@@ -39,7 +30,7 @@ public final class Launches {
                 task,
                 setup + job.run(),
                 job.check() == null ? null : setup + job.check(),
-                resources.seconds(),
+                resources,
                 run.environment(),
                 variables(run, attempt, task, resources),
                 run.secrets(),
@@ -58,7 +49,8 @@ public final class Launches {
     private static Map<String, String> variables(Run run, Attempt attempt, Task task, Resources resources) {
         var variables = new LinkedHashMap<String, String>();
         String cpus = Integer.toString(resources.cpus());
-        THREAD_COUNTS.forEach(name -> variables.put(name, cpus));
+        // On several nodes the CPUs are MPI ranks, each of which gets one.
+Resources.THREAD_COUNTS.forEach(name -> variables.put(name, resources.nodes() > 1 ? "1" : cpus));
         Seat seat = attempt.seat();
         if (seat != null) {
             variables.put("CUDA_VISIBLE_DEVICES", String.join(",", seat.gpus()));

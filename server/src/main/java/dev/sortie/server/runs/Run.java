@@ -55,4 +55,7 @@ public final class Run {
     public List<String> secrets() {
         return secrets;
     }
+
+/** A retry may fill gaps in a sweep that was gathered with them. */
+public void forgetGathered() { gathered.clear(); }
 }

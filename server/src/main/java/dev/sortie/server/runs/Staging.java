@@ -51,10 +51,10 @@ public final class Staging {
 
     private final Run run;
     private final BlobStore blobs;
-    private final Function<TaskId, Tree> outputs;
+    private final Function<TaskId, Optional<Tree>> outputs;
 
-    /** {@code outputs} gives those of a task that has succeeded. */
-    public Staging(Run run, BlobStore blobs, Function<TaskId, Tree> outputs) {
+    /** {@code outputs} gives those of a task that has succeeded, and nothing for any other. */
+    public Staging(Run run, BlobStore blobs, Function<TaskId, Optional<Tree>> outputs) {
         this.run = run;
         this.blobs = blobs;
         this.outputs = outputs;
@@ -66,9 +66,7 @@ public final class Staging {
                 store.blobs(),
                 task -> store.tasks()
                         .get(run.id(), task)
-                        .map(TaskRecord::result)
-                        .map(Result::outputs)
-                        .orElse(Tree.EMPTY));
+                        .filter(it -> it.state().successful()).map(TaskRecord::result).map(Result::outputs));
     }
 
     public Launch.Contents contents(Task task) {
@@ -200,7 +198,7 @@ public final class Staging {
                 ? run.graph().previousRound(task.id())
                 : run.graph().producer(task.id(), from);
         if (producer.isPresent() || from == null) {
-            return producer.map(it -> output(it, path, input))
+            return producer.map(it -> output(it, outputs.apply(it).orElse(Tree.EMPTY), path, input))
                     .filter(it -> !it.isEmpty())
                     .map(it -> Gathered.of(it, Map.of()));
         }
@@ -215,9 +213,10 @@ public final class Staging {
     private Gathered gatherSweep(String step, Glob path, Input input) {
         var entries = new ArrayList<Tree.Entry>();
         var texts = new LinkedHashMap<String, String>();
-        run.graph().tasks(step).forEach(producer -> {
+        // The tasks whose failure their step tolerates are left out.
+run.graph().tasks(step).forEach(producer -> outputs.apply(producer).ifPresent(all -> {
             String folder = Integer.toString(producer.number());
-            Tree found = output(producer, path, input)
+            Tree found = output(producer, all, path, input)
                     .under(Tree.join(folder, path.literal().orElse("")));
             entries.addAll(found.entries());
             if (found.at(folder + "/params.json").isEmpty()) {
@@ -225,13 +224,11 @@ public final class Staging {
                         folder + "/params.json",
                         Value.toJson(run.graph().task(producer).params()) + "\n");
             }
-        });
-        return Gathered.of(new Tree(entries), texts);
+        })); return Gathered.of(new Tree(entries), texts);
     }
 
     /** The file or folder at a path; for a glob, a folder of the matches. */
-    private Tree output(TaskId producer, Glob path, Input input) {
-        Tree all = outputs.apply(producer);
+    private static Tree output(TaskId producer, Tree all, Glob path, Input input) {
         Tree found = path.literal().map(all::at).orElseGet(() -> all.filter(path::covers));
         if (found.isEmpty() && !input.optional()) {
             throw SortieException.badInput(

@@ -119,13 +119,14 @@ public final class Janitor {
             throw SortieException.unavailable("a run is waiting to be recorded, so the store can't be swept: "
                     + loop.trouble().orElse(""));
         }
-        var trees = new HashSet<Hash>();
+        var trees = new HashSet<Hash>(); var pools = new HashSet<String>();
         for (RunRecord run : store.runs().list(0)) {
             needed.accept(run.plan());
-            trees.addAll(store.blobs().read(run.plan(), Plan.class).trees().values());
+            Plan plan = store.blobs().read(run.plan(), Plan.class); trees.addAll(plan.trees().values()); pools.addAll(plan.pools());
             store.tasks().forEachHash(run.id(), needed);
         }
-        for (Hash tree : trees) {
+        backends.retainImported(pools);
+for (Hash tree : trees) {
             needed.accept(tree);
             store.blobs().read(tree, Tree.class).hashes().forEach(needed);
         }

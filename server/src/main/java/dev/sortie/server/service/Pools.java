@@ -1,5 +1,8 @@
 package dev.sortie.server.service;
 
+import dev.sortie.backend.batch.BatchPool;
+import java.util.Map;
+
 import dev.sortie.backend.host.Host;
 import dev.sortie.backend.ssh.Logins;
 import dev.sortie.model.SortieException;
@@ -47,7 +50,7 @@ public final class Pools {
     public void refresh() {
         config.refresh();
         Set<String> inUse = loop.read((scheduler, now) -> scheduler.poolsInUse());
-        inUse.forEach(pool -> backends.hosts(pool).forEach(Host::watch));
+        inUse.forEach(pool -> backends.look(pool, false));
         backends.restAllBut(inUse);
         publish();
     }
@@ -68,7 +71,10 @@ public final class Pools {
                 if (job.publish() != null) {
                     storages.resolve(job.publish());
                 }
-                if (!job.staged()
+                if (job.resources().containsKey("gpu_memory") && job.pools().stream().anyMatch(it -> backends.cluster(it).isPresent())) {
+ throw SortieException.badInput("step '" + step.name() + "' asks for 'gpu_memory', which a batch scheduler can't promise; ask for a 'gpu_type'");
+}
+if (!job.staged()
                         && job.pools().stream()
                                 .flatMap(pool -> backends.hosts(pool).stream())
                                 .anyMatch(host -> !host.config().sharedFs())) {
@@ -78,21 +84,20 @@ public final class Pools {
             }
         }
         await(run.plan().pools().stream()
-                .flatMap(pool -> backends.hosts(pool).stream())
-                .map(host -> host.look(false))
+                .flatMap(pool -> backends.look(pool, false).stream())
                 .toList());
     }
 
     public List<PoolView> views() {
         requireGoodConfig();
-        await(config.get().pools().keySet().stream()
-                .flatMap(pool -> backends.hosts(pool).stream())
-                .map(host -> host.look(host.answers()))
-                .toList());
-        return loop.read((scheduler, now) -> scheduler.explainer().pools());
-    }
+        Set<String> inUse = loop.read((scheduler, now) -> scheduler.poolsInUse());
+ List<String> shown = config.get().pools().entrySet().stream().filter(it -> !it.getValue().imported() || inUse.contains(it.getKey())).map(Map.Entry::getKey).toList();
+ await(shown.stream().flatMap(pool -> backends.look(pool, true).stream()).toList());
+ return loop.read((scheduler, now) -> scheduler.explainer().pools()).stream().filter(it -> shown.contains(it.name()))
+   .map(view -> backends.cluster(view.name()).map(it -> view.withJobs(it.jobs())).orElse(view)).toList();
+}
 
-    public List<Check> check(String pool) throws IOException {
+public List<Check> check(String pool) throws IOException {
         requireGoodConfig();
         if (!config.get().pools().containsKey(pool)) {
             throw SortieException.notFound("there is no pool '" + pool + "' in the config"
@@ -103,7 +108,7 @@ public final class Pools {
             return Threads.all(
                             checkers,
                             backends.hosts(pool).stream()
-                                    .<Callable<List<Check>>>map(host -> host::check)
+                                    .<Callable<List<Check>>>map(host -> () -> backends.cluster(pool).map(BatchPool::check).orElseGet(host::check))
                                     .toList())
                     .stream()
                     .flatMap(List::stream)

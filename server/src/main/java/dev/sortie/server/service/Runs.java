@@ -1,5 +1,7 @@
 package dev.sortie.server.service;
 
+import dev.sortie.server.loop.Backends;
+
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
@@ -43,7 +45,7 @@ public final class Runs {
     private final Uploads uploads;
     private final Cache cache;
     private final Consumer<Run> preparePools;
-    private final Supplier<Optional<String>> storeFull;
+    private final Backends backends;
 
     /** {@code preparePools} brings the pools that a run names up to date, or throws if it can't use them. */
     public Runs(
@@ -53,14 +55,14 @@ public final class Runs {
             Uploads uploads,
             Cache cache,
             Consumer<Run> preparePools,
-            Supplier<Optional<String>> storeFull) {
+            Backends backends) {
         this.store = store;
         this.loop = loop;
         this.catalog = catalog;
         this.uploads = uploads;
         this.cache = cache;
         this.preparePools = preparePools;
-        this.storeFull = storeFull;
+        this.backends = backends;
     }
 
     /** Accepts a run, durably. Submitting the same plan under the same id again changes nothing. */
@@ -85,7 +87,7 @@ public final class Runs {
 
     public Preview preview(RunId id, Submission submission) {
         try {
-            return Previews.of(checked(id, submission), store, cache);
+            return Previews.of(checked(id, submission), store, cache, backends);
         } finally {
             uploads.release(id);
         }
@@ -93,7 +95,7 @@ public final class Runs {
 
     /** Refuses, with the reason, when the server can take nothing more in. */
     public void checkRoom() {
-        loop.trouble().or(storeFull).ifPresent(why -> {
+        loop.trouble().or(backends::storeFull).ifPresent(why -> {
             throw SortieException.unavailable(why);
         });
     }
@@ -122,7 +124,7 @@ public final class Runs {
                 // Read here, since only now is it certain that the run has left the loop and its record is final.
                 scheduler.restore(store.runs().load(store.runs().find(id.text()), run.graph()), now);
             }
-            scheduler.retry(id);
+            run.forgetGathered(); scheduler.retry(id);
         });
     }
 

@@ -63,7 +63,7 @@ public record Services(
         listeners.add(deliverer::committed);
         var pools = new Pools(config, backends, loop, logins, storages);
         var uploads = new Uploads(store.blobs());
-        var runs = new Runs(store, loop, catalog, uploads, cache, pools::prepareFor, backends::storeFull);
+        var runs = new Runs(store, loop, catalog, uploads, cache, pools::prepareFor, backends);
         pools.publish();
         loop.start(catalog);
         deliverer.start();
@@ -85,7 +85,7 @@ public record Services(
                                 .toList()),
                 tasks,
                 new TaskLogs(tasks, store),
-                new Reasons(loop, states, tasks, store, cache, backends::activities),
+                new Reasons(loop, states, tasks, store, cache, backends),
                 new Janitor(store, loop, catalog, runs, backends),
                 deliverer,
                 pulse,

@@ -1,5 +1,8 @@
 package dev.sortie.server.views;
 
+import java.util.LinkedHashMap;
+import dev.sortie.server.loop.Backends;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.SortieException;
@@ -32,19 +35,19 @@ public final class Previews {
     private static final int LISTED_PER_STEP = 1000;
 
     private final Run run;
-    private final Cache cache;
+    private final Cache cache; private final Backends backends;
     private final Staging staging;
     private final Map<TaskId, Tree> hits = new HashMap<>();
     private final Set<String> allCached = new HashSet<>();
 
-    private Previews(Run run, Store store, Cache cache) {
+    private Previews(Run run, Store store, Cache cache, Backends backends) {
         this.run = run;
-        this.cache = cache;
-        staging = new Staging(run, store.blobs(), task -> requireNonNull(hits.get(task)));
+        this.cache = cache; this.backends = backends;
+        staging = new Staging(run, store.blobs(), task -> Optional.ofNullable(hits.get(task)));
     }
 
-    public static Preview of(Run run, Store store, Cache cache) {
-        var previews = new Previews(run, store, cache);
+    public static Preview of(Run run, Store store, Cache cache, Backends backends) {
+        var previews = new Previews(run, store, cache, backends);
         try (BlobStore.Lease lease = store.blobs().lease()) {
             return new Preview(
                     run.plan().name(),
@@ -80,15 +83,16 @@ public final class Previews {
                 .toList();
         String command =
                 step.listsTasks() ? "(each task has its own)" : step.job().run();
-        return new Preview.StepPreview(
+        var scripts = new LinkedHashMap<String, String>();
+for (String pool : step.job().pools()) { backends.cluster(pool).ifPresent(it -> scripts.put(pool, it.preview(listed.get(0).resources(), size))); }
+return new Preview.StepPreview(
                 step.name(),
                 size,
                 Math.min(size, CHECKED_PER_STEP),
                 cached,
                 command,
                 step.job().pools(),
-                after,
-                listed);
+                after, listed, scripts);
     }
 
     private String predict(Task task, BlobStore.Lease lease, boolean explain) {

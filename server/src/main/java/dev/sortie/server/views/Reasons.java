@@ -1,5 +1,7 @@
 package dev.sortie.server.views;
 
+import dev.sortie.server.loop.Backends;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.local.LocalWorkspaces;
@@ -39,7 +41,7 @@ public final class Reasons {
     private final TaskViews tasks;
     private final Store store;
     private final Cache cache;
-    private final Function<RunId, List<String>> activities;
+    private final Backends backends;
 
     public Reasons(
             Loop loop,
@@ -47,8 +49,7 @@ public final class Reasons {
             TaskViews tasks,
             Store store,
             Cache cache,
-            Function<RunId, List<String>> activities) {
-        this.activities = activities;
+            Backends backends) { this.backends = backends;
         this.loop = loop;
         this.states = states;
         this.tasks = tasks;
@@ -88,16 +89,8 @@ public final class Reasons {
                         ? Explainer.dependency(run.id(), it, task)
                         : scheduler.explainer().pending(run.id(), task, now)));
         if (live.isPresent()) {
-            Reason reason = live.get();
-            String doing = reason.code() == Code.STARTING ? String.join("; ", activities.apply(run.id())) : "";
-            return withLastFailure(
-                    run,
-                    doing.isEmpty()
-                            ? reason
-                            : new Reason(
-                                    task, 1, reason.state(), reason.code(), "waits to start (" + doing + ")", null));
-        }
-        TaskState state = tasks.state(run, task);
+            return withLastFailure(run, withWhatBackEndsKnow(run, live.get())); }
+TaskState state = tasks.state(run, task);
         Optional<TaskRecord> stored = store.tasks().get(run.id(), task);
         Optional<CacheEntry> entry = stored.map(TaskRecord::result).map(Result::cache);
         return switch (state) {
@@ -119,7 +112,17 @@ public final class Reasons {
         };
     }
 
-    private Reason ran(Run run, RunRecord record, Task task, Optional<CacheEntry> entry) {
+    private Reason withWhatBackEndsKnow(Run run, Reason reason) {
+ TaskId task = reason.task();
+ if (reason.code() == Code.BATCH_QUEUE) {
+   String why = store.runs().attempts(run.id(), task).stream().reduce((earlier, later) -> later).flatMap(it -> backends.cluster(it.pool())).map(it -> ": " + it.whyWaiting(run.graph().task(task).resources())).orElse("");
+   return new Reason(task, 1, reason.state(), reason.code(), reason.reason() + why, "it starts when a job has a free slot; 'sortie pools' lists the jobs");
+ }
+ String doing = reason.code() == Code.STARTING ? String.join("; ", backends.activities(run.id())) : "";
+ return doing.isEmpty() ? reason : new Reason(task, 1, reason.state(), reason.code(), "waits to start (" + doing + ")", null);
+}
+
+private Reason ran(Run run, RunRecord record, Task task, Optional<CacheEntry> entry) {
         if (entry.isEmpty()) {
             return new Reason(
                     task.id(),
@@ -143,7 +146,7 @@ public final class Reasons {
 
     private Reason failed(Run run, TaskRecord task) {
         Failure failure = requireNonNull(requireNonNull(task.result()).failure());
-        int tries = task.failures() + task.losses();
+        int tries = task.failures() + task.losses() + task.evictions();
         String reason = failure.message()
                 + (tries > 1 ? " (the last of " + tries + " attempts)" : "")
                 + (failure.lastLine() == null ? "" : "; its log ends: " + failure.lastLine());
@@ -155,7 +158,8 @@ public final class Reasons {
                         + "; 'sortie check POOL' tests the runtime and the registries";
             case OUTPUT -> "have the command write it, or mark the output 'optional: true'";
             case INPUT -> "correct the input and run the experiment again";
-            case EXIT, CHECK, LOST, STOPPED ->
+            case REFUSED -> "correct the task's resources or the pool's config; 'sortie check POOL' tests it, and --dry-run prints the job's script";
+case EXIT, CHECK, LOST, EVICTED, STOPPED ->
                 "see sortie logs " + run.id() + " " + task.id() + "; then sortie retry " + run.id()
                         + ", or run the experiment again if you changed its files";
         };

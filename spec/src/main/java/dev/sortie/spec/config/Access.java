@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads the parts of the config that hold credentials. No message here quotes a secret. */
 final class Access {
     static final List<String> LOGIN_KEYS =
-            List.of("port", "user", "ssh_config", "key_file", "key", "password", "totp_secret");
-    private static final List<String> AWS_KEYS =
+            List.of("port", "user", "ssh_config", "key_file", "key", "password", "totp_secret", "proxy_command");
+private static final List<String> AWS_KEYS =
             List.of("region", "endpoint", "profile", "access_key", "secret_key", "session_token");
 
     private final Home home;
@@ -58,7 +58,7 @@ final class Access {
                         key,
                         password,
                         totp,
-                        written.text("login_command").orElse(null)));
+                        written.text("login_command").orElse(null), written.text("proxy_command").orElse(null)));
     }
 
     List<Registry> registries(Yaml.Mapping all) {

@@ -1,5 +1,7 @@
 package dev.sortie.spec.config;
 
+import dev.sortie.model.config.BatchConfig;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.files.Home;
@@ -56,7 +58,7 @@ public final class ConfigReader {
         Yaml.Mapping server = root.mapping("server").allowOnly(List.of("port", "idle_exit"), "'server'");
         var access = new Access(home);
         return new Config(
-                pools(root.mapping("pools"), access),
+                pools(root.mapping("pools"), new ImportedPools(home).read(), access),
                 access.registries(root.mapping("registries")),
                 access.storages(root.mapping("storages")),
                 StoreReader.read(root.mapping("store"), access),
@@ -64,7 +66,7 @@ public final class ConfigReader {
                 duration(server, "idle_exit", Duration.ofMinutes(15)));
     }
 
-    private static Map<String, Config.PoolConfig> pools(Yaml.Mapping written, Access access) {
+    private static Map<String, Config.PoolConfig> pools(Yaml.Mapping own, Yaml.Mapping imported, Access access) { Yaml.Mapping written = own.overlaid(imported, Set.of());
         var pools = new TreeMap<String, Config.PoolConfig>();
         var gpuOwners = new HashMap<String, String>();
         for (String name : Stream.concat(written.entries().keySet().stream(), Stream.of("local"))
@@ -88,27 +90,43 @@ public final class ConfigReader {
                             name,
                             pool.allowOnly(with(HOST_KEYS, "type", "hosts", "lost_after"), "pool '" + name + "'"),
                             access);
-                default ->
-                    throw pool.at("type")
-                            .error("pool '" + name + "' needs a 'type' that Sortie knows"
-                                    + Spelling.hint(type, List.of("local", "ssh")));
-            };
-            for (HostConfig host : hosts) {
+                case "slurm", "pbs", "torque", "sge", "lsf" -> List.of(loginNode(name, pool, access));
+ default -> throw pool.at("type").error("pool '" + name + "' needs a 'type' that Sortie knows" + Spelling.hint(type, with(BatchConfig.TYPES, "local", "ssh")));
+ };
+ boolean isImported = imported.has(name);
+ for (HostConfig host : hosts) {
                 for (String gpu : requireNonNullElse(host.gpus(), List.<String>of())) {
                     String owner = gpuOwners.put((host.login() == null ? "" : host.name()) + " " + gpu, name);
-                    if (owner != null) {
+                    if (owner != null && !isImported) {
                         throw pool.at("gpus")
                                 .error("GPU " + gpu + " is already listed in pool '" + owner
                                         + "', and would be handed out twice");
                     }
                 }
             }
-            pools.put(name, new Config.PoolConfig(type, hosts, duration(pool, "lost_after", Duration.ofMinutes(10))));
+            BatchConfig batch = BatchConfig.TYPES.contains(type) ? BatchReader.read(pool, type) : null;
+ pools.put(name, new Config.PoolConfig(type, hosts, batch, isImported, duration(pool, "lost_after", Duration.ofMinutes(batch == null ? 10 : 2))));
         }
         return pools;
     }
 
-    /** What the pool says is the default for each of its hosts. */
+    /** Without a {@code host}, the server itself runs on the login node. */
+private static HostConfig loginNode(String name, Yaml.Mapping pool, Access access) {
+ List<String> remote = with(Access.LOGIN_KEYS, "login_command", "shared_fs", "cache_limit");
+ pool.allowOnly(Stream.of(List.of("type", "host", "work_dir", "grace", "drain", "min_free_disk", "containers", "lost_after"), BatchReader.KEYS, remote).flatMap(List::stream).toList(), "pool '" + name + "'");
+ String address = pool.text("host").orElse(null);
+ for (String key : remote) {
+   if (address == null && pool.has(key)) { throw pool.at(key).error("'" + key + "' goes with a 'host' to log in to; without one, jobs are submitted from this machine"); }
+ }
+ return host(requireNonNullElse(address, name), pool.without(BatchReader.KEYS), address == null ? null : access.login(pool, address, null, null), access);
+}
+
+/** Refuses a pool that could not stand in the config. */
+public static void checkPool(String name, Yaml.Mapping pool, Home home) {
+ pools(Yaml.Mapping.empty(pool.where()), Yaml.Mapping.empty(pool.where()).with(name, pool), new Access(home));
+}
+
+/** What the pool says is the default for each of its hosts. */
     private static List<HostConfig> sshHosts(String name, Yaml.Mapping pool, Access access) {
         var hosts = new LinkedHashMap<String, HostConfig>();
         for (Yaml item : pool.list("hosts")) {

@@ -165,7 +165,7 @@ public final class YamlReader {
             String name = key.asText("a key");
             if (name.equals("<<")) {
                 merged.addAll(value.asList());
-            } else if (own.entries().put(name, value) != null) {
+            } else if (own.entries().put(name, value) != null && !name.startsWith("_comment")) {
                 throw key.where()
                         .error("'" + name + "' is given twice, here and on line "
                                 + own.at(name).line() + "; keep one");

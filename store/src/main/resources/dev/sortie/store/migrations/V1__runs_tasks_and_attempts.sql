@@ -18,6 +18,7 @@ CREATE TABLE tasks (
     state       TEXT NOT NULL,
     failures    INTEGER NOT NULL,
     losses      INTEGER NOT NULL,
+    evictions   INTEGER NOT NULL,
     has_metrics INTEGER NOT NULL,
     undelivered INTEGER NOT NULL,
     cache_key   TEXT,

@@ -1,0 +1,77 @@
+package dev.sortie.backend.batch;
+
+import java.util.HashSet;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import dev.sortie.model.SortieException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import dev.sortie.backend.runner.Tracked;
+import java.util.HashMap;
+import java.util.Set;
+import java.util.Iterator;
+import dev.sortie.model.Resources;
+import java.util.Map;
+import static java.util.Objects.requireNonNullElse;
+
+/** Lets attempts be staged in order, while the workspaces that wait on the cluster stay within a limit. */
+final class Backlog {
+    private final Set<Tracked> held = new LinkedHashSet<>();
+    private final Map<Tracked, Long> sizes = new HashMap<>();
+    private final Map<Resources, Set<Tracked>> unqueued = new HashMap<>();
+    private long bytes;
+
+    void add(Tracked attempt) {
+        attempt.preparing = true;
+        held.add(attempt);
+        unqueued.computeIfAbsent(TaskQueue.kind(attempt), it -> new HashSet<>()).add(attempt);
+    }
+
+    /** Counts an attempt that an earlier server staged. */
+    void adopt(Tracked attempt) {
+        bytes += sizes.containsKey(attempt) ? 0 : sizes.computeIfAbsent(attempt, Backlog::size);
+    }
+
+    /** The next attempts to stage. One is let through whatever its size if nothing else waits. */
+    List<Tracked> admit(long limit, int most) {
+        var admitted = new ArrayList<Tracked>();
+        for (Iterator<Tracked> next = held.iterator(); next.hasNext() && admitted.size() < most && (bytes < limit || sizes.isEmpty()); next.remove()) {
+            Tracked attempt = next.next();
+            adopt(attempt);
+            attempt.preparing = false;
+            admitted.add(attempt);
+        }
+        return admitted;
+    }
+
+    boolean isEmpty() { return held.isEmpty() && sizes.isEmpty(); }
+
+/** How many have been let through and are not yet queued. */
+    int staging() {
+        return unqueued.values().stream().mapToInt(Set::size).sum() - held.size();
+    }
+
+    int coming(Resources kind) {
+        return unqueued.getOrDefault(kind, Set.of()).size();
+    }
+
+    void queued(Tracked attempt) {
+        unqueued.computeIfPresent(TaskQueue.kind(attempt), (kind, all) -> all.remove(attempt) && all.isEmpty() ? null : all);
+    }
+
+    /** It has started, or never will. */
+    void remove(Tracked attempt) {
+        queued(attempt);
+        held.remove(attempt);
+        bytes -= requireNonNullElse(sizes.remove(attempt), 0L);
+    }
+
+    private static long size(Tracked attempt) {
+        try {
+            return attempt.launch.job().staged() ? attempt.launch.contents().get().files().size() : 0;
+        } catch (SortieException | UncheckedIOException e) {
+            // Staging meets the same failure, and reports it.
+            return 0;
+        }
+    }
+}

@@ -1,0 +1,223 @@
+package dev.sortie.backend.batch;
+
+import dev.sortie.model.Threads;
+import dev.sortie.model.RunId;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import dev.sortie.model.api.PoolView;
+import dev.sortie.backend.Backend;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import dev.sortie.model.state.Pool;
+import java.util.concurrent.Executors;
+import java.util.List;
+import dev.sortie.backend.host.Host;
+import dev.sortie.model.config.Config;
+import dev.sortie.backend.dialect.Dialect;
+import java.util.Map;
+import dev.sortie.model.Shell;
+import java.util.regex.Pattern;
+import java.util.function.Function;
+import dev.sortie.model.Hash;
+import java.util.concurrent.ExecutorService;
+import dev.sortie.model.state.Observation;
+import dev.sortie.model.Resources;
+import java.util.ArrayList;
+import java.io.IOException;
+import dev.sortie.backend.ssh.Site;
+import dev.sortie.model.config.Login;
+import dev.sortie.model.Quantities;
+import java.util.function.Consumer;
+import java.util.Optional;
+import java.util.stream.Stream;
+import dev.sortie.model.state.Gpu;
+import dev.sortie.model.config.BatchConfig;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import dev.sortie.model.state.Node;
+import dev.sortie.model.api.Check;
+import static java.util.Objects.requireNonNull;
+
+/** A cluster's partition as a pool, reached through its login node. */
+public final class BatchPool {
+    private static final long LIMITS_NANOS = TimeUnit.MINUTES.toNanos(10);
+    private static final long LIMITS_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(30);
+    private static final Pattern NAMES_PARTITION = Pattern.compile("^#\\S+.*\\s(-p|--partition)");
+
+    private record Known(BatchConfig config, long at, Dialect.Limits limits, @Nullable String failure) {}
+
+    private final String name;
+    private final Host login;
+    private final String jobPrefix;
+    private final Function<List<Object>, StatusBoard> boards;
+    private final ExecutorService asker = Executors.newSingleThreadExecutor(Threads.named("limits"));
+    private volatile Config.PoolConfig config;
+    private volatile @Nullable Known known;
+    private volatile @Nullable BatchNode node;
+
+    /** {@code boards} gives the same board for the same cluster. */
+    public BatchPool(String name, Config.PoolConfig config, Host login, String homeId, Function<List<Object>, StatusBoard> boards) {
+        this.name = name;
+        this.config = config;
+        this.login = login;
+        this.boards = boards;
+        jobPrefix = "sortie-" + Hash.ofParts(List.of(homeId, name)).hex().substring(0, 6) + "-";
+    }
+
+    public void configure(Config.PoolConfig next) {
+        config = next;
+    }
+
+    /** Follows a look at the login node with one at the partition's sizes, if that is due. */
+    public CompletableFuture<?> after(CompletableFuture<?> look) {
+        return limitsDue() ? look.thenRunAsync(this::learnLimits, asker) : look;
+    }
+
+    /** The pool as the scheduler sees it. Its one node stands for the partition's largest. */
+    public Pool pool(@Nullable String paused) {
+        Node seen = login.node(gpu -> false);
+        Dialect.Limits limits = limits();
+        List<Gpu> gpus = IntStream.range(0, limits.gpus()).mapToObj(i -> new Gpu(Integer.toString(i), limits.gpuTypes(), "", 0, 0)).toList();
+        var largest = new Node(seen.name(), limits.cpus(), limits.memory(), gpus, false, seen.site(), seen.freeDisk(), List.of(), limits.cpus() > 0,
+                seen.closed() == null && known == null ? "it has not been reached yet" : seen.closed());
+        return new Pool(name, config.type(), login.site(), List.of(largest),
+                new Pool.Queue(config().pace().stageAhead(), Packing.limit(config(), limits), limits.nodes()), config.lostAfter().toMillis(), paused);
+    }
+
+    public Backend backend(String site, Consumer<List<Observation>> reports) {
+        Site folder = login.runnerFolder(site);
+        var created = new BatchNode(this, login.settings(), folder, login.workspaces(folder), login, reports);
+        node = created;
+        return created;
+    }
+
+    public List<PoolView.JobView> jobs() {
+        return status().jobs();
+    }
+
+    /** Why a task that has been offered has not started. */
+    public String whyWaiting(Resources kind) {
+        return status().reasons().getOrDefault(kind, "its files are being staged");
+    }
+
+    /** What holds a run up while none of its jobs is at work. */
+    public Stream<String> activities(RunId run) {
+        return status().stalls().getOrDefault(run, List.of()).stream().map(it -> name + ": " + it);
+    }
+
+    /** What would be submitted if this many tasks of a kind were waiting. */
+    public String preview(Resources kind, int tasks) {
+        return script(jobPrefix + "xxxxxx", pack(kind, tasks), login.ownFolder());
+    }
+
+    /** Tests the login node, then has the scheduler judge a job without running it. */
+    public List<Check> check() {
+        var checks = new ArrayList<>(login.check());
+        checks.removeIf(it -> it.name().equals("GPUs"));
+        if (!login.answers()) {
+            return checks;
+        }
+        try {
+            int listed = dialect().listed(login.ask(dialect().status())).size();
+            checks.add(Check.of(login.name(), "scheduler", true, config.type() + " answers, and lists " + Quantities.count(listed, "job") + " of yours", ""));
+        } catch (IOException e) {
+            checks.add(Check.of(login.name(), "scheduler", false, String.valueOf(e.getMessage()), "correct the pool's 'type', or put the scheduler's commands on the PATH with 'login_command'"));
+            return checks;
+        }
+        known = null;
+        learnLimits();
+        String failure = requireNonNull(known).failure();
+        if (failure != null || limits().cpus() > 0) {
+            checks.add(Check.of(login.name(), "partition", failure == null, failure != null ? failure
+                    : Quantities.count(limits().nodes(), "node") + " of up to " + pool(null).nodes().get(0).describe(), "correct 'partition'"));
+        }
+        checks.add(tryJob());
+        return checks;
+    }
+
+    private Check tryJob() {
+        String gpus = Integer.toString(Math.min(1, config().size().gpus()));
+        String script = preview(Resources.parse(Map.of("gpus", gpus)), Integer.MAX_VALUE / 2);
+        try {
+            login.ask("d=$(mktemp -d \"$PWD/check.XXXXXX\") && cd \"$d\" || exit; trap 'rm -rf \"$d\"' EXIT; printf %s " + Shell.quoteLines(script) + " >job.sh || exit\n" + dialect().validate());
+            return Check.of(login.name(), "job", true, "the scheduler would accept it", "");
+        } catch (IOException e) {
+            return Check.of(login.name(), "job", false, String.valueOf(e.getMessage()), "correct 'partition', 'account', 'qos' or the job's size; 'sortie run --dry-run' prints the script");
+        }
+    }
+
+    String name() {
+        return name;
+    }
+
+    BatchConfig config() {
+        return requireNonNull(config.batch());
+    }
+
+    boolean imported() { return config.imported(); }
+
+Duration lostAfter() {
+        return config.lostAfter();
+    }
+
+    Dialect dialect() {
+        return Dialect.of(config.type());
+    }
+
+    Packing pack(Resources kind, int waiting) {
+        return Packing.of(kind, waiting, config(), limits(), login.config().grace().toSeconds());
+    }
+
+    String newJobName() {
+        return jobPrefix + UUID.randomUUID().toString().substring(0, 6);
+    }
+
+    /** Whether a job was submitted for this pool of this home. */
+    boolean owns(String jobName) {
+        return jobName.startsWith(jobPrefix);
+    }
+
+    String script(String jobName, Packing packing, String folder) {
+        Login access = login.config().login();
+        return JobScript.of(dialect(), config(), jobName, packing, folder, access == null ? null : access.command());
+    }
+
+    String ask(String script) throws IOException {
+        return login.ask(script);
+    }
+
+    StatusBoard.Listing listing() {
+        return boards.apply(List.of(config.type(), Optional.ofNullable(login.config().login()))).get(dialect(), login::ask, config().pace().poll());
+    }
+
+    private BatchNode.Status status() {
+        BatchNode running = node;
+        return running == null ? BatchNode.Status.IDLE : running.status();
+    }
+
+    private Dialect.Limits limits() {
+        Known now = known;
+        return now == null ? Dialect.Limits.UNKNOWN : now.limits();
+    }
+
+    private boolean limitsDue() {
+        Known now = known;
+        return now == null || !now.config().equals(config()) || System.nanoTime() - now.at() > (now.failure() == null ? LIMITS_NANOS : LIMITS_AGAIN_NANOS);
+    }
+
+    /** Where they can't be learnt, the scheduler itself refuses what does not fit. */
+    private synchronized void learnLimits() {
+        if (!limitsDue() || !login.answers()) {
+            return;
+        }
+        BatchConfig asked = config();
+        boolean typed = !asked.header().replacement().isEmpty() || asked.header().extra().stream().anyMatch(NAMES_PARTITION.asPredicate());
+        String command = typed ? null : dialect().askLimits().orElse(null);
+        try {
+            known = new Known(asked, System.nanoTime(), command == null ? Dialect.Limits.UNKNOWN : dialect().limits(login.ask(command), asked.header().partition()), null);
+        } catch (IOException e) {
+            Known before = known;
+            known = new Known(asked, System.nanoTime(), before != null && before.config().equals(asked) ? before.limits() : Dialect.Limits.UNKNOWN, String.valueOf(e.getMessage()));
+        }
+    }
+}

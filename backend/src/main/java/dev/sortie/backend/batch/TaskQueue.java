@@ -1,0 +1,163 @@
+package dev.sortie.backend.batch;
+
+import java.util.HashSet;
+import java.util.Objects;
+import dev.sortie.model.Shell;
+import dev.sortie.model.RunId;
+import java.util.function.Function;
+import java.util.LinkedHashMap;
+import java.util.function.ToIntFunction;
+import dev.sortie.backend.runner.Orders;
+import java.util.ArrayList;
+import dev.sortie.model.Resources;
+import org.jspecify.annotations.Nullable;
+import java.util.List;
+import dev.sortie.backend.runner.Tracked;
+import java.util.HashMap;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.TreeMap;
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * The attempts that wait on the cluster's disk. They are written in files that never change, named so that jobs serve
+ * them by priority and then take turns between runs; {@code allocation.sh} gives the format.
+ */
+final class TaskQueue {
+    private static final int PER_FILE = 128;
+
+    /** One attempt's line. */
+    record Entry(Tracked attempt, String log, Orders.Queued order) {}
+
+    private static final class Segment {
+        final Resources kind;
+        final String name;
+        final Set<Tracked> unclaimed = new HashSet<>();
+
+        Segment(Resources kind, String name) {
+            this.kind = kind;
+            this.name = name;
+        }
+
+        String path() {
+            return "queue/" + Packing.key(kind) + "/" + name;
+        }
+    }
+
+    private record Group(Resources kind, int priority, RunId run) {}
+
+    private final Map<Resources, TreeMap<String, Segment>> kinds = new HashMap<>();
+    private final Map<Tracked, Segment> places = new HashMap<>();
+    private final List<String> spent = new ArrayList<>();
+    private final Map<RunId, Long> turns = new HashMap<>();
+
+    /** Returns the script that writes the entries. They count as queued from now on. */
+    String add(List<Entry> entries) {
+        var script = new StringBuilder();
+        entries.stream().collect(Collectors.groupingBy(it -> new Group(kind(it.attempt()), it.attempt().launch.job().priority(), it.attempt().launch.id().run()), LinkedHashMap::new, Collectors.toList()))
+                .forEach((group, all) -> {
+                    for (int from = 0; from < all.size(); from += PER_FILE) {
+                        write(group, all.subList(from, Math.min(all.size(), from + PER_FILE)), script);
+                    }
+                });
+        return script.toString();
+    }
+
+    /** An attempt has been claimed or withdrawn. */
+    void remove(Tracked attempt) {
+        Segment segment = places.remove(attempt);
+        if (segment != null && segment.unclaimed.remove(attempt) && segment.unclaimed.isEmpty()) {
+            spent.add(segment.path());
+            kinds.computeIfPresent(segment.kind, (kind, segments) -> {
+                segments.remove(segment.name);
+                return segments.isEmpty() ? null : segments;
+            });
+        }
+    }
+
+    boolean holds(Tracked attempt) {
+        return places.containsKey(attempt);
+    }
+
+    Set<Tracked> unclaimed() {
+        return places.keySet();
+    }
+
+    /** The kinds that have tasks queued. {@code coming} tells how many more are being staged. */
+    List<Demand.Waiting> waiting(ToIntFunction<Resources> coming) {
+        return kinds.entrySet().stream().map(kind -> new Demand.Waiting(kind.getKey(),
+                        coming.applyAsInt(kind.getKey()) + kind.getValue().values().stream().mapToInt(it -> it.unclaimed.size()).sum(), kind.getValue().firstKey())).toList();
+    }
+
+    /** The runs that have tasks queued, by kind. */
+Map<Resources, Set<RunId>> runs() {
+ return kinds.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, kind -> kind.getValue().values().stream().map(it -> it.unclaimed.iterator().next().launch.id().run()).collect(Collectors.toSet())));
+}
+
+/** A script that removes the files in which nothing is left to claim; empty if there are none. */
+    String sweep() {
+        String script = spent.isEmpty() ? "" : "rm -f " + String.join(" ", spent) + "\n";
+        spent.clear();
+        return script;
+    }
+
+    /** A script whose reply {@link #restore} takes. */
+    static String list() {
+        return "for f in queue/*/[0-9]*; do [[ ! -f $f ]] || { echo \"$f\" && cut -f 1 \"$f\"; } || exit; done";
+    }
+
+    /** Starts over from what is on the disk. {@code offered} finds an attempt that is believed to be unclaimed. */
+    void restore(String listing, Function<String, @Nullable Tracked> offered) {
+        kinds.clear();
+        places.clear();
+        for (String file : listing.split("(?m)^(?=queue/)")) {
+            List<String> lines = file.lines().toList();
+            if (lines.isEmpty() || !lines.get(0).matches("queue/\\w+/\\d+\\.\\d+\\.[\\w-]+")) {
+                continue;
+            }
+            List<Tracked> attempts = lines.stream().skip(1).map(offered).filter(Objects::nonNull).toList();
+            if (attempts.isEmpty()) {
+                spent.add(lines.get(0));
+            } else {
+                String name = lines.get(0).substring(lines.get(0).lastIndexOf('/') + 1);
+                register(kind(attempts.get(0)), name, attempts);
+                turns.merge(attempts.get(0).launch.id().run(), turn(name), Math::max);
+            }
+        }
+    }
+
+    static Resources kind(Tracked attempt) {
+        return attempt.launch.resources();
+    }
+
+    private void write(Group group, List<Entry> entries, StringBuilder script) {
+        long now = kinds.values().stream().mapToLong(it -> turn(it.firstKey())).min().orElse(0);
+        turns.values().removeIf(it -> kinds.isEmpty() || it < now);
+        long turn = turns.merge(group.run(), now + 1, (last, first) -> Math.max(last + 1, first));
+        String name = String.format(Locale.ROOT, "%08d.%012d.%s", 10_000_000 - group.priority(), turn, entries.get(0).attempt().launch.id());
+        var text = new StringBuilder();
+        String base = null;
+        for (Entry entry : entries) {
+            if (!entry.order().base().equals(base)) {
+                base = entry.order().base();
+                text.append("-\t-\t").append(base).append('\n');
+            }
+            text.append(entry.attempt().launch.id()).append('\t').append(entry.log()).append('\t').append(entry.order().own()).append('\n');
+        }
+        String path = register(group.kind(), name, entries.stream().map(Entry::attempt).toList()).path();
+        script.append("f=").append(path).append("; { [[ -d ${f%/*} ]] || mkdir -p ${f%/*}; } && printf %s ").append(Shell.quoteLines(text.toString())).append(" >queue/new.$$ && mv queue/new.$$ $f || exit\n");
+    }
+
+    private Segment register(Resources kind, String name, List<Tracked> attempts) {
+        var segment = new Segment(kind, name);
+        segment.unclaimed.addAll(attempts);
+        attempts.forEach(it -> places.put(it, segment));
+        kinds.computeIfAbsent(kind, it -> new TreeMap<>()).put(name, segment);
+        return segment;
+    }
+
+    private static long turn(String name) {
+        return Long.parseLong(name.split("\\.")[1]);
+    }
+}

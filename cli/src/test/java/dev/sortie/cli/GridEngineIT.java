@@ -1,0 +1,24 @@
+package dev.sortie.cli;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import static org.assertj.core.api.Assertions.assertThat;
+
+@Tag("testbed")
+class GridEngineIT extends BatchContract {
+    static final Cluster CLUSTER = new Cluster("sge", "tb-sge", "TESTBED_SSH_CONFIG", "partition: all.q", "qsub", "qstat", "qdel");
+
+    @RegisterExtension
+    static final Sortie sortie = new Sortie(CLUSTER::config);
+
+    GridEngineIT() {
+        super(sortie, CLUSTER);
+    }
+
+    @Test
+    void whatNoQueueCouldHoldIsRefusedInTheSchedulersWords() {
+        experiment("s: {run: 'true', resources: {gpus: 9}}");
+        assertThat(sortie.run("run").exits(1).err()).contains("the scheduler refused its job", "no suitable queues");
+    }
+}

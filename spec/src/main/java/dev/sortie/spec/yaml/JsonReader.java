@@ -1,0 +1,68 @@
+package dev.sortie.spec.yaml;
+
+import java.util.ArrayList;
+import java.io.IOException;
+import com.fasterxml.jackson.core.JsonParser;
+import java.util.HashMap;
+import com.fasterxml.jackson.core.JsonFactory;
+import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
+import java.nio.file.Path;
+import com.fasterxml.jackson.core.JsonToken;
+import java.util.Locale;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+
+/** Builds a {@link Yaml} tree from JSON, which may have tabs and repeated keys where YAML may not. As in Python, the last of a key counts. */
+public final class JsonReader {
+    private static final JsonFactory JSON = JsonFactory.builder().streamReadConstraints(StreamReadConstraints.builder().maxNestingDepth(50).build()).build();
+
+    private JsonReader() {}
+
+    /** The mapping in a file of JSON or YAML, whatever its name. */
+    public static Yaml.Mapping readEither(Path file, String shownAs) {
+        String text = TextFile.read(file, shownAs);
+        if (!text.stripLeading().startsWith("{")) {
+            return YamlReader.parse(text, shownAs);
+        }
+        try (JsonParser in = JSON.createParser(text)) {
+            in.nextToken();
+            Yaml root = value(in, shownAs);
+            if (in.nextToken() != null) {
+                throw new Where(shownAs, in.currentTokenLocation().getLineNr()).error("a second JSON document starts here; keep one per file");
+            }
+            return root.asMapping("the file");
+        } catch (JsonProcessingException e) {
+            if (!shownAs.toLowerCase(Locale.ROOT).endsWith(".json")) {
+                return YamlReader.parse(text, shownAs);
+            }
+            // Jackson quotes the text that it stumbled over, which may be a password.
+            throw new Where(shownAs, e.getLocation() == null ? 0 : e.getLocation().getLineNr()).error("this is not valid JSON"
+                    + (e.getLocation() == null ? ", or is nested too deeply" : " at column " + e.getLocation().getColumnNr()) + "; look for a missing or extra comma, quote or bracket, or a comment");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static Yaml value(JsonParser in, String file) throws IOException {
+        var where = new Where(file, in.currentTokenLocation().getLineNr());
+        if (in.currentToken() == JsonToken.START_ARRAY) {
+            var items = new ArrayList<Yaml>();
+            while (in.nextToken() != JsonToken.END_ARRAY) {
+                items.add(value(in, file));
+            }
+            return new Yaml.Sequence(items, where);
+        }
+        if (in.currentToken() != JsonToken.START_OBJECT) {
+            return new Yaml.Scalar(in.getText(), in.currentToken() != JsonToken.VALUE_STRING, where);
+        }
+        var mapping = new Yaml.Mapping(new LinkedHashMap<>(), new HashMap<>(), where);
+        while (in.nextToken() == JsonToken.FIELD_NAME) {
+            String key = in.currentName();
+            mapping.keyLines().put(key, new Where(file, in.currentTokenLocation().getLineNr()));
+            in.nextToken();
+            mapping.entries().put(key, value(in, file));
+        }
+        return mapping;
+    }
+}

@@ -1,0 +1,80 @@
+package dev.sortie.spec.dpdispatcher;
+
+import dev.sortie.model.config.BatchConfig;
+import dev.sortie.model.config.Config;
+import java.io.IOException;
+import dev.sortie.spec.config.ConfigReader;
+import java.nio.file.Path;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.io.TempDir;
+import java.nio.file.Files;
+import org.junit.jupiter.api.Test;
+import dev.sortie.files.Home;
+import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+class DpImportTest {
+    @TempDir
+    Path folder;
+
+    private DpImport.Imported read(String name, String text) throws IOException {
+        return DpImport.read(Files.writeString(folder.resolve(name), text));
+    }
+
+    private Config.PoolConfig pool(DpImport.Imported imported, String name) throws IOException {
+        Files.writeString(folder.resolve("config.yaml"), imported.config());
+        return ConfigReader.read(new Home(folder)).pools().get(name);
+    }
+
+    @Test
+    void stagesBecomePoolsThatTheConfigTakes() throws IOException {
+        Files.writeString(folder.resolve("site.yaml"), "batch_type: slurm\ncontext_type: SSHContext\nremote_root: /scratch\nremote_profile: {hostname: hpc, username: u}\n");
+        DpImport.Imported imported = read("machine.json", """
+                \uFEFF{"_comment": "a", "_comment": "b", "api_version": "1.0",\r
+                \t"train": [{"command": "dp", "machine": {"$ref": "site.yaml"}, "resources": {"gpu_per_node": 2, "group_size": 8, "para_deg": 3,
+                   "strategy": {"if_cuda_multi_devices": true, "ratio_unfinished": 0.05}, "custom_flags": ["#SBATCH -t 2-12"], "modul_list": []}}],
+                 "fp": {"machine": {"batch_type": "Bohrium", "context_type": "Bohrium", "remote_profile": {"password": "hunter2"}}}}
+                """);
+        BatchConfig batch = pool(imported, "train").batch();
+        assertThat(batch.size()).isEqualTo(new BatchConfig.Size(1, 2, 0, 60 * 3600, 8, 6));
+        assertThat(imported.steps()).contains("gpus: 0.333", "tolerate: 5%", "stragglers: stop", "run: dp");
+        assertThat(imported.notes()).hasSize(2).anyMatch(it -> it.endsWith(":3: 'modul_list': Sortie has nothing like it; did you mean 'module_list'?")).anyMatch(it -> it.endsWith("the service Bohrium"));
+    }
+
+    @Test
+    void theOldLayoutIsReadAndNoSecretIsRepeated() throws IOException {
+        DpImport.Imported imported = read("old.yaml", """
+                fp_command: vasp
+                fp_group_size: 5
+                fp_machine: {_comment: a, _comment: b, batch: slurm, hostname: hpc, username: u, password: hunter2, work_path: /w}
+                fp_resources: {task_per_node: 4, time_limit: "1:0:0", mem_limit: 8, with_mpi: true, exclude_list: [a, b], envs: {API_TOKEN: hunter3}}
+                """);
+        assertThat(imported.toString()).doesNotContain("hunter");
+        assertThat(imported.variables()).containsExactly("FP_PASSWORD", "API_TOKEN");
+        assertThat(imported.config()).contains("env: FP_PASSWORD", "1:00:00", "memory: 8GB", "--exclude=a,b", "cpus: 4", "group_size: 5");
+        assertThat(imported.steps()).contains("run: srun vasp");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            Slurm  | #SBATCH -t 90                          | 5400
+            Slurm  | #SBATCH --mem=1G --time=10:30          | 630
+            Slurm  | #SBATCH -t 96:0:0                      | 345600
+            Slurm  | #SBATCH --time-min=5                   | 0
+            PBS    | #PBS -l select=1,walltime=02:00:00     | 7200
+            SGE    | #$ -l h_rt=600                         | 600
+            LSF    | #BSUB -W 24:00                         | 86400
+            """)
+    void aTypedTimeLimitIsKnown(String type, String flag, long seconds) throws IOException {
+        DpImport.Imported imported = read("p.json", "{\"machine\": {\"batch_type\": \"" + type + "\", \"context_type\": \"local\"}, \"resources\": {\"custom_flags\": [\"" + flag + "\"]}}");
+        assertThat(pool(imported, "p").batch().size().seconds()).isEqualTo(seconds);
+    }
+
+    @Test
+    void badFilesNameTheLineAndQuoteNothing() {
+        assertThatThrownBy(() -> read("a.json", "{\n\"password\": hunter2}")).hasMessageContaining("a.json:2: this is not valid JSON").hasMessageNotContaining("hunter2");
+        assertThatThrownBy(() -> read("b.json", "{\"$ref\": \"b.json\"}")).hasMessageContaining("in a circle");
+        assertThatThrownBy(() -> read("c.json", "{\"context_type\": \"local\",\n\"batch_type\": \"Slrum\"}")).hasMessageContaining("c.json:2").hasMessageContaining("did you mean 'Slurm'");
+    }
+}
