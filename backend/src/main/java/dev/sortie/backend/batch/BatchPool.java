@@ -179,7 +179,7 @@ Duration lostAfter() {
 
     String script(String jobName, Packing packing, String folder) {
         Login access = login.config().login();
-        return JobScript.of(dialect(), config(), jobName, packing, folder, access == null ? null : access.command());
+        return JobScript.of(dialect(), config(), jobName, packing, folder, login.path(), access == null ? null : access.command());
     }
 
     String ask(String script) throws IOException {

@@ -30,8 +30,8 @@ final class JobScript {
 
     private JobScript() {}
 
-    /** {@code site} is the pool's folder on the cluster, and {@code loginCommand} is run before the tasks. */
-    static String of(Dialect dialect, BatchConfig config, String name, Packing packing, String site, @Nullable String loginCommand) {
+    /** {@code site} is the pool's folder on the cluster, {@code path} is the login node's PATH, and {@code loginCommand} is run before the tasks. */
+    static String of(Dialect dialect, BatchConfig config, String name, Packing packing, String site, String path, @Nullable String loginCommand) {
         BatchConfig.Header header = config.header();
         var lines = new ArrayList<>(List.of("#!/bin/bash"));
         Consumer<String> directive = text -> lines.add(dialect.prefix() + " " + text);
@@ -54,7 +54,9 @@ final class JobScript {
         typed.stream().filter(it -> it.startsWith("#")).forEach(lines::add);
         lines.add("shopt -q login_shell || exec bash -l \"$0\"");
         lines.add("cd " + Shells.path(site) + " && exec >>jobs/" + name + "/output 2>&1 || exit");
-        typed.stream().filter(it -> !it.startsWith("#")).forEach(lines::add);
+        // Some profiles start PATH afresh, and some schedulers pass on none.
+lines.add("PATH=$PATH:" + Shell.quote(path));
+typed.stream().filter(it -> !it.startsWith("#")).forEach(lines::add);
         if (loginCommand != null) {
             lines.add("{ " + loginCommand + "\n} || exit");
         }

@@ -104,6 +104,9 @@ private final boolean loginNode;
     /** Whether tasks run on the server's own machine. */
 public boolean isLocal() { return config.login() == null && !loginNode; }
 
+/** The PATH of a login. */
+public String path() { return environment.getOrDefault("PATH", "/usr/bin:/bin"); }
+
 public HostConfig config() {
         return config;
     }

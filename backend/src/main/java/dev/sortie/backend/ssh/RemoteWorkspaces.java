@@ -110,15 +110,15 @@ public RemoteWorkspaces(Site site, LongSupplier cacheLimit, Activities activitie
     @Override
     public void release(List<Released> attempts) throws IOException {
         var script = new StringBuilder(REMOVE);
-        var gone = new ArrayList<String>(); var claims = new ArrayList<String>();
+        var gone = new ArrayList<String>(); var claims = new ArrayList<String>(); var outdated = new ArrayList<String>();
         for (Released it : attempts) {
             Launch launch = it.launch();
             String failed = "work/" + launch.id().run() + "/failed";
             String kept = failed + "/" + launch.task().id();
-            gone.addAll(List.of(Site.ownFolder(launch), Site.metrics(launch)));
+            gone.add(Site.ownFolder(launch)); gone.addAll(launch.metrics().toFile().exists() ? List.of(Site.metrics(launch)) : List.of());
             // A withdrawn attempt's order may still be queued, so its log stays as the claim until no slot is left.
             (keepClaims || it.end() == Phase.WITHDRAWN ? claims : gone).add(Site.log(launch));
-            gone.addAll(it.end() == Phase.SUCCEEDED ? List.of(kept, Site.folder(launch)) : List.of());
+            if (it.end() == Phase.SUCCEEDED) { gone.add(Site.folder(launch)); outdated.add(kept); }
             if (it.end() == Phase.FAILED) {
                 script.append("remove ")
                         .append(kept)
@@ -135,7 +135,7 @@ public RemoteWorkspaces(Site site, LongSupplier cacheLimit, Activities activitie
                         .append('\n');
             }
         }
-        site.run(script + "for f in " + String.join(" ", claims) + "; do [[ ! -s $f ]] || : >$f; done\nremove " + gone.stream().distinct().collect(Collectors.joining(" ")));
+        site.run(script + "set -- work/*/failed/*; [[ ! -e $1 ]] || remove " + String.join(" ", outdated) + "\nfor f in " + String.join(" ", claims) + "; do [[ ! -s $f ]] || : >$f; done\nremove " + gone.stream().distinct().collect(Collectors.joining(" ")));
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.sortie.backend.ssh;
 
+import java.util.function.LongConsumer;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -30,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Stages a batch of workspaces on a node with one tar stream. Content that the node lacks arrives under
  * {@code incoming} and is linked into the cache only once it is whole, so a cut stream leaves nothing half-made there.
- * Each distinct tree is laid out as hard links to the cache, and copied from there to the workspaces.
+ * Each distinct tree is laid out as hard links to the cache, and copied from there to the workspaces. Small trees share one copy command, and their tiny files, which cost no more to send than a link, go straight to the workspace.
  */
 final class Upload {
     /** Nothing of the batch is wanted any more. */
@@ -40,11 +42,17 @@ final class Upload {
 
     private record Layout(Tree files, Map<String, String> texts) {}
 
-    private final Site site;
+    private static final int SMALL_TREE = 32;
+private static final int TINY_FILE = 1024;
+private static final String TOGETHER = "incoming/together";
+
+private final Site site;
     private final NodeCache cache;
     private final Predicate<Launch> wanted;
     private final Map<Layout, String> layouts = new LinkedHashMap<>();
-    private final Map<Hash, NodeCache.Held> missing = new LinkedHashMap<>();
+    /** By workspace. */
+private final Map<String, Layout> small = new LinkedHashMap<>();
+private final Map<Hash, NodeCache.Held> missing = new LinkedHashMap<>();
     private final Map<AttemptId, String> failures = new HashMap<>();
     private final List<Launch> launches = new ArrayList<>();
     private final Set<String> folders = new LinkedHashSet<>();
@@ -70,10 +78,11 @@ final class Upload {
         folders.addAll(List.of(Site.logFolder(launch), own));
         var script = new StringBuilder();
         if (!contents.files().isEmpty() || !contents.texts().isEmpty()) {
-            String layout = layouts.computeIfAbsent(
-                    new Layout(contents.files(), contents.texts()), it -> "incoming/tree" + layouts.size());
-            script.append("cp -pRP ").append(layout).append("/. ").append(own).append(" || exit\n");
-            otherModes(contents.files())
+ var layout = new Layout(contents.files(), contents.texts());
+ if (isSmall(contents.files())) { small.put(own, layout); } else {
+   script.append("cp -pRP ").append(layouts.computeIfAbsent(layout, it -> "incoming/tree" + layouts.size())).append("/. ").append(own).append(" || exit\n");
+ }
+otherModes(contents.files())
                     .forEach((mode, paths) -> script.append("printf '%s\\0' ")
                             .append(Shells.words(
                                     paths.stream().map(it -> own + "/" + it).toList()))
@@ -112,13 +121,13 @@ final class Upload {
     }
 
     /** Returns why those attempts that can never start can't. {@code sent} hears of each piece that goes out. */
-    Map<AttemptId, String> send(java.util.function.LongConsumer sent) throws IOException {
+    Map<AttemptId, String> send(LongConsumer sent) throws IOException {
         if (launches.isEmpty()) {
             return failures;
         }
-        String make = "mkdir -p " + String.join(" ", folders) + " || exit\n" + copies;
+        String make = "mkdir -p " + String.join(" ", folders) + " || exit\n" + (small.isEmpty() ? "" : "[[ ! -d " + TOGETHER + " ]] || cp -pRP " + TOGETHER + "/work/. work || exit\n") + copies;
         var said = new ByteArrayOutputStream();
-        if (layouts.isEmpty()) {
+        if (layouts.isEmpty() && small.isEmpty()) {
             said.writeBytes(site.shells().bytes(site.script(make)));
         } else {
             String script =
@@ -146,12 +155,12 @@ final class Upload {
         var more = new LinkedHashMap<Hash, NodeCache.Held>();
         for (Tree.Entry entry : files.entries()) {
             Hash hash = entry.hash();
-            if (hash != null && entry.size() > 0 && held(hash) == null) {
+            if (hash != null && (!isCached(entry, files) || held(hash) == null)) {
                 if (!Files.exists(blobs.path(hash))) {
                     throw SortieException.notFound(
                             "could not start: '" + entry.path() + "' is missing from the file store");
                 }
-                more.putIfAbsent(hash, new NodeCache.Held(hash, entry.mode() | 0400, entry.size()));
+                if (isCached(entry, files)) { more.putIfAbsent(hash, new NodeCache.Held(hash, entry.mode() | 0400, entry.size())); }
             }
         }
         missing.putAll(more);
@@ -165,14 +174,12 @@ final class Upload {
     /** Links share a mode, so the files whose content is cached with another are put right after the copy. */
     private Map<Integer, List<String>> otherModes(Tree files) {
         return files.entries().stream()
-                .filter(it -> it.hash() != null
-                        && it.size() > 0
-                        && requireNonNull(held(it.hash())).mode() != it.mode())
+                .filter(it -> it.hash() != null && isCached(it, files) && requireNonNull(held(it.hash())).mode() != it.mode())
                 .collect(Collectors.groupingBy(
                         Tree.Entry::mode, Collectors.mapping(Tree.Entry::path, Collectors.toList())));
     }
 
-    private void write(Tar tar, java.util.function.LongConsumer sent) throws IOException {
+    private void write(Tar tar, LongConsumer sent) throws IOException {
         Blobs blobs = launches.get(0).blobs();
         byte[] buffer = new byte[1 << 16];
         for (NodeCache.Held file : missing.values()) {
@@ -189,20 +196,23 @@ final class Upload {
             });
             tar.hardLink(file.path(), "incoming/" + file.hash(), file.mode());
         }
-        for (var layout : layouts.entrySet()) {
-            for (var text : layout.getKey().texts().entrySet()) {
-                byte[] bytes = text.getValue().getBytes(UTF_8);
-                tar.file(layout.getValue() + "/" + text.getKey(), 0644, bytes.length, out -> out.write(bytes));
-            }
-            for (Tree.Entry entry : layout.getKey().files().entries()) {
-                NodeCache.Held file = entry.hash() == null || entry.size() == 0 ? null : held(entry.hash());
-                if (file == null) {
-                    tar.add(layout.getValue(), entry, blobs);
-                } else {
-                    tar.hardLink(layout.getValue() + "/" + entry.path(), file.path(), file.mode());
-                }
-            }
-        }
-        tar.finish();
+        for (var layout : layouts.entrySet()) { write(tar, layout.getKey(), layout.getValue(), layout.getValue(), blobs); }
+for (var own : small.entrySet()) { write(tar, own.getValue(), own.getKey(), TOGETHER + "/" + own.getKey(), blobs); }
+tar.finish();
     }
+
+private void write(Tar tar, Layout layout, String folder, String linkFolder, Blobs blobs) throws IOException {
+ for (var text : layout.texts().entrySet()) {
+   byte[] bytes = text.getValue().getBytes(UTF_8);
+   tar.file(folder + "/" + text.getKey(), 0644, bytes.length, out -> out.write(bytes));
+ }
+ for (Tree.Entry entry : layout.files().entries()) {
+   NodeCache.Held file = entry.hash() != null && isCached(entry, layout.files()) ? held(entry.hash()) : null;
+   if (file == null) { tar.add(folder, entry, blobs); } else { tar.hardLink(linkFolder + "/" + entry.path(), file.path(), file.mode()); }
+ }
+}
+
+private static boolean isSmall(Tree files) { return files.entries().size() <= SMALL_TREE; }
+
+private static boolean isCached(Tree.Entry file, Tree among) { return file.size() > (isSmall(among) ? TINY_FILE : 0); }
 }

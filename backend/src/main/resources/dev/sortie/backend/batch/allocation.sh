@@ -8,7 +8,7 @@
 #
 # The files of the folder QUEUE are served in the order of their names. A line holds an attempt's id, its
 # log and its order, with tabs between; the id "-" marks the text that the orders after it build on. Every
-# job reads every line, and the slot that creates the log has the attempt.
+# job reads every line, and the one that creates the log has the attempt.
 #
 # In the folder JOB, the server leaves the notes "stop.ID" and "drain". The job keeps changing "beat", and
 # adds to the runner's records in "journal":
@@ -17,6 +17,7 @@
 #   @X WHY ;      no process is left; WHY is done or killed
 
 shopt -s extglob
+set -C
 unset TMOUT
 environment=$(export -p)
 # shellcheck source=../runner/runner.sh
@@ -122,16 +123,17 @@ choose_segment() {
   [[ $segment ]]
 }
 
-# Sets id, log and order to those of an attempt that looks unclaimed.
+# Claims the next attempt, and sets id, log and order.
 next_task() {
   while [[ $segment ]] || choose_segment; do
     while IFS=$'\t' read -r -u 8 id log order; do
-      if [[ $id == - ]]; then base=$order; elif [[ ! -e $log ]]; then return 0; fi
+      [[ $id != - ]] || base=$order
+      [[ $id == - || -e $log ]] || ! : >"$log" || return 0
     done
     finished+="$segment " segment=''
   done
   return 1
-}
+} 2>/dev/null
 
 close() {
   closed=$1
@@ -159,14 +161,9 @@ hand_out() {
   done
 }
 
-# slot_is_free N ID: ID is what it last ran. If that is not what it was handed, another job was first.
 slot_is_free() {
   [[ $1 == +([0-9]) && ${ids[$1]-} ]] || return
-  if [[ ${2-} == "${ids[$1]}" ]]; then
-    active_at=$SECONDS longest=$((SECONDS - handed_at[$1] > longest ? SECONDS - handed_at[$1] : longest))
-  else
-    taken=$((taken - 1))
-  fi
+  active_at=$SECONDS longest=$((SECONDS - handed_at[$1] > longest ? SECONDS - handed_at[$1] : longest))
   unset "ids[$1]"
   free+=("$1")
 }
@@ -181,7 +178,7 @@ interrupt() {
 tick() {
   local slot note
   ticked_at=$SECONDS
-  ((SECONDS - beat_at < 5)) || { echo "$SECONDS" >"$job/beat" && beat_at=$SECONDS; }
+  ((SECONDS - beat_at < 5)) || { echo "$SECONDS" >|"$job/beat" && beat_at=$SECONDS; }
   [[ $closed == @(expired|signal) ]] || if [[ $signalled ]]; then
     close signal
   elif ((seconds && SECONDS >= ends_at)); then
@@ -196,12 +193,12 @@ tick() {
   done
   for slot in "${!ids[@]}"; do
     if ! kill -0 "${pids[slot]}" 2>/dev/null; then
-      reap "$slot" "${ids[slot]}" "${logs[slot]}" && slot_is_free "$slot" "${ids[slot]}"
+      reap "$slot" "${ids[slot]}" "${logs[slot]}" && slot_is_free "$slot"
     elif [[ $closed == @(expired|signal) ]]; then
       interrupt "$slot" evicted
     fi
   done
-  # A line that was passed over because a slot died, or because the disk lagged, gets another look.
+  # A line that was passed over because the disk was full, or lagged, gets another look.
   ((${#free[@]} == 0 || SECONDS - scanned_at < 10)) || [[ $segment ]] || finished=' ' scanned_at=$SECONDS
   [[ $closed || -z $segment ]] || choose_segment
 }
@@ -242,8 +239,7 @@ while :; do
   patience=1
   ((SECONDS - active_at > 3)) || patience=0.1
   if IFS='' read -r -t $patience -u 9 part; then
-    # shellcheck disable=SC2086
-    slot_is_free $heard$part
+    slot_is_free "$heard$part"
     heard=''
   else
     heard+=$part

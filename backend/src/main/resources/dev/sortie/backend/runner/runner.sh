@@ -9,8 +9,8 @@
 #
 # A slot is a long-lived shell that runs one attempt at a time. To give it work, append lines to
 # DIR/slots/N/orders, then a line ".", and write a newline to the pipe DIR/slots/N/wake. The slot
-# answers each such batch, when it is through, with "N ID" to the pipe DIR/bell, where ID is the last
-# attempt that it ran. An order is bash text in braces, so one that a crash cut short is never run. It
+# answers each such batch, when it is through, with its number to the pipe DIR/bell.
+# An order is bash text in braces, so one that a crash cut short is never run. It
 # changes the slot's exported variables, which are the task's environment, and those listed at _s_serve.
 #
 # An attempt is claimed by creating its log, which only one process can do. What becomes of it is
@@ -143,9 +143,9 @@ _s_open() {
   _s_epoch=$(($(date +%s) - SECONDS)) _s_params=$_s_slot/params.json _s_rm=$(type -P rm)
   _s_line='' _s_reading='' _s_log='' _s_cwd='' _s_script='' _s_check='' _s_ok='' _s_fork='' _s_prelude='' _s_json=''
   _s_limit=0 _s_grace=0 _s_after=''
-  _s_number=$2 _s_ran=''
+  _s_number=$2 _s_attached=$3
   trap _s_interrupted USR1
-  [[ -z $3 ]] || trap ': >|"$_s_slot/evicted.$_s_id"; _s_interrupted' TERM
+  [[ -z $_s_attached ]] || trap ': >|"$_s_slot/evicted.$_s_id"; _s_interrupted' TERM
   echo >&7
 }
 
@@ -227,10 +227,10 @@ _s_serve() {
       eval "$_s_line$_s_part"
       _s_line=''
     fi
-    [[ $_s_reading ]] || echo "$_s_number $_s_ran" >&5
+    [[ $_s_reading ]] || echo "$_s_number" >&5
     [[ $_s_id ]] || continue
 
-    until : >"$_s_log"; do
+    until [[ $_s_attached ]] || : >"$_s_log"; do
       _s_taken "$_s_log" && continue 2
       "$_s_sleep" 1
     done
@@ -239,7 +239,7 @@ _s_serve() {
 
     while [[ $_s_after ]] && ! echo "$_s_after" >|"$_s_slot/after"; do "$_s_sleep" 1; done
 
-    _s_part=$_s_script _s_stage=exit _s_ran=$_s_id
+    _s_part=$_s_script _s_stage=exit
     while :; do
       _s_how='' _s_began=$SECONDS
       set -m
@@ -279,7 +279,7 @@ _s_serve() {
         ((_s_last == _s_pid)) && break
         while ((_s_pid < _s_last && ++_s_pid)); do
           _s_part=$_s_proc/$_s_pid
-          [[ ! -d $_s_part || ($_s_part/fd/18 -ef $_s_dir/slots && ! $_s_part/fd/19 -ef $_s_slot/pid) ]] ||
+          [[ ! -d $_s_part || (-d $_s_part/fd/18 && -f $_s_part/fd/19 && ! $_s_part/fd/19 -ef $_s_slot/pid) ]] ||
             ! _s_marked "$_s_pid" || _s_left=1
         done
       done
@@ -325,7 +325,8 @@ _s_do_check() {
   done
 }
 
-# Given "attached", the slot stays in its caller's session, where a batch scheduler can find it.
+# Given "attached", the slot stays in its caller's session, where a batch scheduler can find it, and
+# takes its attempts to have been claimed by its caller.
 _s_do_start() {
   local launch=(env) loop attached=${1-}
   loop=$(declare -f _s_serve)

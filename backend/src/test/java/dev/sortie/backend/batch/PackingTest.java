@@ -49,7 +49,7 @@ class PackingTest {
     void resourcesBecomeDirectivesBeforeAnyCommand(String type, String expected) {
         Dialect dialect = Dialect.of(type);
         Packing packing = pack(1, Map.of("nodes", "2", "cpus", "4", "gpus", "4", "gpu_type", "a100", "memory", "8GB", "time", "30m"));
-        List<String> header = JobScript.of(dialect, CONFIG, "job", packing, "/w", null).lines().takeWhile(it -> it.startsWith("#")).toList();
+        List<String> header = JobScript.of(dialect, CONFIG, "job", packing, "/w", "/bin", null).lines().takeWhile(it -> it.startsWith("#")).toList();
         assertThat(header).containsSequence(Arrays.stream(expected.split("; ")).map(it -> dialect.prefix() + " " + it).toList()).endsWith("#X raw");
     }
 
