@@ -1,9 +1,8 @@
 package dev.sortie.backend;
 
-import dev.sortie.model.Resources;
-
 import dev.sortie.files.Blobs;
 import dev.sortie.model.AttemptId;
+import dev.sortie.model.Resources;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Task;

@@ -123,7 +123,7 @@ public final class Main {
             case "pools" -> new PoolsVerb();
             case "check" -> new CheckVerb();
             case "import" -> new ImportVerb();
-case "server" -> new ServerVerb();
+            case "server" -> new ServerVerb();
             default -> throw new IllegalArgumentException(name);
         };
     }

@@ -1,7 +1,5 @@
 package dev.sortie.cli;
 
-import org.jspecify.annotations.Nullable;
-import dev.sortie.model.config.BatchConfig;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.Terminal;
@@ -9,7 +7,9 @@ import dev.sortie.cli.show.TextTable;
 import dev.sortie.cli.show.Words;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.api.PoolView;
+import dev.sortie.model.config.BatchConfig;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 
 @Command(description = "Show each pool's capacity, use and queue, and who holds each GPU.")
@@ -24,15 +24,34 @@ final class PoolsVerb extends Verb {
         var nodes = new TextTable("POOL", "TYPE", "NODE", "CPUS", "MEMORY", "GPUS", "FREE DISK", "QUEUED", "NOTE");
         var gpus = new TextTable("NODE", "GPU", "MODEL", "FREE MEMORY", "HELD BY");
         var jobs = new TextTable("POOL", "JOB", "STATE", "NODE", "SLOTS", "TASKS OR REASON");
-for (PoolView pool : pools) {
+        for (PoolView pool : pools) {
             if (BatchConfig.TYPES.contains(pool.type())) {
- PoolView.NodeView login = pool.nodes().get(0);
- nodes.row(pool.name(), pool.type(), login.name(), null, null, null, Quantities.formatBytes(login.freeDisk()), pool.queued(),
-    requireNonNullElse(note(pool, login), Quantities.count(pool.jobs().size(), "job")));
- pool.jobs().forEach(job -> jobs.row(pool.name(), requireNonNullElse(job.id(), job.name()), job.state(), job.node(), job.holders().size() + " of " + job.slots(), job.reason() != null ? job.reason() : Words.some(job.holders(), job.holders().size())));
- continue;
-}
-for (PoolView.NodeView node : pool.nodes()) {
+                PoolView.NodeView login = pool.nodes().get(0);
+                nodes.row(
+                        pool.name(),
+                        pool.type(),
+                        login.name(),
+                        null,
+                        null,
+                        null,
+                        Quantities.formatBytes(login.freeDisk()),
+                        pool.queued(),
+                        requireNonNullElse(
+                                note(pool, login), Quantities.count(pool.jobs().size(), "job")));
+                pool.jobs()
+                        .forEach(job -> jobs.row(
+                                pool.name(),
+                                requireNonNullElse(job.id(), job.name()),
+                                job.state(),
+                                job.node(),
+                                job.holders().size() + " of " + job.slots(),
+                                job.reason() != null
+                                        ? job.reason()
+                                        : Words.some(
+                                                job.holders(), job.holders().size())));
+                continue;
+            }
+            for (PoolView.NodeView node : pool.nodes()) {
                 double used =
                         node.gpus().stream().mapToDouble(PoolView.GpuView::used).sum();
                 nodes.row(
@@ -58,9 +77,16 @@ for (PoolView.NodeView node : pool.nodes()) {
             }
         }
         nodes.print(terminal);
-        for (TextTable table : List.of(gpus, jobs)) { if (!table.isEmpty()) { terminal.print(""); table.print(terminal); } }
+        for (TextTable table : List.of(gpus, jobs)) {
+            if (!table.isEmpty()) {
+                terminal.print("");
+                table.print(terminal);
+            }
+        }
         return DONE;
     }
 
-private static @Nullable String note(PoolView pool, PoolView.NodeView node) { return node.closed() != null ? node.closed() : pool.paused() != null ? "paused: " + pool.paused() : null; }
+    private static @Nullable String note(PoolView pool, PoolView.NodeView node) {
+        return node.closed() != null ? node.closed() : pool.paused() != null ? "paused: " + pool.paused() : null;
+    }
 }

@@ -1,7 +1,5 @@
 package dev.sortie.cli;
 
-import dev.sortie.model.SortieException;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.Summary;
@@ -9,6 +7,7 @@ import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.Words;
 import dev.sortie.client.Pull;
 import dev.sortie.model.Quantities;
+import dev.sortie.model.SortieException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -30,15 +29,20 @@ final class PullVerb extends Verb {
     @Option(names = "--zip", description = "Write one archive, RUN.zip.")
     boolean zip;
 
-@Option(names = "--failed", description = "Fetch the logs and partial outputs of the failed tasks instead, into failed/TASK.")
-boolean failed;
+    @Option(
+            names = "--failed",
+            description = "Fetch the logs and partial outputs of the failed tasks instead, into failed/TASK.")
+    boolean failed;
 
     @Override
     int execute(Terminal terminal) {
-        if (zip && failed) { throw SortieException.badInput("choose --zip or --failed"); }
-var pull = new Pull(client, client.run(run));
-        Pull.Pulled pulled =
-                zip ? pull.toZip(requireNonNullElse(out, Path.of("").toAbsolutePath())) : failed ? pull.failed(out) : pull.toFolder(out);
+        if (zip && failed) {
+            throw SortieException.badInput("choose --zip or --failed");
+        }
+        var pull = new Pull(client, client.run(run));
+        Pull.Pulled pulled = zip
+                ? pull.toZip(requireNonNullElse(out, Path.of("").toAbsolutePath()))
+                : failed ? pull.failed(out) : pull.toFolder(out);
         if (json) {
             terminal.json(pulled);
         } else {

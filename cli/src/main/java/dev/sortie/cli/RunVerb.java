@@ -1,16 +1,11 @@
 package dev.sortie.cli;
 
-import dev.sortie.spec.config.ImportedPools;
-import java.io.IOException;
-import dev.sortie.client.Reattach;
-import dev.sortie.spec.dpdispatcher.DpSubmission;
-import dev.sortie.spec.yaml.Yaml;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.FetchProgress;
 import dev.sortie.cli.show.Previewer;
 import dev.sortie.cli.show.Terminal;
+import dev.sortie.client.Reattach;
 import dev.sortie.client.Snapshot;
 import dev.sortie.client.snapshot.Snapshots;
 import dev.sortie.model.RunId;
@@ -22,6 +17,10 @@ import dev.sortie.spec.Experiment;
 import dev.sortie.spec.ExperimentReader;
 import dev.sortie.spec.OneLiner;
 import dev.sortie.spec.RunOptions;
+import dev.sortie.spec.config.ImportedPools;
+import dev.sortie.spec.dpdispatcher.DpSubmission;
+import dev.sortie.spec.yaml.Yaml;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -50,7 +49,7 @@ import picocli.CommandLine.Parameters;
 final class RunVerb extends Verb {
     private static final int MOST_NOTES = 20;
 
-private final List<String> command;
+    private final List<String> command;
 
     @Parameters(
             arity = "0..1",
@@ -109,22 +108,22 @@ private final List<String> command;
                 Instant.now(),
                 environment.get("CUDA_VISIBLE_DEVICES"));
         OneLiner oneLiner = step.toOneLiner();
-Experiment experiment;
-DpSubmission foreign = null;
-if (command.isEmpty()) {
-  Path path = file(oneLiner);
-  Yaml.Mapping root = ExperimentReader.tree(path);
-  foreign = DpSubmission.matches(root) ? DpSubmission.read(root, path, options, environment, home) : null;
-  experiment = foreign != null ? foreign.experiment() : ExperimentReader.read(root, path, options);
-} else if (file != null) {
-  throw SortieException.badInput("give either an experiment file or a command after '--', not both");
-} else {
-  experiment = oneLiner.read(step.name, command, Path.of("").toAbsolutePath(), options);
-}
-if (foreign != null) {
-  foreign.notes().stream().limit(MOST_NOTES).forEach(it -> terminal.note("Not used: " + it));
-  new ImportedPools(home).add(foreign.pool(), foreign.poolText());
-}
+        Experiment experiment;
+        DpSubmission foreign = null;
+        if (command.isEmpty()) {
+            Path path = file(oneLiner);
+            Yaml.Mapping root = ExperimentReader.tree(path);
+            foreign = DpSubmission.matches(root) ? DpSubmission.read(root, path, options, environment, home) : null;
+            experiment = foreign != null ? foreign.experiment() : ExperimentReader.read(root, path, options);
+        } else if (file != null) {
+            throw SortieException.badInput("give either an experiment file or a command after '--', not both");
+        } else {
+            experiment = oneLiner.read(step.name, command, Path.of("").toAbsolutePath(), options);
+        }
+        if (foreign != null) {
+            foreign.notes().stream().limit(MOST_NOTES).forEach(it -> terminal.note("Not used: " + it));
+            new ImportedPools(home).add(foreign.pool(), foreign.poolText());
+        }
         Snapshot snapshot = Snapshots.take(
                 experiment.plan(),
                 home,
@@ -142,12 +141,14 @@ if (foreign != null) {
             }
             return DONE;
         }
-        RunView run = foreign != null ? Reattach.orSubmit(client, experiment.id(), snapshot, environment) : client.submit(experiment.id(), snapshot, environment);
+        RunView run = foreign != null
+                ? Reattach.orSubmit(client, experiment.id(), snapshot, environment)
+                : client.submit(experiment.id(), snapshot, environment);
         return detach ? detach(run, terminal) : follow(run, terminal);
     }
 
     private Path file(OneLiner oneLiner) {
-if (!oneLiner.isEmpty() || step.name != null) {
+        if (!oneLiner.isEmpty() || step.name != null) {
             throw SortieException.badInput(
                     "step options such as --gpus and --matrix go with a command after '--'; with a file, edit it or use --set");
         }

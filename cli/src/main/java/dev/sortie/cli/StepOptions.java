@@ -62,10 +62,14 @@ final class StepOptions {
     @Nullable
     String memory;
 
-    @Option(names = "--nodes", paramLabel = "N", description = "Nodes per task, on a batch pool; CPUs, GPUs and memory are per node.")
-@Nullable String nodes;
+    @Option(
+            names = "--nodes",
+            paramLabel = "N",
+            description = "Nodes per task, on a batch pool; CPUs, GPUs and memory are per node.")
+    @Nullable
+    String nodes;
 
-@Option(names = "--time", paramLabel = "LIMIT", description = "Time limit per attempt, such as 90m.")
+    @Option(names = "--time", paramLabel = "LIMIT", description = "Time limit per attempt, such as 90m.")
     @Nullable
     String time;
 
@@ -74,12 +78,13 @@ final class StepOptions {
     String retries;
 
     @Option(names = "--tolerate", paramLabel = "SHARE", description = "How many tasks may fail, such as 5%%.")
-@Nullable String tolerate;
+    @Nullable
+    String tolerate;
 
-@Option(names = "--stop-stragglers", description = "With --tolerate: cancel the rest once enough have succeeded.")
-boolean stopStragglers;
+    @Option(names = "--stop-stragglers", description = "With --tolerate: cancel the rest once enough have succeeded.")
+    boolean stopStragglers;
 
-@Option(names = "--priority", paramLabel = "N", description = "Higher goes first (default: 0).")
+    @Option(names = "--priority", paramLabel = "N", description = "Higher goes first (default: 0).")
     @Nullable
     String priority;
 
@@ -102,7 +107,10 @@ boolean stopStragglers;
                 .list("secrets", "--secret", secrets)
                 .set("workspace", "--in-place", inPlace ? "in-place" : null)
                 .set("retries", "--retries", retries)
-                .set("priority", "--priority", priority).set("tolerate", "--tolerate", tolerate).set("stragglers", "--stop-stragglers", stopStragglers ? "stop" : null).entry("resources", "nodes", "--nodes", nodes)
+                .set("priority", "--priority", priority)
+                .set("tolerate", "--tolerate", tolerate)
+                .set("stragglers", "--stop-stragglers", stopStragglers ? "stop" : null)
+                .entry("resources", "nodes", "--nodes", nodes)
                 .entry("resources", "cpus", "--cpus", cpus)
                 .entry("resources", "gpus", "--gpus", gpus)
                 .entry("resources", "gpu_type", "--gpu-type", gpuType)

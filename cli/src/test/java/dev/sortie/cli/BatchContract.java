@@ -1,19 +1,19 @@
 package dev.sortie.cli;
 
 import static dev.sortie.cli.Sortie.until;
+import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.model.api.PoolView;
+import dev.sortie.files.Disk;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
-import java.util.List;
-import java.util.Collections;
-import org.junit.jupiter.api.Test;
+import dev.sortie.model.api.PoolView;
 import java.io.IOException;
-import java.nio.file.Path;
-import dev.sortie.files.Disk;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
 import java.util.stream.IntStream;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Test;
 
 /** What must hold on every real batch scheduler, on top of what holds on every pool. */
 abstract class BatchContract extends PoolContract {
@@ -23,9 +23,11 @@ abstract class BatchContract extends PoolContract {
      * @param keys what the pool needs for jobs to get GPUs
      * @param status a command that prints nothing when the user has no job
      */
-    record Cluster(String type, String host, String sshConfig, String keys, String submit, String status, String cancel) {
+    record Cluster(
+            String type, String host, String sshConfig, String keys, String submit, String status, String cancel) {
         String pool(String name, String more) {
-            return "  " + name + ": {type: " + type + ", host: " + host + ", ssh_config: " + Sortie.testbed(sshConfig) + ", poll: 1s, idle: 1s, disk_delay: 0s, grace: 1s, " + more + "}\n";
+            return "  " + name + ": {type: " + type + ", host: " + host + ", ssh_config: " + Sortie.testbed(sshConfig)
+                    + ", poll: 1s, idle: 1s, disk_delay: 0s, grace: 1s, " + more + "}\n";
         }
 
         String config() {
@@ -58,10 +60,13 @@ abstract class BatchContract extends PoolContract {
     @Test
     void theLammpsExampleLeavesALogInEachFolder() throws IOException {
         sortie.copyExample("lammps");
-// Open MPI would look for a network interface, and the test bed's clusters have none.
-sortie.configure("pools:\n" + cluster.pool("c", "cpus: 2, max_jobs: 1, login_command: export OMPI_MCA_ess_singleton_isolated=1"));
+        // Open MPI would look for a network interface, and the test bed's clusters have none.
+        sortie.configure("pools:\n"
+                + cluster.pool("c", "cpus: 2, max_jobs: 1, login_command: export OMPI_MCA_ess_singleton_isolated=1"));
         sortie.finish(0, "--pool", "c");
-        assertThat(Disk.list(sortie.folder.resolve("cases"))).isNotEmpty().allSatisfy(it -> assertThat(it.resolve("log.lammps")).content().contains("Total wall time"));
+        assertThat(Disk.list(sortie.folder.resolve("cases")))
+                .isNotEmpty()
+                .allSatisfy(it -> assertThat(it.resolve("log.lammps")).content().contains("Total wall time"));
     }
 
     /** Puts commands before the scheduler's own that misbehave on a signal. */
@@ -99,18 +104,24 @@ sortie.configure("pools:\n" + cluster.pool("c", "cpus: 2, max_jobs: 1, login_com
                 """);
         sortie.open("upto0");
         RunId run = sortie.submit();
-        until(() -> sortie.counts(run).succeeded() == 59 && jobs().size() >= 10 && jobs().stream().allMatch(it -> it.id() != null));
+        until(() -> sortie.counts(run).succeeded() == 59
+                && jobs().size() >= 10
+                && jobs().stream().allMatch(it -> it.id() != null));
         assertThat(sortie.shared.resolve("dropped")).exists();
 
         until(() -> jobs().stream().anyMatch(it -> it.holders().size() == 2));
-        PoolView.JobView victim = jobs().stream().filter(it -> it.holders().size() == 2).findFirst().orElseThrow();
+        PoolView.JobView victim = jobs().stream()
+                .filter(it -> it.holders().size() == 2)
+                .findFirst()
+                .orElseThrow();
         String evicted = victim.holders().get(0).split("/")[1];
         cluster.run(cluster.cancel() + " " + victim.id());
         until(() -> sortie.api().task(run, evicted).attempts().get(0).failure() != null);
-        assertThat(sortie.api().task(run, evicted).attempts().get(0).failure().message()).contains("its job " + victim.id());
+        assertThat(sortie.api().task(run, evicted).attempts().get(0).failure().message())
+                .contains("its job " + victim.id());
 
         // The two evicted tasks are now at the back of the queue.
-sortie.open("down");
+        sortie.open("down");
         sortie.open("upto1");
         until(() -> sortie.lines("polls").size() >= 3 && sortie.counts(run).succeeded() >= 117);
         assertThat(sortie.run("why", "last", "s.240").ok().out()).contains("status can't be read", "Unable to contact");
@@ -127,8 +138,12 @@ sortie.open("down");
         sortie.open("upto4");
         sortie.run("wait").ok();
         assertThat(sortie.lines("ledger")).hasSize(folders).doesNotHaveDuplicates();
-        IntStream.rangeClosed(1, folders).forEach(i -> assertThat(sortie.folder.resolve("cases/" + i + "/out")).hasContent(Integer.toString(i)));
-        assertThat(IntStream.rangeClosed(1, folders).filter(i -> sortie.api().task(run, "s." + i).attempts().size() > 1)).hasSize(2);
+        IntStream.rangeClosed(1, folders)
+                .forEach(i ->
+                        assertThat(sortie.folder.resolve("cases/" + i + "/out")).hasContent(Integer.toString(i)));
+        assertThat(IntStream.rangeClosed(1, folders)
+                        .filter(i -> sortie.api().task(run, "s." + i).attempts().size() > 1))
+                .hasSize(2);
         awaitEmptyQueue();
     }
 

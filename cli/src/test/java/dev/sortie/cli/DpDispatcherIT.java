@@ -1,22 +1,23 @@
 package dev.sortie.cli;
 
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.nio.file.Path;
-import java.util.StringJoiner;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.sortie.model.Value;
-import java.nio.file.Files;
-import org.junit.jupiter.api.Test;
-import dev.sortie.files.Disk;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import java.util.Set;
-import dev.sortie.model.RunId;
-import org.junit.jupiter.params.provider.CsvSource;
 import static dev.sortie.cli.Sortie.gate;
 import static dev.sortie.cli.Sortie.until;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sortie.files.Disk;
+import dev.sortie.model.RunId;
+import dev.sortie.model.Value;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class DpDispatcherIT {
     @RegisterExtension
@@ -27,9 +28,13 @@ class DpDispatcherIT {
         var tasks = new StringJoiner(",\n");
         for (int i = 0; i < commands.length; i++) {
             sortie.write("melt/t " + i + "/in.lmp", "in" + i);
-            tasks.add("{\"command\": " + Value.string(commands[i]).toJson() + ", \"task_work_path\": \"t " + i + "/\", \"forward_files\": [\"*.lmp\"], \"backward_files\": [\"*.dump\", \"log\"]}");
+            tasks.add("{\"command\": " + Value.string(commands[i]).toJson() + ", \"task_work_path\": \"t " + i
+                    + "/\", \"forward_files\": [\"*.lmp\"], \"backward_files\": [\"*.dump\", \"log\"]}");
         }
-        sortie.write("submission.json", "{\"work_base\": \"melt\", \"forward_common_files\": [\"model.pb\"], \"machine\": {\"local_root\": \"./\", " + machine + "},\n\"resources\": {" + resources + "},\n\"task_list\": [" + tasks + "]}");
+        sortie.write(
+                "submission.json",
+                "{\"work_base\": \"melt\", \"forward_common_files\": [\"model.pb\"], \"machine\": {\"local_root\": \"./\", "
+                        + machine + "},\n\"resources\": {" + resources + "},\n\"task_list\": [" + tasks + "]}");
     }
 
     private Path result(int task, String name) {
@@ -38,18 +43,28 @@ class DpDispatcherIT {
 
     @Test
     void aSubmissionRunsAndRunningItAgainReattaches() {
-        String command = "echo $SORTIE_TASK >> $SHARED/ledger; " + gate("go") + "; false | cat in.lmp ../model.pb > a.dump; echo $GREETING $CUDA_VISIBLE_DEVICES $DPDISPATCHER_GPU_PER_NODE";
+        String command = "echo $SORTIE_TASK >> $SHARED/ledger; " + gate("go")
+                + "; false | cat in.lmp ../model.pb > a.dump; echo $GREETING $CUDA_VISIBLE_DEVICES $DPDISPATCHER_GPU_PER_NODE";
         Path profile = sortie.write("profile.sh", "WORD=$1");
-        submission("\"batch_type\": \"Shell\", \"context_type\": \"LocalContext\", \"remote_root\": \"" + sortie.shared + "/root\"",
-                "\"group_size\": 0, \"gpu_per_node\": 2, \"para_deg\": 2, \"strategy\": {\"if_cuda_multi_devices\": true}, \"source_list\": [\"" + profile + " hello\"], \"envs\": {\"GREETING\": \"$WORD\"}",
-                command, command, command, command);
+        submission(
+                "\"batch_type\": \"Shell\", \"context_type\": \"LocalContext\", \"remote_root\": \"" + sortie.shared
+                        + "/root\"",
+                "\"group_size\": 0, \"gpu_per_node\": 2, \"para_deg\": 2, \"strategy\": {\"if_cuda_multi_devices\": true}, \"source_list\": [\""
+                        + profile + " hello\"], \"envs\": {\"GREETING\": \"$WORD\"}",
+                command,
+                command,
+                command,
+                command);
         RunId run = sortie.submit("submission.json");
         until(() -> sortie.lines("ledger").size() == 4);
         assertThat(sortie.submit("submission.json")).isEqualTo(run);
         sortie.open("go");
         sortie.run("run", "submission.json").ok();
         assertThat(result(3, "a.dump")).hasContent("in3model");
-        assertThat(IntStream.range(0, 4).mapToObj(i -> Sortie.unchecked(() -> Files.readString(result(i, "log")).strip()))).containsExactlyInAnyOrder("hello 0 2", "hello 0 2", "hello 1 2", "hello 1 2");
+        assertThat(IntStream.range(0, 4)
+                        .mapToObj(i -> Sortie.unchecked(
+                                () -> Files.readString(result(i, "log")).strip())))
+                .containsExactlyInAnyOrder("hello 0 2", "hello 0 2", "hello 1 2", "hello 1 2");
         assertThat(result(0, "err")).doesNotExist();
         assertThat(sortie.submit("submission.json")).isEqualTo(run);
         assertThat(sortie.lines("ledger")).hasSize(4);
@@ -62,15 +77,23 @@ class DpDispatcherIT {
 
     @Test
     void lazyTasksRunInPlaceWithTheirRetriesAndStragglersAreStopped() {
-        submission("\"batch_type\": \"shell\", \"context_type\": \"lazylocal\", \"retry_count\": 1", "\"group_size\": 1, \"strategy\": {\"ratio_unfinished\": 0.34}",
-                "echo try; test $(wc -l < log) = 2", "echo fine", "sleep 600");
+        submission(
+                "\"batch_type\": \"shell\", \"context_type\": \"lazylocal\", \"retry_count\": 1",
+                "\"group_size\": 1, \"strategy\": {\"ratio_unfinished\": 0.34}",
+                "echo try; test $(wc -l < log) = 2",
+                "echo fine",
+                "sleep 600");
         assertThat(sortie.run("run", "submission.json").ok().out()).contains("2 succeeded, 1 cancelled");
         assertThat(result(0, "log")).hasContent("try\ntry");
     }
 
     @Test
     void aFailureShowsTheEndOfItsErrorsAndTheNextRunRetriesIt() {
-        submission("\"batch_type\": \"Shell\", \"context_type\": \"Local\", \"retry_count\": 0", "\"group_size\": 1", "touch a.dump; cat $SHARED/fixed", "touch a.dump; echo once >> $SHARED/ledger");
+        submission(
+                "\"batch_type\": \"Shell\", \"context_type\": \"Local\", \"retry_count\": 0",
+                "\"group_size\": 1",
+                "touch a.dump; cat $SHARED/fixed",
+                "touch a.dump; echo once >> $SHARED/ledger");
         assertThat(sortie.run("run", "submission.json").exits(1).out()).contains("fixed: No such file");
         sortie.open("fixed");
         sortie.run("run", "submission.json").ok();
@@ -84,17 +107,32 @@ class DpDispatcherIT {
             SGE   | tb-sge   | $JOB_ID $NSLOTS                     | \\d+ 1   | "kwargs": {"pe_name": "smp"}
             Shell | tb-one   | $HOSTNAME                           | tb-one   | "queue_name": ""
             """)
-    void overSshEachJobRunsItsGroup(String type, String host, String said, String pattern, String keys) throws IOException {
-        Disk.publish(sortie.shared.resolve("ssh"), 0755, "#!/bin/sh\nexec /usr/bin/ssh -F " + Sortie.testbed("TESTBED_SSH_CONFIG") + " \"$@\"\n");
+    void overSshEachJobRunsItsGroup(String type, String host, String said, String pattern, String keys)
+            throws IOException {
+        Disk.publish(
+                sortie.shared.resolve("ssh"),
+                0755,
+                "#!/bin/sh\nexec /usr/bin/ssh -F " + Sortie.testbed("TESTBED_SSH_CONFIG") + " \"$@\"\n");
         sortie.environment.put("PATH", sortie.shared + ":" + System.getenv("PATH"));
         sortie.moveTo(sortie.newHome());
         String command = "mkdir deep; cat in.lmp ../model.pb > deep/a.dump; echo " + said;
-        submission("\"batch_type\": \"" + type + "\", \"context_type\": \"SSHContext\", \"remote_root\": \"dp\", \"remote_profile\": {\"hostname\": \"" + host + "\", \"username\": \"tbuser\"}",
-                "\"group_size\": 2, \"para_deg\": 2, \"cpu_per_node\": 2, " + keys, command, command, command, command);
+        submission(
+                "\"batch_type\": \"" + type
+                        + "\", \"context_type\": \"SSHContext\", \"remote_root\": \"dp\", \"remote_profile\": {\"hostname\": \""
+                        + host + "\", \"username\": \"tbuser\"}",
+                "\"group_size\": 2, \"para_deg\": 2, \"cpu_per_node\": 2, " + keys,
+                command,
+                command,
+                command,
+                command);
         sortie.run("run", "submission.json").ok();
         assertThat(result(2, "deep/a.dump")).hasContent("in2model");
-        assertThat(IntStream.range(0, 4).mapToObj(i -> Sortie.unchecked(() -> Files.readString(result(i, "log")).strip()))).allMatch(it -> it.matches(pattern))
-                .extracting(it -> it.split(" ")[0]).satisfies(jobs -> assertThat(Set.copyOf(jobs)).hasSize(type.equals("Shell") ? 1 : 2));
+        assertThat(IntStream.range(0, 4)
+                        .mapToObj(i -> Sortie.unchecked(
+                                () -> Files.readString(result(i, "log")).strip())))
+                .allMatch(it -> it.matches(pattern))
+                .extracting(it -> it.split(" ")[0])
+                .satisfies(jobs -> assertThat(Set.copyOf(jobs)).hasSize(type.equals("Shell") ? 1 : 2));
         sortie.run("server", "stop").ok();
         sortie.cutConnections();
     }

@@ -1,13 +1,15 @@
 package dev.sortie.cli;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 @Tag("testbed")
 class GridEngineIT extends BatchContract {
-    static final Cluster CLUSTER = new Cluster("sge", "tb-sge", "TESTBED_SSH_CONFIG", "partition: all.q", "qsub", "qstat", "qdel");
+    static final Cluster CLUSTER =
+            new Cluster("sge", "tb-sge", "TESTBED_SSH_CONFIG", "partition: all.q", "qsub", "qstat", "qdel");
 
     @RegisterExtension
     static final Sortie sortie = new Sortie(CLUSTER::config);

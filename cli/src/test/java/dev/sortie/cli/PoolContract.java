@@ -35,9 +35,11 @@ abstract class PoolContract {
                 "pool: " + pool + "\ndefaults: {env: {SHARED: " + sortie.shared + "}}\nsteps:\n" + steps.indent(2));
     }
 
-    List<String> whyNoGpuIsFree(RunId run) { return List.of("0 of 2 GPUs free", "it starts as tasks of " + run + " end"); }
+    List<String> whyNoGpuIsFree(RunId run) {
+        return List.of("0 of 2 GPUs free", "it starts as tasks of " + run + " end");
+    }
 
-Path out(String path) {
+    Path out(String path) {
         return sortie.folder.resolve("out").resolve(path);
     }
 
@@ -186,8 +188,7 @@ Path out(String path) {
         until(() -> sortie.lines("gpus").size() == 2 && sortie.counts(run).running() == 2);
         assertThat(sortie.lines("gpus")).containsExactlyInAnyOrder("0", "1");
         assertThat(sortie.run("pools").ok().out()).contains(run + "/gpu.1", run + "/gpu.2");
-        assertThat(sortie.run("why", "last", "gpu.3").ok().out())
-                .contains(whyNoGpuIsFree(run));
+        assertThat(sortie.run("why", "last", "gpu.3").ok().out()).contains(whyNoGpuIsFree(run));
         sortie.open("go");
         sortie.run("wait").ok();
         assertThat(sortie.run("logs", "last", "wide").ok().out()).isEqualTo("[] 2 2\n");

@@ -1,9 +1,10 @@
 package dev.sortie.cli;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 @Tag("testbed")
 class SlurmAccountingIT extends SlurmContract {
@@ -18,10 +19,12 @@ class SlurmAccountingIT extends SlurmContract {
 
     @Test
     void checkValidatesThePartitionAndTheAccount() {
-        sortie.configure("pools:\n" + CLUSTER.pool("c", "account: research") + CLUSTER.pool("wrong", "account: nobody") + CLUSTER.pool("typo", "partition: gpus"));
+        sortie.configure("pools:\n" + CLUSTER.pool("c", "account: research") + CLUSTER.pool("wrong", "account: nobody")
+                + CLUSTER.pool("typo", "partition: gpus"));
         awaitEmptyQueue();
         sortie.run("check", "c").ok();
         assertThat(sortie.run("check", "wrong").exits(1).out()).containsPattern("FAILED job .*Invalid account");
-        assertThat(sortie.run("check", "typo").exits(1).out()).contains("there is no partition 'gpus'; did you mean 'gpu'?");
+        assertThat(sortie.run("check", "typo").exits(1).out())
+                .contains("there is no partition 'gpus'; did you mean 'gpu'?");
     }
 }

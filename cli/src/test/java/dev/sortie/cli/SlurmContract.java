@@ -1,8 +1,9 @@
 package dev.sortie.cli;
 
-import org.junit.jupiter.api.Test;
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
 
 /** What must hold on Slurm, with and without accounting. */
 abstract class SlurmContract extends BatchContract {
@@ -28,6 +29,7 @@ abstract class SlurmContract extends BatchContract {
                 """);
         sortie.finish(0);
         assertThat(out("wide/ranks")).hasContent("node1\nnode1\nnode2\nnode2");
-        assertThat(List.of(out("packed/1/ranks"), out("packed/2/ranks"))).allSatisfy(it -> assertThat(it).content().matches("(node\\d\n)\\1"));
+        assertThat(List.of(out("packed/1/ranks"), out("packed/2/ranks")))
+                .allSatisfy(it -> assertThat(it).content().matches("(node\\d\n)\\1"));
     }
 }

@@ -1,15 +1,15 @@
 package dev.sortie.cli;
 
 import static dev.sortie.cli.Sortie.until;
-
-import org.junit.jupiter.api.Test;
-import dev.sortie.model.RunId;
-import org.junit.jupiter.api.Tag;
-import java.util.List;
-import dev.sortie.model.state.Failure;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import java.util.stream.Collectors;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sortie.model.RunId;
+import dev.sortie.model.state.Failure;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 @Tag("testbed")
 class SlurmIT extends SlurmContract {
@@ -34,19 +34,34 @@ class SlurmIT extends SlurmContract {
                 """);
         RunId run = sortie.finish(1).id();
         assertThat(out("resumed/checkpoint")).hasContent("saved");
-        assertThat(sortie.api().task(run, "resumed").attempts().get(0).failure().kind()).isEqualTo(Failure.Kind.EVICTED);
+        assertThat(sortie.api().task(run, "resumed").attempts().get(0).failure().kind())
+                .isEqualTo(Failure.Kind.EVICTED);
         assertThat(sortie.run("why", "last", "endless").ok().out()).contains("needs more time than a job has");
         sortie.run("pull", "--failed").ok();
-        assertThat(List.of(out("failed/endless.1/result"), out("failed/endless.1/sortie.log"))).allSatisfy(it -> assertThat(it).content().startsWith("partial"));
+        assertThat(List.of(out("failed/endless.1/result"), out("failed/endless.1/sortie.log")))
+                .allSatisfy(it -> assertThat(it).content().startsWith("partial"));
     }
 
     @Test
     void whatCanNeverFitIsRefusedAndAHeldJobIsExplainedAndCancelled() {
-        sortie.configure("pools:\n" + CLUSTER.pool("c", "partition: short, priority: -5, directives: [--begin=now+3600]"));
-        assertThat(sortie.run("run", "--pool", "c", "--time", "1h", "--", "true").exits(2).err()).contains("allows at most 1m");
-        assertThat(sortie.run("run", "--pool", "c", "--cpus", "9", "--", "true").exits(2).err()).contains("has 8 CPUs");
-        assertThat(sortie.run("run", "--dry-run", "--pool", "c", "--memory", "2GB", "--", "true").ok().out())
-                .contains("#SBATCH --mem=2048M", "#SBATCH --partition=short", "#SBATCH --nice=5", "#SBATCH --begin=now+3600");
+        sortie.configure(
+                "pools:\n" + CLUSTER.pool("c", "partition: short, priority: -5, directives: [--begin=now+3600]"));
+        assertThat(sortie.run("run", "--pool", "c", "--time", "1h", "--", "true")
+                        .exits(2)
+                        .err())
+                .contains("allows at most 1m");
+        assertThat(sortie.run("run", "--pool", "c", "--cpus", "9", "--", "true")
+                        .exits(2)
+                        .err())
+                .contains("has 8 CPUs");
+        assertThat(sortie.run("run", "--dry-run", "--pool", "c", "--memory", "2GB", "--", "true")
+                        .ok()
+                        .out())
+                .contains(
+                        "#SBATCH --mem=2048M",
+                        "#SBATCH --partition=short",
+                        "#SBATCH --nice=5",
+                        "#SBATCH --begin=now+3600");
         RunId run = sortie.submit("--pool", "c", "--", "true");
         until(() -> sortie.api().why(run.text(), null).get(0).reason().contains("queued (BeginTime)"));
         sortie.run("cancel", "last").ok();
@@ -58,13 +73,27 @@ class SlurmIT extends SlurmContract {
         sortie.configure("pools:\n" + CLUSTER.pool("c", "cpus: 2, group_size: 3"));
         experiment("s: {matrix: {i: 1..9}, run: echo $SLURM_JOB_ID >> $SHARED/jobs}");
         sortie.finish(0);
-        assertThat(sortie.lines("jobs").stream().collect(Collectors.groupingBy(it -> it, Collectors.counting())).values()).containsExactly(3L, 3L, 3L);
+        assertThat(sortie.lines("jobs").stream()
+                        .collect(Collectors.groupingBy(it -> it, Collectors.counting()))
+                        .values())
+                .containsExactly(3L, 3L, 3L);
     }
 
     @Test
     void aContainerRunsInsideAJobOnItsOwnGpu() {
         sortie.configure("pools:\n" + CLUSTER.pool("c", "partition: gpu"));
-        sortie.finish(0, "--pool", "c", "--gpus", "1", "--image", Sortie.testbed("TESTBED_APPTAINER_SANDBOX"), "--output", "o", "--", "echo $PWD $CUDA_VISIBLE_DEVICES > o");
+        sortie.finish(
+                0,
+                "--pool",
+                "c",
+                "--gpus",
+                "1",
+                "--image",
+                Sortie.testbed("TESTBED_APPTAINER_SANDBOX"),
+                "--output",
+                "o",
+                "--",
+                "echo $PWD $CUDA_VISIBLE_DEVICES > o");
         assertThat(out("main/o")).content().matches("/workspace \\d\n");
     }
 }

@@ -1,8 +1,7 @@
 package dev.sortie.cli;
 
-import static dev.sortie.cli.Sortie.until;
 import static dev.sortie.cli.Sortie.gate;
-
+import static dev.sortie.cli.Sortie.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,7 +1,5 @@
 package dev.sortie.client;
 
-import java.time.Instant;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -22,6 +20,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.zip.ZipEntry;
@@ -35,9 +34,9 @@ public final class Pull {
     public record Pulled(RunId id, String to, int tasks, int files, List<String> conflicts) {}
 
     /** The name that a failed task's log is given. */
-private static final String LOG = "sortie.log";
+    private static final String LOG = "sortie.log";
 
-private interface Sink {
+    private interface Sink {
         void take(TaskView task) throws IOException;
     }
 
@@ -80,31 +79,36 @@ private interface Sink {
     }
 
     /** The logs of the failed tasks, with what they left of their outputs, into {@code failed} in a results folder. */
-public Pulled failed(@Nullable Path other) {
- Path out = other == null ? Path.of(run.out()) : other.toAbsolutePath();
- var delivery = new Delivery(run.id(), Instant.now(), client::download, (file, stat) -> false);
- List<TaskView> tasks = client.tasks(run.id(), TaskQuery.of(null, TaskState.FAILED));
- try {
-   Delivery.makeResultsFolder(out);
-   for (TaskView task : tasks) {
-     Path folder = Disk.folder(out.resolve("failed").resolve(task.task().toString()));
-     files += 1 + delivery.deliver(new Tree(task.outputs()), folder).size();
-     Disk.publish(folder.resolve(LOG), 0, to -> copyLog(task.task(), to));
-   }
- } catch (IOException | UncheckedIOException e) { throw SortieException.badInput(Disk.describe(e, out)); }
- return new Pulled(run.id(), out.resolve("failed").toString(), tasks.size(), files, List.of());
-}
+    public Pulled failed(@Nullable Path other) {
+        Path out = other == null ? Path.of(run.out()) : other.toAbsolutePath();
+        var delivery = new Delivery(run.id(), Instant.now(), client::download, (file, stat) -> false);
+        List<TaskView> tasks = client.tasks(run.id(), TaskQuery.of(null, TaskState.FAILED));
+        try {
+            Delivery.makeResultsFolder(out);
+            for (TaskView task : tasks) {
+                Path folder =
+                        Disk.folder(out.resolve("failed").resolve(task.task().toString()));
+                files += 1 + delivery.deliver(new Tree(task.outputs()), folder).size();
+                Disk.publish(folder.resolve(LOG), 0, to -> copyLog(task.task(), to));
+            }
+        } catch (IOException | UncheckedIOException e) {
+            throw SortieException.badInput(Disk.describe(e, out));
+        }
+        return new Pulled(run.id(), out.resolve("failed").toString(), tasks.size(), files, List.of());
+    }
 
-private void copyLog(TaskId task, OutputStream out) throws IOException {
- for (long offset = 0; ; ) {
-   byte[] bytes = client.log(run.id(), task, 0, offset).bytes();
-   if (bytes.length == 0) { return; }
-   out.write(bytes);
-   offset += bytes.length;
- }
-}
+    private void copyLog(TaskId task, OutputStream out) throws IOException {
+        for (long offset = 0; ; ) {
+            byte[] bytes = client.log(run.id(), task, 0, offset).bytes();
+            if (bytes.length == 0) {
+                return;
+            }
+            out.write(bytes);
+            offset += bytes.length;
+        }
+    }
 
-/** Into {@code RUN.zip} in a folder. The archive appears only when it is whole. */
+    /** Into {@code RUN.zip} in a folder. The archive appears only when it is whole. */
     public Pulled toZip(Path folder) {
         Path file = folder.toAbsolutePath().resolve(run.id() + ".zip");
         try {

@@ -1,14 +1,14 @@
 package dev.sortie.client;
 
-import java.util.Optional;
-import dev.sortie.model.SortieException;
-import java.util.Map;
-import dev.sortie.model.plan.Plan;
-import dev.sortie.model.RunId;
-import dev.sortie.model.Json;
-import dev.sortie.model.state.RunState;
-import dev.sortie.model.api.RunView;
 import dev.sortie.model.Hash;
+import dev.sortie.model.Json;
+import dev.sortie.model.RunId;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.api.RunView;
+import dev.sortie.model.plan.Plan;
+import dev.sortie.model.state.RunState;
+import java.util.Map;
+import java.util.Optional;
 
 /** Submits a plan only if it has not been submitted before, as DPDispatcher does. */
 public final class Reattach {
@@ -18,10 +18,16 @@ public final class Reattach {
      * The run of the same name if one is still going. Otherwise the run of these very files: a new one, a failed one that
      * is now retried, or a finished one whose outputs are put in place again. A plan that may reuse nothing gets a new run.
      */
-    public static RunView orSubmit(SortieClient client, RunId fresh, Snapshot snapshot, Map<String, String> environment) {
+    public static RunView orSubmit(
+            SortieClient client, RunId fresh, Snapshot snapshot, Map<String, String> environment) {
         Plan plan = snapshot.plan();
-        RunId id = plan.reuse() ? new RunId(plan.name() + "-" + Hash.of(Json.bytes(plan.trees())).hex().substring(0, 6)) : fresh;
-        Optional<RunView> earlier = find(client, plan.name()).filter(it -> it.state() == RunState.RUNNING).or(() -> find(client, id.text()));
+        RunId id = plan.reuse()
+                ? new RunId(plan.name() + "-"
+                        + Hash.of(Json.bytes(plan.trees())).hex().substring(0, 6))
+                : fresh;
+        Optional<RunView> earlier = find(client, plan.name())
+                .filter(it -> it.state() == RunState.RUNNING)
+                .or(() -> find(client, id.text()));
         if (earlier.isEmpty()) {
             try {
                 return client.submit(id, snapshot, environment);
@@ -34,7 +40,9 @@ public final class Reattach {
         if (run.state() == RunState.SUCCEEDED) {
             new Pull(client, run).toFolder(null);
         }
-        return run.state() == RunState.SUCCEEDED || run.state() == RunState.RUNNING ? run : client.retry(run.id().text());
+        return run.state() == RunState.SUCCEEDED || run.state() == RunState.RUNNING
+                ? run
+                : client.retry(run.id().text());
     }
 
     private static Optional<RunView> find(SortieClient client, String run) {

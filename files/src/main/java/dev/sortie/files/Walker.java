@@ -86,7 +86,8 @@ public final class Walker {
             }
             return !matched;
         };
-        Optional<Found> start = find(root.resolve(glob.fixedStart()), glob.fixedStart(), false).filter(it -> it.stat().isFolder());
+        Optional<Found> start = find(root.resolve(glob.fixedStart()), glob.fixedStart(), false)
+                .filter(it -> it.stat().isFolder());
         if (start.isPresent() && (start.get().path().isEmpty() || collect.accepts(start.get()))) {
             walk(start.get(), keepLinks, collect, found -> {});
         }

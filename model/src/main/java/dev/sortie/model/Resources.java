@@ -28,9 +28,16 @@ public record Resources(
     public static final List<String> KEYS =
             List.of("cpus", "gpus", "gpu_type", "gpu_memory", "memory", "disk", "time", "nodes");
     /** The variables that tell libraries how many CPUs a task has. */
-public static final List<String> THREAD_COUNTS = List.of("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMEXPR_NUM_THREADS", "JULIA_NUM_THREADS", "RAYON_NUM_THREADS");
+    public static final List<String> THREAD_COUNTS = List.of(
+            "OMP_NUM_THREADS",
+            "MKL_NUM_THREADS",
+            "OPENBLAS_NUM_THREADS",
+            "VECLIB_MAXIMUM_THREADS",
+            "NUMEXPR_NUM_THREADS",
+            "JULIA_NUM_THREADS",
+            "RAYON_NUM_THREADS");
 
-public static final int WHOLE_GPU = 1000;
+    public static final int WHOLE_GPU = 1000;
     private static final int MOST = 1_000_000;
 
     /** Reads the keys of the experiment file. */
@@ -43,7 +50,9 @@ public static final int WHOLE_GPU = 1000;
         return new Resources(
                 count.apply("cpus"),
                 Optional.ofNullable(texts.get("gpus")).map(Resources::parseGpus).orElse(0),
-                Optional.ofNullable(texts.get("gpu_type")).map(Resources::checkType).orElse(null),
+                Optional.ofNullable(texts.get("gpu_type"))
+                        .map(Resources::checkType)
+                        .orElse(null),
                 size.apply("gpu_memory"),
                 size.apply("memory"),
                 size.apply("disk"),
@@ -52,12 +61,14 @@ public static final int WHOLE_GPU = 1000;
     }
 
     /** It may end up in a batch script's directive. */
-private static String checkType(String text) {
- if (!text.matches("\\w[\\w.+-]*( \\w[\\w.+-]*)*")) { throw SortieException.badInput("'" + text + "' is not part of a GPU's name, such as a100"); }
- return text;
-}
+    private static String checkType(String text) {
+        if (!text.matches("\\w[\\w.+-]*( \\w[\\w.+-]*)*")) {
+            throw SortieException.badInput("'" + text + "' is not part of a GPU's name, such as a100");
+        }
+        return text;
+    }
 
-private static int parseGpus(String text) {
+    private static int parseGpus(String text) {
         if (!text.strip().matches("\\d{1,5}(\\.0+)?|0?\\.\\d{1,3}")) {
             throw SortieException.badInput(
                     "'" + text + "' is not a whole number of GPUs, or a share of one such as 0.5");

@@ -1,10 +1,5 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.TaskState;
-import org.jspecify.annotations.Nullable;
-import java.util.LinkedHashSet;
-import dev.sortie.model.state.Result;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.AttemptId;
@@ -12,23 +7,29 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.StoredRun;
 import dev.sortie.model.state.TaskRecord;
+import dev.sortie.model.state.TaskState;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A run that has tasks or attempts left. */
 final class ActiveRun {
 
     /** How many of a task's attempts have failed, were lost, and were evicted. */
-record Spent(int failures, int losses, int evictions) {
-static final Spent NOTHING = new Spent(0, 0, 0);
+    record Spent(int failures, int losses, int evictions) {
+        static final Spent NOTHING = new Spent(0, 0, 0);
 
-TaskRecord record(TaskId task, TaskState state, @Nullable Result result) { return new TaskRecord(task, state, failures, losses, evictions, result); }
+        TaskRecord record(TaskId task, TaskState state, @Nullable Result result) {
+            return new TaskRecord(task, state, failures, losses, evictions, result);
+        }
     }
 
     final TaskGraph graph;
@@ -40,9 +41,9 @@ TaskRecord record(TaskId task, TaskState state, @Nullable Result result) { retur
     final Map<TaskId, AttemptId> current = new LinkedHashMap<>();
 
     /** Steps that have enough successes, and whose other tasks are to be stopped. */
-final Set<String> withStragglers = new LinkedHashSet<>();
+    final Set<String> withStragglers = new LinkedHashSet<>();
 
-RunRecord record;
+    RunRecord record;
     long lastAttempt;
     int liveAttempts;
 

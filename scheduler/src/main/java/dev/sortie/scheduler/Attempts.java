@@ -14,7 +14,6 @@ import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.Seat;
-import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
 import dev.sortie.scheduler.Effect.Order;
 import dev.sortie.scheduler.Lifecycle.Move;
@@ -29,8 +28,8 @@ import org.jspecify.annotations.Nullable;
 final class Attempts {
     /** How often a task may be lost and still be retried. This is apart from its own {@code retries}. */
     static final int MAX_LOSSES = 5;
-/** The same for evictions, which a long task that resumes goes through once per batch job. */
-static final int MAX_EVICTIONS = 100;
+    /** The same for evictions, which a long task that resumes goes through once per batch job. */
+    static final int MAX_EVICTIONS = 100;
 
     private final Map<AttemptId, Attempt> live = new LinkedHashMap<>();
     private final Map<RunId, ActiveRun> runs;
@@ -95,7 +94,7 @@ static final int MAX_EVICTIONS = 100;
                 attempt = attempt.claimed(result.node(), result.startedAt());
             }
             apply(attempt, failure == null ? Signal.SUCCEEDED : Signal.of(failure.kind()), result, now);
-} else if (seen instanceof Observation.Withdrawn) {
+        } else if (seen instanceof Observation.Withdrawn) {
             var erased = new Failure(Failure.Kind.LOST, "was lost: its node has no record of it");
             apply(attempt, Signal.WITHDRAWN, attempt.started() ? Result.failed(attempt.node(), erased) : null, now);
         } else if (!attempt.exited()) {
@@ -154,36 +153,43 @@ static final int MAX_EVICTIONS = 100;
             case SUCCEED -> end(run, task, TaskState.SUCCEEDED, result);
             case CANCEL -> end(run, task, TaskState.CANCELLED, result);
             case REQUEUE -> requeue(run, task);
-            case FAIL -> spend(run, task, new ActiveRun.Spent(spent.failures() + 1, spent.losses(), spent.evictions()), result);
-            case LOSE -> spend(run, task, new ActiveRun.Spent(spent.failures(), spent.losses() + 1, spent.evictions()), result);
-case EVICT -> spend(run, task, new ActiveRun.Spent(spent.failures(), spent.losses(), spent.evictions() + 1), result);
+            case FAIL ->
+                spend(run, task, new ActiveRun.Spent(spent.failures() + 1, spent.losses(), spent.evictions()), result);
+            case LOSE ->
+                spend(run, task, new ActiveRun.Spent(spent.failures(), spent.losses() + 1, spent.evictions()), result);
+            case EVICT ->
+                spend(run, task, new ActiveRun.Spent(spent.failures(), spent.losses(), spent.evictions() + 1), result);
         }
     }
 
     private void spend(ActiveRun run, TaskId task, ActiveRun.Spent spent, @Nullable Result result) {
         run.spent.put(task, spent);
-        if (spent.failures() > run.graph.job(task).retries() || spent.losses() > MAX_LOSSES || spent.evictions() > MAX_EVICTIONS) {
+        if (spent.failures() > run.graph.job(task).retries()
+                || spent.losses() > MAX_LOSSES
+                || spent.evictions() > MAX_EVICTIONS) {
             end(run, task, TaskState.FAILED, result);
         } else {
             requeue(run, task);
-            outbox.change(new Change.PutTask(
-                    run.id(), spent.record(task, TaskState.READY, null)));
+            outbox.change(new Change.PutTask(run.id(), spent.record(task, TaskState.READY, null)));
         }
     }
 
     private void requeue(ActiveRun run, TaskId task) {
-        if (run.progress.reopen(task)) { queue.add(run, task); }
+        if (run.progress.reopen(task)) {
+            queue.add(run, task);
+        }
     }
 
     /** Gives a task its final state. */
     void end(ActiveRun run, TaskId task, TaskState state, @Nullable Result result) {
         ActiveRun.Spent spent = requireNonNullElse(run.spent.remove(task), ActiveRun.Spent.NOTHING);
-        outbox.change(
-                new Change.PutTask(run.id(), spent.record(task, state, result)));
+        outbox.change(new Change.PutTask(run.id(), spent.record(task, state, result)));
         if (state.successful()) {
             run.progress.succeed(task, state, ready -> queue.addNew(run, ready));
-if (run.progress.justHasEnough(task.step())) { run.withStragglers.add(task.step()); }
-} else {
+            if (run.progress.justHasEnough(task.step())) {
+                run.withStragglers.add(task.step());
+            }
+        } else {
             run.progress.fail(task, state, ready -> queue.addNew(run, ready));
         }
         outbox.touch(run);

@@ -1,9 +1,8 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.RunId;
-import dev.sortie.model.Quantities;
-
 import dev.sortie.model.AttemptId;
+import dev.sortie.model.Quantities;
+import dev.sortie.model.RunId;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Phase;
@@ -29,9 +28,9 @@ final class Capacity {
     record Room(Pool pool, @Nullable Seat seat) {}
 
     /** Offers are limited per step, so that one whose jobs never start holds up no other. */
-private record Source(String pool, RunId run, String step) {}
+    private record Source(String pool, RunId run, String step) {}
 
-private final Map<String, Pool> pools = new TreeMap<>();
+    private final Map<String, Pool> pools = new TreeMap<>();
     private final Map<String, Map<String, NodeLoad>> loads = new TreeMap<>();
     private final Map<Source, Set<AttemptId>> unclaimed = new HashMap<>();
 
@@ -69,18 +68,26 @@ private final Map<String, Pool> pools = new TreeMap<>();
     }
 
     /** Room in the first of the shape's pools that has any. */
-    Optional<Room> find(Lane lane) { Shape shape = lane.shape;
+    Optional<Room> find(Lane lane) {
+        Shape shape = lane.shape;
         for (String name : shape.pools()) {
             Pool pool = pools.get(name);
             if (pool == null || pool.paused() != null) {
                 continue;
             }
             Pool.Queue queue = pool.queue();
-if (queue != null) {
-if (unclaimed.getOrDefault(new Source(name, lane.run.id(), lane.step.name), Set.of()).size() < queue.offers() && shape.couldFit(pool) && pool.nodes().stream().anyMatch(it -> load(name, it.name()).closed() == null && shape.resources().disk() <= it.freeDisk())) {
-return Optional.of(new Room(pool, null));
-}
-continue;
+            if (queue != null) {
+                if (unclaimed
+                                        .getOrDefault(new Source(name, lane.run.id(), lane.step.name), Set.of())
+                                        .size()
+                                < queue.offers()
+                        && shape.couldFit(pool)
+                        && pool.nodes().stream()
+                                .anyMatch(it -> load(name, it.name()).closed() == null
+                                        && shape.resources().disk() <= it.freeDisk())) {
+                    return Optional.of(new Room(pool, null));
+                }
+                continue;
             }
             for (NodeLoad load : loads(name)) {
                 Optional<Seat> seat = load.fit(shape);
@@ -95,9 +102,12 @@ continue;
     /** Brings the books in line with an attempt that is new or has changed. */
     void update(Attempt attempt, long now) {
         Seat seat = attempt.seat();
-        if (seat == null) { var source = new Source(attempt.pool(), attempt.id().run(), attempt.task().step());
+        if (seat == null) {
+            var source = new Source(
+                    attempt.pool(), attempt.id().run(), attempt.task().step());
             if (attempt.started() || attempt.exited()) {
-                unclaimed.computeIfPresent(source, (key, all) -> all.remove(attempt.id()) && all.isEmpty() ? null : all);
+                unclaimed.computeIfPresent(
+                        source, (key, all) -> all.remove(attempt.id()) && all.isEmpty() ? null : all);
             } else {
                 unclaimed.computeIfAbsent(source, it -> new HashSet<>()).add(attempt.id());
             }
@@ -120,12 +130,19 @@ continue;
                 offers.add("there is no pool '" + name + "' in the config");
                 continue;
             }
-            if (shape.couldFit(pool)) { return Optional.empty(); }
-Pool.Queue queue = pool.queue();
-if (pool.nodes().stream().anyMatch(shape::couldFit)) {
-offers.add("pool '" + name + "' " + (queue == null ? "gives a task one node" : queue.seconds() > 0 && shape.resources().seconds() > queue.seconds() ? "allows at most " + Quantities.formatSeconds((double) queue.seconds()) : "has " + Quantities.count(queue.nodes(), "node")));
-continue;
-}
+            if (shape.couldFit(pool)) {
+                return Optional.empty();
+            }
+            Pool.Queue queue = pool.queue();
+            if (pool.nodes().stream().anyMatch(shape::couldFit)) {
+                offers.add("pool '" + name + "' "
+                        + (queue == null
+                                ? "gives a task one node"
+                                : queue.seconds() > 0 && shape.resources().seconds() > queue.seconds()
+                                        ? "allows at most " + Quantities.formatSeconds((double) queue.seconds())
+                                        : "has " + Quantities.count(queue.nodes(), "node")));
+                continue;
+            }
             Optional<Node> largest = pool.nodes().stream()
                     .max(Comparator.comparingInt((Node it) -> it.gpus().size()).thenComparingInt(Node::cpus));
             boolean narrowed = shape.visibleGpus() != null
@@ -137,8 +154,11 @@ continue;
         return Optional.of("needs " + shape.resources().describe() + ", but " + offers);
     }
 
-
-
-/** How many offers wait for a pool to place them. */
-long unclaimed(String pool) { return unclaimed.entrySet().stream().filter(it -> it.getKey().pool().equals(pool)).mapToLong(it -> it.getValue().size()).sum(); }
+    /** How many offers wait for a pool to place them. */
+    long unclaimed(String pool) {
+        return unclaimed.entrySet().stream()
+                .filter(it -> it.getKey().pool().equals(pool))
+                .mapToLong(it -> it.getValue().size())
+                .sum();
+    }
 }

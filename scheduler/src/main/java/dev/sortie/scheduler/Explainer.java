@@ -1,7 +1,5 @@
 package dev.sortie.scheduler;
 
-import java.util.Objects;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.AttemptId;
@@ -24,6 +22,7 @@ import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -138,13 +137,16 @@ public final class Explainer {
                         pool.name(),
                         pool.type(),
                         queue.unchecked(pool.name())
-                                + capacity.unclaimed(pool.name()) + queue.lanes()
+                                + capacity.unclaimed(pool.name())
+                                + queue.lanes()
                                         .filter(it -> it.shape.pools().contains(pool.name()))
                                         .mapToLong(it -> it.tasks.size())
                                         .sum(),
                         pool.paused(),
                         pool.nodes().stream()
-                                .map(node -> view(node, capacity.load(pool.name(), node.name()))).toList(), List.of()))
+                                .map(node -> view(node, capacity.load(pool.name(), node.name())))
+                                .toList(),
+                        List.of()))
                 .toList();
     }
 
@@ -173,15 +175,25 @@ public final class Explainer {
         TaskId task = attempt.task();
         String node = attempt.node();
         if (attempt.seat() == null) {
-Optional<String> away = capacity.loads(attempt.pool()).stream().map(it -> it.silent).filter(Objects::nonNull).findFirst();
-if (away.isPresent()) {
-return new Reason(task, 1, state, Code.NODE_SILENT, "is with pool '" + attempt.pool() + "', which can't be asked: " + away.get(), "its jobs go on meanwhile, and their results are fetched when it answers");
-}
-if (attempt.phase() == Phase.OFFERED) {
-return new Reason(task, 1, state, Code.BATCH_QUEUE, "waits for a job of pool '" + attempt.pool() + "'", null);
-}
-}
-String silent = node == null ? null : capacity.load(attempt.pool(), node).silent;
+            Optional<String> away = capacity.loads(attempt.pool()).stream()
+                    .map(it -> it.silent)
+                    .filter(Objects::nonNull)
+                    .findFirst();
+            if (away.isPresent()) {
+                return new Reason(
+                        task,
+                        1,
+                        state,
+                        Code.NODE_SILENT,
+                        "is with pool '" + attempt.pool() + "', which can't be asked: " + away.get(),
+                        "its jobs go on meanwhile, and their results are fetched when it answers");
+            }
+            if (attempt.phase() == Phase.OFFERED) {
+                return new Reason(
+                        task, 1, state, Code.BATCH_QUEUE, "waits for a job of pool '" + attempt.pool() + "'", null);
+            }
+        }
+        String silent = node == null ? null : capacity.load(attempt.pool(), node).silent;
         if (silent != null) {
             long limit =
                     capacity.pool(attempt.pool()).map(Pool::lostAfterMillis).orElse(0L);
@@ -198,7 +210,8 @@ String silent = node == null ? null : capacity.load(attempt.pool(), node).silent
                     task, 1, state, Code.STOPPING, "was cancelled, and its processes are being stopped", null);
         }
         if (!attempt.started()) {
-            String where = node == null ? "is being taken back from pool '" + attempt.pool() + "'"
+            String where = node == null
+                    ? "is being taken back from pool '" + attempt.pool() + "'"
                     : "is being staged on " + node + ", or is next on a busy slot there";
             return new Reason(task, 1, state, Code.STARTING, where, null);
         }
@@ -232,10 +245,10 @@ String silent = node == null ? null : capacity.load(attempt.pool(), node).silent
     private String shortage(Shape shape) {
         var parts = new ArrayList<String>();
         for (String pool : shape.pools()) {
-if (capacity.pool(pool).map(Pool::queue).isPresent()) {
-parts.add("pool '" + pool + "' holds as many waiting tasks as it may");
-continue;
-}
+            if (capacity.pool(pool).map(Pool::queue).isPresent()) {
+                parts.add("pool '" + pool + "' holds as many waiting tasks as it may");
+                continue;
+            }
             for (NodeLoad load : capacity.loads(pool)) {
                 Node node = load.node;
                 if (node == null || !shape.couldFit(node) || parts.size() == 3) {

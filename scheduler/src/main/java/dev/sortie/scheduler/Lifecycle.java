@@ -1,7 +1,6 @@
 package dev.sortie.scheduler;
 
 import dev.sortie.model.state.Failure;
-
 import dev.sortie.model.state.Phase;
 import dev.sortie.scheduler.Effect.Order;
 import java.util.List;
@@ -17,16 +16,20 @@ final class Lifecycle {
         FAILED,
         /** Confirmed gone, without a result of its own. */
         VANISHED,
-/** The same, because its batch job had to end. */
-EVICTED, WITHDRAWN, CANCEL,
+        /** The same, because its batch job had to end. */
+        EVICTED,
+        WITHDRAWN,
+        CANCEL,
         /** The scheduler wants an unclaimed attempt back. */
         RECALL,
         NODE_LOST,
         /** Another attempt has taken its place. */
         SUPERSEDED;
 
-static Signal of(Failure.Kind cause) { return cause.isOwn() ? FAILED : cause == Failure.Kind.EVICTED ? EVICTED : VANISHED; }
-}
+        static Signal of(Failure.Kind cause) {
+            return cause.isOwn() ? FAILED : cause == Failure.Kind.EVICTED ? EVICTED : VANISHED;
+        }
+    }
 
     /** What becomes of the task. */
     enum Verdict {
@@ -38,8 +41,8 @@ static Signal of(Failure.Kind cause) { return cause.isOwn() ? FAILED : cause == 
         /** Spend one of its losses. */
         LOSE,
         /** Spend one of its evictions. */
-EVICT,
-/** Queue it again at no cost. */
+        EVICT,
+        /** Queue it again at no cost. */
         REQUEUE,
         CANCEL
     }
@@ -65,7 +68,7 @@ EVICT,
             case SUCCEEDED -> end(Phase.SUCCEEDED, Verdict.SUCCEED);
             case FAILED -> end(Phase.FAILED, Verdict.FAIL);
             case VANISHED -> end(Phase.LOST, Verdict.LOSE);
-case EVICTED -> end(Phase.LOST, Verdict.EVICT);
+            case EVICTED -> end(Phase.LOST, Verdict.EVICT);
             // A power cut can erase the claim of an attempt that did start.
             case WITHDRAWN -> running ? end(Phase.LOST, Verdict.LOSE) : end(Phase.WITHDRAWN, Verdict.REQUEUE);
             case CANCEL -> new Move(Phase.STOPPING, Verdict.NONE, Order.STOP);

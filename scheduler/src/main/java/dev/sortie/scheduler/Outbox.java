@@ -30,9 +30,11 @@ final class Outbox {
         touched.add(run);
     }
 
-    List<ActiveRun> touched() { return List.copyOf(touched); }
+    List<ActiveRun> touched() {
+        return List.copyOf(touched);
+    }
 
-List<ActiveRun> takeTouched() {
+    List<ActiveRun> takeTouched() {
         var runs = List.copyOf(touched);
         touched.clear();
         return runs;

@@ -1,8 +1,5 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.plan.Tolerance;
-import dev.sortie.model.state.RunState;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.TaskId;
@@ -10,8 +7,10 @@ import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.Tolerance;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Counts;
+import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.StoredRun;
 import dev.sortie.model.state.TaskState;
 import java.util.AbstractList;
@@ -44,11 +43,13 @@ public final class Progress {
         boolean broken;
 
         /** Whether they have been told to go on. */
-boolean released;
+        boolean released;
 
-final int needed;
+        final int needed;
 
-StepStates(Step step, int size, int needed) { this.step = step; this.needed = needed;
+        StepStates(Step step, int size, int needed) {
+            this.step = step;
+            this.needed = needed;
             states = new byte[size];
             unmet = new int[size];
             counts[TaskState.WAITING.ordinal()] = size;
@@ -72,13 +73,24 @@ StepStates(Step step, int size, int needed) { this.step = step; this.needed = ne
             return Counts.of(state -> counts[state.ordinal()]);
         }
 
-int succeeded() { return counts[TaskState.SUCCEEDED.ordinal()] + counts[TaskState.CACHED.ordinal()]; }
+        int succeeded() {
+            return counts[TaskState.SUCCEEDED.ordinal()] + counts[TaskState.CACHED.ordinal()];
+        }
 
-int ended() { return states.length - counts[TaskState.WAITING.ordinal()] - counts[TaskState.READY.ordinal()] - counts[TaskState.RUNNING.ordinal()]; }
+        int ended() {
+            return states.length
+                    - counts[TaskState.WAITING.ordinal()]
+                    - counts[TaskState.READY.ordinal()]
+                    - counts[TaskState.RUNNING.ordinal()];
+        }
 
-boolean complete() { return succeeded() >= needed && ended() == states.length; }
+        boolean complete() {
+            return succeeded() >= needed && ended() == states.length;
+        }
 
-boolean hopeless() { return ended() - succeeded() > states.length - needed; }
+        boolean hopeless() {
+            return ended() - succeeded() > states.length - needed;
+        }
     }
 
     private record Range(StepStates of, int from, int to) {}
@@ -164,9 +176,11 @@ boolean hopeless() { return ended() - succeeded() > states.length - needed; }
     }
 
     /** Whether a step has ended with enough successes. */
-public boolean complete(String step) { return of(step).complete(); }
+    public boolean complete(String step) {
+        return of(step).complete();
+    }
 
-/** The tasks of a step whose state passes a test, in order. */
+    /** The tasks of a step whose state passes a test, in order. */
     public Stream<TaskId> tasks(String step, Predicate<TaskState> test) {
         StepStates states = of(step);
         return IntStream.range(0, states.states.length)
@@ -175,48 +189,52 @@ public boolean complete(String step) { return of(step).complete(); }
     }
 
     boolean ended() {
-        return steps.values().stream().allMatch(it -> it.ended() == it.states.length); }
+        return steps.values().stream().allMatch(it -> it.ended() == it.states.length);
+    }
 
-/** How a run whose tasks have all ended went. */
-RunState outcome() {
-List<StepStates> wanting = steps.values().stream().filter(it -> !it.complete()).toList();
-return wanting.isEmpty() ? RunState.SUCCEEDED : wanting.stream().anyMatch(it -> it.counts().cancelled() > 0) ? RunState.CANCELLED : RunState.FAILED;
-}
+    /** How a run whose tasks have all ended went. */
+    RunState outcome() {
+        List<StepStates> wanting =
+                steps.values().stream().filter(it -> !it.complete()).toList();
+        return wanting.isEmpty()
+                ? RunState.SUCCEEDED
+                : wanting.stream().anyMatch(it -> it.counts().cancelled() > 0) ? RunState.CANCELLED : RunState.FAILED;
+    }
 
-/** Whether the last success was the one after which a step's other tasks are to be stopped. */
-boolean justHasEnough(String step) {
-StepStates states = of(step);
-Tolerance tolerance = states.step.tolerance();
-return tolerance != null && tolerance.stopStragglers() && states.succeeded() == states.needed;
-}
+    /** Whether the last success was the one after which a step's other tasks are to be stopped. */
+    boolean justHasEnough(String step) {
+        StepStates states = of(step);
+        Tolerance tolerance = states.step.tolerance();
+        return tolerance != null && tolerance.stopStragglers() && states.succeeded() == states.needed;
+    }
 
     void set(TaskId task, TaskState state) {
         of(task.step()).set(task.number() - 1, state);
     }
 
     /** Whether a task whose attempt came to nothing is ready. It waits if a tolerant step before it is being retried. */
-boolean reopen(TaskId task) {
- boolean ready = of(task.step()).unmet[task.number() - 1] == 0;
- set(task, ready ? TaskState.READY : TaskState.WAITING);
- return ready;
-}
+    boolean reopen(TaskId task) {
+        boolean ready = of(task.step()).unmet[task.number() - 1] == 0;
+        set(task, ready ? TaskState.READY : TaskState.WAITING);
+        return ready;
+    }
 
-/** Records a success, and passes on each task that it makes ready. */
+    /** Records a success, and passes on each task that it makes ready. */
     void succeed(TaskId task, TaskState state, Consumer<TaskId> ready) {
         StepStates states = of(task.step());
         states.set(task.number() - 1, state);
         meet(dependents(states, task.number() - 1), ready);
-settle(states, ready);
-}
+        settle(states, ready);
+    }
 
-/** Records a failure or cancellation, and skips all that depends on the task. A step may go on without it. */
-void fail(TaskId task, TaskState state, Consumer<TaskId> ready) {
-set(task, state);
-skip(dependents(of(task.step()), task.number() - 1));
-steps.values().forEach(it -> settle(it, ready));
-}
+    /** Records a failure or cancellation, and skips all that depends on the task. A step may go on without it. */
+    void fail(TaskId task, TaskState state, Consumer<TaskId> ready) {
+        set(task, state);
+        skip(dependents(of(task.step()), task.number() - 1));
+        steps.values().forEach(it -> settle(it, ready));
+    }
 
-/** Cancels the tasks of these steps that have no end of their own, except those with an attempt to stop first. */
+    /** Cancels the tasks of these steps that have no end of their own, except those with an attempt to stop first. */
     void cancel(Set<String> names, Predicate<TaskId> attempted, Consumer<TaskId> ready) {
         for (String name : names) {
             StepStates states = of(name);
@@ -227,73 +245,81 @@ steps.values().forEach(it -> settle(it, ready));
             }
         }
         for (String name : names) {
-            tasks(name, TaskState.CANCELLED::equals).forEach(task -> skip(dependents(of(name), task.number() - 1))); }
-steps.values().forEach(it -> settle(it, ready));
-}
+            tasks(name, TaskState.CANCELLED::equals).forEach(task -> skip(dependents(of(name), task.number() - 1)));
+        }
+        steps.values().forEach(it -> settle(it, ready));
+    }
 
-/** Gives the tasks that ended without success a new start. What waits for their whole step waits again. */
-void retry(Predicate<TaskId> attempted) {
-for (StepStates states : steps.values()) {
-states.broken = false;
-if (states.released && states.succeeded() < states.states.length) {
-states.released = false;
-for (Range range : waitingForAll(states)) {
-for (int i = range.from(); i < range.to(); i++) {
-range.of().unmet[i]++;
-if (range.of().get(i) == TaskState.READY && !attempted.test(range.of().id(i))) { range.of().set(i, TaskState.WAITING); }
-}
-}
-}
-}
-open(EnumSet.of(TaskState.FAILED, TaskState.CANCELLED, TaskState.SKIPPED));
-}
+    /** Gives the tasks that ended without success a new start. What waits for their whole step waits again. */
+    void retry(Predicate<TaskId> attempted) {
+        for (StepStates states : steps.values()) {
+            states.broken = false;
+            if (states.released && states.succeeded() < states.states.length) {
+                states.released = false;
+                for (Range range : waitingForAll(states)) {
+                    for (int i = range.from(); i < range.to(); i++) {
+                        range.of().unmet[i]++;
+                        if (range.of().get(i) == TaskState.READY
+                                && !attempted.test(range.of().id(i))) {
+                            range.of().set(i, TaskState.WAITING);
+                        }
+                    }
+                }
+            }
+        }
+        open(EnumSet.of(TaskState.FAILED, TaskState.CANCELLED, TaskState.SKIPPED));
+    }
 
-/** Makes the tasks in these states ready, or waiting if they still need something. */
-private void open(Set<TaskState> from) {
-for (StepStates states : steps.values()) {
-for (int i = 0; i < states.states.length; i++) {
-if (from.contains(states.get(i))) { states.set(i, states.unmet[i] == 0 ? TaskState.READY : TaskState.WAITING); }
-}
-}
-}
+    /** Makes the tasks in these states ready, or waiting if they still need something. */
+    private void open(Set<TaskState> from) {
+        for (StepStates states : steps.values()) {
+            for (int i = 0; i < states.states.length; i++) {
+                if (from.contains(states.get(i))) {
+                    states.set(i, states.unmet[i] == 0 ? TaskState.READY : TaskState.WAITING);
+                }
+            }
+        }
+    }
 
-/** Tells those that wait for a whole step, once it is clear that it has succeeded or can't. */
-private void settle(StepStates states, Consumer<TaskId> ready) {
-if (!states.released && states.complete()) {
-states.released = true;
-meet(waitingForAll(states), ready);
-} else if (!states.broken && states.hopeless()) {
-states.broken = true;
-skip(waitingForAll(states));
-}
-}
+    /** Tells those that wait for a whole step, once it is clear that it has succeeded or can't. */
+    private void settle(StepStates states, Consumer<TaskId> ready) {
+        if (!states.released && states.complete()) {
+            states.released = true;
+            meet(waitingForAll(states), ready);
+        } else if (!states.broken && states.hopeless()) {
+            states.broken = true;
+            skip(waitingForAll(states));
+        }
+    }
 
-private static void meet(List<Range> ranges, Consumer<TaskId> ready) {
-for (Range range : ranges) {
-for (int i = range.from(); i < range.to(); i++) {
-if (--range.of().unmet[i] == 0 && range.of().get(i) == TaskState.WAITING) {
-range.of().set(i, TaskState.READY);
-ready.accept(range.of().id(i));
-}
-}
-}
-}
+    private static void meet(List<Range> ranges, Consumer<TaskId> ready) {
+        for (Range range : ranges) {
+            for (int i = range.from(); i < range.to(); i++) {
+                if (--range.of().unmet[i] == 0 && range.of().get(i) == TaskState.WAITING) {
+                    range.of().set(i, TaskState.READY);
+                    ready.accept(range.of().id(i));
+                }
+            }
+        }
+    }
 
-private void skip(List<Range> first) {
-var ranges = new ArrayDeque<>(first);
-for (Range range = ranges.poll(); range != null; range = ranges.poll()) {
-for (int i = range.from(); i < range.to(); i++) {
-if (range.of().get(i) == TaskState.WAITING) {
-range.of().set(i, TaskState.SKIPPED);
-ranges.addAll(dependents(range.of(), i));
-}
-}
-}
-}
+    private void skip(List<Range> first) {
+        var ranges = new ArrayDeque<>(first);
+        for (Range range = ranges.poll(); range != null; range = ranges.poll()) {
+            for (int i = range.from(); i < range.to(); i++) {
+                if (range.of().get(i) == TaskState.WAITING) {
+                    range.of().set(i, TaskState.SKIPPED);
+                    ranges.addAll(dependents(range.of(), i));
+                }
+            }
+        }
+    }
 
-private List<Range> waitingForAll(StepStates states) { return waiters.getOrDefault(Need.all(states.step.name()), List.of()); }
+    private List<Range> waitingForAll(StepStates states) {
+        return waiters.getOrDefault(Need.all(states.step.name()), List.of());
+    }
 
-private List<Range> dependents(StepStates states, int index) {
+    private List<Range> dependents(StepStates states, int index) {
         Step step = states.step;
         var ranges = new ArrayList<>(waiters.getOrDefault(new Need(step.name(), index + 1), List.of()));
         for (StepStates child : states.children) {

@@ -22,7 +22,6 @@ import dev.sortie.model.state.StoredRun;
 import dev.sortie.model.state.TaskState;
 import dev.sortie.scheduler.Lifecycle.Signal;
 import java.util.Collection;
-import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -178,10 +177,10 @@ public final class Scheduler {
         countSilence(Math.max(0, Math.min(now - lastPass, LONGEST_AWAKE_GAP)), now);
         lastPass = now;
         for (ActiveRun run : outbox.touched()) {
-run.withStragglers.forEach(step -> cancel(run.id(), Need.all(step), now));
-run.withStragglers.clear();
-}
-boolean queued = placement.pass(now);
+            run.withStragglers.forEach(step -> cancel(run.id(), Need.all(step), now));
+            run.withStragglers.clear();
+        }
+        boolean queued = placement.pass(now);
         queue.lookUp(outbox::effect);
         for (ActiveRun run : outbox.takeTouched()) {
             if (run.progress.ended()) {
@@ -236,7 +235,9 @@ boolean queued = placement.pass(now);
             if (load.silentMillis > limit) {
                 var lost = Result.failed(
                         load.name, new Failure(Failure.Kind.LOST, "was lost: its node stopped answering"));
-                for (Attempt attempt : attempts.matching(it -> it.pool().equals(pool) && load.name.equals(it.node()) && capacity.pool(pool).map(Pool::queue).isEmpty())) {
+                for (Attempt attempt : attempts.matching(it -> it.pool().equals(pool)
+                        && load.name.equals(it.node())
+                        && capacity.pool(pool).map(Pool::queue).isEmpty())) {
                     attempts.apply(attempt, Signal.NODE_LOST, lost, now);
                 }
             }

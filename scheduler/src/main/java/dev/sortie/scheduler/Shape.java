@@ -1,6 +1,5 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.Pool;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Resources;
@@ -9,6 +8,7 @@ import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Pool;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -41,13 +41,18 @@ record Shape(
     }
 
     /** Whether it would fit if the pool were empty. */
-boolean couldFit(Pool pool) {
-Pool.Queue queue = requireNonNullElse(pool.queue(), new Pool.Queue(0, 0, 1));
-return (queue.nodes() == 0 || resources.nodes() <= queue.nodes()) && (queue.seconds() == 0 || resources.seconds() <= queue.seconds()) && pool.nodes().stream().anyMatch(this::couldFit);
-}
+    boolean couldFit(Pool pool) {
+        Pool.Queue queue = requireNonNullElse(pool.queue(), new Pool.Queue(0, 0, 1));
+        return (queue.nodes() == 0 || resources.nodes() <= queue.nodes())
+                && (queue.seconds() == 0 || resources.seconds() <= queue.seconds())
+                && pool.nodes().stream().anyMatch(this::couldFit);
+    }
 
-/** Whether its part of one node would fit if the node were empty. */
-boolean couldFit(Node node) {
-return (!node.known() || (resources.cpus() <= node.cpus() && resources.memory() <= node.memory() && resources.gpuCount() <= usableGpus(node).size()));
+    /** Whether its part of one node would fit if the node were empty. */
+    boolean couldFit(Node node) {
+        return (!node.known()
+                || (resources.cpus() <= node.cpus()
+                        && resources.memory() <= node.memory()
+                        && resources.gpuCount() <= usableGpus(node).size()));
     }
 }

@@ -1,8 +1,5 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.plan.Tolerance;
-import java.math.BigDecimal;
-
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
@@ -15,11 +12,13 @@ import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.Tolerance;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
+import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -43,7 +42,8 @@ final class Plans {
         private String each;
         private int repeat;
         private int retries;
-        private int priority; private Tolerance tolerance;
+        private int priority;
+        private Tolerance tolerance;
 
         Builder(String name) {
             this.name = name;
@@ -84,9 +84,12 @@ final class Plans {
             return this;
         }
 
-        Builder tolerate(String share, boolean stop) { tolerance = new Tolerance(new BigDecimal(share), stop); return this; }
+        Builder tolerate(String share, boolean stop) {
+            tolerance = new Tolerance(new BigDecimal(share), stop);
+            return this;
+        }
 
-Builder on(String... names) {
+        Builder on(String... names) {
             pools = List.of(names);
             return this;
         }

@@ -81,7 +81,11 @@ final class Promises {
                     .as("a task that succeeded is not run again")
                     .isFalse();
             for (Need need : graphs.get(run).needs(attempt.task())) {
-                assertThat(graphs.get(run).tasks(need.step()).filter(it -> (need.whole() || it.number() == need.task()) && store.succeeded(run, it))).hasSizeGreaterThanOrEqualTo(need.whole() ? graphs.get(run).needed(need.step()) : 1);
+                assertThat(graphs.get(run)
+                                .tasks(need.step())
+                                .filter(it -> (need.whole() || it.number() == need.task()) && store.succeeded(run, it)))
+                        .hasSizeGreaterThanOrEqualTo(
+                                need.whole() ? graphs.get(run).needed(need.step()) : 1);
             }
             executions(run, attempt.task())
                     .filter(it -> !declaredLost.contains(it.attempt.id())

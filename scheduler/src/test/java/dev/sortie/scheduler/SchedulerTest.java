@@ -1,7 +1,5 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.TaskState;
-
 import static dev.sortie.scheduler.Plans.step;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -18,6 +16,7 @@ import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
+import dev.sortie.model.state.TaskState;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -232,7 +231,8 @@ class SchedulerTest {
 
     @Test
     void aPoolThatPlacesWorkItselfGetsMoreOffersAsItClaimsThem() {
-        scheduler.setPools(List.of(new Pool("a", "fake", "", List.of(Plans.node("kind", 1, 0)), new Pool.Queue(3, 0, 0), LOST_AFTER, null)));
+        scheduler.setPools(List.of(new Pool(
+                "a", "fake", "", List.of(Plans.node("kind", 1, 0)), new Pool.Queue(3, 0, 0), LOST_AFTER, null)));
         submit(step("s").tasks(10));
         List<Attempt> offered = pass();
         assertThat(offered).hasSize(3).extracting(Attempt::node).containsOnlyNulls();
@@ -265,32 +265,38 @@ class SchedulerTest {
         assertThat(store.tasks.get(run)).hasSize(1);
     }
 
+    @Test
+    void aTolerantStepStopsItsStragglersAndWhatWaitsForItGoesOn() {
+        pool(Plans.node("n", 4, 0));
+        RunId run = submit(
+                step("sweep").tasks(4).tolerate("0.5", true), step("report").after(Need.all("sweep")));
+        List<Attempt> all = pass();
+        all.forEach(this::start);
+        end(all.get(0), Failure.Kind.EXIT, 5000);
+        end(all.get(1), null, 5000);
+        assertThat(pass()).isEmpty();
+        end(all.get(2), null, 5000);
+        assertThat(pass()).isEmpty();
+        assertThat(told(Effect.Order.STOP))
+                .extracting(Attempt::id)
+                .containsExactly(all.get(3).id());
+        end(all.get(3), Failure.Kind.STOPPED, 5000);
+        end(pass().get(0), null, 5000);
+        pass();
+        assertThat(store.runs.get(run).state()).isEqualTo(RunState.SUCCEEDED);
+    }
 
-@Test
-void aTolerantStepStopsItsStragglersAndWhatWaitsForItGoesOn() {
- pool(Plans.node("n", 4, 0));
- RunId run = submit(step("sweep").tasks(4).tolerate("0.5", true), step("report").after(Need.all("sweep")));
- List<Attempt> all = pass();
- all.forEach(this::start);
- end(all.get(0), Failure.Kind.EXIT, 5000);
- end(all.get(1), null, 5000);
- assertThat(pass()).isEmpty();
- end(all.get(2), null, 5000);
- assertThat(pass()).isEmpty();
- assertThat(told(Effect.Order.STOP)).extracting(Attempt::id).containsExactly(all.get(3).id());
- end(all.get(3), Failure.Kind.STOPPED, 5000);
- end(pass().get(0), null, 5000);
- pass();
- assertThat(store.runs.get(run).state()).isEqualTo(RunState.SUCCEEDED);
-}
-
-@Test
-void evictionsSpendNeitherRetriesNorLosses() {
- pool(Plans.node("n", 1, 0));
- RunId run = submit(step("s"));
- for (int i = 0; i < 2 * Attempts.MAX_LOSSES; i++) { end(pass().get(0), Failure.Kind.EVICTED, 5000); }
- end(pass().get(0), null, 5000);
- pass();
- assertThat(store.tasks.get(run).values()).extracting(it -> List.of(it.state(), it.failures(), it.losses(), it.evictions())).containsExactly(List.of(TaskState.SUCCEEDED, 0, 0, 10));
-}
+    @Test
+    void evictionsSpendNeitherRetriesNorLosses() {
+        pool(Plans.node("n", 1, 0));
+        RunId run = submit(step("s"));
+        for (int i = 0; i < 2 * Attempts.MAX_LOSSES; i++) {
+            end(pass().get(0), Failure.Kind.EVICTED, 5000);
+        }
+        end(pass().get(0), null, 5000);
+        pass();
+        assertThat(store.tasks.get(run).values())
+                .extracting(it -> List.of(it.state(), it.failures(), it.losses(), it.evictions()))
+                .containsExactly(List.of(TaskState.SUCCEEDED, 0, 0, 10));
+    }
 }

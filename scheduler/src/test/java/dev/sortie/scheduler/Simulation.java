@@ -165,7 +165,11 @@ final class Simulation {
             case 5, 6, 7 -> node.heal();
             case 8 ->
                 node.in(FakeNode.Fate.RUNNING)
-                        .forEach(it -> node.end(it, Plans.failure(node.node.name(), random.nextBoolean() ? Failure.Kind.LOST : Failure.Kind.EVICTED)));
+                        .forEach(it -> node.end(
+                                it,
+                                Plans.failure(
+                                        node.node.name(),
+                                        random.nextBoolean() ? Failure.Kind.LOST : Failure.Kind.EVICTED)));
             case 9 -> pass(Duration.ofDays(1).toMillis(), false);
             case 10, 11 -> waitAwake();
             default -> command();
@@ -229,7 +233,8 @@ final class Simulation {
         }
         TaskGraph graph = Plans.graph(
                 step("sweep")
-                        .tasks(1 + random.nextInt(30)).tolerate(pick(List.of("0", "0.3")), random.nextBoolean())
+                        .tasks(1 + random.nextInt(30))
+                        .tolerate(pick(List.of("0", "0.3")), random.nextBoolean())
                         .retries(random.nextInt(3))
                         .on(random.nextBoolean() ? new String[] {"a"} : new String[] {"a", "b"}),
                 step("gpu")

@@ -1,8 +1,5 @@
 package dev.sortie.spec;
 
-import dev.sortie.spec.yaml.JsonReader;
-import java.util.Locale;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Disk;
@@ -12,6 +9,7 @@ import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.PlanCheck;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.spec.yaml.JsonReader;
 import dev.sortie.spec.yaml.Where;
 import dev.sortie.spec.yaml.Yaml;
 import dev.sortie.spec.yaml.YamlReader;
@@ -19,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -31,17 +30,23 @@ public final class ExperimentReader {
     private ExperimentReader() {}
 
     /** The file itself, or the {@code sortie.yaml} in a folder. */
-public static Path file(Path given) { return Files.isDirectory(given) ? given.resolve("sortie.yaml") : given; }
-
+    public static Path file(Path given) {
+        return Files.isDirectory(given) ? given.resolve("sortie.yaml") : given;
+    }
 
     /** Only a file named as JSON is read as JSON, which allows a key twice. */
-public static Yaml.Mapping tree(Path file) { return file.toString().toLowerCase(Locale.ROOT).endsWith(".json") ? JsonReader.readEither(file, file.toString()) : YamlReader.read(file, file.toString()); }
+    public static Yaml.Mapping tree(Path file) {
+        return file.toString().toLowerCase(Locale.ROOT).endsWith(".json")
+                ? JsonReader.readEither(file, file.toString())
+                : YamlReader.read(file, file.toString());
+    }
 
-public static Experiment read(Path given, RunOptions options) {
+    public static Experiment read(Path given, RunOptions options) {
         Path file = file(given);
-        return read(tree(file), file, options); }
+        return read(tree(file), file, options);
+    }
 
-public static Experiment read(Yaml.Mapping root, Path file, RunOptions options) {
+    public static Experiment read(Yaml.Mapping root, Path file, RunOptions options) {
         Path absolute = file.toAbsolutePath().normalize();
         Path folder = Disk.parent(absolute);
         String stem = absolute.getFileName().toString().replaceFirst("\\.[^.]*$", "");

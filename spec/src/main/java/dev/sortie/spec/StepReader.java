@@ -1,9 +1,5 @@
 package dev.sortie.spec;
 
-import java.math.BigDecimal;
-import dev.sortie.model.plan.Tolerance;
-import org.jspecify.annotations.Nullable;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Home;
@@ -16,7 +12,9 @@ import dev.sortie.model.plan.Item;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.Tolerance;
 import dev.sortie.spec.yaml.Yaml;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -27,14 +25,16 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one step: what it is swept over, and its job or jobs. */
 final class StepReader {
     private static final List<String> SWEEP_KEYS = List.of("matrix", "rows", "folders", "tasks", "each", "repeat");
-    static final List<String> KEYS =
-            Stream.of(JobReader.KEYS, SWEEP_KEYS, List.of("tolerate", "stragglers")).flatMap(List::stream).toList();
-    static final List<String> TASK_KEYS =
-            Stream.concat(JobReader.KEYS.stream(), Stream.of("name", "folder", "into")).toList();
+    static final List<String> KEYS = Stream.of(JobReader.KEYS, SWEEP_KEYS, List.of("tolerate", "stragglers"))
+            .flatMap(List::stream)
+            .toList();
+    static final List<String> TASK_KEYS = Stream.concat(JobReader.KEYS.stream(), Stream.of("name", "folder", "into"))
+            .toList();
     /** Rows, folders and explicit tasks are each held in memory, unlike a matrix's values. */
     static final int MAX_ITEMS = 200_000;
 
@@ -96,7 +96,22 @@ final class StepReader {
             step.at("rows").check(() -> checkSpelling(job, params));
         }
         Job staged = step.text("rows").map(rows -> withoutRowsFile(job, rows)).orElse(job);
-        return new Read(new Step(name, staged, each, items, matrix, repeat, tolerance(step, each == null ? null : requireNonNull(earlier.get(each)).step().tolerance())), params);
+        return new Read(
+                new Step(
+                        name,
+                        staged,
+                        each,
+                        items,
+                        matrix,
+                        repeat,
+                        tolerance(
+                                step,
+                                each == null
+                                        ? null
+                                        : requireNonNull(earlier.get(each))
+                                                .step()
+                                                .tolerance())),
+                params);
     }
 
     private Read listed(String name, Yaml.Mapping step, JobReader jobs) {
@@ -116,32 +131,52 @@ final class StepReader {
             Yaml.Mapping task = entry.asMapping("tasks").allowOnly(TASK_KEYS, "a task of step '" + name + "'");
             String own = task.parse("folder", it -> Folders.one(folder, it)).orElse(null);
             Job job = jobs.read(shared.overlaid(task, JobReader.MERGED), Set.of(), own != null, false);
-            if (own != null && task.has("into")) { throw task.at("into").error("a task's outputs return into its 'folder'; give 'into' only without one"); }
- items.add(new Item(task.text("name").orElse(null), Map.of(), own, job, task.parse("into", it -> Folders.one(folder, it)).orElse(null)));
+            if (own != null && task.has("into")) {
+                throw task.at("into").error("a task's outputs return into its 'folder'; give 'into' only without one");
+            }
+            items.add(new Item(
+                    task.text("name").orElse(null),
+                    Map.of(),
+                    own,
+                    job,
+                    task.parse("into", it -> Folders.one(folder, it)).orElse(null)));
             params.addAll(job.params().keySet());
         }
-        return new Read(new Step(name, requireNonNull(items.get(0).job()), null, items, List.of(), 0, tolerance(step, null)), params);
+        return new Read(
+                new Step(name, requireNonNull(items.get(0).job()), null, items, List.of(), 0, tolerance(step, null)),
+                params);
     }
 
     /** A step with a task for each of a tolerant step's puts up with the same gaps. */
-private static @Nullable Tolerance tolerance(Yaml.Mapping step, @Nullable Tolerance inherited) {
- boolean stop = step.parse("stragglers", text -> {
-   if (!text.matches("(?i)stop|wait")) { throw SortieException.badInput("'stragglers' must be wait or stop, not '" + text + "'"); }
-   return text.equalsIgnoreCase("stop");
- }).orElse(false);
- if (stop && !step.has("tolerate")) { throw step.at("stragglers").error("say how many may be stopped, as in tolerate: 5%"); }
- return step.parse("tolerate", text -> {
-   if (!text.matches("\\d{1,3}(\\.\\d{1,20})? ?%")) { throw SortieException.badInput("'" + text + "' could be a count or a share; write a percentage, such as 5%"); }
-   return new Tolerance(new BigDecimal(text.replaceAll("[ %]", "")).movePointLeft(2), stop);
- }).orElse(inherited == null ? null : new Tolerance(inherited.share(), false));
-}
+    private static @Nullable Tolerance tolerance(Yaml.Mapping step, @Nullable Tolerance inherited) {
+        boolean stop = step.parse("stragglers", text -> {
+                    if (!text.matches("(?i)stop|wait")) {
+                        throw SortieException.badInput("'stragglers' must be wait or stop, not '" + text + "'");
+                    }
+                    return text.equalsIgnoreCase("stop");
+                })
+                .orElse(false);
+        if (stop && !step.has("tolerate")) {
+            throw step.at("stragglers").error("say how many may be stopped, as in tolerate: 5%");
+        }
+        return step.parse("tolerate", text -> {
+                    if (!text.matches("\\d{1,3}(\\.\\d{1,20})? ?%")) {
+                        throw SortieException.badInput(
+                                "'" + text + "' could be a count or a share; write a percentage, such as 5%");
+                    }
+                    return new Tolerance(new BigDecimal(text.replaceAll("[ %]", "")).movePointLeft(2), stop);
+                })
+                .orElse(inherited == null ? null : new Tolerance(inherited.share(), false));
+    }
 
-private List<Item> items(Yaml.Mapping step) {
+    private List<Item> items(Yaml.Mapping step) {
         List<Map<String, Value>> rows = step.text("rows")
                 .map(file -> Rows.read(folder.resolve(Home.expand(file)), file))
                 .orElse(List.of());
         if (!step.has("folders")) {
-            return rows.stream().map(row -> new Item(null, row, null, null, null)).toList();
+            return rows.stream()
+                    .map(row -> new Item(null, row, null, null, null))
+                    .toList();
         }
         if (!rows.isEmpty()) {
             throw step.at("rows").error("'rows' can't be combined with 'folders'; use 'matrix' with either");

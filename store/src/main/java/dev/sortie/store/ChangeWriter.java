@@ -106,7 +106,8 @@ public final class ChangeWriter implements AutoCloseable {
                         && delivers.test(run, task.id()),
                 cache == null ? null : cache.key().hex(),
                 cache == null ? null : cache.identity().hex(),
-                result == null ? 0 : result.endedAt(), task.evictions());
+                result == null ? 0 : result.endedAt(),
+                task.evictions());
     }
 
     private void execute(String sql, @Nullable Object... values) throws SQLException {

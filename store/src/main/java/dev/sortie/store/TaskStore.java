@@ -78,7 +78,8 @@ public final class TaskStore {
                 new TaskId(row.getString(1), row.getInt(2)),
                 TaskState.valueOf(row.getString(3)),
                 row.getInt(4),
-                row.getInt(5), row.getInt(7),
+                row.getInt(5),
+                row.getInt(7),
                 result == null ? null : Json.read(result, Result.class));
     }
 

@@ -1,17 +1,17 @@
 package dev.sortie.backend.batch;
 
-import org.jspecify.annotations.Nullable;
-import dev.sortie.model.Quantities;
-import java.util.LinkedHashSet;
-import dev.sortie.backend.dialect.Listed;
-import java.time.Duration;
-import dev.sortie.model.state.Failure;
-import dev.sortie.backend.runner.Tracked;
-import java.util.Set;
-import dev.sortie.model.plan.Job;
-import dev.sortie.model.api.PoolView;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.backend.dialect.Listed;
+import dev.sortie.backend.runner.Tracked;
+import dev.sortie.model.Quantities;
+import dev.sortie.model.api.PoolView;
+import dev.sortie.model.state.Failure;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** One batch job, as its scheduler and its own journal show it. Times are by {@link System#nanoTime}. */
 final class Allocation {
@@ -24,17 +24,25 @@ final class Allocation {
     final Set<Tracked> running = new LinkedHashSet<>();
 
     /** Null until the scheduler has given or listed one. */
-    @Nullable String id;
+    @Nullable
+    String id;
 
     boolean submitting;
     long submittedAt = System.nanoTime();
-    @Nullable Listed listed;
+
+    @Nullable
+    Listed listed;
 
     /** From the journal: its node, why it takes no more tasks, and how it left. */
-    @Nullable String node;
+    @Nullable
+    String node;
 
-    @Nullable String closed;
-    @Nullable String exit;
+    @Nullable
+    String closed;
+
+    @Nullable
+    String exit;
+
     long journalOffset;
     int taken;
     /** How many tracked attempts have records in its journal. */
@@ -44,10 +52,11 @@ final class Allocation {
     boolean dismissed;
 
     boolean settled;
-/** Whether the scheduler could not start it. */
-boolean stuck;
-/** Whether an earlier server submitted it. */
-boolean found;
+    /** Whether the scheduler could not start it. */
+    boolean stuck;
+    /** Whether an earlier server submitted it. */
+    boolean found;
+
     private int absences;
     private long endedAt;
     private String beat = "";
@@ -93,7 +102,8 @@ boolean found;
             return absences > 0;
         }
         // Waiting for a few listings gives the scheduler's history time to name the cause.
-        return absences >= LISTINGS_TO_BE_SURE && (exit != null || unused || System.nanoTime() - aliveAt > lostAfter.toNanos());
+        return absences >= LISTINGS_TO_BE_SURE
+                && (exit != null || unused || System.nanoTime() - aliveAt > lostAfter.toNanos());
     }
 
     /** Whether it counts against the user's limit of jobs. */
@@ -110,7 +120,11 @@ boolean found;
     }
 
     boolean open() {
-        return inQueue() && !dismissed && closed == null && exit == null && (absences < LISTINGS_TO_BE_SURE || id == null || node != null);
+        return inQueue()
+                && !dismissed
+                && closed == null
+                && exit == null
+                && (absences < LISTINGS_TO_BE_SURE || id == null || node != null);
     }
 
     boolean waiting() {
@@ -119,19 +133,29 @@ boolean found;
 
     /** What became of an attempt that was running when the job ended, or was warned that it would. The flag says that the next job would serve it no better. */
     Failure verdict(boolean couldNotDoBetter) {
-        Listed.State state = "expired".equals(closed) ? Listed.State.OUT_OF_TIME : reportedEnded() ? requireNonNull(listed).state() : "signal".equals(closed) ? Listed.State.EVICTED : Listed.State.ENDED;
+        Listed.State state = "expired".equals(closed)
+                ? Listed.State.OUT_OF_TIME
+                : reportedEnded()
+                        ? requireNonNull(listed).state()
+                        : "signal".equals(closed) ? Listed.State.EVICTED : Listed.State.ENDED;
         String job = "its job " + requireNonNullElse(id, name);
         String said = reportedEnded() ? " (" + requireNonNull(listed).reason() + ")" : "";
         if (state == Listed.State.OUT_OF_TIME) {
-            String limit = "reached its time limit" + (packing.seconds() == 0 ? "" : " of " + Quantities.formatSeconds((double) packing.seconds()));
+            String limit = "reached its time limit"
+                    + (packing.seconds() == 0 ? "" : " of " + Quantities.formatSeconds((double) packing.seconds()));
             return couldNotDoBetter && packing.longest()
-                    ? new Failure(Failure.Kind.TIME_LIMIT, "needs more time than a job has: " + job + " " + limit + "; 'workspace: resume' lets it go on in the next")
+                    ? new Failure(
+                            Failure.Kind.TIME_LIMIT,
+                            "needs more time than a job has: " + job + " " + limit
+                                    + "; 'workspace: resume' lets it go on in the next")
                     : new Failure(Failure.Kind.EVICTED, "was evicted: " + job + " " + limit);
         }
         if (state == Listed.State.OUT_OF_MEMORY) {
             return packing.slots() == 1
                     ? new Failure(Failure.Kind.MEMORY, "ran out of memory: the scheduler killed " + job + said)
-                    : new Failure(Failure.Kind.LOST, "was lost: " + job + ", which it shared, was killed for lack of memory" + said);
+                    : new Failure(
+                            Failure.Kind.LOST,
+                            "was lost: " + job + ", which it shared, was killed for lack of memory" + said);
         }
         return state == Listed.State.EVICTED
                 ? new Failure(Failure.Kind.EVICTED, "was evicted: " + job + " was cancelled or preempted" + said)
@@ -139,9 +163,19 @@ boolean found;
     }
 
     PoolView.JobView view() {
-        String state = !inQueue() || exit != null ? "ending" : node != null ? "running" : listed == null ? "submitted" : waiting() ? "waiting" : "starting";
-        return new PoolView.JobView(id, name, state, listed != null && waiting() ? listed.reason() : null, node, packing.slots(),
-                running.stream().map(it -> it.launch.id().run() + "/" + it.launch.task().id()).toList());
+        String state = !inQueue() || exit != null
+                ? "ending"
+                : node != null ? "running" : listed == null ? "submitted" : waiting() ? "waiting" : "starting";
+        return new PoolView.JobView(
+                id,
+                name,
+                state,
+                listed != null && waiting() ? listed.reason() : null,
+                node,
+                packing.slots(),
+                running.stream()
+                        .map(it -> it.launch.id().run() + "/" + it.launch.task().id())
+                        .toList());
     }
 
     private boolean reportedEnded() {

@@ -1,18 +1,19 @@
 package dev.sortie.backend.batch;
 
-import java.util.HashSet;
-import java.util.ArrayList;
-import java.util.LinkedHashSet;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.backend.runner.Tracked;
+import dev.sortie.model.Resources;
 import dev.sortie.model.SortieException;
 import java.io.UncheckedIOException;
-import java.util.List;
-import dev.sortie.backend.runner.Tracked;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.Set;
+import java.util.HashSet;
 import java.util.Iterator;
-import dev.sortie.model.Resources;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
-import static java.util.Objects.requireNonNullElse;
+import java.util.Set;
 
 /** Lets attempts be staged in order, while the workspaces that wait on the cluster stay within a limit. */
 final class Backlog {
@@ -35,7 +36,9 @@ final class Backlog {
     /** The next attempts to stage. One is let through whatever its size if nothing else waits. */
     List<Tracked> admit(long limit, int most) {
         var admitted = new ArrayList<Tracked>();
-        for (Iterator<Tracked> next = held.iterator(); next.hasNext() && admitted.size() < most && (bytes < limit || sizes.isEmpty()); next.remove()) {
+        for (Iterator<Tracked> next = held.iterator();
+                next.hasNext() && admitted.size() < most && (bytes < limit || sizes.isEmpty());
+                next.remove()) {
             Tracked attempt = next.next();
             adopt(attempt);
             attempt.preparing = false;
@@ -44,9 +47,11 @@ final class Backlog {
         return admitted;
     }
 
-    boolean isEmpty() { return held.isEmpty() && sizes.isEmpty(); }
+    boolean isEmpty() {
+        return held.isEmpty() && sizes.isEmpty();
+    }
 
-/** How many have been let through and are not yet queued. */
+    /** How many have been let through and are not yet queued. */
     int staging() {
         return unqueued.values().stream().mapToInt(Set::size).sum() - held.size();
     }
@@ -56,7 +61,8 @@ final class Backlog {
     }
 
     void queued(Tracked attempt) {
-        unqueued.computeIfPresent(TaskQueue.kind(attempt), (kind, all) -> all.remove(attempt) && all.isEmpty() ? null : all);
+        unqueued.computeIfPresent(
+                TaskQueue.kind(attempt), (kind, all) -> all.remove(attempt) && all.isEmpty() ? null : all);
     }
 
     /** It has started, or never will. */
@@ -68,7 +74,9 @@ final class Backlog {
 
     private static long size(Tracked attempt) {
         try {
-            return attempt.launch.job().staged() ? attempt.launch.contents().get().files().size() : 0;
+            return attempt.launch.job().staged()
+                    ? attempt.launch.contents().get().files().size()
+                    : 0;
         } catch (SortieException | UncheckedIOException e) {
             // Staging meets the same failure, and reports it.
             return 0;

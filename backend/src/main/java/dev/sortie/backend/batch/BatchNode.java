@@ -1,34 +1,33 @@
 package dev.sortie.backend.batch;
 
-import dev.sortie.model.plan.Job;
-
-import java.util.Objects;
-import dev.sortie.model.RunId;
-import java.util.concurrent.TimeUnit;
-import dev.sortie.model.api.PoolView;
 import dev.sortie.backend.runner.Driver;
+import dev.sortie.backend.runner.JournalRecord;
+import dev.sortie.backend.runner.Orders;
+import dev.sortie.backend.runner.Tracked;
+import dev.sortie.backend.runner.Venue;
+import dev.sortie.backend.runner.Workspaces;
+import dev.sortie.backend.shell.Session;
+import dev.sortie.backend.ssh.Site;
+import dev.sortie.model.Resources;
+import dev.sortie.model.RunId;
+import dev.sortie.model.api.PoolView;
+import dev.sortie.model.config.BatchConfig;
+import dev.sortie.model.plan.Job;
+import dev.sortie.model.state.Failure;
+import dev.sortie.model.state.Observation;
+import dev.sortie.model.state.Result;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.HashMap;
 import java.util.Map;
-import dev.sortie.backend.shell.Session;
-import dev.sortie.backend.runner.JournalRecord;
-import dev.sortie.backend.runner.Workspaces;
-import dev.sortie.backend.runner.Venue;
-import dev.sortie.backend.runner.Orders;
-import dev.sortie.model.Resources;
-import dev.sortie.model.state.Observation;
-import java.io.IOException;
-import java.util.ArrayList;
-import dev.sortie.backend.ssh.Site;
-import java.util.function.Consumer;
+import java.util.Objects;
 import java.util.Optional;
-import dev.sortie.model.state.Result;
-import java.time.Duration;
-import dev.sortie.model.config.BatchConfig;
-import dev.sortie.model.state.Failure;
-import dev.sortie.backend.runner.Tracked;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /** Runs a batch pool's attempts: stages them, queues them on the cluster's disk, and reads what the jobs did. */
@@ -37,8 +36,9 @@ final class BatchNode extends Driver {
     /** A refusal answers for the tasks that come just after it; a later retry asks the scheduler again. */
     private static final long REFUSAL_NANOS = TimeUnit.SECONDS.toNanos(10);
     /** A job is cut to the tasks that wait, so those that come together are given time to arrive. */
-private static final long GATHER_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
-private static final long LOOK_MILLIS = 250;
+    private static final long GATHER_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
+
+    private static final long LOOK_MILLIS = 250;
     private static final long RAREST_LOOK_MILLIS = 2000;
     private static final int MOST_STAGING = 1024;
 
@@ -65,24 +65,34 @@ private static final long LOOK_MILLIS = 250;
     private final Map<Resources, Refusal> refusals = new HashMap<>();
     /** The attempts that are wanted back, or stopped. */
     private final Set<Tracked> unwanted = new LinkedHashSet<>();
+
     private volatile Status status = Status.IDLE;
     /** Whether the cluster's disk has to be looked at afresh: at first, after a failure, and for newly adopted attempts. */
     private boolean unsure = true;
+
     private boolean clean = true;
     private boolean mustAsk;
     private boolean withdrew;
     private long readAt = System.nanoTime();
-    private long newsAt = System.nanoTime(); private long firstCameAt = System.nanoTime() - GATHER_NANOS;
+    private long newsAt = System.nanoTime();
+    private long firstCameAt = System.nanoTime() - GATHER_NANOS;
     private long checkedAt = System.nanoTime() - CHECK_NANOS;
 
-    BatchNode(BatchPool pool, Settings settings, Site site, Workspaces workspaces, Venue venue, Consumer<List<Observation>> reports) {
+    BatchNode(
+            BatchPool pool,
+            Settings settings,
+            Site site,
+            Workspaces workspaces,
+            Venue venue,
+            Consumer<List<Observation>> reports) {
         super(settings, workspaces, venue, reports);
         this.pool = pool;
         this.site = site;
         fleet = new Fleet(pool, site, this::post, this::refuse);
         claims = new Claims(site, workspaces);
-// DPDispatcher's tasks always resume, and its retries are what bounds them.
-occupants = new Occupants(this::pass, it -> it.launch.job().workspace() == Job.Workspace.RESUME && !pool.imported());
+        // DPDispatcher's tasks always resume, and its retries are what bounds them.
+        occupants = new Occupants(
+                this::pass, it -> it.launch.job().workspace() == Job.Workspace.RESUME && !pool.imported());
     }
 
     Status status() {
@@ -97,10 +107,17 @@ occupants = new Occupants(this::pass, it -> it.launch.job().workspace() == Job.W
         Refusal refusal = refusals.get(TaskQueue.kind(attempt));
         if (attempt.stage != Tracked.Stage.STAGING) {
             unsure = true;
-        } else if (refusal != null && refusal.config().equals(pool.config()) && System.nanoTime() - refusal.at() < REFUSAL_NANOS) {
+        } else if (refusal != null
+                && refusal.config().equals(pool.config())
+                && System.nanoTime() - refusal.at() < REFUSAL_NANOS) {
             var failure = new Failure(Failure.Kind.REFUSED, "could not start: " + refusal.why());
-            finish(attempt, new Observation.Ended(attempt.launch.id(), Result.failed(attempt.node, failure), Integer.MAX_VALUE));
-        } else { firstCameAt = backlog.isEmpty() ? System.nanoTime() : firstCameAt; backlog.add(attempt);
+            finish(
+                    attempt,
+                    new Observation.Ended(
+                            attempt.launch.id(), Result.failed(attempt.node, failure), Integer.MAX_VALUE));
+        } else {
+            firstCameAt = backlog.isEmpty() ? System.nanoTime() : firstCameAt;
+            backlog.add(attempt);
         }
     }
 
@@ -138,7 +155,8 @@ occupants = new Occupants(this::pass, it -> it.launch.job().workspace() == Job.W
             if (unsure) {
                 resync();
             }
-            backlog.admit(pool.config().pace().stageLimit(), MOST_STAGING - backlog.staging()).forEach(this::stage);
+            backlog.admit(pool.config().pace().stageLimit(), MOST_STAGING - backlog.staging())
+                    .forEach(this::stage);
             enqueue();
             if (mustAsk || due) {
                 ask();
@@ -147,8 +165,11 @@ occupants = new Occupants(this::pass, it -> it.launch.job().workspace() == Job.W
                 readJournals();
                 settle();
             }
-            follow(() -> fleet.jobs.values().stream().flatMap(it -> it.running.stream()).toList());
-            run(queue.sweep() + fleet.tend(queue.waiting(backlog::coming), System.nanoTime() - firstCameAt > GATHER_NANOS));
+            follow(() -> fleet.jobs.values().stream()
+                    .flatMap(it -> it.running.stream())
+                    .toList());
+            run(queue.sweep()
+                    + fleet.tend(queue.waiting(backlog::coming), System.nanoTime() - firstCameAt > GATHER_NANOS));
             if (due) {
                 tidy();
             }
@@ -183,9 +204,15 @@ occupants = new Occupants(this::pass, it -> it.launch.job().workspace() == Job.W
         fleet.restore(site.run(Fleet.list()));
         journals.rewind(fleet.jobs.values());
         readJournals();
-        List<Tracked> offered = tracked.values().stream().filter(it -> it.stage == Tracked.Stage.OFFERED).toList();
+        List<Tracked> offered = tracked.values().stream()
+                .filter(it -> it.stage == Tracked.Stage.OFFERED)
+                .toList();
         workspaces.prepareClaims(offered.stream().map(it -> it.launch).toList());
-        queue.restore(site.run(TaskQueue.list()), id -> Optional.ofNullable(tracked.get(id)).filter(it -> it.stage == Tracked.Stage.OFFERED).orElse(null));
+        queue.restore(
+                site.run(TaskQueue.list()),
+                id -> Optional.ofNullable(tracked.get(id))
+                        .filter(it -> it.stage == Tracked.Stage.OFFERED)
+                        .orElse(null));
         for (Tracked attempt : offered) {
             if (queue.holds(attempt)) {
                 backlog.adopt(attempt);
@@ -203,7 +230,14 @@ occupants = new Occupants(this::pass, it -> it.launch.job().workspace() == Job.W
                 attempt.stage = Tracked.Stage.OFFERED;
                 backlog.queued(attempt);
                 Workspaces.Place place = workspaces.place(attempt.launch);
-                entries.add(new TaskQueue.Entry(attempt, place.log(), Orders.queued(attempt.launch, venue.command(attempt.launch, place), place, settings.graceSeconds().getAsLong())));
+                entries.add(new TaskQueue.Entry(
+                        attempt,
+                        place.log(),
+                        Orders.queued(
+                                attempt.launch,
+                                venue.command(attempt.launch, place),
+                                place,
+                                settings.graceSeconds().getAsLong())));
             }
         }
         run(queue.add(entries));
@@ -212,7 +246,9 @@ occupants = new Occupants(this::pass, it -> it.launch.job().workspace() == Job.W
     /** Withdraws and stops. This is repeated until a journal says that it is done. */
     private void ask() throws IOException {
         mustAsk = false;
-        List<Tracked> offered = unwanted.stream().filter(it -> it.stage == Tracked.Stage.OFFERED).toList();
+        List<Tracked> offered = unwanted.stream()
+                .filter(it -> it.stage == Tracked.Stage.OFFERED)
+                .toList();
         if (!offered.isEmpty()) {
             withdrew = true;
             claims.withdraw(offered);
@@ -224,27 +260,36 @@ occupants = new Occupants(this::pass, it -> it.launch.job().workspace() == Job.W
         for (Tracked attempt : unwanted) {
             if (attempt.stage == Tracked.Stage.RUNNING && attempt.wish == Tracked.Wish.STOP) {
                 newsAt = System.nanoTime();
-                occupants.jobOf(attempt).ifPresent(job -> notes.append(": >jobs/").append(job.name).append("/stop.").append(attempt.launch.id()).append('\n'));
+                occupants
+                        .jobOf(attempt)
+                        .ifPresent(job -> notes.append(": >jobs/")
+                                .append(job.name)
+                                .append("/stop.")
+                                .append(attempt.launch.id())
+                                .append('\n'));
             }
         }
         run(notes.toString());
     }
 
     private void readJournals() throws IOException {
-        long read = journals.read(site::run, fleet.jobs.values().stream().filter(it -> !it.settled).toList(), (job, record) -> {
-            if (job != null && record.kind() == JournalRecord.Kind.STARTED) {
-                job.taken++;
-            }
-            Tracked attempt = tracked.get(record.attempt());
-            if (attempt == null || !attempt.withRunner()) {
-                return;
-            }
-            if (job == null) {
-                pass(attempt, record);
-            } else {
-                occupants.take(job, attempt, record);
-            }
-        });
+        long read = journals.read(
+                site::run,
+                fleet.jobs.values().stream().filter(it -> !it.settled).toList(),
+                (job, record) -> {
+                    if (job != null && record.kind() == JournalRecord.Kind.STARTED) {
+                        job.taken++;
+                    }
+                    Tracked attempt = tracked.get(record.attempt());
+                    if (attempt == null || !attempt.withRunner()) {
+                        return;
+                    }
+                    if (job == null) {
+                        pass(attempt, record);
+                    } else {
+                        occupants.take(job, attempt, record);
+                    }
+                });
         readAt = System.nanoTime();
         newsAt = read > 0 ? readAt : newsAt;
     }
@@ -252,8 +297,9 @@ occupants = new Occupants(this::pass, it -> it.launch.job().workspace() == Job.W
     private void pass(Tracked attempt, JournalRecord record) {
         queue.remove(attempt);
         backlog.remove(attempt);
-        
-        attempt.patientUntil = System.nanoTime() + pool.config().pace().diskDelay().toNanos();
+
+        attempt.patientUntil =
+                System.nanoTime() + pool.config().pace().diskDelay().toNanos();
         take(attempt, record);
     }
 
@@ -262,9 +308,13 @@ occupants = new Occupants(this::pass, it -> it.launch.job().workspace() == Job.W
         for (Allocation job : fleet.jobs.values()) {
             if (!job.settled && !job.submitting && job.over(diskDelay, pool.lostAfter())) {
                 if (!"done".equals(job.exit) && job.node != null) {
-                    claims.taken(queue.unclaimed()).stream().map(tracked::get).filter(Objects::nonNull).forEach(occupants::suspect);
+                    claims.taken(queue.unclaimed()).stream()
+                            .map(tracked::get)
+                            .filter(Objects::nonNull)
+                            .forEach(occupants::suspect);
                 }
-                String output = job.node != null ? "" : site.run("tail -n 5 jobs/" + job.name + "/output 2>/dev/null; true");
+                String output =
+                        job.node != null ? "" : site.run("tail -n 5 jobs/" + job.name + "/output 2>/dev/null; true");
                 occupants.evict(job);
                 fleet.ended(job, Session.lastOf(output, ""));
             }
@@ -273,8 +323,12 @@ occupants = new Occupants(this::pass, it -> it.launch.job().workspace() == Job.W
     }
 
     private void tidy() throws IOException {
-        List<String> past = fleet.jobs.values().stream().filter(it -> it.settled && it.referred == 0).map(it -> it.name).toList();
-        run(claims.sweep() + past.stream().map(it -> "rm -rf jobs/" + it + "\n").collect(Collectors.joining())
+        List<String> past = fleet.jobs.values().stream()
+                .filter(it -> it.settled && it.referred == 0)
+                .map(it -> it.name)
+                .toList();
+        run(claims.sweep()
+                + past.stream().map(it -> "rm -rf jobs/" + it + "\n").collect(Collectors.joining())
                 + (withdrew && unwanted.isEmpty() ? "rm -f " + Journals.SERVER + "/journal\n" : ""));
         withdrew &= !unwanted.isEmpty();
         past.forEach(fleet.jobs::remove);
@@ -292,7 +346,10 @@ occupants = new Occupants(this::pass, it -> it.launch.job().workspace() == Job.W
     /** The waiting tasks of the kind are taken back, and fail when they are offered again. */
     private void refuse(Resources kind, String why) {
         refusals.put(kind, new Refusal(why, pool.config(), System.nanoTime()));
-        tracked.values().stream().filter(it -> it.stage.compareTo(Tracked.Stage.OFFERED) <= 0 && TaskQueue.kind(it).equals(kind)).forEach(it -> wish(it, Tracked.Wish.WITHDRAW));
+        tracked.values().stream()
+                .filter(it -> it.stage.compareTo(Tracked.Stage.OFFERED) <= 0
+                        && TaskQueue.kind(it).equals(kind))
+                .forEach(it -> wish(it, Tracked.Wish.WITHDRAW));
     }
 
     private void publish() {
@@ -302,10 +359,17 @@ occupants = new Occupants(this::pass, it -> it.launch.job().workspace() == Job.W
             String why = fleet.whyWaiting(kind);
             reasons.put(kind, why);
             if (fleet.stalled(kind)) {
-                runs.forEach(run -> stalls.computeIfAbsent(run, it -> new ArrayList<>()).add(why));
+                runs.forEach(run ->
+                        stalls.computeIfAbsent(run, it -> new ArrayList<>()).add(why));
             }
         });
-        status = new Status(fleet.jobs.values().stream().filter(it -> !it.settled).map(Allocation::view).toList(), reasons, stalls);
+        status = new Status(
+                fleet.jobs.values().stream()
+                        .filter(it -> !it.settled)
+                        .map(Allocation::view)
+                        .toList(),
+                reasons,
+                stalls);
     }
 
     private void run(String script) throws IOException {

@@ -1,42 +1,43 @@
 package dev.sortie.backend.batch;
 
-import dev.sortie.model.Threads;
-import dev.sortie.model.RunId;
-import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
-import dev.sortie.model.api.PoolView;
-import dev.sortie.backend.Backend;
-import java.util.UUID;
-import org.jspecify.annotations.Nullable;
-import dev.sortie.model.state.Pool;
-import java.util.concurrent.Executors;
-import java.util.List;
-import dev.sortie.backend.host.Host;
-import dev.sortie.model.config.Config;
-import dev.sortie.backend.dialect.Dialect;
-import java.util.Map;
-import dev.sortie.model.Shell;
-import java.util.regex.Pattern;
-import java.util.function.Function;
-import dev.sortie.model.Hash;
-import java.util.concurrent.ExecutorService;
-import dev.sortie.model.state.Observation;
-import dev.sortie.model.Resources;
-import java.util.ArrayList;
-import java.io.IOException;
-import dev.sortie.backend.ssh.Site;
-import dev.sortie.model.config.Login;
-import dev.sortie.model.Quantities;
-import java.util.function.Consumer;
-import java.util.Optional;
-import java.util.stream.Stream;
-import dev.sortie.model.state.Gpu;
-import dev.sortie.model.config.BatchConfig;
-import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import dev.sortie.model.state.Node;
-import dev.sortie.model.api.Check;
 import static java.util.Objects.requireNonNull;
+
+import dev.sortie.backend.Backend;
+import dev.sortie.backend.dialect.Dialect;
+import dev.sortie.backend.host.Host;
+import dev.sortie.backend.ssh.Site;
+import dev.sortie.model.Hash;
+import dev.sortie.model.Quantities;
+import dev.sortie.model.Resources;
+import dev.sortie.model.RunId;
+import dev.sortie.model.Shell;
+import dev.sortie.model.Threads;
+import dev.sortie.model.api.Check;
+import dev.sortie.model.api.PoolView;
+import dev.sortie.model.config.BatchConfig;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.Login;
+import dev.sortie.model.state.Gpu;
+import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Observation;
+import dev.sortie.model.state.Pool;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A cluster's partition as a pool, reached through its login node. */
 public final class BatchPool {
@@ -44,7 +45,11 @@ public final class BatchPool {
     private static final long LIMITS_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(30);
     private static final Pattern NAMES_PARTITION = Pattern.compile("^#\\S+.*\\s(-p|--partition)");
 
-    private record Known(BatchConfig config, long at, Dialect.Limits limits, @Nullable String failure) {}
+    private record Known(
+            BatchConfig config,
+            long at,
+            Dialect.Limits limits,
+            @Nullable String failure) {}
 
     private final String name;
     private final Host login;
@@ -56,7 +61,12 @@ public final class BatchPool {
     private volatile @Nullable BatchNode node;
 
     /** {@code boards} gives the same board for the same cluster. */
-    public BatchPool(String name, Config.PoolConfig config, Host login, String homeId, Function<List<Object>, StatusBoard> boards) {
+    public BatchPool(
+            String name,
+            Config.PoolConfig config,
+            Host login,
+            String homeId,
+            Function<List<Object>, StatusBoard> boards) {
         this.name = name;
         this.config = config;
         this.login = login;
@@ -77,11 +87,28 @@ public final class BatchPool {
     public Pool pool(@Nullable String paused) {
         Node seen = login.node(gpu -> false);
         Dialect.Limits limits = limits();
-        List<Gpu> gpus = IntStream.range(0, limits.gpus()).mapToObj(i -> new Gpu(Integer.toString(i), limits.gpuTypes(), "", 0, 0)).toList();
-        var largest = new Node(seen.name(), limits.cpus(), limits.memory(), gpus, false, seen.site(), seen.freeDisk(), List.of(), limits.cpus() > 0,
+        List<Gpu> gpus = IntStream.range(0, limits.gpus())
+                .mapToObj(i -> new Gpu(Integer.toString(i), limits.gpuTypes(), "", 0, 0))
+                .toList();
+        var largest = new Node(
+                seen.name(),
+                limits.cpus(),
+                limits.memory(),
+                gpus,
+                false,
+                seen.site(),
+                seen.freeDisk(),
+                List.of(),
+                limits.cpus() > 0,
                 seen.closed() == null && known == null ? "it has not been reached yet" : seen.closed());
-        return new Pool(name, config.type(), login.site(), List.of(largest),
-                new Pool.Queue(config().pace().stageAhead(), Packing.limit(config(), limits), limits.nodes()), config.lostAfter().toMillis(), paused);
+        return new Pool(
+                name,
+                config.type(),
+                login.site(),
+                List.of(largest),
+                new Pool.Queue(config().pace().stageAhead(), Packing.limit(config(), limits), limits.nodes()),
+                config.lostAfter().toMillis(),
+                paused);
     }
 
     public Backend backend(String site, Consumer<List<Observation>> reports) {
@@ -119,17 +146,34 @@ public final class BatchPool {
         }
         try {
             int listed = dialect().listed(login.ask(dialect().status())).size();
-            checks.add(Check.of(login.name(), "scheduler", true, config.type() + " answers, and lists " + Quantities.count(listed, "job") + " of yours", ""));
+            checks.add(Check.of(
+                    login.name(),
+                    "scheduler",
+                    true,
+                    config.type() + " answers, and lists " + Quantities.count(listed, "job") + " of yours",
+                    ""));
         } catch (IOException e) {
-            checks.add(Check.of(login.name(), "scheduler", false, String.valueOf(e.getMessage()), "correct the pool's 'type', or put the scheduler's commands on the PATH with 'login_command'"));
+            checks.add(Check.of(
+                    login.name(),
+                    "scheduler",
+                    false,
+                    String.valueOf(e.getMessage()),
+                    "correct the pool's 'type', or put the scheduler's commands on the PATH with 'login_command'"));
             return checks;
         }
         known = null;
         learnLimits();
         String failure = requireNonNull(known).failure();
         if (failure != null || limits().cpus() > 0) {
-            checks.add(Check.of(login.name(), "partition", failure == null, failure != null ? failure
-                    : Quantities.count(limits().nodes(), "node") + " of up to " + pool(null).nodes().get(0).describe(), "correct 'partition'"));
+            checks.add(Check.of(
+                    login.name(),
+                    "partition",
+                    failure == null,
+                    failure != null
+                            ? failure
+                            : Quantities.count(limits().nodes(), "node") + " of up to "
+                                    + pool(null).nodes().get(0).describe(),
+                    "correct 'partition'"));
         }
         checks.add(tryJob());
         return checks;
@@ -139,10 +183,17 @@ public final class BatchPool {
         String gpus = Integer.toString(Math.min(1, config().size().gpus()));
         String script = preview(Resources.parse(Map.of("gpus", gpus)), Integer.MAX_VALUE / 2);
         try {
-            login.ask("d=$(mktemp -d \"$PWD/check.XXXXXX\") && cd \"$d\" || exit; trap 'rm -rf \"$d\"' EXIT; printf %s " + Shell.quoteLines(script) + " >job.sh || exit\n" + dialect().validate());
+            login.ask("d=$(mktemp -d \"$PWD/check.XXXXXX\") && cd \"$d\" || exit; trap 'rm -rf \"$d\"' EXIT; printf %s "
+                    + Shell.quoteLines(script) + " >job.sh || exit\n"
+                    + dialect().validate());
             return Check.of(login.name(), "job", true, "the scheduler would accept it", "");
         } catch (IOException e) {
-            return Check.of(login.name(), "job", false, String.valueOf(e.getMessage()), "correct 'partition', 'account', 'qos' or the job's size; 'sortie run --dry-run' prints the script");
+            return Check.of(
+                    login.name(),
+                    "job",
+                    false,
+                    String.valueOf(e.getMessage()),
+                    "correct 'partition', 'account', 'qos' or the job's size; 'sortie run --dry-run' prints the script");
         }
     }
 
@@ -154,9 +205,11 @@ public final class BatchPool {
         return requireNonNull(config.batch());
     }
 
-    boolean imported() { return config.imported(); }
+    boolean imported() {
+        return config.imported();
+    }
 
-Duration lostAfter() {
+    Duration lostAfter() {
         return config.lostAfter();
     }
 
@@ -165,7 +218,8 @@ Duration lostAfter() {
     }
 
     Packing pack(Resources kind, int waiting) {
-        return Packing.of(kind, waiting, config(), limits(), login.config().grace().toSeconds());
+        return Packing.of(
+                kind, waiting, config(), limits(), login.config().grace().toSeconds());
     }
 
     String newJobName() {
@@ -179,7 +233,8 @@ Duration lostAfter() {
 
     String script(String jobName, Packing packing, String folder) {
         Login access = login.config().login();
-        return JobScript.of(dialect(), config(), jobName, packing, folder, login.path(), access == null ? null : access.command());
+        return JobScript.of(
+                dialect(), config(), jobName, packing, folder, login.path(), access == null ? null : access.command());
     }
 
     String ask(String script) throws IOException {
@@ -187,7 +242,9 @@ Duration lostAfter() {
     }
 
     StatusBoard.Listing listing() {
-        return boards.apply(List.of(config.type(), Optional.ofNullable(login.config().login()))).get(dialect(), login::ask, config().pace().poll());
+        return boards.apply(List.of(
+                        config.type(), Optional.ofNullable(login.config().login())))
+                .get(dialect(), login::ask, config().pace().poll());
     }
 
     private BatchNode.Status status() {
@@ -202,7 +259,9 @@ Duration lostAfter() {
 
     private boolean limitsDue() {
         Known now = known;
-        return now == null || !now.config().equals(config()) || System.nanoTime() - now.at() > (now.failure() == null ? LIMITS_NANOS : LIMITS_AGAIN_NANOS);
+        return now == null
+                || !now.config().equals(config())
+                || System.nanoTime() - now.at() > (now.failure() == null ? LIMITS_NANOS : LIMITS_AGAIN_NANOS);
     }
 
     /** Where they can't be learnt, the scheduler itself refuses what does not fit. */
@@ -211,13 +270,25 @@ Duration lostAfter() {
             return;
         }
         BatchConfig asked = config();
-        boolean typed = !asked.header().replacement().isEmpty() || asked.header().extra().stream().anyMatch(NAMES_PARTITION.asPredicate());
+        boolean typed = !asked.header().replacement().isEmpty()
+                || asked.header().extra().stream().anyMatch(NAMES_PARTITION.asPredicate());
         String command = typed ? null : dialect().askLimits().orElse(null);
         try {
-            known = new Known(asked, System.nanoTime(), command == null ? Dialect.Limits.UNKNOWN : dialect().limits(login.ask(command), asked.header().partition()), null);
+            known = new Known(
+                    asked,
+                    System.nanoTime(),
+                    command == null
+                            ? Dialect.Limits.UNKNOWN
+                            : dialect()
+                                    .limits(login.ask(command), asked.header().partition()),
+                    null);
         } catch (IOException e) {
             Known before = known;
-            known = new Known(asked, System.nanoTime(), before != null && before.config().equals(asked) ? before.limits() : Dialect.Limits.UNKNOWN, String.valueOf(e.getMessage()));
+            known = new Known(
+                    asked,
+                    System.nanoTime(),
+                    before != null && before.config().equals(asked) ? before.limits() : Dialect.Limits.UNKNOWN,
+                    String.valueOf(e.getMessage()));
         }
     }
 }

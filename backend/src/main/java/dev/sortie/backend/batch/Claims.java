@@ -1,18 +1,18 @@
 package dev.sortie.backend.batch;
 
-import java.util.HashSet;
-import dev.sortie.model.Shell;
-import dev.sortie.model.RunId;
-import java.util.Collection;
-import dev.sortie.backend.runner.Workspaces;
-import java.io.IOException;
-import dev.sortie.backend.ssh.Site;
-import java.util.List;
-import java.util.HashMap;
 import dev.sortie.backend.runner.Tracked;
+import dev.sortie.backend.runner.Workspaces;
+import dev.sortie.backend.ssh.Site;
+import dev.sortie.model.RunId;
+import dev.sortie.model.Shell;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.Map;
 
 /**
  * The attempts' logs in their role as claims. A job may read an attempt's line long after its end, so on the cluster a
@@ -35,14 +35,25 @@ final class Claims {
     /** Claims those that nobody has, and records that in the server's journal. */
     void withdraw(List<Tracked> attempts) throws IOException {
         for (int from = 0; from < attempts.size(); from += PER_COMMAND) {
-            site.run(JobScript.runner() + "withdraw " + Journals.SERVER + " 0 " + attempts.subList(from, Math.min(attempts.size(), from + PER_COMMAND)).stream()
-                    .map(it -> it.launch.id() + " " + Shell.quote(workspaces.place(it.launch).log())).collect(Collectors.joining(" ")));
+            site.run(JobScript.runner() + "withdraw " + Journals.SERVER + " 0 "
+                    + attempts.subList(from, Math.min(attempts.size(), from + PER_COMMAND)).stream()
+                            .map(it -> it.launch.id() + " "
+                                    + Shell.quote(workspaces.place(it.launch).log()))
+                            .collect(Collectors.joining(" ")));
         }
     }
 
     /** The ids of those that somebody has claimed. */
     List<String> taken(Collection<Tracked> attempts) throws IOException {
-        return site.run(attempts.stream().map(it -> "[[ ! -e " + Shell.quote(workspaces.place(it.launch).log()) + " ]] || echo " + it.launch.id() + "\n").collect(Collectors.joining()) + "true").lines().toList();
+        return site.run(attempts.stream()
+                                .map(it -> "[[ ! -e "
+                                        + Shell.quote(
+                                                workspaces.place(it.launch).log()) + " ]] || echo " + it.launch.id()
+                                        + "\n")
+                                .collect(Collectors.joining())
+                        + "true")
+                .lines()
+                .toList();
     }
 
     /** Attempts come in the order of their numbers. */
@@ -61,9 +72,14 @@ final class Claims {
 
     /** A script that removes the folders that no attempt will use again. Each goes in one move, and then can't be claimed in. */
     String sweep() {
-        List<String> past = trackedIn.entrySet().stream().filter(it -> it.getValue() == 0 && !newest.containsValue(it.getKey())).map(Map.Entry::getKey).toList();
+        List<String> past = trackedIn.entrySet().stream()
+                .filter(it -> it.getValue() == 0 && !newest.containsValue(it.getKey()))
+                .map(Map.Entry::getKey)
+                .toList();
         past.forEach(trackedIn::remove);
-        return past.stream().map(it -> "{ mv " + it + " " + it + ".gone && rm -rf " + it + ".gone; } 2>/dev/null\n").collect(Collectors.joining());
+        return past.stream()
+                .map(it -> "{ mv " + it + " " + it + ".gone && rm -rf " + it + ".gone; } 2>/dev/null\n")
+                .collect(Collectors.joining());
     }
 
     void clear() {

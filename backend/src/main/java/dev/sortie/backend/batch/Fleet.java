@@ -1,39 +1,40 @@
 package dev.sortie.backend.batch;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.backend.dialect.Dialect;
+import dev.sortie.backend.dialect.Listed;
+import dev.sortie.backend.shell.Session;
+import dev.sortie.backend.ssh.Site;
+import dev.sortie.model.Json;
+import dev.sortie.model.Quantities;
+import dev.sortie.model.Resources;
+import dev.sortie.model.Shell;
 import dev.sortie.model.Threads;
-import java.util.Objects;
-import java.util.concurrent.TimeUnit;
-import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.Executors;
+import dev.sortie.model.config.BatchConfig;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.HashMap;
-import org.slf4j.Logger;
-import java.util.TreeMap;
-import dev.sortie.backend.dialect.Dialect;
 import java.util.Map;
-import dev.sortie.model.Shell;
-import dev.sortie.backend.shell.Session;
-import java.util.LinkedHashMap;
-import java.util.Arrays;
-import org.slf4j.LoggerFactory;
-import java.util.concurrent.ExecutorService;
-import dev.sortie.model.Resources;
-import java.io.IOException;
-import dev.sortie.backend.ssh.Site;
-import dev.sortie.model.Quantities;
-import java.util.function.Consumer;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Supplier;
-import dev.sortie.backend.dialect.Listed;
-import dev.sortie.model.Json;
-import java.time.Duration;
-import dev.sortie.model.config.BatchConfig;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import static java.util.Objects.requireNonNullElse;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A pool's jobs: submits them, follows them in the scheduler's listing, and dismisses them. The scheduler's commands may
@@ -46,7 +47,8 @@ final class Fleet implements AutoCloseable {
     private static final int FALSE_STARTS = 3;
 
     final Map<String, Allocation> jobs = new LinkedHashMap<>();
-    private final BatchPool pool; private final Site site;
+    private final BatchPool pool;
+    private final Site site;
     private final Consumer<Runnable> toOwner;
     private final BiConsumer<Resources, String> refused;
     private final ExecutorService commands = Executors.newSingleThreadExecutor(Threads.named("batch"));
@@ -63,21 +65,26 @@ final class Fleet implements AutoCloseable {
 
     /** {@code refused} is told, on the owner's thread, of a kind of task for which no job can run, and why. */
     Fleet(BatchPool pool, Site site, Consumer<Runnable> toOwner, BiConsumer<Resources, String> refused) {
-        this.pool = pool; this.site = site;
+        this.pool = pool;
+        this.site = site;
         this.toOwner = toOwner;
         this.refused = refused;
     }
 
     /** A script whose reply {@link #restore} takes. A folder without a packing was never submitted. */
-static String list() {
- return "for job in jobs/sortie-*; do if [[ -s $job/packing ]]; then printf '%s\\t%s\\t%s\\0' \"${job#*/}\" \"$(<$job/packing)\" \"$(cat $job/submitted 2>/dev/null)\"; else rm -rf \"$job\"; fi; done";
+    static String list() {
+        return "for job in jobs/sortie-*; do if [[ -s $job/packing ]]; then printf '%s\\t%s\\t%s\\0' \"${job#*/}\" \"$(<$job/packing)\" \"$(cat $job/submitted 2>/dev/null)\"; else rm -rf \"$job\"; fi; done";
     }
 
     void restore(String listing) {
-        Arrays.stream(listing.split("\0")).map(it -> it.split("\t", 3)).filter(it -> it.length == 3 && it[1].endsWith("}")).forEach(it -> jobs.computeIfAbsent(it[0], name -> {
+        Arrays.stream(listing.split("\0"))
+                .map(it -> it.split("\t", 3))
+                .filter(it -> it.length == 3 && it[1].endsWith("}"))
+                .forEach(it -> jobs.computeIfAbsent(it[0], name -> {
                     var job = new Allocation(name, Json.read(it[1], Packing.class));
                     // It may have been accepted, so only its age shows that it is gone.
-                    job.found = true; job.id = pool.dialect().jobId(it[2]).orElse(null);
+                    job.found = true;
+                    job.id = pool.dialect().jobId(it[2]).orElse(null);
                     return job;
                 }));
         polledAt = System.nanoTime() - pool.config().pace().poll().toNanos();
@@ -86,7 +93,12 @@ static String list() {
     /** Starts the next command that is due, and returns a script that passes notes to jobs. */
     String tend(List<Demand.Waiting> waiting, boolean maySubmit) {
         BatchConfig.Pace pace = pool.config().pace();
-        int places = atLimit && System.nanoTime() - submitAt < 0 ? 0 : pace.maxJobs() - (int) jobs.values().stream().filter(Allocation::inQueue).count();
+        int places = atLimit && System.nanoTime() - submitAt < 0
+                ? 0
+                : pace.maxJobs()
+                        - (int) jobs.values().stream()
+                                .filter(Allocation::inQueue)
+                                .count();
         Demand.Plan plan = Demand.plan(waiting, jobs.values(), places, pool::pack);
         var notes = new StringBuilder();
         for (Allocation job : plan.dismiss()) {
@@ -101,7 +113,8 @@ static String list() {
         }
         if (!toCancel.isEmpty()) {
             cancel();
-        } else if (!jobs.isEmpty() && System.nanoTime() - polledAt >= pace.poll().toNanos()) {
+        } else if (!jobs.isEmpty()
+                && System.nanoTime() - polledAt >= pace.poll().toNanos()) {
             poll();
         } else if (maySubmit && !plan.submit().isEmpty() && System.nanoTime() - submitAt >= 0) {
             submit(plan.submit().get(0));
@@ -116,8 +129,12 @@ static String list() {
         if (job.node != null) {
             falseStarts.remove(kind);
             submitAt = atLimit ? System.nanoTime() : submitAt;
-        } else if (job.id != null && (job.stuck || (!job.dismissed && (job.listed == null || job.listed.state() != Listed.State.EVICTED)))) {
-            String why = "job " + job.id + " ended before it could take a task" + (job.listed == null ? "" : " (" + job.listed.reason() + ")") + (output.isEmpty() ? "" : ": " + output);
+        } else if (job.id != null
+                && (job.stuck
+                        || (!job.dismissed && (job.listed == null || job.listed.state() != Listed.State.EVICTED)))) {
+            String why = "job " + job.id + " ended before it could take a task"
+                    + (job.listed == null ? "" : " (" + job.listed.reason() + ")")
+                    + (output.isEmpty() ? "" : ": " + output);
             pause(why, false);
             if (falseStarts.merge(kind, 1, Integer::sum) >= FALSE_STARTS) {
                 falseStarts.remove(kind);
@@ -128,15 +145,28 @@ static String list() {
 
     /** Why tasks of a kind have not started, in the scheduler's own words where it has any. */
     String whyWaiting(Resources kind) {
-        List<Allocation> own = jobs.values().stream().filter(it -> it.open() && it.packing.task().equals(kind)).toList();
+        List<Allocation> own = jobs.values().stream()
+                .filter(it -> it.open() && it.packing.task().equals(kind))
+                .toList();
         var parts = new StringJoiner("; ");
         long running = own.stream().filter(it -> it.node != null).count();
         if (running > 0) {
-            parts.add(Quantities.count(running, "job") + " running, with " + Quantities.count(own.stream().mapToLong(it -> it.running.size()).sum(), "task"));
+            parts.add(Quantities.count(running, "job") + " running, with "
+                    + Quantities.count(
+                            own.stream().mapToLong(it -> it.running.size()).sum(), "task"));
         }
-        own.stream().filter(it -> it.node == null).collect(Collectors.groupingBy(it -> it.listed == null ? "just submitted" : it.listed.reason(), TreeMap::new, Collectors.toList()))
-                .forEach((reason, alike) -> parts.add((alike.size() == 1 ? "job " + requireNonNullElse(alike.get(0).id, alike.get(0).name) : alike.size() + " jobs") + " queued (" + reason + ")"));
-        if (jobs.values().stream().filter(Allocation::inQueue).count() >= pool.config().pace().maxJobs()) {
+        own.stream()
+                .filter(it -> it.node == null)
+                .collect(Collectors.groupingBy(
+                        it -> it.listed == null ? "just submitted" : it.listed.reason(),
+                        TreeMap::new,
+                        Collectors.toList()))
+                .forEach((reason, alike) -> parts.add((alike.size() == 1
+                                ? "job " + requireNonNullElse(alike.get(0).id, alike.get(0).name)
+                                : alike.size() + " jobs")
+                        + " queued (" + reason + ")"));
+        if (jobs.values().stream().filter(Allocation::inQueue).count()
+                >= pool.config().pace().maxJobs()) {
             parts.add("that is all that 'max_jobs' allows");
         }
         trouble().ifPresent(parts::add);
@@ -144,14 +174,21 @@ static String list() {
     }
 
     /** Whether tasks of a kind wait for more than a free slot. */
-boolean stalled(Resources kind) {
- return trouble().isPresent() || jobs.values().stream().filter(it -> it.inQueue() && it.packing.task().equals(kind)).map(it -> it.listed != null && it.waiting()).reduce(Boolean::logicalAnd).orElse(false);
-}
+    boolean stalled(Resources kind) {
+        return trouble().isPresent()
+                || jobs.values().stream()
+                        .filter(it -> it.inQueue() && it.packing.task().equals(kind))
+                        .map(it -> it.listed != null && it.waiting())
+                        .reduce(Boolean::logicalAnd)
+                        .orElse(false);
+    }
 
-/** Whether it has no job, and nothing to do. */
-boolean idle() { return jobs.isEmpty() && toCancel.isEmpty() && !busy; }
+    /** Whether it has no job, and nothing to do. */
+    boolean idle() {
+        return jobs.isEmpty() && toCancel.isEmpty() && !busy;
+    }
 
-private Optional<String> trouble() {
+    private Optional<String> trouble() {
         return Optional.ofNullable(statusTrouble != null ? statusTrouble : submitTrouble);
     }
 
@@ -159,8 +196,10 @@ private Optional<String> trouble() {
         var job = new Allocation(pool.newJobName(), packing);
         job.submitting = true;
         jobs.put(job.name, job);
-        String script = "cd " + Shell.quote(site.path("")) + " && mkdir -p jobs/" + job.name + " && cd jobs/" + job.name + " && printf %s " + Shell.quoteLines(pool.script(job.name, packing, site.path(".")))
-                + " >job.sh && echo " + Shell.quote(Json.write(packing)) + " >packing || exit\n{ " + pool.dialect().submit(job.name) + "; } 2>&1 | tee submitted";
+        String script = "cd " + Shell.quote(site.path("")) + " && mkdir -p jobs/" + job.name + " && cd jobs/" + job.name
+                + " && printf %s " + Shell.quoteLines(pool.script(job.name, packing, site.path(".")))
+                + " >job.sh && echo " + Shell.quote(Json.write(packing)) + " >packing || exit\n{ "
+                + pool.dialect().submit(job.name) + "; } 2>&1 | tee submitted";
         inBackground(() -> {
             String reply;
             try {
@@ -193,9 +232,14 @@ private Optional<String> trouble() {
         switch (refusal) {
             case LIMIT -> pause("the scheduler takes no more jobs for now (" + said + ")", true);
             case NEVER -> {
- if (jobs.values().stream().anyMatch(it -> it.open() && it.id != null && it.packing.task().equals(job.packing.task()))) {
-   pause("the scheduler refused another job (" + said + ")", false);
- } else { refused.accept(job.packing.task(), "the scheduler refused its job: " + said); } }
+                if (jobs.values().stream()
+                        .anyMatch(it ->
+                                it.open() && it.id != null && it.packing.task().equals(job.packing.task()))) {
+                    pause("the scheduler refused another job (" + said + ")", false);
+                } else {
+                    refused.accept(job.packing.task(), "the scheduler refused its job: " + said);
+                }
+            }
             case UNCLEAR -> pause("it is unclear whether the last job was accepted (" + said + ")", false);
         }
     }
@@ -206,17 +250,23 @@ private Optional<String> trouble() {
         }
         submitTrouble = why;
         atLimit = limit;
-        submitAt = System.nanoTime() + Math.min(LONGEST_PAUSE.toNanos(), pool.config().pace().poll().toNanos() << Math.min(refusals++, 8));
+        submitAt = System.nanoTime()
+                + Math.min(LONGEST_PAUSE.toNanos(), pool.config().pace().poll().toNanos() << Math.min(refusals++, 8));
     }
 
     private void poll() {
-        List<String> absent = jobs.values().stream().filter(it -> it.absent() && !it.settled && !it.dismissed).map(it -> it.id).filter(Objects::nonNull).toList();
+        List<String> absent = jobs.values().stream()
+                .filter(it -> it.absent() && !it.settled && !it.dismissed)
+                .map(it -> it.id)
+                .filter(Objects::nonNull)
+                .toList();
         inBackground(() -> {
             StatusBoard.Listing listing = pool.listing();
             var all = new HashMap<String, Listed>();
             try {
                 if (!absent.isEmpty() && listing.failure() == null) {
-                    all.putAll(StatusBoard.byName(pool.dialect().remembered(pool.ask(pool.dialect().history(absent)))));
+                    all.putAll(StatusBoard.byName(
+                            pool.dialect().remembered(pool.ask(pool.dialect().history(absent)))));
                 }
             } catch (IOException e) {
                 LOG.debug("The cluster keeps no history, so heartbeats decide", e);
@@ -228,7 +278,9 @@ private Optional<String> trouble() {
 
     private void polled(StatusBoard.Listing listing) {
         polledAt = System.nanoTime();
-        statusTrouble = listing.failure() == null ? null : "the scheduler's status can't be read (" + listing.failure() + "), and jobs go on meanwhile";
+        statusTrouble = listing.failure() == null
+                ? null
+                : "the scheduler's status can't be read (" + listing.failure() + "), and jobs go on meanwhile";
         if (listing.failure() != null || listing.askedAt() == listedAt) {
             return;
         }
@@ -241,20 +293,25 @@ private Optional<String> trouble() {
             }
         }
         // This also catches a job that was accepted after Sortie had given it up.
-        listing.jobs().values().stream().filter(it -> pool.owns(it.name()) && !it.state().ended()).forEach(listed -> {
-            Allocation job = jobs.get(listed.name());
-            if (job != null && listed.state() == Listed.State.STUCK) {
-                job.stuck = true;
-                job.dismissed = true;
-            }
-            if ((job == null || job.dismissed) && listed.state() != Listed.State.RUNNING && (job == null || job.node == null)) {
-                toCancel.add(listed.id());
-            }
-        });
+        listing.jobs().values().stream()
+                .filter(it -> pool.owns(it.name()) && !it.state().ended())
+                .forEach(listed -> {
+                    Allocation job = jobs.get(listed.name());
+                    if (job != null && listed.state() == Listed.State.STUCK) {
+                        job.stuck = true;
+                        job.dismissed = true;
+                    }
+                    if ((job == null || job.dismissed)
+                            && listed.state() != Listed.State.RUNNING
+                            && (job == null || job.node == null)) {
+                        toCancel.add(listed.id());
+                    }
+                });
     }
 
     private void cancel() {
-        String command = pool.dialect().cancel(toCancel.stream().map(Shell::quote).toList());
+        String command =
+                pool.dialect().cancel(toCancel.stream().map(Shell::quote).toList());
         toCancel.clear();
         inBackground(() -> {
             try {

@@ -1,37 +1,46 @@
 package dev.sortie.backend.batch;
 
-import dev.sortie.model.Shell;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.util.stream.LongStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.backend.dialect.Dialect;
+import dev.sortie.backend.runner.RunnerLink;
+import dev.sortie.backend.shell.Shells;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Resources;
-import java.util.ArrayList;
-import java.io.IOException;
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Consumer;
-import dev.sortie.backend.shell.Shells;
-import java.util.List;
+import dev.sortie.model.Shell;
 import dev.sortie.model.config.BatchConfig;
-import dev.sortie.backend.runner.RunnerLink;
-import java.util.TreeMap;
-import dev.sortie.backend.dialect.Dialect;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** Writes the script that is submitted, and holds the programs that it runs. */
 final class JobScript {
     private static final Map<String, String> PROGRAMS = programs();
 
     /** Named by content, so that an upgrade leaves the programs of running jobs alone. */
-    private static final String FOLDER = "programs/" + Hash.ofParts(PROGRAMS.values()).hex().substring(0, 12);
+    private static final String FOLDER =
+            "programs/" + Hash.ofParts(PROGRAMS.values()).hex().substring(0, 12);
 
     private JobScript() {}
 
     /** {@code site} is the pool's folder on the cluster, {@code path} is the login node's PATH, and {@code loginCommand} is run before the tasks. */
-    static String of(Dialect dialect, BatchConfig config, String name, Packing packing, String site, String path, @Nullable String loginCommand) {
+    static String of(
+            Dialect dialect,
+            BatchConfig config,
+            String name,
+            Packing packing,
+            String site,
+            String path,
+            @Nullable String loginCommand) {
         BatchConfig.Header header = config.header();
         var lines = new ArrayList<>(List.of("#!/bin/bash"));
         Consumer<String> directive = text -> lines.add(dialect.prefix() + " " + text);
@@ -40,7 +49,12 @@ final class JobScript {
         if (typed.isEmpty()) {
             Dialect.Request request = packing.request();
             String gpuLine = request.gpus() == 0 ? null : header.gpuDirective();
-            dialect.size(gpuLine == null ? request : new Dialect.Request(request.nodes(), request.cpus(), 0, null, request.memory()), header).forEach(directive);
+            dialect.size(
+                            gpuLine == null
+                                    ? request
+                                    : new Dialect.Request(request.nodes(), request.cpus(), 0, null, request.memory()),
+                            header)
+                    .forEach(directive);
             if (gpuLine != null && !gpuLine.isBlank()) {
                 typed.add(gpuLine.replace("{gpus}", Integer.toString(request.gpus())));
             }
@@ -55,16 +69,28 @@ final class JobScript {
         lines.add("shopt -q login_shell || exec bash -l \"$0\"");
         lines.add("cd " + Shells.path(site) + " && exec >>jobs/" + name + "/output 2>&1 || exit");
         // Some profiles start PATH afresh, and some schedulers pass on none.
-lines.add("PATH=$PATH:" + Shell.quote(path));
-typed.stream().filter(it -> !it.startsWith("#")).forEach(lines::add);
+        lines.add("PATH=$PATH:" + Shell.quote(path));
+        typed.stream().filter(it -> !it.startsWith("#")).forEach(lines::add);
         if (loginCommand != null) {
             lines.add("{ " + loginCommand + "\n} || exit");
         }
         lines.add("export -f module ml 2>/dev/null");
         Resources task = packing.task();
-        lines.add("cd " + Shells.path(site) + " && exec bash " + FOLDER + "/allocation.sh jobs/" + name + " queue/" + Packing.key(task) + " "
-                + LongStream.of(packing.slots(), packing.take(), packing.seconds(), packing.grace(), config.pace().idle().toSeconds(), task.cpus(), task.milliGpus(), task.memory() >> 20, task.nodes(), task.seconds())
-                        .mapToObj(Long::toString).collect(Collectors.joining(" ")));
+        lines.add("cd " + Shells.path(site) + " && exec bash " + FOLDER + "/allocation.sh jobs/" + name + " queue/"
+                + Packing.key(task) + " "
+                + LongStream.of(
+                                packing.slots(),
+                                packing.take(),
+                                packing.seconds(),
+                                packing.grace(),
+                                config.pace().idle().toSeconds(),
+                                task.cpus(),
+                                task.milliGpus(),
+                                task.memory() >> 20,
+                                task.nodes(),
+                                task.seconds())
+                        .mapToObj(Long::toString)
+                        .collect(Collectors.joining(" ")));
         return String.join("\n", lines) + "\n";
     }
 
@@ -76,14 +102,23 @@ typed.stream().filter(it -> !it.startsWith("#")).forEach(lines::add);
     /** A script that puts the programs into the pool's folder. */
     static String install() {
         var script = new StringBuilder("mkdir -p " + FOLDER + " || exit\n");
-        PROGRAMS.forEach((name, text) -> script.append("f=").append(FOLDER).append('/').append(name).append("; [[ -s $f ]] || { printf %s ")
-                .append(Shell.quoteLines(text)).append(" >$f.$$ && mv $f.$$ $f; } || exit\n"));
+        PROGRAMS.forEach((name, text) -> script.append("f=")
+                .append(FOLDER)
+                .append('/')
+                .append(name)
+                .append("; [[ -s $f ]] || { printf %s ")
+                .append(Shell.quoteLines(text))
+                .append(" >$f.$$ && mv $f.$$ $f; } || exit\n"));
         return script.toString();
     }
 
     private static Map<String, String> programs() {
         try (InputStream in = requireNonNull(JobScript.class.getResourceAsStream("allocation.sh"))) {
-            return new TreeMap<>(Map.of("allocation.sh", new String(in.readAllBytes(), UTF_8), "runner.sh", new String(RunnerLink.program(), UTF_8)));
+            return new TreeMap<>(Map.of(
+                    "allocation.sh",
+                    new String(in.readAllBytes(), UTF_8),
+                    "runner.sh",
+                    new String(RunnerLink.program(), UTF_8)));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -1,28 +1,37 @@
 package dev.sortie.backend.batch;
 
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sortie.backend.runner.JournalRecord;
+import java.io.IOException;
 import java.util.Collection;
 import java.util.function.BiConsumer;
-import dev.sortie.backend.runner.JournalRecord;
 import java.util.regex.Matcher;
-import java.io.IOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Reads, in one trip, what has been added to the journals of a pool's jobs, and their heartbeats. */
 final class Journals {
     /** The folder in which the server records the attempts that it has withdrawn. */
     static final String SERVER = "jobs/server";
 
-    
     private static final Pattern OWN_RECORD = Pattern.compile("@([ADX]) (\\S+) ;");
 
     private boolean withServers;
 
     /** Passes each record on with its job, or with null for the server's own. Returns how many bytes were new. */
-    long read(StatusBoard.Commands shell, Collection<Allocation> jobs, BiConsumer<@Nullable Allocation, JournalRecord> records) throws IOException {
-        var script = new StringBuilder("look() { b=; [[ ! -f $1/beat ]] || read -r b <$1/beat; printf '\\1%s\\n' \"$b\"; [[ ! -s $1/journal ]] || tail -c +$(($2 + 1)) $1/journal; }\n");
-        jobs.forEach(job -> script.append("look jobs/").append(job.name).append(' ').append(job.journalOffset).append('\n'));
+    long read(
+            StatusBoard.Commands shell,
+            Collection<Allocation> jobs,
+            BiConsumer<@Nullable Allocation, JournalRecord> records)
+            throws IOException {
+        var script = new StringBuilder(
+                "look() { b=; [[ ! -f $1/beat ]] || read -r b <$1/beat; printf '\\1%s\\n' \"$b\"; [[ ! -s $1/journal ]] || tail -c +$(($2 + 1)) $1/journal; }\n");
+        jobs.forEach(job -> script.append("look jobs/")
+                .append(job.name)
+                .append(' ')
+                .append(job.journalOffset)
+                .append('\n'));
         script.append(withServers ? "look " + SERVER + " 0" : "printf '\\1\\n'");
         String[] parts = shell.run(script.toString()).split("\1", -1);
         if (parts.length != jobs.size() + 2) {
@@ -38,17 +47,26 @@ final class Journals {
             read += text.length();
             text.lines().forEach(line -> take(job, line, records));
         }
-        whole(parts[next], false).lines().forEach(line -> JournalRecord.parse(line).ifPresent(it -> records.accept(null, it)));
+        whole(parts[next], false)
+                .lines()
+                .forEach(line -> JournalRecord.parse(line).ifPresent(it -> records.accept(null, it)));
         withServers = false;
         return read;
     }
 
     /** Has the next read include the server's own journal. */
     void withServers() {
-        withServers = true; }
+        withServers = true;
+    }
 
-/** Has the next read start from the beginning of every journal. */
-void rewind(Collection<Allocation> jobs) { withServers(); for (Allocation job : jobs) { job.journalOffset = 0; job.taken = 0; } }
+    /** Has the next read start from the beginning of every journal. */
+    void rewind(Collection<Allocation> jobs) {
+        withServers();
+        for (Allocation job : jobs) {
+            job.journalOffset = 0;
+            job.taken = 0;
+        }
+    }
 
     /** The whole lines. NFS shows zeros where a write has yet to arrive, so those are waited for while the job lives. */
     private static String whole(String part, boolean growing) {

@@ -1,19 +1,19 @@
 package dev.sortie.backend.batch;
 
-import java.util.function.Predicate;
-
-import java.util.concurrent.TimeUnit;
-import dev.sortie.backend.runner.JournalRecord;
-import java.util.function.BiConsumer;
-import java.util.Optional;
-import java.util.List;
-import java.time.Duration;
-import dev.sortie.model.state.Failure;
-import dev.sortie.backend.runner.Tracked;
-import java.util.HashMap;
-import java.util.Map;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.backend.runner.JournalRecord;
+import dev.sortie.backend.runner.Tracked;
+import dev.sortie.model.state.Failure;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 
 /** Which job has which attempt, and the attempts whose end can't be told yet. Times are by {@link System#nanoTime}. */
 final class Occupants {
@@ -28,10 +28,13 @@ final class Occupants {
     private final Map<Tracked, Warned> warned = new HashMap<>();
     /** Claimed, and in no journal, since when. */
     private final Map<Tracked, Long> unaccounted = new HashMap<>();
-    private final BiConsumer<Tracked, JournalRecord> onward; private final Predicate<Tracked> goesOn;
+
+    private final BiConsumer<Tracked, JournalRecord> onward;
+    private final Predicate<Tracked> goesOn;
 
     /** {@code onward} gets each record once the attempt's verdict, if it needs one, is set. {@code goesOn} tells whether a task may take one whole job after another for free. */
-Occupants(BiConsumer<Tracked, JournalRecord> onward, Predicate<Tracked> goesOn) { this.goesOn = goesOn;
+    Occupants(BiConsumer<Tracked, JournalRecord> onward, Predicate<Tracked> goesOn) {
+        this.goesOn = goesOn;
         this.onward = onward;
     }
 
@@ -71,14 +74,17 @@ Occupants(BiConsumer<Tracked, JournalRecord> onward, Predicate<Tracked> goesOn) 
         Map.copyOf(warned).forEach((attempt, end) -> {
             String closed = jobOf(attempt).orElseThrow().closed;
             // After a signal it is the scheduler that knows the cause.
-            if ("expired".equals(closed) || attempt.wish == Tracked.Wish.STOP || (!"signal".equals(closed) && now - end.at() > OWN_SIGNAL_NANOS)) {
+            if ("expired".equals(closed)
+                    || attempt.wish == Tracked.Wish.STOP
+                    || (!"signal".equals(closed) && now - end.at() > OWN_SIGNAL_NANOS)) {
                 end(attempt);
             }
         });
         unaccounted.keySet().removeIf(it -> it.stage != Tracked.Stage.OFFERED);
         Map.copyOf(unaccounted).forEach((attempt, since) -> {
             if (now - since > diskDelay.toNanos() + OWN_SIGNAL_NANOS) {
-                attempt.verdict = new Failure(Failure.Kind.LOST, "was lost: the job that took it ended before it could start");
+                attempt.verdict =
+                        new Failure(Failure.Kind.LOST, "was lost: the job that took it ended before it could start");
                 onward.accept(attempt, lost(attempt));
             }
         });

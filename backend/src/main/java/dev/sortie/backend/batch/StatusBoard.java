@@ -1,13 +1,13 @@
 package dev.sortie.backend.batch;
 
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import dev.sortie.backend.dialect.Listed;
-import java.util.List;
-import java.time.Duration;
-import java.util.stream.Collectors;
 import dev.sortie.backend.dialect.Dialect;
+import dev.sortie.backend.dialect.Listed;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The last answer of one cluster's scheduler. All pools on the cluster share it, so it is asked once per interval. */
 public final class StatusBoard {
@@ -21,7 +21,10 @@ public final class StatusBoard {
      *
      * @param askedAt by {@link System#nanoTime}
      */
-    record Listing(long askedAt, Map<String, Listed> jobs, @Nullable String failure) {}
+    record Listing(
+            long askedAt,
+            Map<String, Listed> jobs,
+            @Nullable String failure) {}
 
     private @Nullable Listing last;
     private long answeredAt;
@@ -41,6 +44,8 @@ public final class StatusBoard {
 
     /** Should two jobs have one name, the one that has not ended counts. */
     static Map<String, Listed> byName(List<Listed> jobs) {
-        return jobs.stream().collect(Collectors.toMap(Listed::name, it -> it, (a, b) -> a.state().ended() ? b : a));
+        return jobs.stream()
+                .collect(Collectors.toMap(
+                        Listed::name, it -> it, (a, b) -> a.state().ended() ? b : a));
     }
 }

@@ -1,24 +1,24 @@
 package dev.sortie.backend.batch;
 
-import java.util.HashSet;
-import java.util.Objects;
-import dev.sortie.model.Shell;
-import dev.sortie.model.RunId;
-import java.util.function.Function;
-import java.util.LinkedHashMap;
-import java.util.function.ToIntFunction;
 import dev.sortie.backend.runner.Orders;
-import java.util.ArrayList;
-import dev.sortie.model.Resources;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
 import dev.sortie.backend.runner.Tracked;
+import dev.sortie.model.Resources;
+import dev.sortie.model.RunId;
+import dev.sortie.model.Shell;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.TreeMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The attempts that wait on the cluster's disk. They are written in files that never change, named so that jobs serve
@@ -55,7 +55,14 @@ final class TaskQueue {
     /** Returns the script that writes the entries. They count as queued from now on. */
     String add(List<Entry> entries) {
         var script = new StringBuilder();
-        entries.stream().collect(Collectors.groupingBy(it -> new Group(kind(it.attempt()), it.attempt().launch.job().priority(), it.attempt().launch.id().run()), LinkedHashMap::new, Collectors.toList()))
+        entries.stream()
+                .collect(Collectors.groupingBy(
+                        it -> new Group(
+                                kind(it.attempt()),
+                                it.attempt().launch.job().priority(),
+                                it.attempt().launch.id().run()),
+                        LinkedHashMap::new,
+                        Collectors.toList()))
                 .forEach((group, all) -> {
                     for (int from = 0; from < all.size(); from += PER_FILE) {
                         write(group, all.subList(from, Math.min(all.size(), from + PER_FILE)), script);
@@ -86,16 +93,33 @@ final class TaskQueue {
 
     /** The kinds that have tasks queued. {@code coming} tells how many more are being staged. */
     List<Demand.Waiting> waiting(ToIntFunction<Resources> coming) {
-        return kinds.entrySet().stream().map(kind -> new Demand.Waiting(kind.getKey(),
-                        coming.applyAsInt(kind.getKey()) + kind.getValue().values().stream().mapToInt(it -> it.unclaimed.size()).sum(), kind.getValue().firstKey())).toList();
+        return kinds.entrySet().stream()
+                .map(kind -> new Demand.Waiting(
+                        kind.getKey(),
+                        coming.applyAsInt(kind.getKey())
+                                + kind.getValue().values().stream()
+                                        .mapToInt(it -> it.unclaimed.size())
+                                        .sum(),
+                        kind.getValue().firstKey()))
+                .toList();
     }
 
     /** The runs that have tasks queued, by kind. */
-Map<Resources, Set<RunId>> runs() {
- return kinds.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, kind -> kind.getValue().values().stream().map(it -> it.unclaimed.iterator().next().launch.id().run()).collect(Collectors.toSet())));
-}
+    Map<Resources, Set<RunId>> runs() {
+        return kinds.entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey,
+                        kind -> kind.getValue().values().stream()
+                                .map(it -> it.unclaimed
+                                        .iterator()
+                                        .next()
+                                        .launch
+                                        .id()
+                                        .run())
+                                .collect(Collectors.toSet())));
+    }
 
-/** A script that removes the files in which nothing is left to claim; empty if there are none. */
+    /** A script that removes the files in which nothing is left to claim; empty if there are none. */
     String sweep() {
         String script = spent.isEmpty() ? "" : "rm -f " + String.join(" ", spent) + "\n";
         spent.clear();
@@ -116,7 +140,8 @@ Map<Resources, Set<RunId>> runs() {
             if (lines.isEmpty() || !lines.get(0).matches("queue/\\w+/\\d+\\.\\d+\\.[\\w-]+")) {
                 continue;
             }
-            List<Tracked> attempts = lines.stream().skip(1).map(offered).filter(Objects::nonNull).toList();
+            List<Tracked> attempts =
+                    lines.stream().skip(1).map(offered).filter(Objects::nonNull).toList();
             if (attempts.isEmpty()) {
                 spent.add(lines.get(0));
             } else {
@@ -132,10 +157,18 @@ Map<Resources, Set<RunId>> runs() {
     }
 
     private void write(Group group, List<Entry> entries, StringBuilder script) {
-        long now = kinds.values().stream().mapToLong(it -> turn(it.firstKey())).min().orElse(0);
+        long now = kinds.values().stream()
+                .mapToLong(it -> turn(it.firstKey()))
+                .min()
+                .orElse(0);
         turns.values().removeIf(it -> kinds.isEmpty() || it < now);
         long turn = turns.merge(group.run(), now + 1, (last, first) -> Math.max(last + 1, first));
-        String name = String.format(Locale.ROOT, "%08d.%012d.%s", 10_000_000 - group.priority(), turn, entries.get(0).attempt().launch.id());
+        String name = String.format(
+                Locale.ROOT,
+                "%08d.%012d.%s",
+                10_000_000 - group.priority(),
+                turn,
+                entries.get(0).attempt().launch.id());
         var text = new StringBuilder();
         String base = null;
         for (Entry entry : entries) {
@@ -143,10 +176,21 @@ Map<Resources, Set<RunId>> runs() {
                 base = entry.order().base();
                 text.append("-\t-\t").append(base).append('\n');
             }
-            text.append(entry.attempt().launch.id()).append('\t').append(entry.log()).append('\t').append(entry.order().own()).append('\n');
+            text.append(entry.attempt().launch.id())
+                    .append('\t')
+                    .append(entry.log())
+                    .append('\t')
+                    .append(entry.order().own())
+                    .append('\n');
         }
-        String path = register(group.kind(), name, entries.stream().map(Entry::attempt).toList()).path();
-        script.append("f=").append(path).append("; { [[ -d ${f%/*} ]] || mkdir -p ${f%/*}; } && printf %s ").append(Shell.quoteLines(text.toString())).append(" >queue/new.$$ && mv queue/new.$$ $f || exit\n");
+        String path = register(
+                        group.kind(), name, entries.stream().map(Entry::attempt).toList())
+                .path();
+        script.append("f=")
+                .append(path)
+                .append("; { [[ -d ${f%/*} ]] || mkdir -p ${f%/*}; } && printf %s ")
+                .append(Shell.quoteLines(text.toString()))
+                .append(" >queue/new.$$ && mv queue/new.$$ $f || exit\n");
     }
 
     private Segment register(Resources kind, String name, List<Tracked> attempts) {

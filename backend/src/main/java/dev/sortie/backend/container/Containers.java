@@ -1,13 +1,12 @@
 package dev.sortie.backend.container;
 
-import dev.sortie.model.Resources;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.runner.Venue;
 import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.backend.shell.Shells;
+import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
 import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.state.Seat;
@@ -44,16 +43,21 @@ public final class Containers {
             List.of("PATH", "HOME", "XDG_RUNTIME_DIR", "DOCKER_HOST", "DOCKER_CONFIG", "DOCKER_CONTEXT");
 
     /** What a container may use. {@code devices} is a word for bash that lists its GPUs. */
-private record Share(int cpus, long memory, int gpus, String devices, String cores) {
- /** In a batch job, which GPUs it gets is known only there. */
- static Share of(Launch launch) {
-  Seat seat = launch.attempt().seat();
-  Resources asked = launch.resources();
-  return new Share(asked.cpus(), asked.memory(), asked.gpuCount(), seat == null ? "\"$CUDA_VISIBLE_DEVICES\"" : Shell.quote(String.join(",", seat.gpus())), seat == null ? "" : seat.coreList());
- }
-}
+    private record Share(int cpus, long memory, int gpus, String devices, String cores) {
+        /** In a batch job, which GPUs it gets is known only there. */
+        static Share of(Launch launch) {
+            Seat seat = launch.attempt().seat();
+            Resources asked = launch.resources();
+            return new Share(
+                    asked.cpus(),
+                    asked.memory(),
+                    asked.gpuCount(),
+                    seat == null ? "\"$CUDA_VISIBLE_DEVICES\"" : Shell.quote(String.join(",", seat.gpus())),
+                    seat == null ? "" : seat.coreList());
+        }
+    }
 
-private final Images images;
+    private final Images images;
     private final String label;
     private volatile @Nullable Engine used;
 
@@ -64,7 +68,9 @@ private final Images images;
     }
 
     public CompletableFuture<?> prepare(Launch launch) {
-        return images.ensure(launch.id().run(), requireNonNull(launch.image()), launch.blobs()).thenCompose(images::loader); }
+        return images.ensure(launch.id().run(), requireNonNull(launch.image()), launch.blobs())
+                .thenCompose(images::loader);
+    }
 
     /** {@code environment} is for the runtime's client; the container sees only {@code variables} and the pool's. */
     public Venue.Command command(
@@ -92,9 +98,7 @@ private final Images images;
             // The container has only its own GPUs, which it counts from 0.
             inside.put(
                     "CUDA_VISIBLE_DEVICES",
-                    IntStream.range(0, share.gpus())
-                            .mapToObj(Integer::toString)
-                            .collect(Collectors.joining(",")));
+                    IntStream.range(0, share.gpus()).mapToObj(Integer::toString).collect(Collectors.joining(",")));
             used = engine;
         }
         var carried = new LinkedHashMap<String, String>();
@@ -123,8 +127,13 @@ private final Images images;
         String name = "sortie-" + launch.id();
         BiFunction<String, String, String> wrap = (container, script) -> ": >>\"$SORTIE_METRICS\"\n"
                 + (engine == Engine.APPTAINER
-                        ? (launch.attempt().seat() == null ? "export APPTAINERENV_CUDA_VISIBLE_DEVICES=" + share.devices() + "\n" : "") + apptainer(share, mounts)
-                        : UNMARK + images.loader(image).join() + run(engine, container, launch, share, mounts, carried.keySet()))
+                        ? (launch.attempt().seat() == null
+                                        ? "export APPTAINERENV_CUDA_VISIBLE_DEVICES=" + share.devices() + "\n"
+                                        : "")
+                                + apptainer(share, mounts)
+                        : UNMARK
+                                + images.loader(image).join()
+                                + run(engine, container, launch, share, mounts, carried.keySet()))
                 + " " + Shells.words(pool.options()) + " " + image.handle() + (engine == Engine.APPTAINER ? " sh" : "")
                 + " -c " + Shell.quote(entry + ENTRY) + " sh " + Shell.quote(script);
         return new Venue.Command(
@@ -164,8 +173,10 @@ private final Images images;
             words.add("-e NVIDIA_VISIBLE_DEVICES=void");
         } else if (engine == Engine.PODMAN) {
             words.add("$(IFS=,; devices=" + share.devices() + "; printf -- '--device nvidia.com/gpu=%s ' $devices)");
-} else { words.add("--gpus '\"device='" + share.devices() + "'\"'"); }
-mounts.forEach(mount -> words.add("-v").add(mount));
+        } else {
+            words.add("--gpus '\"device='" + share.devices() + "'\"'");
+        }
+        mounts.forEach(mount -> words.add("-v").add(mount));
         variables.forEach(variable -> words.add("-e").add(variable));
         return words.toString();
     }

@@ -24,7 +24,8 @@ public enum Engine {
     /** A script that prints the constant of the stated runtime, or else of the first that works; or fails, saying why. */
     static String detection(@Nullable String stated, boolean cluster) {
         return "why='none of docker, podman and apptainer is installed'\n"
-                + "for it in " + requireNonNullElse(stated, cluster ? "apptainer podman docker" : "docker podman apptainer") + "; do\n"
+                + "for it in "
+                + requireNonNullElse(stated, cluster ? "apptainer podman docker" : "docker podman apptainer") + "; do\n"
                 + """
                   command -v $it >/dev/null || { [[ $why == none* && $only ]] && why="$it is not installed"; continue; }
                   case $it in

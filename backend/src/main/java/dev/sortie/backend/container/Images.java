@@ -1,7 +1,5 @@
 package dev.sortie.backend.container;
 
-import java.io.UncheckedIOException;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -25,6 +23,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -60,9 +59,10 @@ public final class Images {
     private final Supplier<@Nullable String> runtime;
     private final Credentials credentials;
     private final Activities activities;
-/** Whether the images are used on other nodes, which share this one's disk. */
-private final boolean cluster;
-private final Map<String, CompletableFuture<String>> saved = new ConcurrentHashMap<>();
+    /** Whether the images are used on other nodes, which share this one's disk. */
+    private final boolean cluster;
+
+    private final Map<String, CompletableFuture<String>> saved = new ConcurrentHashMap<>();
     private final ExecutorService workers = Executors.newFixedThreadPool(2, Threads.named("images"));
     /** By run, so that each run looks afresh at what a tag means, and all its tasks get the same image. */
     private final Map<List<Object>, CompletableFuture<Ready>> known = new ConcurrentHashMap<>();
@@ -76,7 +76,10 @@ private final Map<String, CompletableFuture<String>> saved = new ConcurrentHashM
             Supplier<String> preamble,
             Supplier<@Nullable String> runtime,
             Credentials credentials,
-            Activities activities, boolean cluster) { this.cluster = cluster; this.shells = shells;
+            Activities activities,
+            boolean cluster) {
+        this.cluster = cluster;
+        this.shells = shells;
         this.preamble = preamble;
         this.runtime = runtime;
         this.credentials = credentials;
@@ -112,19 +115,30 @@ private final Map<String, CompletableFuture<String>> saved = new ConcurrentHashM
     }
 
     /** Script lines that give the node that runs them the image. Docker's and Podman's travel as a file. */
-CompletableFuture<String> loader(Ready image) {
- if (!cluster || image.engine() == Engine.APPTAINER) { return CompletableFuture.completedFuture(""); }
- String client = image.engine().program();
- saved.values().removeIf(CompletableFuture::isCompletedExceptionally);
- return saved.computeIfAbsent(image.handle(), id -> CompletableFuture.supplyAsync(() -> {
-   try {
-     String file = run("f=$PWD/images/" + id + ".tar; [[ -s $f ]] || { mkdir -p images && " + client + " save -o \"$f.$$\" " + id + " >/dev/null 2>&1 && mv \"$f.$$\" \"$f\"; } && printf %s \"$f\"");
-     return client + " image inspect " + id + " >/dev/null 2>&1 || " + client + " load -q -i " + Shell.quote(file) + " >/dev/null\n";
-   } catch (IOException e) { throw new UncheckedIOException(new WorkspaceException(e, "the saved image")); }
- }, workers));
-}
+    CompletableFuture<String> loader(Ready image) {
+        if (!cluster || image.engine() == Engine.APPTAINER) {
+            return CompletableFuture.completedFuture("");
+        }
+        String client = image.engine().program();
+        saved.values().removeIf(CompletableFuture::isCompletedExceptionally);
+        return saved.computeIfAbsent(
+                image.handle(),
+                id -> CompletableFuture.supplyAsync(
+                        () -> {
+                            try {
+                                String file = run("f=$PWD/images/" + id + ".tar; [[ -s $f ]] || { mkdir -p images && "
+                                        + client + " save -o \"$f.$$\" " + id
+                                        + " >/dev/null 2>&1 && mv \"$f.$$\" \"$f\"; } && printf %s \"$f\"");
+                                return client + " image inspect " + id + " >/dev/null 2>&1 || " + client
+                                        + " load -q -i " + Shell.quote(file) + " >/dev/null\n";
+                            } catch (IOException e) {
+                                throw new UncheckedIOException(new WorkspaceException(e, "the saved image"));
+                            }
+                        },
+                        workers));
+    }
 
-/** The image's digest if the node has it. Nothing is pulled. */
+    /** The image's digest if the node has it. Nothing is pulled. */
     public synchronized Optional<String> digest(RunId run, Launch.Image image) throws IOException {
         List<Object> key = List.of(run, image.name());
         CompletableFuture<Ready> earlier = known.get(key);

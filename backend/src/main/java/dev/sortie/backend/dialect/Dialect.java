@@ -1,16 +1,18 @@
 package dev.sortie.backend.dialect;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.List;
 import dev.sortie.model.config.BatchConfig;
 import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Builds one scheduler's directives and commands, and reads its replies. Commands are bash text. */
 public interface Dialect {
     /** What a job asks for, per node. Memory is in bytes, and 0 asks for nothing. */
     record Request(int nodes, int cpus, int gpus, @Nullable String gpuType, long memory) {
-        public long megabytes() { return (memory + (1 << 20) - 1) >> 20; }
+        public long megabytes() {
+            return (memory + (1 << 20) - 1) >> 20;
+        }
     }
 
     /** The largest of each size that the partition has. What is 0 is unknown, or has no limit. */
@@ -53,7 +55,7 @@ public interface Dialect {
     List<String> place(BatchConfig.Header header);
 
     /** Submits {@code job.sh} from the current folder. The name is given again, so that no typed directive changes it. */
-String submit(String name);
+    String submit(String name);
 
     /** Succeeds if {@code job.sh} would be accepted, and leaves no job behind. */
     String validate();
@@ -76,8 +78,12 @@ String submit(String name);
     String cancel(List<String> ids);
 
     /** For the schedulers that can tell. */
-    default Optional<String> askLimits() { return Optional.empty(); }
+    default Optional<String> askLimits() {
+        return Optional.empty();
+    }
 
     /** Throws if there is no such partition. */
-    default Limits limits(String reply, @Nullable String partition) throws IOException { return Limits.UNKNOWN; }
+    default Limits limits(String reply, @Nullable String partition) throws IOException {
+        return Limits.UNKNOWN;
+    }
 }

@@ -18,6 +18,8 @@ public record Listed(String id, String name, State state, String reason) {
         OUT_OF_TIME,
         OUT_OF_MEMORY;
 
-        public boolean ended() { return this != WAITING && this != RUNNING && this != STUCK; }
+        public boolean ended() {
+            return this != WAITING && this != RUNNING && this != STUCK;
+        }
     }
 }

@@ -1,9 +1,9 @@
 package dev.sortie.backend.dialect;
 
-import java.util.Optional;
-import java.util.List;
 import dev.sortie.model.config.BatchConfig;
 import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
 
 /** What PBS Pro and Torque have kept in common. */
 abstract class Pbs implements Dialect {
@@ -18,33 +18,65 @@ abstract class Pbs implements Dialect {
         this.outOfMemory = outOfMemory;
     }
 
-    @Override public String prefix() { return "#PBS"; }
-
-    /** PBS copies a job's output back only after its end, so the script writes that file itself. */
-    @Override public List<String> identity(String name) { return List.of("-N " + name, "-S /bin/bash", "-j oe", "-o /dev/null", "-r n"); }
-
-    @Override public String time(long seconds) { return "-l walltime=" + Replies.clock(seconds); }
-
-    @Override public List<String> place(BatchConfig.Header header) {
-        return Replies.options("-q ", header.partition(), "-A ", header.account(), "-l qos=", header.qos(), "-p ", header.priority());
+    @Override
+    public String prefix() {
+        return "#PBS";
     }
 
-    @Override public String submit(String name) { return "qsub -N " + name + " job.sh"; }
+    /** PBS copies a job's output back only after its end, so the script writes that file itself. */
+    @Override
+    public List<String> identity(String name) {
+        return List.of("-N " + name, "-S /bin/bash", "-j oe", "-o /dev/null", "-r n");
+    }
 
-    @Override public String validate() { return "id=$(qsub -h job.sh) && qdel \"$id\""; }
+    @Override
+    public String time(long seconds) {
+        return "-l walltime=" + Replies.clock(seconds);
+    }
 
-    @Override public Optional<String> jobId(String reply) { return Replies.find("^(\\d+(\\.[\\w.-]+)?)$", reply); }
+    @Override
+    public List<String> place(BatchConfig.Header header) {
+        return Replies.options(
+                "-q ", header.partition(), "-A ", header.account(), "-l qos=", header.qos(), "-p ", header.priority());
+    }
 
-    @Override public Refusal refusal(String reply) {
-        return Replies.refusal(reply, "would exceed|Maximum number of jobs|max_queued",
+    @Override
+    public String submit(String name) {
+        return "qsub -N " + name + " job.sh";
+    }
+
+    @Override
+    public String validate() {
+        return "id=$(qsub -h job.sh) && qdel \"$id\"";
+    }
+
+    @Override
+    public Optional<String> jobId(String reply) {
+        return Replies.find("^(\\d+(\\.[\\w.-]+)?)$", reply);
+    }
+
+    @Override
+    public Refusal refusal(String reply) {
+        return Replies.refusal(
+                reply,
+                "would exceed|Maximum number of jobs|max_queued",
                 "Unknown (queue|resource)|Illegal|Invalid|violates queue|exceeds queue|Bad UID|Unauthorized|Access .*denied|directive error");
     }
 
-    @Override public String status() { return "ids=$(qselect -u " + Replies.USER + ") || exit; [[ -z $ids ]] || " + tolerant(describe("$ids")); }
+    @Override
+    public String status() {
+        return "ids=$(qselect -u " + Replies.USER + ") || exit; [[ -z $ids ]] || " + tolerant(describe("$ids"));
+    }
 
-    @Override public List<Listed> remembered(String reply) throws IOException { return listed(reply); }
+    @Override
+    public List<Listed> remembered(String reply) throws IOException {
+        return listed(reply);
+    }
 
-    @Override public String cancel(List<String> ids) { return "qdel " + String.join(" ", ids); }
+    @Override
+    public String cancel(List<String> ids) {
+        return "qdel " + String.join(" ", ids);
+    }
 
     abstract String describe(String ids);
 
@@ -58,9 +90,18 @@ abstract class Pbs implements Dialect {
         int code = exit.matches("-?\\d{1,9}") ? Integer.parseInt(exit) : 0;
         Listed.State state = switch (letter) {
             case "Q", "H", "W", "T" -> Listed.State.WAITING;
-            case "C", "F", "X" -> code == outOfTime ? Listed.State.OUT_OF_TIME : code == outOfMemory ? Listed.State.OUT_OF_MEMORY : code > KILLED ? Listed.State.EVICTED : Listed.State.ENDED;
+            case "C", "F", "X" ->
+                code == outOfTime
+                        ? Listed.State.OUT_OF_TIME
+                        : code == outOfMemory
+                                ? Listed.State.OUT_OF_MEMORY
+                                : code > KILLED ? Listed.State.EVICTED : Listed.State.ENDED;
             default -> Listed.State.RUNNING;
         };
-        return new Listed(id, name, state, state.ended() ? "exit status " + code : comment.isEmpty() ? "state " + letter : comment);
+        return new Listed(
+                id,
+                name,
+                state,
+                state.ended() ? "exit status " + code : comment.isEmpty() ? "state " + letter : comment);
     }
 }

@@ -1,18 +1,18 @@
 package dev.sortie.backend.dialect;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.backend.shell.Session;
+import dev.sortie.model.Json;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.io.IOException;
 import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import dev.sortie.model.Json;
-import java.util.List;
-import com.fasterxml.jackson.core.json.JsonReadFeature;
-import java.util.regex.Matcher;
-import java.util.Locale;
 
 /** What the dialects share. */
 final class Replies {
@@ -26,8 +26,10 @@ final class Replies {
 
     /** The options whose value is not null, from pairs of a start and a value. */
     static List<String> options(@Nullable Object... pairs) {
-        return IntStream.range(0, pairs.length / 2).filter(i -> pairs[2 * i + 1] != null)
-                .mapToObj(i -> String.valueOf(pairs[2 * i]) + pairs[2 * i + 1]).toList();
+        return IntStream.range(0, pairs.length / 2)
+                .filter(i -> pairs[2 * i + 1] != null)
+                .mapToObj(i -> String.valueOf(pairs[2 * i]) + pairs[2 * i + 1])
+                .toList();
     }
 
     /** The first group of the first match, where {@code ^} and {@code $} go by lines. */
@@ -38,7 +40,12 @@ final class Replies {
 
     /** The text of an XML element without children, or nothing. */
     static String element(String name, String xml) {
-        return find("<" + name + ">([^<]*)</", xml).orElse("").replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").strip();
+        return find("<" + name + ">([^<]*)</", xml)
+                .orElse("")
+                .replace("&lt;", "<")
+                .replace("&gt;", ">")
+                .replace("&amp;", "&")
+                .strip();
     }
 
     /** The JSON object in a reply, whatever warnings stand around it. */
@@ -47,8 +54,12 @@ final class Replies {
             throw unexpected(reply);
         }
         try {
-            return Json.MAPPER.reader().with(JsonReadFeature.ALLOW_BACKSLASH_ESCAPING_ANY_CHARACTER).with(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS)
-                    .with(JsonReadFeature.ALLOW_LEADING_ZEROS_FOR_NUMBERS).readTree(reply.substring(reply.indexOf('{')));
+            return Json.MAPPER
+                    .reader()
+                    .with(JsonReadFeature.ALLOW_BACKSLASH_ESCAPING_ANY_CHARACTER)
+                    .with(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS)
+                    .with(JsonReadFeature.ALLOW_LEADING_ZEROS_FOR_NUMBERS)
+                    .readTree(reply.substring(reply.indexOf('{')));
         } catch (JsonProcessingException e) {
             // The reply holds jobs' environments, so none of it is quoted.
             throw new IOException("its reply is not valid JSON", e);
@@ -56,7 +67,8 @@ final class Replies {
     }
 
     static Dialect.Refusal refusal(String reply, String limit, String never) {
-        return find("(?i)(" + limit + ")", reply).isPresent() ? Dialect.Refusal.LIMIT
+        return find("(?i)(" + limit + ")", reply).isPresent()
+                ? Dialect.Refusal.LIMIT
                 : find("(?i)(" + never + ")", reply).isPresent() ? Dialect.Refusal.NEVER : Dialect.Refusal.UNCLEAR;
     }
 

@@ -1,9 +1,5 @@
 package dev.sortie.backend.host;
 
-import dev.sortie.backend.runner.Driver;
-import dev.sortie.backend.runner.RunnerLink;
-
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.sun.management.OperatingSystemMXBean;
@@ -16,6 +12,8 @@ import dev.sortie.backend.container.Credentials;
 import dev.sortie.backend.container.Images;
 import dev.sortie.backend.local.LocalLink;
 import dev.sortie.backend.local.LocalWorkspaces;
+import dev.sortie.backend.runner.Driver;
+import dev.sortie.backend.runner.RunnerLink;
 import dev.sortie.backend.runner.RunnerNode;
 import dev.sortie.backend.runner.Venue;
 import dev.sortie.backend.runner.Workspaces;
@@ -71,8 +69,9 @@ public final class Host implements Venue {
 
     private final String pool;
     private final Shared shared;
-/** Whether it is the way to a cluster, rather than where tasks run. */
-private final boolean loginNode;
+    /** Whether it is the way to a cluster, rather than where tasks run. */
+    private final boolean loginNode;
+
     private final Shells shells = new Shells(() -> transport().bash());
     private final Activities activities = new Activities();
     private final Images images;
@@ -88,12 +87,18 @@ private final boolean loginNode;
     private CompletableFuture<?> looking = CompletableFuture.completedFuture(true);
     private volatile long lookedAt = System.nanoTime() - LOOK_NANOS;
 
-    public Host(String pool, HostConfig config, boolean loginNode, Shared shared) { this.loginNode = loginNode;
+    public Host(String pool, HostConfig config, boolean loginNode, Shared shared) {
+        this.loginNode = loginNode;
         this.pool = pool;
         this.config = config;
         this.shared = shared;
         images = new Images(
-                shells, this::preamble, () -> this.config.containers().runtime(), shared.credentials(), activities, loginNode);
+                shells,
+                this::preamble,
+                () -> this.config.containers().runtime(),
+                shared.credentials(),
+                activities,
+                loginNode);
         containers = new Containers(images, shared.homeId() + "/" + pool + "/" + config.name());
     }
 
@@ -102,12 +107,16 @@ private final boolean loginNode;
     }
 
     /** Whether tasks run on the server's own machine. */
-public boolean isLocal() { return config.login() == null && !loginNode; }
+    public boolean isLocal() {
+        return config.login() == null && !loginNode;
+    }
 
-/** The PATH of a login. */
-public String path() { return environment.getOrDefault("PATH", "/usr/bin:/bin"); }
+    /** The PATH of a login. */
+    public String path() {
+        return environment.getOrDefault("PATH", "/usr/bin:/bin");
+    }
 
-public HostConfig config() {
+    public HostConfig config() {
         return config;
     }
 
@@ -130,8 +139,6 @@ public HostConfig config() {
         }
         return looking;
     }
-
-
 
     /** The look under way, or a new one. */
     private synchronized CompletableFuture<?> lookSoon() {
@@ -188,25 +195,35 @@ public HostConfig config() {
                 + (config.sharedFs() ? "" : "/" + pool + "-" + config.name().replaceAll("[^\\w.-]", "_"));
     }
 
-public Backend backend(String site, Consumer<List<Observation>> reports) {
- Site folder = runnerFolder(site);
- RunnerLink link = config.login() == null ? new LocalLink(Path.of(ownFolder()), Map.of("PATH", requireNonNullElse(System.getenv("PATH"), "/usr/bin:/bin"))) : new RemoteLink(folder);
- return new RunnerNode(settings(), link, workspaces(folder), this, reports);
+    public Backend backend(String site, Consumer<List<Observation>> reports) {
+        Site folder = runnerFolder(site);
+        RunnerLink link = config.login() == null
+                ? new LocalLink(
+                        Path.of(ownFolder()),
+                        Map.of("PATH", requireNonNullElse(System.getenv("PATH"), "/usr/bin:/bin")))
+                : new RemoteLink(folder);
+        return new RunnerNode(settings(), link, workspaces(folder), this, reports);
     }
 
-    public Driver.Settings settings() { return new Driver.Settings(pool, name(), () -> config.grace().toSeconds()); }
+    public Driver.Settings settings() {
+        return new Driver.Settings(pool, name(), () -> config.grace().toSeconds());
+    }
 
     /** Where the runner keeps its files for the attempts of a site. */
-    public Site runnerFolder(String site) { return new Site(shells, config.sharedFs() ? ownFolder() : site); }
+    public Site runnerFolder(String site) {
+        return new Site(shells, config.sharedFs() ? ownFolder() : site);
+    }
 
     public Workspaces workspaces(Site folder) {
-      return config.sharedFs() ? new LocalWorkspaces() : new RemoteWorkspaces(folder, () -> config.cacheLimit(), activities, loginNode);
+        return config.sharedFs()
+                ? new LocalWorkspaces()
+                : new RemoteWorkspaces(folder, () -> config.cacheLimit(), activities, loginNode);
     }
 
     /** Runs a script as the user would: in the login environment, which a batch job may inherit. */
     public String ask(String script) throws IOException {
-      readEnvironment();
-      return shells.run(preamble() + "unset LC_ALL\n" + script);
+        readEnvironment();
+        return shells.run(preamble() + "unset LC_ALL\n" + script);
     }
 
     public List<String> activities(RunId run) {
@@ -270,7 +287,9 @@ public Backend backend(String site, Consumer<List<Observation>> reports) {
         if (launch.image() != null) {
             return containers.command(launch, place, config.containers(), login, variables);
         }
-        Seat seat = launch.attempt().seat(); String pin = seat == null || seat.cores().isEmpty() ? "" : "taskset -cp " + seat.coreList() + " $$ >/dev/null; ";
+        Seat seat = launch.attempt().seat();
+        String pin =
+                seat == null || seat.cores().isEmpty() ? "" : "taskset -cp " + seat.coreList() + " $$ >/dev/null; ";
         return new Command(
                 pin + launch.script(),
                 launch.check() == null ? "" : pin + launch.check(),
@@ -347,7 +366,8 @@ public Backend backend(String site, Consumer<List<Observation>> reports) {
     private void readEnvironment() throws IOException {
         if (environmentDue) {
             Login login = config.login();
-            environment = isLocal() ? System.getenv() : LoginEnvironment.read(shells, login == null ? null : login.command());
+            environment =
+                    isLocal() ? System.getenv() : LoginEnvironment.read(shells, login == null ? null : login.command());
             environmentDue = false;
         }
     }

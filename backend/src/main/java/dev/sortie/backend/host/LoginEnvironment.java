@@ -1,7 +1,5 @@
 package dev.sortie.backend.host;
 
-import java.util.regex.Pattern;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.shell.Session;
@@ -11,21 +9,23 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The variables and functions that a login shell on a host ends up with, which are what remote tasks start from. */
 final class LoginEnvironment {
-    private static final Pattern OF_A_LOGIN = Pattern.compile("HOME|USER|LOGNAME|SHELL|PATH|LANG|KRB5CCNAME|SLURM_CONF\\w*|SGE_(ROOT|CELL|\\w+_PORT)|PBS_(CONF_FILE|DEFAULT|SERVER)|LSF_\\w+DIR");
+    private static final Pattern OF_A_LOGIN = Pattern.compile(
+            "HOME|USER|LOGNAME|SHELL|PATH|LANG|KRB5CCNAME|SLURM_CONF\\w*|SGE_(ROOT|CELL|\\w+_PORT)|PBS_(CONF_FILE|DEFAULT|SERVER)|LSF_\\w+DIR");
 
-private LoginEnvironment() {}
+    private LoginEnvironment() {}
 
-/** A shell on this machine that starts like a new login, so that no job inherits what the server was started with. */
-static Process bareShell() throws IOException {
- var builder = new ProcessBuilder("bash", "--noprofile", "--norc");
- builder.environment().keySet().removeIf(OF_A_LOGIN.asMatchPredicate().negate());
- return builder.start();
-}
+    /** A shell on this machine that starts like a new login, so that no job inherits what the server was started with. */
+    static Process bareShell() throws IOException {
+        var builder = new ProcessBuilder("bash", "--noprofile", "--norc");
+        builder.environment().keySet().removeIf(OF_A_LOGIN.asMatchPredicate().negate());
+        return builder.start();
+    }
 
     static Map<String, String> read(Shells shells, @Nullable String command) throws IOException {
         String mark = UUID.randomUUID().toString();

@@ -1,6 +1,5 @@
 package dev.sortie.backend.local;
 
-import java.util.function.Function;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.Launch;
@@ -30,6 +29,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
@@ -121,10 +121,15 @@ public final class LocalWorkspaces implements Workspaces {
     public void follow(List<Launch> running) {}
 
     @Override
-    public Map<AttemptId, Collected> collect(List<Launch> launches, Function<Launch, Wanted> wanted) throws IOException {
+    public Map<AttemptId, Collected> collect(List<Launch> launches, Function<Launch, Wanted> wanted)
+            throws IOException {
         var collected = new HashMap<AttemptId, Collected>();
         for (Launch launch : launches) {
-            collected.put(launch.id(), wanted.apply(launch) == Wanted.LOG ? new Collected(Tree.EMPTY, null) : collect(launch, wanted.apply(launch) == Wanted.OUTPUTS));
+            collected.put(
+                    launch.id(),
+                    wanted.apply(launch) == Wanted.LOG
+                            ? new Collected(Tree.EMPTY, null)
+                            : collect(launch, wanted.apply(launch) == Wanted.OUTPUTS));
         }
         return collected;
     }
@@ -205,7 +210,8 @@ public final class LocalWorkspaces implements Workspaces {
         List<String> mounts = launch.task().mounts();
         boolean keepLinks = launch.job().keepLinks();
         Walker.Filter notMounted = found -> !mounts.contains(found.path());
-        var found = new TreeMap<String, Walker.Found>(); String missing = null;
+        var found = new TreeMap<String, Walker.Found>();
+        String missing = null;
         try {
             for (Output output : launch.job().outputs()) {
                 Glob glob = output.glob(launch.task().params());
@@ -219,12 +225,14 @@ public final class LocalWorkspaces implements Workspaces {
             }
             var entries = new ArrayList<Tree.Entry>();
             boolean succeeded = clean && missing == null;
-Path real = found.isEmpty() ? folder : folder.toRealPath();
+            Path real = found.isEmpty() ? folder : folder.toRealPath();
             // A file that is reachable from outside the workspace, or kept after a failure, may be written to later.
             Walker.Hasher store = it -> launch.blobs()
                     .add(
                             it.file(),
-                            succeeded && launch.job().workspace() == Job.Workspace.PRIVATE && it.stat().links() == 1
+                            succeeded
+                                    && launch.job().workspace() == Job.Workspace.PRIVATE
+                                    && it.stat().links() == 1
                                     && it.file().toRealPath().startsWith(real));
             for (Walker.Found it : found.values()) {
                 entries.add(it.entry(store));

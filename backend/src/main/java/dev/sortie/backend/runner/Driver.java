@@ -1,29 +1,29 @@
 package dev.sortie.backend.runner;
 
-import dev.sortie.model.Threads;
-import java.util.concurrent.TimeUnit;
-import java.util.function.LongSupplier;
 import dev.sortie.backend.Backend;
-import org.jspecify.annotations.Nullable;
-import dev.sortie.model.AttemptId;
-import java.util.List;
-import org.slf4j.Logger;
-import java.util.Map;
-import java.nio.file.FileSystemException;
-import java.util.LinkedHashMap;
-import java.util.concurrent.LinkedBlockingQueue;
-import dev.sortie.model.state.Attempt;
-import org.slf4j.LoggerFactory;
-import java.util.ArrayList;
-import dev.sortie.model.state.Observation;
-import java.io.IOException;
-import java.util.function.Supplier;
-import java.util.concurrent.BlockingQueue;
-import java.util.function.Consumer;
-import dev.sortie.files.Disk;
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.runner.Tracked.Stage;
 import dev.sortie.backend.runner.Tracked.Wish;
+import dev.sortie.files.Disk;
+import dev.sortie.model.AttemptId;
+import dev.sortie.model.Threads;
+import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.Observation;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The part of a back end that is the same wherever the runner is: one thread owns the bookkeeping and talks to the

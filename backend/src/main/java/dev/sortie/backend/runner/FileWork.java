@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -49,12 +48,16 @@ final class FileWork implements AutoCloseable {
         void unfit(@Nullable String reason);
     }
 
-    private record Ended(Tracked attempt, JournalRecord end, @Nullable Failure failure) {
-Workspaces.Wanted wanted() {
-if (attempt.launch.job().outputs().isEmpty() || (failure != null && !failure.kind().isOwn())) { return Workspaces.Wanted.LOG; }
-return failure == null ? Workspaces.Wanted.OUTPUTS : Workspaces.Wanted.REMAINS;
-}
-}
+    private record Ended(
+            Tracked attempt, JournalRecord end, @Nullable Failure failure) {
+        Workspaces.Wanted wanted() {
+            if (attempt.launch.job().outputs().isEmpty()
+                    || (failure != null && !failure.kind().isOwn())) {
+                return Workspaces.Wanted.LOG;
+            }
+            return failure == null ? Workspaces.Wanted.OUTPUTS : Workspaces.Wanted.REMAINS;
+        }
+    }
 
     private final String node;
     private final Workspaces workspaces;
@@ -72,7 +75,8 @@ return failure == null ? Workspaces.Wanted.OUTPUTS : Workspaces.Wanted.REMAINS;
     private final List<Workspaces.Released> toRelease = new ArrayList<>();
     private final List<Ended> uncollected = new ArrayList<>();
     private long releasedAt = System.nanoTime() - RELEASE_NANOS;
-    private long failedAt; private long putOffAt;
+    private long failedAt;
+    private long putOffAt;
     private boolean unfit;
 
     FileWork(String node, Workspaces workspaces, Venue venue, Consumer<Runnable> toNodeThread, Listener listener) {
@@ -103,7 +107,8 @@ return failure == null ? Workspaces.Wanted.OUTPUTS : Workspaces.Wanted.REMAINS;
     }
 
     void collect(Tracked attempt, JournalRecord end) {
-        toCollect.add(new Ended(attempt, end, attempt.verdict != null ? attempt.verdict : Judge.failure(attempt.launch, end)));
+        toCollect.add(new Ended(
+                attempt, end, attempt.verdict != null ? attempt.verdict : Judge.failure(attempt.launch, end)));
     }
 
     void release(Launch launch, Phase end) {
@@ -118,7 +123,7 @@ return failure == null ? Workspaces.Wanted.OUTPUTS : Workspaces.Wanted.REMAINS;
 
     /** Starts the work that has been asked for since the last call. */
     void flush() {
-        
+
         if (!uncollected.isEmpty() && System.nanoTime() - putOffAt > RETRY_NANOS) {
             toCollect.addAll(uncollected);
             uncollected.clear();
@@ -209,21 +214,27 @@ return failure == null ? Workspaces.Wanted.OUTPUTS : Workspaces.Wanted.REMAINS;
 
     private Runnable collectNow(List<Ended> batch) {
         try {
-            Map<AttemptId, Workspaces.Wanted> wanted = batch.stream().collect(Collectors.toMap(it -> it.attempt().launch.id(), Ended::wanted));
-Map<AttemptId, Workspaces.Collected> collected = workspaces.collect(batch.stream().map(it -> it.attempt().launch).toList(), it -> requireNonNull(wanted.get(it.id())));
-var reports = new ArrayList<Runnable>();
-for (Ended it : batch) {
-Tracked attempt = it.attempt();
-Workspaces.Collected found = requireNonNull(collected.get(attempt.launch.id()));
-if (it.failure() == null && found.missing() != null && System.nanoTime() - attempt.patientUntil < 0) {
-reports.add(() -> collectLater(List.of(it)));
-continue;
-}
-long busy = attempt.stagingMillis + (it.end().millis() > 0 ? Math.max(0, it.end().millis() - attempt.startedAt) : Integer.MAX_VALUE);
-var ended = new Observation.Ended(attempt.launch.id(), Judge.result(attempt, it.end(), it.failure(), found), busy);
-reports.add(() -> listener.finished(attempt, ended));
-}
-return () -> reports.forEach(Runnable::run);
+            Map<AttemptId, Workspaces.Wanted> wanted = batch.stream()
+                    .collect(Collectors.toMap(it -> it.attempt().launch.id(), Ended::wanted));
+            Map<AttemptId, Workspaces.Collected> collected = workspaces.collect(
+                    batch.stream().map(it -> it.attempt().launch).toList(), it -> requireNonNull(wanted.get(it.id())));
+            var reports = new ArrayList<Runnable>();
+            for (Ended it : batch) {
+                Tracked attempt = it.attempt();
+                Workspaces.Collected found = requireNonNull(collected.get(attempt.launch.id()));
+                if (it.failure() == null && found.missing() != null && System.nanoTime() - attempt.patientUntil < 0) {
+                    reports.add(() -> collectLater(List.of(it)));
+                    continue;
+                }
+                long busy = attempt.stagingMillis
+                        + (it.end().millis() > 0
+                                ? Math.max(0, it.end().millis() - attempt.startedAt)
+                                : Integer.MAX_VALUE);
+                var ended = new Observation.Ended(
+                        attempt.launch.id(), Judge.result(attempt, it.end(), it.failure(), found), busy);
+                reports.add(() -> listener.finished(attempt, ended));
+            }
+            return () -> reports.forEach(Runnable::run);
         } catch (IOException | RuntimeException e) {
             return () -> {
                 collectLater(batch);
@@ -233,11 +244,11 @@ return () -> reports.forEach(Runnable::run);
     }
 
     private void collectLater(List<Ended> batch) {
-putOffAt = uncollected.isEmpty() ? System.nanoTime() : putOffAt;
-uncollected.addAll(batch);
-}
+        putOffAt = uncollected.isEmpty() ? System.nanoTime() : putOffAt;
+        uncollected.addAll(batch);
+    }
 
-private void releaseNow(List<Workspaces.Released> batch) {
+    private void releaseNow(List<Workspaces.Released> batch) {
         try {
             workspaces.release(batch);
         } catch (IOException e) {

@@ -4,7 +4,6 @@ import dev.sortie.backend.Launch;
 import dev.sortie.backend.Logs;
 import dev.sortie.backend.Metrics;
 import dev.sortie.model.Quantities;
-import dev.sortie.model.Tree;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Result;
 import java.io.IOException;
@@ -33,7 +32,9 @@ final class Judge {
         if (end.how().equals("timeout")) {
             return new Failure(
                     Failure.Kind.TIME_LIMIT,
-                    "ran over its time limit of " + Quantities.formatSeconds((double) launch.resources().seconds()));
+                    "ran over its time limit of "
+                            + Quantities.formatSeconds(
+                                    (double) launch.resources().seconds()));
         }
         if (end.how().equals("memory")) {
             long limit = launch.resources().memory();
@@ -63,13 +64,14 @@ final class Judge {
     }
 
     /** {@code known} is the failure that showed before the outputs were looked for. What a failed task left is kept. */
-static Result result(Tracked attempt, JournalRecord end, @Nullable Failure known, Workspaces.Collected collected) throws IOException {
-Launch launch = attempt.launch;
-Failure failure = known;
-if (failure == null && collected.missing() != null) {
+    static Result result(Tracked attempt, JournalRecord end, @Nullable Failure known, Workspaces.Collected collected)
+            throws IOException {
+        Launch launch = attempt.launch;
+        Failure failure = known;
+        if (failure == null && collected.missing() != null) {
             failure = new Failure(Failure.Kind.OUTPUT, collected.missing());
         }
-        
+
         Logs.hideSecrets(launch.log(), launch.secrets());
         Logs.hideSecrets(launch.metrics(), launch.secrets());
         if (failure != null) {
@@ -81,7 +83,14 @@ if (failure == null && collected.missing() != null) {
         }
         Integer exitCode = end.how().equals("exit") ? end.number() : null;
         return new Result(
-                attempt.node, attempt.startedAt, end.millis(), exitCode, failure, collected.outputs(), Metrics.last(launch.metrics()), null);
+                attempt.node,
+                attempt.startedAt,
+                end.millis(),
+                exitCode,
+                failure,
+                collected.outputs(),
+                Metrics.last(launch.metrics()),
+                null);
     }
 
     private static String meaning(int code) {

@@ -1,7 +1,5 @@
 package dev.sortie.backend.runner;
 
-import java.util.stream.Stream;
-
 import dev.sortie.backend.Launch;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Shell;
@@ -15,12 +13,13 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the lines that one slot takes as orders. Each holds only what differs from the one before. */
 public final class Orders {
-/** An order for any slot. {@code base} starts the slot afresh, and can be left out if it had the same one last. */
-public record Queued(String base, String own) {}
+    /** An order for any slot. {@code base} starts the slot afresh, and can be left out if it had the same one last. */
+    public record Queued(String base, String own) {}
 
     static final String END_OF_BATCH = ".\n";
 
@@ -57,48 +56,55 @@ public record Queued(String base, String own) {}
         export(next, order);
         variables = next;
         setShared(launch, command, graceSeconds, order);
-return setOwn(launch, place, order).append("; }\n").toString();
-}
+        return setOwn(launch, place, order).append("; }\n").toString();
+    }
 
-/** For the slots of a batch job, which start from the job's environment rather than from the command's. */
-public static Queued queued(Launch launch, Venue.Command command, Workspaces.Place place, long graceSeconds) {
-var shared = new TreeMap<>(command.variables());
-var varying = new TreeMap<>(Map.of("SORTIE_METRICS", place.metrics()));
-Stream.concat(Stream.of("SORTIE_TASK", "SORTIE_ATTEMPT"), launch.task().params().keySet().stream())
-.filter(shared::containsKey).forEach(name -> varying.put(name, shared.remove(name)));
-var orders = new Orders();
-var base = new StringBuilder("_s_reset; . \"$_s_slot/environment\"; : " + String.join(" ", varying.keySet()) + "; ");
-var own = new StringBuilder();
-orders.export(shared, base);
-orders.export(varying, own);
-orders.setShared(launch, command, graceSeconds, base);
-return new Queued(base + ";", orders.setOwn(launch, place, own).toString());
-}
+    /** For the slots of a batch job, which start from the job's environment rather than from the command's. */
+    public static Queued queued(Launch launch, Venue.Command command, Workspaces.Place place, long graceSeconds) {
+        var shared = new TreeMap<>(command.variables());
+        var varying = new TreeMap<>(Map.of("SORTIE_METRICS", place.metrics()));
+        Stream.concat(Stream.of("SORTIE_TASK", "SORTIE_ATTEMPT"), launch.task().params().keySet().stream())
+                .filter(shared::containsKey)
+                .forEach(name -> varying.put(name, shared.remove(name)));
+        var orders = new Orders();
+        var base = new StringBuilder(
+                "_s_reset; . \"$_s_slot/environment\"; : " + String.join(" ", varying.keySet()) + "; ");
+        var own = new StringBuilder();
+        orders.export(shared, base);
+        orders.export(varying, own);
+        orders.setShared(launch, command, graceSeconds, base);
+        return new Queued(base + ";", orders.setOwn(launch, place, own).toString());
+    }
 
-private void setShared(Launch launch, Venue.Command command, long graceSeconds, StringBuilder order) {
-if (!command.script().equals(script)) {
-script = command.script();
-scriptMayFork = !NEEDS_OWN_SHELL.matcher(script).find();
-}
-List<Integer> okExit = launch.job().okExit();
-set("_s_script", script, order);
-set("_s_check", command.check(), order);
-set("_s_after", command.after(), order);
-set("_s_ok", okExit.isEmpty() ? "any" : okExit.stream().map(String::valueOf).collect(Collectors.joining(",", ",", ",")), order);
-set("_s_fork", scriptMayFork && prelude.isEmpty() ? "1" : "", order);
-set("_s_prelude", String.join("\n", prelude.values()), order);
-set("_s_limit", Long.toString(launch.resources().seconds()), order);
-set("_s_grace", Long.toString(graceSeconds), order);
-}
+    private void setShared(Launch launch, Venue.Command command, long graceSeconds, StringBuilder order) {
+        if (!command.script().equals(script)) {
+            script = command.script();
+            scriptMayFork = !NEEDS_OWN_SHELL.matcher(script).find();
+        }
+        List<Integer> okExit = launch.job().okExit();
+        set("_s_script", script, order);
+        set("_s_check", command.check(), order);
+        set("_s_after", command.after(), order);
+        set(
+                "_s_ok",
+                okExit.isEmpty()
+                        ? "any"
+                        : okExit.stream().map(String::valueOf).collect(Collectors.joining(",", ",", ",")),
+                order);
+        set("_s_fork", scriptMayFork && prelude.isEmpty() ? "1" : "", order);
+        set("_s_prelude", String.join("\n", prelude.values()), order);
+        set("_s_limit", Long.toString(launch.resources().seconds()), order);
+        set("_s_grace", Long.toString(graceSeconds), order);
+    }
 
-private StringBuilder setOwn(Launch launch, Workspaces.Place place, StringBuilder order) {
-set("_s_log", place.log(), order);
-set("_s_cwd", place.folder(), order);
-set("_s_json", Value.toJson(launch.task().params()), order);
-return order.append("_s_id=").append(launch.id());
-}
+    private StringBuilder setOwn(Launch launch, Workspaces.Place place, StringBuilder order) {
+        set("_s_log", place.log(), order);
+        set("_s_cwd", place.folder(), order);
+        set("_s_json", Value.toJson(launch.task().params()), order);
+        return order.append("_s_id=").append(launch.id());
+    }
 
-/** Has the slot say when it has got this far, by which time it has started the attempt if it ever will. */
+    /** Has the slot say when it has got this far, by which time it has started the attempt if it ever will. */
     static String pass(AttemptId id) {
         return "{ echo '@P " + id + " ;' || _s_insist '@P " + id + " ;'; }\n";
     }

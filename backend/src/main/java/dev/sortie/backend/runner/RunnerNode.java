@@ -1,33 +1,17 @@
 package dev.sortie.backend.runner;
 
-
-import dev.sortie.backend.Backend;
-import dev.sortie.backend.Launch;
 import dev.sortie.backend.runner.Tracked.Stage;
 import dev.sortie.backend.runner.Tracked.Wish;
-import dev.sortie.files.Disk;
-import dev.sortie.model.AttemptId;
-import dev.sortie.model.Threads;
-import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Observation;
 import java.io.IOException;
-import java.nio.file.FileSystemException;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Runs attempts through the runner of one node.
@@ -39,63 +23,78 @@ public final class RunnerNode extends Driver {
 
     private static final long CHECK_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-
-
     /** A slot rings only after a batch. While an offer is out, the journal is also read this often. */
     private static final long LOOK_MILLIS = 40;
     /** The same where each look is a trip to the node. Rare looks make large batches of all that follows from them. */
     private static final long REMOTE_LOOK_MILLIS = 300;
 
-    
-
     private final RunnerLink link;
-private final Slots slots;
-/** Whether the runner has to be looked at afresh: at first, after a failure, and for newly adopted attempts. */
-private boolean unsure = true;
+    private final Slots slots;
+    /** Whether the runner has to be looked at afresh: at first, after a failure, and for newly adopted attempts. */
+    private boolean unsure = true;
 
-private boolean rung;
-private boolean mustAsk;
-private boolean clean = true;
-private long readAt = System.nanoTime();
-private long checkedAt = System.nanoTime() - CHECK_NANOS;
+    private boolean rung;
+    private boolean mustAsk;
+    private boolean clean = true;
+    private long readAt = System.nanoTime();
+    private long checkedAt = System.nanoTime() - CHECK_NANOS;
 
-public RunnerNode(Settings settings, RunnerLink link, Workspaces workspaces, Venue venue, Consumer<List<Observation>> reports) {
-super(settings, workspaces, venue, reports);
-this.link = link;
-slots = new Slots(link);
-}
+    public RunnerNode(
+            Settings settings,
+            RunnerLink link,
+            Workspaces workspaces,
+            Venue venue,
+            Consumer<List<Observation>> reports) {
+        super(settings, workspaces, venue, reports);
+        this.link = link;
+        slots = new Slots(link);
+    }
 
-@Override protected void added(Tracked attempt) {
-clean = false;
-if (attempt.stage == Stage.STAGING) { stage(attempt); } else { unsure = true; }
-}
+    @Override
+    protected void added(Tracked attempt) {
+        clean = false;
+        if (attempt.stage == Stage.STAGING) {
+            stage(attempt);
+        } else {
+            unsure = true;
+        }
+    }
 
-@Override protected void wished(Tracked attempt) { mustAsk = true; }
+    @Override
+    protected void wished(Tracked attempt) {
+        mustAsk = true;
+    }
 
-/** The journal is cleared as a whole, once nothing is tracked. */
-@Override protected void released(Tracked attempt) {}
+    /** The journal is cleared as a whole, once nothing is tracked. */
+    @Override
+    protected void released(Tracked attempt) {}
 
-@Override protected long restMillis() {
-return !silent() && tracked.values().stream().anyMatch(it -> it.stage == Stage.OFFERED) ? untilNextLook() : 1000;
-}
+    @Override
+    protected long restMillis() {
+        return !silent() && tracked.values().stream().anyMatch(it -> it.stage == Stage.OFFERED)
+                ? untilNextLook()
+                : 1000;
+    }
 
-@Override protected void leave() throws IOException {
-try (link) {
-if (!clean && !silent()) {
-retire(slots.numbers().stream().filter(it -> !busySlots().contains(it)).toList());
-}
-}
-}
+    @Override
+    protected void leave() throws IOException {
+        try (link) {
+            if (!clean && !silent()) {
+                retire(slots.numbers().stream()
+                        .filter(it -> !busySlots().contains(it))
+                        .toList());
+            }
+        }
+    }
 
-private long untilNextLook() {
+    private long untilNextLook() {
         long every = workspaces.remote() ? REMOTE_LOOK_MILLIS : LOOK_MILLIS;
         return Math.max(0, every - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - readAt));
     }
 
-
-
-    @Override protected void talk() {
-boolean due = System.nanoTime() - checkedAt >= CHECK_NANOS;
+    @Override
+    protected void talk() {
+        boolean due = System.nanoTime() - checkedAt >= CHECK_NANOS;
         if (silent() ? !due : clean) {
             return;
         }
@@ -112,7 +111,7 @@ boolean due = System.nanoTime() - checkedAt >= CHECK_NANOS;
                 readJournal();
             }
             follow(() -> withRunner(it -> it.stage == Stage.RUNNING));
-if (mustAsk || due) {
+            if (mustAsk || due) {
                 ask();
             }
             slots.flush();
@@ -120,15 +119,15 @@ if (mustAsk || due) {
                 retire(slots.idle(busySlots()));
             }
             answered();
-} catch (IOException e) {
-slots.distrust();
-unsure = true;
-checkedAt = System.nanoTime();
-cannotAsk(e);
-}
-}
+        } catch (IOException e) {
+            slots.distrust();
+            unsure = true;
+            checkedAt = System.nanoTime();
+            cannotAsk(e);
+        }
+    }
 
-private void check() throws IOException {
+    private void check() throws IOException {
         checkedAt = System.nanoTime();
         Set<Integer> dead = slots.check();
         readJournal();
@@ -184,10 +183,6 @@ private void check() throws IOException {
         slots.flush();
     }
 
-    
-
-
-
     /** Tells the runner what to withdraw and stop. This is repeated until the journal says that it is done. */
     private void ask() throws IOException {
         mustAsk = false;
@@ -217,18 +212,12 @@ private void check() throws IOException {
         }
     }
 
-private void take(JournalRecord record) {
-Tracked attempt = tracked.get(record.attempt());
-if (attempt != null && attempt.withRunner()) { take(attempt, record); }
-}
-
-
-
-
-
-
-
-
+    private void take(JournalRecord record) {
+        Tracked attempt = tracked.get(record.attempt());
+        if (attempt != null && attempt.withRunner()) {
+            take(attempt, record);
+        }
+    }
 
     private List<Tracked> withRunner(Predicate<Tracked> test) {
         return tracked.values().stream()

@@ -1,18 +1,28 @@
 package dev.sortie.backend.runner;
 
-import org.jspecify.annotations.Nullable;
-import dev.sortie.model.state.Seat;
-import dev.sortie.model.state.Failure;
 import dev.sortie.backend.Launch;
+import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
+import dev.sortie.model.state.Seat;
+import org.jspecify.annotations.Nullable;
 
 /** What a {@link Driver} knows of an attempt, from its first order to its release. */
 public final class Tracked {
     /** How far the attempt has got. It only moves forward. */
-    public enum Stage { STAGING, OFFERED, RUNNING, COLLECTING, REPORTED }
+    public enum Stage {
+        STAGING,
+        OFFERED,
+        RUNNING,
+        COLLECTING,
+        REPORTED
+    }
 
     /** What the scheduler wants of it. */
-    public enum Wish { RUN, WITHDRAW, STOP }
+    public enum Wish {
+        RUN,
+        WITHDRAW,
+        STOP
+    }
 
     public final Launch launch;
     public Stage stage;
@@ -35,7 +45,8 @@ public final class Tracked {
     long stagingMillis;
     int group;
 
-    @Nullable Observation lastReport;
+    @Nullable
+    Observation lastReport;
 
     Tracked(Launch launch, Stage stage, String node) {
         Seat seat = launch.attempt().seat();

@@ -1,7 +1,5 @@
 package dev.sortie.backend.runner;
 
-import java.util.function.Function;
-
 import dev.sortie.backend.Launch;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Tree;
@@ -10,6 +8,7 @@ import dev.sortie.model.state.Phase;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -29,11 +28,14 @@ public interface Workspaces {
     }
 
     /** What to bring back of an attempt, beside its log. */
-enum Wanted { LOG,
-/** What a failed attempt left of its outputs. Its workspace may be kept. */
-REMAINS, OUTPUTS }
+    enum Wanted {
+        LOG,
+        /** What a failed attempt left of its outputs. Its workspace may be kept. */
+        REMAINS,
+        OUTPUTS
+    }
 
-/** An attempt whose end is committed. */
+    /** An attempt whose end is committed. */
     record Released(Launch launch, Phase end) {}
 
     /** Whether each call costs a trip to the node, so that it should be given many attempts at once. */

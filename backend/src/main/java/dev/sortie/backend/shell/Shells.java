@@ -55,7 +55,8 @@ public final class Shells implements Closeable {
     public static String path(String path) {
         return path.startsWith("/")
                 ? Shell.quote(path)
-                : "\"$HOME\"/" + Shell.quote(path.equals("~") || path.equals("~/") ? "." : path.replaceFirst("^~/", ""));
+                : "\"$HOME\"/"
+                        + Shell.quote(path.equals("~") || path.equals("~/") ? "." : path.replaceFirst("^~/", ""));
     }
 
     public static String words(Collection<String> words) {

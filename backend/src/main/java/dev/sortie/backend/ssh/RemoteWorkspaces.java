@@ -1,7 +1,5 @@
 package dev.sortie.backend.ssh;
 
-import java.util.function.Function;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.backend.Activities;
@@ -17,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -30,12 +29,14 @@ public final class RemoteWorkspaces implements Workspaces {
 
     private final Site site;
     private final LongSupplier cacheLimit;
-    private final Activities activities; private final boolean keepClaims;
+    private final Activities activities;
+    private final boolean keepClaims;
     /** Read from the node when first needed, and again after anything has gone wrong. */
     private @Nullable NodeCache cache;
 
     /** With {@code keepClaims}, a released attempt's log is emptied rather than removed. */
-public RemoteWorkspaces(Site site, LongSupplier cacheLimit, Activities activities, boolean keepClaims) { this.keepClaims = keepClaims;
+    public RemoteWorkspaces(Site site, LongSupplier cacheLimit, Activities activities, boolean keepClaims) {
+        this.keepClaims = keepClaims;
         this.site = site;
         this.cacheLimit = cacheLimit;
         this.activities = activities;
@@ -103,22 +104,29 @@ public RemoteWorkspaces(Site site, LongSupplier cacheLimit, Activities activitie
     }
 
     @Override
-    public Map<AttemptId, Collected> collect(List<Launch> launches, Function<Launch, Wanted> wanted) throws IOException {
+    public Map<AttemptId, Collected> collect(List<Launch> launches, Function<Launch, Wanted> wanted)
+            throws IOException {
         return Download.of(site, launches, it -> wanted.apply(it) != Wanted.LOG);
     }
 
     @Override
     public void release(List<Released> attempts) throws IOException {
         var script = new StringBuilder(REMOVE);
-        var gone = new ArrayList<String>(); var claims = new ArrayList<String>(); var outdated = new ArrayList<String>();
+        var gone = new ArrayList<String>();
+        var claims = new ArrayList<String>();
+        var outdated = new ArrayList<String>();
         for (Released it : attempts) {
             Launch launch = it.launch();
             String failed = "work/" + launch.id().run() + "/failed";
             String kept = failed + "/" + launch.task().id();
-            gone.add(Site.ownFolder(launch)); gone.addAll(launch.metrics().toFile().exists() ? List.of(Site.metrics(launch)) : List.of());
+            gone.add(Site.ownFolder(launch));
+            gone.addAll(launch.metrics().toFile().exists() ? List.of(Site.metrics(launch)) : List.of());
             // A withdrawn attempt's order may still be queued, so its log stays as the claim until no slot is left.
             (keepClaims || it.end() == Phase.WITHDRAWN ? claims : gone).add(Site.log(launch));
-            if (it.end() == Phase.SUCCEEDED) { gone.add(Site.folder(launch)); outdated.add(kept); }
+            if (it.end() == Phase.SUCCEEDED) {
+                gone.add(Site.folder(launch));
+                outdated.add(kept);
+            }
             if (it.end() == Phase.FAILED) {
                 script.append("remove ")
                         .append(kept)
@@ -135,7 +143,9 @@ public RemoteWorkspaces(Site site, LongSupplier cacheLimit, Activities activitie
                         .append('\n');
             }
         }
-        site.run(script + "set -- work/*/failed/*; [[ ! -e $1 ]] || remove " + String.join(" ", outdated) + "\nfor f in " + String.join(" ", claims) + "; do [[ ! -s $f ]] || : >$f; done\nremove " + gone.stream().distinct().collect(Collectors.joining(" ")));
+        site.run(script + "set -- work/*/failed/*; [[ ! -e $1 ]] || remove " + String.join(" ", outdated)
+                + "\nfor f in " + String.join(" ", claims) + "; do [[ ! -s $f ]] || : >$f; done\nremove "
+                + gone.stream().distinct().collect(Collectors.joining(" ")));
     }
 
     @Override

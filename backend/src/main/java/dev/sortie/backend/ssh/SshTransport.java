@@ -181,7 +181,7 @@ public final class SshTransport implements Transport {
         BiConsumer<String, @Nullable Object> option =
                 (flag, value) -> words.addAll(value == null ? List.of() : List.of(flag, value.toString()));
         option.accept("-F", login.sshConfig());
-option.accept("-o", login.proxyCommand() == null ? null : "ProxyCommand=" + login.proxyCommand());
+        option.accept("-o", login.proxyCommand() == null ? null : "ProxyCommand=" + login.proxyCommand());
         option.accept("-p", login.port());
         option.accept("-l", login.user());
         option.accept("-i", login.keyFile());

@@ -1,7 +1,5 @@
 package dev.sortie.backend.ssh;
 
-import java.util.function.LongConsumer;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -25,6 +23,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -43,16 +42,17 @@ final class Upload {
     private record Layout(Tree files, Map<String, String> texts) {}
 
     private static final int SMALL_TREE = 32;
-private static final int TINY_FILE = 1024;
-private static final String TOGETHER = "incoming/together";
+    private static final int TINY_FILE = 1024;
+    private static final String TOGETHER = "incoming/together";
 
-private final Site site;
+    private final Site site;
     private final NodeCache cache;
     private final Predicate<Launch> wanted;
     private final Map<Layout, String> layouts = new LinkedHashMap<>();
     /** By workspace. */
-private final Map<String, Layout> small = new LinkedHashMap<>();
-private final Map<Hash, NodeCache.Held> missing = new LinkedHashMap<>();
+    private final Map<String, Layout> small = new LinkedHashMap<>();
+
+    private final Map<Hash, NodeCache.Held> missing = new LinkedHashMap<>();
     private final Map<AttemptId, String> failures = new HashMap<>();
     private final List<Launch> launches = new ArrayList<>();
     private final Set<String> folders = new LinkedHashSet<>();
@@ -78,11 +78,17 @@ private final Map<Hash, NodeCache.Held> missing = new LinkedHashMap<>();
         folders.addAll(List.of(Site.logFolder(launch), own));
         var script = new StringBuilder();
         if (!contents.files().isEmpty() || !contents.texts().isEmpty()) {
- var layout = new Layout(contents.files(), contents.texts());
- if (isSmall(contents.files())) { small.put(own, layout); } else {
-   script.append("cp -pRP ").append(layouts.computeIfAbsent(layout, it -> "incoming/tree" + layouts.size())).append("/. ").append(own).append(" || exit\n");
- }
-otherModes(contents.files())
+            var layout = new Layout(contents.files(), contents.texts());
+            if (isSmall(contents.files())) {
+                small.put(own, layout);
+            } else {
+                script.append("cp -pRP ")
+                        .append(layouts.computeIfAbsent(layout, it -> "incoming/tree" + layouts.size()))
+                        .append("/. ")
+                        .append(own)
+                        .append(" || exit\n");
+            }
+            otherModes(contents.files())
                     .forEach((mode, paths) -> script.append("printf '%s\\0' ")
                             .append(Shells.words(
                                     paths.stream().map(it -> own + "/" + it).toList()))
@@ -125,7 +131,11 @@ otherModes(contents.files())
         if (launches.isEmpty()) {
             return failures;
         }
-        String make = "mkdir -p " + String.join(" ", folders) + " || exit\n" + (small.isEmpty() ? "" : "[[ ! -d " + TOGETHER + " ]] || cp -pRP " + TOGETHER + "/work/. work || exit\n") + copies;
+        String make = "mkdir -p " + String.join(" ", folders) + " || exit\n"
+                + (small.isEmpty()
+                        ? ""
+                        : "[[ ! -d " + TOGETHER + " ]] || cp -pRP " + TOGETHER + "/work/. work || exit\n")
+                + copies;
         var said = new ByteArrayOutputStream();
         if (layouts.isEmpty() && small.isEmpty()) {
             said.writeBytes(site.shells().bytes(site.script(make)));
@@ -160,7 +170,9 @@ otherModes(contents.files())
                     throw SortieException.notFound(
                             "could not start: '" + entry.path() + "' is missing from the file store");
                 }
-                if (isCached(entry, files)) { more.putIfAbsent(hash, new NodeCache.Held(hash, entry.mode() | 0400, entry.size())); }
+                if (isCached(entry, files)) {
+                    more.putIfAbsent(hash, new NodeCache.Held(hash, entry.mode() | 0400, entry.size()));
+                }
             }
         }
         missing.putAll(more);
@@ -174,7 +186,9 @@ otherModes(contents.files())
     /** Links share a mode, so the files whose content is cached with another are put right after the copy. */
     private Map<Integer, List<String>> otherModes(Tree files) {
         return files.entries().stream()
-                .filter(it -> it.hash() != null && isCached(it, files) && requireNonNull(held(it.hash())).mode() != it.mode())
+                .filter(it -> it.hash() != null
+                        && isCached(it, files)
+                        && requireNonNull(held(it.hash())).mode() != it.mode())
                 .collect(Collectors.groupingBy(
                         Tree.Entry::mode, Collectors.mapping(Tree.Entry::path, Collectors.toList())));
     }
@@ -196,23 +210,35 @@ otherModes(contents.files())
             });
             tar.hardLink(file.path(), "incoming/" + file.hash(), file.mode());
         }
-        for (var layout : layouts.entrySet()) { write(tar, layout.getKey(), layout.getValue(), layout.getValue(), blobs); }
-for (var own : small.entrySet()) { write(tar, own.getValue(), own.getKey(), TOGETHER + "/" + own.getKey(), blobs); }
-tar.finish();
+        for (var layout : layouts.entrySet()) {
+            write(tar, layout.getKey(), layout.getValue(), layout.getValue(), blobs);
+        }
+        for (var own : small.entrySet()) {
+            write(tar, own.getValue(), own.getKey(), TOGETHER + "/" + own.getKey(), blobs);
+        }
+        tar.finish();
     }
 
-private void write(Tar tar, Layout layout, String folder, String linkFolder, Blobs blobs) throws IOException {
- for (var text : layout.texts().entrySet()) {
-   byte[] bytes = text.getValue().getBytes(UTF_8);
-   tar.file(folder + "/" + text.getKey(), 0644, bytes.length, out -> out.write(bytes));
- }
- for (Tree.Entry entry : layout.files().entries()) {
-   NodeCache.Held file = entry.hash() != null && isCached(entry, layout.files()) ? held(entry.hash()) : null;
-   if (file == null) { tar.add(folder, entry, blobs); } else { tar.hardLink(linkFolder + "/" + entry.path(), file.path(), file.mode()); }
- }
-}
+    private void write(Tar tar, Layout layout, String folder, String linkFolder, Blobs blobs) throws IOException {
+        for (var text : layout.texts().entrySet()) {
+            byte[] bytes = text.getValue().getBytes(UTF_8);
+            tar.file(folder + "/" + text.getKey(), 0644, bytes.length, out -> out.write(bytes));
+        }
+        for (Tree.Entry entry : layout.files().entries()) {
+            NodeCache.Held file = entry.hash() != null && isCached(entry, layout.files()) ? held(entry.hash()) : null;
+            if (file == null) {
+                tar.add(folder, entry, blobs);
+            } else {
+                tar.hardLink(linkFolder + "/" + entry.path(), file.path(), file.mode());
+            }
+        }
+    }
 
-private static boolean isSmall(Tree files) { return files.entries().size() <= SMALL_TREE; }
+    private static boolean isSmall(Tree files) {
+        return files.entries().size() <= SMALL_TREE;
+    }
 
-private static boolean isCached(Tree.Entry file, Tree among) { return file.size() > (isSmall(among) ? TINY_FILE : 0); }
+    private static boolean isCached(Tree.Entry file, Tree among) {
+        return file.size() > (isSmall(among) ? TINY_FILE : 0);
+    }
 }

@@ -1,26 +1,29 @@
 package dev.sortie.backend.batch;
 
-import dev.sortie.backend.dialect.Listed;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Arrays;
-import org.junit.jupiter.api.Test;
-import java.util.function.BiFunction;
-import dev.sortie.model.config.BatchConfig;
-import dev.sortie.model.Resources;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
-import dev.sortie.backend.dialect.Dialect;
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sortie.backend.dialect.Dialect;
+import dev.sortie.backend.dialect.Listed;
+import dev.sortie.model.Resources;
+import dev.sortie.model.config.BatchConfig;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PackingTest {
     private static final Dialect.Limits NODES = new Dialect.Limits(4, 16, 16, 64L << 30, 4, "a100", 3600);
-    private static final BatchConfig CONFIG = new BatchConfig(new BatchConfig.Size(0, 0, 0, 0, 0, 0),
-            new BatchConfig.Header("q", "acct", null, null, null, "smp", null, List.of(), List.of("module purge", "#X raw"), false),
+    private static final BatchConfig CONFIG = new BatchConfig(
+            new BatchConfig.Size(0, 0, 0, 0, 0, 0),
+            new BatchConfig.Header(
+                    "q", "acct", null, null, null, "smp", null, List.of(), List.of("module purge", "#X raw"), false),
             new BatchConfig.Pace(10, Duration.ZERO, Duration.ZERO, Duration.ZERO, Duration.ZERO, 1, 1));
 
     private static Packing pack(int waiting, Map<String, String> resources) {
@@ -33,7 +36,9 @@ class PackingTest {
         assertThat(pack(3, Map.of()).request().cpus()).isEqualTo(3);
         assertThat(pack(100, Map.of("memory", "20GB")).slots()).isEqualTo(3);
         assertThat(pack(100, Map.of("gpus", "0.5")).request()).isEqualTo(new Dialect.Request(1, 8, 4, null, 0));
-        assertThat(pack(100, Map.of("cpus", "12"))).extracting(Packing::slots, Packing::take).containsExactly(1, 1);
+        assertThat(pack(100, Map.of("cpus", "12")))
+                .extracting(Packing::slots, Packing::take)
+                .containsExactly(1, 1);
         assertThat(pack(20, Map.of("time", "10m")).seconds()).isEqualTo(2 * 600 + 70);
         assertThat(pack(900, Map.of("time", "10m")).seconds()).isEqualTo(3600);
     }
@@ -48,9 +53,17 @@ class PackingTest {
             """)
     void resourcesBecomeDirectivesBeforeAnyCommand(String type, String expected) {
         Dialect dialect = Dialect.of(type);
-        Packing packing = pack(1, Map.of("nodes", "2", "cpus", "4", "gpus", "4", "gpu_type", "a100", "memory", "8GB", "time", "30m"));
-        List<String> header = JobScript.of(dialect, CONFIG, "job", packing, "/w", "/bin", null).lines().takeWhile(it -> it.startsWith("#")).toList();
-        assertThat(header).containsSequence(Arrays.stream(expected.split("; ")).map(it -> dialect.prefix() + " " + it).toList()).endsWith("#X raw");
+        Packing packing = pack(
+                1, Map.of("nodes", "2", "cpus", "4", "gpus", "4", "gpu_type", "a100", "memory", "8GB", "time", "30m"));
+        List<String> header = JobScript.of(dialect, CONFIG, "job", packing, "/w", "/bin", null)
+                .lines()
+                .takeWhile(it -> it.startsWith("#"))
+                .toList();
+        assertThat(header)
+                .containsSequence(Arrays.stream(expected.split("; "))
+                        .map(it -> dialect.prefix() + " " + it)
+                        .toList())
+                .endsWith("#X raw");
     }
 
     @Test
@@ -58,10 +71,18 @@ class PackingTest {
         Resources small = Resources.parse(Map.of());
         Resources gpu = Resources.parse(Map.of("gpus", "1"));
         BiFunction<Resources, Integer, Packing> cut = (kind, tasks) -> Packing.of(kind, tasks, CONFIG, NODES, 10);
-        assertThat(Demand.plan(List.of(new Demand.Waiting(small, 1000, "a"), new Demand.Waiting(gpu, 5, "b")), List.of(), 5, cut).submit())
-                .extracting(Packing::slots).containsExactly(16, 4, 16, 1, 16);
-        List<Allocation> queued = List.of(new Allocation("one", cut.apply(small, 16)), new Allocation("two", cut.apply(small, 16)));
-        assertThat(Demand.plan(List.of(new Demand.Waiting(small, 10, "a")), queued, 5, cut)).isEqualTo(new Demand.Plan(List.of(), List.of(queued.get(1))));
+        assertThat(Demand.plan(
+                                List.of(new Demand.Waiting(small, 1000, "a"), new Demand.Waiting(gpu, 5, "b")),
+                                List.of(),
+                                5,
+                                cut)
+                        .submit())
+                .extracting(Packing::slots)
+                .containsExactly(16, 4, 16, 1, 16);
+        List<Allocation> queued =
+                List.of(new Allocation("one", cut.apply(small, 16)), new Allocation("two", cut.apply(small, 16)));
+        assertThat(Demand.plan(List.of(new Demand.Waiting(small, 10, "a")), queued, 5, cut))
+                .isEqualTo(new Demand.Plan(List.of(), List.of(queued.get(1))));
     }
 
     @Test
@@ -70,7 +91,7 @@ class PackingTest {
         job.id = "7";
         job.node = "node1";
         Map<String, Listed> reusedId = StatusBoard.byName(Dialect.of("slurm").listed("7|COMPLETED|None|another"));
-IntStream.range(0, 5).forEach(i -> job.see(reusedId.get(job.name)));
+        IntStream.range(0, 5).forEach(i -> job.see(reusedId.get(job.name)));
         assertThat(job.over(Duration.ZERO, Duration.ofHours(1))).isFalse();
         assertThat(job.over(Duration.ZERO, Duration.ZERO)).isTrue();
     }
@@ -79,8 +100,11 @@ IntStream.range(0, 5).forEach(i -> job.see(reusedId.get(job.name)));
     void poolsOfOneClusterShareAQueryAndAFailureListsNothingAsFact() {
         var board = new StatusBoard();
         var asked = new AtomicInteger();
-        StatusBoard.Commands failing = command -> { throw new IOException("timed out " + asked.incrementAndGet()); };
+        StatusBoard.Commands failing = command -> {
+            throw new IOException("timed out " + asked.incrementAndGet());
+        };
         board.get(Dialect.of("slurm"), failing, Duration.ofHours(1));
-        assertThat(board.get(Dialect.of("slurm"), failing, Duration.ofHours(1)).failure()).isEqualTo("timed out 1");
+        assertThat(board.get(Dialect.of("slurm"), failing, Duration.ofHours(1)).failure())
+                .isEqualTo("timed out 1");
     }
 }

@@ -1,7 +1,5 @@
 package dev.sortie.backend.runner;
 
-import dev.sortie.model.Resources;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -10,6 +8,7 @@ import dev.sortie.backend.Launch;
 import dev.sortie.backend.local.LocalLink;
 import dev.sortie.backend.local.LocalWorkspaces;
 import dev.sortie.model.AttemptId;
+import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Value;
@@ -124,7 +123,9 @@ class RunnerTest {
                 attempt,
                 task,
                 script,
-                null, Resources.parse(Map.of("time", seconds + "s")), shell,
+                null,
+                Resources.parse(Map.of("time", seconds + "s")),
+                shell,
                 variables,
                 List.of(),
                 folder.toString(),

@@ -27,7 +27,8 @@ public final class Follower {
     private final Instant began = Instant.now();
     private Instant printedAt = began;
     private Instant activityAt = Instant.EPOCH;
-    private List<String> problems = List.of(); private List<String> activities = List.of();
+    private List<String> problems = List.of();
+    private List<String> activities = List.of();
 
     public Follower(SortieClient client, Terminal terminal) {
         this.client = client;
@@ -96,8 +97,11 @@ public final class Follower {
     }
 
     private void printProblems(RunView run) {
-        if (!run.activities().isEmpty() && !run.activities().equals(activities) && Duration.between(activityAt, Instant.now()).toSeconds() >= 3) {
-            activities = run.activities(); activities.forEach(terminal::note);
+        if (!run.activities().isEmpty()
+                && !run.activities().equals(activities)
+                && Duration.between(activityAt, Instant.now()).toSeconds() >= 3) {
+            activities = run.activities();
+            activities.forEach(terminal::note);
             activityAt = Instant.now();
         }
         var now = new ArrayList<>(run.problems());

@@ -26,8 +26,9 @@ public final class Previewer {
             table.print(terminal);
             terminal.print(
                     step.count() > ROWS_PER_STEP ? "  ... and " + (step.count() - ROWS_PER_STEP) + " more\n" : "");
-step.jobScripts().forEach((pool, script) -> terminal.print("Its first job on " + pool + ":\n" + script.indent(2)));
-}
+            step.jobScripts()
+                    .forEach((pool, script) -> terminal.print("Its first job on " + pool + ":\n" + script.indent(2)));
+        }
         int total =
                 preview.steps().stream().mapToInt(Preview.StepPreview::count).sum();
         int checked =

@@ -6,11 +6,19 @@ import org.jspecify.annotations.Nullable;
 /** A pool's capacity and use. {@code queued} counts ready tasks that may run here. */
 public record PoolView(
         String name, String type, long queued, @Nullable String paused, List<NodeView> nodes, List<JobView> jobs) {
-/** A job of a batch pool, with the scheduler's reason if it waits, and its running tasks as {@code RUN/TASK}. */
-public record JobView(@Nullable String id, String name, String state, @Nullable String reason, @Nullable String node, int slots, List<String> holders) {}
+    /** A job of a batch pool, with the scheduler's reason if it waits, and its running tasks as {@code RUN/TASK}. */
+    public record JobView(
+            @Nullable String id,
+            String name,
+            String state,
+            @Nullable String reason,
+            @Nullable String node,
+            int slots,
+            List<String> holders) {}
 
-public PoolView withJobs(List<JobView> all) { return new PoolView(name, type, queued, paused, nodes, all); }
-
+    public PoolView withJobs(List<JobView> all) {
+        return new PoolView(name, type, queued, paused, nodes, all);
+    }
 
     /** A node. {@code closed} says why it gets no work, if so. */
     public record NodeView(

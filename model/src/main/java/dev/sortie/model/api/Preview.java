@@ -10,11 +10,11 @@ import java.util.Map;
 public record Preview(String name, List<StepPreview> steps) {
 
     /**
- * A step, with its first tasks.
- *
- * @param cached the predicted hits among its first {@code checked} tasks
- * @param jobScripts what would be submitted for its first task, by batch pool
- */
+     * A step, with its first tasks.
+     *
+     * @param cached the predicted hits among its first {@code checked} tasks
+     * @param jobScripts what would be submitted for its first task, by batch pool
+     */
     public record StepPreview(
             String name,
             int count,
@@ -23,7 +23,8 @@ public record Preview(String name, List<StepPreview> steps) {
             String command,
             List<String> pools,
             List<String> after,
-            List<TaskPreview> tasks, Map<String, String> jobScripts) {}
+            List<TaskPreview> tasks,
+            Map<String, String> jobScripts) {}
 
     /** A task, with what the cache would do for it and why. */
     public record TaskPreview(

@@ -26,8 +26,8 @@ public record Reason(
         NO_FIT,
         PAUSED,
         NODE_SILENT,
-/** It waits for a job of a batch scheduler. */
-BATCH_QUEUE,
+        /** It waits for a job of a batch scheduler. */
+        BATCH_QUEUE,
         STARTING,
         RUNNING,
         STOPPING,

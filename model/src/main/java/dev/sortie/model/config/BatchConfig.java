@@ -1,16 +1,16 @@
 package dev.sortie.model.config;
 
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import java.util.List;
 import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** How a pool uses its cluster's batch scheduler. */
 public record BatchConfig(Size size, Header header, Pace pace) {
     /** What may stand in a directive as a name. */
-public static final Pattern WORD = Pattern.compile("[\\w.,:@/+*-]{1,200}");
+    public static final Pattern WORD = Pattern.compile("[\\w.,:@/+*-]{1,200}");
 
-public static final List<String> TYPES = List.of("slurm", "pbs", "torque", "sge", "lsf");
+    public static final List<String> TYPES = List.of("slurm", "pbs", "torque", "sge", "lsf");
 
     /**
      * The most that one job for many tasks asks for. What is 0 is asked of the scheduler, or has no limit.

@@ -1,10 +1,9 @@
 package dev.sortie.model.config;
 
-import org.jspecify.annotations.Nullable;
-
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The server's settings.
@@ -21,9 +20,10 @@ public record Config(
         Duration idleExit) {
 
     /**
- * A pool of this machine, of SSH hosts, or of a cluster, whose one host is its login node.
- *
- * @param imported whether it was made for another tool's file, rather than written in the config
- */
-public record PoolConfig(String type, List<HostConfig> hosts, @Nullable BatchConfig batch, boolean imported, Duration lostAfter) {}
+     * A pool of this machine, of SSH hosts, or of a cluster, whose one host is its login node.
+     *
+     * @param imported whether it was made for another tool's file, rather than written in the config
+     */
+    public record PoolConfig(
+            String type, List<HostConfig> hosts, @Nullable BatchConfig batch, boolean imported, Duration lostAfter) {}
 }

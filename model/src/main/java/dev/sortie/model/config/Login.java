@@ -19,7 +19,8 @@ public record Login(
         @Nullable Secret key,
         @Nullable Secret password,
         @Nullable Secret totp,
-        @Nullable String command, @Nullable String proxyCommand) {
+        @Nullable String command,
+        @Nullable String proxyCommand) {
     public static final Pattern NAME = Pattern.compile("[\\w:][\\w.:@-]{0,200}");
 
     public Login {

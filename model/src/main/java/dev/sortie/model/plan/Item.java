@@ -17,7 +17,8 @@ public record Item(
         @Nullable String name,
         Map<String, Value> params,
         @Nullable String folder,
-        @Nullable Job job, @Nullable String into) {
+        @Nullable Job job,
+        @Nullable String into) {
     static final Item NONE = new Item(null, Map.of(), null, null, null);
 
     public Item {

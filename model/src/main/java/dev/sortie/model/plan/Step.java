@@ -15,7 +15,14 @@ import org.jspecify.annotations.Nullable;
  * @param repeat the number of rounds, or 0 for a step without rounds
  * @param tolerance null if every task must succeed
  */
-public record Step(String name, Job job, @Nullable String each, List<Item> items, List<Axis> matrix, int repeat, @Nullable Tolerance tolerance) {
+public record Step(
+        String name,
+        Job job,
+        @Nullable String each,
+        List<Item> items,
+        List<Axis> matrix,
+        int repeat,
+        @Nullable Tolerance tolerance) {
     public static final Pattern NAME = Pattern.compile("[A-Za-z_][A-Za-z0-9_-]{0,63}");
 
     public Step {

@@ -98,12 +98,12 @@ public final class TaskGraph {
     }
 
     /** How many tasks of a step must succeed. */
-public int needed(String step) {
-Tolerance tolerance = step(step).tolerance();
-return tolerance == null ? size(step) : tolerance.needed(size(step));
-}
+    public int needed(String step) {
+        Tolerance tolerance = step(step).tolerance();
+        return tolerance == null ? size(step) : tolerance.needed(size(step));
+    }
 
-/** How many tasks of a step belong to each task of its {@code each} step. */
+    /** How many tasks of a step belong to each task of its {@code each} step. */
     public int perParent(String step) {
         return sized(step).perParent();
     }
@@ -237,7 +237,9 @@ return tolerance == null ? size(step) : tolerance.needed(size(step));
 
     /** The task's own folder, if its outputs return into it rather than into the results folder. */
     public Optional<String> returnFolder(TaskId id) {
-        return step(id.step()).returnsToFolders() ? Optional.ofNullable(item(id).folder()).or(() -> Optional.ofNullable(item(id).into())) : Optional.empty();
+        return step(id.step()).returnsToFolders()
+                ? Optional.ofNullable(item(id).folder()).or(() -> Optional.ofNullable(item(id).into()))
+                : Optional.empty();
     }
 
     private boolean descendsFrom(Step step, String ancestor) {

@@ -1,7 +1,7 @@
 package dev.sortie.model.plan;
 
-import java.math.BigDecimal;
 import dev.sortie.model.SortieException;
+import java.math.BigDecimal;
 
 /**
  * How many of a step's tasks may fail or stay unfinished without failing the step.

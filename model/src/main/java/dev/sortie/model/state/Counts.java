@@ -57,8 +57,6 @@ public record Counts(
         return total - waiting - ready - running;
     }
 
-
-
     /** The states that have tasks, such as "2 running, 5 succeeded". */
     public String describe() {
         return Arrays.stream(TaskState.values())

@@ -21,17 +21,19 @@ public record Failure(Kind kind, String message, @Nullable String lastLine) {
         /** Its image could not be pulled or built. */
         IMAGE,
         /** A batch scheduler would not take, or could not start, a job for it. */
-REFUSED,
-/** Its batch job was cancelled, preempted or ran out of time. This spends none of the task's retries. */
-EVICTED,
-/** Killed from outside, or its runner or node went away. This spends none of the task's retries. */
+        REFUSED,
+        /** Its batch job was cancelled, preempted or ran out of time. This spends none of the task's retries. */
+        EVICTED,
+        /** Killed from outside, or its runner or node went away. This spends none of the task's retries. */
         LOST,
         /** Ended by Sortie on request. */
         STOPPED;
 
-/** Whether it counts against the task's {@code retries}. */
-public boolean isOwn() { return this != EVICTED && this != LOST && this != STOPPED; }
-}
+        /** Whether it counts against the task's {@code retries}. */
+        public boolean isOwn() {
+            return this != EVICTED && this != LOST && this != STOPPED;
+        }
+    }
 
     public Failure(Kind kind, String message) {
         this(kind, message, null);

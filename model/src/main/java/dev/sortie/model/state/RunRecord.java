@@ -40,15 +40,6 @@ public record RunRecord(
     }
 
     public RunRecord ended(Map<String, Counts> counts, RunState outcome, long now) {
-        return new RunRecord(
-                id,
-                sequence,
-                name,
-                plan,
-                submittedAt,
-                now,
-                outcome,
-                cancelledSteps,
-                counts);
+        return new RunRecord(id, sequence, name, plan, submittedAt, now, outcome, cancelledSteps, counts);
     }
 }

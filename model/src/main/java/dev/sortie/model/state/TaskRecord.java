@@ -15,4 +15,6 @@ public record TaskRecord(
         TaskId id,
         TaskState state,
         int failures,
-        int losses, int evictions, @Nullable Result result) {}
+        int losses,
+        int evictions,
+        @Nullable Result result) {}

@@ -1,16 +1,11 @@
 package dev.sortie.server.loop;
 
-import dev.sortie.spec.config.ImportedPools;
-
-import dev.sortie.backend.batch.BatchPool;
-import dev.sortie.backend.batch.StatusBoard;
-import java.util.stream.Stream;
-import java.util.concurrent.CompletableFuture;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Backend;
 import dev.sortie.backend.Launch;
+import dev.sortie.backend.batch.BatchPool;
+import dev.sortie.backend.batch.StatusBoard;
 import dev.sortie.backend.host.Forgotten;
 import dev.sortie.backend.host.Host;
 import dev.sortie.files.Disk;
@@ -23,6 +18,7 @@ import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Pool;
 import dev.sortie.server.runs.Cache;
+import dev.sortie.spec.config.ImportedPools;
 import dev.sortie.store.Store;
 import java.io.File;
 import java.io.IOException;
@@ -33,9 +29,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,9 +45,9 @@ public final class Backends implements Cache.Pools, AutoCloseable {
     private static final long RESERVE_BYTES = 32L << 20;
 
     /** Stands for the host of a batch pool. No host has this name. */
-private static final String LOGIN_NODE = "(login node)";
+    private static final String LOGIN_NODE = "(login node)";
 
-private record Key(String pool, String host) {}
+    private record Key(String pool, String host) {}
 
     private final Home home;
     private final Store store;
@@ -59,8 +57,8 @@ private record Key(String pool, String host) {}
     private final Map<Key, Host> hosts = new ConcurrentHashMap<>();
 
     private final Map<String, BatchPool> clusters = new ConcurrentHashMap<>();
-private final Map<List<Object>, StatusBoard> boards = new ConcurrentHashMap<>();
-private final Map<List<String>, Backend> backends = new ConcurrentHashMap<>();
+    private final Map<List<Object>, StatusBoard> boards = new ConcurrentHashMap<>();
+    private final Map<List<String>, Backend> backends = new ConcurrentHashMap<>();
     private final Set<String> knownSites = new HashSet<>();
     private Consumer<List<Observation>> reports = observations -> {};
 
@@ -94,31 +92,52 @@ private final Map<List<String>, Backend> backends = new ConcurrentHashMap<>();
     }
 
     /** The hosts that the config lists for a pool, with their latest settings. */
-public List<Host> hosts(String pool) {
- Config.PoolConfig settings = config.get().pools().get(pool);
- if (settings == null) { return List.of(); }
- return settings.hosts().stream().map(listed -> {
-   boolean batch = settings.batch() != null;
-   Host host = hosts.computeIfAbsent(new Key(pool, batch ? LOGIN_NODE : listed.login() == null ? "" : listed.name()), key -> new Host(pool, listed, batch, shared));
-   host.configure(listed);
-   if (batch) {
-     clusters.computeIfAbsent(pool, it -> new BatchPool(pool, settings, host, shared.homeId(), cluster -> boards.computeIfAbsent(cluster, any -> new StatusBoard()))).configure(settings);
-   }
-   return host;
- }).toList();
+    public List<Host> hosts(String pool) {
+        Config.PoolConfig settings = config.get().pools().get(pool);
+        if (settings == null) {
+            return List.of();
+        }
+        return settings.hosts().stream()
+                .map(listed -> {
+                    boolean batch = settings.batch() != null;
+                    Host host = hosts.computeIfAbsent(
+                            new Key(pool, batch ? LOGIN_NODE : listed.login() == null ? "" : listed.name()),
+                            key -> new Host(pool, listed, batch, shared));
+                    host.configure(listed);
+                    if (batch) {
+                        clusters.computeIfAbsent(
+                                        pool,
+                                        it -> new BatchPool(
+                                                pool,
+                                                settings,
+                                                host,
+                                                shared.homeId(),
+                                                cluster -> boards.computeIfAbsent(cluster, any -> new StatusBoard())))
+                                .configure(settings);
+                    }
+                    return host;
+                })
+                .toList();
     }
 
     /** The pool, if the config has it as a batch pool. */
     public Optional<BatchPool> cluster(String pool) {
-      return Optional.ofNullable(config.get().pools().get(pool)).map(Config.PoolConfig::batch).filter(it -> !hosts(pool).isEmpty()).map(it -> clusters.get(pool));
+        return Optional.ofNullable(config.get().pools().get(pool))
+                .map(Config.PoolConfig::batch)
+                .filter(it -> !hosts(pool).isEmpty())
+                .map(it -> clusters.get(pool));
     }
 
     /** Looks at those of a pool's hosts that are due for it or, if {@code afresh}, at all that answer. */
     public List<CompletableFuture<?>> look(String pool, boolean afresh) {
-      return hosts(pool).stream().<CompletableFuture<?>>map(host -> {
-        CompletableFuture<?> look = host.look(afresh && host.answers());
-        return cluster(pool).<CompletableFuture<?>>map(it -> it.after(look)).orElse(look);
-      }).toList();
+        return hosts(pool).stream()
+                .<CompletableFuture<?>>map(host -> {
+                    CompletableFuture<?> look = host.look(afresh && host.answers());
+                    return cluster(pool)
+                            .<CompletableFuture<?>>map(it -> it.after(look))
+                            .orElse(look);
+                })
+                .toList();
     }
 
     /** The pools as they are now. This looks at disks, so the loop does not call it. */
@@ -126,23 +145,32 @@ public List<Host> hosts(String pool) {
         Map<String, Config.PoolConfig> configured = config.get().pools();
         String full = storeFull().orElse(null);
         // The GPUs that the server's machine is found to have go to the pool "local", less those that another lists.
-        List<String> listedHere = configured.values().stream().filter(it -> !it.imported())
+        List<String> listedHere = configured.values().stream()
+                .filter(it -> !it.imported())
                 .flatMap(it -> it.hosts().stream())
                 .filter(it -> it.login() == null && it.gpus() != null)
                 .flatMap(it -> requireNonNull(it.gpus()).stream())
                 .toList();
         var pools = new ArrayList<Pool>();
         configured.forEach((name, pool) -> {
-            hosts(name).forEach(this::remember); List<Node> nodes = hosts(name).stream().map(host -> host.node(gpu -> host.config().login() != null
-                                || (name.equals("local") && listedHere.stream().noneMatch(gpu::isNamed))))
+            hosts(name).forEach(this::remember);
+            List<Node> nodes = hosts(name).stream()
+                    .map(host -> host.node(gpu -> host.config().login() != null
+                            || (name.equals("local") && listedHere.stream().noneMatch(gpu::isNamed))))
                     .toList();
-            pools.add(cluster(name).map(it -> it.pool(full)).orElseGet(() -> new Pool(name, pool.type(), "", nodes, null, pool.lostAfter().toMillis(), full)));
+            pools.add(cluster(name)
+                    .map(it -> it.pool(full))
+                    .orElseGet(() -> new Pool(
+                            name, pool.type(), "", nodes, null, pool.lostAfter().toMillis(), full)));
         });
         return pools;
     }
 
     public List<String> activities(RunId run) {
-        return Stream.concat(hosts.values().stream().flatMap(it -> it.activities(run).stream()), clusters.values().stream().flatMap(it -> it.activities(run))).toList();
+        return Stream.concat(
+                        hosts.values().stream().flatMap(it -> it.activities(run).stream()),
+                        clusters.values().stream().flatMap(it -> it.activities(run)))
+                .toList();
     }
 
     /** Cleans up on the hosts that can be reached; the others are left for the next time. */
@@ -162,13 +190,16 @@ public List<Host> hosts(String pool) {
     }
 
     /** Forgets the pools that were made for other tools' files, unless a run names them. */
-public void retainImported(Set<String> named) throws IOException { new ImportedPools(home).retain(named); }
+    public void retainImported(Set<String> named) throws IOException {
+        new ImportedPools(home).retain(named);
+    }
 
-/** Lets go of the connections to the hosts of all other pools. */
+    /** Lets go of the connections to the hosts of all other pools. */
     public void restAllBut(Set<String> inUse) {
         hosts.forEach((key, host) -> {
             BatchPool cluster = clusters.get(key.pool());
-if (!inUse.contains(key.pool()) && (cluster == null || cluster.jobs().isEmpty())) {
+            if (!inUse.contains(key.pool())
+                    && (cluster == null || cluster.jobs().isEmpty())) {
                 host.rest();
             }
         });
@@ -182,7 +213,9 @@ if (!inUse.contains(key.pool()) && (cluster == null || cluster.jobs().isEmpty())
     @Override
     public List<String> digests(RunId run, String pool, @Nullable String node, Launch.Image image) {
         return hosts(pool).stream()
-                .filter(host -> node == null || cluster(pool).isPresent() ? host.answers() : host.name().equals(node))
+                .filter(host -> node == null || cluster(pool).isPresent()
+                        ? host.answers()
+                        : host.name().equals(node))
                 .flatMap(host -> host.imageDigest(run, image).stream())
                 .distinct()
                 .toList();
@@ -193,11 +226,15 @@ if (!inUse.contains(key.pool()) && (cluster == null || cluster.jobs().isEmpty())
     }
 
     Backend of(Attempt attempt) {
- if (attempt.seat() == null) {
-   BatchPool cluster = clusters.get(attempt.pool());
-   Host login = hosts.get(new Key(attempt.pool(), LOGIN_NODE));
-   return cluster == null || login == null ? new Forgotten(reports) : backends.computeIfAbsent(List.of(attempt.pool(), LOGIN_NODE, login.config().sharedFs() ? "" : attempt.site()), key -> cluster.backend(attempt.site(), reports));
- }
+        if (attempt.seat() == null) {
+            BatchPool cluster = clusters.get(attempt.pool());
+            Host login = hosts.get(new Key(attempt.pool(), LOGIN_NODE));
+            return cluster == null || login == null
+                    ? new Forgotten(reports)
+                    : backends.computeIfAbsent(
+                            List.of(attempt.pool(), LOGIN_NODE, login.config().sharedFs() ? "" : attempt.site()),
+                            key -> cluster.backend(attempt.site(), reports));
+        }
         // The server's own machine keeps its runner, whatever it is called now and wherever its workspaces are.
         Host host = hosts.getOrDefault(
                 new Key(attempt.pool(), String.valueOf(attempt.node())), hosts.get(new Key(attempt.pool(), "")));

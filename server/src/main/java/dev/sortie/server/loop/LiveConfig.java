@@ -1,12 +1,11 @@
 package dev.sortie.server.loop;
 
-import dev.sortie.spec.config.ImportedPools;
-
 import dev.sortie.files.Home;
 import dev.sortie.files.Stat;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.config.Config;
 import dev.sortie.spec.config.ConfigReader;
+import dev.sortie.spec.config.ImportedPools;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.function.Supplier;

@@ -124,7 +124,7 @@ public final class Storages {
                 .map(HostConfig::login)
                 .filter(Objects::nonNull)
                 .findFirst()
-                .orElseGet(() ->
-                        new Login(address.host(), address.port(), address.user(), null, null, null, null, null, null, null));
+                .orElseGet(() -> new Login(
+                        address.host(), address.port(), address.user(), null, null, null, null, null, null, null));
     }
 }

@@ -11,7 +11,6 @@ import dev.sortie.model.state.Seat;
 import dev.sortie.store.Store;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 
 /** Turns an attempt into all that a back end needs to run it. */
@@ -50,7 +49,7 @@ public final class Launches {
         var variables = new LinkedHashMap<String, String>();
         String cpus = Integer.toString(resources.cpus());
         // On several nodes the CPUs are MPI ranks, each of which gets one.
-Resources.THREAD_COUNTS.forEach(name -> variables.put(name, resources.nodes() > 1 ? "1" : cpus));
+        Resources.THREAD_COUNTS.forEach(name -> variables.put(name, resources.nodes() > 1 ? "1" : cpus));
         Seat seat = attempt.seat();
         if (seat != null) {
             variables.put("CUDA_VISIBLE_DEVICES", String.join(",", seat.gpus()));

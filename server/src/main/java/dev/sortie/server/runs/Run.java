@@ -56,6 +56,8 @@ public final class Run {
         return secrets;
     }
 
-/** A retry may fill gaps in a sweep that was gathered with them. */
-public void forgetGathered() { gathered.clear(); }
+    /** A retry may fill gaps in a sweep that was gathered with them. */
+    public void forgetGathered() {
+        gathered.clear();
+    }
 }

@@ -66,7 +66,9 @@ public final class Staging {
                 store.blobs(),
                 task -> store.tasks()
                         .get(run.id(), task)
-                        .filter(it -> it.state().successful()).map(TaskRecord::result).map(Result::outputs));
+                        .filter(it -> it.state().successful())
+                        .map(TaskRecord::result)
+                        .map(Result::outputs));
     }
 
     public Launch.Contents contents(Task task) {
@@ -214,17 +216,20 @@ public final class Staging {
         var entries = new ArrayList<Tree.Entry>();
         var texts = new LinkedHashMap<String, String>();
         // The tasks whose failure their step tolerates are left out.
-run.graph().tasks(step).forEach(producer -> outputs.apply(producer).ifPresent(all -> {
-            String folder = Integer.toString(producer.number());
-            Tree found = output(producer, all, path, input)
-                    .under(Tree.join(folder, path.literal().orElse("")));
-            entries.addAll(found.entries());
-            if (found.at(folder + "/params.json").isEmpty()) {
-                texts.put(
-                        folder + "/params.json",
-                        Value.toJson(run.graph().task(producer).params()) + "\n");
-            }
-        })); return Gathered.of(new Tree(entries), texts);
+        run.graph()
+                .tasks(step)
+                .forEach(producer -> outputs.apply(producer).ifPresent(all -> {
+                    String folder = Integer.toString(producer.number());
+                    Tree found = output(producer, all, path, input)
+                            .under(Tree.join(folder, path.literal().orElse("")));
+                    entries.addAll(found.entries());
+                    if (found.at(folder + "/params.json").isEmpty()) {
+                        texts.put(
+                                folder + "/params.json",
+                                Value.toJson(run.graph().task(producer).params()) + "\n");
+                    }
+                }));
+        return Gathered.of(new Tree(entries), texts);
     }
 
     /** The file or folder at a path; for a glob, a folder of the matches. */

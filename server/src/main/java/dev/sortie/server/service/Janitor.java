@@ -119,14 +119,17 @@ public final class Janitor {
             throw SortieException.unavailable("a run is waiting to be recorded, so the store can't be swept: "
                     + loop.trouble().orElse(""));
         }
-        var trees = new HashSet<Hash>(); var pools = new HashSet<String>();
+        var trees = new HashSet<Hash>();
+        var pools = new HashSet<String>();
         for (RunRecord run : store.runs().list(0)) {
             needed.accept(run.plan());
-            Plan plan = store.blobs().read(run.plan(), Plan.class); trees.addAll(plan.trees().values()); pools.addAll(plan.pools());
+            Plan plan = store.blobs().read(run.plan(), Plan.class);
+            trees.addAll(plan.trees().values());
+            pools.addAll(plan.pools());
             store.tasks().forEachHash(run.id(), needed);
         }
         backends.retainImported(pools);
-for (Hash tree : trees) {
+        for (Hash tree : trees) {
             needed.accept(tree);
             store.blobs().read(tree, Tree.class).hashes().forEach(needed);
         }

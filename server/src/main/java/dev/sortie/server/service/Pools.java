@@ -1,9 +1,6 @@
 package dev.sortie.server.service;
 
 import dev.sortie.backend.batch.BatchPool;
-import java.util.Map;
-
-import dev.sortie.backend.host.Host;
 import dev.sortie.backend.ssh.Logins;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
@@ -20,6 +17,7 @@ import dev.sortie.server.runs.Run;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -71,10 +69,13 @@ public final class Pools {
                 if (job.publish() != null) {
                     storages.resolve(job.publish());
                 }
-                if (job.resources().containsKey("gpu_memory") && job.pools().stream().anyMatch(it -> backends.cluster(it).isPresent())) {
- throw SortieException.badInput("step '" + step.name() + "' asks for 'gpu_memory', which a batch scheduler can't promise; ask for a 'gpu_type'");
-}
-if (!job.staged()
+                if (job.resources().containsKey("gpu_memory")
+                        && job.pools().stream()
+                                .anyMatch(it -> backends.cluster(it).isPresent())) {
+                    throw SortieException.badInput("step '" + step.name()
+                            + "' asks for 'gpu_memory', which a batch scheduler can't promise; ask for a 'gpu_type'");
+                }
+                if (!job.staged()
                         && job.pools().stream()
                                 .flatMap(pool -> backends.hosts(pool).stream())
                                 .anyMatch(host -> !host.config().sharedFs())) {
@@ -91,13 +92,20 @@ if (!job.staged()
     public List<PoolView> views() {
         requireGoodConfig();
         Set<String> inUse = loop.read((scheduler, now) -> scheduler.poolsInUse());
- List<String> shown = config.get().pools().entrySet().stream().filter(it -> !it.getValue().imported() || inUse.contains(it.getKey())).map(Map.Entry::getKey).toList();
- await(shown.stream().flatMap(pool -> backends.look(pool, true).stream()).toList());
- return loop.read((scheduler, now) -> scheduler.explainer().pools()).stream().filter(it -> shown.contains(it.name()))
-   .map(view -> backends.cluster(view.name()).map(it -> view.withJobs(it.jobs())).orElse(view)).toList();
-}
+        List<String> shown = config.get().pools().entrySet().stream()
+                .filter(it -> !it.getValue().imported() || inUse.contains(it.getKey()))
+                .map(Map.Entry::getKey)
+                .toList();
+        await(shown.stream().flatMap(pool -> backends.look(pool, true).stream()).toList());
+        return loop.read((scheduler, now) -> scheduler.explainer().pools()).stream()
+                .filter(it -> shown.contains(it.name()))
+                .map(view -> backends.cluster(view.name())
+                        .map(it -> view.withJobs(it.jobs()))
+                        .orElse(view))
+                .toList();
+    }
 
-public List<Check> check(String pool) throws IOException {
+    public List<Check> check(String pool) throws IOException {
         requireGoodConfig();
         if (!config.get().pools().containsKey(pool)) {
             throw SortieException.notFound("there is no pool '" + pool + "' in the config"
@@ -108,7 +116,9 @@ public List<Check> check(String pool) throws IOException {
             return Threads.all(
                             checkers,
                             backends.hosts(pool).stream()
-                                    .<Callable<List<Check>>>map(host -> () -> backends.cluster(pool).map(BatchPool::check).orElseGet(host::check))
+                                    .<Callable<List<Check>>>map(host -> () -> backends.cluster(pool)
+                                            .map(BatchPool::check)
+                                            .orElseGet(host::check))
                                     .toList())
                     .stream()
                     .flatMap(List::stream)

@@ -1,7 +1,5 @@
 package dev.sortie.server.service;
 
-import dev.sortie.server.loop.Backends;
-
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
@@ -17,6 +15,7 @@ import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.TreeKeys;
 import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.RunRecord;
+import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Catalog;
@@ -30,7 +29,6 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Starts, cancels and retries runs. */
@@ -124,7 +122,8 @@ public final class Runs {
                 // Read here, since only now is it certain that the run has left the loop and its record is final.
                 scheduler.restore(store.runs().load(store.runs().find(id.text()), run.graph()), now);
             }
-            run.forgetGathered(); scheduler.retry(id);
+            run.forgetGathered();
+            scheduler.retry(id);
         });
     }
 

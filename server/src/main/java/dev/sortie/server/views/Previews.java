@@ -1,10 +1,5 @@
 package dev.sortie.server.views;
 
-import java.util.LinkedHashMap;
-import dev.sortie.server.loop.Backends;
-
-import static java.util.Objects.requireNonNull;
-
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
@@ -15,6 +10,7 @@ import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.Result;
+import dev.sortie.server.loop.Backends;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.runs.Staging;
@@ -23,6 +19,7 @@ import dev.sortie.store.Store;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,14 +32,16 @@ public final class Previews {
     private static final int LISTED_PER_STEP = 1000;
 
     private final Run run;
-    private final Cache cache; private final Backends backends;
+    private final Cache cache;
+    private final Backends backends;
     private final Staging staging;
     private final Map<TaskId, Tree> hits = new HashMap<>();
     private final Set<String> allCached = new HashSet<>();
 
     private Previews(Run run, Store store, Cache cache, Backends backends) {
         this.run = run;
-        this.cache = cache; this.backends = backends;
+        this.cache = cache;
+        this.backends = backends;
         staging = new Staging(run, store.blobs(), task -> Optional.ofNullable(hits.get(task)));
     }
 
@@ -84,15 +83,20 @@ public final class Previews {
         String command =
                 step.listsTasks() ? "(each task has its own)" : step.job().run();
         var scripts = new LinkedHashMap<String, String>();
-for (String pool : step.job().pools()) { backends.cluster(pool).ifPresent(it -> scripts.put(pool, it.preview(listed.get(0).resources(), size))); }
-return new Preview.StepPreview(
+        for (String pool : step.job().pools()) {
+            backends.cluster(pool)
+                    .ifPresent(it -> scripts.put(pool, it.preview(listed.get(0).resources(), size)));
+        }
+        return new Preview.StepPreview(
                 step.name(),
                 size,
                 Math.min(size, CHECKED_PER_STEP),
                 cached,
                 command,
                 step.job().pools(),
-                after, listed, scripts);
+                after,
+                listed,
+                scripts);
     }
 
     private String predict(Task task, BlobStore.Lease lease, boolean explain) {

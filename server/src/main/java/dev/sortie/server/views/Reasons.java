@@ -1,11 +1,8 @@
 package dev.sortie.server.views;
 
-import dev.sortie.server.loop.Backends;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.local.LocalWorkspaces;
-import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.api.Reason;
 import dev.sortie.model.api.Reason.Code;
@@ -20,6 +17,7 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
 import dev.sortie.scheduler.Explainer;
+import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Run;
@@ -31,7 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Answers {@code sortie why}: for every wait, failure and cache miss, a sentence and what would change it. */
@@ -43,13 +40,8 @@ public final class Reasons {
     private final Cache cache;
     private final Backends backends;
 
-    public Reasons(
-            Loop loop,
-            States states,
-            TaskViews tasks,
-            Store store,
-            Cache cache,
-            Backends backends) { this.backends = backends;
+    public Reasons(Loop loop, States states, TaskViews tasks, Store store, Cache cache, Backends backends) {
+        this.backends = backends;
         this.loop = loop;
         this.states = states;
         this.tasks = tasks;
@@ -89,8 +81,9 @@ public final class Reasons {
                         ? Explainer.dependency(run.id(), it, task)
                         : scheduler.explainer().pending(run.id(), task, now)));
         if (live.isPresent()) {
-            return withLastFailure(run, withWhatBackEndsKnow(run, live.get())); }
-TaskState state = tasks.state(run, task);
+            return withLastFailure(run, withWhatBackEndsKnow(run, live.get()));
+        }
+        TaskState state = tasks.state(run, task);
         Optional<TaskRecord> stored = store.tasks().get(run.id(), task);
         Optional<CacheEntry> entry = stored.map(TaskRecord::result).map(Result::cache);
         return switch (state) {
@@ -113,16 +106,28 @@ TaskState state = tasks.state(run, task);
     }
 
     private Reason withWhatBackEndsKnow(Run run, Reason reason) {
- TaskId task = reason.task();
- if (reason.code() == Code.BATCH_QUEUE) {
-   String why = store.runs().attempts(run.id(), task).stream().reduce((earlier, later) -> later).flatMap(it -> backends.cluster(it.pool())).map(it -> ": " + it.whyWaiting(run.graph().task(task).resources())).orElse("");
-   return new Reason(task, 1, reason.state(), reason.code(), reason.reason() + why, "it starts when a job has a free slot; 'sortie pools' lists the jobs");
- }
- String doing = reason.code() == Code.STARTING ? String.join("; ", backends.activities(run.id())) : "";
- return doing.isEmpty() ? reason : new Reason(task, 1, reason.state(), reason.code(), "waits to start (" + doing + ")", null);
-}
+        TaskId task = reason.task();
+        if (reason.code() == Code.BATCH_QUEUE) {
+            String why = store.runs().attempts(run.id(), task).stream()
+                    .reduce((earlier, later) -> later)
+                    .flatMap(it -> backends.cluster(it.pool()))
+                    .map(it -> ": " + it.whyWaiting(run.graph().task(task).resources()))
+                    .orElse("");
+            return new Reason(
+                    task,
+                    1,
+                    reason.state(),
+                    reason.code(),
+                    reason.reason() + why,
+                    "it starts when a job has a free slot; 'sortie pools' lists the jobs");
+        }
+        String doing = reason.code() == Code.STARTING ? String.join("; ", backends.activities(run.id())) : "";
+        return doing.isEmpty()
+                ? reason
+                : new Reason(task, 1, reason.state(), reason.code(), "waits to start (" + doing + ")", null);
+    }
 
-private Reason ran(Run run, RunRecord record, Task task, Optional<CacheEntry> entry) {
+    private Reason ran(Run run, RunRecord record, Task task, Optional<CacheEntry> entry) {
         if (entry.isEmpty()) {
             return new Reason(
                     task.id(),
@@ -158,8 +163,9 @@ private Reason ran(Run run, RunRecord record, Task task, Optional<CacheEntry> en
                         + "; 'sortie check POOL' tests the runtime and the registries";
             case OUTPUT -> "have the command write it, or mark the output 'optional: true'";
             case INPUT -> "correct the input and run the experiment again";
-            case REFUSED -> "correct the task's resources or the pool's config; 'sortie check POOL' tests it, and --dry-run prints the job's script";
-case EXIT, CHECK, LOST, EVICTED, STOPPED ->
+            case REFUSED ->
+                "correct the task's resources or the pool's config; 'sortie check POOL' tests it, and --dry-run prints the job's script";
+            case EXIT, CHECK, LOST, EVICTED, STOPPED ->
                 "see sortie logs " + run.id() + " " + task.id() + "; then sortie retry " + run.id()
                         + ", or run the experiment again if you changed its files";
         };

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class Access {
     static final List<String> LOGIN_KEYS =
             List.of("port", "user", "ssh_config", "key_file", "key", "password", "totp_secret", "proxy_command");
-private static final List<String> AWS_KEYS =
+    private static final List<String> AWS_KEYS =
             List.of("region", "endpoint", "profile", "access_key", "secret_key", "session_token");
 
     private final Home home;
@@ -58,7 +58,8 @@ private static final List<String> AWS_KEYS =
                         key,
                         password,
                         totp,
-                        written.text("login_command").orElse(null), written.text("proxy_command").orElse(null)));
+                        written.text("login_command").orElse(null),
+                        written.text("proxy_command").orElse(null)));
     }
 
     List<Registry> registries(Yaml.Mapping all) {

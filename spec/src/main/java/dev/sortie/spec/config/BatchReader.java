@@ -1,23 +1,46 @@
 package dev.sortie.spec.config;
 
-import dev.sortie.spec.yaml.Yaml;
-import org.jspecify.annotations.Nullable;
-import dev.sortie.model.Quantities;
-import java.util.stream.Stream;
-import dev.sortie.model.SortieException;
-import java.util.List;
-import java.time.Duration;
-import dev.sortie.model.config.BatchConfig;
-import java.util.OptionalLong;
-import java.util.Map;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.model.Quantities;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.config.BatchConfig;
+import dev.sortie.spec.yaml.Yaml;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** Reads the keys by which a pool uses a batch scheduler. */
 final class BatchReader {
-    static final List<String> KEYS = List.of("partition", "account", "qos", "priority", "cpus", "gpus", "gpu_type", "memory", "time", "directives", "header", "gpu_directive",
-            "parallel_environment", "max_jobs", "group_size", "tasks_at_once", "poll", "submit_pause", "idle", "disk_delay", "stage_ahead", "stage_limit");
-    private static final Map<String, String> PREFIXES = Map.of("slurm", "#SBATCH", "pbs", "#PBS", "torque", "#PBS", "sge", "#$", "lsf", "#BSUB");
+    static final List<String> KEYS = List.of(
+            "partition",
+            "account",
+            "qos",
+            "priority",
+            "cpus",
+            "gpus",
+            "gpu_type",
+            "memory",
+            "time",
+            "directives",
+            "header",
+            "gpu_directive",
+            "parallel_environment",
+            "max_jobs",
+            "group_size",
+            "tasks_at_once",
+            "poll",
+            "submit_pause",
+            "idle",
+            "disk_delay",
+            "stage_ahead",
+            "stage_limit");
+    private static final Map<String, String> PREFIXES =
+            Map.of("slurm", "#SBATCH", "pbs", "#PBS", "torque", "#PBS", "sge", "#$", "lsf", "#BSUB");
     private static final int MOST = 100_000;
 
     private BatchReader() {}
@@ -25,8 +48,10 @@ final class BatchReader {
     static BatchConfig read(Yaml.Mapping pool, String type) {
         List<String> replacement = lines(pool, "header", type);
         List<String> extra = lines(pool, "directives", type);
-        OptionalLong typedTime = Stream.concat(replacement.stream(), extra.stream()).filter(it -> it.startsWith(requireNonNull(PREFIXES.get(type))))
-                .flatMapToLong(it -> TimeDirectives.seconds(type, it).stream()).reduce((earlier, later) -> later);
+        OptionalLong typedTime = Stream.concat(replacement.stream(), extra.stream())
+                .filter(it -> it.startsWith(requireNonNull(PREFIXES.get(type))))
+                .flatMapToLong(it -> TimeDirectives.seconds(type, it).stream())
+                .reduce((earlier, later) -> later);
         if (typedTime.isPresent() && pool.has("time")) {
             throw pool.at("time").error("the time limit is also given in 'directives' or 'header'; keep one");
         }
@@ -34,32 +59,59 @@ final class BatchReader {
             throw pool.at("parallel_environment").error("only Grid Engine has a 'parallel_environment'; remove it");
         }
         if (pool.get("gpus").orElse(null) instanceof Yaml.Sequence) {
-            throw pool.at("gpus").error("the scheduler picks the GPUs, so here 'gpus' is how many a job may ask for, as in gpus: 4");
+            throw pool.at("gpus")
+                    .error("the scheduler picks the GPUs, so here 'gpus' is how many a job may ask for, as in gpus: 4");
         }
         return new BatchConfig(
-                new BatchConfig.Size(count(pool, "cpus", 1, 0), count(pool, "gpus", 0, 0), pool.parse("memory", Quantities::bytes).orElse(0L),
-                        pool.parse("time", Quantities::seconds).orElse(typedTime.orElse(0)), count(pool, "group_size", 1, 0), count(pool, "tasks_at_once", 1, 0)),
-                new BatchConfig.Header(word(pool, "partition"), word(pool, "account"), word(pool, "qos"),
-                        pool.parse("priority", it -> Quantities.integer(it, -MOST, MOST)).orElse(null), word(pool, "gpu_type"),
+                new BatchConfig.Size(
+                        count(pool, "cpus", 1, 0),
+                        count(pool, "gpus", 0, 0),
+                        pool.parse("memory", Quantities::bytes).orElse(0L),
+                        pool.parse("time", Quantities::seconds).orElse(typedTime.orElse(0)),
+                        count(pool, "group_size", 1, 0),
+                        count(pool, "tasks_at_once", 1, 0)),
+                new BatchConfig.Header(
+                        word(pool, "partition"),
+                        word(pool, "account"),
+                        word(pool, "qos"),
+                        pool.parse("priority", it -> Quantities.integer(it, -MOST, MOST))
+                                .orElse(null),
+                        word(pool, "gpu_type"),
                         requireNonNullElse(word(pool, "parallel_environment"), "smp"),
-                        pool.has("gpu_directive") ? String.join("\n", lines(pool, "gpu_directive", type)) : null, replacement, extra, typedTime.isPresent()),
-                new BatchConfig.Pace(count(pool, "max_jobs", 1, 10), duration(pool, "poll", 1, 15), duration(pool, "submit_pause", 0, 0), duration(pool, "idle", 0, 20),
-                        duration(pool, "disk_delay", 0, 60), count(pool, "stage_ahead", 1, 10_000), pool.parse("stage_limit", Quantities::bytes).orElse(50L << 30)));
+                        pool.has("gpu_directive") ? String.join("\n", lines(pool, "gpu_directive", type)) : null,
+                        replacement,
+                        extra,
+                        typedTime.isPresent()),
+                new BatchConfig.Pace(
+                        count(pool, "max_jobs", 1, 10),
+                        duration(pool, "poll", 1, 15),
+                        duration(pool, "submit_pause", 0, 0),
+                        duration(pool, "idle", 0, 20),
+                        duration(pool, "disk_delay", 0, 60),
+                        count(pool, "stage_ahead", 1, 10_000),
+                        pool.parse("stage_limit", Quantities::bytes).orElse(50L << 30)));
     }
 
     /** A line that starts with a dash gets the scheduler's prefix. Any other stays as it is. */
     private static List<String> lines(Yaml.Mapping pool, String key, String type) {
-        return pool.list(key).stream().flatMap(it -> it.asText(key).lines()).filter(it -> !it.isBlank())
-                .map(it -> it.strip().startsWith("-") ? PREFIXES.get(type) + " " + it.strip() : it.strip().startsWith("#") ? it.strip() : it).toList();
+        return pool.list(key).stream()
+                .flatMap(it -> it.asText(key).lines())
+                .filter(it -> !it.isBlank())
+                .map(it -> it.strip().startsWith("-")
+                        ? PREFIXES.get(type) + " " + it.strip()
+                        : it.strip().startsWith("#") ? it.strip() : it)
+                .toList();
     }
 
     private static @Nullable String word(Yaml.Mapping pool, String key) {
         return pool.parse(key, text -> {
-            if (!BatchConfig.WORD.matcher(text).matches()) {
-                throw SortieException.badInput("'" + key + "' must be one word without quotes or spaces; put anything else under 'directives'");
-            }
-            return text;
-        }).orElse(null);
+                    if (!BatchConfig.WORD.matcher(text).matches()) {
+                        throw SortieException.badInput("'" + key
+                                + "' must be one word without quotes or spaces; put anything else under 'directives'");
+                    }
+                    return text;
+                })
+                .orElse(null);
     }
 
     private static int count(Yaml.Mapping pool, String key, int least, int otherwise) {

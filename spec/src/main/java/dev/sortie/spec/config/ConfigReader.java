@@ -1,13 +1,12 @@
 package dev.sortie.spec.config;
 
-import dev.sortie.model.config.BatchConfig;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.files.Home;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
+import dev.sortie.model.config.BatchConfig;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Login;
@@ -66,7 +65,8 @@ public final class ConfigReader {
                 duration(server, "idle_exit", Duration.ofMinutes(15)));
     }
 
-    private static Map<String, Config.PoolConfig> pools(Yaml.Mapping own, Yaml.Mapping imported, Access access) { Yaml.Mapping written = own.overlaid(imported, Set.of());
+    private static Map<String, Config.PoolConfig> pools(Yaml.Mapping own, Yaml.Mapping imported, Access access) {
+        Yaml.Mapping written = own.overlaid(imported, Set.of());
         var pools = new TreeMap<String, Config.PoolConfig>();
         var gpuOwners = new HashMap<String, String>();
         for (String name : Stream.concat(written.entries().keySet().stream(), Stream.of("local"))
@@ -91,10 +91,13 @@ public final class ConfigReader {
                             pool.allowOnly(with(HOST_KEYS, "type", "hosts", "lost_after"), "pool '" + name + "'"),
                             access);
                 case "slurm", "pbs", "torque", "sge", "lsf" -> List.of(loginNode(name, pool, access));
- default -> throw pool.at("type").error("pool '" + name + "' needs a 'type' that Sortie knows" + Spelling.hint(type, with(BatchConfig.TYPES, "local", "ssh")));
- };
- boolean isImported = imported.has(name);
- for (HostConfig host : hosts) {
+                default ->
+                    throw pool.at("type")
+                            .error("pool '" + name + "' needs a 'type' that Sortie knows"
+                                    + Spelling.hint(type, with(BatchConfig.TYPES, "local", "ssh")));
+            };
+            boolean isImported = imported.has(name);
+            for (HostConfig host : hosts) {
                 for (String gpu : requireNonNullElse(host.gpus(), List.<String>of())) {
                     String owner = gpuOwners.put((host.login() == null ? "" : host.name()) + " " + gpu, name);
                     if (owner != null && !isImported) {
@@ -105,28 +108,59 @@ public final class ConfigReader {
                 }
             }
             BatchConfig batch = BatchConfig.TYPES.contains(type) ? BatchReader.read(pool, type) : null;
- pools.put(name, new Config.PoolConfig(type, hosts, batch, isImported, duration(pool, "lost_after", Duration.ofMinutes(batch == null ? 10 : 2))));
+            pools.put(
+                    name,
+                    new Config.PoolConfig(
+                            type,
+                            hosts,
+                            batch,
+                            isImported,
+                            duration(pool, "lost_after", Duration.ofMinutes(batch == null ? 10 : 2))));
         }
         return pools;
     }
 
     /** Without a {@code host}, the server itself runs on the login node. */
-private static HostConfig loginNode(String name, Yaml.Mapping pool, Access access) {
- List<String> remote = with(Access.LOGIN_KEYS, "login_command", "shared_fs", "cache_limit");
- pool.allowOnly(Stream.of(List.of("type", "host", "work_dir", "grace", "drain", "min_free_disk", "containers", "lost_after"), BatchReader.KEYS, remote).flatMap(List::stream).toList(), "pool '" + name + "'");
- String address = pool.text("host").orElse(null);
- for (String key : remote) {
-   if (address == null && pool.has(key)) { throw pool.at(key).error("'" + key + "' goes with a 'host' to log in to; without one, jobs are submitted from this machine"); }
- }
- return host(requireNonNullElse(address, name), pool.without(BatchReader.KEYS), address == null ? null : access.login(pool, address, null, null), access);
-}
+    private static HostConfig loginNode(String name, Yaml.Mapping pool, Access access) {
+        List<String> remote = with(Access.LOGIN_KEYS, "login_command", "shared_fs", "cache_limit");
+        pool.allowOnly(
+                Stream.of(
+                                List.of(
+                                        "type",
+                                        "host",
+                                        "work_dir",
+                                        "grace",
+                                        "drain",
+                                        "min_free_disk",
+                                        "containers",
+                                        "lost_after"),
+                                BatchReader.KEYS,
+                                remote)
+                        .flatMap(List::stream)
+                        .toList(),
+                "pool '" + name + "'");
+        String address = pool.text("host").orElse(null);
+        for (String key : remote) {
+            if (address == null && pool.has(key)) {
+                throw pool.at(key)
+                        .error(
+                                "'" + key
+                                        + "' goes with a 'host' to log in to; without one, jobs are submitted from this machine");
+            }
+        }
+        return host(
+                requireNonNullElse(address, name),
+                pool.without(BatchReader.KEYS),
+                address == null ? null : access.login(pool, address, null, null),
+                access);
+    }
 
-/** Refuses a pool that could not stand in the config. */
-public static void checkPool(String name, Yaml.Mapping pool, Home home) {
- pools(Yaml.Mapping.empty(pool.where()), Yaml.Mapping.empty(pool.where()).with(name, pool), new Access(home));
-}
+    /** Refuses a pool that could not stand in the config. */
+    public static void checkPool(String name, Yaml.Mapping pool, Home home) {
+        pools(Yaml.Mapping.empty(pool.where()), Yaml.Mapping.empty(pool.where()).with(name, pool), new Access(home));
+    }
 
-/** What the pool says is the default for each of its hosts. */
+    /** What the pool says is the default for each of its hosts. */
     private static List<HostConfig> sshHosts(String name, Yaml.Mapping pool, Access access) {
         var hosts = new LinkedHashMap<String, HostConfig>();
         for (Yaml item : pool.list("hosts")) {

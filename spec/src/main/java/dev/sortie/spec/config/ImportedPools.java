@@ -1,19 +1,19 @@
 package dev.sortie.spec.config;
 
-import dev.sortie.spec.yaml.Yaml;
-import java.nio.file.Path;
-import dev.sortie.spec.yaml.YamlReader;
-import dev.sortie.model.SortieException;
-import dev.sortie.files.Home;
-import dev.sortie.spec.yaml.Where;
-import java.nio.file.Files;
-import java.io.IOException;
 import dev.sortie.files.Disk;
-import java.util.List;
+import dev.sortie.files.Home;
+import dev.sortie.files.Stat;
+import dev.sortie.model.SortieException;
+import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.Yaml;
+import dev.sortie.spec.yaml.YamlReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Set;
-import dev.sortie.files.Stat;
 
 /** The pools that were made for other tools' files. Each is a file in the home, named after its content. */
 public final class ImportedPools {
@@ -34,7 +34,10 @@ public final class ImportedPools {
     /** Removes those that are not needed, unless a run may be on its way to one. */
     public void retain(Set<String> needed) throws IOException {
         for (Path file : files()) {
-            if (!needed.contains(name(file)) && Stat.of(file).filter(it -> !it.changedAfter(Instant.now().minus(Duration.ofHours(12)))).isPresent()) {
+            if (!needed.contains(name(file))
+                    && Stat.of(file)
+                            .filter(it -> !it.changedAfter(Instant.now().minus(Duration.ofHours(12))))
+                            .isPresent()) {
                 Files.delete(file);
             }
         }
@@ -58,7 +61,9 @@ public final class ImportedPools {
     }
 
     private List<Path> files() throws IOException {
-        return Disk.list(folder).stream().filter(it -> it.toString().endsWith(ENDING)).toList();
+        return Disk.list(folder).stream()
+                .filter(it -> it.toString().endsWith(ENDING))
+                .toList();
     }
 
     private static String name(Path file) {

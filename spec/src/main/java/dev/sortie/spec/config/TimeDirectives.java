@@ -1,9 +1,9 @@
 package dev.sortie.spec.config;
 
-import java.util.regex.Pattern;
 import java.util.Arrays;
-import java.util.regex.Matcher;
 import java.util.OptionalLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Finds the time limit in a directive that a user typed, since a job has to know when its end is near. */
 final class TimeDirectives {
@@ -22,10 +22,16 @@ final class TimeDirectives {
         if (!match.find()) {
             return OptionalLong.empty();
         }
-        long[] parts = Arrays.stream(match.group(2).split(":")).limit(type.equals("lsf") ? 2 : 4).mapToLong(Long::parseLong).toArray();
+        long[] parts = Arrays.stream(match.group(2).split(":"))
+                .limit(type.equals("lsf") ? 2 : 4)
+                .mapToLong(Long::parseLong)
+                .toArray();
         boolean days = match.group(1) != null;
-        // The unit of the last number: Slurm counts "D-H[:M[:S]]" from the hours, and it and LSF take one number as minutes.
-        long unit = days ? (parts.length == 1 ? 3600 : parts.length == 2 ? 60 : 1) : type.equals("lsf") || (type.equals("slurm") && parts.length == 1) ? 60 : 1;
+        // The unit of the last number: Slurm counts "D-H[:M[:S]]" from the hours, and it and LSF take one number as
+        // minutes.
+        long unit = days
+                ? (parts.length == 1 ? 3600 : parts.length == 2 ? 60 : 1)
+                : type.equals("lsf") || (type.equals("slurm") && parts.length == 1) ? 60 : 1;
         long seconds = days ? Long.parseLong(match.group(1)) * 86_400 : 0;
         for (int i = parts.length - 1; i >= 0; i--) {
             seconds += parts[i] * unit;

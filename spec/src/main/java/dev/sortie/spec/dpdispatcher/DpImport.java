@@ -1,27 +1,28 @@
 package dev.sortie.spec.dpdispatcher;
 
-import java.util.ArrayList;
-import java.util.Map;
 import dev.sortie.spec.yaml.JsonReader;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-import java.util.stream.Collectors;
-import java.util.Optional;
-import dev.sortie.spec.yaml.Yaml;
-import java.util.LinkedHashMap;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.LinkedHashSet;
-import java.util.Set;
 import dev.sortie.spec.yaml.Plain;
-import java.util.regex.Pattern;
+import dev.sortie.spec.yaml.Yaml;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What a file of DPDispatcher or DP-GEN comes to in Sortie. Nothing is contacted, and no secret is repeated. */
 public final class DpImport {
     private static final List<String> STAGES = List.of("train", "model_devi", "fp");
-    private static final Pattern SECRET_EXPORT = Pattern.compile("(?is)export (\\w*(?:password|passwd|secret|token|api_?key|access_?key)\\w*)=.*");
+    private static final Pattern SECRET_EXPORT =
+            Pattern.compile("(?is)export (\\w*(?:password|passwd|secret|token|api_?key|access_?key)\\w*)=.*");
 
     /**
      * The result.
@@ -45,61 +46,111 @@ public final class DpImport {
         var root = new Section(JsonReader.readEither(file, file.toString()), made.notes);
         Yaml.Mapping keys = root.mapping;
         Section none = root.part(Yaml.Mapping.empty(keys.where()));
-        String name = String.valueOf(file.getFileName()).replaceFirst("\\.[^.]*$", "").replaceAll("[^\\w-]", "_").replaceFirst("^(?![A-Za-z_])", "_");
+        String name = String.valueOf(file.getFileName())
+                .replaceFirst("\\.[^.]*$", "")
+                .replaceAll("[^\\w-]", "_")
+                .replaceFirst("^(?![A-Za-z_])", "_");
         name = name.substring(0, Math.min(name.length(), 60));
         if (STAGES.stream().anyMatch(it -> keys.has(it) || keys.has(it + "_machine"))) {
             STAGES.forEach(stage -> made.dpGenStage(root, stage));
             root.get("api_version");
             root.get("machine_type");
         } else if (keys.has("machine")) {
-            made.stage(name, root.section("machine"), root.section("resources"), root.text("command").orElse(null), 1);
-            Stream.of("work_base", "task_list", "belonging_jobs", "forward_common_files", "backward_common_files").forEach(key -> root.drop(key, "'sortie run' runs the tasks from this file as it is"));
+            made.stage(
+                    name,
+                    root.section("machine"),
+                    root.section("resources"),
+                    root.text("command").orElse(null),
+                    1);
+            Stream.of("work_base", "task_list", "belonging_jobs", "forward_common_files", "backward_common_files")
+                    .forEach(key -> root.drop(key, "'sortie run' runs the tasks from this file as it is"));
         } else if (keys.has("context_type") || OldLayout.matches(keys)) {
             made.stage(name, root, none, null, 1);
             made.steps.clear();
-        } else if (Stream.of("group_size", "cpu_per_node", "number_node", "queue_name").anyMatch(keys::has)) {
+        } else if (Stream.of("group_size", "cpu_per_node", "number_node", "queue_name")
+                .anyMatch(keys::has)) {
             root.note("", "no machine is given, so add the pool's 'host' and see to its 'type'");
-            made.stage(name, root.part(Plain.mapping(Map.of("batch_type", root.text("batch_type").orElse("Shell"), "context_type", "Local"), keys.where())), root, null, 1);
+            made.stage(
+                    name,
+                    root.part(Plain.mapping(
+                            Map.of("batch_type", root.text("batch_type").orElse("Shell"), "context_type", "Local"),
+                            keys.where())),
+                    root,
+                    null,
+                    1);
         } else {
-            throw keys.where().error("this is not a file that Sortie can import: DPDispatcher's machine or resources, or DP-GEN's machine.json");
+            throw keys.where()
+                    .error(
+                            "this is not a file that Sortie can import: DPDispatcher's machine or resources, or DP-GEN's machine.json");
         }
         root.noteRest();
-        return new Imported(made.pools.isEmpty() ? "" : Plain.text(Map.of("pools", made.pools)), made.steps.isEmpty() ? "" : Plain.text(Map.of("steps", made.steps)), List.copyOf(made.variables), made.notes);
+        return new Imported(
+                made.pools.isEmpty() ? "" : Plain.text(Map.of("pools", made.pools)),
+                made.steps.isEmpty() ? "" : Plain.text(Map.of("steps", made.steps)),
+                List.copyOf(made.variables),
+                made.notes);
     }
 
     private void dpGenStage(Section root, String name) {
         List<Yaml> entries = root.list(name);
         if (entries.size() > 1) {
-            root.note(name, "'" + name + "': only the first of its " + entries.size() + " entries is used; with more pools, list them all under the step's 'pool'");
+            root.note(
+                    name,
+                    "'" + name + "': only the first of its " + entries.size()
+                            + " entries is used; with more pools, list them all under the step's 'pool'");
         }
         if (!entries.isEmpty()) {
             Section entry = root.part(entries.get(0).asMapping(name));
-            Map<String, Object> step = stage(name, entry.section("machine"), entry.section("resources"), command(entry, "command", name), entry.number("group_size", 0, 1));
+            Map<String, Object> step = stage(
+                    name,
+                    entry.section("machine"),
+                    entry.section("resources"),
+                    command(entry, "command", name),
+                    entry.number("group_size", 0, 1));
             var inputs = new LinkedHashMap<String, String>();
-            entry.texts("user_forward_files").forEach(it -> inputs.put(it.replaceAll("/+$", "").replaceFirst(".*/", ""), it));
+            entry.texts("user_forward_files")
+                    .forEach(it -> inputs.put(it.replaceAll("/+$", "").replaceFirst(".*/", ""), it));
             step.putAll(inputs.isEmpty() ? Map.of() : Map.of("inputs", inputs));
-            Optional.of(entry.texts("user_backward_files")).filter(it -> !it.isEmpty()).ifPresent(it -> step.put("outputs", it));
+            Optional.of(entry.texts("user_backward_files"))
+                    .filter(it -> !it.isEmpty())
+                    .ifPresent(it -> step.put("outputs", it));
         } else if (root.mapping.has(name + "_machine")) {
-            stage(name, root.section(name + "_machine"), root.section(name + "_resources"), command(root, name.equals("model_devi") ? "lmp_command" : name + "_command", name), root.number(name + "_group_size", 0, 1));
+            stage(
+                    name,
+                    root.section(name + "_machine"),
+                    root.section(name + "_resources"),
+                    command(root, name.equals("model_devi") ? "lmp_command" : name + "_command", name),
+                    root.number(name + "_group_size", 0, 1));
         }
     }
 
     private static @Nullable String command(Section owner, String key, String stage) {
-        return owner.text(key).or(() -> !stage.equals("train") ? Optional.empty()
-                : owner.text("python_path").map(it -> it + " -m deepmd").or(() -> owner.text("deepmd_path").map(it -> it.replaceAll("/+$", "") + "/bin/dp_train"))).orElse(null);
+        return owner.text(key)
+                .or(() -> !stage.equals("train")
+                        ? Optional.empty()
+                        : owner.text("python_path")
+                                .map(it -> it + " -m deepmd")
+                                .or(() -> owner.text("deepmd_path")
+                                        .map(it -> it.replaceAll("/+$", "") + "/bin/dp_train")))
+                .orElse(null);
     }
 
     /** Returns the step's keys, to add to. */
-    private Map<String, Object> stage(String name, Section place, Section resources, @Nullable String command, int groupSize) {
+    private Map<String, Object> stage(
+            String name, Section place, Section resources, @Nullable String command, int groupSize) {
         OldLayout old = OldLayout.matches(place.mapping) ? new OldLayout(place, resources, groupSize) : null;
-        Machine machine = Machine.read(old == null ? place : place.part(Plain.mapping(old.machine, place.mapping.where())));
+        Machine machine =
+                Machine.read(old == null ? place : place.part(Plain.mapping(old.machine, place.mapping.where())));
         var step = new LinkedHashMap<String, Object>();
         if (machine.unsupported() != null) {
             place.note("", "'" + name + "': " + machine.unsupported());
             resources.skipRest();
             return step;
         }
-        var translation = new Translation(machine, old == null ? resources : resources.part(Plain.mapping(old.resources, resources.mapping.where())), 0);
+        var translation = new Translation(
+                machine,
+                old == null ? resources : resources.part(Plain.mapping(old.resources, resources.mapping.where())),
+                0);
         Map<String, Object> pool = translation.pool;
         pool.putAll(old == null ? Map.of() : old.pool);
         for (String key : Machine.SECRETS) {
@@ -109,18 +160,34 @@ public final class DpImport {
                 return Map.of("env", variable);
             });
         }
-        step.put("pool", pools.entrySet().stream().filter(it -> it.getValue().equals(pool)).map(Map.Entry::getKey).findFirst().orElse(name));
+        step.put(
+                "pool",
+                pools.entrySet().stream()
+                        .filter(it -> it.getValue().equals(pool))
+                        .map(Map.Entry::getKey)
+                        .findFirst()
+                        .orElse(name));
         pools.putIfAbsent(String.valueOf(step.get("pool")), pool);
         Map<String, Object> asked = translation.asked();
         translation.askForGpus(asked);
         step.putAll(asked.isEmpty() ? Map.of() : Map.of("resources", asked));
-        List<String> secrets = translation.setup.stream().map(SECRET_EXPORT::matcher).filter(Matcher::matches).map(it -> it.group(1)).distinct().toList();
+        List<String> secrets = translation.setup.stream()
+                .map(SECRET_EXPORT::matcher)
+                .filter(Matcher::matches)
+                .map(it -> it.group(1))
+                .distinct()
+                .toList();
         variables.addAll(secrets);
         step.putAll(secrets.isEmpty() ? Map.of() : Map.of("secrets", secrets));
-        List<String> setup = translation.setup.stream().filter(SECRET_EXPORT.asMatchPredicate().negate()).toList();
+        List<String> setup = translation.setup.stream()
+                .filter(SECRET_EXPORT.asMatchPredicate().negate())
+                .toList();
         step.putAll(setup.isEmpty() ? Map.of() : Map.of("setup", setup));
         if (command != null) {
-            step.put("run", Stream.concat(Stream.of((old == null ? "" : old.launcher) + command), translation.closing.stream()).collect(Collectors.joining("\n")));
+            step.put(
+                    "run",
+                    Stream.concat(Stream.of((old == null ? "" : old.launcher) + command), translation.closing.stream())
+                            .collect(Collectors.joining("\n")));
         } else if (!translation.closing.isEmpty()) {
             resources.drop("append_script", "put these lines at the end of 'run'");
         }

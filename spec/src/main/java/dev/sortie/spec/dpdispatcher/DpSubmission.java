@@ -1,26 +1,26 @@
 package dev.sortie.spec.dpdispatcher;
 
-import java.util.ArrayList;
-import java.util.Map;
-import dev.sortie.spec.config.ConfigReader;
-import dev.sortie.spec.RunOptions;
-import java.nio.file.Files;
 import dev.sortie.files.Home;
-import java.util.stream.Stream;
-import java.util.Optional;
-import dev.sortie.spec.yaml.Yaml;
-import dev.sortie.spec.Experiment;
 import dev.sortie.model.Hash;
-import java.util.LinkedHashMap;
-import java.nio.file.Path;
-import java.util.List;
-import dev.sortie.model.plan.Origin;
-import dev.sortie.model.SortieException;
-import dev.sortie.spec.ExperimentReader;
 import dev.sortie.model.Resources;
-import dev.sortie.spec.yaml.Plain;
 import dev.sortie.model.Shell;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.plan.Origin;
+import dev.sortie.spec.Experiment;
+import dev.sortie.spec.ExperimentReader;
+import dev.sortie.spec.RunOptions;
+import dev.sortie.spec.config.ConfigReader;
+import dev.sortie.spec.yaml.Plain;
+import dev.sortie.spec.yaml.Yaml;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * A submission of DPDispatcher as an experiment, with the pool that it runs on. Both are named after what the file says,
@@ -34,15 +34,19 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
 
     /** Whether a file's keys are those of a submission, or of a part of one. */
     public static boolean matches(Yaml.Mapping root) {
-        return !root.has("steps") && Stream.of("task_list", "belonging_jobs", "machine", "work_base").anyMatch(root::has);
+        return !root.has("steps")
+                && Stream.of("task_list", "belonging_jobs", "machine", "work_base")
+                        .anyMatch(root::has);
     }
 
     /** {@code environment} is the submitting shell's. */
-    public static DpSubmission read(Yaml.Mapping written, Path file, RunOptions options, Map<String, String> environment, Home home) {
+    public static DpSubmission read(
+            Yaml.Mapping written, Path file, RunOptions options, Map<String, String> environment, Home home) {
         var notes = new ArrayList<String>();
         var root = new Section(written, notes);
         if (!options.pools().isEmpty() || !options.settings().isEmpty()) {
-            throw SortieException.badInput("a DPDispatcher submission names its own machine and has no parameters; leave out --pool and --set");
+            throw SortieException.badInput(
+                    "a DPDispatcher submission names its own machine and has no parameters; leave out --pool and --set");
         }
         List<Section> tasks = tasks(root);
         Section place = root.section("machine");
@@ -60,9 +64,14 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
         List<Object> commonOutputs = files.outputs("", root.list("backward_common_files"), true);
         var listed = new ArrayList<Yaml>();
         for (Section task : tasks) {
-            Yaml path = task.get("task_work_path").orElseGet(() -> Plain.tree(task.required("task_work_path"), task.mapping.where()));
+            Yaml path = task.get("task_work_path")
+                    .orElseGet(() -> Plain.tree(task.required("task_work_path"), task.mapping.where()));
             String folder = files.inside("", path);
-            var keys = new LinkedHashMap<String, Object>(Map.of("run", script(task, translation.closing), "params", Map.of("task_work_path", folder.isEmpty() ? "." : folder)));
+            var keys = new LinkedHashMap<String, Object>(Map.of(
+                    "run",
+                    script(task, translation.closing),
+                    "params",
+                    Map.of("task_work_path", folder.isEmpty() ? "." : folder)));
             List<Yaml> forward = task.list("forward_files");
             List<Object> outputs = files.outputs(folder, task.list("backward_files"), false);
             outputs.addAll(commonOutputs);
@@ -77,12 +86,39 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
         root.noteRest();
 
         var step = new LinkedHashMap<>(translation.step);
-        step.putAll(Map.of("pool", pool, "setup", setup(translation, machine, environment), "resources", translation.asked(), "tasks", listed));
-        String name = "dp-" + Hash.ofParts(List.of(files.base().toString(), poolText, translation.setup.toString(), translation.step.toString(),
-                new Yaml.Sequence(listed, written.where()).asValue().text())).hex().substring(0, 10);
-        Path out = options.out() != null ? options.out() : file.toAbsolutePath().resolveSibling(Origin.RESULTS_FOLDER).resolve(name);
-        return new DpSubmission(ExperimentReader.read(Plain.mapping(Map.of("steps", Map.of(STEP, step)), written.where()), files.base(), file.toAbsolutePath(), name,
-                new RunOptions(options.ids(), List.of(), Map.of(), out, options.reuse(), options.now(), null)), pool, poolText, notes);
+        step.putAll(Map.of(
+                "pool",
+                pool,
+                "setup",
+                setup(translation, machine, environment),
+                "resources",
+                translation.asked(),
+                "tasks",
+                listed));
+        String name = "dp-"
+                + Hash.ofParts(List.of(
+                                files.base().toString(),
+                                poolText,
+                                translation.setup.toString(),
+                                translation.step.toString(),
+                                new Yaml.Sequence(listed, written.where())
+                                        .asValue()
+                                        .text()))
+                        .hex()
+                        .substring(0, 10);
+        Path out = options.out() != null
+                ? options.out()
+                : file.toAbsolutePath().resolveSibling(Origin.RESULTS_FOLDER).resolve(name);
+        return new DpSubmission(
+                ExperimentReader.read(
+                        Plain.mapping(Map.of("steps", Map.of(STEP, step)), written.where()),
+                        files.base(),
+                        file.toAbsolutePath(),
+                        name,
+                        new RunOptions(options.ids(), List.of(), Map.of(), out, options.reuse(), options.now(), null)),
+                pool,
+                poolText,
+                notes);
     }
 
     @Override
@@ -94,19 +130,33 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
     private static List<Section> tasks(Section root) {
         var tasks = new ArrayList<>(root.list("task_list"));
         for (Yaml job : root.list("belonging_jobs")) {
-            job.asMapping("belonging_jobs").entries().values().forEach(it -> tasks.addAll(it.asMapping("a job").list("job_task_list")));
+            job.asMapping("belonging_jobs")
+                    .entries()
+                    .values()
+                    .forEach(it -> tasks.addAll(it.asMapping("a job").list("job_task_list")));
         }
         if (tasks.isEmpty()) {
-            throw root.mapping.where().error("this has no 'task_list' to run; 'sortie import' turns a machine or its resources into Sortie's config");
+            throw root.mapping
+                    .where()
+                    .error(
+                            "this has no 'task_list' to run; 'sortie import' turns a machine or its resources into Sortie's config");
         }
-        return tasks.stream().map(it -> root.part(it.asMapping("each of 'task_list'"))).toList();
+        return tasks.stream()
+                .map(it -> root.part(it.asMapping("each of 'task_list'")))
+                .toList();
     }
 
     /** DPDispatcher starts from the current folder. Failing that, the file's own is tried. */
     private static Path base(Section root, Section machine, Path file) {
-        Path stated = Home.expand(machine.text("local_root").orElse(".")).resolve(root.text("work_base").orElse("."));
-        return Stream.of(stated.toAbsolutePath(), file.toAbsolutePath().resolveSibling(stated)).filter(Files::isDirectory).findFirst()
-                .orElseThrow(() -> root.mapping.at("work_base").error("there is no folder " + stated.normalize() + "; check 'work_base' and 'local_root'")).normalize();
+        Path stated = Home.expand(machine.text("local_root").orElse("."))
+                .resolve(root.text("work_base").orElse("."));
+        return Stream.of(stated.toAbsolutePath(), file.toAbsolutePath().resolveSibling(stated))
+                .filter(Files::isDirectory)
+                .findFirst()
+                .orElseThrow(() -> root.mapping
+                        .at("work_base")
+                        .error("there is no folder " + stated.normalize() + "; check 'work_base' and 'local_root'"))
+                .normalize();
     }
 
     /** First undoes what Sortie does for a task and DPDispatcher does not. */
@@ -114,7 +164,8 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
         var reset = new ArrayList<>(Resources.THREAD_COUNTS);
         reset.addAll(translation.assignsGpus() ? List.of() : List.of("CUDA_VISIBLE_DEVICES"));
         var lines = new ArrayList<>(List.of("set +e +o pipefail; unset " + String.join(" ", reset)));
-        reset.stream().filter(it -> machine.type().equals("local") && environment.containsKey(it))
+        reset.stream()
+                .filter(it -> machine.type().equals("local") && environment.containsKey(it))
                 .forEach(name -> lines.add("export " + name + "=" + Shell.quote(environment.getOrDefault(name, ""))));
         if (machine.batch() && !translation.assignsGpus()) {
             lines.add("[[ -z $SORTIE_JOB_GPUS ]] || export CUDA_VISIBLE_DEVICES=$SORTIE_JOB_GPUS");
@@ -126,11 +177,17 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
 
     /** The end of a failed task's errors is copied to Sortie's log, where {@code why} finds it. */
     private static String script(Section task, List<String> closing) {
-        Function<String, Optional<String>> log = key -> task.text(key).or(() -> Optional.of(key.equals("outlog") ? "log" : "err").filter(it -> !task.mapping.entries().containsKey(key))).map(Shell::quote);
+        Function<String, Optional<String>> log = key -> task.text(key)
+                .or(() -> Optional.of(key.equals("outlog") ? "log" : "err")
+                        .filter(it -> !task.mapping.entries().containsKey(key)))
+                .map(Shell::quote);
         Optional<String> errors = log.apply("errlog");
-        return "cd \"$REMOTE_ROOT\" && mkdir -p \"./$task_work_path\" && cd \"./$task_work_path\" || exit\n( " + task.required("command") + "\n)"
-                + log.apply("outlog").map(it -> " >>" + it).orElse("") + errors.map(it -> " 2>>" + it).orElse("")
-                + " || { code=$?; " + errors.map(it -> "tail -n 20 -- " + it + "; ").orElse("") + "exit $code; }"
+        return "cd \"$REMOTE_ROOT\" && mkdir -p \"./$task_work_path\" && cd \"./$task_work_path\" || exit\n( "
+                + task.required("command") + "\n)"
+                + log.apply("outlog").map(it -> " >>" + it).orElse("")
+                + errors.map(it -> " 2>>" + it).orElse("")
+                + " || { code=$?; "
+                + errors.map(it -> "tail -n 20 -- " + it + "; ").orElse("") + "exit $code; }"
                 + (closing.isEmpty() ? "" : "\ncd \"$REMOTE_ROOT\"\n" + String.join("\n", closing) + "\nexit 0");
     }
 }

@@ -1,14 +1,14 @@
 package dev.sortie.spec.dpdispatcher;
 
-import dev.sortie.spec.yaml.Where;
-import java.util.List;
-import java.util.Map;
-import dev.sortie.model.Spelling;
-import org.jspecify.annotations.Nullable;
 import dev.sortie.files.Home;
+import dev.sortie.model.Spelling;
 import dev.sortie.model.config.BatchConfig;
-import java.util.Locale;
+import dev.sortie.spec.yaml.Where;
 import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * DPDispatcher's {@code machine}.
@@ -18,11 +18,20 @@ import java.util.LinkedHashMap;
  * @param array whether jobs are the elements of a Slurm array
  * @param unsupported why Sortie has no pool for it, or null
  */
-record Machine(String type, Map<String, Object> keys, boolean array, boolean inPlace, boolean remote, int retries, @Nullable String unsupported) {
+record Machine(
+        String type,
+        Map<String, Object> keys,
+        boolean array,
+        boolean inPlace,
+        boolean remote,
+        int retries,
+        @Nullable String unsupported) {
     static final List<String> SECRETS = List.of("password", "totp_secret");
-    private static final List<String> BATCH_TYPES = List.of("Shell", "Slurm", "SlurmJobArray", "PBS", "Torque", "SGE", "LSF");
+    private static final List<String> BATCH_TYPES =
+            List.of("Shell", "Slurm", "SlurmJobArray", "PBS", "Torque", "SGE", "LSF");
     private static final List<String> CONTEXTS = List.of("LazyLocal", "Local", "SSH");
-    private static final String SERVICES = "(?i)bohrium|lebesgue|dpcloudserver|openapi|hdfs|distributedshell|fugaku|jh_unischeduler|aws|ucloud";
+    private static final String SERVICES =
+            "(?i)bohrium|lebesgue|dpcloudserver|openapi|hdfs|distributedshell|fugaku|jh_unischeduler|aws|ucloud";
 
     static Machine read(Section machine) {
         String batch = machine.required("batch_type");
@@ -30,7 +39,8 @@ record Machine(String type, Map<String, Object> keys, boolean array, boolean inP
         for (String service : List.of(batch, context)) {
             if (service.matches(SERVICES)) {
                 machine.skipRest();
-                return new Machine("", Map.of(), false, false, false, 0, "Sortie has no pool for the service " + service);
+                return new Machine(
+                        "", Map.of(), false, false, false, 0, "Sortie has no pool for the service " + service);
             }
         }
         batch = oneOf(BATCH_TYPES, batch, machine.mapping.at("batch_type"));
@@ -44,13 +54,21 @@ record Machine(String type, Map<String, Object> keys, boolean array, boolean inP
             login(profile, keys);
         }
         profile.drop("symlink", "inputs are always copied, so that no task can change them");
-        machine.text("remote_root").filter(it -> remote || !machine.required("context_type").matches("(?i)lazy.*"))
+        machine.text("remote_root")
+                .filter(it -> remote || !machine.required("context_type").matches("(?i)lazy.*"))
                 .ifPresent(root -> keys.put("work_dir", remote ? root : absolute(root)));
         machine.get("local_root");
         // Sortie always cleans up in the background.
         machine.get("clean_asynchronously");
         String type = batch.equals("shell") ? remote ? "ssh" : "local" : batch.replace("jobarray", "");
-        return new Machine(type, keys, batch.equals("slurmjobarray"), context.equals("lazylocal"), remote, machine.number("retry_count", 0, 3), null);
+        return new Machine(
+                type,
+                keys,
+                batch.equals("slurmjobarray"),
+                context.equals("lazylocal"),
+                remote,
+                machine.number("retry_count", 0, 3),
+                null);
     }
 
     boolean batch() {
@@ -64,11 +82,14 @@ record Machine(String type, Map<String, Object> keys, boolean array, boolean inP
         }
         profile.text("key_filename").ifPresent(it -> keys.put("key_file", absolute(it)));
         SECRETS.forEach(key -> profile.text(key).ifPresent(it -> keys.put(key, it)));
-        profile.text("passphrase").filter(it -> keys.putIfAbsent("password", it) != null)
-                .ifPresent(it -> profile.drop("passphrase", "one secret answers both prompts, so load the key with ssh-add"));
+        profile.text("passphrase")
+                .filter(it -> keys.putIfAbsent("password", it) != null)
+                .ifPresent(it ->
+                        profile.drop("passphrase", "one secret answers both prompts, so load the key with ssh-add"));
         profile.text("execute_command").ifPresent(it -> keys.put("login_command", it));
         profile.text("proxy_command").ifPresent(it -> keys.put("proxy_command", it.replace("%", "%%")));
-        List.of("timeout", "tar_compress", "look_for_keys").forEach(key -> profile.drop(key, "your SSH config decides this"));
+        List.of("timeout", "tar_compress", "look_for_keys")
+                .forEach(key -> profile.drop(key, "your SSH config decides this"));
     }
 
     private static String absolute(String path) {

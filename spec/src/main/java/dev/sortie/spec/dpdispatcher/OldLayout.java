@@ -1,13 +1,13 @@
 package dev.sortie.spec.dpdispatcher;
 
-import java.util.List;
-import java.util.ArrayList;
-import java.util.Optional;
-import java.util.Map;
-import java.util.Arrays;
-import java.util.Locale;
 import dev.sortie.spec.yaml.Yaml;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 
 /** Says a stage of DP-GEN's old {@code machine.json} in the words of the current one. */
 final class OldLayout {
@@ -15,6 +15,7 @@ final class OldLayout {
     final Map<String, Object> resources = new LinkedHashMap<>();
     /** Keys for which the current layout has no word, but Sortie has. */
     final Map<String, Object> pool = new LinkedHashMap<>();
+
     final Map<String, Object> step = new LinkedHashMap<>();
     /** What the command is started with. */
     String launcher = "";
@@ -24,7 +25,11 @@ final class OldLayout {
     }
 
     OldLayout(Section oldMachine, Section old, int groupSize) {
-        String batch = oldMachine.text("batch").or(() -> oldMachine.text("machine_type")).orElse("shell").toLowerCase(Locale.ROOT);
+        String batch = oldMachine
+                .text("batch")
+                .or(() -> oldMachine.text("machine_type"))
+                .orElse("shell")
+                .toLowerCase(Locale.ROOT);
         // What it called PBS took Torque's directives.
         String type = batch.equals("pbs") ? "torque" : batch.equals("local") ? "shell" : batch;
         boolean remote = oldMachine.text("hostname").isPresent();
@@ -32,7 +37,13 @@ final class OldLayout {
         for (String key : List.of("hostname", "port", "username", "password", "key_filename", "passphrase")) {
             oldMachine.get(key).ifPresent(it -> profile.put(key, it));
         }
-        machine.putAll(Map.of("batch_type", type, "context_type", oldMachine.flag("lazy_local", false) ? "LazyLocal" : remote ? "SSH" : "Local", "remote_profile", remote ? profile : Map.of()));
+        machine.putAll(Map.of(
+                "batch_type",
+                type,
+                "context_type",
+                oldMachine.flag("lazy_local", false) ? "LazyLocal" : remote ? "SSH" : "Local",
+                "remote_profile",
+                remote ? profile : Map.of()));
         oldMachine.get("work_path").ifPresent(it -> machine.put("remote_root", it));
         if (type.equals("aws") || type.equals("ucloud")) {
             oldMachine.skipRest();
@@ -40,22 +51,45 @@ final class OldLayout {
             return;
         }
         resources.put("group_size", groupSize);
-        Map.of("numb_node", "number_node", "numb_gpu", "gpu_per_node", "partition", "queue_name", "submit_wait_time", "wait_time", "module_list", "module_list",
-                "module_unload_list", "module_unload_list", "source_list", "source_list", "envs", "envs")
+        Map.of(
+                        "numb_node",
+                        "number_node",
+                        "numb_gpu",
+                        "gpu_per_node",
+                        "partition",
+                        "queue_name",
+                        "submit_wait_time",
+                        "wait_time",
+                        "module_list",
+                        "module_list",
+                        "module_unload_list",
+                        "module_unload_list",
+                        "source_list",
+                        "source_list",
+                        "envs",
+                        "envs")
                 .forEach((from, to) -> old.get(from).ifPresent(it -> resources.put(to, it)));
         int ranks = old.number("task_per_node", 0, 1);
         int threads = Math.max(1, old.number("cpus_per_task", -1, 1));
         resources.put("cpu_per_node", Math.max(ranks * threads, type.equals("lsf") ? old.number("node_cpu", 0, 0) : 0));
         int devices = old.number("manual_cuda_devices", 0, 0);
         if (devices > 0) {
-            resources.putAll(Map.of("gpu_per_node", devices, "para_deg", old.number("manual_cuda_multiplicity", 1, 1), "strategy", Map.of("if_cuda_multi_devices", true)));
+            resources.putAll(Map.of(
+                    "gpu_per_node",
+                    devices,
+                    "para_deg",
+                    old.number("manual_cuda_multiplicity", 1, 1),
+                    "strategy",
+                    Map.of("if_cuda_multi_devices", true)));
         }
         if (old.flag("allow_failure", type.equals("torque"))) {
             step.put("ok_exit", "any");
         }
         if (old.flag("with_mpi", false)) {
             int all = ranks * old.number("numb_node", 0, 1);
-            launcher = !type.equals("slurm") ? "mpirun -n " + all + " " : threads > 1 ? "srun -n " + all + " -c " + threads + " " : "srun ";
+            launcher = !type.equals("slurm")
+                    ? "mpirun -n " + all + " "
+                    : threads > 1 ? "srun -n " + all + " -c " + threads + " " : "srun ";
         }
         old.drop("job_name", "jobs are found again by the names that Sortie gives them");
         if (old.flag("cvasp", false)) {
@@ -69,9 +103,13 @@ final class OldLayout {
     private void directives(String type, Section old) {
         String time = old.text("time_limit").orElse("1:0:0");
         if (time.matches("\\d{1,4}:\\d{1,4}(:\\d{1,4})?")) {
-            int[] parts = Arrays.stream((time + ":0").split(":")).mapToInt(Integer::parseInt).toArray();
+            int[] parts = Arrays.stream((time + ":0").split(":"))
+                    .mapToInt(Integer::parseInt)
+                    .toArray();
             int seconds = parts[0] * 3600 + parts[1] * 60 + parts[2];
-            pool.put("time", String.format(Locale.ROOT, "%d:%02d:%02d", seconds / 3600, seconds / 60 % 60, seconds % 60));
+            pool.put(
+                    "time",
+                    String.format(Locale.ROOT, "%d:%02d:%02d", seconds / 3600, seconds / 60 % 60, seconds % 60));
         } else if (!time.equalsIgnoreCase("false")) {
             old.drop("time_limit", "it is not H:M:S");
         }
@@ -86,7 +124,9 @@ final class OldLayout {
             var flags = new ArrayList<String>();
             old.texts("constraint_list").forEach(it -> flags.add("-C " + it));
             old.texts("license_list").forEach(it -> flags.add("-L " + it));
-            Optional.of(old.texts("exclude_list")).filter(it -> !it.isEmpty()).ifPresent(it -> flags.add("--exclude=" + String.join(",", it)));
+            Optional.of(old.texts("exclude_list"))
+                    .filter(it -> !it.isEmpty())
+                    .ifPresent(it -> flags.add("--exclude=" + String.join(",", it)));
             resources.put("custom_flags", flags);
         }
     }

@@ -1,17 +1,17 @@
 package dev.sortie.spec.dpdispatcher;
 
-import dev.sortie.spec.yaml.Where;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.Optional;
 import dev.sortie.model.Quantities;
-import java.util.LinkedHashSet;
-import java.util.Set;
 import dev.sortie.model.Spelling;
-import java.nio.file.Files;
 import dev.sortie.spec.yaml.JsonReader;
+import dev.sortie.spec.yaml.Where;
 import dev.sortie.spec.yaml.Yaml;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 
 /** One object of a file. It remembers which keys were asked for, so that none is passed over without a word. */
 final class Section {
@@ -33,9 +33,12 @@ final class Section {
             }
             Path beside = Path.of(at.file()).resolveSibling(name);
             Path file = Files.exists(beside) ? beside : Path.of(name);
-            whole = at.locate(() -> JsonReader.readEither(file, file.toString())).overlaid(whole.without(List.of("$ref")), Set.of());
+            whole = at.locate(() -> JsonReader.readEither(file, file.toString()))
+                    .overlaid(whole.without(List.of("$ref")), Set.of());
         }
-        mapping = whole.without(whole.entries().keySet().stream().filter(it -> it.startsWith("_")).toList());
+        mapping = whole.without(whole.entries().keySet().stream()
+                .filter(it -> it.startsWith("_"))
+                .toList());
         this.notes = notes;
     }
 
@@ -61,12 +64,21 @@ final class Section {
     }
 
     String required(String key) {
-        return text(key).orElseThrow(() -> mapping.where().error("'" + key + "' is missing here" + mapping.entries().keySet().stream()
-                .filter(it -> Spelling.hint(it, List.of(key)).contains("did you mean")).findFirst().map(it -> "; is '" + it + "' a misspelling?").orElse("")));
+        return text(key)
+                .orElseThrow(() -> mapping.where()
+                        .error("'" + key + "' is missing here"
+                                + mapping.entries().keySet().stream()
+                                        .filter(it ->
+                                                Spelling.hint(it, List.of(key)).contains("did you mean"))
+                                        .findFirst()
+                                        .map(it -> "; is '" + it + "' a misspelling?")
+                                        .orElse("")));
     }
 
     int number(String key, int least, int otherwise) {
-        return get(key).map(it -> it.as(key, text -> Quantities.integer(text.replaceFirst("\\.0*$", ""), least, 100_000))).orElse(otherwise);
+        return get(key).map(it ->
+                        it.as(key, text -> Quantities.integer(text.replaceFirst("\\.0*$", ""), least, 100_000)))
+                .orElse(otherwise);
     }
 
     boolean flag(String key, boolean otherwise) {

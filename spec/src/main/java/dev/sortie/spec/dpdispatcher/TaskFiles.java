@@ -1,18 +1,18 @@
 package dev.sortie.spec.dpdispatcher;
 
-import dev.sortie.model.Tree;
-import java.util.ArrayList;
-import java.io.IOException;
-import java.util.Map;
-import dev.sortie.model.Glob;
 import dev.sortie.files.Disk;
-import dev.sortie.spec.yaml.Yaml;
-import java.util.LinkedHashMap;
-import java.nio.file.Path;
-import java.util.List;
-import dev.sortie.model.SortieException;
-import dev.sortie.spec.yaml.Plain;
 import dev.sortie.files.Walker;
+import dev.sortie.model.Glob;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.Tree;
+import dev.sortie.spec.yaml.Plain;
+import dev.sortie.spec.yaml.Yaml;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 
 /** Turns forward and backward files into the inputs and outputs of a workspace that stands for {@code work_base}. */
 record TaskFiles(Path base, boolean remote) {
@@ -21,7 +21,8 @@ record TaskFiles(Path base, boolean remote) {
         String text = written.asText("a path");
         Path path = base.resolve(folder).resolve(text).normalize();
         if (!path.startsWith(base)) {
-            throw written.where().error("'" + text + "' leads outside " + base + "; choose a 'work_base' that holds it");
+            throw written.where()
+                    .error("'" + text + "' leads outside " + base + "; choose a 'work_base' that holds it");
         }
         return base.relativize(path).toString();
     }
@@ -31,7 +32,8 @@ record TaskFiles(Path base, boolean remote) {
         for (Yaml pattern : patterns) {
             List<String> found = matches(glob(folder, pattern));
             if (found.isEmpty()) {
-                throw pattern.where().error("nothing in " + base.resolve(folder) + " matches '" + pattern.asText("a path") + "'");
+                throw pattern.where()
+                        .error("nothing in " + base.resolve(folder) + " matches '" + pattern.asText("a path") + "'");
             }
             found.forEach(path -> inputs.put(plain(path), new Yaml.Scalar("./" + plain(path), false, pattern.where())));
         }
@@ -45,7 +47,13 @@ record TaskFiles(Path base, boolean remote) {
             String glob = glob(folder, pattern);
             boolean wild = new Glob(glob).literal().isEmpty();
             String path = wild && remote ? glob.replaceFirst("(^|/)(\\*[^/]*)$", "$1**/$2") : glob;
-            outputs.add(Plain.mapping(Map.of("path", plain(path), "optional", optional || (wild && (remote || !matches(glob).isEmpty()))), pattern.where()));
+            outputs.add(Plain.mapping(
+                    Map.of(
+                            "path",
+                            plain(path),
+                            "optional",
+                            optional || (wild && (remote || !matches(glob).isEmpty()))),
+                    pattern.where()));
         }
         return outputs;
     }
@@ -56,14 +64,24 @@ record TaskFiles(Path base, boolean remote) {
         if (path.isEmpty() || path.equals(folder)) {
             return Tree.join(Glob.escape(path), "*");
         }
-        return !folder.isEmpty() && path.startsWith(folder + "/") ? Glob.escape(folder) + path.substring(folder.length()) : path;
+        return !folder.isEmpty() && path.startsWith(folder + "/")
+                ? Glob.escape(folder) + path.substring(folder.length())
+                : path;
     }
 
     private List<String> matches(String glob) {
         boolean hidden = glob.matches("(?s)(.*/)?\\.[^/]*");
         try {
-            return Walker.match(base, new Glob(glob), false, it -> hidden || !it.path().matches("(?s)(.*/)?\\.[^/]*") || new Glob(glob).leadsInto(it.path()))
-                    .stream().map(Walker.Found::path).toList();
+            return Walker.match(
+                            base,
+                            new Glob(glob),
+                            false,
+                            it -> hidden
+                                    || !it.path().matches("(?s)(.*/)?\\.[^/]*")
+                                    || new Glob(glob).leadsInto(it.path()))
+                    .stream()
+                    .map(Walker.Found::path)
+                    .toList();
         } catch (IOException e) {
             throw SortieException.badInput(Disk.describe(e, base));
         }

@@ -1,21 +1,24 @@
 package dev.sortie.spec.yaml;
 
-import java.util.ArrayList;
-import java.io.IOException;
-import com.fasterxml.jackson.core.JsonParser;
-import java.util.HashMap;
 import com.fasterxml.jackson.core.JsonFactory;
-import java.io.UncheckedIOException;
-import java.util.LinkedHashMap;
-import java.nio.file.Path;
-import com.fasterxml.jackson.core.JsonToken;
-import java.util.Locale;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Locale;
 
 /** Builds a {@link Yaml} tree from JSON, which may have tabs and repeated keys where YAML may not. As in Python, the last of a key counts. */
 public final class JsonReader {
-    private static final JsonFactory JSON = JsonFactory.builder().streamReadConstraints(StreamReadConstraints.builder().maxNestingDepth(50).build()).build();
+    private static final JsonFactory JSON = JsonFactory.builder()
+            .streamReadConstraints(
+                    StreamReadConstraints.builder().maxNestingDepth(50).build())
+            .build();
 
     private JsonReader() {}
 
@@ -29,7 +32,8 @@ public final class JsonReader {
             in.nextToken();
             Yaml root = value(in, shownAs);
             if (in.nextToken() != null) {
-                throw new Where(shownAs, in.currentTokenLocation().getLineNr()).error("a second JSON document starts here; keep one per file");
+                throw new Where(shownAs, in.currentTokenLocation().getLineNr())
+                        .error("a second JSON document starts here; keep one per file");
             }
             return root.asMapping("the file");
         } catch (JsonProcessingException e) {
@@ -37,8 +41,14 @@ public final class JsonReader {
                 return YamlReader.parse(text, shownAs);
             }
             // Jackson quotes the text that it stumbled over, which may be a password.
-            throw new Where(shownAs, e.getLocation() == null ? 0 : e.getLocation().getLineNr()).error("this is not valid JSON"
-                    + (e.getLocation() == null ? ", or is nested too deeply" : " at column " + e.getLocation().getColumnNr()) + "; look for a missing or extra comma, quote or bracket, or a comment");
+            throw new Where(
+                            shownAs,
+                            e.getLocation() == null ? 0 : e.getLocation().getLineNr())
+                    .error("this is not valid JSON"
+                            + (e.getLocation() == null
+                                    ? ", or is nested too deeply"
+                                    : " at column " + e.getLocation().getColumnNr())
+                            + "; look for a missing or extra comma, quote or bracket, or a comment");
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -59,7 +69,8 @@ public final class JsonReader {
         var mapping = new Yaml.Mapping(new LinkedHashMap<>(), new HashMap<>(), where);
         while (in.nextToken() == JsonToken.FIELD_NAME) {
             String key = in.currentName();
-            mapping.keyLines().put(key, new Where(file, in.currentTokenLocation().getLineNr()));
+            mapping.keyLines()
+                    .put(key, new Where(file, in.currentTokenLocation().getLineNr()));
             in.nextToken();
             mapping.entries().put(key, value(in, file));
         }

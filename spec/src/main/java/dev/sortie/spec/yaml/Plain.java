@@ -1,10 +1,8 @@
 package dev.sortie.spec.yaml;
 
-import java.util.TreeMap;
-
-import java.util.Map;
 import java.util.Collection;
-import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.TreeMap;
 import org.snakeyaml.engine.v2.api.Dump;
 import org.snakeyaml.engine.v2.api.DumpSettings;
 import org.snakeyaml.engine.v2.common.FlowStyle;
@@ -20,11 +18,13 @@ public final class Plain {
         if (value instanceof Collection<?> items) {
             return new Yaml.Sequence(items.stream().map(it -> tree(it, where)).toList(), where);
         }
-        return value instanceof Map<?, ?> map ? mapping(map, where) : new Yaml.Scalar(value.toString(), !(value instanceof String), where);
+        return value instanceof Map<?, ?> map
+                ? mapping(map, where)
+                : new Yaml.Scalar(value.toString(), !(value instanceof String), where);
     }
 
     /** The keys are sorted, so that equal maps give equal trees. */
-public static Yaml.Mapping mapping(Map<?, ?> map, Where where) {
+    public static Yaml.Mapping mapping(Map<?, ?> map, Where where) {
         var entries = new TreeMap<String, Yaml>();
         map.forEach((key, value) -> entries.put(key.toString(), tree(value, where)));
         return new Yaml.Mapping(entries, Map.of(), where);
@@ -32,6 +32,11 @@ public static Yaml.Mapping mapping(Map<?, ?> map, Where where) {
 
     /** YAML in block style. */
     public static String text(Map<?, ?> map) {
-        return new Dump(DumpSettings.builder().setDefaultFlowStyle(FlowStyle.BLOCK).setSplitLines(false).setDereferenceAliases(true).build()).dumpToString(map);
+        return new Dump(DumpSettings.builder()
+                        .setDefaultFlowStyle(FlowStyle.BLOCK)
+                        .setSplitLines(false)
+                        .setDereferenceAliases(true)
+                        .build())
+                .dumpToString(map);
     }
 }

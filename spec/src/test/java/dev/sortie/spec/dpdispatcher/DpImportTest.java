@@ -1,18 +1,19 @@
 package dev.sortie.spec.dpdispatcher;
 
-import dev.sortie.model.config.BatchConfig;
-import dev.sortie.model.config.Config;
-import java.io.IOException;
-import dev.sortie.spec.config.ConfigReader;
-import java.nio.file.Path;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Files;
-import org.junit.jupiter.api.Test;
-import dev.sortie.files.Home;
-import org.junit.jupiter.params.provider.CsvSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sortie.files.Home;
+import dev.sortie.model.config.BatchConfig;
+import dev.sortie.model.config.Config;
+import dev.sortie.spec.config.ConfigReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class DpImportTest {
     @TempDir
@@ -29,7 +30,9 @@ class DpImportTest {
 
     @Test
     void stagesBecomePoolsThatTheConfigTakes() throws IOException {
-        Files.writeString(folder.resolve("site.yaml"), "batch_type: slurm\ncontext_type: SSHContext\nremote_root: /scratch\nremote_profile: {hostname: hpc, username: u}\n");
+        Files.writeString(
+                folder.resolve("site.yaml"),
+                "batch_type: slurm\ncontext_type: SSHContext\nremote_root: /scratch\nremote_profile: {hostname: hpc, username: u}\n");
         DpImport.Imported imported = read("machine.json", """
                 \uFEFF{"_comment": "a", "_comment": "b", "api_version": "1.0",\r
                 \t"train": [{"command": "dp", "machine": {"$ref": "site.yaml"}, "resources": {"gpu_per_node": 2, "group_size": 8, "para_deg": 3,
@@ -39,7 +42,11 @@ class DpImportTest {
         BatchConfig batch = pool(imported, "train").batch();
         assertThat(batch.size()).isEqualTo(new BatchConfig.Size(1, 2, 0, 60 * 3600, 8, 6));
         assertThat(imported.steps()).contains("gpus: 0.333", "tolerate: 5%", "stragglers: stop", "run: dp");
-        assertThat(imported.notes()).hasSize(2).anyMatch(it -> it.endsWith(":3: 'modul_list': Sortie has nothing like it; did you mean 'module_list'?")).anyMatch(it -> it.endsWith("the service Bohrium"));
+        assertThat(imported.notes())
+                .hasSize(2)
+                .anyMatch(
+                        it -> it.endsWith(":3: 'modul_list': Sortie has nothing like it; did you mean 'module_list'?"))
+                .anyMatch(it -> it.endsWith("the service Bohrium"));
     }
 
     @Test
@@ -52,7 +59,8 @@ class DpImportTest {
                 """);
         assertThat(imported.toString()).doesNotContain("hunter");
         assertThat(imported.variables()).containsExactly("FP_PASSWORD", "API_TOKEN");
-        assertThat(imported.config()).contains("env: FP_PASSWORD", "1:00:00", "memory: 8GB", "--exclude=a,b", "cpus: 4", "group_size: 5");
+        assertThat(imported.config())
+                .contains("env: FP_PASSWORD", "1:00:00", "memory: 8GB", "--exclude=a,b", "cpus: 4", "group_size: 5");
         assertThat(imported.steps()).contains("run: srun vasp");
     }
 
@@ -67,14 +75,21 @@ class DpImportTest {
             LSF    | #BSUB -W 24:00                         | 86400
             """)
     void aTypedTimeLimitIsKnown(String type, String flag, long seconds) throws IOException {
-        DpImport.Imported imported = read("p.json", "{\"machine\": {\"batch_type\": \"" + type + "\", \"context_type\": \"local\"}, \"resources\": {\"custom_flags\": [\"" + flag + "\"]}}");
+        DpImport.Imported imported = read(
+                "p.json",
+                "{\"machine\": {\"batch_type\": \"" + type
+                        + "\", \"context_type\": \"local\"}, \"resources\": {\"custom_flags\": [\"" + flag + "\"]}}");
         assertThat(pool(imported, "p").batch().size().seconds()).isEqualTo(seconds);
     }
 
     @Test
     void badFilesNameTheLineAndQuoteNothing() {
-        assertThatThrownBy(() -> read("a.json", "{\n\"password\": hunter2}")).hasMessageContaining("a.json:2: this is not valid JSON").hasMessageNotContaining("hunter2");
+        assertThatThrownBy(() -> read("a.json", "{\n\"password\": hunter2}"))
+                .hasMessageContaining("a.json:2: this is not valid JSON")
+                .hasMessageNotContaining("hunter2");
         assertThatThrownBy(() -> read("b.json", "{\"$ref\": \"b.json\"}")).hasMessageContaining("in a circle");
-        assertThatThrownBy(() -> read("c.json", "{\"context_type\": \"local\",\n\"batch_type\": \"Slrum\"}")).hasMessageContaining("c.json:2").hasMessageContaining("did you mean 'Slurm'");
+        assertThatThrownBy(() -> read("c.json", "{\"context_type\": \"local\",\n\"batch_type\": \"Slrum\"}"))
+                .hasMessageContaining("c.json:2")
+                .hasMessageContaining("did you mean 'Slurm'");
     }
 }
