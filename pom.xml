@@ -34,6 +34,9 @@
     <slf4j.version>2.0.20</slf4j.version>
     <!-- Tests run in the ASCII locale on some machines; Java 17 takes its file name encoding from it. -->
     <test.locale>C.UTF-8</test.locale>
+    <!-- Suites that need programs beyond the JDK, bash and Python; .ci/run selects them. -->
+    <it.excluded>testbed</it.excluded>
+    <it.groups/>
     <errorprone.options>-Xplugin:ErrorProne -Xep:StringSplitter:OFF -Xep:EnumOrdinal:OFF</errorprone.options>
   </properties>
 
@@ -142,10 +145,20 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <groups>${it.groups}</groups>
+            <excludedGroups>${it.excluded}</excludedGroups>
             <environmentVariables>
               <LC_ALL>${test.locale}</LC_ALL>
             </environmentVariables>
           </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>integration-test</goal>
+                <goal>verify</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
       </plugins>
     </pluginManagement>

@@ -40,12 +40,6 @@
     </dependency>
   </dependencies>
 
-  <properties>
-    <!-- Suites that need programs beyond the JDK, bash and Python; .ci/run selects them. -->
-    <it.excluded>testbed</it.excluded>
-    <it.groups/>
-  </properties>
-
   <build>
     <finalName>sortie</finalName>
     <plugins>
@@ -81,20 +75,10 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <groups>${it.groups}</groups>
-          <excludedGroups>${it.excluded}</excludedGroups>
           <systemPropertyVariables>
             <sortie.root>${project.basedir}/..</sortie.root>
           </systemPropertyVariables>
         </configuration>
-        <executions>
-          <execution>
-            <goals>
-              <goal>integration-test</goal>
-              <goal>verify</goal>
-            </goals>
-          </execution>
-        </executions>
       </plugin>
     </plugins>
   </build>

@@ -8,7 +8,11 @@
   </parent>
 
   <artifactId>sortie-store</artifactId>
-  <description>Remembers runs in SQLite, and files by content hash</description>
+  <description>Remembers runs in SQLite or PostgreSQL, and files by content hash</description>
+
+  <properties>
+    <flyway.version>13.13.0</flyway.version>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -29,7 +33,37 @@
     <dependency>
       <groupId>org.flywaydb</groupId>
       <artifactId>flyway-core</artifactId>
-      <version>13.13.0</version>
+      <version>${flyway.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.flywaydb</groupId>
+      <artifactId>flyway-database-postgresql</artifactId>
+      <version>${flyway.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <version>42.7.15</version>
+    </dependency>
+    <!-- The driver's annotations, without which the compiler warns. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+      <scope>provided</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <!-- -Dit.test may name a suite of the command line. -->
+          <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

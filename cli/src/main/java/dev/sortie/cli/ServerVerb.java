@@ -3,10 +3,15 @@ package dev.sortie.cli;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.client.local.LocalServer;
 import dev.sortie.files.Home;
+import dev.sortie.model.Json;
+import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
+import dev.sortie.model.api.BackupReport;
 import dev.sortie.model.api.ServerStatus;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,13 +23,21 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         description =
-                "Run the server in the foreground, or start, stop or show the background one. Other verbs start it when they need it. Stopping it leaves tasks running.")
+                "Run the server in the foreground, or start, stop or show the background one. Other verbs start it when they need it. Stopping it leaves tasks running. Back its store up to a new folder, or restore that into an empty store.")
 final class ServerVerb extends Verb {
-    private static final List<String> ACTIONS = List.of("start", "stop", "status");
+    private static final List<String> ACTIONS = List.of("start", "stop", "status", "backup", "restore");
 
-    @Parameters(arity = "0..1", paramLabel = "ACTION", description = "start, stop or status.")
+    @Parameters(
+            index = "0",
+            arity = "0..1",
+            paramLabel = "ACTION",
+            description = "start, stop, status, backup or restore.")
     @Nullable
     String action;
+
+    @Parameters(index = "1", arity = "0..1", paramLabel = "DIR", description = "The folder of a backup.")
+    @Nullable
+    String folder;
 
     @Option(
             names = "--take-over",
@@ -40,6 +53,16 @@ final class ServerVerb extends Verb {
         if (takeOver && action != null && !action.equals("start")) {
             throw SortieException.badInput("--take-over goes with 'sortie server start'");
         }
+        if (action != null && (action.equals("backup") || action.equals("restore"))) {
+            if (folder == null || folder.isEmpty()) {
+                throw SortieException.badInput("name the backup's folder: sortie server " + action + " DIR");
+            }
+            copy(action, folder, terminal);
+            return DONE;
+        }
+        if (folder != null) {
+            throw SortieException.badInput("'sortie server " + action + "' takes no folder; 'backup' and 'restore' do");
+        }
         if (action == null && json) {
             throw SortieException.badInput(
                     "a server in the foreground prints only its log; use 'sortie server status --json' beside it");
@@ -49,7 +72,7 @@ final class ServerVerb extends Verb {
             server.takeOver();
         }
         if (action == null) {
-            return ToolProvider.findFirst("sortie-server").orElseThrow().run(System.out, System.err);
+            return program().run(System.out, System.err);
         }
         Optional<Home.Address> found = action.equals("start") ? Optional.of(server.start()) : server.find();
         if (action.equals("stop")) {
@@ -67,9 +90,35 @@ final class ServerVerb extends Verb {
                 .server();
         report(
                 status,
-                "The server of " + home.root() + " runs at " + status.url() + " (pid " + status.pid() + ").",
+                "The server of " + home.root() + " runs at " + status.url() + " (pid " + status.pid() + ")."
+                        + (status.waiting() == null ? "" : "\nIt takes no work: " + status.waiting() + "."),
                 terminal);
         return DONE;
+    }
+
+    private static ToolProvider program() {
+        return ToolProvider.findFirst("sortie-server").orElseThrow();
+    }
+
+    private void copy(String direction, String backup, Terminal terminal) {
+        var out = new StringWriter();
+        var err = new StringWriter();
+        int code = program().run(new PrintWriter(out), new PrintWriter(err), direction, backup);
+        if (code != DONE) {
+            String message = err.toString().strip().replaceFirst("^sortie: ", "");
+            throw code == BAD_INPUT ? SortieException.badInput(message) : SortieException.unavailable(message);
+        }
+        BackupReport done = Json.read(out.toString(), BackupReport.class);
+        String what = Quantities.count(done.runs(), "run") + " and " + Quantities.count(done.files(), "file") + " ("
+                + Quantities.formatBytes(done.bytes()) + ")";
+        var text = new StringBuilder(
+                direction.equals("backup")
+                        ? "Backed up " + what + " to " + done.folder() + "."
+                        : "Restored " + what + " as of " + done.takenAt() + ".");
+        done.cancelled()
+                .forEach(run -> text.append(
+                        "\n" + run + " was unfinished, and is cancelled; 'sortie retry " + run + "' runs the rest."));
+        report(done, text.toString(), terminal);
     }
 
     private void report(Object document, String sentence, Terminal terminal) {

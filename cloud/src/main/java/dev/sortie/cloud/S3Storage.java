@@ -116,6 +116,10 @@ public final class S3Storage implements Storage {
         s3.close();
     }
 
+    S3Client client() {
+        return s3;
+    }
+
     private static RequestBody part(Path file, long from, long length) {
         return RequestBody.fromContentProvider(
                 () -> {
@@ -138,7 +142,7 @@ public final class S3Storage implements Storage {
         return path.isEmpty() ? key : Tree.join(key.replaceAll("/+$", ""), path);
     }
 
-    private static <T> T call(Supplier<T> request) throws IOException {
+    static <T> T call(Supplier<T> request) throws IOException {
         try {
             return request.get();
         } catch (S3Exception e) {

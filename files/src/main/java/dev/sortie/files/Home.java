@@ -73,9 +73,13 @@ public record Home(Path root) {
     /** Random text that tells this home's folders and containers on a node from those of any other. For the server. */
     public String id() throws IOException {
         if (!Files.exists(idFile())) {
-            Disk.publish(idFile(), 0, UUID.randomUUID().toString().substring(0, 8));
+            Disk.publish(idFile(), 0, newId());
         }
         return Files.readString(idFile()).strip();
+    }
+
+    public static String newId() {
+        return UUID.randomUUID().toString().substring(0, 8);
     }
 
     public Path serverLog() {

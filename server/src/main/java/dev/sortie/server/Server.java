@@ -1,33 +1,41 @@
 package dev.sortie.server;
 
-import dev.sortie.files.Build;
+import dev.sortie.cloud.S3Bucket;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
-import dev.sortie.model.Json;
-import dev.sortie.model.api.ServerStatus;
-import dev.sortie.server.http.Http;
+import dev.sortie.model.Outage;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.api.ApiError;
 import dev.sortie.server.loop.LiveConfig;
 import dev.sortie.server.service.Services;
+import dev.sortie.server.service.Uploads;
+import dev.sortie.store.Election;
+import dev.sortie.store.Places;
 import dev.sortie.store.Store;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.security.SecureRandom;
 import java.sql.SQLException;
-import java.util.HexFormat;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs the server of a home until it is stopped, loses the home, or, in the background, has nothing to do. */
+/**
+ * Runs the server of a home until it is stopped, loses the home or the lead, or, in the background, has nothing to do.
+ * It stands by while another server leads its database. When it can't confirm that it leads, it puts all work down, and
+ * later takes it up from the store as a new server would.
+ */
 final class Server {
     private static final Logger LOG = LoggerFactory.getLogger(Server.class);
-    private static final int LOCK_TRIES = 10;
+    private static final long LOOK_MILLIS = 250;
+
+    private interface Step<T> {
+        T run() throws IOException, SQLException;
+    }
+
+    private static final class StopAsked extends Exception {
+        private static final long serialVersionUID = 1;
+    }
 
     private final Home home;
     private final boolean background;
@@ -41,12 +49,11 @@ final class Server {
 
     /** False if another server has the home. */
     boolean run() throws IOException, InterruptedException, SQLException {
-        try (FileChannel lock = openLock()) {
-            if (!acquire(lock)) {
+        try (HomeLock lock = new HomeLock(home)) {
+            if (!lock.acquire()) {
                 return false;
             }
-            Files.deleteIfExists(home.addressFile());
-            serve();
+            serve(lock);
             return true;
         } finally {
             stopped.countDown();
@@ -63,63 +70,106 @@ final class Server {
         }
     }
 
-    private FileChannel openLock() throws IOException {
-        home.claim();
-        return FileChannel.open(home.lockFile(), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-    }
-
-    /** A client holds the lock for an instant to see whether a server does, so one refusal settles nothing. */
-    private static boolean acquire(FileChannel lock) throws IOException, InterruptedException {
-        for (int i = 0; i < LOCK_TRIES; i++) {
-            if (lock.tryLock() != null) {
-                return true;
-            }
-            Thread.sleep(5);
-        }
-        return false;
-    }
-
-    private void serve() throws IOException, InterruptedException, SQLException {
-        // SQLite unpacks its library here rather than in /tmp, which clusters mount noexec and a kill would litter.
-        Path scratch = home.root().resolve("tmp");
-        Disk.delete(scratch);
-        System.setProperty("org.sqlite.tmpdir", Disk.privateFolder(scratch).toString());
-
+    private void serve(HomeLock lock) throws IOException, InterruptedException, SQLException {
+        Disk.delete(Scratch.of(home));
+        Scratch.use(home);
         var config = new LiveConfig(home);
-        String host = Home.thisHost();
-        byte[] secret = new byte[32];
-        new SecureRandom().nextBytes(secret);
-        String token = HexFormat.of().formatHex(secret);
-        var status = new CompletableFuture<ServerStatus>();
-        try (var services = Services.start(
-                        home, config, Store.open(home, config.get().store().path()));
-                var http = new Http(services, token, config.get().port(), status::join, stopAsked::countDown)) {
-            status.complete(new ServerStatus(
-                    ProcessHandle.current().pid(), http.url(), host, Build.version(), background, Build.time()));
-            Disk.publish(home.addressFile(), 0600, Json.write(new Home.Address(status.join(), token)));
-            LOG.info("Serving {} at {}", home.root(), http.url());
-            while (!stopAsked.await(1, TimeUnit.SECONDS)) {
-                checkOwner(host);
-                services.pools().refresh();
-                if (background && http.idleFor().compareTo(config.get().idleExit()) > 0 && services.idle()) {
-                    break;
+        try (var desk = new Desk(home, config.get().port(), background, stopAsked::countDown)) {
+            new Life(lock, config, desk).live();
+        } catch (StopAsked e) {
+            LOG.info("Stopping; tasks that are running go on");
+        }
+    }
+
+    /** The stages between taking the home and giving it up. */
+    private final class Life {
+        private final HomeLock lock;
+        private final LiveConfig config;
+        private final Desk desk;
+
+        Life(HomeLock lock, LiveConfig config, Desk desk) {
+            this.lock = lock;
+            this.config = config;
+            this.desk = desk;
+        }
+
+        void live() throws IOException, InterruptedException, SQLException, StopAsked {
+            // A lambda, so that the cloud's classes load only if it is ever called.
+            try (Places places = patiently(() -> Places.open(home, config.get().store(), it -> S3Bucket.open(it)));
+                    var election = new Election(places.database(), home, Watchdog::haltAsDeposed)) {
+                standBy(places, election);
+                Store store = patiently(() -> Store.open(places));
+                var uploads = new Uploads(store.blobs());
+                while (true) {
+                    work(patiently(() -> {
+                        store.database().requireLead();
+                        return Services.start(home, config, store, uploads);
+                    }));
                 }
             }
-            LOG.info("Stopping; tasks that are running go on");
-            Files.deleteIfExists(home.addressFile());
-            services.pulse().stop();
         }
-    }
 
-    /** Another host may be writing the database by now, so this one must not touch it even to close it. */
-    private void checkOwner(String host) {
-        try {
-            if (!home.owner().equals(Optional.of(host))) {
-                LOG.error("{} was removed or taken over by another host", home.root());
-                Runtime.getRuntime().halt(3);
+        /** A server with the wrong file store is refused now, rather than when it is needed. */
+        private void standBy(Places places, Election election)
+                throws IOException, InterruptedException, SQLException, StopAsked {
+            Step<Optional<String>> check = () -> {
+                places.database().prepareElection();
+                places.check();
+                return election.leader();
+            };
+            Optional<String> leader = patiently(check);
+            while (!patiently(election::win)) {
+                if (!leader.equals(election.leader())) {
+                    leader = patiently(check);
+                }
+                if (leader.isPresent()) {
+                    desk.refuse("this server stands by while the one of " + leader.get() + " leads " + places.database()
+                            + "; use that one");
+                }
+                pause(LOOK_MILLIS);
             }
-        } catch (IOException e) {
-            LOG.warn("Can't tell who owns the home: {}", Disk.describe(e, home.root()));
+        }
+
+        /** Returns when the lead is in doubt. */
+        private void work(Services services) throws IOException, InterruptedException, SQLException, StopAsked {
+            try (var watchdog = new Watchdog(services, desk);
+                    services) {
+                desk.serve(services);
+                while (!watchdog.barked()) {
+                    try {
+                        pause(1000);
+                        services.pools().refresh();
+                        if (background && desk.idleFor().compareTo(config.get().idleExit()) > 0 && services.idle()) {
+                            throw new StopAsked();
+                        }
+                    } catch (StopAsked e) {
+                        desk.close();
+                        throw e;
+                    }
+                }
+            }
+        }
+
+        /** A command that started the server is told of an outage at once; otherwise the server waits for its end. */
+        private <T> T patiently(Step<T> step) throws IOException, InterruptedException, SQLException, StopAsked {
+            while (true) {
+                try {
+                    return step.run();
+                } catch (Outage e) {
+                    if (background && !desk.announced()) {
+                        throw SortieException.unavailable(e.getMessage());
+                    }
+                    desk.refuse(e.getMessage() + ApiError.OUTAGE);
+                    pause(LOOK_MILLIS);
+                }
+            }
+        }
+
+        private void pause(long millis) throws InterruptedException, StopAsked {
+            if (stopAsked.await(millis, TimeUnit.MILLISECONDS)) {
+                throw new StopAsked();
+            }
+            lock.haltIfLost();
         }
     }
 }

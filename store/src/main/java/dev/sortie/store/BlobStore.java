@@ -1,6 +1,9 @@
 package dev.sortie.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sortie.files.Blobs;
+import dev.sortie.files.Bucket;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Stat;
 import dev.sortie.model.Hash;
@@ -10,6 +13,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -26,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Read-only files named by the SHA-256 of their content. Content is added under a {@link Lease}, which keeps a sweep
- * away from it until the database refers to it.
+ * away from it until the database refers to it. With a {@link Bucket}, that has all content and the folder is a cache.
  */
 public final class BlobStore {
     private static final String FORMAT = "sortie-store 1\n";
@@ -40,15 +44,31 @@ public final class BlobStore {
     }
 
     private final Path root;
+    private final @Nullable BucketBlobs bucket;
+    private final Removals removals;
     private final Set<Lease> leases = new HashSet<>();
     private final Object sweeping = new Object();
     private final AtomicLong size = new AtomicLong(-1);
     /** During a sweep, all that it must keep. */
     private @Nullable Set<Hash> spared;
 
+    /** A store in a folder that no other process uses. */
     public BlobStore(Path root) throws IOException {
-        this.root = Disk.privateFolder(root);
-        Path format = root.resolve("FORMAT");
+        this(root, null, Removals.ALWAYS);
+    }
+
+    BlobStore(Path root, @Nullable Bucket bucket, Removals removals) throws IOException {
+        this.bucket = bucket == null ? null : new BucketBlobs(bucket, root.resolve("incoming"));
+        this.removals = removals;
+        this.root = root;
+        prepare(root);
+        Disk.delete(root.resolve("incoming"));
+        Files.createDirectory(root.resolve("incoming"));
+    }
+
+    /** Makes a store's folder, or refuses one that is something else. */
+    static void prepare(Path root) throws IOException {
+        Path format = Disk.privateFolder(root).resolve("FORMAT");
         if (!Files.exists(format)) {
             if (Disk.list(root).stream()
                     .anyMatch(it -> !it.getFileName().toString().startsWith("."))) {
@@ -58,21 +78,37 @@ public final class BlobStore {
         } else if (!Files.readString(format).equals(FORMAT)) {
             throw SortieException.unavailable(root + " was written by a newer Sortie; upgrade Sortie");
         }
-        Disk.delete(root.resolve("incoming"));
-        Files.createDirectory(root.resolve("incoming"));
     }
 
     public Path root() {
         return root;
     }
 
+    /** Where the content lies. This may download it, so the loop must not ask. */
     public Path path(Hash hash) {
+        Path file = place(hash);
+        if (bucket != null) {
+            bucket.cache(hash, file);
+        }
+        return file;
+    }
+
+    /** The content in one of the {@link #shards} of a store's folder. */
+    static List<Path> files(Path root, String shard) throws IOException {
+        return Disk.list(root.resolve(shard)).stream()
+                .filter(it -> it.getFileName().toString().matches(shard + "[0-9a-f]{62}"))
+                .toList();
+    }
+
+    private Path place(Hash hash) {
         return root.resolve(hash.hex().substring(0, 2)).resolve(hash.hex());
     }
 
     public <T> T read(Hash hash, Class<T> type) throws IOException {
         try (InputStream in = Files.newInputStream(path(hash))) {
             return Json.MAPPER.readValue(in, type);
+        } catch (UncheckedIOException e) {
+            throw requireNonNull(e.getCause());
         }
     }
 
@@ -84,10 +120,13 @@ public final class BlobStore {
 
     /** The bytes stored. The first call adds them up. */
     public long size() throws IOException {
+        if (bucket != null) {
+            return bucket.size();
+        }
         if (size.get() < 0) {
             long total = 0;
-            for (Path shard : shards()) {
-                for (Path file : Disk.list(shard)) {
+            for (String shard : shards(root)) {
+                for (Path file : files(root, shard)) {
                     total += Stat.of(file).map(Stat::size).orElse(0L);
                 }
             }
@@ -106,7 +145,11 @@ public final class BlobStore {
             }
             try {
                 roots.mark(keep::add);
-                return removeAllBut(keep);
+                if (!removals.allowed()) {
+                    throw SortieException.conflict(
+                            "a backup is being taken, and needs the stored files; run 'sortie gc' again once it has ended");
+                }
+                return bucket == null ? removeAllBut(keep) : sweep(bucket, keep);
             } finally {
                 synchronized (this) {
                     spared = null;
@@ -118,11 +161,11 @@ public final class BlobStore {
     private Swept removeAllBut(Set<Hash> keep) throws IOException {
         long files = 0;
         long bytes = 0;
-        for (Path shard : shards()) {
-            for (Path file : Disk.list(shard)) {
-                String name = file.getFileName().toString();
+        for (String shard : shards(root)) {
+            for (Path file : files(root, shard)) {
+                removals.beforeEach();
                 synchronized (this) {
-                    if (name.matches("[0-9a-f]{64}") && !keep.contains(new Hash(name))) {
+                    if (!keep.contains(new Hash(file.getFileName().toString()))) {
                         bytes += Files.size(file);
                         files++;
                         Files.delete(file);
@@ -134,9 +177,20 @@ public final class BlobStore {
         return new Swept(files, bytes);
     }
 
-    private List<Path> shards() throws IOException {
+    private Swept sweep(BucketBlobs from, Set<Hash> keep) throws IOException {
+        Swept swept = from.removeAllBut(keep, removals);
+        for (String shard : shards(root)) {
+            for (Path file : files(root, shard)) {
+                from.evictIfStale(new Hash(file.getFileName().toString()), file);
+            }
+        }
+        return swept;
+    }
+
+    static List<String> shards(Path root) throws IOException {
         return Disk.list(root).stream()
-                .filter(it -> it.getFileName().toString().matches("[0-9a-f]{2}"))
+                .map(it -> it.getFileName().toString())
+                .filter(it -> it.matches("[0-9a-f]{2}"))
                 .toList();
     }
 
@@ -161,7 +215,7 @@ public final class BlobStore {
                     spared.add(hash);
                 }
             }
-            return Files.exists(path(hash));
+            return bucket == null ? Files.exists(place(hash)) : bucket.has(hash);
         }
 
         @Override
@@ -175,7 +229,7 @@ public final class BlobStore {
             if (has(hash)) {
                 return hash;
             }
-            if (disposable && link(file, hash)) {
+            if (disposable && bucket == null && link(file, hash)) {
                 return hash;
             }
             try (InputStream in = Files.newInputStream(file)) {
@@ -210,7 +264,10 @@ public final class BlobStore {
                 if (!has(received.hash())) {
                     Disk.setMode(received.file(), 0400);
                     Disk.sync(received.file());
-                    Path target = path(received.hash());
+                    if (bucket != null) {
+                        bucket.put(received.hash(), received.file());
+                    }
+                    Path target = place(received.hash());
                     Disk.folder(Disk.parent(target));
                     Files.move(received.file(), target, StandardCopyOption.ATOMIC_MOVE);
                     grow(Files.size(target));
@@ -223,9 +280,9 @@ public final class BlobStore {
 
         private boolean link(Path file, Hash hash) throws IOException {
             Disk.sync(file);
-            Disk.folder(Disk.parent(path(hash)));
+            Disk.folder(Disk.parent(place(hash)));
             try {
-                Files.createLink(path(hash), file);
+                Files.createLink(place(hash), file);
             } catch (FileSystemException e) {
                 // Another file system, or one without hard links; or another task stored the same content just now.
                 return e instanceof FileAlreadyExistsException;

@@ -15,8 +15,10 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -24,11 +26,15 @@ import org.jspecify.annotations.Nullable;
 public final class ChangeWriter implements AutoCloseable {
     private static final String PUT_RUN = """
             INSERT INTO runs (id, sequence, name, state, record) VALUES (?, ?, ?, ?, ?)
-            ON CONFLICT (id) DO UPDATE SET state = excluded.state, record = excluded.record, table_delivered = 0""";
+            ON CONFLICT (id) DO UPDATE SET state = excluded.state, record = excluded.record, table_delivered = FALSE""";
     private static final String PUT_TASK = """
-            INSERT OR REPLACE INTO tasks
+            INSERT INTO tasks
                 (run, step, number, state, failures, losses, result, has_metrics, undelivered, cache_key, identity, ended_at)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""";
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT (run, step, number) DO UPDATE SET
+                state = excluded.state, failures = excluded.failures, losses = excluded.losses, result = excluded.result,
+                has_metrics = excluded.has_metrics, undelivered = excluded.undelivered, cache_key = excluded.cache_key,
+                identity = excluded.identity, ended_at = excluded.ended_at""";
     private static final String PUT_ATTEMPT = """
             INSERT INTO attempts (run, step, task, number, live, record) VALUES (?, ?, ?, ?, ?, ?)
             ON CONFLICT (run, step, task, number) DO UPDATE SET live = excluded.live, record = excluded.record""";
@@ -38,6 +44,7 @@ public final class ChangeWriter implements AutoCloseable {
     private final Database database;
     private final BiPredicate<RunId, TaskId> delivers;
     private final Map<String, PreparedStatement> statements = new HashMap<>();
+    private final Set<PreparedStatement> unsent = new LinkedHashSet<>();
     private @Nullable Connection connection;
 
     /** {@code delivers} tells whether a task's outputs have to be brought to the user's folder. */
@@ -46,10 +53,27 @@ public final class ChangeWriter implements AutoCloseable {
         this.delivers = delivers;
     }
 
-    /** Writes all of the changes to the disk, or none. After a failure the same batch may be tried again. */
+    /**
+     * Writes all of the changes to the disk, or none. After a failure the same batch may be tried again, even if it had
+     * been committed.
+     */
     public void commit(List<Change> changes) throws SQLException {
+        boolean reused = connection != null;
         try {
-            execute("BEGIN IMMEDIATE");
+            write(changes);
+        } catch (SQLException e) {
+            if (!reused || database.engine().outage(e).isEmpty()) {
+                throw e;
+            }
+            // The database may have restarted since the last batch.
+            write(changes);
+        }
+    }
+
+    private void write(List<Change> changes) throws SQLException {
+        try {
+            statement(database.engine().begin()).executeUpdate();
+            database.engine().fence(connection());
             var attempts = new LinkedHashMap<AttemptId, Attempt>();
             for (Change change : changes) {
                 if (change instanceof Change.PutAttempt put) {
@@ -58,19 +82,21 @@ public final class ChangeWriter implements AutoCloseable {
                     putTask(put.run(), put.task());
                 } else if (change instanceof Change.PutRun put) {
                     RunRecord run = put.run();
-                    execute(
+                    add(
                             PUT_RUN,
                             run.id().text(),
                             run.sequence(),
-                            run.name(),
+                            run.name().replace('\0', ' '),
                             run.state().name(),
                             Json.write(run));
                 } else if (change instanceof Change.ResetTasks reset) {
-                    execute(RESET_TASKS, reset.run().text());
+                    send();
+                    add(RESET_TASKS, reset.run().text());
+                    send();
                 }
             }
             for (Attempt it : attempts.values()) {
-                execute(
+                add(
                         PUT_ATTEMPT,
                         it.id().run().text(),
                         it.task().step(),
@@ -79,7 +105,8 @@ public final class ChangeWriter implements AutoCloseable {
                         !it.phase().ended(),
                         Json.write(it));
             }
-            execute("COMMIT");
+            send();
+            statement("COMMIT").executeUpdate();
         } catch (SQLException e) {
             // Closing rolls back, whatever state the failure left the transaction in.
             close();
@@ -90,7 +117,7 @@ public final class ChangeWriter implements AutoCloseable {
     private void putTask(RunId run, TaskRecord task) throws SQLException {
         Result result = task.result();
         CacheEntry cache = result != null && task.state().successful() ? result.cache() : null;
-        execute(
+        add(
                 PUT_TASK,
                 run.text(),
                 task.id().step(),
@@ -109,19 +136,37 @@ public final class ChangeWriter implements AutoCloseable {
                 result == null ? 0 : result.endedAt());
     }
 
-    private void execute(String sql, @Nullable Object... values) throws SQLException {
+    private Connection connection() throws SQLException {
         if (connection == null) {
-            connection = database.connect();
+            connection = database.engine().connect();
         }
+        return connection;
+    }
+
+    private PreparedStatement statement(String sql) throws SQLException {
         PreparedStatement statement = statements.get(sql);
         if (statement == null) {
-            statement = connection.prepareStatement(sql);
+            statement = connection().prepareStatement(sql);
             statements.put(sql, statement);
         }
+        return statement;
+    }
+
+    private void add(String sql, @Nullable Object... values) throws SQLException {
+        PreparedStatement statement = statement(sql);
         for (int i = 0; i < values.length; i++) {
             statement.setObject(i + 1, values[i]);
         }
-        statement.executeUpdate();
+        statement.addBatch();
+        unsent.add(statement);
+    }
+
+    /** Sends each statement's rows together, so that a commit's round trips don't grow with its size. */
+    private void send() throws SQLException {
+        for (PreparedStatement statement : unsent) {
+            statement.executeBatch();
+        }
+        unsent.clear();
     }
 
     @Override
@@ -129,6 +174,7 @@ public final class ChangeWriter implements AutoCloseable {
         Connection open = connection;
         connection = null;
         statements.clear();
+        unsent.clear();
         if (open != null) {
             open.close();
         }

@@ -1,90 +1,188 @@
 package dev.sortie.store;
 
+import dev.sortie.files.Disk;
+import dev.sortie.files.Home;
+import dev.sortie.model.Outage;
 import dev.sortie.model.SortieException;
+import dev.sortie.model.config.StoreConfig;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import org.flywaydb.core.Flyway;
-import org.jdbi.v3.core.ConnectionFactory;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
-import org.sqlite.SQLiteConfig;
-import org.sqlite.SQLiteDataSource;
+import org.jdbi.v3.core.mapper.RowMapper;
+import org.jdbi.v3.core.statement.StatementExceptions;
 
-/** An SQLite file at the current schema version, with a pool of connections. */
+/** SQLite or PostgreSQL. What can't reach it throws an {@link Outage}. */
 public final class Database implements AutoCloseable {
-    /** The number of the last migration. Each migration also writes its number to {@code user_version}. */
-    static final int VERSION = 1;
+    /** The migrations that electing a leader needs. The others wait for one, since an older release may be leading. */
+    private static final int FOR_ELECTION = 1;
 
-    private final Path file;
-    private final SQLiteDataSource source;
-    private final Queue<Connection> idle = new ConcurrentLinkedQueue<>();
+    private static final int ROWS_AT_ONCE = 2000;
+
+    /** Uses a connection for as long as the call lasts. */
+    interface Work<T> {
+        T apply(Connection connection) throws SQLException, IOException;
+    }
+
+    private final Engine engine;
+    private final Connections connections;
     private final Jdbi jdbi;
 
-    public Database(Path file) {
-        this.file = file;
-        var config = new SQLiteConfig();
-        config.setJournalMode(SQLiteConfig.JournalMode.WAL);
-        config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
-        config.setBusyTimeout(60_000);
-        config.setTransactionMode(SQLiteConfig.TransactionMode.IMMEDIATE);
-        config.setTempStore(SQLiteConfig.TempStore.MEMORY);
-        config.setGetGeneratedKeys(false);
-        source = new SQLiteDataSource(config);
-        source.setUrl("jdbc:sqlite:" + file.toUri());
-        jdbi = Jdbi.create(new ConnectionFactory() {
-            @Override
-            public Connection openConnection() throws SQLException {
-                Connection connection = idle.poll();
-                return connection != null ? connection : connect();
-            }
-
-            @Override
-            public void closeConnection(Connection connection) throws SQLException {
-                if (connection.getAutoCommit()) {
-                    idle.add(connection);
-                } else {
-                    connection.close();
-                }
-            }
-        });
-        migrate();
+    private Database(Engine engine) {
+        this.engine = engine;
+        connections = new Connections(engine);
+        jdbi = Jdbi.create(connections);
+        // Otherwise a failure's message lists the statement's values, which may be secrets.
+        jdbi.getConfig(StatementExceptions.class).setMessageRendering(StatementExceptions.MessageRendering.NONE);
     }
 
-    private void migrate() {
-        int found = jdbi.withHandle(handle ->
-                handle.createQuery("PRAGMA user_version").mapTo(int.class).one());
-        if (found > VERSION) {
-            throw SortieException.unavailable(file + " was written by a newer Sortie (schema " + found
-                    + "; this one reads up to " + VERSION + "); upgrade Sortie");
+    /** Connects, and changes nothing that a running server relies on. */
+    static Database open(Home home, StoreConfig config) throws IOException {
+        if (config.database() == null) {
+            return new Database(new Sqlite(home.root().resolve("sortie.db")));
         }
-        // Flyway takes about half a second to load, so it is asked only when there is work for it.
-        if (found < VERSION) {
-            Flyway.configure()
-                    .dataSource(source)
-                    .locations("classpath:dev/sortie/store/migrations")
-                    .load()
-                    .migrate();
+        var postgres = new Postgres(config.database());
+        postgres.checkLogin();
+        return new Database(postgres);
+    }
+
+    /** Whether other servers may reach it. */
+    public boolean shared() {
+        return engine instanceof Postgres;
+    }
+
+    /** Nothing for SQLite, where the home's lock settles who leads. */
+    Optional<Leadership> leadership() {
+        return engine instanceof Postgres postgres ? Optional.of(postgres.leadership()) : Optional.empty();
+    }
+
+    /** Whether it is certain that no other server leads, now and for a little while. */
+    public boolean leads() {
+        return leadership().map(Leadership::certain).orElse(true);
+    }
+
+    /** Whether the little while after {@link #leads} is over too, so that another server may be acting by now. */
+    public boolean leadExpired() {
+        return leadership().map(Leadership::expired).orElse(false);
+    }
+
+    /** Call this right before acting on anything that another server could take over. */
+    public void requireLead() {
+        leadership().ifPresent(Leadership::require);
+    }
+
+    /** The folder of a database that is a file. */
+    public Optional<Path> folder() {
+        return engine instanceof Sqlite sqlite ? Optional.of(Disk.parent(sqlite.file())) : Optional.empty();
+    }
+
+    /** Makes the tables that an election and {@link Places#check} need. */
+    public void prepareElection() throws IOException, SQLException {
+        migrateTo(FOR_ELECTION);
+    }
+
+    /** A failure in plain words. */
+    public String describe(SQLException failure) {
+        return engine.outage(failure).map(Outage::getMessage).orElseGet(() -> Disk.describe(failure, engine));
+    }
+
+    /** The number of the last migration applied. Refuses a schema that is newer than this release. */
+    int version() throws IOException {
+        int found = directly(engine::version);
+        if (found > Migrations.LATEST) {
+            throw SortieException.unavailable(engine + " was written by a newer Sortie (schema " + found
+                    + "; this one reads up to " + Migrations.LATEST + "); upgrade Sortie");
+        }
+        return found;
+    }
+
+    void migrateTo(int version) throws IOException, SQLException {
+        if (version() < version) {
+            engine.migrate(version);
+            connections.close();
         }
     }
 
-    public Path file() {
-        return file;
+    <T> T read(Function<Handle, T> work) {
+        try {
+            return jdbi.withHandle(work::apply);
+        } catch (RuntimeException e) {
+            throw explained(e);
+        }
     }
 
-    Jdbi jdbi() {
-        return jdbi;
+    /** Passes on a query's rows without holding them all. */
+    <T> void scan(RowMapper<T> mapper, Consumer<T> each, String sql, Object... values) {
+        Function<Handle, Integer> query = handle -> handle.select(sql, values)
+                .setFetchSize(ROWS_AT_ONCE)
+                .map(mapper)
+                .forEachWithCount(each);
+        // PostgreSQL streams only within a transaction; in SQLite one would hold the writer up.
+        read(shared() ? handle -> handle.inTransaction(query::apply) : query);
     }
 
-    Connection connect() throws SQLException {
-        return source.getConnection();
+    /** One transaction, which commits only if this server still leads. Every write but the loop's goes through here. */
+    void write(Consumer<Handle> work) {
+        try {
+            jdbi.useTransaction(handle -> {
+                engine.fence(handle.getConnection());
+                work.accept(handle);
+            });
+        } catch (SQLException e) {
+            throw explained(new IllegalStateException(e));
+        } catch (RuntimeException e) {
+            throw explained(e);
+        }
+    }
+
+    /** Whether a backup is being taken, which needs every file that the database referred to when it began. */
+    boolean beingBackedUp() throws IOException {
+        return directly(engine::backupAnnounced);
+    }
+
+    Engine engine() {
+        return engine;
+    }
+
+    <T> T directly(Work<T> work) throws IOException {
+        try {
+            Connection connection = connections.openConnection();
+            try {
+                return work.apply(connection);
+            } finally {
+                connections.closeConnection(connection);
+            }
+        } catch (SQLException e) {
+            throw explained(new IllegalStateException(e.getMessage(), e));
+        }
+    }
+
+    private RuntimeException explained(RuntimeException failure) {
+        for (Throwable cause = failure; cause != null && !(cause instanceof Outage); cause = cause.getCause()) {
+            Optional<Outage> outage = cause instanceof SQLException sql ? engine.outage(sql) : Optional.empty();
+            if (outage.isPresent()) {
+                return outage.get();
+            }
+        }
+        return failure;
+    }
+
+    @Override
+    public String toString() {
+        return engine.toString();
     }
 
     @Override
     public void close() throws SQLException {
-        for (Connection connection = idle.poll(); connection != null; connection = idle.poll()) {
-            connection.close();
+        try (connections) {
+            if (engine instanceof Postgres postgres) {
+                postgres.leadership().close();
+            }
         }
     }
 }

@@ -1,16 +1,15 @@
 package dev.sortie.store;
 
+import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.TaskRecord;
 import java.nio.file.Path;
 import java.util.List;
-import org.jdbi.v3.core.Jdbi;
 
 /** Records which outputs have reached the user's folders. */
 public final class DeliveryStore {
-    private static final String UNDELIVERED = "INDEXED BY tasks_undelivered WHERE undelivered";
 
     /**
      * A file that a delivery wrote.
@@ -20,15 +19,17 @@ public final class DeliveryStore {
      */
     public record DeliveredFile(Path path, String stamp, boolean beside) {}
 
-    private final Jdbi jdbi;
+    private final Database database;
+    private final String undelivered;
 
     public DeliveryStore(Database database) {
-        jdbi = database.jdbi();
+        this.database = database;
+        undelivered = database.engine().using("tasks_undelivered") + "WHERE undelivered";
     }
 
     /** Runs with outputs to deliver, or that have ended and have no results table yet. */
     public List<RunId> pendingRuns() {
-        return jdbi.withHandle(handle -> handle.select("SELECT run FROM tasks " + UNDELIVERED
+        return database.read(handle -> handle.select("SELECT run FROM tasks " + undelivered
                         + " UNION SELECT id FROM runs WHERE state <> 'RUNNING' AND NOT table_delivered")
                 .map((row, context) -> new RunId(row.getString(1)))
                 .list());
@@ -36,8 +37,8 @@ public final class DeliveryStore {
 
     /** The next undelivered tasks after a given one. */
     public List<TaskRecord> pending(RunId run, TaskId after, int limit) {
-        return jdbi.withHandle(handle -> handle.select(
-                        TaskStore.COLUMNS + UNDELIVERED
+        return database.read(handle -> handle.select(
+                        TaskStore.COLUMNS + undelivered
                                 + " AND run = ? AND (step, number) > (?, ?) ORDER BY step, number LIMIT ?",
                         run.text(),
                         after.step(),
@@ -48,7 +49,7 @@ public final class DeliveryStore {
     }
 
     public long undelivered(RunId run) {
-        return number("SELECT count(*) FROM tasks " + UNDELIVERED + " AND run = ?", run.text());
+        return number("SELECT count(*) FROM tasks " + undelivered + " AND run = ?", run.text());
     }
 
     public boolean tableDelivered(RunId run) {
@@ -56,13 +57,14 @@ public final class DeliveryStore {
     }
 
     public void delivered(RunId run, List<TaskId> tasks, List<DeliveredFile> files) {
-        jdbi.useTransaction(handle -> {
-            var done =
-                    handle.prepareBatch("UPDATE tasks SET undelivered = 0 WHERE run = ? AND step = ? AND number = ?");
+        database.write(handle -> {
+            var done = handle.prepareBatch(
+                    "UPDATE tasks SET undelivered = FALSE WHERE run = ? AND step = ? AND number = ?");
             tasks.forEach(task -> done.add(run.text(), task.step(), task.number()));
             done.execute();
-            var written = handle.prepareBatch(
-                    "INSERT OR REPLACE INTO delivered_files (path, run, stamp, beside) VALUES (?, ?, ?, ?)");
+            var written = handle.prepareBatch("""
+                    INSERT INTO delivered_files (path, run, stamp, beside) VALUES (?, ?, ?, ?)
+                    ON CONFLICT (path) DO UPDATE SET run = excluded.run, stamp = excluded.stamp, beside = excluded.beside""");
             files.forEach(file -> written.add(file.path().toString(), run.text(), file.stamp(), file.beside()));
             written.execute();
         });
@@ -70,10 +72,13 @@ public final class DeliveryStore {
 
     /** Records that the results table is written, unless the run has been retried since it was read. */
     public void markTableDelivered(RunRecord run) {
-        jdbi.useHandle(handle -> handle.execute(
-                "UPDATE runs SET table_delivered = 1 WHERE id = ? AND record ->> 'ended_at' = ?",
-                run.id().text(),
-                run.endedAt()));
+        String id = run.id().text();
+        database.write(handle -> handle.select("SELECT record FROM runs WHERE id = ?", id)
+                .mapTo(String.class)
+                .findOne()
+                .filter(stored -> Json.read(stored, RunRecord.class).endedAt() == run.endedAt())
+                .ifPresent(stored -> handle.execute(
+                        "UPDATE runs SET table_delivered = TRUE WHERE id = ? AND record = ?", id, stored)));
     }
 
     public boolean isAsDelivered(Path file, String stamp) {
@@ -82,14 +87,14 @@ public final class DeliveryStore {
 
     /** The first outputs of a run that were put beside an edited file. */
     public List<String> conflicts(RunId run) {
-        return jdbi.withHandle(handle -> handle.select(
-                        "SELECT path FROM delivered_files WHERE run = ? AND beside = 1 LIMIT 100", run.text())
+        return database.read(handle -> handle.select(
+                        "SELECT path FROM delivered_files WHERE run = ? AND beside = TRUE LIMIT 100", run.text())
                 .mapTo(String.class)
                 .list());
     }
 
     private long number(String sql, Object... values) {
-        return jdbi.withHandle(
+        return database.read(
                 handle -> handle.select(sql, values).mapTo(long.class).one());
     }
 }

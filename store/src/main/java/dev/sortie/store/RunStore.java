@@ -14,14 +14,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import org.jdbi.v3.core.Jdbi;
 
 /** Reads runs and attempts, and removes runs. */
 public final class RunStore {
-    private final Jdbi jdbi;
+    private final Database database;
 
     public RunStore(Database database) {
-        jdbi = database.jdbi();
+        this.database = database;
     }
 
     public Optional<RunRecord> get(RunId id) {
@@ -30,12 +29,15 @@ public final class RunStore {
 
     /** Finds a run by its id, by {@code last}, by its experiment's name (the newest), or by the start of its id. */
     public RunRecord find(String reference) {
+        if (reference.indexOf('\0') >= 0) {
+            throw SortieException.badInput("a run's name can't hold a NUL character");
+        }
         List<RunRecord> found = reference.equals("last") ? newest(1) : runs("WHERE id = ?", reference);
         if (found.isEmpty()) {
             found = runs("WHERE name = ? ORDER BY sequence DESC LIMIT 1", reference);
         }
         if (found.isEmpty() && !reference.isEmpty()) {
-            found = runs("WHERE instr(id, ?) = 1 ORDER BY sequence DESC LIMIT 5", reference);
+            found = runs("WHERE substr(id, 1, ?) = ? ORDER BY sequence DESC LIMIT 5", reference.length(), reference);
         }
         if (found.size() > 1) {
             throw SortieException.badInput("'" + reference + "' could be "
@@ -54,13 +56,12 @@ public final class RunStore {
     public List<RunRecord> list(int limit) {
         return runs(
                 "WHERE state = 'RUNNING' OR id IN (SELECT id FROM runs ORDER BY sequence DESC LIMIT ?) ORDER BY sequence DESC",
-                limit == 0 ? -1 : limit);
+                limit == 0 ? Integer.MAX_VALUE : limit);
     }
 
     /** The runs with tasks or attempts left, oldest first. */
     public List<RunRecord> unfinished() {
-        return runs(
-                "WHERE state = 'RUNNING' OR id IN (SELECT run FROM attempts INDEXED BY attempts_live WHERE live) ORDER BY sequence");
+        return runs("WHERE state = 'RUNNING' OR id IN (SELECT run FROM " + liveAttempts() + ") ORDER BY sequence");
     }
 
     public long lastSequence() {
@@ -70,22 +71,20 @@ public final class RunStore {
     /** What the scheduler needs to take a run up again. */
     public StoredRun load(RunRecord run, TaskGraph graph) {
         String id = run.id().text();
-        Consumer<Consumer<TaskRecord>> tasks = each -> jdbi.useHandle(handle -> handle.select(
-                        "SELECT step, number, state, failures, losses, NULL FROM tasks WHERE run = ?", id)
-                .map((row, context) -> TaskStore.record(row))
-                .forEach(each));
-        long last = jdbi.withHandle(
-                handle -> handle.select("SELECT coalesce(max(number), 0) FROM attempts WHERE run = ?", id)
+        Consumer<Consumer<TaskRecord>> tasks = each -> database.scan(
+                (row, context) -> TaskStore.record(row),
+                each,
+                "SELECT step, number, state, failures, losses, NULL FROM tasks WHERE run = ?",
+                id);
+        long last =
+                database.read(handle -> handle.select("SELECT coalesce(max(number), 0) FROM attempts WHERE run = ?", id)
                         .mapTo(long.class)
                         .one());
         return new StoredRun(
                 run,
                 graph,
                 tasks,
-                documents(
-                        Attempt.class,
-                        "SELECT record FROM attempts INDEXED BY attempts_live WHERE live AND run = ? ORDER BY number",
-                        id),
+                documents(Attempt.class, "SELECT record FROM " + liveAttempts() + " AND run = ? ORDER BY number", id),
                 last);
     }
 
@@ -101,21 +100,25 @@ public final class RunStore {
 
     /** Every {@link Attempt#site()} that each pool has had. */
     public Set<String> sites() {
-        return jdbi.withHandle(handle ->
+        return database.read(handle ->
                 handle.select("SELECT site FROM sites").mapTo(String.class).set());
     }
 
     public void addSite(String site) {
-        jdbi.useHandle(handle -> handle.execute("INSERT OR IGNORE INTO sites (site) VALUES (?)", site));
+        database.write(handle -> handle.execute("INSERT INTO sites (site) VALUES (?) ON CONFLICT DO NOTHING", site));
     }
 
     public void remove(RunId run) {
-        jdbi.useTransaction(handle -> {
-            for (String table : List.of("attempts", "tasks", "delivered_files")) {
+        database.write(handle -> {
+            for (String table : List.of("attempts", "tasks", "delivered_files", "environments")) {
                 handle.execute("DELETE FROM " + table + " WHERE run = ?", run.text());
             }
             handle.execute("DELETE FROM runs WHERE id = ?", run.text());
         });
+    }
+
+    private String liveAttempts() {
+        return "attempts" + database.engine().using("attempts_live") + "WHERE live";
     }
 
     private List<RunRecord> newest(int count) {
@@ -127,7 +130,7 @@ public final class RunStore {
     }
 
     private <T> List<T> documents(Class<T> type, String sql, Object... values) {
-        return jdbi.withHandle(handle -> handle.select(sql, values)
+        return database.read(handle -> handle.select(sql, values)
                 .map((row, context) -> Json.read(row.getString(1), type))
                 .list());
     }

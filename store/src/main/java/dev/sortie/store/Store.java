@@ -1,36 +1,44 @@
 package dev.sortie.store;
 
 import dev.sortie.files.Home;
-import dev.sortie.model.SortieException;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.sql.SQLException;
 
-/** Everything that a server keeps. */
+/**
+ * Everything that a server keeps.
+ *
+ * @param id random text that tells this store's folders and containers on a node from those of any other
+ * @param nodeHome holds the logs, and the runners of nodes that see the server's disk. With SQLite it is the
+ *     server's home; with PostgreSQL it is in the store's folder, where the next leader finds it.
+ */
 public record Store(
-        Database database, RunStore runs, TaskStore tasks, DeliveryStore deliveries, BlobStore blobs, RunFiles files)
-        implements AutoCloseable {
+        String id,
+        Home nodeHome,
+        Database database,
+        RunStore runs,
+        TaskStore tasks,
+        DeliveryStore deliveries,
+        BlobStore blobs,
+        RunFiles files) {
 
-    public static Store open(Home home, Path blobFolder) throws IOException {
-        var database = new Database(home.root().resolve("sortie.db"));
-        var runs = new RunStore(database);
-        if (!Files.exists(blobFolder) && runs.lastSequence() > 0) {
-            throw SortieException.badInput(
-                    "the file store " + blobFolder
-                            + " does not exist, but there are runs that need it; if you changed 'store.path', move the old folder there");
-        }
-        return new Store(
-                database,
-                runs,
-                new TaskStore(database),
-                new DeliveryStore(database),
-                new BlobStore(blobFolder),
-                new RunFiles(home.root().resolve("runs")));
+    /** Brings the schema up to date and takes the store into use, until the places are closed. For the leader only. */
+    public static Store open(Places places) throws IOException, SQLException {
+        places.database().migrateTo(Migrations.LATEST);
+        Restore.refuseUnfinished(places.database());
+        return of(places);
     }
 
-    @Override
-    public void close() throws SQLException {
-        database.close();
+    static Store of(Places places) throws IOException {
+        Database database = places.database();
+        String id = places.claim();
+        return new Store(
+                id,
+                places.nodeHome(),
+                database,
+                new RunStore(database),
+                new TaskStore(database),
+                new DeliveryStore(database),
+                new BlobStore(places.folder(), places.bucket(), Removals.of(database)),
+                new RunFiles(places.runs(), places.bucket(), database));
     }
 }

@@ -14,7 +14,6 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
-import org.jdbi.v3.core.Jdbi;
 import org.jspecify.annotations.Nullable;
 
 /** Reads task records. The cache is an index over them: any successful task of a stored run can be reused. */
@@ -22,10 +21,10 @@ public final class TaskStore {
     static final String COLUMNS = "SELECT step, number, state, failures, losses, result FROM tasks ";
     private static final int PAGE = 2000;
 
-    private final Jdbi jdbi;
+    private final Database database;
 
     public TaskStore(Database database) {
-        jdbi = database.jdbi();
+        this.database = database;
     }
 
     public Optional<TaskRecord> get(RunId run, TaskId task) {
@@ -66,10 +65,11 @@ public final class TaskStore {
 
     /** Passes on every stored hash that a task of this run stands on. */
     public void forEachHash(RunId run, Consumer<Hash> each) {
-        jdbi.useHandle(
-                handle -> handle.select("SELECT result FROM tasks WHERE run = ? AND result IS NOT NULL", run.text())
-                        .map((row, context) -> Json.read(row.getString(1), Result.class))
-                        .forEach(result -> result.hashes().forEach(each)));
+        database.scan(
+                (row, context) -> Json.read(row.getString(1), Result.class),
+                result -> result.hashes().forEach(each),
+                "SELECT result FROM tasks WHERE run = ? AND result IS NOT NULL",
+                run.text());
     }
 
     static TaskRecord record(ResultSet row) throws SQLException {
@@ -98,13 +98,13 @@ public final class TaskStore {
     }
 
     private List<Result> results(String clause, Object... values) {
-        return jdbi.withHandle(handle -> handle.select("SELECT result FROM tasks " + clause, values)
+        return database.read(handle -> handle.select("SELECT result FROM tasks " + clause, values)
                 .map((row, context) -> Json.read(row.getString(1), Result.class))
                 .list());
     }
 
     private List<TaskRecord> query(String clause, Object... values) {
-        return jdbi.withHandle(handle -> handle.select(COLUMNS + clause, values)
+        return database.read(handle -> handle.select(COLUMNS + clause, values)
                 .map((row, context) -> record(row))
                 .list());
     }

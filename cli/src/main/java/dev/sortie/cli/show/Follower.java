@@ -3,7 +3,9 @@ package dev.sortie.cli.show;
 import dev.sortie.client.SortieClient;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
+import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
+import dev.sortie.model.api.ApiError;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.RunState;
@@ -14,6 +16,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 
 /** Shows a run's progress until it ends: a bar per step on a terminal, plain lines otherwise. */
 public final class Follower {
@@ -51,11 +55,10 @@ public final class Follower {
                     ? new LogTail(
                             client, id, new TaskId(started.steps().get(0).name(), 1), 0, LogTail.Style.RAW, terminal)
                     : null;
-            for (RunView run = started;
-                    ;
-                    run = client.await(id.text(), terminal.canDraw() || log != null ? REDRAW : PLAIN_POLL)) {
+            for (RunView run = started; ; run = next(id, terminal.canDraw() || log != null ? REDRAW : PLAIN_POLL)) {
                 if (log != null) {
-                    log.drain(run.state() != RunState.RUNNING);
+                    boolean last = run.state() != RunState.RUNNING;
+                    outlast(() -> log.drain(last));
                 } else if (terminal.canDraw()) {
                     terminal.draw(bars(run));
                 } else {
@@ -73,6 +76,27 @@ public final class Follower {
                 Runtime.getRuntime().removeShutdownHook(onInterrupt);
             } catch (IllegalStateException ignored) {
                 // The interrupt came just as the run ended.
+            }
+        }
+    }
+
+    private RunView next(RunId id, Duration limit) {
+        return outlast(() -> client.await(id.text(), limit));
+    }
+
+    /** The server waits for its database or bucket, and so does this. */
+    private <T> T outlast(Supplier<T> request) {
+        for (boolean told = false; ; told = true) {
+            try {
+                return request.get();
+            } catch (SortieException e) {
+                if (!e.getMessage().endsWith(ApiError.OUTAGE)) {
+                    throw e;
+                }
+                if (!told) {
+                    terminal.note("Waiting: " + e.getMessage());
+                }
+                LockSupport.parkNanos(REDRAW.toNanos());
             }
         }
     }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sortie.files.Delivery;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Stat;
+import dev.sortie.model.Outage;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
@@ -45,6 +46,7 @@ public final class Deliverer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Deliverer.class);
     private static final int BATCH = 500;
     private static final long RETRY_SECONDS = 5;
+    private static final long OUTAGE_MILLIS = 250;
 
     private final Store store;
     private final Catalog catalog;
@@ -98,7 +100,13 @@ public final class Deliverer implements AutoCloseable {
             while (!closing) {
                 if (wake.tryAcquire(RETRY_SECONDS, TimeUnit.SECONDS) || !problems.isEmpty()) {
                     wake.drainPermits();
-                    deliverAll();
+                    try {
+                        deliverAll();
+                    } catch (Outage e) {
+                        // No fault of any run, so none is shown as undeliverable.
+                        Thread.sleep(OUTAGE_MILLIS);
+                        wake.release();
+                    }
                     busy = wake.availablePermits() > 0;
                 }
             }
@@ -120,6 +128,8 @@ public final class Deliverer implements AutoCloseable {
             Optional<String> problem;
             try {
                 problem = deliver(record, catalog.get(record));
+            } catch (Outage e) {
+                throw e;
             } catch (IOException | RuntimeException e) {
                 problem = Optional.of(Disk.describe(e, "the results of " + id));
             }
@@ -150,6 +160,7 @@ public final class Deliverer implements AutoCloseable {
             var done = new ArrayList<TaskId>();
             var files = new LinkedHashMap<Path, DeliveryStore.DeliveredFile>();
             for (TaskRecord task : batch) {
+                store.database().requireLead();
                 Optional<Path> own = run.graph()
                         .returnFolder(task.id())
                         .map(it -> Path.of(origin.folder(), it).normalize());
@@ -196,6 +207,7 @@ public final class Deliverer implements AutoCloseable {
         if (record.state() != RunState.RUNNING
                 && !closing
                 && !store.deliveries().tableDelivered(run.id())) {
+            store.database().requireLead();
             Delivery.makeResultsFolder(out);
             Disk.publish(out.resolve("results.csv"), 0, ResultsCsv.of(run, TaskQuery.ALL, tasks));
             store.deliveries().markTableDelivered(record);

@@ -3,6 +3,7 @@ package dev.sortie.server.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.files.Disk;
+import dev.sortie.model.Outage;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.ApiError;
 import dev.sortie.model.api.ServerStatus;
@@ -14,6 +15,7 @@ import io.javalin.http.HttpResponseException;
 import java.io.EOFException;
 import java.security.MessageDigest;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -28,7 +30,7 @@ public final class Http implements AutoCloseable {
     private final AtomicInteger serving = new AtomicInteger();
     private volatile long lastRequest = System.nanoTime();
 
-    public Http(Services services, String token, int port, Supplier<ServerStatus> status, Runnable stop) {
+    public Http(Supplier<Services> services, String token, int port, Supplier<ServerStatus> status, Runnable stop) {
         byte[] expected = ("Bearer " + token).getBytes(UTF_8);
         app = Javalin.create(config -> {
             config.startup.showJavalinBanner = false;
@@ -78,13 +80,17 @@ public final class Http implements AutoCloseable {
         return serving.get() > 0 ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - lastRequest);
     }
 
-    private static SortieException explain(Exception failure, Services services) {
+    private static SortieException explain(Exception failure, Supplier<Services> services) {
         if (failure instanceof SortieException known) {
             return known;
         }
+        Optional<Outage> outage = Outage.behind(failure);
+        if (outage.isPresent()) {
+            return SortieException.unavailable(outage.get().getMessage() + ApiError.OUTAGE);
+        }
         if (Disk.isFull(failure)) {
             return SortieException.unavailable(
-                    Disk.describe(failure, services.store().blobs().root()) + "; make room and try again");
+                    Disk.describe(failure, services.get().store().blobs().root()) + "; make room and try again");
         }
         if (!(failure instanceof EOFException || failure.getCause() instanceof EOFException)) {
             LOG.error("A request failed", failure);

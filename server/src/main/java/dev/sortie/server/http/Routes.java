@@ -45,11 +45,11 @@ final class Routes {
     private static final String RUN = API + "/runs/{run}";
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(20);
 
-    private final Services services;
+    private final Supplier<Services> services;
     private final Supplier<ServerStatus> status;
     private final Runnable stop;
 
-    Routes(Services services, Supplier<ServerStatus> status, Runnable stop) {
+    Routes(Supplier<Services> services, Supplier<ServerStatus> status, Runnable stop) {
         this.services = services;
         this.status = status;
         this.stop = stop;
@@ -60,33 +60,42 @@ final class Routes {
         routes.post(API + "/server/stop", this::stop);
         routes.get(API + "/pools", this::pools);
         routes.post(
-                API + "/pools/{pool}/check", it -> reply(it, services.pools().check(it.pathParam("pool"))));
+                API + "/pools/{pool}/check", it -> reply(it, services().pools().check(it.pathParam("pool"))));
         routes.post(API + "/gc", this::collect);
         routes.get(API + "/files/{hash}", this::download);
-        routes.get(API + "/runs", it -> reply(it, services.runViews().list(Requests.smallNumber(it, "limit"))));
+        routes.get(API + "/runs", it -> reply(it, services().runViews().list(Requests.smallNumber(it, "limit"))));
 
         routes.post(
                 RUN + "/files/missing",
-                it -> reply(it, services.uploads().missing(newId(it), List.of(Requests.body(it, Hash[].class)))));
+                it -> reply(it, services().uploads().missing(newId(it), List.of(Requests.body(it, Hash[].class)))));
         routes.post(RUN + "/files", this::upload);
         routes.post(RUN + "/fetch", this::fetch);
         routes.post(
                 RUN + "/preview",
-                it -> reply(it, services.runs().preview(newId(it), Requests.body(it, Submission.class))));
+                it -> reply(it, services().runs().preview(newId(it), Requests.body(it, Submission.class))));
         routes.put(RUN, this::submit);
 
         routes.get(RUN, this::show);
         routes.delete(RUN, this::remove);
         routes.post(
-                RUN + "/cancel", it -> changing(it, record -> services.runs().cancel(record, it.queryParam("task"))));
-        routes.post(RUN + "/retry", it -> changing(it, record -> services.runs().retry(record.id())));
+                RUN + "/cancel", it -> changing(it, record -> services().runs().cancel(record, it.queryParam("task"))));
+        routes.post(
+                RUN + "/retry", it -> changing(it, record -> services().runs().retry(record.id())));
         routes.post(RUN + "/delivered", this::delivered);
-        routes.get(RUN + "/why", it -> reply(it, services.reasons().of(run(it), record(it), it.queryParam("task"))));
-        routes.get(RUN + "/failures", it -> reply(it, Failures.of(run(it), services.store(), services.logs())));
+        routes.get(RUN + "/why", it -> reply(it, services().reasons().of(run(it), record(it), it.queryParam("task"))));
+        routes.get(
+                RUN + "/failures",
+                it -> reply(
+                        it, Failures.of(run(it), services().store(), services().logs())));
         routes.get(RUN + "/results.csv", this::results);
         routes.get(RUN + "/tasks", this::tasks);
-        routes.get(RUN + "/tasks/{task}", it -> reply(it, services.tasks().detail(run(it), task(it))));
+        routes.get(RUN + "/tasks/{task}", it -> reply(it, services().tasks().detail(run(it), task(it))));
         routes.get(RUN + "/tasks/{task}/log", this::log);
+    }
+
+    /** Throws while the server stands by or waits for its store. */
+    private Services services() {
+        return services.get();
     }
 
     private void stop(Context context) throws IOException {
@@ -99,19 +108,19 @@ final class Routes {
     }
 
     private void pools(Context context) {
-        reply(context, services.pools().views());
+        reply(context, services().pools().views());
     }
 
     private void collect(Context context) throws IOException {
         Duration age = context.queryParam("older_than_seconds") == null
                 ? null
                 : Duration.ofSeconds(Requests.smallNumber(context, "older_than_seconds"));
-        reply(context, services.janitor().collect(age));
+        reply(context, services().janitor().collect(age));
     }
 
     private void download(Context context) throws IOException {
         var hash = new Hash(context.pathParam("hash"));
-        try (var file = FileChannel.open(services.store().blobs().path(hash))) {
+        try (var file = FileChannel.open(services().store().blobs().path(hash))) {
             context.contentType("application/octet-stream").res().setContentLengthLong(file.size());
             Channels.newInputStream(file).transferTo(context.res().getOutputStream());
         } catch (NoSuchFileException e) {
@@ -120,43 +129,43 @@ final class Routes {
     }
 
     private void upload(Context context) throws IOException {
-        services.runs().checkRoom();
-        services.uploads().receive(newId(context), context.bodyInputStream());
+        services().runs().checkRoom();
+        services().uploads().receive(newId(context), context.bodyInputStream());
         reply(context, Map.of());
     }
 
     private void fetch(Context context) throws IOException, InterruptedException {
-        services.pools().requireGoodConfig();
-        services.runs().checkRoom();
+        services().pools().requireGoodConfig();
+        services().runs().checkRoom();
         Fetch request = Requests.body(context, Fetch.class);
-        BlobStore.Lease lease = services.uploads().lease(newId(context));
+        BlobStore.Lease lease = services().uploads().lease(newId(context));
         OutputStream out = context.contentType("application/x-ndjson").res().getOutputStream();
-        services.fetcher().fetch(request, lease, progress -> {
+        services().fetcher().fetch(request, lease, progress -> {
             out.write((Json.write(progress) + "\n").getBytes(UTF_8));
             out.flush();
         });
     }
 
     private void submit(Context context) throws IOException {
-        services.runs().submit(newId(context), Requests.body(context, Submission.class));
-        reply(context, services.runViews().view(newId(context)));
+        services().runs().submit(newId(context), Requests.body(context, Submission.class));
+        reply(context, services().runViews().view(newId(context)));
     }
 
     private void show(Context context) throws InterruptedException {
         long millis = Math.min(Requests.number(context, "wait_millis"), LONGEST_WAIT.toMillis());
-        reply(context, services.runViews().await(record(context).id(), Duration.ofMillis(millis)));
+        reply(context, services().runViews().await(record(context).id(), Duration.ofMillis(millis)));
     }
 
     private void remove(Context context) throws IOException {
         RunId id = record(context).id();
-        services.janitor().remove(id, Requests.flag(context, "force"));
+        services().janitor().remove(id, Requests.flag(context, "force"));
         reply(context, id);
     }
 
     private void changing(Context context, Consumer<RunRecord> change) {
         RunRecord record = record(context);
         change.accept(record);
-        reply(context, services.runViews().view(record.id()));
+        reply(context, services().runViews().view(record.id()));
     }
 
     private void delivered(Context context) throws IOException {
@@ -165,21 +174,22 @@ final class Routes {
                 .filter(it -> run(context).graph().job(it).publish() == null)
                 .toList();
         changing(context, record -> {
-            services.store().deliveries().delivered(record.id(), tasks, List.of());
+            services().store().deliveries().delivered(record.id(), tasks, List.of());
             if (record.state() != RunState.RUNNING
-                    && services.deliverer().problem(record.id()).isPresent()) {
-                services.store().deliveries().markTableDelivered(record);
+                    && services().deliverer().problem(record.id()).isPresent()) {
+                services().store().deliveries().markTableDelivered(record);
             }
         });
     }
 
     private void results(Context context) throws IOException {
-        Disk.Content table = ResultsCsv.of(run(context), Requests.query(context), services.tasks());
+        Disk.Content table =
+                ResultsCsv.of(run(context), Requests.query(context), services().tasks());
         table.writeTo(context.contentType("text/csv; charset=utf-8").res().getOutputStream());
     }
 
     private void tasks(Context context) throws IOException {
-        Consumer<Consumer<TaskView>> tasks = services.tasks().select(run(context), Requests.query(context));
+        Consumer<Consumer<TaskView>> tasks = services().tasks().select(run(context), Requests.query(context));
         var out = new BufferedOutputStream(
                 context.contentType("application/x-ndjson").res().getOutputStream(), 1 << 16);
         tasks.accept(task -> {
@@ -194,7 +204,8 @@ final class Routes {
     }
 
     private void log(Context context) throws IOException {
-        LogChunk chunk = services.logs()
+        LogChunk chunk = services()
+                .logs()
                 .read(
                         run(context),
                         task(context),
@@ -213,12 +224,12 @@ final class Routes {
 
     /** Looked up once per request, so that {@code last} means one run throughout. */
     private RunRecord record(Context context) {
-        return requireNonNull(
-                context.attributeOrCompute("run", it -> services.store().runs().find(it.pathParam("run"))));
+        return requireNonNull(context.attributeOrCompute(
+                "run", it -> services().store().runs().find(it.pathParam("run"))));
     }
 
     private Run run(Context context) {
-        return services.catalog().get(record(context));
+        return services().catalog().get(record(context));
     }
 
     private TaskId task(Context context) {

@@ -8,6 +8,7 @@ import dev.sortie.backend.host.Forgotten;
 import dev.sortie.backend.host.Host;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.model.Outage;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.config.Config;
@@ -77,6 +78,8 @@ public final class Backends implements Cache.Pools, AutoCloseable {
             }
         } catch (IOException e) {
             return Optional.of(Disk.describe(e, store.blobs().root()));
+        } catch (Outage e) {
+            return Optional.of(e.getMessage());
         }
         return lowOnSpace(home.root()).or(() -> lowOnSpace(store.blobs().root()));
     }

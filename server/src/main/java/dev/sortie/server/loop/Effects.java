@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.backend.Backend;
 import dev.sortie.backend.Launch;
 import dev.sortie.model.AttemptId;
+import dev.sortie.model.Outage;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Threads;
@@ -28,7 +29,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
@@ -51,7 +54,15 @@ final class Effects implements AutoCloseable {
     private final Cache cache;
     private final Map<RunId, Run> runs = new HashMap<>();
     private final Map<AttemptId, Launched> launched = new ConcurrentHashMap<>();
-    private final ExecutorService cacheWork = Executors.newFixedThreadPool(4, Threads.named("cache"));
+    /** What a slow back end reports after the close is dropped: the next loop finds it in the journal. */
+    private final ExecutorService cacheWork = new ThreadPoolExecutor(
+            4,
+            4,
+            0,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            Threads.named("cache"),
+            new ThreadPoolExecutor.DiscardPolicy());
 
     Effects(Store store, Backends backends, Cache cache, ToLoop loop) {
         this.store = store;
@@ -116,8 +127,12 @@ final class Effects implements AutoCloseable {
         var hits = new HashMap<TaskId, Result>();
         for (TaskId task : asked.tasks()) {
             try {
-                cache.find(run, run.graph().task(task), staging, lease).ifPresent(hit -> hits.put(task, hit));
-            } catch (RuntimeException e) {
+                Outage.outlast(() -> cache.find(run, run.graph().task(task), staging, lease))
+                        .ifPresent(hit -> hits.put(task, hit));
+            } catch (Outage closing) {
+                lease.close();
+                return;
+            } catch (IOException | RuntimeException e) {
                 // A miss. If an input is missing, staging says so in the task's name.
                 LOG.info("No cache key for {} of {}: {}", task, run.id(), e.getMessage());
             }
@@ -128,10 +143,10 @@ final class Effects implements AutoCloseable {
     private void report(List<Observation> observations) {
         var direct = new ArrayList<Observation>();
         for (Observation seen : observations) {
-            if (seen instanceof Observation.Ended ended && ended.result().failure() == null) {
+            if (seen instanceof Observation.Ended ended) {
                 Launched attempt = launched.get(ended.id());
-                if (attempt != null && attempt.launch().job().cacheable()) {
-                    cacheWork.execute(() -> observe(List.of(withCacheEntry(attempt, ended))));
+                if (attempt != null && (store.files().uploads() || cacheable(attempt, ended))) {
+                    cacheWork.execute(() -> keep(attempt, ended));
                     continue;
                 }
             }
@@ -140,14 +155,26 @@ final class Effects implements AutoCloseable {
         observe(direct);
     }
 
-    private Observation withCacheEntry(Launched attempt, Observation.Ended ended) {
+    private static boolean cacheable(Launched attempt, Observation.Ended ended) {
+        return ended.result().failure() == null && attempt.launch().job().cacheable();
+    }
+
+    /** Stores an attempt's log and makes its result reusable, before its end is recorded. */
+    private void keep(Launched attempt, Observation.Ended ended) {
+        Result result = ended.result();
         try {
-            return new Observation.Ended(
-                    ended.id(), cache.enter(attempt.run(), attempt.launch(), ended.result()), ended.busyMillis());
+            result = Outage.outlast(() -> {
+                store.files().upload(ended.id());
+                return cacheable(attempt, ended)
+                        ? cache.enter(attempt.run(), attempt.launch(), ended.result())
+                        : ended.result();
+            });
+        } catch (Outage closing) {
+            return;
         } catch (IOException | RuntimeException e) {
             LOG.warn("The result of {} stands, but is not cached", ended.id(), e);
-            return ended;
         }
+        observe(List.of(new Observation.Ended(ended.id(), result, ended.busyMillis())));
     }
 
     private void observe(List<Observation> observations) {
@@ -162,5 +189,6 @@ final class Effects implements AutoCloseable {
     public void close() {
         backends.close();
         cacheWork.shutdownNow();
+        launched.values().forEach(it -> it.lease().close());
     }
 }

@@ -42,9 +42,9 @@ public final class LiveConfig implements Supplier<Config> {
         stamp = now;
         try {
             Config next = ConfigReader.read(home);
-            if (!next.store().path().equals(config.store().path()) || next.port() != config.port()) {
+            if (!next.store().samePlaces(config.store()) || next.port() != config.port()) {
                 throw SortieException.badInput(home.config()
-                        + ": 'store.path' and 'server.port' can't change under a running server; run 'sortie server stop'"
+                        + ": 'server.port' and all of 'store' but its 'limit' can't change under a running server; run 'sortie server stop'"
                         + (next.store().path().equals(config.store().path())
                                 ? ""
                                 : ", then move " + config.store().path() + " to "

@@ -1,6 +1,6 @@
 package dev.sortie.server.loop;
 
-import dev.sortie.files.Disk;
+import dev.sortie.model.Outage;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.ApiError;
 import dev.sortie.model.state.Change;
@@ -14,7 +14,6 @@ import dev.sortie.server.runs.Catalog;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.ChangeWriter;
 import dev.sortie.store.Store;
-import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +33,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Takes events, lets the scheduler decide, commits the batch, and then hands the effects on. While the database can't
- * be written, nothing new starts and the batch is kept and tried again.
+ * be written, nothing new starts and the batch is kept and tried again. No effect is handed on unless it is certain that
+ * this server leads.
  */
 public final class Loop implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
@@ -47,6 +47,7 @@ public final class Loop implements AutoCloseable {
 
     private final Store store;
     private final Scheduler scheduler = new Scheduler();
+    private final Backends backends;
     private final Effects effects;
     private final ChangeWriter writer;
     private final Consumer<List<Change>> committed;
@@ -60,11 +61,13 @@ public final class Loop implements AutoCloseable {
     private List<Pool> pools = List.of();
     private long failedAt;
     private volatile @Nullable String trouble;
+    private volatile boolean stoodDown;
     private volatile boolean closing;
 
     /** {@code committed} is told of each batch once it is on the disk, on the loop's thread. */
     public Loop(Store store, Backends backends, Cache cache, Consumer<List<Change>> committed) {
         this.store = store;
+        this.backends = backends;
         this.committed = committed;
         effects = new Effects(
                 store,
@@ -121,7 +124,7 @@ public final class Loop implements AutoCloseable {
                 effects.add(run);
                 work.accept(scheduler, System.currentTimeMillis());
                 replies.add(() -> reply.complete(true));
-            } catch (SortieException e) {
+            } catch (SortieException | Outage e) {
                 reply.completeExceptionally(e);
             }
         });
@@ -131,6 +134,12 @@ public final class Loop implements AutoCloseable {
     /** Why the database can't be written, if so. */
     public Optional<String> trouble() {
         return Optional.ofNullable(trouble);
+    }
+
+    /** Hands out no more effects, and lets go of the nodes. This does not wait for the loop's thread. */
+    public void standDown() {
+        stoodDown = true;
+        backends.close();
     }
 
     private <T> T await(CompletableFuture<T> reply) {
@@ -172,7 +181,9 @@ public final class Loop implements AutoCloseable {
         Decisions decisions = scheduler.decide(System.currentTimeMillis());
         uncommitted.addAll(decisions.changes());
         held.addAll(decisions.effects());
-        if (commit()) {
+        boolean recorded = commit();
+        boolean mayAct = !stoodDown && store.database().leads();
+        if (recorded && mayAct) {
             effects.perform(held);
             held.clear();
             onceCommitted.forEach(Runnable::run);
@@ -182,7 +193,7 @@ public final class Loop implements AutoCloseable {
                 committed.accept(uncommitted);
                 uncommitted.clear();
             }
-        } else {
+        } else if (mayAct) {
             // Stopping is safe without a record, and may be just what frees the disk.
             effects.perform(decisions.effects().stream()
                     .filter(it -> it instanceof Effect.Tell tell && tell.order() == Effect.Order.STOP)
@@ -205,9 +216,11 @@ public final class Loop implements AutoCloseable {
             writer.commit(uncommitted);
             trouble = null;
         } catch (SQLException e) {
-            Path file = store.database().file();
             // SQLite reports a full disk under several names.
-            trouble = Backends.lowOnSpace(Disk.parent(file)).orElseGet(() -> Disk.describe(e, file));
+            trouble = store.database()
+                    .folder()
+                    .flatMap(Backends::lowOnSpace)
+                    .orElseGet(() -> store.database().describe(e));
             failedAt = System.nanoTime();
         }
         if (!Objects.equals(before, trouble)) {

@@ -64,6 +64,7 @@ public final class Janitor {
         });
         store.files().remove(id);
         for (String site : store.runs().sites()) {
+            store.database().requireLead();
             Disk.delete(Path.of(site, id.text()));
         }
     }
@@ -97,6 +98,7 @@ public final class Janitor {
         if (loop.trouble().isEmpty()) {
             store.files().removeAllBut(known);
         }
+        store.database().requireLead();
         long removed = backends.removeRemoteLeftovers(
                 known,
                 loop.read((scheduler, now) ->
@@ -105,6 +107,7 @@ public final class Janitor {
             for (Path folder : Disk.list(Path.of(site))) {
                 String name = folder.getFileName().toString();
                 if (!known.contains(name) || !active(new RunId(name))) {
+                    store.database().requireLead();
                     removed += LocalWorkspaces.removeLeftovers(folder, known.contains(name));
                 }
             }

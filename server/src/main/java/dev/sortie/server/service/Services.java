@@ -20,7 +20,6 @@ import dev.sortie.server.views.TaskLogs;
 import dev.sortie.server.views.TaskViews;
 import dev.sortie.store.Store;
 import java.io.IOException;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -44,14 +43,16 @@ public record Services(
         Pools pools)
         implements AutoCloseable {
 
-    /** Takes up the stored runs and starts work on them. */
-    public static Services start(Home home, LiveConfig config, Store store) throws IOException {
+    /** Takes up the stored runs and starts work on them. An outage of the store leaves nothing started. */
+    public static Services start(Home home, LiveConfig config, Store store, Uploads uploads) throws IOException {
         var catalog = new Catalog(store);
         var logins = new Logins(home.root().resolve("ssh"));
         // A lambda, so that the cloud's classes load only if it is ever called.
         var credentials = new Credentials(() -> config.get().registries(), account -> Ecr.pass(account));
         var backends = new Backends(
-                store, config, new Host.Shared(home, home.id(), Home.thisHost(), credentials, logins::transport));
+                store,
+                config,
+                new Host.Shared(store.nodeHome(), store.id(), Home.thisHost(), credentials, logins::transport));
         var storages = new Storages(config, logins);
         var cache = new Cache(store, backends);
         var pulse = new Pulse();
@@ -62,7 +63,6 @@ public record Services(
         var deliverer = new Deliverer(store, catalog, tasks, storages, pulse::beat);
         listeners.add(deliverer::committed);
         var pools = new Pools(config, backends, loop, logins, storages);
-        var uploads = new Uploads(store.blobs());
         var runs = new Runs(store, loop, catalog, uploads, cache, pools::prepareFor, backends::storeFull);
         pools.publish();
         loop.start(catalog);
@@ -97,9 +97,8 @@ public record Services(
     }
 
     @Override
-    public void close() throws InterruptedException, SQLException {
+    public void close() throws InterruptedException {
         deliverer.close();
         loop.close();
-        store.close();
     }
 }

@@ -14,6 +14,7 @@ import dev.sortie.model.state.TaskState;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.Store;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 
 /** Finds and reads tasks' logs. */
@@ -56,7 +57,7 @@ public final class TaskLogs {
         }
         Attempt attempt = attempts.get(chosen - 1);
         boolean complete = !attempt.phase().current();
-        byte[] bytes = Logs.read(store.files().log(attempt.id()), offset, MAX_CHUNK, run.secrets(), !complete);
+        byte[] bytes = Logs.read(file(attempt), offset, MAX_CHUNK, run.secrets(), !complete);
         return new LogChunk(bytes, chosen, complete, state.ended() && chosen == attempts.size());
     }
 
@@ -65,12 +66,16 @@ public final class TaskLogs {
         if (attempts.isEmpty()) {
             return "";
         }
-        String end = String.join(
-                "\n",
-                Logs.tail(store.files().log(attempts.get(attempts.size() - 1).id()), lines));
+        String end = String.join("\n", Logs.tail(file(attempts.get(attempts.size() - 1)), lines));
         for (String secret : run.secrets()) {
             end = secret.isBlank() ? end : end.replace(secret, "*".repeat(secret.length()));
         }
         return end;
+    }
+
+    private Path file(Attempt attempt) throws IOException {
+        return attempt.phase().ended()
+                ? store.files().readableLog(attempt.id())
+                : store.files().log(attempt.id());
     }
 }

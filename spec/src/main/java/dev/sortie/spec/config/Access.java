@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class Access {
     static final List<String> LOGIN_KEYS =
             List.of("port", "user", "ssh_config", "key_file", "key", "password", "totp_secret");
-    private static final List<String> AWS_KEYS =
+    static final List<String> AWS_KEYS =
             List.of("region", "endpoint", "profile", "access_key", "secret_key", "session_token");
 
     private final Home home;
@@ -145,7 +145,7 @@ final class Access {
         return token == null ? null : new Secret("Bearer " + token.reveal().strip());
     }
 
-    private Aws aws(Yaml.Mapping written) {
+    Aws aws(Yaml.Mapping written) {
         if (written.has("access_key") != written.has("secret_key")) {
             throw written.where().error("give both or neither of 'access_key' and 'secret_key'");
         }
@@ -159,7 +159,8 @@ final class Access {
     }
 
     /** The text itself, {@code {file: PATH}}, or {@code {env: NAME}} from the server's environment. */
-    private @Nullable Secret secret(Yaml.Mapping owner, String key) {
+    @Nullable
+    Secret secret(Yaml.Mapping owner, String key) {
         Yaml value = owner.get(key).orElse(null);
         if (!(value instanceof Yaml.Mapping source)) {
             return value == null ? null : new Secret(value.asText(key));

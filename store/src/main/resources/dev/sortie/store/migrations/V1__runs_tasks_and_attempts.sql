@@ -1,28 +1,27 @@
 -- A "record" or "result" column holds JSON. The other columns repeat what queries need from it.
 
 CREATE TABLE runs (
-    id              TEXT PRIMARY KEY,
-    sequence        INTEGER NOT NULL UNIQUE,
+    id              ${key} PRIMARY KEY,
+    sequence        BIGINT NOT NULL UNIQUE,
     name            TEXT NOT NULL,
     state           TEXT NOT NULL,
-    table_delivered INTEGER NOT NULL DEFAULT 0,
+    table_delivered BOOLEAN NOT NULL DEFAULT FALSE,
     record          TEXT NOT NULL
 );
-CREATE INDEX runs_by_name ON runs (name, sequence);
 
 -- Sparse: a task has no row until an attempt of it ends, it hits the cache, or it is cancelled by name.
 CREATE TABLE tasks (
-    run         TEXT NOT NULL,
-    step        TEXT NOT NULL,
-    number      INTEGER NOT NULL,
+    run         ${key} NOT NULL,
+    step        ${key} NOT NULL,
+    number      BIGINT NOT NULL,
     state       TEXT NOT NULL,
-    failures    INTEGER NOT NULL,
-    losses      INTEGER NOT NULL,
-    has_metrics INTEGER NOT NULL,
-    undelivered INTEGER NOT NULL,
-    cache_key   TEXT,
-    identity    TEXT,
-    ended_at    INTEGER NOT NULL,
+    failures    BIGINT NOT NULL,
+    losses      BIGINT NOT NULL,
+    has_metrics BOOLEAN NOT NULL,
+    undelivered BOOLEAN NOT NULL,
+    cache_key   ${key},
+    identity    ${key},
+    ended_at    BIGINT NOT NULL,
     result      TEXT,
     PRIMARY KEY (run, step, number)
 );
@@ -31,28 +30,49 @@ CREATE INDEX tasks_by_identity ON tasks (identity) WHERE identity IS NOT NULL;
 CREATE INDEX tasks_undelivered ON tasks (run, step, number) WHERE undelivered;
 
 CREATE TABLE attempts (
-    run    TEXT NOT NULL,
-    step   TEXT NOT NULL,
-    task   INTEGER NOT NULL,
-    number INTEGER NOT NULL,
-    live   INTEGER NOT NULL,
+    run    ${key} NOT NULL,
+    step   ${key} NOT NULL,
+    task   BIGINT NOT NULL,
+    number BIGINT NOT NULL,
+    live   BOOLEAN NOT NULL,
     record TEXT NOT NULL,
     PRIMARY KEY (run, step, task, number)
 );
 CREATE INDEX attempts_live ON attempts (run, number) WHERE live;
 
+-- The submitter's environment. It holds secrets.
+CREATE TABLE environments (
+    run    ${key} PRIMARY KEY,
+    record TEXT NOT NULL
+);
+
 -- Files that a delivery wrote into users' folders, so that a later one can tell them from users' edits.
 CREATE TABLE delivered_files (
-    path   TEXT PRIMARY KEY,
-    run    TEXT NOT NULL,
+    path   ${key} PRIMARY KEY,
+    run    ${key} NOT NULL,
     stamp  TEXT NOT NULL,
-    beside INTEGER NOT NULL
+    beside BOOLEAN NOT NULL
 );
 CREATE INDEX delivered_files_by_run ON delivered_files (run, beside);
 
 -- Every place where pools have kept workspaces, so that clean-up still finds them after a config change.
 CREATE TABLE sites (
-    site TEXT PRIMARY KEY
+    site ${key} PRIMARY KEY
 );
 
-PRAGMA user_version = 1;
+-- What ties this database to its file store and its folders on nodes.
+CREATE TABLE settings (
+    name  ${key} PRIMARY KEY,
+    value TEXT NOT NULL
+);
+
+-- One row, which says who leads a PostgreSQL store.
+-- "term" is the key, so a write's FOR KEY SHARE holds up a takeover but no heartbeat.
+CREATE TABLE leadership (
+    term         BIGINT PRIMARY KEY,
+    beat         BIGINT NOT NULL,
+    home         TEXT,
+    description  TEXT NOT NULL,
+    lease_millis BIGINT NOT NULL
+);
+INSERT INTO leadership VALUES (0, 0, NULL, '', 0);

@@ -1,0 +1,65 @@
+package dev.sortie.server;
+
+import dev.sortie.model.Outage;
+import dev.sortie.model.Threads;
+import dev.sortie.model.api.ApiError;
+import dev.sortie.server.service.Services;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Makes a server let go of the nodes before another can take over. A back end acts by itself, and would end its
+ * successor's slots as idle ones. This has a thread of its own, since every other may be waiting for the database.
+ */
+final class Watchdog implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
+    private static final long LOOK_MILLIS = 50;
+
+    private final ScheduledExecutorService thread =
+            Executors.newSingleThreadScheduledExecutor(Threads.named("watchdog"));
+    private volatile boolean barked;
+
+    Watchdog(Services services, Desk desk) {
+        if (services.store().database().shared()) {
+            var unused =
+                    thread.scheduleWithFixedDelay(() -> look(services, desk), 0, LOOK_MILLIS, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    static void haltAsDeposed() {
+        halt("Another server has taken over");
+    }
+
+    /** Whether the services have been stood down, and must be closed. */
+    boolean barked() {
+        return barked;
+    }
+
+    private void look(Services services, Desk desk) {
+        if (services.store().database().leadExpired()) {
+            halt("This server was held up for longer than 'store.takeover_after', so another may have taken over");
+        }
+        try {
+            services.store().database().requireLead();
+        } catch (Outage e) {
+            thread.shutdown();
+            services.loop().standDown();
+            desk.refuse(e.getMessage() + ApiError.OUTAGE);
+            barked = true;
+        }
+    }
+
+    /** It is too late for an orderly stop, which tidies up on the nodes. */
+    private static void halt(String why) {
+        LOG.error("{}. Stopping; tasks that are running go on", why);
+        Runtime.getRuntime().halt(3);
+    }
+
+    @Override
+    public void close() {
+        thread.shutdown();
+    }
+}

@@ -1,0 +1,175 @@
+package dev.sortie.store;
+
+import dev.sortie.files.Bucket;
+import dev.sortie.files.Disk;
+import dev.sortie.model.SortieException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * Copies a store into a folder, while its server goes on. The tables are copied as of one moment and the files
+ * afterwards. Nothing is removed meanwhile, so the copy has every file that its tables refer to.
+ */
+public final class Backup {
+    /** The path of a stored file or a log, in a backup as in a bucket. */
+    static final Pattern KEY =
+            Pattern.compile(BucketBlobs.FOLDER + "[0-9a-f]{2}/[0-9a-f]{64}|" + RunFiles.FOLDER + RunFiles.NAME);
+
+    private final Places places;
+    private final Path target;
+    private final Set<Path> folders = new LinkedHashSet<>();
+    private long files;
+    private long bytes;
+
+    private Backup(Places places, Path target) {
+        this.places = places;
+        this.target = target;
+    }
+
+    /** {@code target} must be new or empty, and is left empty by a failure. */
+    public static Manifest take(Places places, Path target) throws IOException, SQLException {
+        Database database = places.database();
+        if (database.version() == 0
+                || new Settings(database).get(Settings.FILE_STORE).isEmpty()) {
+            throw SortieException.badInput("there is nothing to back up: no server has used " + database + " yet");
+        }
+        Restore.refuseUnfinished(database);
+        places.check();
+        if (Files.exists(target)
+                && !(Files.isDirectory(target) && Disk.list(target).isEmpty())) {
+            throw SortieException.badInput(target + " is in the way; name a new or empty folder for the backup");
+        }
+        if (target.startsWith(places.folder()) || target.startsWith(places.runs())) {
+            throw SortieException.badInput(target + " is inside the store; name a folder outside it");
+        }
+        Disk.setMode(Disk.privateFolder(target), 0700);
+        try {
+            return new Backup(places, target).write();
+        } catch (IOException | SQLException | RuntimeException e) {
+            for (Path part : Disk.list(target)) {
+                Disk.delete(part);
+            }
+            throw e;
+        }
+    }
+
+    private Manifest write() throws IOException, SQLException {
+        Engine engine = places.database().engine();
+        Manifest manifest;
+        try (Engine.Hold unused = engine.announceBackup()) {
+            Instant takenAt = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+            int schema;
+            var tables = new ArrayList<Manifest.Table>();
+            try (Connection connection = engine.connect()) {
+                engine.beginSnapshot(connection);
+                schema = engine.version(connection);
+                for (String table : Tables.names(connection)) {
+                    tables.add(dump(connection, table));
+                }
+            }
+            copyFiles();
+            manifest = new Manifest(Manifest.FORMAT, schema, takenAt, tables, files, bytes);
+        }
+        for (Path folder : folders) {
+            Disk.sync(folder);
+        }
+        manifest.write(target);
+        return manifest;
+    }
+
+    private Manifest.Table dump(Connection connection, String table) throws IOException, SQLException {
+        Path file = withFolder(Manifest.dump(target, table));
+        long rows;
+        try (OutputStream out = Files.newOutputStream(file)) {
+            rows = Tables.dump(connection, table, out);
+        }
+        Disk.sync(file);
+        return new Manifest.Table(table, rows, Disk.hash(file));
+    }
+
+    /** A file that goes meanwhile was found unneeded before the backup began. */
+    private void copyFiles() throws IOException {
+        Bucket bucket = places.bucket();
+        if (bucket == null) {
+            for (String shard : BlobStore.shards(places.folder())) {
+                for (Path file : BlobStore.files(places.folder(), shard)) {
+                    copy(file, BucketBlobs.FOLDER + places.folder().relativize(file));
+                }
+            }
+        } else {
+            for (String start : List.of(BucketBlobs.FOLDER, RunFiles.FOLDER)) {
+                for (String key : bucket.list(start).keySet()) {
+                    if (KEY.matcher(key).matches() && bucket.download(key, withFolder(target.resolve(key)))) {
+                        copied(key, bucket + "/" + key);
+                    }
+                }
+            }
+        }
+        Path runs = places.runs();
+        for (Path file : filesBelow(runs)) {
+            String key = RunFiles.FOLDER + runs.relativize(file);
+            if (KEY.matcher(key).matches() && !Files.exists(target.resolve(key))) {
+                copy(file, key);
+            }
+        }
+    }
+
+    /** Unlike a walk, this does not mind folders that go meanwhile. */
+    static List<Path> filesBelow(Path folder) throws IOException {
+        var found = new ArrayList<Path>();
+        for (Path entry : Disk.list(folder)) {
+            found.addAll(Files.isRegularFile(entry) ? List.of(entry) : filesBelow(entry));
+        }
+        return found;
+    }
+
+    /** Whether a copy has the hash that it is named after, if it is. */
+    static boolean intact(String key, Path copy) throws IOException {
+        return !key.startsWith(BucketBlobs.FOLDER)
+                || key.endsWith(Disk.hash(copy).hex());
+    }
+
+    private void copy(Path file, String key) throws IOException {
+        try {
+            Files.copy(file, withFolder(target.resolve(key)), StandardCopyOption.REPLACE_EXISTING);
+        } catch (NoSuchFileException e) {
+            if (Files.exists(file)) {
+                throw e;
+            }
+            return;
+        }
+        copied(key, file);
+    }
+
+    private void copied(String key, Object source) throws IOException {
+        Path copy = target.resolve(key);
+        if (!intact(key, copy)) {
+            throw SortieException.unavailable("the stored file " + source
+                    + " is damaged: its content has another hash. Replace it from an earlier backup, or delete it");
+        }
+        Disk.sync(copy);
+        files++;
+        bytes += Files.size(copy);
+    }
+
+    private Path withFolder(Path file) throws IOException {
+        Path folder = Disk.folder(Disk.parent(file));
+        while (!folder.equals(target) && folders.add(folder)) {
+            folder = Disk.parent(folder);
+        }
+        return file;
+    }
+}

@@ -1,0 +1,174 @@
+package dev.sortie.store;
+
+import dev.sortie.files.Bucket;
+import dev.sortie.files.Disk;
+import dev.sortie.files.Home;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.config.StoreConfig;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A database and the file store that goes with it, whether or not this server leads. The file store is marked with the
+ * database's id, since a server that had the wrong one would fail tasks and sweep away another's files.
+ */
+public final class Places implements AutoCloseable {
+    private static final String MARK = "ID";
+    private static final String HOW_TO_MOVE = "'sortie server backup' and 'restore' move a store";
+
+    private final Home home;
+    private final Path folder;
+    private final Database database;
+    private final Settings settings;
+    private final @Nullable Bucket bucket;
+
+    private Places(Home home, Path folder, Database database, @Nullable Bucket bucket) {
+        this.home = home;
+        this.folder = folder;
+        this.database = database;
+        this.bucket = bucket;
+        settings = new Settings(database);
+    }
+
+    /** Connects, and changes nothing that a running server relies on. */
+    public static Places open(Home home, StoreConfig config, Function<StoreConfig.S3, Bucket> buckets)
+            throws IOException {
+        Database database = Database.open(home, config);
+        return new Places(
+                home, config.path(), database, config.bucket() == null ? null : buckets.apply(config.bucket()));
+    }
+
+    public Database database() {
+        return database;
+    }
+
+    /** Refuses a file store that is not the database's. */
+    public void check() throws IOException {
+        // A leader that sets the store up writes these in the opposite order.
+        Optional<String> kind = settings.get(Settings.FILE_STORE);
+        Optional<String> ofFolder = read(folder.resolve(MARK));
+        Optional<String> mark = bucket == null ? ofFolder : markOf(bucket);
+        Optional<String> id = id();
+        if (ofFolder.isPresent() && !ofFolder.equals(id)) {
+            throw foreign(folder, "store.path");
+        }
+        if (mark.isPresent() && !mark.equals(id)) {
+            throw foreign(this, "store.url");
+        }
+        boolean bound = kind.isPresent() && (database.shared() || new RunStore(database).lastSequence() > 0);
+        if (bound && !kind.get().equals(kind())) {
+            throw SortieException.badInput(database + " keeps its files in a " + kind.get() + ", but the config names "
+                    + this + "; " + HOW_TO_MOVE);
+        }
+        if (bound && mark.isEmpty()) {
+            throw SortieException.badInput(this + " is not the file store of " + database + "; "
+                    + (bucket == null
+                            ? "if you changed 'store.path', move the old folder there"
+                            : "correct 'store.url' (" + HOW_TO_MOVE + ")")
+                    + (database.shared() ? ". All servers of a database need the same file store" : ""));
+        }
+        if (bucket != null
+                && mark.isEmpty()
+                && !bucket.isEmpty()
+                && markOf(bucket).isEmpty()) {
+            throw SortieException.badInput(
+                    bucket + " holds other objects; give 'store.url' an empty prefix of its own");
+        }
+    }
+
+    /** Ties the file store to the database, and returns the id that they share. For the leader only. */
+    String claim() throws IOException {
+        check();
+        BlobStore.prepare(folder);
+        String id = id().orElseGet(Home::newId);
+        settings.put(Settings.ID, id);
+        Path mark = folder.resolve(MARK);
+        if (!Files.exists(mark)) {
+            Disk.publish(mark, 0, id);
+        }
+        if (bucket != null && markOf(bucket).isEmpty()) {
+            bucket.upload(MARK, mark);
+        }
+        settings.put(Settings.FILE_STORE, kind());
+        if (database.shared()) {
+            Home nodes = nodeHome();
+            Disk.privateFolder(nodes.root());
+            Disk.publish(nodes.idFile(), 0, id);
+            settings.put(Settings.NODE_HOME, nodes.root().toString());
+        }
+        return id;
+    }
+
+    /**
+     * See {@link Store#nodeHome}. Servers with a bucket may each have a folder of their own, so one that sees the last
+     * leader's goes on in that, where the runners are.
+     */
+    Home nodeHome() throws IOException {
+        if (!database.shared()) {
+            return home;
+        }
+        Optional<Home> last = settings.get(Settings.NODE_HOME).map(it -> new Home(Path.of(it)));
+        return bucket != null && last.isPresent() && read(last.get().idFile()).equals(id())
+                ? last.get()
+                : new Home(folder.resolve("nodes"));
+    }
+
+    Path folder() {
+        return folder;
+    }
+
+    Path runs() throws IOException {
+        return nodeHome().root().resolve("runs");
+    }
+
+    @Nullable
+    Bucket bucket() {
+        return bucket;
+    }
+
+    /** A new SQLite database has its home's id, so it may take the place of one that was deleted. */
+    private Optional<String> id() throws IOException {
+        String ofHome = home.id();
+        return settings.get(Settings.ID).or(() -> database.shared() ? Optional.empty() : Optional.of(ofHome));
+    }
+
+    private Optional<String> markOf(Bucket marked) throws IOException {
+        Path copy = Disk.temporaryBeside(home.idFile());
+        try {
+            return marked.download(MARK, copy) ? read(copy) : Optional.empty();
+        } finally {
+            Files.deleteIfExists(copy);
+        }
+    }
+
+    private static Optional<String> read(Path mark) throws IOException {
+        return Files.exists(mark) ? Optional.of(Files.readString(mark).strip()) : Optional.empty();
+    }
+
+    private SortieException foreign(Object place, String key) {
+        return SortieException.badInput("the file store " + place + " belongs to another database than " + database
+                + "; correct 'store.database', or set '" + key + "' to an empty place");
+    }
+
+    private String kind() {
+        return bucket == null ? "folder" : "bucket";
+    }
+
+    /** Names the file store. */
+    @Override
+    public String toString() {
+        return bucket == null ? folder.toString() : bucket.toString();
+    }
+
+    @Override
+    public void close() throws SQLException {
+        try (bucket) {
+            database.close();
+        }
+    }
+}

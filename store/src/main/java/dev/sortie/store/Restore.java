@@ -1,0 +1,120 @@
+package dev.sortie.store;
+
+import dev.sortie.files.Bucket;
+import dev.sortie.files.Disk;
+import dev.sortie.model.SortieException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Fills an empty store of any kind from a {@link Backup}. No server uses the store until that has finished. */
+public final class Restore {
+
+    /** What has to be done to the restored store before a server may use it. */
+    public interface Finish<T> {
+        T apply(Store store) throws SQLException;
+    }
+
+    private final Path source;
+    private final Manifest manifest;
+    private final List<String> keys = new ArrayList<>();
+
+    /** Reads the whole backup, and refuses one that is damaged. */
+    public Restore(Path source) throws IOException {
+        this.source = source;
+        manifest = Manifest.read(source);
+        for (Manifest.Table table : manifest.tables()) {
+            Path dump = Manifest.dump(source, table.name());
+            if (!Files.isRegularFile(dump) || !Disk.hash(dump).equals(table.hash())) {
+                throw Manifest.damaged(dump, "is missing or has changed");
+            }
+        }
+        long bytes = 0;
+        for (Path file : Backup.filesBelow(source)) {
+            String key = source.relativize(file).toString();
+            if (Backup.KEY.matcher(key).matches()) {
+                if (!Backup.intact(key, file)) {
+                    throw Manifest.damaged(file, "has changed");
+                }
+                keys.add(key);
+                bytes += Files.size(file);
+            }
+        }
+        if (keys.size() != manifest.files() || bytes != manifest.bytes()) {
+            throw Manifest.damaged(
+                    source,
+                    "has " + keys.size() + " files of " + bytes + " bytes, and should have " + manifest.files() + " of "
+                            + manifest.bytes());
+        }
+    }
+
+    public Manifest manifest() {
+        return manifest;
+    }
+
+    /** For the database's leader only. After a failure this may be done again. */
+    public <T> T into(Places places, Finish<T> finish) throws IOException, SQLException {
+        Database database = places.database();
+        database.migrateTo(manifest.schema());
+        var settings = new Settings(database);
+        if (database.version() != manifest.schema()
+                || (settings.get(Settings.RESTORING).isEmpty() && !database.directly(Tables::allEmpty))) {
+            throw SortieException.badInput(database + " is in use, and a restore overwrites nothing; "
+                    + (database.shared() ? "set 'store.database' to an empty database" : "use a new SORTIE_HOME"));
+        }
+        places.claim();
+        settings.put(Settings.RESTORING, source.toString());
+        copyFiles(places);
+        loadTables(database.engine());
+        database.migrateTo(Migrations.LATEST);
+        T result = finish.apply(Store.of(places));
+        settings.remove(Settings.RESTORING);
+        return result;
+    }
+
+    static void refuseUnfinished(Database database) {
+        Optional<String> from = new Settings(database).get(Settings.RESTORING);
+        if (from.isPresent()) {
+            throw SortieException.badInput("a restore into " + database
+                    + " has not finished; run 'sortie server restore " + from.get() + "' again");
+        }
+    }
+
+    private void copyFiles(Places places) throws IOException {
+        Bucket bucket = places.bucket();
+        Path runs = places.runs();
+        Disk.privateFolder(runs);
+        for (String key : keys) {
+            if (bucket != null) {
+                bucket.upload(key, source.resolve(key));
+                continue;
+            }
+            boolean stored = key.startsWith(BucketBlobs.FOLDER);
+            Path file = (stored ? places.folder() : runs).resolve(key.substring(key.indexOf('/') + 1));
+            Path arrived = Disk.temporaryBeside(file);
+            Disk.folder(Disk.parent(file));
+            Files.copy(source.resolve(key), arrived);
+            Disk.setMode(arrived, stored ? 0400 : 0600);
+            Disk.sync(arrived);
+            Files.move(arrived, file, StandardCopyOption.ATOMIC_MOVE);
+        }
+    }
+
+    private void loadTables(Engine engine) throws IOException, SQLException {
+        try (Connection connection = engine.connect()) {
+            connection.setAutoCommit(false);
+            engine.fence(connection);
+            for (Manifest.Table table : manifest.tables()) {
+                Tables.load(connection, table.name(), Manifest.dump(source, table.name()));
+                engine.continueSerials(connection, table.name());
+            }
+            connection.commit();
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package dev.sortie.store;
+
+import java.util.Optional;
+
+/** Single values that belong to one installation. A backup leaves them out. */
+final class Settings {
+    /** See {@link Store#id}. */
+    static final String ID = "id";
+    /** The kind of file store that has been marked with the id, once one has. */
+    static final String FILE_STORE = "file_store";
+    /** The last leader's {@link Store#nodeHome}. */
+    static final String NODE_HOME = "node_home";
+    /** The folder of a backup whose restore has begun and not finished. */
+    static final String RESTORING = "restoring";
+
+    private final Database database;
+
+    Settings(Database database) {
+        this.database = database;
+    }
+
+    Optional<String> get(String name) {
+        return database.read(handle -> handle.select("SELECT value FROM settings WHERE name = ?", name)
+                .mapTo(String.class)
+                .findOne());
+    }
+
+    /** Writes nothing if the value is there, so that a server starts on a full disk. */
+    void put(String name, String value) {
+        if (!get(name).equals(Optional.of(value))) {
+            database.write(handle -> handle.execute(
+                    "INSERT INTO settings (name, value) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+                    name,
+                    value));
+        }
+    }
+
+    void remove(String name) {
+        database.write(handle -> handle.execute("DELETE FROM settings WHERE name = ?", name));
+    }
+}

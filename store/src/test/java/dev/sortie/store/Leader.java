@@ -1,0 +1,50 @@
+package dev.sortie.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sortie.files.Disk;
+import dev.sortie.files.Home;
+import dev.sortie.model.config.StoreConfig;
+import dev.sortie.model.state.Change;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+
+/** A home that leads its database, as a server would. */
+final class Leader implements AutoCloseable {
+    final Places places;
+    private final Election election;
+    private Store store;
+
+    Leader(Path home, StoreConfig config) throws IOException, SQLException {
+        places = places(home, config);
+        election = new Election(places.database(), new Home(home), () -> {});
+        assertThat(election.win()).isTrue();
+    }
+
+    static Places places(Path home, StoreConfig config) throws IOException, SQLException {
+        Places places = Places.open(new Home(Disk.folder(home)), config, bucket -> {
+            throw new AssertionError("the config names no bucket");
+        });
+        places.database().prepareElection();
+        return places;
+    }
+
+    Store store() throws IOException, SQLException {
+        store = store == null ? Store.open(places) : store;
+        return store;
+    }
+
+    void commit(Change... changes) throws IOException, SQLException {
+        try (var writer = new ChangeWriter(store().database(), (run, task) -> true)) {
+            writer.commit(List.of(changes));
+        }
+    }
+
+    @Override
+    public void close() throws SQLException {
+        election.close();
+        places.close();
+    }
+}

@@ -1,0 +1,55 @@
+package dev.sortie.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sortie.files.Disk;
+import dev.sortie.model.config.StoreConfig;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+
+class SqliteStoreTest extends StoreContract {
+    @Override
+    StoreConfig.Postgres database(String name) {
+        return null;
+    }
+
+    @Override
+    String setVersionTo999() {
+        return "PRAGMA user_version = 999";
+    }
+
+    @Test
+    void theLatestVersionIsThatOfTheLastScript() throws IOException {
+        assertThat(Disk.list(Path.of("src/main/resources/dev/sortie/store/migrations")))
+                .hasSize(Migrations.LATEST);
+    }
+
+    @Test
+    void damageIsNamedByABackupAndByARestore() throws Exception {
+        Path copy = folder.resolve("copy");
+        try (Leader leader = lead("a")) {
+            fill(leader);
+            Backup.take(leader.places, copy);
+            Path stored = Backup.filesBelow(copy.resolve("files")).get(0);
+            Path original = leader.places.folder().resolve(copy.resolve("files").relativize(stored));
+            Disk.publish(original, 0, "x");
+            assertThatThrownBy(() -> Backup.take(leader.places, folder.resolve("next")))
+                    .hasMessageContaining(original + " is damaged");
+            assertThat(folder.resolve("next")).isEmptyDirectory();
+
+            Disk.publish(stored, 0, "x");
+            assertThatThrownBy(() -> new Restore(copy)).hasMessageContaining(stored + " has changed");
+            Files.delete(stored);
+            assertThatThrownBy(() -> new Restore(copy)).hasMessageContaining("should have 2");
+        }
+        Files.writeString(Manifest.dump(copy, "runs"), "");
+        assertThatThrownBy(() -> new Restore(copy)).hasMessageContaining("runs.jsonl is missing or has changed");
+        Files.writeString(copy.resolve("sortie-backup.json"), "{\"format\": 2}");
+        assertThatThrownBy(() -> new Restore(copy)).hasMessageContaining("newer Sortie");
+        Files.writeString(copy.resolve("sortie-backup.json"), "{\"for");
+        assertThatThrownBy(() -> new Restore(copy)).hasMessageContaining("can't be read");
+    }
+}
