@@ -7,6 +7,7 @@ import static dev.sortie.cli.Sortie.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.client.local.LocalServer;
+import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.RunView;
@@ -110,8 +111,19 @@ class DatabaseIT {
         until(() -> use(home).address().server().waiting() == null);
     }
 
+    /** The threads with which a server drives its nodes. */
+    private static List<String> nodeThreads(Path home) {
+        return system("cat /proc/" + use(home).address().server().pid() + "/task/*/comm 2>/dev/null || true")
+                .lines()
+                .filter(it -> it.startsWith("node-"))
+                .toList();
+    }
+
     /** Tasks 3 and 4 wait for the gate "first", and 7 and 8 for "second". A last step reads what others have made. */
-    private static RunId submitSweep(String pool) {
+    private static RunId submitSweep(String pool) throws IOException {
+        for (String ledger : List.of("ran", "ended")) {
+            Disk.publish(sortie.shared.resolve(ledger), 0666, "");
+        }
         sortie.experiment("""
                 pool: %s
                 defaults:
@@ -185,12 +197,15 @@ class DatabaseIT {
         Path first = home(pools, database(name + "_cut") + bucket("lab"));
         RunId run = submitSweep("[lab, local]");
         Path second = standby(pools, database(name) + bucket("lab"));
+        assertThat(nodeThreads(first)).hasSize(2);
 
         sql(
                 "ALTER ROLE %1$s_cut NOLOGIN; SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '%1$s_cut'"
                         .formatted(name));
         awaitLead(second);
-        assertThat(use(first).address().server().waiting()).contains("is unavailable");
+        until(() -> use(first).address().server().waiting() != null);
+        assertThat(sortie.run("ps").exits(3).err()).contains("is unavailable");
+        assertThat(nodeThreads(first)).isEmpty();
         sortie.open("first");
         use(second);
         awaitGate(run, 6);
@@ -232,14 +247,15 @@ class DatabaseIT {
     @Test
     void aBucketOutlastsAnOutageIsSweptAndIsRestoredIntoAnother() throws IOException {
         s3("PUT", "");
-        Path first = home(Sortie.CONFIG, "limit: 1GB" + bucket("lab"));
+        home(Sortie.CONFIG, "limit: 1GB" + bucket("lab"));
         String[] command = {"--output", "o", "--", "touch $SHARED/began; " + gate("go") + "; echo said | tee o"};
         RunId run = sortie.submit(command);
         until(() -> Files.exists(sortie.shared.resolve("began")));
         bed("s3.sh", "down");
         try {
             sortie.open("go");
-            until(() -> log(first).contains("is unavailable"));
+            until(() ->
+                    sortie.api().pools().toString().contains("the file store s3://" + name + "/lab is unavailable"));
         } finally {
             bed("s3.sh", "up");
         }

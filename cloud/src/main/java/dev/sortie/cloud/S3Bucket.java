@@ -28,6 +28,7 @@ public final class S3Bucket implements Bucket {
     private final String prefix;
     private final S3Storage storage;
     private final S3Client s3;
+    private volatile boolean failed;
 
     private S3Bucket(StoreConfig.S3 config) {
         url = config.url();
@@ -57,6 +58,19 @@ public final class S3Bucket implements Bucket {
     public boolean isEmpty() {
         return ask(() -> s3.listObjectsV2(it -> it.bucket(name).prefix(prefix).maxKeys(2)).contents().stream()
                 .allMatch(it -> it.key().equals(prefix)));
+    }
+
+    @Override
+    public Optional<String> trouble() {
+        try {
+            if (failed) {
+                isEmpty();
+                failed = false;
+            }
+            return Optional.empty();
+        } catch (Outage e) {
+            return Optional.of(e.getMessage());
+        }
     }
 
     @Override
@@ -125,6 +139,7 @@ public final class S3Bucket implements Bucket {
     }
 
     private Outage unavailable(Exception cause) {
+        failed = true;
         String said = String.valueOf(cause.getMessage()).replaceAll(" \\(SDK Attempt.*", "");
         return new Outage("the file store " + url + " is unavailable (" + said + ")", cause);
     }

@@ -3,6 +3,7 @@ package dev.sortie.files;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Objects below a prefix that one store has to itself. An object appears whole or not at all, and is listed as soon as
@@ -10,6 +11,9 @@ import java.util.Map;
  */
 public interface Bucket extends AutoCloseable {
     boolean isEmpty();
+
+    /** Why it is away, if so. This costs a request only after one has failed. */
+    Optional<String> trouble();
 
     /** The sizes of the objects whose keys start with a text, by key. */
     Map<String, Long> list(String start);

@@ -22,6 +22,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -116,6 +117,11 @@ public final class BlobStore {
         var lease = new Lease();
         leases.add(lease);
         return lease;
+    }
+
+    /** Why the bucket is away, if so. */
+    public Optional<String> trouble() {
+        return bucket == null ? Optional.empty() : bucket.trouble();
     }
 
     /** The bytes stored. The first call adds them up. */

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
@@ -39,6 +40,10 @@ final class BucketBlobs {
     BucketBlobs(Bucket bucket, Path scratch) {
         this.bucket = bucket;
         this.scratch = scratch;
+    }
+
+    Optional<String> trouble() {
+        return bucket.trouble();
     }
 
     boolean has(Hash hash) {

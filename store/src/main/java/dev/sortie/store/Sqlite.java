@@ -20,6 +20,8 @@ import org.sqlite.SQLiteDataSource;
 
 /** A database in one file. The home's lock keeps other servers away, so writes need no fence. */
 final class Sqlite implements Engine {
+    static final String SERIAL = "INTEGER PRIMARY KEY AUTOINCREMENT";
+
     private final Path file;
     private final Path backupLock;
     private final SQLiteDataSource source;
@@ -67,7 +69,7 @@ final class Sqlite implements Engine {
 
     @Override
     public void migrate(int target) throws SQLException {
-        Migrations.apply(source, "TEXT", "INTEGER PRIMARY KEY AUTOINCREMENT", target);
+        Migrations.apply(source, "TEXT", SERIAL, target);
         try (Connection connection = connect();
                 Statement statement = connection.createStatement()) {
             statement.execute("PRAGMA user_version = " + target);

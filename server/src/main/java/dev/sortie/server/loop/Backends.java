@@ -81,7 +81,9 @@ public final class Backends implements Cache.Pools, AutoCloseable {
         } catch (Outage e) {
             return Optional.of(e.getMessage());
         }
-        return lowOnSpace(home.root()).or(() -> lowOnSpace(store.blobs().root()));
+        return lowOnSpace(home.root())
+                .or(() -> lowOnSpace(store.blobs().root()))
+                .or(store.blobs()::trouble);
     }
 
     /** The hosts that the config lists for a pool, with their latest settings. */

@@ -123,7 +123,7 @@ public final class Loop implements AutoCloseable {
             try {
                 effects.add(run);
                 work.accept(scheduler, System.currentTimeMillis());
-                replies.add(() -> reply.complete(true));
+                replies.add(() -> confirm(reply));
             } catch (SortieException | Outage e) {
                 reply.completeExceptionally(e);
             }
@@ -131,12 +131,23 @@ public final class Loop implements AutoCloseable {
         await(reply);
     }
 
+    /** A batch that waits for SQLite is kept until it can be written, but one for PostgreSQL goes with the lead. */
+    private void confirm(CompletableFuture<Boolean> reply) {
+        if (uncommitted.isEmpty() || !store.database().shared()) {
+            reply.complete(true);
+        } else {
+            reply.completeExceptionally(SortieException.unavailable("this may or may not take effect, since "
+                    + trouble().orElse("the database does not confirm that this server leads")
+                    + "; look at 'sortie ps' once it is back"));
+        }
+    }
+
     /** Why the database can't be written, if so. */
     public Optional<String> trouble() {
         return Optional.ofNullable(trouble);
     }
 
-    /** Hands out no more effects, and lets go of the nodes. This does not wait for the loop's thread. */
+    /** Records no more changes, hands out no more effects, and lets go of the nodes. This does not wait for the loop's thread. */
     public void standDown() {
         stoodDown = true;
         backends.close();
@@ -181,7 +192,8 @@ public final class Loop implements AutoCloseable {
         Decisions decisions = scheduler.decide(System.currentTimeMillis());
         uncommitted.addAll(decisions.changes());
         held.addAll(decisions.effects());
-        boolean recorded = commit();
+        // An end that is recorded without its effects would leave a workspace behind.
+        boolean recorded = !stoodDown && commit();
         boolean mayAct = !stoodDown && store.database().leads();
         if (recorded && mayAct) {
             effects.perform(held);
