@@ -55,7 +55,11 @@ public final class Backup {
         if (target.startsWith(places.folder()) || target.startsWith(places.runs())) {
             throw SortieException.badInput(target + " is inside the store; name a folder outside it");
         }
-        Disk.setMode(Disk.privateFolder(target), 0700);
+        try {
+            Disk.setMode(Disk.privateFolder(target), 0700);
+        } catch (IOException e) {
+            throw SortieException.badInput(Disk.describe(e, target) + "; name a folder that you can write to");
+        }
         try {
             return new Backup(places, target).write();
         } catch (IOException | SQLException | RuntimeException e) {

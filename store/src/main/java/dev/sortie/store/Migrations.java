@@ -18,6 +18,7 @@ final class Migrations {
     static void apply(DataSource source, String key, String serial, int target) {
         Flyway.configure()
                 .dataSource(source)
+                .table("sortie_migrations")
                 .locations("classpath:dev/sortie/store/migrations")
                 .placeholders(Map.of("key", key, "serial", serial))
                 .target(Integer.toString(target))

@@ -90,12 +90,12 @@ final class Postgres implements Engine {
 
     @Override
     public int version(Connection connection) throws SQLException {
-        if (!ask(connection, "SELECT to_regclass('flyway_schema_history') IS NOT NULL")) {
+        if (!ask(connection, "SELECT to_regclass('sortie_migrations') IS NOT NULL")) {
             return 0;
         }
         try (Statement statement = connection.createStatement();
                 ResultSet row =
-                        statement.executeQuery("SELECT max(version::int) FROM flyway_schema_history WHERE success")) {
+                        statement.executeQuery("SELECT max(version::int) FROM sortie_migrations WHERE success")) {
             row.next();
             return row.getInt(1);
         }
@@ -104,8 +104,7 @@ final class Postgres implements Engine {
     @Override
     public void migrate(int target) {
         try {
-            Migrations.apply(
-                    source, "TEXT COLLATE \"C\"", SERIAL, target);
+            Migrations.apply(source, "TEXT COLLATE \"C\"", SERIAL, target);
         } catch (FlywayException e) {
             Throwable cause = e;
             while (cause.getCause() != null && !(cause instanceof SQLException)) {

@@ -54,7 +54,7 @@ class PostgresStoreIT extends StoreContract {
 
     @Override
     String setVersionTo999() {
-        return "UPDATE flyway_schema_history SET version = '999'";
+        return "UPDATE sortie_migrations SET version = '999'";
     }
 
     @Test

@@ -247,14 +247,21 @@ abstract class StoreContract {
 
     @Test
     void aBackupHoldsEveryTableButNotWhatTiesTheStoreToNodes() throws Exception {
-        String table = "CREATE TABLE extra (id " + (database("a") == null ? Sqlite.SERIAL : Postgres.SERIAL) + ", n BIGINT, t TEXT, b BOOLEAN, d DOUBLE PRECISION, x BYTEA)";
+        String table = "CREATE TABLE extra (id " + (database("a") == null ? Sqlite.SERIAL : Postgres.SERIAL)
+                + ", n BIGINT, t TEXT, b BOOLEAN, d DOUBLE PRECISION, x BYTEA)";
         try (Leader from = lead("a");
                 Leader to = lead("b")) {
             fill(from);
             from.store().runs().addSite("/scratch");
             Stream.of(from, to).forEach(it -> it.places.database().write(handle -> handle.execute(table)));
             from.store().database().write(it -> {
-                it.execute("INSERT INTO extra (n, t, b, d, x) VALUES (?, ?, ?, ?, ?)", Long.MAX_VALUE, "08", true, 0.1, OUTPUT);
+                it.execute(
+                        "INSERT INTO extra (n, t, b, d, x) VALUES (?, ?, ?, ?, ?)",
+                        Long.MAX_VALUE,
+                        "08",
+                        true,
+                        0.1,
+                        OUTPUT);
                 it.execute("INSERT INTO extra (n) VALUES (NULL)");
             });
             assertThat(Backup.take(from.places, folder.resolve("first")).runs()).isOne();
@@ -266,7 +273,10 @@ abstract class StoreContract {
             to.store().database().write(it -> it.execute("INSERT INTO extra (b) VALUES (FALSE)"));
             Backup.take(to.places, folder.resolve("second"));
             assertThat(Files.readAllLines(Manifest.dump(folder.resolve("second"), "extra")))
-                    .contains("[1,9223372036854775807,\"08\",true,0.1,\"AQ==\"]", "[2,null,null,null,null,null]", "[3,null,null,false,null,null]");
+                    .contains(
+                            "[1,9223372036854775807,\"08\",true,0.1,\"AQ==\"]",
+                            "[2,null,null,null,null,null]",
+                            "[3,null,null,false,null,null]");
             assertThatThrownBy(() -> new Restore(folder.resolve("first")).into(to.places, store -> store))
                     .hasMessageContaining("a restore overwrites nothing");
         }
