@@ -18,7 +18,10 @@ final class Allocation {
     /** A scheduler that is restarting may list nothing for a while. */
     private static final int LISTINGS_TO_BE_SURE = 3;
 
-    final String name;
+    /** A job that has said that it is done has left the queue this much later, whenever the next listing shows it. */
+private static final long LEAVING_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+final String name;
     final Packing packing;
     /** The attempts that it has started and that have not been settled. */
     final Set<Tracked> running = new LinkedHashSet<>();
@@ -43,7 +46,7 @@ final class Allocation {
     @Nullable
     String exit;
 
-    long journalOffset;
+    long exitedAt; long journalOffset;
     int taken;
     /** How many tracked attempts have records in its journal. */
     int referred;
@@ -108,7 +111,7 @@ final class Allocation {
 
     /** Whether it counts against the user's limit of jobs. */
     boolean inQueue() {
-        return !settled && !reportedEnded();
+        return !settled && !reportedEnded() && !("done".equals(exit) && System.nanoTime() - exitedAt > LEAVING_NANOS);
     }
 
     /** How many more waiting tasks it will start without one of its own having to end first, or within its group. */

@@ -84,7 +84,7 @@ final class Journals {
         switch (own.group(1)) {
             case "A" -> job.node = own.group(2);
             case "D" -> job.closed = "expired".equals(job.closed) ? job.closed : own.group(2);
-            default -> job.exit = own.group(2);
+            default -> { job.exit = own.group(2); job.exitedAt = System.nanoTime(); }
         }
     }
 }

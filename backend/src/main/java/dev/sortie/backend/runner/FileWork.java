@@ -282,7 +282,7 @@ final class FileWork implements AutoCloseable {
                 ? String.valueOf(real.getMessage())
                 : Disk.describe(real, "the work folder of " + node);
         if (!unfit) {
-            LOG.warn("Node {} is unfit: {}", node, reason, real instanceof IOException ? null : real);
+            LOG.warn("Node {} is unfit: {}", node, reason, real instanceof IOException || real instanceof Outage ? null : real);
         }
         unfit = true;
         failedAt = System.nanoTime();

@@ -10,6 +10,7 @@ import dev.sortie.backend.host.Forgotten;
 import dev.sortie.backend.host.Host;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.model.Outage;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.config.Config;
@@ -49,7 +50,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
 
     private record Key(String pool, String host) {}
 
-    private final Home home;
+    private final Home home; private final ImportedPools imported;
     private final Store store;
     private final Supplier<Config> config;
     private final Host.Shared shared;
@@ -62,7 +63,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
     private final Set<String> knownSites = new HashSet<>();
     private Consumer<List<Observation>> reports = observations -> {};
 
-    public Backends(Store store, Supplier<Config> config, Host.Shared shared) {
+    public Backends(Store store, Supplier<Config> config, Host.Shared shared, ImportedPools imported) { this.imported = imported;
         this.home = shared.home();
         this.store = store;
         this.config = config;
@@ -87,8 +88,12 @@ public final class Backends implements Cache.Pools, AutoCloseable {
             }
         } catch (IOException e) {
             return Optional.of(Disk.describe(e, store.blobs().root()));
+        } catch (Outage e) {
+            return Optional.of(e.getMessage());
         }
-        return lowOnSpace(home.root()).or(() -> lowOnSpace(store.blobs().root()));
+        return lowOnSpace(home.root())
+                .or(() -> lowOnSpace(store.blobs().root()))
+                .or(store.blobs()::trouble);
     }
 
     /** The hosts that the config lists for a pool, with their latest settings. */
@@ -191,7 +196,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
 
     /** Forgets the pools that were made for other tools' files, unless a run names them. */
     public void retainImported(Set<String> named) throws IOException {
-        new ImportedPools(home).retain(named);
+        imported.retain(named);
     }
 
     /** Lets go of the connections to the hosts of all other pools. */

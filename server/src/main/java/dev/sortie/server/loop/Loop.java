@@ -1,6 +1,6 @@
 package dev.sortie.server.loop;
 
-import dev.sortie.files.Disk;
+import dev.sortie.model.Outage;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.ApiError;
 import dev.sortie.model.state.Change;
@@ -14,7 +14,6 @@ import dev.sortie.server.runs.Catalog;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.ChangeWriter;
 import dev.sortie.store.Store;
-import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +33,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Takes events, lets the scheduler decide, commits the batch, and then hands the effects on. While the database can't
- * be written, nothing new starts and the batch is kept and tried again.
+ * be written, nothing new starts and the batch is kept and tried again. No effect is handed on unless it is certain that
+ * this server leads.
  */
 public final class Loop implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
@@ -47,6 +47,7 @@ public final class Loop implements AutoCloseable {
 
     private final Store store;
     private final Scheduler scheduler = new Scheduler();
+    private final Backends backends;
     private final Effects effects;
     private final ChangeWriter writer;
     private final Consumer<List<Change>> committed;
@@ -60,11 +61,13 @@ public final class Loop implements AutoCloseable {
     private List<Pool> pools = List.of();
     private long failedAt;
     private volatile @Nullable String trouble;
+    private volatile boolean stoodDown;
     private volatile boolean closing;
 
     /** {@code committed} is told of each batch once it is on the disk, on the loop's thread. */
     public Loop(Store store, Backends backends, Cache cache, Consumer<List<Change>> committed) {
         this.store = store;
+        this.backends = backends;
         this.committed = committed;
         effects = new Effects(
                 store,
@@ -120,17 +123,34 @@ public final class Loop implements AutoCloseable {
             try {
                 effects.add(run);
                 work.accept(scheduler, System.currentTimeMillis());
-                replies.add(() -> reply.complete(true));
-            } catch (SortieException e) {
+                replies.add(() -> confirm(reply));
+            } catch (SortieException | Outage e) {
                 reply.completeExceptionally(e);
             }
         });
         await(reply);
     }
 
+    /** A batch that waits for SQLite is kept until it can be written, but one for PostgreSQL goes with the lead. */
+    private void confirm(CompletableFuture<Boolean> reply) {
+        if (uncommitted.isEmpty() || !store.database().shared()) {
+            reply.complete(true);
+        } else {
+            reply.completeExceptionally(SortieException.unavailable("this may or may not take effect, since "
+                    + trouble().orElse("the database does not confirm that this server leads")
+                    + "; look at 'sortie ps' once it is back"));
+        }
+    }
+
     /** Why the database can't be written, if so. */
     public Optional<String> trouble() {
         return Optional.ofNullable(trouble);
+    }
+
+    /** Records no more changes, hands out no more effects, and lets go of the nodes. This does not wait for the loop's thread. */
+    public void standDown() {
+        stoodDown = true;
+        backends.close();
     }
 
     private <T> T await(CompletableFuture<T> reply) {
@@ -172,7 +192,10 @@ public final class Loop implements AutoCloseable {
         Decisions decisions = scheduler.decide(System.currentTimeMillis());
         uncommitted.addAll(decisions.changes());
         held.addAll(decisions.effects());
-        if (commit()) {
+        // An end that is recorded without its effects would leave a workspace behind.
+        boolean recorded = !stoodDown && commit();
+        boolean mayAct = !stoodDown && store.database().leads();
+        if (recorded && mayAct) {
             effects.perform(held);
             held.clear();
             onceCommitted.forEach(Runnable::run);
@@ -182,7 +205,7 @@ public final class Loop implements AutoCloseable {
                 committed.accept(uncommitted);
                 uncommitted.clear();
             }
-        } else {
+        } else if (mayAct) {
             // Stopping is safe without a record, and may be just what frees the disk.
             effects.perform(decisions.effects().stream()
                     .filter(it -> it instanceof Effect.Tell tell && tell.order() == Effect.Order.STOP)
@@ -205,9 +228,11 @@ public final class Loop implements AutoCloseable {
             writer.commit(uncommitted);
             trouble = null;
         } catch (SQLException e) {
-            Path file = store.database().file();
             // SQLite reports a full disk under several names.
-            trouble = Backends.lowOnSpace(Disk.parent(file)).orElseGet(() -> Disk.describe(e, file));
+            trouble = store.database()
+                    .folder()
+                    .flatMap(Backends::lowOnSpace)
+                    .orElseGet(() -> store.database().describe(e));
             failedAt = System.nanoTime();
         }
         if (!Objects.equals(before, trouble)) {

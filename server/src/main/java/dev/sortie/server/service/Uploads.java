@@ -24,7 +24,9 @@ import java.util.concurrent.Executors;
 public final class Uploads {
     private static final Duration ABANDONED_AFTER = Duration.ofHours(12);
     private static final int FLUSHERS = 16;
-    private static final int BATCH = 256;
+    private static final int MOST_UNDER_WAY = 128;
+/** A file up to this size is also written by a flusher, so that many small ones keep every core busy. */
+private static final int SMALL_BYTES = 32 << 10;
 
     private record Pending(BlobStore.Lease lease, Instant usedAt) {}
 
@@ -45,31 +47,26 @@ public final class Uploads {
     public void receive(RunId run, InputStream body) throws IOException {
         BlobStore.Lease lease = lease(run);
         var in = new BufferedInputStream(body, 1 << 16);
-        var batch = new ArrayList<BlobStore.Received>();
-        try {
-            for (String line = line(in); !line.isEmpty(); line = line(in)) {
-                if (!line.matches("[0-9a-f]{64} \\d{1,18}")) {
-                    throw SortieException.badInput("each file of an upload must start with a line 'HASH SIZE'");
-                }
-                BlobStore.Received received = lease.receive(in, Long.parseLong(line.substring(65)));
-                batch.add(received);
-                if (!line.startsWith(received.hash().hex())) {
-                    throw SortieException.badInput(
-                            "a file changed while it was being sent, or was cut short; run the command again");
-                }
-                if (batch.size() == BATCH) {
-                    keep(lease, batch);
-                }
-            }
-            keep(lease, batch);
-        } finally {
-            for (BlobStore.Received unkept : batch) {
-                Files.deleteIfExists(unkept.file());
-            }
-        }
-    }
+        var underWay = new ArrayDeque<Future<Hash>>();
+for (String line = line(in); !line.isEmpty(); line = line(in)) {
+  if (!line.matches("[0-9a-f]{64} \\d{1,18}")) { throw SortieException.badInput("each file of an upload must start with a line 'HASH SIZE'"); }
+  long size = Long.parseLong(line.substring(65));
+  if (size <= SMALL_BYTES) {
+    byte[] bytes = in.readNBytes((int) size);
+    check(line, Hash.of(bytes));
+    underWay.add(flushers.submit(() -> lease.keep(lease.receive(new ByteArrayInputStream(bytes), size))));
+  } else {
+    BlobStore.Received received = lease.receive(in, size);
+    if (!line.startsWith(received.hash().hex())) { Files.delete(received.file()); }
+    check(line, received.hash());
+    underWay.add(flushers.submit(() -> lease.keep(received)));
+  }
+  if (underWay.size() > MOST_UNDER_WAY) { Threads.result(underWay.remove()); }
+}
+for (Future<Hash> kept : underWay) { Threads.result(kept); }
+}
 
-    public synchronized BlobStore.Lease lease(RunId run) {
+public synchronized BlobStore.Lease lease(RunId run) {
         Instant now = Instant.now();
         List.copyOf(pending.entrySet()).stream()
                 .filter(it -> it.getValue().usedAt().plus(ABANDONED_AFTER).isBefore(now))
@@ -84,11 +81,8 @@ public final class Uploads {
         Optional.ofNullable(pending.remove(run)).ifPresent(it -> it.lease().close());
     }
 
-    private void keep(BlobStore.Lease lease, List<BlobStore.Received> batch) throws IOException {
-        Threads.all(
-                flushers,
-                batch.stream().<Callable<Hash>>map(it -> () -> lease.keep(it)).toList());
-        batch.clear();
+private static void check(String line, Hash found) {
+ if (!line.startsWith(found.hex())) { throw SortieException.badInput("a file changed while it was being sent, or was cut short; run the command again"); }
     }
 
     private static String line(InputStream in) throws IOException {
