@@ -24,13 +24,17 @@ public final class Threads {
     /** Runs the jobs on an executor and returns their results in order. The first failure is thrown as it is. */
     public static <T> List<T> all(ExecutorService executor, List<Callable<T>> jobs) throws IOException {
         var results = new ArrayList<T>();
-for (Future<T> job : jobs.stream().map(executor::submit).toList()) { results.add(result(job)); }
-return results;
-}
+        for (Future<T> job : jobs.stream().map(executor::submit).toList()) {
+            results.add(result(job));
+        }
+        return results;
+    }
 
-/** Waits for a job, and throws its failure as it is. */
-public static <T> T result(Future<T> job) throws IOException {
-try { return job.get(); } catch (InterruptedException e) {
+    /** Waits for a job, and throws its failure as it is. */
+    public static <T> T result(Future<T> job) throws IOException {
+        try {
+            return job.get();
+        } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new IOException("interrupted", e);
         } catch (ExecutionException e) {

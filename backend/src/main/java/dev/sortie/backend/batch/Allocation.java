@@ -11,6 +11,7 @@ import dev.sortie.model.state.Failure;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One batch job, as its scheduler and its own journal show it. Times are by {@link System#nanoTime}. */
@@ -19,9 +20,9 @@ final class Allocation {
     private static final int LISTINGS_TO_BE_SURE = 3;
 
     /** A job that has said that it is done has left the queue this much later, whenever the next listing shows it. */
-private static final long LEAVING_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final long LEAVING_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-final String name;
+    final String name;
     final Packing packing;
     /** The attempts that it has started and that have not been settled. */
     final Set<Tracked> running = new LinkedHashSet<>();
@@ -46,7 +47,8 @@ final String name;
     @Nullable
     String exit;
 
-    long exitedAt; long journalOffset;
+    long exitedAt;
+    long journalOffset;
     int taken;
     /** How many tracked attempts have records in its journal. */
     int referred;

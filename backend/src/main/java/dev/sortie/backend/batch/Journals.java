@@ -26,7 +26,7 @@ final class Journals {
             BiConsumer<@Nullable Allocation, JournalRecord> records)
             throws IOException {
         var script = new StringBuilder(
-                "look() { b=; [[ ! -f $1/beat ]] || read -r b <$1/beat; printf '\\1%s\\n' \"$b\"; [[ ! -s $1/journal ]] || tail -c +$(($2 + 1)) $1/journal; }\n");
+                "look() { b=; [[ ! -f $1/beat ]] || read -r b <$1/beat; echo $'\\1'\"$b\"; [[ ! -s $1/journal ]] || tail -c +$(($2 + 1)) $1/journal; }\n");
         jobs.forEach(job -> script.append("look jobs/")
                 .append(job.name)
                 .append(' ')
@@ -84,7 +84,10 @@ final class Journals {
         switch (own.group(1)) {
             case "A" -> job.node = own.group(2);
             case "D" -> job.closed = "expired".equals(job.closed) ? job.closed : own.group(2);
-            default -> { job.exit = own.group(2); job.exitedAt = System.nanoTime(); }
+            default -> {
+                job.exit = own.group(2);
+                job.exitedAt = System.nanoTime();
+            }
         }
     }
 }

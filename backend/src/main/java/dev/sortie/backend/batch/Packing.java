@@ -65,7 +65,7 @@ record Packing(
         long limit = limit(config, limits);
         long seconds = limit;
         if (task.seconds() > 0 && !config.header().statesTime()) {
-            long rounds = ((take > 0 ? Math.min(take, waiting) : waiting) + slots - 1) / slots;
+            long rounds = ((take > 0 ? Math.min(take, waiting) : waiting) + slots - 1L) / slots;
             long wanted = task.seconds() * (limit > 0 ? rounds : Math.max(1, Math.min(rounds, DAY / task.seconds())))
                     + grace
                     + MARGIN_SECONDS;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.backend.Launch;
 import dev.sortie.files.Disk;
 import dev.sortie.model.AttemptId;
+import dev.sortie.model.Outage;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Phase;
@@ -282,7 +283,11 @@ final class FileWork implements AutoCloseable {
                 ? String.valueOf(real.getMessage())
                 : Disk.describe(real, "the work folder of " + node);
         if (!unfit) {
-            LOG.warn("Node {} is unfit: {}", node, reason, real instanceof IOException || real instanceof Outage ? null : real);
+            LOG.warn(
+                    "Node {} is unfit: {}",
+                    node,
+                    reason,
+                    real instanceof IOException || real instanceof Outage ? null : real);
         }
         unfit = true;
         failedAt = System.nanoTime();

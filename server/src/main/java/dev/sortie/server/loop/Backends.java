@@ -50,7 +50,8 @@ public final class Backends implements Cache.Pools, AutoCloseable {
 
     private record Key(String pool, String host) {}
 
-    private final Home home; private final ImportedPools imported;
+    private final Home home;
+    private final ImportedPools imported;
     private final Store store;
     private final Supplier<Config> config;
     private final Host.Shared shared;
@@ -63,7 +64,8 @@ public final class Backends implements Cache.Pools, AutoCloseable {
     private final Set<String> knownSites = new HashSet<>();
     private Consumer<List<Observation>> reports = observations -> {};
 
-    public Backends(Store store, Supplier<Config> config, Host.Shared shared, ImportedPools imported) { this.imported = imported;
+    public Backends(Store store, Supplier<Config> config, Host.Shared shared, ImportedPools imported) {
+        this.imported = imported;
         this.home = shared.home();
         this.store = store;
         this.config = config;
@@ -218,7 +220,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
     @Override
     public List<String> digests(RunId run, String pool, @Nullable String node, Launch.Image image) {
         return hosts(pool).stream()
-                .filter(host -> node == null || cluster(pool).isPresent()
+                .filter(host -> (node == null || cluster(pool).isPresent())
                         ? host.answers()
                         : host.name().equals(node))
                 .flatMap(host -> host.imageDigest(run, image).stream())

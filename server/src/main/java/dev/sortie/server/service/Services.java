@@ -18,6 +18,7 @@ import dev.sortie.server.views.Reasons;
 import dev.sortie.server.views.States;
 import dev.sortie.server.views.TaskLogs;
 import dev.sortie.server.views.TaskViews;
+import dev.sortie.spec.config.ImportedPools;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.util.List;
@@ -52,7 +53,8 @@ public record Services(
         var backends = new Backends(
                 store,
                 config,
-                new Host.Shared(store.nodeHome(), store.id(), Home.thisHost(), credentials, logins::transport), new ImportedPools(home));
+                new Host.Shared(store.nodeHome(), store.id(), Home.thisHost(), credentials, logins::transport),
+                new ImportedPools(home));
         var storages = new Storages(config, logins);
         var cache = new Cache(store, backends);
         var pulse = new Pulse();

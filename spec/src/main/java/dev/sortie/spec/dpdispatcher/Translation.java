@@ -107,7 +107,8 @@ final class Translation {
             }
         }
         if (perGpu > 0) {
-            asked.put("gpus", Resources.WHOLE_GPU / perGpu / (double) Resources.WHOLE_GPU);
+            asked.put(
+                    "gpus", BigDecimal.valueOf(Resources.WHOLE_GPU / perGpu, 3).doubleValue());
         }
         return asked;
     }
