@@ -34,7 +34,7 @@ import picocli.CommandLine.Command;
 public final class Main {
     private static final List<String> VERBS = List.of(
             "run", "ps", "show", "logs", "why", "wait", "cancel", "retry", "results", "pull", "rm", "gc", "pools",
-            "check", "import", "server");
+            "check", "import", "priority", "login", "logout", "admin", "server");
 
     static final class Version implements CommandLine.IVersionProvider {
         @Override
@@ -76,12 +76,11 @@ public final class Main {
             if (CommandLine.printHelpIfRequested(parsed)) {
                 return Verb.DONE;
             }
-            if (!parsed.hasSubcommand()) {
-                parser.usage(System.out);
-                return first.equals("help") ? Verb.DONE : Verb.BAD_INPUT;
-            }
-            return ((Verb) parsed.subcommand().commandSpec().userObject()).execute(terminal);
-        } catch (CommandLine.ParameterException e) {
+            CommandLine last = parsed.asCommandLineList().get(parsed.asCommandLineList().size() - 1);
+if (last.getCommand() instanceof Verb verb) { return verb.execute(terminal); }
+last.usage(System.out);
+return first.equals("help") ? Verb.DONE : Verb.BAD_INPUT;
+} catch (CommandLine.ParameterException e) {
             String hint = e instanceof CommandLine.UnmatchedArgumentException unmatched && unmatched.isUnknownOption()
                     ? Spelling.hint(
                             unmatched.getUnmatched().get(0).replaceAll("=.*", ""),
@@ -106,7 +105,7 @@ public final class Main {
         }
     }
 
-    private static Verb verb(String name, List<String> command) {
+    private static Object verb(String name, List<String> command) {
         return switch (name) {
             case "run" -> new RunVerb(command);
             case "ps" -> new PsVerb();
@@ -123,7 +122,8 @@ public final class Main {
             case "pools" -> new PoolsVerb();
             case "check" -> new CheckVerb();
             case "import" -> new ImportVerb();
-            case "server" -> new ServerVerb();
+            case "priority" -> new PriorityVerb(); case "login" -> new LoginVerb(); case "logout" -> new LogoutVerb(); case "admin" -> new AdminVerb();
+case "server" -> new ServerVerb();
             default -> throw new IllegalArgumentException(name);
         };
     }
@@ -134,8 +134,8 @@ public final class Main {
         }
         terminal.note("sortie: " + failure.getMessage());
         return switch (failure.code()) {
-            case BAD_INPUT, NOT_FOUND, CONFLICT -> Verb.BAD_INPUT;
-            case UNAUTHORIZED, UNAVAILABLE, INTERNAL -> Verb.NO_SERVER;
+            case BAD_INPUT, NOT_FOUND, CONFLICT, FORBIDDEN -> Verb.BAD_INPUT;
+            case UNAUTHORIZED, TOO_MANY_REQUESTS, UNAVAILABLE, INTERNAL -> Verb.NO_SERVER;
         };
     }
 }

@@ -1,5 +1,7 @@
 package dev.sortie.cli;
 
+import dev.sortie.model.state.Owner;
+
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
 import dev.sortie.cli.show.Words;
@@ -25,10 +27,10 @@ final class PsVerb extends Verb {
         } else if (runs.isEmpty()) {
             terminal.note("No runs yet. Start one with: sortie run FILE");
         } else {
-            var table = new TextTable("RUN", "STATE", "SUBMITTED", "TIME", "TASKS");
+            var table = new TextTable("RUN", "TEAM", "USER", "STATE", "SUBMITTED", "TIME", "TASKS");
             for (RunSummary run : runs) {
-                table.row(
-                        run.id(),
+                boolean shared = !run.team().equals(Owner.NO_TEAM); table.row(
+                        run.id(), shared ? run.team() : null, shared ? run.user() : null,
                         run.state().label(),
                         Words.between(run.submittedAt(), null) + " ago",
                         Words.between(run.submittedAt(), run.endedAt()),

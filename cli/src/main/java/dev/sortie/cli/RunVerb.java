@@ -1,5 +1,8 @@
 package dev.sortie.cli;
 
+import dev.sortie.client.SavedLogin;
+import dev.sortie.client.SortieClient;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.FetchProgress;
@@ -89,7 +92,13 @@ final class RunVerb extends Verb {
     @Option(names = "--dry-run", description = "Show the tasks, their resources and what is cached; run nothing.")
     boolean dryRun;
 
-    @Mixin
+    @Option(names = "--team", paramLabel = "TEAM", description = "Whose run it is, if you are in several teams.")
+@Nullable String team;
+
+@Option(names = "--after", paramLabel = "RUN", description = "Start only once this run has succeeded; cancel if it does not.")
+List<String> after = new ArrayList<>();
+
+@Mixin
     StepOptions step;
 
     RunVerb(List<String> command) {
@@ -98,7 +107,7 @@ final class RunVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) throws IOException {
-        Map<String, String> environment = callersEnvironment();
+        boolean remote = SavedLogin.find(home).isPresent(); Map<String, String> environment = callersEnvironment();
         var options = new RunOptions(
                 name -> RunId.generate(name, ThreadLocalRandom.current()),
                 pools,
@@ -106,7 +115,7 @@ final class RunVerb extends Verb {
                 out,
                 !noCache,
                 Instant.now(),
-                environment.get("CUDA_VISIBLE_DEVICES"));
+                remote ? null : environment.get("CUDA_VISIBLE_DEVICES"));
         OneLiner oneLiner = step.toOneLiner();
         Experiment experiment;
         DpSubmission foreign = null;
@@ -120,7 +129,10 @@ final class RunVerb extends Verb {
         } else {
             experiment = oneLiner.read(step.name, command, Path.of("").toAbsolutePath(), options);
         }
-        if (foreign != null) {
+        if (remote) { environment.keySet().retainAll(experiment.plan().secrets()); }
+var submitter = new SortieClient.Submitter(environment, team, after.stream().map(it -> client.run(it).id()).toList());
+if (foreign != null && remote) { throw SortieException.badInput("a DPDispatcher submission brings its own machine, which a team server does not take; run 'sortie logout' first"); }
+if (foreign != null) {
             foreign.notes().stream().limit(MOST_NOTES).forEach(it -> terminal.note("Not used: " + it));
             new ImportedPools(home).add(foreign.pool(), foreign.poolText());
         }
@@ -133,7 +145,7 @@ final class RunVerb extends Verb {
                         new Fetch(source, input.sha256(), input.extract(), environment),
                         new FetchProgress(source, terminal)));
         if (dryRun) {
-            Preview preview = client.preview(experiment.id(), snapshot, environment);
+            Preview preview = client.preview(experiment.id(), snapshot, submitter);
             if (json) {
                 terminal.json(preview);
             } else {
@@ -142,8 +154,8 @@ final class RunVerb extends Verb {
             return DONE;
         }
         RunView run = foreign != null
-                ? Reattach.orSubmit(client, experiment.id(), snapshot, environment)
-                : client.submit(experiment.id(), snapshot, environment);
+                ? Reattach.orSubmit(client, experiment.id(), snapshot, submitter)
+                : client.submit(experiment.id(), snapshot, submitter);
         return detach ? detach(run, terminal) : follow(run, terminal);
     }
 

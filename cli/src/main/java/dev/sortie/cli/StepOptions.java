@@ -69,7 +69,10 @@ final class StepOptions {
     @Nullable
     String nodes;
 
-    @Option(names = "--time", paramLabel = "LIMIT", description = "Time limit per attempt, such as 90m.")
+    @Option(names = "--host", paramLabel = "NAME", description = "The one node of the pool to run on.")
+@Nullable String host;
+
+@Option(names = "--time", paramLabel = "LIMIT", description = "Time limit per attempt, such as 90m.")
     @Nullable
     String time;
 
@@ -107,7 +110,7 @@ final class StepOptions {
                 .list("secrets", "--secret", secrets)
                 .set("workspace", "--in-place", inPlace ? "in-place" : null)
                 .set("retries", "--retries", retries)
-                .set("priority", "--priority", priority)
+                .set("priority", "--priority", priority).entry("resources", "host", "--host", host)
                 .set("tolerate", "--tolerate", tolerate)
                 .set("stragglers", "--stop-stragglers", stopStragglers ? "stop" : null)
                 .entry("resources", "nodes", "--nodes", nodes)

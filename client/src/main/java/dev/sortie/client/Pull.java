@@ -1,5 +1,7 @@
 package dev.sortie.client;
 
+import dev.sortie.model.plan.Origin;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -41,27 +43,31 @@ public final class Pull {
     }
 
     private final SortieClient client;
-    private final RunView run;
+    private final RunView run; private final boolean own;
     private final List<TaskId> fetched = new ArrayList<>();
     private final List<String> conflicts = new ArrayList<>();
     private int files;
 
     public Pull(SortieClient client, RunView run) {
         this.client = client;
-        this.run = run;
-    }
+        this.run = run; own = run.user().equals(client.me().name()); }
+
+/** Whether it is the caller's run. The folders that anyone else's names are never written to. */
+public boolean own() { return own; }
+
+private Path out(@Nullable Path other) { return other != null ? other.toAbsolutePath() : own ? Path.of(run.out()) : Path.of(Origin.RESULTS_FOLDER, run.id().text()).toAbsolutePath(); }
 
     /** Into a results folder or, given null, to where the run delivers. */
     public Pulled toFolder(@Nullable Path other) {
-        Path out = other == null ? Path.of(run.out()) : other.toAbsolutePath();
+        Path out = out(other);
         var delivery = new Delivery(run.id(), run.snapshotAt(), client::download, (file, stat) -> false);
         try {
             Delivery.makeResultsFolder(out);
             forEachTask(task -> {
-                if (other == null && task.inPlace()) {
+                if (other == null && own && task.inPlace()) {
                     return;
                 }
-                Path folder = other == null && task.returnFolder() != null
+                Path folder = other == null && own && task.returnFolder() != null
                         ? Path.of(run.folder(), task.returnFolder())
                         : out.resolve(task.resultPath());
                 for (Delivery.Placed placed : delivery.deliver(new Tree(task.outputs()), folder)) {
@@ -80,7 +86,7 @@ public final class Pull {
 
     /** The logs of the failed tasks, with what they left of their outputs, into {@code failed} in a results folder. */
     public Pulled failed(@Nullable Path other) {
-        Path out = other == null ? Path.of(run.out()) : other.toAbsolutePath();
+        Path out = out(other);
         var delivery = new Delivery(run.id(), Instant.now(), client::download, (file, stat) -> false);
         List<TaskView> tasks = client.tasks(run.id(), TaskQuery.of(null, TaskState.FAILED));
         try {
@@ -167,7 +173,7 @@ public final class Pull {
     }
 
     private Pulled done(Path to) {
-        client.delivered(run.id(), fetched);
+        if (own) { client.delivered(run.id(), fetched); }
         return new Pulled(run.id(), to.toString(), fetched.size(), files, conflicts);
     }
 }

@@ -19,7 +19,7 @@ public final class Reattach {
      * is now retried, or a finished one whose outputs are put in place again. A plan that may reuse nothing gets a new run.
      */
     public static RunView orSubmit(
-            SortieClient client, RunId fresh, Snapshot snapshot, Map<String, String> environment) {
+            SortieClient client, RunId fresh, Snapshot snapshot, SortieClient.Submitter submitter) {
         Plan plan = snapshot.plan();
         RunId id = plan.reuse()
                 ? new RunId(plan.name() + "-"
@@ -30,7 +30,7 @@ public final class Reattach {
                 .or(() -> find(client, id.text()));
         if (earlier.isEmpty()) {
             try {
-                return client.submit(id, snapshot, environment);
+                return client.submit(id, snapshot, submitter);
             } catch (SortieException e) {
                 // Another command may have submitted it just now.
                 return find(client, id.text()).orElseThrow(() -> e);

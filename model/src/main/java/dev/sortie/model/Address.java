@@ -32,4 +32,6 @@ public record Address(
                 parts.group(4) == null ? null : Integer.valueOf(parts.group(4)),
                 requireNonNullElse(parts.group(5), ""));
     }
+
+public static boolean isLoopback(String host) { return host.matches("(?i)localhost|127(\\.\\d{1,3}){3}|\\[?::1]?"); }
 }

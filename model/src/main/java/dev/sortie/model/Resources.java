@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param gpuMemory what must be free on each of its GPUs when it starts
  * @param disk what must be free in the node's work folder when it starts
  * @param seconds the time limit, or 0 for none
+ * @param host the one node that it may run on
  */
 public record Resources(
         int cpus,
@@ -24,9 +25,9 @@ public record Resources(
         long memory,
         long disk,
         long seconds,
-        int nodes) {
+        int nodes, @Nullable String host) {
     public static final List<String> KEYS =
-            List.of("cpus", "gpus", "gpu_type", "gpu_memory", "memory", "disk", "time", "nodes");
+            List.of("cpus", "gpus", "gpu_type", "gpu_memory", "memory", "disk", "time", "nodes", "host");
     /** The variables that tell libraries how many CPUs a task has. */
     public static final List<String> THREAD_COUNTS = List.of(
             "OMP_NUM_THREADS",
@@ -57,7 +58,7 @@ public record Resources(
                 size.apply("memory"),
                 size.apply("disk"),
                 Optional.ofNullable(texts.get("time")).map(Quantities::seconds).orElse(0L),
-                count.apply("nodes"));
+                count.apply("nodes"), texts.get("host"));
     }
 
     /** It may end up in a batch script's directive. */
@@ -105,6 +106,6 @@ public record Resources(
         if (seconds > 0) {
             parts.add("up to " + Quantities.formatSeconds((double) seconds));
         }
-        return parts.toString();
+        return parts + (host == null ? "" : " on " + host);
     }
 }

@@ -1,5 +1,7 @@
 package dev.sortie.scheduler;
 
+import dev.sortie.model.state.Owner;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.AttemptId;
@@ -59,7 +61,7 @@ final class ActiveRun {
         }));
         progress = new Progress(new StoredRun(record, graph, tasks, stored.live(), lastAttempt));
         for (Step step : graph.plan().steps()) {
-            queues.put(step.name(), new StepQueue(step, queues.size()));
+            queues.put(step.name(), new StepQueue(record.id(), graph.plan(), step, queues.size()));
         }
     }
 
@@ -67,7 +69,9 @@ final class ActiveRun {
         return record.id();
     }
 
-    StepQueue queue(String step) {
+    Owner owner() { return record.terms().owner(); }
+
+StepQueue queue(String step) {
         return requireNonNull(queues.get(step));
     }
 
@@ -80,7 +84,7 @@ final class ActiveRun {
         if (step.uniform && !step.lanes.isEmpty()) {
             return step.lanes.values().iterator().next();
         }
-        var key = new StepQueue.LaneKey(Shape.of(graph, task), graph.job(task).priority());
+        var key = new StepQueue.LaneKey(Shape.of(graph, task, owner()), record.terms().priorities().getOrDefault(task.step(), graph.job(task).priority()));
         int serial = step.lanes.size();
         return step.lanes.computeIfAbsent(key, it -> new Lane(this, step, it.shape(), it.priority(), serial));
     }

@@ -1,5 +1,7 @@
 package dev.sortie.scheduler;
 
+import dev.sortie.model.state.Amount;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -208,10 +210,17 @@ final class Attempts {
         } else {
             run.current.remove(attempt.task(), attempt.id());
         }
-        capacity.update(attempt, now);
+        Lane lane = run.lane(attempt.task());
+capacity.update(attempt, lane, now);
+if (attempt.phase().ended() && attempt.started()) {
+  // The node's clock gave both times, and may be set differently.
+  long millis = Math.min(attempt.endedAt() - attempt.startedAt(), now - attempt.offeredAt());
+  long end = Math.min(attempt.endedAt(), now);
+  outbox.use(run.owner(), attempt.pool(), Amount.of(lane.shape.resources()), end - millis, end);
+}
     }
 
-    private ActiveRun runOf(Attempt attempt) {
+    ActiveRun runOf(Attempt attempt) {
         return requireNonNull(runs.get(attempt.id().run()));
     }
 }

@@ -1,50 +1,59 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.AttemptId;
-import dev.sortie.model.Quantities;
-import dev.sortie.model.RunId;
-import dev.sortie.model.state.Attempt;
-import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Phase;
-import dev.sortie.model.state.Pool;
-import dev.sortie.model.state.Seat;
-import java.util.Collection;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
+import dev.sortie.model.AttemptId;
+import java.util.LinkedHashMap;
+import java.util.function.Consumer;
+import java.util.Comparator;
+import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.Attempt;
 import java.util.Set;
+import java.util.List;
+import java.util.Collection;
 import java.util.StringJoiner;
+import java.util.HashMap;
+import dev.sortie.model.Quantities;
 import java.util.TreeMap;
-import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
+import dev.sortie.model.state.Amount;
+import dev.sortie.model.state.Seat;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import dev.sortie.model.Resources;
+import java.util.Objects;
+import java.util.Collections;
+import dev.sortie.model.state.Node;
 
 /** The pools, and what is held on their nodes. */
 final class Capacity {
+    /** Offers are limited per lane, so that one whose jobs never start holds up no other. */
+    record Source(String pool, Lane lane) {}
 
-    /** Room for one attempt: a new seat, or an offer to a pool that places work itself. */
-    record Room(Pool pool, @Nullable Seat seat) {}
-
-    /** Offers are limited per step, so that one whose jobs never start holds up no other. */
-    private record Source(String pool, RunId run, String step) {}
-
+    final Shares shares = new Shares();
     private final Map<String, Pool> pools = new TreeMap<>();
-    private final Map<String, Map<String, NodeLoad>> loads = new TreeMap<>();
-    private final Map<Source, Set<AttemptId>> unclaimed = new HashMap<>();
+    private final Map<String, NodeIndex> indexes = new HashMap<>();
+    private final Set<NodeLoad> silent = new LinkedHashSet<>();
+    private final Map<Source, Set<AttemptId>> unclaimed = new LinkedHashMap<>();
+    /** The attempts without a seat that count against a quota. */
+    private final Map<AttemptId, Source> unseated = new HashMap<>();
 
     void setPools(Collection<Pool> next) {
         Map<String, Pool> before = Map.copyOf(pools);
         pools.clear();
         next.forEach(pool -> pools.put(pool.name(), pool));
-        loads.forEach((pool, nodes) -> nodes.values().forEach(load -> {
-            boolean changed = !Objects.equals(before.get(pool), pools.get(pool));
-            load.node = changed ? null : load.node;
-            // A seat cut for the old config takes no more attempts.
-            load.seats.values().forEach(use -> use.lane = changed ? null : use.lane);
+        if (before.equals(pools)) {
+            return;
+        }
+        var listed = new HashMap<NodeLoad, Node>();
+        next.forEach(pool -> pool.nodes().forEach(node -> listed.put(load(pool.name(), node.name()), node)));
+        indexes.values().forEach(index -> index.loads.values().forEach(load -> {
+            if (!Objects.equals(load.node, listed.get(load))) {
+                load.describe(listed.get(load));
+                index.refile(load, true);
+            }
         }));
-        next.forEach(pool -> pool.nodes().forEach(node -> load(pool.name(), node.name()).node = node));
+        shares.total = next.stream().filter(it -> it.queue() == null).flatMap(it -> it.nodes().stream())
+                .map(it -> new Amount(it.cpus(), (long) it.gpus().size() * Resources.WHOLE_GPU, it.memory())).reduce(Amount.NONE, Amount::plus);
     }
 
     Collection<Pool> pools() {
@@ -55,68 +64,74 @@ final class Capacity {
         return Optional.ofNullable(pools.get(name));
     }
 
+    NodeIndex index(String pool) {
+        return indexes.computeIfAbsent(pool, it -> new NodeIndex());
+    }
+
     NodeLoad load(String pool, String node) {
-        return loads.computeIfAbsent(pool, it -> new TreeMap<>()).computeIfAbsent(node, NodeLoad::new);
+        return index(pool).loads.computeIfAbsent(node, it -> new NodeLoad(pool, node));
     }
 
-    Collection<NodeLoad> loads(String pool) {
-        return loads.getOrDefault(pool, Map.of()).values();
+    /** By name. */
+    List<NodeLoad> loads(String pool) {
+        return index(pool).loads.values().stream().sorted(Comparator.comparing(it -> it.name)).toList();
     }
 
-    void forEachLoad(BiConsumer<String, NodeLoad> action) {
-        loads.forEach((pool, nodes) -> nodes.values().forEach(load -> action.accept(pool, load)));
-    }
-
-    /** Room in the first of the shape's pools that has any. */
-    Optional<Room> find(Lane lane) {
-        Shape shape = lane.shape;
-        for (String name : shape.pools()) {
-            Pool pool = pools.get(name);
-            if (pool == null || pool.paused() != null) {
-                continue;
-            }
-            Pool.Queue queue = pool.queue();
-            if (queue != null) {
-                if (unclaimed
-                                        .getOrDefault(new Source(name, lane.run.id(), lane.step.name), Set.of())
-                                        .size()
-                                < queue.offers()
-                        && shape.couldFit(pool)
-                        && pool.nodes().stream()
-                                .anyMatch(it -> load(name, it.name()).closed() == null
-                                        && shape.resources().disk() <= it.freeDisk())) {
-                    return Optional.of(new Room(pool, null));
-                }
-                continue;
-            }
-            for (NodeLoad load : loads(name)) {
-                Optional<Seat> seat = load.fit(shape);
-                if (seat.isPresent()) {
-                    return Optional.of(new Room(pool, seat.get()));
-                }
-            }
+    /** Changes whether a node can be asked or used. */
+    void change(String pool, String node, Consumer<NodeLoad> change) {
+        NodeLoad load = load(pool, node);
+        change.accept(load);
+        if (load.silent == null) {
+            silent.remove(load);
+        } else {
+            silent.add(load);
         }
-        return Optional.empty();
+        index(pool).refile(load, true);
+    }
+
+    List<NodeLoad> silent() {
+        return List.copyOf(silent);
+    }
+
+    /** Whether a pool that places work itself has room for one more offer. */
+    boolean takesOffer(Lane lane, Pool pool) {
+        Pool.Queue queue = pool.queue();
+        return queue != null && unclaimed.getOrDefault(new Source(pool.name(), lane), Set.of()).size() < queue.offers() && lane.shape.couldFit(pool)
+                && pool.nodes().stream().anyMatch(it -> load(pool.name(), it.name()).closed() == null && lane.shape.resources().disk() <= it.freeDisk());
+    }
+
+    /** The offers that wait for a pool to place them. */
+    Map<Source, Set<AttemptId>> offers() {
+        return Collections.unmodifiableMap(unclaimed);
     }
 
     /** Brings the books in line with an attempt that is new or has changed. */
-    void update(Attempt attempt, long now) {
+    void update(Attempt attempt, Lane lane, long now) {
         Seat seat = attempt.seat();
         if (seat == null) {
-            var source = new Source(
-                    attempt.pool(), attempt.id().run(), attempt.task().step());
-            if (attempt.started() || attempt.exited()) {
-                unclaimed.computeIfPresent(
-                        source, (key, all) -> all.remove(attempt.id()) && all.isEmpty() ? null : all);
-            } else {
-                unclaimed.computeIfAbsent(source, it -> new HashSet<>()).add(attempt.id());
+            updateUnseated(attempt, lane);
+            return;
+        }
+        NodeLoad load = load(attempt.pool(), seat.node());
+        NodeLoad.SeatUse use = load.seats.get(seat.slot());
+        if (!attempt.exited()) {
+            if (use == null) {
+                use = load.take(seat, lane.shape.owner());
+                account(use, 1, now);
             }
-        } else if (attempt.exited()) {
-            load(attempt.pool(), seat.node()).release(seat, attempt.id(), now);
-        } else {
-            NodeLoad.SeatUse use = load(attempt.pool(), seat.node()).hold(seat, attempt.id());
+            use.attempts.add(attempt.id());
             if (use.attempts.size() == 1 || attempt.phase() == Phase.RUNNING) {
                 use.movedAt = now;
+                use.until = lane.shape.endsBy(attempt.started() ? Math.min(attempt.startedAt(), now) : now, use.attempts.size());
+            }
+        } else if (use != null && use.attempts.remove(attempt.id())) {
+            use.movedAt = now;
+            if (use.attempts.isEmpty()) {
+                lane.moved.remove(use);
+                load.giveBack(use);
+                account(use, -1, now);
+            } else if (use.lane != null) {
+                use.lane.moved.add(use);
             }
         }
     }
@@ -126,39 +141,55 @@ final class Capacity {
         var offers = new StringJoiner("; ");
         for (String name : shape.pools()) {
             Pool pool = pools.get(name);
-            if (pool == null) {
-                offers.add("there is no pool '" + name + "' in the config");
-                continue;
+            Optional<String> why = pool == null ? Optional.of("there is no pool '" + name + "' in the config")
+                    : shape.couldFit(pool) ? shares.overQuota(shape, name, true) : Optional.of(tooSmall(pool, shape));
+            if (why.isEmpty()) {
+                return why;
             }
-            if (shape.couldFit(pool)) {
-                return Optional.empty();
-            }
-            Pool.Queue queue = pool.queue();
-            if (pool.nodes().stream().anyMatch(shape::couldFit)) {
-                offers.add("pool '" + name + "' "
-                        + (queue == null
-                                ? "gives a task one node"
-                                : queue.seconds() > 0 && shape.resources().seconds() > queue.seconds()
-                                        ? "allows at most " + Quantities.formatSeconds((double) queue.seconds())
-                                        : "has " + Quantities.count(queue.nodes(), "node")));
-                continue;
-            }
-            Optional<Node> largest = pool.nodes().stream()
-                    .max(Comparator.comparingInt((Node it) -> it.gpus().size()).thenComparingInt(Node::cpus));
-            boolean narrowed = shape.visibleGpus() != null
-                    && largest.filter(Node::followsShell).isPresent();
-            offers.add(largest.map(it -> "the largest node of pool '" + name + "' has " + it.describe())
-                            .orElse("pool '" + name + "' has no nodes")
-                    + (narrowed ? ", and CUDA_VISIBLE_DEVICES allows only " + shape.visibleGpus() : ""));
+            offers.add(why.get());
         }
         return Optional.of("needs " + shape.resources().describe() + ", but " + offers);
     }
 
-    /** How many offers wait for a pool to place them. */
-    long unclaimed(String pool) {
-        return unclaimed.entrySet().stream()
-                .filter(it -> it.getKey().pool().equals(pool))
-                .mapToLong(it -> it.getValue().size())
-                .sum();
+    private static String tooSmall(Pool pool, Shape shape) {
+        String named = "pool '" + pool.name() + "'";
+        Pool.Queue queue = pool.queue();
+        if (pool.nodes().stream().anyMatch(shape::couldFit)) {
+            return named + " " + (queue == null ? "gives a task one node"
+                    : queue.seconds() > 0 && shape.resources().seconds() > queue.seconds() ? "allows at most " + Quantities.formatSeconds((double) queue.seconds())
+                    : "has " + Quantities.count(queue.nodes(), "node"));
+        }
+        List<Node> permitted = pool.nodes().stream().filter(shape::permittedOn).toList();
+        Node largest = permitted.stream().max(Comparator.comparingInt((Node it) -> shape.usableGpus(it).size()).thenComparingInt(it -> it.gpus().size()).thenComparingInt(Node::cpus).thenComparingLong(Node::memory)).orElse(null);
+        if (largest == null) {
+            return named + " has no node " + (shape.resources().host() == null ? "" : "named " + shape.resources().host() + " ") + "that takes "
+                    + (shape.resources().milliGpus() == 0 ? "tasks without GPUs" : "tasks") + (shape.owner().hasTeam() ? " of team " + shape.owner().team() : "");
+        }
+        return "the largest node of " + named + (permitted.size() < pool.nodes().size() ? " that it may use" : "") + " has " + largest.describe()
+                + (shape.visibleGpus() != null && largest.followsShell() ? ", and CUDA_VISIBLE_DEVICES allows only " + shape.visibleGpus() : "");
+    }
+
+    private void updateUnseated(Attempt attempt, Lane lane) {
+        Source source = unseated.get(attempt.id());
+        Amount amount = Amount.of(lane.shape.resources());
+        if (source == null && !attempt.exited()) {
+            source = new Source(attempt.pool(), lane);
+            unseated.put(attempt.id(), source);
+            unclaimed.computeIfAbsent(source, it -> new LinkedHashSet<>()).add(attempt.id());
+            shares.claim(lane.shape.owner(), attempt.pool(), amount);
+        }
+        if (source != null && (attempt.started() || attempt.exited())) {
+            unclaimed.computeIfPresent(source, (key, all) -> all.remove(attempt.id()) && all.isEmpty() ? null : all);
+        }
+        if (attempt.exited() && unseated.remove(attempt.id()) != null) {
+            shares.claim(lane.shape.owner(), attempt.pool(), amount.times(-1));
+        }
+    }
+
+    private void account(NodeLoad.SeatUse use, int sign, long now) {
+        Amount amount = use.seat.amount().times(sign);
+        shares.hold(use.owner, amount, now);
+        shares.claim(use.owner, use.load.pool, amount);
+        index(use.load.pool).refile(use.load, sign < 0);
     }
 }

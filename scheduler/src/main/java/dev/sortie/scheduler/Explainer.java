@@ -33,10 +33,9 @@ public final class Explainer {
     private final Map<RunId, ActiveRun> runs;
     private final ReadyQueue queue;
     private final Capacity capacity;
-    private final Attempts attempts;
+    private final Attempts attempts; private final Waits waits;
 
-    Explainer(Map<RunId, ActiveRun> runs, ReadyQueue queue, Capacity capacity, Attempts attempts) {
-        this.runs = runs;
+    Explainer(Map<RunId, ActiveRun> runs, ReadyQueue queue, Capacity capacity, Attempts attempts, Placement placement) { waits = new Waits(queue, capacity, attempts, placement); this.runs = runs;
         this.queue = queue;
         this.capacity = capacity;
         this.attempts = attempts;
@@ -45,6 +44,7 @@ public final class Explainer {
     /** Why a task is waiting or was skipped. */
     public static Reason dependency(RunId run, Progress progress, TaskId task) {
         boolean skipped = progress.state(task) == TaskState.SKIPPED;
+if (!skipped && !progress.awaited().isEmpty()) { return new Reason(task, 1, TaskState.WAITING, Code.DEPENDENCY, "waits for the run " + progress.awaited().get(0), "it starts once that has succeeded"); }
         Predicate<TaskState> blocks = state -> !state.successful() && state.ended() == skipped;
         for (Need need : progress.graph().needs(task)) {
             Optional<TaskId> blocker = need.whole()
@@ -86,47 +86,14 @@ public final class Explainer {
         if (attempt != null) {
             return attempted(attempts.get(attempt), run.progress.state(task), now);
         }
-        Lane lane = run.lane(task);
-        Shape shape = lane.shape;
-        Optional<String> never = capacity.neverFits(shape);
-        if (never.isPresent()) {
-            return ready(task, Code.NO_FIT, never.get(), "change the config, or cancel the run");
-        }
-        Optional<String> paused = pausedBy(shape.pools());
-        if (paused.isPresent()) {
-            return ready(
-                    task, Code.PAUSED, "can't start: " + paused.get(), "it goes on by itself once that is put right");
-        }
-        if (!lane.tasks.contains(task.number()) && lane.tasks.isEmpty()) {
-            return ready(task, Code.STARTING, "is being looked up in the cache", null);
-        }
-        long ahead = lane.tasks.countBelow(task.number())
-                + (long) lane.step.unchecked.countBelow(task.number())
-                + queue.lanes()
-                        .filter(it -> Lane.ORDER.compare(it, lane) < 0
-                                && !Collections.disjoint(it.shape.pools(), shape.pools()))
-                        .mapToLong(it -> it.tasks.size())
-                        .sum();
-        String place =
-                ahead == 0 ? "it is next in the queue" : Quantities.count(ahead, "task") + " ahead of it in the queue";
-        String holders = attempts.matching(it -> shape.pools().contains(it.pool()) && !it.exited()).stream()
-                .map(it -> it.id().run().text())
-                .distinct()
-                .limit(3)
-                .collect(Collectors.joining(", "));
-        return ready(
-                task,
-                Code.RESOURCES,
-                "needs " + shape.resources().describe() + ", and " + shortage(shape) + "; " + place,
-                holders.isEmpty() ? "it starts when a node has room" : "it starts as tasks of " + holders + " end");
-    }
+        return waits.of(run.lane(task), task, now); }
 
-    /** What stops a run's ready tasks that waiting alone will not cure. */
+/** What stops a run's ready tasks that waiting alone will not cure. */
     public List<String> problems(RunId id) {
         var problems = new LinkedHashSet<String>();
         queue.lanes().filter(lane -> lane.run.id().equals(id)).limit(100).forEach(lane -> {
             capacity.neverFits(lane.shape).ifPresent(why -> problems.add("step " + lane.step.name + " " + why));
-            pausedBy(lane.shape.pools()).ifPresent(problems::add);
+            waits.closedTo(lane.shape).ifPresent(problems::add);
         });
         return List.copyOf(problems);
     }
@@ -137,7 +104,7 @@ public final class Explainer {
                         pool.name(),
                         pool.type(),
                         queue.unchecked(pool.name())
-                                + capacity.unclaimed(pool.name())
+                                + capacity.offers().entrySet().stream().filter(it -> it.getKey().pool().equals(pool.name())).mapToLong(it -> it.getValue().size()).sum()
                                 + queue.lanes()
                                         .filter(it -> it.shape.pools().contains(pool.name()))
                                         .mapToLong(it -> it.tasks.size())
@@ -222,59 +189,9 @@ public final class Explainer {
         return new Reason(task, 1, state, Code.RUNNING, doing, null);
     }
 
-    /** Why none of these pools can start anything, if that is so. */
-    private Optional<String> pausedBy(List<String> names) {
-        var reasons = new LinkedHashSet<String>();
-        for (Pool pool :
-                names.stream().flatMap(name -> capacity.pool(name).stream()).toList()) {
-            if (pool.paused() != null) {
-                reasons.add(pool.paused());
-                continue;
-            }
-            for (Node node : pool.nodes()) {
-                String closed = capacity.load(pool.name(), node.name()).closed();
-                if (closed == null) {
-                    return Optional.empty();
-                }
-                reasons.add(node.name() + " can't be used: " + closed);
-            }
-        }
-        return reasons.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", reasons));
-    }
 
-    private String shortage(Shape shape) {
-        var parts = new ArrayList<String>();
-        for (String pool : shape.pools()) {
-            if (capacity.pool(pool).map(Pool::queue).isPresent()) {
-                parts.add("pool '" + pool + "' holds as many waiting tasks as it may");
-                continue;
-            }
-            for (NodeLoad load : capacity.loads(pool)) {
-                Node node = load.node;
-                if (node == null || !shape.couldFit(node) || parts.size() == 3) {
-                    continue;
-                }
-                String free = Math.max(0, node.cpus() - load.cpus) + " of " + Quantities.count(node.cpus(), "CPU");
-                if (shape.resources().milliGpus() > 0) {
-                    free += ", " + load.freeGpus(shape).size() + " of "
-                            + Quantities.count(shape.usableGpus(node).size(), "GPU");
-                }
-                if (shape.resources().memory() > 0) {
-                    free += ", " + Quantities.formatBytes(Math.max(0, node.memory() - load.memory));
-                }
-                if (shape.resources().disk() > 0) {
-                    free += ", " + Quantities.formatBytes(node.freeDisk()) + " of disk";
-                }
-                parts.add(
-                        load.closed() == null
-                                ? node.name() + " has " + free + " free"
-                                : node.name() + " can't be used (" + load.closed() + ")");
-            }
-        }
-        return String.join(", and ", parts);
-    }
 
-    private static Reason ready(TaskId task, Code code, String reason, @Nullable String fix) {
-        return new Reason(task, 1, TaskState.READY, code, reason, fix);
-    }
+
+
+
 }

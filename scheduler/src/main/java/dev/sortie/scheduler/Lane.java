@@ -1,5 +1,9 @@
 package dev.sortie.scheduler;
 
+import java.util.List;
+import java.util.Set;
+import java.util.LinkedHashSet;
+
 import java.util.Comparator;
 
 /** The ready tasks of one step that have the same shape and priority. */
@@ -17,7 +21,16 @@ final class Lane {
     final Shape shape;
     final int priority;
     final NumberSet tasks = new NumberSet();
-    private final int serial;
+    /** Names for the files that all its tasks start with. */
+final List<String> inputs;
+/** Its seats that have been made or have moved on since they were last topped up. */
+final Set<NodeLoad.SeatUse> moved = new LinkedHashSet<>();
+
+private final int serial;
+/** Since when it has had tasks, and when one of them was last placed. */
+long readySince;
+long movedAt;
+
     /** How long its recent tasks kept a seat busy; negative until one has ended. */
     double busyMillis = -1;
 
@@ -26,7 +39,7 @@ final class Lane {
         this.step = step;
         this.shape = shape;
         this.priority = priority;
-        this.serial = serial;
+        this.serial = serial; inputs = step.inputs;
     }
 
     void took(long millis) {

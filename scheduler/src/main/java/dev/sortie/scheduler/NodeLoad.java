@@ -1,5 +1,8 @@
 package dev.sortie.scheduler;
 
+import dev.sortie.model.state.Owner;
+import static java.util.Objects.requireNonNull;
+
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Resources;
 import dev.sortie.model.state.Gpu;
@@ -21,7 +24,7 @@ final class NodeLoad {
 
     /** A seat, and the attempts that hold it in the order of their offers. */
     static final class SeatUse {
-        final Seat seat;
+        final NodeLoad load; final Seat seat; final Owner owner;
         final Set<AttemptId> attempts = new LinkedHashSet<>();
         /** The lane that may queue more attempts here. Seats found after a restart have none. */
         @Nullable
@@ -29,12 +32,13 @@ final class NodeLoad {
         /** When an attempt last started or left. */
         long movedAt;
 
-        SeatUse(Seat seat) {
-            this.seat = seat;
-        }
+        /** When its time limit is up. */
+long until = Outlook.UNKNOWN;
+
+SeatUse(NodeLoad load, Seat seat, Owner owner) { this.load = load; this.seat = seat; this.owner = owner; }
     }
 
-    final String name;
+    final String pool; final String name; final NodeIndex.Entry entry = new NodeIndex.Entry();
     final Map<Integer, SeatUse> seats = new TreeMap<>();
     private final BitSet slots = new BitSet();
     private final BitSet pinned = new BitSet();
@@ -54,9 +58,15 @@ final class NodeLoad {
     int cpus;
     long memory;
 
-    NodeLoad(String name) {
-        this.name = name;
-    }
+    NodeLoad(String pool, String name) { this.pool = pool; this.name = name; }
+
+/** A seat that was cut for the node as it was takes no more attempts. */
+void describe(@Nullable Node next) { node = next; seats.values().forEach(use -> use.lane = null); }
+
+/** Whether another task could start here, room permitting. */
+boolean open() { return node != null && closed() == null && (seats.isEmpty() || !node.rules().oneTask()); }
+
+long freeMilli() { long free = 0; for (Gpu gpu : requireNonNull(node).gpus()) { free += Resources.WHOLE_GPU - milli(gpu); } return free; }
 
     /** Why nothing may start here, or null. */
     @Nullable
@@ -73,8 +83,7 @@ final class NodeLoad {
     Optional<Seat> fit(Shape shape) {
         Resources wanted = shape.resources();
         if (node == null
-                || closed() != null
-                || wanted.disk() > node.freeDisk()
+                || !open() || !shape.permittedOn(node) || (wanted.milliGpus() > 0 && wanted.milliGpus() > freeMilli()) || wanted.disk() > node.freeDisk()
                 || wanted.nodes() > 1
                 || cpus + wanted.cpus() > node.cpus()
                 || (wanted.memory() > 0 && memory + wanted.memory() > node.memory())) {
@@ -113,29 +122,11 @@ final class NodeLoad {
                         .toList();
     }
 
-    SeatUse hold(Seat seat, AttemptId attempt) {
-        SeatUse use = seats.get(seat.slot());
-        if (use == null) {
-            use = new SeatUse(seat);
-            seats.put(seat.slot(), use);
-            account(seat, 1);
-        }
-        use.attempts.add(attempt);
-        return use;
-    }
+    SeatUse take(Seat seat, Owner owner) { var use = new SeatUse(this, seat, owner); seats.put(seat.slot(), use); account(seat, 1); return use; }
 
-    void release(Seat seat, AttemptId attempt, long now) {
-        SeatUse use = seats.get(seat.slot());
-        if (use != null && use.attempts.remove(attempt)) {
-            use.movedAt = now;
-            if (use.attempts.isEmpty()) {
-                seats.remove(seat.slot());
-                account(seat, -1);
-            }
-        }
-    }
+void giveBack(SeatUse use) { seats.remove(use.seat.slot()); account(use.seat, -1); }
 
-    private void account(Seat seat, int sign) {
+private void account(Seat seat, int sign) {
         slots.set(seat.slot(), sign > 0);
         seat.cores().forEach(core -> pinned.set(core, sign > 0));
         cpus += sign * seat.cpus();

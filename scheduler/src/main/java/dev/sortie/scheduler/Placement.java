@@ -1,102 +1,111 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.Attempt;
-import dev.sortie.model.state.Pool;
-import dev.sortie.scheduler.NodeLoad.SeatUse;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.List;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.NavigableSet;
-import java.util.PriorityQueue;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.sortie.model.AttemptId;
+import java.util.TreeMap;
+import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.Owner;
+import java.util.Map;
+import dev.sortie.model.state.Attempt;
+import static java.util.Objects.requireNonNull;
 
-/**
- * Turns ready tasks into attempts. Short tasks are also offered ahead, behind a seat's running attempt, so that a slot
- * need not wait for a commit between two of them.
- */
+/** Turns ready tasks into attempts, in the order of {@link Turns}. A task gets all that it asks for, or nothing. */
 final class Placement {
-    /** How much expected work may queue on a seat, which is also how long it can delay more urgent work. */
-    private static final int AHEAD_MILLIS = 800;
+    /** How many offers are taken back at once for a pool that is preferred and has room again. */
+    private static final int RECALLED_AT_ONCE = 8;
 
-    private static final int MOST_AHEAD = 256;
-    /** A seat that has not moved for this long gives its queue back. */
-    static final int STALL_MILLIS = 1000;
-
+    final Reservations reservations;
+    final Ahead ahead;
     private final ReadyQueue queue;
     private final Capacity capacity;
     private final Attempts attempts;
+    /** By pool, the first lane of this pass that got no more. */
+    private final Map<String, Lane> next = new TreeMap<>();
+    private final Set<Owner> refusedOwners = new HashSet<>();
 
     Placement(ReadyQueue queue, Capacity capacity, Attempts attempts) {
         this.queue = queue;
         this.capacity = capacity;
         this.attempts = attempts;
+        reservations = new Reservations(capacity);
+        ahead = new Ahead(attempts);
     }
 
     /** Places all that fits, and tells whether any attempt is queued behind another. */
     boolean pass(long now) {
-        var blocked = new HashMap<String, Lane>();
-        var shapes = new PriorityQueue<NavigableSet<Lane>>(Comparator.comparing(NavigableSet::first, Lane.ORDER));
-        shapes.addAll(queue.shapes());
-        for (NavigableSet<Lane> lanes = shapes.poll(); lanes != null; lanes = shapes.poll()) {
-            Lane lane = lanes.first();
-            Capacity.Room room = capacity.find(lane).orElse(null);
-            if (room == null) {
-                lane.shape.pools().forEach(pool -> blocked.putIfAbsent(pool, lane));
-                continue;
-            }
-            Attempt attempt = attempts.offer(lane, room.pool(), room.seat(), now);
-            if (room.seat() != null) {
-                capacity.load(attempt.pool(), room.seat().node()).hold(room.seat(), attempt.id()).lane = lane;
-            }
-            if (!lanes.isEmpty()) {
-                shapes.add(lanes);
-            }
-        }
-        boolean queued = false;
-        for (Pool pool : capacity.pools()) {
-            queued |= offerAhead(pool, pool.paused() == null ? blocked.get(pool.name()) : null, now);
-        }
-        return queued;
+        next.clear();
+        refusedOwners.clear();
+        queue.stamp(now);
+        reservations.begin(queue::outranked).forEach(lane -> place(lane, now));
+        new Turns(queue.shapes(), capacity.shares, now).take(lane -> place(lane, now));
+        next.forEach((pool, lane) -> ahead.offer(lane, capacity.pool(pool).orElseThrow(), now));
+        capacity.offers().forEach((source, ids) -> bringBack(source, ids, now));
+        return ahead.recallStalled(now);
     }
 
-    /** Queues tasks of the lane that is next in this pool on the seats that the lane already has. */
-    private boolean offerAhead(Pool pool, @Nullable Lane next, long now) {
-        var open = new ArrayList<SeatUse>();
-        boolean queued = false;
-        for (NodeLoad load : capacity.loads(pool.name())) {
-            for (SeatUse use : load.seats.values()) {
-                queued |= use.attempts.size() > 1;
-                if (now - use.movedAt > STALL_MILLIS || now < use.movedAt) {
-                    recall(use, now);
-                } else if (next != null && next.equals(use.lane) && load.node != null && load.closed() == null) {
-                    open.add(use);
+    /** The pools that a lane may use by now: each further one after a wait of its own. */
+    List<Pool> openTo(Lane lane, long now) {
+        var open = new ArrayList<Pool>();
+        long wait = 0;
+        for (String name : lane.shape.pools()) {
+            Pool pool = capacity.pool(name).orElse(null);
+            if (pool != null && (wait == 0 || now - lane.readySince >= wait)) {
+                if (pool.paused() == null) {
+                    open.add(pool);
                 }
+                wait += lane.shape.overflowMillis() > 0 && lane.shape.couldFit(pool) ? lane.shape.overflowMillis() : 0;
             }
         }
-        if (next == null || next.busyMillis < 0 || open.isEmpty()) {
-            return queued;
-        }
-        int depth = 1 + (int) Math.min(MOST_AHEAD, AHEAD_MILLIS / Math.max(1, next.busyMillis));
-        // Topping up only half-empty seats lets one commit serve many tasks.
-        open.removeIf(use -> use.attempts.size() > (depth + 1) / 2);
-        for (int level = 1; level < depth; level++) {
-            for (SeatUse use : open) {
-                if (use.attempts.size() <= level && !next.tasks.isEmpty()) {
-                    attempts.offer(next, pool, use.seat, now);
-                    queued = true;
-                }
-            }
-        }
-        return queued;
+        return open;
     }
 
-    private void recall(SeatUse use, long now) {
-        if (use.attempts.size() > 1) {
-            use.lane = null;
-            use.attempts.stream()
-                    .skip(1)
-                    .toList()
-                    .forEach(id -> attempts.apply(attempts.get(id), Lifecycle.Signal.RECALL, null, now));
+    private boolean place(Lane lane, long now) {
+        List<Pool> open = openTo(lane, now);
+        List<Pool> allowed = open.stream().filter(it -> capacity.shares.overQuota(lane.shape, it.name(), false).isEmpty()).toList();
+        for (Pool pool : allowed) {
+            NodeIndex.Found found = pool.queue() == null ? find(lane, pool, now).orElse(null) : null;
+            if (found != null || capacity.takesOffer(lane, pool)) {
+                Attempt attempt = attempts.offer(lane, pool, found == null ? null : found.seat(), now);
+                if (found != null) {
+                    NodeLoad.SeatUse use = requireNonNull(found.load().seats.get(found.seat().slot()));
+                    use.lane = lane;
+                    lane.moved.add(use);
+                    capacity.index(attempt.pool()).gets(found.load(), lane);
+                }
+                lane.movedAt = now;
+                reservations.release(lane);
+                return true;
+            }
+        }
+        boolean urgent = refusedOwners.add(lane.shape.owner()) && now - lane.movedAt > Reservations.PATIENCE_MILLIS;
+        for (Pool pool : open) {
+            if (!allowed.contains(pool)) {
+                reservations.standing(pool.name()).filter(it -> it.lane.equals(lane)).ifPresent(it -> reservations.release(lane));
+            } else if (pool.queue() == null) {
+                reservations.refused(lane, pool.name(), urgent, now);
+            }
+            if (allowed.contains(pool) || !lane.moved.isEmpty()) {
+                next.putIfAbsent(pool.name(), lane);
+            }
+        }
+        return false;
+    }
+
+    private Optional<NodeIndex.Found> find(Lane lane, Pool pool, long now) {
+        return capacity.index(pool.name()).best(lane, found -> reservations.allow(lane, pool.name(), found, now));
+    }
+
+    /** Offers that overflowed to a batch queue and still wait there return to an earlier pool that has room. */
+    private void bringBack(Capacity.Source source, Set<AttemptId> unclaimed, long now) {
+        Lane lane = source.lane();
+        boolean room = lane.tasks.isEmpty() && lane.shape.pools().stream().takeWhile(it -> !it.equals(source.pool())).flatMap(it -> capacity.pool(it).stream())
+                .anyMatch(pool -> pool.queue() == null && pool.paused() == null && capacity.shares.overQuota(lane.shape, pool.name(), false).isEmpty() && find(lane, pool, now).isPresent());
+        if (room) {
+            unclaimed.stream().limit(RECALLED_AT_ONCE).toList().forEach(id -> attempts.apply(attempts.get(id), Lifecycle.Signal.RECALL, null, now));
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.sortie.scheduler;
 
+import dev.sortie.model.RunId;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.TaskId;
@@ -96,13 +98,16 @@ public final class Progress {
     private record Range(StepStates of, int from, int to) {}
 
     private final TaskGraph graph;
+/** While there are any, every task has one more need. */
+private List<RunId> awaited;
+
     private final Map<String, StepStates> steps = new LinkedHashMap<>();
     private final Map<Need, List<Range>> waiters = new HashMap<>();
 
     /** Works out every task's state from what is stored. */
     public Progress(StoredRun run) {
         graph = run.graph();
-        graph.plan().steps().forEach(this::link);
+        awaited = run.record().terms().after(); graph.plan().steps().forEach(this::link);
         run.tasks().accept(task -> {
             if (task.state().successful()) {
                 succeed(task.id(), task.state(), ready -> {});
@@ -131,7 +136,7 @@ public final class Progress {
             List<Need> needs = graph.declaredNeeds(step, jobs.get(i));
             needs.forEach(need ->
                     waiters.computeIfAbsent(need, it -> new ArrayList<>(1)).add(range));
-            Arrays.fill(states.unmet, range.from(), range.to(), needs.size() + (step.each() == null ? 0 : 1));
+            Arrays.fill(states.unmet, range.from(), range.to(), needs.size() + (step.each() == null ? 0 : 1) + (awaited.isEmpty() ? 0 : 1));
         }
         for (int i = 0; i < size && step.repeat() > 0; i++) {
             states.unmet[i] += i % step.repeat() > 0 ? 1 : 0;
@@ -145,7 +150,16 @@ public final class Progress {
         return graph;
     }
 
-    public TaskState state(TaskId task) {
+    /** The runs that have yet to succeed before this one starts. */
+public List<RunId> awaited() { return awaited; }
+
+/** Waits for fewer runs than before. */
+void await(List<RunId> left, Consumer<TaskId> ready) {
+ if (left.isEmpty() && !awaited.isEmpty()) { meet(steps.values().stream().map(it -> new Range(it, 0, it.states.length)).toList(), ready); }
+ awaited = left;
+}
+
+public TaskState state(TaskId task) {
         return of(task.step()).get(task.number() - 1);
     }
 

@@ -1,5 +1,10 @@
 package dev.sortie.scheduler;
 
+import dev.sortie.model.state.Seat;
+import dev.sortie.model.state.Owner;
+import dev.sortie.model.state.Usage;
+import dev.sortie.model.state.Policy;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.RunId;
@@ -54,14 +59,19 @@ public final class Scheduler {
         capacity.setPools(pools);
     }
 
-    /** Refuses a plan that names an unknown pool, or has a task that no node could ever hold. */
-    public void admit(TaskGraph graph) {
+    public void setPolicy(Policy policy) { capacity.shares.policy = policy; }
+
+/** Counts use that an earlier server recorded towards the teams' shares. */
+public void remember(Usage past, long now) { capacity.shares.remember(past, now); }
+
+/** Refuses a plan that names an unknown pool, or has a task that no node could ever hold. */
+    public void admit(TaskGraph graph, Owner owner) {
         List<String> known = capacity.pools().stream().map(Pool::name).toList();
         var seen = new HashSet<Shape>();
         for (Step step : graph.plan().steps()) {
             boolean uniform = !step.listsTasks() && !step.job().resourcesVary();
             graph.tasks(step.name()).limit(uniform ? 1 : Long.MAX_VALUE).forEach(task -> {
-                Shape shape = Shape.of(graph, task);
+                Shape shape = Shape.of(graph, task, owner);
                 if (!seen.add(shape)) {
                     return;
                 }
@@ -88,7 +98,14 @@ public final class Scheduler {
     public void restore(StoredRun stored, long now) {
         var run = new ActiveRun(stored);
         runs.put(run.id(), run);
-        stored.live().forEach(attempt -> attempts.restore(run, attempt, now));
+        for (Attempt attempt : stored.live()) {
+ attempts.restore(run, attempt, now);
+ Seat seat = attempt.seat();
+ if (seat != null && !attempt.exited()) {
+   placement.ahead.watch(requireNonNull(capacity.load(attempt.pool(), seat.node()).seats.get(seat.slot())));
+   Outbox.hours(run.owner(), attempt.pool(), seat.amount(), attempt.started() ? Math.max(attempt.startedAt(), attempt.offeredAt()) : now, now).forEach(it -> remember(it, now));
+ }
+}
         queueReady(run);
     }
 
@@ -121,7 +138,7 @@ public final class Scheduler {
         if (!steps.isEmpty()) {
             run.progress.cancel(steps, run.current::containsKey, ready -> queue.addNew(run, ready));
             steps.addAll(run.record.cancelledSteps());
-            record(run, run.record.running(steps));
+            keep(run, run.record.running(steps));
         }
     }
 
@@ -132,14 +149,34 @@ public final class Scheduler {
             throw SortieException.conflict("tasks of " + id + " are still being stopped; try again in a few seconds");
         }
         run.spent.clear();
+// It waits again only for those runs that are being retried too.
+await(run, run.progress.awaited().stream().filter(this::running).toList());
         run.progress.retry(run.current::containsKey);
         outbox.change(new Change.ResetTasks(id));
-        record(run, run.record.running(Set.of()));
+        keep(run, run.record.running(Set.of()));
         run.queues.values().forEach(queue::clear);
         queueReady(run);
     }
 
-    /** The answer to an {@link Effect.LookUp}: the tasks asked about, and the results found for some of them. */
+    /** Changes the priority of a step's tasks, or given null of all, that have not started. */
+public void prioritize(RunId id, @Nullable String step, int priority, long now) {
+ if (!running(id)) { throw SortieException.conflict(id + " has ended, so nothing of it is queued"); }
+ ActiveRun run = requireNonNull(runs.get(id));
+ Set<String> steps = step == null ? run.queues.keySet() : Set.of(step);
+ keep(run, run.record.on(run.record.terms().withPriority(steps, priority)));
+ attempts.matching(it -> it.id().run().equals(id) && it.seat() == null && steps.contains(it.task().step())).forEach(it -> attempts.apply(it, Signal.RECALL, null, now));
+ run.queues.values().forEach(queue::clear);
+ steps.forEach(it -> run.queue(it).lanes.clear());
+ queueReady(run);
+}
+
+/** Whether a run has tasks left to finish. */
+public boolean running(RunId id) { return record(id).filter(it -> it.state() == RunState.RUNNING).isPresent(); }
+
+/** A run's record, while it has tasks or attempts left. */
+public Optional<RunRecord> record(RunId id) { return Optional.ofNullable(runs.get(id)).map(it -> it.record); }
+
+/** The answer to an {@link Effect.LookUp}: the tasks asked about, and the results found for some of them. */
     public void lookedUp(Effect.LookUp asked, Map<TaskId, Result> hits) {
         ActiveRun run = runs.get(asked.run());
         for (TaskId task : asked.tasks()) {
@@ -157,14 +194,13 @@ public final class Scheduler {
         if (seen instanceof Observation.OfAttempt ofAttempt) {
             attempts.observe(ofAttempt, now);
         } else if (seen instanceof Observation.Silent silent) {
-            capacity.load(silent.pool(), silent.node()).silent = silent.reason();
+            capacity.change(silent.pool(), silent.node(), it -> it.silent = silent.reason());
         } else if (seen instanceof Observation.Unfit unfit) {
-            capacity.load(unfit.pool(), unfit.node()).unfit = unfit.reason();
+            capacity.change(unfit.pool(), unfit.node(), it -> it.unfit = unfit.reason());
         } else if (seen instanceof Observation.Heard heard) {
             NodeLoad load = capacity.load(heard.pool(), heard.node());
             if (load.silent != null) {
-                load.silent = null;
-                load.silentMillis = 0;
+                capacity.change(heard.pool(), heard.node(), it -> it.silent = null); load.silentMillis = 0;
                 attempts.matching(it -> it.pool().equals(heard.pool())
                                 && (it.seat() == null || heard.node().equals(it.node())))
                         .forEach(attempts::repeatOrders);
@@ -176,27 +212,13 @@ public final class Scheduler {
     public Decisions decide(long now) {
         countSilence(Math.max(0, Math.min(now - lastPass, LONGEST_AWAKE_GAP)), now);
         lastPass = now;
-        for (ActiveRun run : outbox.touched()) {
-            run.withStragglers.forEach(step -> cancel(run.id(), Need.all(step), now));
-            run.withStragglers.clear();
-        }
-        boolean queued = placement.pass(now);
-        queue.lookUp(outbox::effect);
-        for (ActiveRun run : outbox.takeTouched()) {
-            if (run.progress.ended()) {
-                if (run.record.state() == RunState.RUNNING) {
-                    run.record = run.record.ended(run.progress.counts(), run.progress.outcome(), now);
-                    outbox.change(new Change.PutRun(run.record));
-                }
-                if (run.liveAttempts == 0) {
-                    runs.remove(run.id());
-                }
-            }
-        }
-        return outbox.take(queued ? Placement.STALL_MILLIS / 2 : TICK_MILLIS);
-    }
+        for (List<ActiveRun> touched = outbox.takeTouched(); !touched.isEmpty(); touched = outbox.takeTouched()) { touched.forEach(run -> review(run, now)); }
+boolean queued = placement.pass(now);
+queue.lookUp(outbox::effect);
+return outbox.take(queued ? Ahead.STALL_MILLIS / 2 : TICK_MILLIS);
+}
 
-    /** The states of a run's tasks, while it has tasks or attempts left. */
+/** The states of a run's tasks, while it has tasks or attempts left. */
     public Optional<Progress> progress(RunId id) {
         return Optional.ofNullable(runs.get(id)).map(run -> run.progress);
     }
@@ -222,13 +244,33 @@ public final class Scheduler {
     }
 
     public Explainer explainer() {
-        return new Explainer(runs, queue, capacity, attempts);
-    }
+        return new Explainer(runs, queue, capacity, attempts, placement); }
 
-    private void countSilence(long awakeMillis, long now) {
-        capacity.forEachLoad((pool, load) -> {
+/** Stops a run's stragglers, and ends it if nothing is left. */
+private void review(ActiveRun run, long now) {
+ run.withStragglers.forEach(step -> cancel(run.id(), Need.all(step), now));
+ run.withStragglers.clear();
+ if (!run.progress.ended()) { return; }
+ if (run.record.state() == RunState.RUNNING) {
+   run.record = run.record.ended(run.progress.counts(), run.progress.outcome(), now);
+   outbox.change(new Change.PutRun(run.record));
+   for (ActiveRun next : runs.values().stream().filter(it -> running(it.id()) && it.progress.awaited().contains(run.id())).toList()) {
+     if (run.record.state() == RunState.SUCCEEDED) { await(next, next.progress.awaited().stream().filter(it -> !it.equals(run.id())).toList()); }
+     else { cancel(next.id(), null, now); }
+   }
+ }
+ if (run.liveAttempts == 0) { runs.remove(run.id()); }
+}
+
+private void await(ActiveRun run, List<RunId> left) {
+ run.progress.await(left, ready -> queue.addNew(run, ready));
+ keep(run, run.record.on(run.record.terms().waitingFor(left)));
+}
+
+private void countSilence(long awakeMillis, long now) {
+        capacity.silent().forEach(load -> { String pool = load.pool;
             long limit = capacity.pool(pool).map(Pool::lostAfterMillis).orElse(0L);
-            if (load.silent == null || load.silentMillis > limit) {
+            if (load.silentMillis > limit) {
                 return;
             }
             load.silentMillis += awakeMillis;
@@ -254,7 +296,7 @@ public final class Scheduler {
         outbox.touch(run);
     }
 
-    private void record(ActiveRun run, RunRecord record) {
+    private void keep(ActiveRun run, RunRecord record) {
         run.record = record;
         outbox.change(new Change.PutRun(record));
         outbox.touch(run);

@@ -1,5 +1,8 @@
 package dev.sortie.scheduler;
 
+import dev.sortie.model.state.Usage;
+import java.util.ArrayList;
+
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
@@ -21,7 +24,9 @@ final class FakeStore {
     final Map<RunId, Map<TaskId, TaskRecord>> tasks = new HashMap<>();
     final Map<AttemptId, Attempt> attempts = new LinkedHashMap<>();
 
-    void apply(Change change) {
+    final List<Usage> usage = new ArrayList<>();
+
+void apply(Change change) {
         if (change instanceof Change.PutRun put) {
             runs.put(put.run().id(), put.run());
             tasks.putIfAbsent(put.run().id(), new LinkedHashMap<>());
@@ -29,8 +34,7 @@ final class FakeStore {
             tasks.get(put.run()).put(put.task().id(), put.task());
         } else if (change instanceof Change.PutAttempt put) {
             attempts.put(put.attempt().id(), put.attempt());
-        } else {
-            tasks.get(((Change.ResetTasks) change).run())
+        } else if (change instanceof Change.AddUsage add) { usage.add(add.usage()); } else { tasks.get(((Change.ResetTasks) change).run())
                     .values()
                     .removeIf(it -> !it.state().successful());
         }

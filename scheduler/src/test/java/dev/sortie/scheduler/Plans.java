@@ -1,5 +1,9 @@
 package dev.sortie.scheduler;
 
+import java.util.stream.Collectors;
+import dev.sortie.model.state.Owner;
+import dev.sortie.model.state.Terms;
+
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
@@ -43,7 +47,7 @@ final class Plans {
         private int repeat;
         private int retries;
         private int priority;
-        private Tolerance tolerance;
+        private Tolerance tolerance; private long overflow;
 
         Builder(String name) {
             this.name = name;
@@ -89,7 +93,9 @@ final class Plans {
             return this;
         }
 
-        Builder on(String... names) {
+        Builder overflowAfter(long seconds) { overflow = seconds; return this; }
+
+Builder on(String... names) {
             pools = List.of(names);
             return this;
         }
@@ -136,17 +142,21 @@ final class Plans {
 
     static TaskGraph graph(Builder... steps) {
         List<Step> built = Arrays.stream(steps)
-                .map(it -> new Step(it.name, it.job(), it.each, it.items, it.matrix, it.repeat, it.tolerance))
+                .map(it -> new Step(it.name, it.job(), it.each, it.items, it.matrix, it.repeat, it.tolerance, it.overflow))
                 .toList();
         return new TaskGraph(new Plan(
-                "test", built, new Origin("/in", null, "/out", Instant.EPOCH, null), Map.of(), Map.of(), true));
+                "test", built, new Origin("/in", null, "/out", Instant.EPOCH, null), built.stream().filter(it -> it.name().equals("data")).collect(Collectors.toMap(it -> "files:data", it -> new Hash("d".repeat(64)))), Map.of(), true));
     }
 
-    static RunRecord record(int sequence) {
-        return RunRecord.submitted(new RunId("r" + sequence + "-aaaaaa"), sequence, "test", Hash.of(new byte[0]), 1);
+    static RunRecord record(int sequence, Terms terms) {
+        return RunRecord.submitted(new RunId("r" + sequence + "-aaaaaa"), sequence, "test", new Hash("0".repeat(64)), terms, 1);
     }
 
-    static Node node(String name, int cpus, int gpus) {
+    static Terms of(String team, String user) { return Terms.of(new Owner(team, user)); }
+
+static Node node(String name, int cpus, int gpus) { return node(name, cpus, gpus, Node.Rules.NONE); }
+
+static Node node(String name, int cpus, int gpus, Node.Rules rules) {
         return new Node(
                 name,
                 cpus,
@@ -163,11 +173,7 @@ final class Plans {
                 "",
                 10L << 30,
                 IntStream.range(0, cpus).boxed().toList(),
-                true,
-                null);
-    }
-
-    static Result success(String node) {
+                true, null, rules); } static Result success(String node) {
         return new Result(node, 1, 2, 0, null, Tree.EMPTY, Map.of(), null);
     }
 

@@ -24,62 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class SchedulerTest {
-    private static final long LOST_AFTER = 60_000;
-    private final Scheduler scheduler = new Scheduler();
-    private final FakeStore store = new FakeStore();
-    private List<Effect> effects;
-    private long now = 1;
-    private int runs;
-
-    private void pool(Node... nodes) {
-        scheduler.setPools(List.of(new Pool("a", "fake", "", List.of(nodes), null, LOST_AFTER, null)));
-    }
-
-    private RunId submit(Plans.Builder... steps) {
-        RunRecord record = Plans.record(++runs);
-        TaskGraph graph = Plans.graph(steps);
-        scheduler.admit(graph);
-        scheduler.submit(record, graph, now);
-        return record.id();
-    }
-
-    /** Makes a pass, and returns the attempts that it starts. */
-    private List<Attempt> pass() {
-        Decisions decisions = scheduler.decide(now);
-        decisions.changes().forEach(store::apply);
-        effects = decisions.effects();
-        return told(Effect.Order.START);
-    }
-
-    private List<Attempt> told(Effect.Order order) {
-        return effects.stream()
-                .filter(it -> it instanceof Effect.Tell tell && tell.order() == order)
-                .map(it -> ((Effect.Tell) it).attempt())
-                .toList();
-    }
-
-    private void start(Attempt attempt) {
-        scheduler.observe(new Observation.Started(attempt.id(), attempt.node(), now), now);
-    }
-
-    private void end(Attempt attempt, Failure.Kind failure, long millis) {
-        scheduler.observe(
-                new Observation.Ended(
-                        attempt.id(),
-                        failure == null ? Plans.success(attempt.node()) : Plans.failure(attempt.node(), failure),
-                        millis),
-                now);
-    }
-
-    private List<Attempt> awake(long millis) {
-        var started = new ArrayList<Attempt>();
-        for (long until = now + millis; now < until; now += 1000) {
-            started.addAll(pass());
-        }
-        return started;
-    }
-
+class SchedulerTest extends Rig {
     @Test
     void sharesPackOntoOneGpuAndLeaveTheOtherWhole() {
         pool(Plans.node("n", 8, 2));
@@ -224,7 +169,7 @@ class SchedulerTest {
                 .extracting(Attempt::seat)
                 .containsOnly(offered.get(0).seat());
         start(offered.get(0));
-        now += Placement.STALL_MILLIS + 1;
+        now += Ahead.STALL_MILLIS + 1;
         assertThat(pass()).isEmpty();
         assertThat(told(Effect.Order.WITHDRAW)).hasSize(offered.size() - 1);
     }

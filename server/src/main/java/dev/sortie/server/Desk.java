@@ -1,5 +1,9 @@
 package dev.sortie.server;
 
+import dev.sortie.model.config.Secret;
+import java.util.function.Supplier;
+import dev.sortie.model.config.ServerConfig;
+
 import dev.sortie.files.Build;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
@@ -35,19 +39,17 @@ final class Desk implements AutoCloseable {
     private boolean announced;
     private boolean closed;
 
-    Desk(Home home, int port, boolean background, Runnable stop) throws IOException {
+    Desk(Home home, Supplier<ServerConfig> config, boolean background, Runnable stop) throws IOException {
         this.home = home;
         this.background = background;
-        byte[] secret = new byte[32];
-        new SecureRandom().nextBytes(secret);
-        token = HexFormat.of().formatHex(secret);
-        http = new Http(this::services, token, port, this::status, stop);
+        token = Secret.random().reveal();
+http = new Http(this::services, token, config, this::status, stop);
     }
 
     synchronized void serve(Services services) throws IOException {
         state = new State(services, null);
         announce();
-        LOG.info("Serving {} at {}", home.root(), http.url());
+        LOG.info("Serving {} at {}", home.root(), http.publicUrl());
     }
 
     /** Answers every request but those for the status and to stop with this. */

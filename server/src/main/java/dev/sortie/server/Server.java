@@ -74,7 +74,7 @@ final class Server {
         Disk.delete(Scratch.of(home));
         Scratch.use(home);
         var config = new LiveConfig(home);
-        try (var desk = new Desk(home, config.get().port(), background, stopAsked::countDown)) {
+        try (var desk = new Desk(home, () -> config.get().server(), background, stopAsked::countDown)) {
             new Life(lock, config, desk).live();
         } catch (StopAsked e) {
             LOG.info("Stopping; tasks that are running go on");
@@ -99,7 +99,7 @@ final class Server {
                     var election = new Election(places.database(), home, Watchdog::haltAsDeposed)) {
                 standBy(places, election);
                 Store store = patiently(() -> Store.open(places));
-                var uploads = new Uploads(store.blobs());
+                var uploads = new Uploads(store, () -> config.get().server().maxUpload());
                 while (true) {
                     work(patiently(() -> {
                         store.database().requireLead();
@@ -139,7 +139,7 @@ final class Server {
                     try {
                         pause(1000);
                         services.pools().refresh();
-                        if (background && desk.idleFor().compareTo(config.get().idleExit()) > 0 && services.idle()) {
+                        if (background && !config.get().server().auth() && desk.idleFor().compareTo(config.get().server().idleExit()) > 0 && services.idle()) {
                             throw new StopAsked();
                         }
                     } catch (StopAsked e) {

@@ -54,7 +54,7 @@ final class JobReader {
 
     static final List<String> OUTPUT_KEYS = List.of("path", "optional");
     private static final int MAX_RETRIES = 1000;
-    private static final int MAX_PRIORITY = 1_000_000;
+    
 
     private final String step;
     private final Path folder;
@@ -110,7 +110,7 @@ final class JobReader {
                         .toList(),
                 resources(job.mapping("resources"), scope),
                 pools.isEmpty() ? List.of("local") : pools,
-                number(job, "priority", -MAX_PRIORITY, MAX_PRIORITY, scope),
+                number(job, "priority", -Job.MAX_PRIORITY, Job.MAX_PRIORITY, scope),
                 number(job, "retries", 0, MAX_RETRIES, scope),
                 job.flag("cache", true),
                 job.get("image").map(it -> image(it, scope)).orElse(null),

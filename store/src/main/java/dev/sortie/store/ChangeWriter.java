@@ -1,5 +1,10 @@
 package dev.sortie.store;
 
+import dev.sortie.model.Hash;
+import dev.sortie.model.state.Owner;
+import dev.sortie.model.state.Usage;
+import java.util.UUID;
+
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
@@ -25,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** Commits the loop's batches. It keeps its statements prepared, since every task passes through here. */
 public final class ChangeWriter implements AutoCloseable {
     private static final String PUT_RUN = """
-            INSERT INTO runs (id, sequence, name, state, record) VALUES (?, ?, ?, ?, ?)
+            INSERT INTO runs (id, sequence, name, state, record, team, submitter) VALUES (?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT (id) DO UPDATE SET state = excluded.state, record = excluded.record, table_delivered = FALSE""";
     private static final String PUT_TASK = """
             INSERT INTO tasks
@@ -39,10 +44,18 @@ public final class ChangeWriter implements AutoCloseable {
     private static final String PUT_ATTEMPT = """
             INSERT INTO attempts (run, step, task, number, live, record) VALUES (?, ?, ?, ?, ?, ?)
             ON CONFLICT (run, step, task, number) DO UPDATE SET live = excluded.live, record = excluded.record""";
-    private static final String RESET_TASKS =
+    private static final String ADD_USAGE = """
+            INSERT INTO usage (hour, team, submitter, pool, cpu_seconds, gpu_seconds, memory_seconds, writer, serial)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT (hour, team, submitter, pool) DO UPDATE SET
+                cpu_seconds = usage.cpu_seconds + excluded.cpu_seconds, gpu_seconds = usage.gpu_seconds + excluded.gpu_seconds,
+                memory_seconds = usage.memory_seconds + excluded.memory_seconds, writer = excluded.writer, serial = excluded.serial
+            WHERE usage.writer <> excluded.writer OR usage.serial < excluded.serial""";
+private static final String GRANT = "INSERT INTO grants (hash, holder) SELECT ?, team FROM runs WHERE id = ? AND team <> '" + Owner.NO_TEAM + "' ON CONFLICT DO NOTHING";
+private static final String RESET_TASKS =
             "DELETE FROM tasks WHERE run = ? AND state NOT IN ('SUCCEEDED', 'CACHED')";
 
-    private final Database database;
+    private final String id = UUID.randomUUID().toString(); private final Database database;
     private final BiPredicate<RunId, TaskId> delivers;
     private final Map<String, PreparedStatement> statements = new HashMap<>();
     private final Set<PreparedStatement> unsent = new LinkedHashSet<>();
@@ -89,8 +102,9 @@ public final class ChangeWriter implements AutoCloseable {
                             run.sequence(),
                             run.name().replace('\0', ' '),
                             run.state().name(),
-                            Json.write(run));
-                } else if (change instanceof Change.ResetTasks reset) {
+                            Json.write(run), run.terms().owner().team(), run.terms().owner().user());
+                } else if (change instanceof Change.AddUsage added) { Usage it = added.usage();
+add(ADD_USAGE, it.hour(), it.owner().team(), it.owner().user(), it.pool(), it.cpuSeconds(), it.gpuSeconds(), it.memorySeconds(), id, added.serial()); } else if (change instanceof Change.ResetTasks reset) {
                     send();
                     add(RESET_TASKS, reset.run().text());
                     send();
@@ -135,7 +149,7 @@ public final class ChangeWriter implements AutoCloseable {
                 cache == null ? null : cache.key().hex(),
                 cache == null ? null : cache.identity().hex(),
                 result == null ? 0 : result.endedAt(),
-                task.evictions());
+                task.evictions()); for (Hash output : result == null ? List.<Hash>of() : result.outputs().hashes()) { add(GRANT, output.hex(), run.text()); }
     }
 
     private Connection connection() throws SQLException {

@@ -13,7 +13,10 @@ final class Settings {
     /** The folder of a backup whose restore has begun and not finished. */
     static final String RESTORING = "restoring";
 
-    private final Database database;
+    /** See {@link AccountStore#taskKey}. */
+static final String TASK_KEY = "task_key";
+
+private final Database database;
 
     Settings(Database database) {
         this.database = database;

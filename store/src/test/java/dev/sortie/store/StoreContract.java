@@ -127,10 +127,10 @@ abstract class StoreContract {
             var first = new Change.PutRun(run("a-aaaaaa", 1));
             assertThatThrownBy(() -> writer.commit(List.of(first, new Change.PutRun(run("b-aaaaaa", 1)))))
                     .isInstanceOf(SQLException.class);
-            assertThat(leader.store().runs().list(0)).isEmpty();
+            assertThat(leader.store().runs().all()).isEmpty();
             writer.commit(List.of(first));
             writer.commit(List.of(first));
-            assertThat(leader.store().runs().list(0)).hasSize(1);
+            assertThat(leader.store().runs().all()).hasSize(1);
         }
     }
 

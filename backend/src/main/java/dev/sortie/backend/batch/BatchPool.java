@@ -1,5 +1,9 @@
 package dev.sortie.backend.batch;
 
+import java.util.function.Supplier;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Backend;
@@ -59,6 +63,9 @@ public final class BatchPool {
     private volatile Config.PoolConfig config;
     private volatile @Nullable Known known;
     private volatile @Nullable BatchNode node;
+/** The same pool under users' own logins. They go by this one's settings and limits. */
+private final Map<Host, BatchPool> personal = new ConcurrentHashMap<>();
+private Supplier<@Nullable Known> limitsFrom = () -> known;
 
     /** {@code boards} gives the same board for the same cluster. */
     public BatchPool(
@@ -75,8 +82,11 @@ public final class BatchPool {
     }
 
     public void configure(Config.PoolConfig next) {
-        config = next;
-    }
+        config = next; personal.values().forEach(it -> it.configure(next)); }
+
+public BatchPool through(Host own) {
+ return own.equals(login) ? this : personal.computeIfAbsent(own, it -> { var other = new BatchPool(name, config, own, jobPrefix, boards); other.limitsFrom = limitsFrom; return other; });
+}
 
     /** Follows a look at the login node with one at the partition's sizes, if that is due. */
     public CompletableFuture<?> after(CompletableFuture<?> look) {
@@ -100,7 +110,7 @@ public final class BatchPool {
                 seen.freeDisk(),
                 List.of(),
                 limits.cpus() > 0,
-                seen.closed() == null && known == null ? "it has not been reached yet" : seen.closed());
+                seen.closed() == null && known == null ? "it has not been reached yet" : seen.closed(), seen.rules());
         return new Pool(
                 name,
                 config.type(),
@@ -119,17 +129,17 @@ public final class BatchPool {
     }
 
     public List<PoolView.JobView> jobs() {
-        return status().jobs();
+        return statuses().flatMap(it -> it.jobs().stream()).toList();
     }
 
     /** Why a task that has been offered has not started. */
     public String whyWaiting(Resources kind) {
-        return status().reasons().getOrDefault(kind, "its files are being staged");
+        return statuses().map(it -> it.reasons().get(kind)).filter(Objects::nonNull).findFirst().orElse("its files are being staged");
     }
 
     /** What holds a run up while none of its jobs is at work. */
     public Stream<String> activities(RunId run) {
-        return status().stalls().getOrDefault(run, List.of()).stream().map(it -> name + ": " + it);
+        return statuses().flatMap(it -> it.stalls().getOrDefault(run, List.of()).stream()).map(it -> name + ": " + it);
     }
 
     /** What would be submitted if this many tasks of a kind were waiting. */
@@ -247,13 +257,9 @@ public final class BatchPool {
                 .get(dialect(), login::ask, config().pace().poll());
     }
 
-    private BatchNode.Status status() {
-        BatchNode running = node;
-        return running == null ? BatchNode.Status.IDLE : running.status();
-    }
+private Stream<BatchNode.Status> statuses() { return Stream.concat(Stream.of(this), personal.values().stream()).map(it -> it.node).filter(Objects::nonNull).map(BatchNode::status); }
 
-    private Dialect.Limits limits() {
-        Known now = known;
+    private Dialect.Limits limits() { Known now = limitsFrom.get();
         return now == null ? Dialect.Limits.UNKNOWN : now.limits();
     }
 

@@ -1,5 +1,7 @@
 package dev.sortie.backend.batch;
 
+import dev.sortie.backend.Launch;
+
 import dev.sortie.backend.runner.Orders;
 import dev.sortie.backend.runner.Tracked;
 import dev.sortie.model.Resources;
@@ -22,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The attempts that wait on the cluster's disk. They are written in files that never change, named so that jobs serve
- * them by priority and then take turns between runs; {@code allocation.sh} gives the format.
+ * them in the order of their {@link Launch.Standing}; {@code allocation.sh} gives the format.
  */
 final class TaskQueue {
     private static final int PER_FILE = 128;
@@ -45,12 +47,12 @@ final class TaskQueue {
         }
     }
 
-    private record Group(Resources kind, int priority, RunId run) {}
+    private record Group(Resources kind, Launch.Standing standing, RunId run) {}
 
     private final Map<Resources, TreeMap<String, Segment>> kinds = new HashMap<>();
     private final Map<Tracked, Segment> places = new HashMap<>();
     private final List<String> spent = new ArrayList<>();
-    private final Map<RunId, Long> turns = new HashMap<>();
+    private final Map<String, Long> turns = new HashMap<>();
 
     /** Returns the script that writes the entries. They count as queued from now on. */
     String add(List<Entry> entries) {
@@ -59,7 +61,7 @@ final class TaskQueue {
                 .collect(Collectors.groupingBy(
                         it -> new Group(
                                 kind(it.attempt()),
-                                it.attempt().launch.job().priority(),
+                                it.attempt().launch.standing(),
                                 it.attempt().launch.id().run()),
                         LinkedHashMap::new,
                         Collectors.toList()))
@@ -147,7 +149,7 @@ final class TaskQueue {
             } else {
                 String name = lines.get(0).substring(lines.get(0).lastIndexOf('/') + 1);
                 register(kind(attempts.get(0)), name, attempts);
-                turns.merge(attempts.get(0).launch.id().run(), turn(name), Math::max);
+                turns.merge(attempts.get(0).launch.standing().line(), turn(name), Math::max);
             }
         }
     }
@@ -162,11 +164,12 @@ final class TaskQueue {
                 .min()
                 .orElse(0);
         turns.values().removeIf(it -> kinds.isEmpty() || it < now);
-        long turn = turns.merge(group.run(), now + 1, (last, first) -> Math.max(last + 1, first));
+        long length = Math.max(1, entries.size() * 100L / group.standing().weight());
+long turn = turns.merge(group.standing().line(), now + length, (last, first) -> Math.max(last + length, first));
         String name = String.format(
                 Locale.ROOT,
                 "%08d.%012d.%s",
-                10_000_000 - group.priority(),
+                10_000_000 - group.standing().priority(),
                 turn,
                 entries.get(0).attempt().launch.id());
         var text = new StringBuilder();

@@ -1,5 +1,7 @@
 package dev.sortie.backend.container;
 
+import java.util.stream.Stream;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Launch;
@@ -139,7 +141,7 @@ public final class Containers {
         return new Venue.Command(
                 wrap.apply(name, launch.script()),
                 launch.check() == null ? "" : wrap.apply(name + "-check", launch.check()),
-                engine == Engine.APPTAINER ? "" : after(engine, name, environment),
+                engine == Engine.APPTAINER ? "" : (pool.required() && launch.job().staged() ? disarmLinks(launch, place) : "") + after(engine, name, environment),
                 environment,
                 carried);
     }
@@ -227,4 +229,11 @@ public final class Containers {
                 + client + " rm -fv " + (engine == Engine.PODMAN ? "-t 0 " : "") + "$ids || exit 1\n"
                 + "[[ $killed != *true* ]] || exit 3";
     }
+
+/** Outputs are collected outside the container, where a link could lead to the host's own files. Such links are removed. */
+private static String disarmLinks(Launch launch, Workspaces.Place place) {
+ String inside = Stream.concat(Stream.of(Shell.quote(place.folder())), launch.mounts().values().stream().map(Shells::path)).map(it -> "\"$(realpath -m " + it + ")\"/*").collect(Collectors.joining("|"));
+ return "disarm() { cd / && chmod -R u+rX " + Shell.quote(place.folder()) + "; find " + Shell.quote(place.folder()) + " -type l -print0 | while IFS= read -r -d '' link; do "
+   + "case $(realpath -m \"$link\")/ in " + inside + ") ;; *) chmod u+w \"${link%/*}\"; rm -f \"$link\" ;; esac; done; }; trap disarm EXIT\n";
+}
 }

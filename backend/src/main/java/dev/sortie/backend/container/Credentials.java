@@ -1,5 +1,8 @@
 package dev.sortie.backend.container;
 
+import java.util.stream.Stream;
+import dev.sortie.model.config.Config;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -26,18 +29,18 @@ public final class Credentials {
         }
     }
 
-    private final Supplier<List<Registry>> registries;
+    private final Supplier<Config> config;
     private final Function<Aws, Pass> ecr;
 
     /** {@code ecr} fetches a password for Amazon's registry, or throws {@link SortieException}. */
-    public Credentials(Supplier<List<Registry>> registries, Function<Aws, Pass> ecr) {
-        this.registries = registries;
+    public Credentials(Supplier<Config> config, Function<Aws, Pass> ecr) {
+        this.config = config;
         this.ecr = ecr;
     }
 
-    List<Registry> registries() {
-        return registries.get();
-    }
+List<Registry> registries(String team) { return config.get().registries(team); }
+
+List<Registry> all() { return Stream.concat(config.get().registries().stream(), config.get().teams().values().stream().flatMap(it -> it.registries().stream())).toList(); }
 
     Optional<Pass> of(Registry registry) {
         if (registry.ecr() != null) {
@@ -60,7 +63,7 @@ public final class Credentials {
             }
             if (pass != null) {
                 String key = registry.host().equals("docker.io") ? "https://index.docker.io/v1/" : registry.host();
-                auths.put(key, Map.of("auth", pass.encoded()));
+                auths.putIfAbsent(key, Map.of("auth", pass.encoded()));
             }
         }
         return auths.isEmpty()

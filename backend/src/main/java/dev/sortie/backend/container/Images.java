@@ -171,7 +171,7 @@ public final class Images {
     }
 
     public List<Registry> registries() {
-        return credentials.registries();
+        return credentials.all();
     }
 
     String run(String script) throws IOException {
@@ -232,7 +232,7 @@ public final class Images {
         String name = fullName(image);
         String doing = context == null ? "pulling " + name : "building the image";
         String from = requireNonNullElse(ImageName.parse(name).registry(), "docker.io");
-        List<Registry> needed = registries().stream()
+        List<Registry> needed = credentials.registries(image.team()).stream()
                 .filter(it -> context != null || it.host().equals(from))
                 .toList();
         String command =
@@ -279,7 +279,7 @@ public final class Images {
     private String fullName(Launch.Image image) {
         return image.context() != null
                 ? image.name()
-                : ImageName.parse(image.name()).resolved(registries()).toString();
+                : ImageName.parse(image.name()).resolved(credentials.registries(image.team())).toString();
     }
 
     private String sif(Launch.Image image) {

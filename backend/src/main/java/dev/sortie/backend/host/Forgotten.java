@@ -20,7 +20,8 @@ public final class Forgotten implements Backend {
 
     @Override
     public void start(Launch launch) {
-        reports.accept(List.of(new Observation.Withdrawn(launch.id())));
+        var refused = new Failure(Failure.Kind.REFUSED, "could not start: its host, or its user's login there, was removed from the config");
+reports.accept(List.of(new Observation.Ended(launch.id(), Result.failed(launch.attempt().node(), refused), Integer.MAX_VALUE)));
     }
 
     @Override

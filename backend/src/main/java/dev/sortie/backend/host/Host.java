@@ -1,5 +1,7 @@
 package dev.sortie.backend.host;
 
+import java.util.function.BooleanSupplier;
+
 import static java.util.Objects.requireNonNullElse;
 
 import com.sun.management.OperatingSystemMXBean;
@@ -69,6 +71,9 @@ public final class Host implements Venue {
 
     private final String pool;
     private final Shared shared;
+/** For one user's way into a machine, whether the pool's own login works. */
+private BooleanSupplier othersGetIn = () -> false;
+
     /** Whether it is the way to a cluster, rather than where tasks run. */
     private final boolean loginNode;
 
@@ -102,7 +107,10 @@ public final class Host implements Venue {
         containers = new Containers(images, shared.homeId() + "/" + pool + "/" + config.name());
     }
 
-    public String name() {
+    /** The same machine under a user's own login. */
+public Host as(HostConfig own) { var other = new Host(pool, own, loginNode, shared); other.othersGetIn = this::answers; return other; }
+
+public String name() {
         return config.login() == null ? shared.machine() : config.name();
     }
 
@@ -183,7 +191,7 @@ public final class Host implements Venue {
                 facts.freeDisk(),
                 cores,
                 seen.facts() != null,
-                config.drain() ? "it is drained" : closed().orElse(null));
+                config.drain() ? "it is drained" : closed().orElse(null), config.rules());
     }
 
     /** Where attempts placed now keep their workspaces. Outside the home that is a folder of this home's alone. */
@@ -270,7 +278,8 @@ public final class Host implements Venue {
         CompletableFuture<?> ready = !environmentDue
                 ? CompletableFuture.completedFuture(true)
                 : lookSoon().thenRun(() -> {
-                    if (environmentDue) {
+                    if (environmentDue && othersGetIn.getAsBoolean()) { throw new Unrunnable("could not start under its user's login on " + name() + ": " + seen.failure(), ""); }
+if (environmentDue) {
                         throw new UncheckedIOException(new IOException(seen.failure()));
                     }
                 });

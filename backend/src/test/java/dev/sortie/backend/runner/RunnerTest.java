@@ -134,8 +134,7 @@ class RunnerTest {
                 folder.resolve("logs/" + attempts),
                 folder.resolve("logs/" + attempts + ".m"),
                 null,
-                Map.of(),
-                null);
+                Map.of(), null, null);
     }
 
     private Launch start(Launch launch) {

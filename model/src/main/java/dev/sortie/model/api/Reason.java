@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param task the task explained; when {@code tasks} is over 1, the first of that many in its step and state
  * @param fix what would change it, if anything
+ * @param place from 1, among its user's tasks that wait for the same pools
  */
 public record Reason(
         TaskId task,
@@ -16,12 +17,20 @@ public record Reason(
         TaskState state,
         Code code,
         String reason,
-        @Nullable String fix) {
+        @Nullable String fix, @Nullable Long place) {
+public Reason(TaskId task, int tasks, TaskState state, Code code, String reason, @Nullable String fix) { this(task, tasks, state, code, reason, fix, null); }
+
 
     /** The kind of reason. Programs may rely on these names. */
     public enum Code {
         DEPENDENCY,
         RESOURCES,
+/** Another team or user has the next turn. */
+SHARE, QUOTA,
+/** A node is kept free, for this task or for another. */
+RESERVATION,
+/** Every node that could hold it is closed. */
+QUARANTINE,
         /** No node of its pools could hold it. */
         NO_FIT,
         PAUSED,
@@ -39,6 +48,5 @@ public record Reason(
     }
 
     public Reason forTasks(int count) {
-        return new Reason(task, count, state, code, reason, fix);
-    }
+        return new Reason(task, count, state, code, reason, fix, place); }
 }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A run as a user sees it. It stays {@code running} until its outputs are delivered or delivery is stuck.
  *
+ * @param remote whether its outputs stay in the store until its user's client pulls them
  * @param undelivered tasks whose outputs have not reached the user's folders
  * @param problems what holds the run or its delivery up
  * @param activities the slow things that are being done for it, such as pulling an image
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record RunView(
         RunId id,
-        String name,
+        String name, String team, String user, boolean remote,
         RunState state,
         Counts counts,
         List<StepView> steps,

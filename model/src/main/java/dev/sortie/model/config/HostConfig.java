@@ -1,5 +1,9 @@
 package dev.sortie.model.config;
 
+import dev.sortie.model.state.Owner;
+import java.util.Optional;
+import dev.sortie.model.state.Node;
+
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param workDir on the machine; may start with {@code ~}
  * @param grace how long a task gets between TERM and KILL
  * @param sharedFs whether the machine sees the server's files under the same paths
+ * @param logins by user; none if everyone's tasks use {@code login}
  */
 public record HostConfig(
         String name,
@@ -27,7 +32,14 @@ public record HostConfig(
         boolean sharedFs,
         long cacheLimit,
         long minFreeDisk,
-        Containers containers) {
+        Containers containers, Node.Rules rules, Map<String, Login> logins) {
+/** The machine as a user's tasks reach it. Nothing if it maps users to logins and has none for this one. */
+public Optional<HostConfig> loginOf(String user) {
+ Login own = logins.get(user);
+ return own == null ? Optional.of(this).filter(it -> logins.isEmpty() || user.equals(Owner.SERVERS_OWN))
+   : Optional.of(new HostConfig(name, own, cpus, memory, gpus, gpuType, workDir, grace, drain, pinCpus, sharedFs, cacheLimit, minFreeDisk, containers, rules, Map.of()));
+}
+
 
     /**
      * How the machine runs containers.
@@ -37,5 +49,5 @@ public record HostConfig(
      * @param options further arguments of the runtime's run command
      */
     public record Containers(
-            @Nullable String runtime, List<String> mounts, Map<String, String> env, List<String> options) {}
+            @Nullable String runtime, List<String> mounts, Map<String, String> env, List<String> options, boolean required) {}
 }

@@ -44,7 +44,9 @@ public record Job(
         boolean keepLinks,
         @Nullable String publish) {
 
-    /** Where a task runs. */
+    public static final int MAX_PRIORITY = 1_000_000;
+
+/** Where a task runs. */
     public enum Workspace {
         /** A new folder per attempt. */
         PRIVATE,

@@ -40,4 +40,7 @@ public record Plan(
     public Plan withSnapshot(Map<String, Hash> snapshot, Map<String, String> takenAt) {
         return new Plan(name, steps, origin, snapshot, takenAt, reuse);
     }
+
+/** The names of all its secrets. */
+public List<String> secrets() { return steps.stream().flatMap(step -> step.jobs().stream()).flatMap(job -> job.secrets().stream()).distinct().toList(); }
 }

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param items rows, folders or explicit tasks
  * @param repeat the number of rounds, or 0 for a step without rounds
  * @param tolerance null if every task must succeed
+ * @param overflowSeconds how long its tasks wait for each of their pools before the next is tried too
  */
 public record Step(
         String name,
@@ -22,7 +23,7 @@ public record Step(
         List<Item> items,
         List<Axis> matrix,
         int repeat,
-        @Nullable Tolerance tolerance) {
+        @Nullable Tolerance tolerance, long overflowSeconds) {
     public static final Pattern NAME = Pattern.compile("[A-Za-z_][A-Za-z0-9_-]{0,63}");
 
     public Step {

@@ -1,5 +1,7 @@
 package dev.sortie.model.state;
 
+import java.util.Set;
+
 import dev.sortie.model.Quantities;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -25,7 +27,15 @@ public record Node(
         long freeDisk,
         List<Integer> cores,
         boolean known,
-        @Nullable String closed) {
+        @Nullable String closed, Rules rules) {
+/**
+ * Which tasks a node takes.
+ *
+ * @param teams none means all
+ * @param priority nodes with a higher one are filled first
+ */
+public record Rules(Set<String> teams, boolean gpuOnly, int priority, boolean oneTask) { public static final Rules NONE = new Rules(Set.of(), false, 0, false); }
+
     public Node {
         gpus = List.copyOf(gpus);
         cores = List.copyOf(cores);

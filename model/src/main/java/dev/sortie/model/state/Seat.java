@@ -19,4 +19,6 @@ public record Seat(
     public String coreList() {
         return cores.stream().map(String::valueOf).collect(Collectors.joining(","));
     }
+
+public Amount amount() { return new Amount(cpus, (long) gpus.size() * milliPerGpu, memory); }
 }

@@ -1,5 +1,9 @@
 package dev.sortie.server.loop;
 
+import dev.sortie.model.config.HostConfig;
+import dev.sortie.model.config.Login;
+import java.util.Objects;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Backend;
@@ -60,7 +64,10 @@ public final class Backends implements Cache.Pools, AutoCloseable {
 
     private final Map<String, BatchPool> clusters = new ConcurrentHashMap<>();
     private final Map<List<Object>, StatusBoard> boards = new ConcurrentHashMap<>();
-    private final Map<List<String>, Backend> backends = new ConcurrentHashMap<>();
+    /** Hosts under users' own logins: by the listed host and the name there, and by that host and the user. */
+private final Map<List<Object>, Host> personal = new ConcurrentHashMap<>();
+private final Map<List<Object>, Host> lastUsed = new ConcurrentHashMap<>();
+private final Map<List<Object>, Backend> backends = new ConcurrentHashMap<>();
     private final Set<String> knownSites = new HashSet<>();
     private Consumer<List<Observation>> reports = observations -> {};
 
@@ -174,17 +181,14 @@ public final class Backends implements Cache.Pools, AutoCloseable {
     }
 
     public List<String> activities(RunId run) {
-        return Stream.concat(
-                        hosts.values().stream().flatMap(it -> it.activities(run).stream()),
+        return Stream.concat(Stream.concat(hosts.values().stream(), personal.values().stream()).flatMap(it -> it.activities(run).stream()),
                         clusters.values().stream().flatMap(it -> it.activities(run)))
                 .toList();
     }
 
     /** Cleans up on the hosts that can be reached; the others are left for the next time. */
     public long removeRemoteLeftovers(Set<String> known, Set<String> active) {
-        return config.get().pools().keySet().stream()
-                .flatMap(pool -> hosts(pool).stream())
-                .parallel()
+        return Stream.concat(config.get().pools().keySet().stream().flatMap(pool -> hosts(pool).stream()), personal.values().stream()).parallel()
                 .mapToLong(host -> {
                     try {
                         return host.removeLeftovers(known, active);
@@ -207,7 +211,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
             BatchPool cluster = clusters.get(key.pool());
             if (!inUse.contains(key.pool())
                     && (cluster == null || cluster.jobs().isEmpty())) {
-                host.rest();
+                host.rest(); personal.entrySet().stream().filter(it -> it.getKey().get(0).equals(host)).forEach(it -> it.getValue().rest());
             }
         });
     }
@@ -232,28 +236,31 @@ public final class Backends implements Cache.Pools, AutoCloseable {
         reports = listener;
     }
 
-    Backend of(Attempt attempt) {
-        if (attempt.seat() == null) {
-            BatchPool cluster = clusters.get(attempt.pool());
-            Host login = hosts.get(new Key(attempt.pool(), LOGIN_NODE));
-            return cluster == null || login == null
-                    ? new Forgotten(reports)
-                    : backends.computeIfAbsent(
-                            List.of(attempt.pool(), LOGIN_NODE, login.config().sharedFs() ? "" : attempt.site()),
-                            key -> cluster.backend(attempt.site(), reports));
-        }
-        // The server's own machine keeps its runner, whatever it is called now and wherever its workspaces are.
-        Host host = hosts.getOrDefault(
-                new Key(attempt.pool(), String.valueOf(attempt.node())), hosts.get(new Key(attempt.pool(), "")));
-        if (host == null) {
-            return new Forgotten(reports);
-        }
-        return backends.computeIfAbsent(
-                List.of(attempt.pool(), host.name(), host.config().sharedFs() ? "" : attempt.site()),
-                key -> host.backend(attempt.site(), reports));
-    }
+    Backend of(Attempt attempt, String user) {
+ // The server's own machine keeps its runner, whatever it is called now and wherever its workspaces are.
+ Host listed = attempt.seat() == null ? hosts.get(new Key(attempt.pool(), LOGIN_NODE)) : hosts.getOrDefault(new Key(attempt.pool(), String.valueOf(attempt.node())), hosts.get(new Key(attempt.pool(), "")));
+ Host host = listed == null ? null : hostFor(listed, user);
+ if (listed == null || host == null) { return new Forgotten(reports); }
+ // That one user can't get in says nothing about the node.
+ Consumer<List<Observation>> to = host.equals(listed) ? reports : all -> reports.accept(all.stream().filter(it -> !(it instanceof Observation.Silent && listed.answers())).toList());
+ return backends.computeIfAbsent(List.of(host, host.config().sharedFs() ? "" : attempt.site()),
+   key -> attempt.seat() == null ? requireNonNull(clusters.get(attempt.pool())).through(host).backend(attempt.site(), to) : host.backend(attempt.site(), to));
+}
 
-    private void remember(Host host) {
+/** Users with the same name on a host share a runner there. One whose login has left the config keeps the last. */
+private @Nullable Host hostFor(Host listed, String user) {
+ HostConfig own = listed.config().loginOf(user).orElse(null);
+ Login base = listed.config().login();
+ if (own != null && (own.login() == null || base == null || Objects.equals(own.login().user(), base.user()))) { return listed; }
+ if (own != null) {
+   Host host = personal.computeIfAbsent(List.of(listed, String.valueOf(requireNonNull(own.login()).user())), key -> listed.as(own));
+   host.configure(own);
+   lastUsed.put(List.of(listed, user), host);
+ }
+ return lastUsed.get(List.of(listed, user));
+}
+
+private void remember(Host host) {
         try {
             if (host.config().sharedFs() && !knownSites.contains(host.site())) {
                 store.runs().addSite(host.site());

@@ -1,5 +1,8 @@
 package dev.sortie.server.loop;
 
+import dev.sortie.model.state.RunRecord;
+import java.util.function.Function;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Backend;
@@ -51,7 +54,7 @@ final class Effects implements AutoCloseable {
     private final Store store;
     private final Backends backends;
     private final ToLoop loop;
-    private final Cache cache;
+    private final Cache cache; private final Launches launches; private final Function<RunId, Optional<RunRecord>> records;
     private final Map<RunId, Run> runs = new HashMap<>();
     private final Map<AttemptId, Launched> launched = new ConcurrentHashMap<>();
     /** What a slow back end reports after the close is dropped: the next loop finds it in the journal. */
@@ -64,7 +67,7 @@ final class Effects implements AutoCloseable {
             Threads.named("cache"),
             new ThreadPoolExecutor.DiscardPolicy());
 
-    Effects(Store store, Backends backends, Cache cache, ToLoop loop) {
+    Effects(Store store, Backends backends, Cache cache, Launches launches, Function<RunId, Optional<RunRecord>> records, ToLoop loop) { this.launches = launches; this.records = records;
         this.store = store;
         this.backends = backends;
         this.loop = loop;
@@ -88,7 +91,7 @@ final class Effects implements AutoCloseable {
         var told = new LinkedHashSet<Backend>();
         for (Effect effect : effects) {
             if (effect instanceof Effect.Tell tell) {
-                Backend backend = backends.of(tell.attempt());
+                Backend backend = backends.of(tell.attempt(), run(tell.attempt().id().run()).terms().owner().user());
                 tell(backend, tell.order(), tell.attempt());
                 told.add(backend);
             } else if (effect instanceof Effect.LookUp asked) {
@@ -116,7 +119,7 @@ final class Effects implements AutoCloseable {
     private Launch launch(Attempt attempt) {
         return launched.computeIfAbsent(attempt.id(), id -> {
                     BlobStore.Lease lease = store.blobs().lease();
-                    return new Launched(run(id.run()), Launches.of(run(id.run()), attempt, store, lease), lease);
+                    Run run = run(id.run()); return new Launched(run, launches.of(run, records.apply(run.id()).map(RunRecord::terms).orElse(run.terms()), attempt, lease), lease);
                 })
                 .launch();
     }

@@ -43,9 +43,9 @@ public final class LiveConfig implements Supplier<Config> {
         stamp = now;
         try {
             Config next = ConfigReader.read(home);
-            if (!next.store().samePlaces(config.store()) || next.port() != config.port()) {
+            if (!next.store().samePlaces(config.store()) || !next.server().listening().equals(config.server().listening())) {
                 throw SortieException.badInput(home.config()
-                        + ": 'server.port' and all of 'store' but its 'limit' can't change under a running server; run 'sortie server stop'"
+                        + ": the server's 'host', 'port', 'auth' and 'tls', and all of 'store' but its 'limit' can't change under a running server; run 'sortie server stop'"
                         + (next.store().path().equals(config.store().path())
                                 ? ""
                                 : ", then move " + config.store().path() + " to "

@@ -1,5 +1,8 @@
 package dev.sortie.server.loop;
 
+import dev.sortie.server.runs.Launches;
+import dev.sortie.model.state.Policy;
+
 import dev.sortie.model.Outage;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.ApiError;
@@ -38,7 +41,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Loop implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
-    private static final long RETRY_MILLIS = 1000;
+    private static final long RETRY_MILLIS = 1000; private static final int HALF_LIVES_RECALLED = 10;
 
     /** Runs on the loop's thread. */
     public interface Work<T> {
@@ -65,15 +68,14 @@ public final class Loop implements AutoCloseable {
     private volatile boolean closing;
 
     /** {@code committed} is told of each batch once it is on the disk, on the loop's thread. */
-    public Loop(Store store, Backends backends, Cache cache, Consumer<List<Change>> committed) {
+    public Loop(Store store, Backends backends, Cache cache, Launches launches, Consumer<List<Change>> committed) {
         this.store = store;
         this.backends = backends;
         this.committed = committed;
         effects = new Effects(
                 store,
                 backends,
-                cache,
-                (work, then) -> inbox.add(() -> {
+                cache, launches, scheduler::record, (work, then) -> inbox.add(() -> {
                     work.accept(scheduler);
                     onceCommitted.add(then);
                 }));
@@ -83,12 +85,16 @@ public final class Loop implements AutoCloseable {
     }
 
     /** Takes up the unfinished runs, and starts the thread. */
-    public void start(Catalog catalog) {
+    public void start(Catalog catalog, Policy policy) {
+long now = System.currentTimeMillis();
+scheduler.setPolicy(policy);
+// A cluster shares itself out, so what was used there does not count here.
+store.usage().forEachSince(now - HALF_LIVES_RECALLED * policy.halfLifeMillis(), past -> { if (backends.cluster(past.pool()).isEmpty()) { scheduler.remember(past, now); } });
         for (RunRecord record : store.runs().unfinished()) {
             try {
                 Run run = catalog.get(record);
                 effects.add(run);
-                scheduler.restore(store.runs().load(record, run.graph()), System.currentTimeMillis());
+                scheduler.restore(store.runs().load(record, run.graph()), now);
             } catch (SortieException e) {
                 LOG.error("Run {} is not taken up: {}", record.id(), e.getMessage());
             }
@@ -96,8 +102,7 @@ public final class Loop implements AutoCloseable {
         thread.start();
     }
 
-    public void setPools(List<Pool> next) {
-        inbox.add(() -> {
+    public void setPools(List<Pool> next, Policy policy) { inbox.add(() -> { scheduler.setPolicy(policy);
             pools = next;
             applyPools();
         });

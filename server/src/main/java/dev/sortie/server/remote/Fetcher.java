@@ -48,25 +48,27 @@ public final class Fetcher {
     }
 
     /** Reports progress until it ends. If a report can't be sent, the fetching stops. */
-    public void fetch(Fetch request, BlobStore.Lease lease, Reports reports) throws IOException, InterruptedException {
+    public void fetch(Fetch request, Storages.Asker asker, BlobStore.Lease lease, long room, Reports reports) throws IOException, InterruptedException {
         var bytes = new AtomicLong();
         var total = new AtomicLong();
         ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE + 1, Threads.named("fetch"));
         try {
             Future<Fetch.Progress> work = threads.submit(() -> {
-                if (request.source().startsWith("git+")) {
+                StorageConfig resolved = storages.resolve(request.source(), asker); if (request.source().startsWith("git+")) {
                     Git.Checkout checkout =
-                            Git.fetch(request.source(), home.root().resolve("tmp"), request.environment(), lease);
+                            Git.fetch(request.source(), home.root().resolve("tmp"), asker.environment(), lease);
                     return new Fetch.Progress(0, 0, lease.add(Json.bytes(checkout.files())), checkout.commit(), null);
                 }
-                Tree files = download(request, lease, threads, bytes, total);
+                Tree files = download(request, resolved, asker, lease, threads, bytes, total);
                 return new Fetch.Progress(bytes.get(), total.get(), lease.add(Json.bytes(files)), null, null);
             });
             while (true) {
                 try {
                     reports.send(work.get(REPORT_MILLIS, TimeUnit.MILLISECONDS));
                     return;
-                } catch (TimeoutException e) {
+                } catch (TimeoutException e) { if (Math.max(bytes.get(), total.get()) > room) {
+ reports.send(new Fetch.Progress(bytes.get(), total.get(), null, null, new ApiError(SortieException.Code.BAD_INPUT, Storages.shown(request.source()) + " is over what is left of the server's 'max_upload' for one run")));
+ return; }
                     reports.send(new Fetch.Progress(bytes.get(), total.get(), null, null, null));
                 }
             }
@@ -89,12 +91,11 @@ public final class Fetcher {
     }
 
     private Tree download(
-            Fetch request, BlobStore.Lease lease, ExecutorService threads, AtomicLong bytes, AtomicLong total)
+            Fetch request, StorageConfig resolved, Storages.Asker asker, BlobStore.Lease lease, ExecutorService threads, AtomicLong bytes, AtomicLong total)
             throws IOException {
-        StorageConfig resolved = storages.resolve(request.source());
         Hash stated = request.sha256();
         List<Tree.Entry> entries;
-        try (Storage storage = storages.open(resolved, request.environment())) {
+        try (Storage storage = storages.open(resolved, asker.environment())) {
             List<Storage.Item> items = Resuming.withRetries(storage::list);
             total.set(items.stream().mapToLong(it -> Math.max(0, it.size())).sum());
             if ((stated != null || request.extract()) && !items.get(0).path().isEmpty()) {
@@ -104,7 +105,7 @@ public final class Fetcher {
                     threads,
                     items.stream()
                             .<Callable<Tree.Entry>>map(item -> () -> {
-                                Hash hash = stated != null && lease.has(stated)
+                                Hash hash = stated != null && !asker.remote() && lease.has(stated)
                                         ? stated
                                         : content(resolved, storage, item, lease, bytes);
                                 return new Tree.Entry(item.path(), hash, Files.size(blobs.path(hash)), item.mode());

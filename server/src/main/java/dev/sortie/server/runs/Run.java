@@ -1,5 +1,10 @@
 package dev.sortie.server.runs;
 
+import dev.sortie.model.plan.Task;
+import dev.sortie.model.state.Terms;
+import java.nio.file.Path;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.model.RunId;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.TaskGraph;
@@ -11,17 +16,17 @@ import java.util.concurrent.ConcurrentHashMap;
 /** What never changes about a run: its plan and its submitter's environment. */
 public final class Run {
     private final RunId id;
-    private final TaskGraph graph;
+    private final TaskGraph graph; private final Terms terms;
     private final Map<String, String> environment;
     private final List<String> secrets;
     /** Inputs that gather a whole sweep, which many tasks may share. */
     final Map<List<String>, java.lang.ref.SoftReference<Staging.Gathered>> gathered = new ConcurrentHashMap<>();
 
-    public Run(RunId id, TaskGraph graph, Map<String, String> environment) {
+    public Run(RunId id, TaskGraph graph, Terms terms, Map<String, String> environment) { this.terms = terms;
         this.id = id;
         this.graph = graph;
         this.environment = environment;
-        secrets = secretNames().stream()
+        secrets = graph.plan().secrets().stream()
                 .map(environment::get)
                 .filter(Objects::nonNull)
                 .toList();
@@ -35,7 +40,13 @@ public final class Run {
         return graph;
     }
 
-    public Plan plan() {
+    /** What it waits for and its priorities may have changed since. */
+public Terms terms() { return terms; }
+
+/** Where an in-place task runs. */
+public String folder(Task task) { return Path.of(plan().origin().folder(), requireNonNullElse(task.folder(), "")).normalize().toString(); }
+
+public Plan plan() {
         return graph.plan();
     }
 
@@ -43,13 +54,7 @@ public final class Run {
         return environment;
     }
 
-    public List<String> secretNames() {
-        return graph.plan().steps().stream()
-                .flatMap(step -> step.jobs().stream())
-                .flatMap(job -> job.secrets().stream())
-                .distinct()
-                .toList();
-    }
+
 
     /** The values to hide in all of the run's logs. */
     public List<String> secrets() {

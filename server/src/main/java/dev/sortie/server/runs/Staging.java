@@ -1,5 +1,7 @@
 package dev.sortie.server.runs;
 
+import java.util.Set;
+
 import dev.sortie.backend.Launch;
 import dev.sortie.model.Glob;
 import dev.sortie.model.Hash;
@@ -94,7 +96,13 @@ public final class Staging {
                 gathered.get().texts().forEach((path, text) -> texts.put(Tree.join(name, path), text));
             }
         }
-        return new Launch.Contents(files, texts);
+        checkLayout(files, task, texts.keySet());
+return new Launch.Contents(files, texts); }
+
+/** What Sortie adds to a workspace must not be written through a link that came with the files. */
+private static void checkLayout(Tree files, Task task, Set<String> texts) {
+ if (!files.isEmpty() && files.entries().get(0).path().isEmpty()) { throw SortieException.badInput("could not start: its snapshot is not a folder"); }
+ files.with(new Tree(Stream.concat(task.mounts().stream(), texts.stream()).map(it -> Tree.Entry.link(it, "")).toList())).checkNoFileIsAFolder();
     }
 
     /** What stands for the workspace in the cache key, by the name that a miss reports. */
@@ -107,7 +115,7 @@ public final class Staging {
                     snapshotted(task, input).map(it -> TREE + it).orElse("absent");
                 case MOUNT ->
                     Hash.ofParts(List.of(
-                                    mountPath(task, input),
+                                    mountPath(run, task, input),
                                     Templates.fill(String.valueOf(input.version()), task.params())))
                             .hex();
                 case OUTPUT, PREVIOUS ->
@@ -146,24 +154,24 @@ public final class Staging {
     }
 
     /** The paths of a task's mounted inputs, by name. A leading {@code ~/} is left for the node. */
-    Map<String, String> mounts(Task task) {
+    public static Map<String, String> mounts(Run run, Task task) {
         var mounts = new LinkedHashMap<String, String>();
         task.job().inputs().stream()
                 .filter(it -> it.kind() == Input.Kind.MOUNT)
-                .forEach(it -> mounts.put(it.name(task.params()), mountPath(task, it)));
+                .forEach(it -> mounts.put(it.name(task.params()), mountPath(run, task, it)));
         return mounts;
     }
 
     Launch.@Nullable Image image(Task task) {
         Job job = task.job();
         if (job.build() == null) {
-            return job.image() == null ? null : new Launch.Image(Templates.fill(job.image(), task.params()), null);
+            return job.image() == null ? null : new Launch.Image(Templates.fill(job.image(), task.params()), null, run.terms().owner().team());
         }
         Hash context = stored(TreeKeys.build(job.build())).orElseThrow();
-        return new Launch.Image("localhost/sortie-build:" + context.hex().substring(0, 32), () -> tree(context));
+        return new Launch.Image("localhost/sortie-build:" + context.hex().substring(0, 32), () -> tree(context), run.terms().owner().team());
     }
 
-    private String mountPath(Task task, Input input) {
+    private static String mountPath(Run run, Task task, Input input) {
         String path = Templates.fill(input.source(), task.params());
         return path.startsWith("~/")
                 ? path

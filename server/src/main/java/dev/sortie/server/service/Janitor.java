@@ -44,7 +44,7 @@ public final class Janitor {
     /** Removes a run's records, logs and workspaces. What was delivered to the user's folders stays. */
     public void remove(RunId id, boolean force) throws IOException {
         runs.exclusively(() -> {
-            if (active(id) && store.runs().find(id.text()).state() != RunState.RUNNING) {
+            if (active(id) && store.runs().require(id).state() != RunState.RUNNING) {
                 throw SortieException.conflict(
                         id
                                 + " has an attempt to stop on a host that does not answer; wait for the host, or remove it from the config and run 'sortie server stop'");
@@ -73,7 +73,7 @@ public final class Janitor {
     public synchronized Reclaimed collect(@Nullable Duration age) throws IOException {
         var removed = new ArrayList<RunId>();
         var kept = new ArrayList<RunId>();
-        for (RunRecord run : store.runs().list(0)) {
+        for (RunRecord run : store.runs().all()) {
             if (age != null
                     && run.state() != RunState.RUNNING
                     && run.endedAt() <= System.currentTimeMillis() - age.toMillis()
@@ -88,13 +88,14 @@ public final class Janitor {
         }
         long workspaces = runs.exclusively(this::removeLeftovers);
         BlobStore.Swept swept = store.blobs().sweep(this::mark);
-        return new Reclaimed(removed, kept, swept.files(), swept.bytes(), workspaces);
+        try (BlobStore.Lease lease = store.blobs().lease()) { store.grants().retain(lease::has); }
+return new Reclaimed(removed, kept, swept.files(), swept.bytes(), workspaces);
     }
 
     /** A workspace that a retry would resume stays until its run is removed. */
     private long removeLeftovers() throws IOException {
         var known = new HashSet<String>();
-        store.runs().list(0).forEach(run -> known.add(run.id().text()));
+        store.runs().all().forEach(run -> known.add(run.id().text()));
         if (loop.trouble().isEmpty()) {
             store.files().removeAllBut(known);
         }
@@ -124,7 +125,7 @@ public final class Janitor {
         }
         var trees = new HashSet<Hash>();
         var pools = new HashSet<String>();
-        for (RunRecord run : store.runs().list(0)) {
+        for (RunRecord run : store.runs().all()) {
             needed.accept(run.plan());
             Plan plan = store.blobs().read(run.plan(), Plan.class);
             trees.addAll(plan.trees().values());
@@ -138,7 +139,7 @@ public final class Janitor {
         }
     }
 
-    private boolean active(RunId id) {
+    boolean active(RunId id) {
         return loop.read((scheduler, now) -> scheduler.progress(id).isPresent());
     }
 }

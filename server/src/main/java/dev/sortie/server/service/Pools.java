@@ -1,5 +1,9 @@
 package dev.sortie.server.service;
 
+import java.util.stream.Collectors;
+import dev.sortie.server.access.Caller;
+import java.util.function.UnaryOperator;
+
 import dev.sortie.backend.batch.BatchPool;
 import dev.sortie.backend.ssh.Logins;
 import dev.sortie.model.SortieException;
@@ -63,11 +67,12 @@ public final class Pools {
     /** Gives the scheduler fresh facts about the pools that a run names, and refuses what they can't do. */
     void prepareFor(Run run) {
         requireGoodConfig();
-        logins.useAgentOf(run.environment());
+        if (!run.terms().remote()) { logins.useAgentOf(run.environment()); }
+Permits.check(run, config.get());
         for (Step step : run.plan().steps()) {
             for (Job job : step.jobs()) {
                 if (job.publish() != null) {
-                    storages.resolve(job.publish());
+                    storages.resolve(job.publish(), Storages.Asker.of(run));
                 }
                 if (job.resources().containsKey("gpu_memory")
                         && job.pools().stream()
@@ -89,21 +94,24 @@ public final class Pools {
                 .toList());
     }
 
-    public List<PoolView> views() {
+    public List<PoolView> views(Caller caller) {
         requireGoodConfig();
         Set<String> inUse = loop.read((scheduler, now) -> scheduler.poolsInUse());
         List<String> shown = config.get().pools().entrySet().stream()
                 .filter(it -> !it.getValue().imported() || inUse.contains(it.getKey()))
                 .map(Map.Entry::getKey)
                 .toList();
-        await(shown.stream().flatMap(pool -> backends.look(pool, true).stream()).toList());
+        Map<String, String> teams = loop.read((scheduler, now) -> scheduler.runs().stream().flatMap(it -> scheduler.record(it).stream()).collect(Collectors.toMap(it -> it.id().text(), it -> it.terms().owner().team())));
+await(shown.stream().flatMap(pool -> backends.look(pool, true).stream()).toList());
         return loop.read((scheduler, now) -> scheduler.explainer().pools()).stream()
                 .filter(it -> shown.contains(it.name()))
                 .map(view -> backends.cluster(view.name())
                         .map(it -> view.withJobs(it.jobs()))
-                        .orElse(view))
-                .toList();
-    }
+                        .orElse(view)).map(view -> view.withHolders(hidingOthers(caller, teams))).toList(); }
+
+private static UnaryOperator<String> hidingOthers(Caller caller, Map<String, String> teams) {
+ return holder -> { String team = teams.getOrDefault(holder.substring(0, holder.indexOf('/')), "?"); return caller.sees(team) ? holder : "team " + team; };
+}
 
     public List<Check> check(String pool) throws IOException {
         requireGoodConfig();
@@ -130,7 +138,7 @@ public final class Pools {
     }
 
     synchronized void publish() {
-        loop.setPools(backends.pools());
+        loop.setPools(backends.pools(), config.get().policy());
     }
 
     private void await(List<? extends CompletableFuture<?>> looks) {

@@ -1,5 +1,7 @@
 package dev.sortie.server.service;
 
+import dev.sortie.store.RunStore;
+
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.RunView;
@@ -48,7 +50,7 @@ public final class RunViews {
         this.pulse = pulse;
     }
 
-    public List<RunSummary> list(int limit) {
+    public List<RunSummary> list(int limit, RunStore.Scope scope) {
         Map<RunId, Counts> active = new HashMap<>();
         List<RunRecord> running = store.runs().unfinished();
         loop.read((scheduler, now) -> {
@@ -57,10 +59,10 @@ public final class RunViews {
                     .ifPresent(it -> active.put(run.id(), Counts.sum(it.counts().values()))));
             return active;
         });
-        return store.runs().list(limit).stream()
+        return store.runs().list(limit, scope).stream()
                 .map(run -> new RunSummary(
                         run.id(),
-                        run.name(),
+                        run.name(), run.terms().owner().team(), run.terms().owner().user(),
                         run.state(),
                         run.state() == RunState.RUNNING
                                 ? active.getOrDefault(run.id(), Counts.NONE)
@@ -87,7 +89,7 @@ public final class RunViews {
         Optional<Live> live = loop.read((scheduler, now) -> scheduler
                 .progress(id)
                 .map(it -> new Live(it.counts(), scheduler.explainer().problems(id))));
-        RunRecord record = store.runs().find(id.text());
+        RunRecord record = store.runs().require(id);
         Plan plan = catalog.get(record).plan();
         Origin origin = plan.origin();
         Map<String, Counts> steps =
@@ -95,14 +97,14 @@ public final class RunViews {
         var problems = new LinkedHashSet<>(live.map(Live::problems).orElse(List.of()));
         loop.trouble().filter(it -> record.state() == RunState.RUNNING).ifPresent(problems::add);
         long undelivered = store.deliveries().undelivered(id);
-        boolean delivered = undelivered == 0
+        boolean delivered = (undelivered == 0 || record.terms().remote())
                 && (record.state() == RunState.RUNNING || store.deliveries().tableDelivered(id));
         Optional<String> stuck = deliverer.problem(id).filter(it -> !delivered);
         stuck.ifPresent(why -> problems.add("results can't be delivered (" + why
                 + "); this is tried again, and 'sortie pull " + id + " --out DIR' fetches them elsewhere"));
         return new RunView(
                 id,
-                record.name(),
+                record.name(), record.terms().owner().team(), record.terms().owner().user(), record.terms().remote(),
                 delivered || stuck.isPresent() ? record.state() : RunState.RUNNING,
                 Counts.sum(steps.values()),
                 steps.entrySet().stream()

@@ -1,5 +1,22 @@
 package dev.sortie.server.service;
 
+import dev.sortie.model.state.RunState;
+import dev.sortie.model.config.Config;
+import dev.sortie.server.access.Caller;
+import dev.sortie.model.config.Secret;
+import dev.sortie.model.config.TeamConfig;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Collection;
+import dev.sortie.model.plan.Job;
+import dev.sortie.model.Quantities;
+import java.util.HashMap;
+import dev.sortie.scheduler.Scheduler;
+import java.util.Map;
+import dev.sortie.model.state.Terms;
+import java.util.function.Supplier;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
@@ -42,56 +59,45 @@ public final class Runs {
     private final Catalog catalog;
     private final Uploads uploads;
     private final Cache cache;
-    private final Consumer<Run> preparePools;
-    private final Backends backends;
+    private final Pools pools;
+    private final Backends backends; private final Supplier<Config> config;
 
-    /** {@code preparePools} brings the pools that a run names up to date, or throws if it can't use them. */
     public Runs(
             Store store,
             Loop loop,
             Catalog catalog,
             Uploads uploads,
             Cache cache,
-            Consumer<Run> preparePools,
-            Backends backends) {
+            Pools pools,
+            Backends backends, Supplier<Config> config) { this.config = config;
         this.store = store;
         this.loop = loop;
         this.catalog = catalog;
         this.uploads = uploads;
         this.cache = cache;
-        this.preparePools = preparePools;
+        this.pools = pools;
         this.backends = backends;
     }
 
     /** Accepts a run, durably. Submitting the same plan under the same id again changes nothing. */
-    public void submit(RunId id, Submission submission) throws IOException {
-        try {
-            Run run = checked(id, submission);
-            BlobStore.Lease lease = uploads.lease(id);
-            checkRoom();
-            for (Hash tree : Set.copyOf(run.plan().trees().values())) {
-                if (!lease.has(tree)
-                        || !store.blobs().read(tree, Tree.class).hashes().stream()
-                                .allMatch(lease::has)) {
-                    throw SortieException.conflict(
-                            "not all files of the snapshot have been uploaded; run the command again");
-                }
-            }
-            accept(run, lease.add(Json.bytes(run.plan())));
-        } finally {
-            uploads.release(id);
-        }
-    }
+    public void submit(RunId id, Caller caller, Submission submission) throws IOException {
+ try {
+   Run run = checked(id, caller, submission);
+   checkRoom();
+   var hashes = new HashSet<>(run.plan().trees().values());
+   for (Hash tree : List.copyOf(hashes)) { hashes.addAll(store.blobs().read(tree, Tree.class).hashes()); }
+   requireUploaded(id, caller, hashes);
+   String team = run.terms().owner().team();
+   if (run.terms().owner().hasTeam()) { store.grants().give(team, store.grants().lacking(List.of(team), List.copyOf(hashes))); }
+   accept(run, uploads.lease(id).add(Json.bytes(run.plan())));
+ } finally { uploads.release(id); }
+}
 
-    public Preview preview(RunId id, Submission submission) {
-        try {
-            return Previews.of(checked(id, submission), store, cache, backends);
-        } finally {
-            uploads.release(id);
-        }
-    }
+public Preview preview(RunId id, Caller caller, Submission submission) {
+ try { return Previews.of(checked(id, caller, submission), store, cache, backends); } finally { uploads.release(id); }
+}
 
-    /** Refuses, with the reason, when the server can take nothing more in. */
+/** Refuses, with the reason, when the server can take nothing more in. */
     public void checkRoom() {
         loop.trouble().or(backends::storeFull).ifPresent(why -> {
             throw SortieException.unavailable(why);
@@ -104,23 +110,30 @@ public final class Runs {
         loop.change(run, (scheduler, now) -> scheduler.cancel(run.id(), which, now));
     }
 
-    public synchronized void retry(RunId id) {
+    public void prioritize(RunRecord record, @Nullable String step, String priority) {
+ Run run = catalog.get(record);
+ String name = step == null ? null : run.graph().step(step).name();
+ int value = Quantities.integer(priority, -Job.MAX_PRIORITY, Job.MAX_PRIORITY);
+ loop.change(run, (scheduler, now) -> scheduler.prioritize(run.id(), name, value, now));
+}
+
+public synchronized void retry(RunId id) {
 
         checkRoom();
         Optional<Counts> live = loop.read((scheduler, now) ->
                 scheduler.progress(id).map(it -> Counts.sum(it.counts().values())));
-        RunRecord record = store.runs().find(id.text());
+        RunRecord record = store.runs().require(id);
         Counts counts = live.orElseGet(() -> Counts.sum(record.steps().values()));
         if (counts.ended() == counts.succeeded()) {
             throw SortieException.conflict(id + " has no failed, cancelled or skipped task to retry");
         }
         Run run = catalog.get(record);
-        preparePools.accept(run);
+        pools.prepareFor(run);
         loop.change(run, (scheduler, now) -> {
-            scheduler.admit(run.graph());
+            scheduler.admit(run.graph(), run.terms().owner());
             if (scheduler.progress(id).isEmpty()) {
                 // Read here, since only now is it certain that the run has left the loop and its record is final.
-                scheduler.restore(store.runs().load(store.runs().find(id.text()), run.graph()), now);
+                scheduler.restore(store.runs().load(store.runs().require(id), run.graph()), now);
             }
             run.forgetGathered();
             scheduler.retry(id);
@@ -135,7 +148,7 @@ public final class Runs {
     private synchronized void accept(Run run, Hash plan) throws IOException {
         Optional<RunRecord> existing = store.runs().get(run.id());
         if (existing.isPresent()) {
-            if (!existing.get().plan().equals(plan)) {
+            if (!existing.get().plan().equals(plan) || !existing.get().terms().owner().equals(run.terms().owner())) {
                 throw SortieException.conflict("another run already has the id " + run.id());
             }
             return;
@@ -147,17 +160,41 @@ public final class Runs {
         loop.change(
                 run,
                 (scheduler, now) -> scheduler.submit(
-                        RunRecord.submitted(run.id(), sequence, run.plan().name(), plan, now), run.graph(), now));
+                        RunRecord.submitted(run.id(), sequence, run.plan().name(), plan, run.terms().waitingFor(unfinished(run.terms().after(), scheduler)), now), run.graph(), now));
         if (store.runs().get(run.id()).isEmpty()) {
             throw SortieException.unavailable(run.id() + " is not recorded yet, and starts only once it is: "
                     + loop.trouble().orElse("the database can't be written"));
         }
     }
 
-    private Run checked(RunId id, Submission submission) {
+    /** Of the runs to wait for, those that are still going. Asked on the loop's thread, so that none ends unseen. */
+private List<RunId> unfinished(List<RunId> awaited, Scheduler scheduler) {
+ for (RunId other : awaited) {
+   RunState state = scheduler.record(other).orElseGet(() -> store.runs().require(other)).state();
+   if (state == RunState.FAILED || state == RunState.CANCELLED) { throw SortieException.conflict("the run to wait for, " + other + ", has " + (state == RunState.FAILED ? "failed" : "been cancelled") + "; retry it first"); }
+ }
+ return awaited.stream().filter(scheduler::running).toList();
+}
 
-        var run = new Run(id, new TaskGraph(submission.plan()), submission.environment());
-        Origin origin = run.plan().origin();
+private void requireUploaded(RunId id, Caller caller, Collection<Hash> hashes) {
+ if (!uploads.missing(id, caller, List.copyOf(hashes)).isEmpty()) { throw SortieException.conflict("not all files of the snapshot have been uploaded; run the command again"); }
+}
+
+/** A remote shell's variables mean nothing here, so only its secrets count. The team's fill the gaps. */
+private Map<String, String> environment(Submission submission, Terms terms) {
+ var environment = new HashMap<>(terms.remote() ? Map.of("PATH", requireNonNullElse(System.getenv("PATH"), "/usr/bin:/bin")) : submission.environment());
+ Map<String, Secret> teams = Optional.ofNullable(config.get().teams().get(terms.owner().team())).map(TeamConfig::secrets).orElse(Map.of());
+ submission.plan().secrets().forEach(name -> Optional.ofNullable(submission.environment().get(name)).filter(it -> !it.isEmpty())
+    .or(() -> Optional.ofNullable(teams.get(name)).map(Secret::reveal)).ifPresent(value -> environment.put(name, value)));
+ return environment;
+}
+
+private Run checked(RunId id, Caller caller, Submission submission) {
+ pools.requireGoodConfig();
+ Terms terms = caller.terms(submission.team(), config.get()).waitingFor(submission.after().stream().map(it -> store.runs().find(it.text(), caller.scope()).id()).distinct().toList());
+ var run = new Run(id, new TaskGraph(submission.plan()), terms, environment(submission, terms));
+ requireUploaded(id, caller, Set.copyOf(run.plan().trees().values()));
+ Origin origin = run.plan().origin();
         if (!Path.of(origin.folder()).isAbsolute() || !Path.of(origin.out()).isAbsolute()) {
             throw SortieException.badInput("the run's folder and results folder must be absolute paths");
         }
@@ -169,12 +206,8 @@ public final class Runs {
                 throw SortieException.badInput(
                         "the snapshot lacks the folder that step '" + step.name() + "' builds its image from");
             }
-            if (step.jobs().stream().anyMatch(job -> !job.staged()) && !Files.isDirectory(Path.of(origin.folder()))) {
-                throw SortieException.badInput(
-                        "step '" + step.name() + "' runs in place, but the server does not see " + origin.folder());
             }
-        }
-        for (String secret : run.secretNames()) {
+for (String secret : run.plan().secrets()) {
             if (run.environment().getOrDefault(secret, "").isEmpty()) {
                 throw SortieException.badInput(
                         "the secret " + secret + " has no value; export it in the shell that submits the run");
@@ -183,9 +216,12 @@ public final class Runs {
         if (run.environment().values().stream().anyMatch(it -> it.indexOf('\0') >= 0)) {
             throw SortieException.badInput("the environment holds a NUL character");
         }
-        preparePools.accept(run);
-        loop.read((scheduler, now) -> {
-            scheduler.admit(run.graph());
+        pools.prepareFor(run);
+for (Step step : run.plan().steps()) {
+ if (step.jobs().stream().anyMatch(job -> !job.staged()) && !Files.isDirectory(Path.of(origin.folder()))) { throw SortieException.badInput("step '" + step.name() + "' runs in place, but the server does not see " + origin.folder()); }
+}
+loop.read((scheduler, now) -> {
+            scheduler.admit(run.graph(), run.terms().owner());
             return run;
         });
         return run;

@@ -1,5 +1,10 @@
 package dev.sortie.server.service;
 
+import dev.sortie.server.runs.Launches;
+import dev.sortie.server.access.Accounts;
+import java.util.function.Supplier;
+import dev.sortie.model.config.Config;
+
 import dev.sortie.backend.container.Credentials;
 import dev.sortie.backend.host.Host;
 import dev.sortie.backend.ssh.Logins;
@@ -41,15 +46,14 @@ public record Services(
         Janitor janitor,
         Deliverer deliverer,
         Pulse pulse,
-        Pools pools)
-        implements AutoCloseable {
+        Pools pools, Accounts accounts, Retainer retainer, Supplier<Config> config) implements AutoCloseable {
 
     /** Takes up the stored runs and starts work on them. An outage of the store leaves nothing started. */
     public static Services start(Home home, LiveConfig config, Store store, Uploads uploads) throws IOException {
         var catalog = new Catalog(store);
         var logins = new Logins(home.root().resolve("ssh"));
         // A lambda, so that the cloud's classes load only if it is ever called.
-        var credentials = new Credentials(() -> config.get().registries(), account -> Ecr.pass(account));
+        var credentials = new Credentials(config, account -> Ecr.pass(account));
         var backends = new Backends(
                 store,
                 config,
@@ -59,15 +63,16 @@ public record Services(
         var cache = new Cache(store, backends);
         var pulse = new Pulse();
         var listeners = new CopyOnWriteArrayList<Consumer<List<Change>>>();
-        var loop = new Loop(store, backends, cache, changes -> listeners.forEach(it -> it.accept(changes)));
+        var accounts = new Accounts(store, config);
+var loop = new Loop(store, backends, cache, new Launches(store, config, accounts::variables), changes -> listeners.forEach(it -> it.accept(changes)));
         var states = new States(loop, store);
         var tasks = new TaskViews(states, store);
         var deliverer = new Deliverer(store, catalog, tasks, storages, pulse::beat);
         listeners.add(deliverer::committed);
         var pools = new Pools(config, backends, loop, logins, storages);
-        var runs = new Runs(store, loop, catalog, uploads, cache, pools::prepareFor, backends);
+        var runs = new Runs(store, loop, catalog, uploads, cache, pools, backends, config); var janitor = new Janitor(store, loop, catalog, runs, backends);
         pools.publish();
-        loop.start(catalog);
+        loop.start(catalog, config.get().policy());
         deliverer.start();
         pools.refresh();
         return new Services(
@@ -88,10 +93,7 @@ public record Services(
                 tasks,
                 new TaskLogs(tasks, store),
                 new Reasons(loop, states, tasks, store, cache, backends),
-                new Janitor(store, loop, catalog, runs, backends),
-                deliverer,
-                pulse,
-                pools);
+                janitor, deliverer, pulse, pools, accounts, new Retainer(config, store, janitor, accounts), config);
     }
 
     public boolean idle() {
@@ -100,7 +102,7 @@ public record Services(
 
     @Override
     public void close() throws InterruptedException {
-        deliverer.close();
+        retainer.close(); deliverer.close();
         loop.close();
     }
 }

@@ -28,7 +28,7 @@ public final class States {
     }
 
     private Progress rebuilt(Run run) {
-        RunRecord record = store.runs().find(run.id().text());
+        RunRecord record = store.runs().require(run.id());
         Rebuilt known = last.get();
         if (known == null || !known.record().equals(record) || record.state() == RunState.RUNNING) {
             known = new Rebuilt(record, new Progress(store.runs().load(record, run.graph())));

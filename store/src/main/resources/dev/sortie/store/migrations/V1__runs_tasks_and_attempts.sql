@@ -4,6 +4,8 @@ CREATE TABLE runs (
     id              ${key} PRIMARY KEY,
     sequence        BIGINT NOT NULL UNIQUE,
     name            TEXT NOT NULL,
+    team            ${key} NOT NULL,
+    submitter       ${key} NOT NULL,
     state           TEXT NOT NULL,
     table_delivered BOOLEAN NOT NULL DEFAULT FALSE,
     record          TEXT NOT NULL
@@ -77,3 +79,42 @@ CREATE TABLE leadership (
     lease_millis BIGINT NOT NULL
 );
 INSERT INTO leadership VALUES (0, 0, NULL, '', 0);
+
+CREATE TABLE users (
+    name   ${key} PRIMARY KEY,
+    record TEXT NOT NULL
+);
+
+CREATE TABLE tokens (
+    hash       ${key} PRIMARY KEY,
+    id         ${key} NOT NULL UNIQUE,
+    holder     ${key} NOT NULL,
+    label      TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+
+-- The teams, and as "@NAME" the users, that may read stored content.
+CREATE TABLE grants (
+    hash   ${key} NOT NULL,
+    holder ${key} NOT NULL,
+    PRIMARY KEY (hash, holder)
+);
+
+CREATE TABLE audit (
+    number ${serial},
+    record TEXT NOT NULL
+);
+
+-- "writer" and "serial" name the last addition to a row, so that a batch that is written twice counts once.
+CREATE TABLE usage (
+    hour           BIGINT NOT NULL,
+    team           ${key} NOT NULL,
+    submitter      ${key} NOT NULL,
+    pool           ${key} NOT NULL,
+    cpu_seconds    DOUBLE PRECISION NOT NULL,
+    gpu_seconds    DOUBLE PRECISION NOT NULL,
+    memory_seconds DOUBLE PRECISION NOT NULL,
+    writer         TEXT NOT NULL,
+    serial         BIGINT NOT NULL,
+    PRIMARY KEY (hour, team, submitter, pool)
+);

@@ -1,0 +1,53 @@
+package dev.sortie.client;
+
+import dev.sortie.model.api.User;
+import dev.sortie.model.api.AuditEntry;
+import java.util.List;
+import java.time.Instant;
+import dev.sortie.model.api.Token;
+import dev.sortie.model.api.UsageRow;
+import dev.sortie.client.Transport.Route;
+
+/** A team server's users, tokens, audit log and use. All but the use needs an admin. */
+public final class AdminClient {
+    private final Transport transport;
+
+    AdminClient(Transport transport) {
+        this.transport = transport;
+    }
+
+    public List<User> users() {
+        return List.of(transport.json("GET", new Route("users"), null, User[].class));
+    }
+
+    /** Adds a user, or replaces their roles. */
+    public User put(User user) {
+        return transport.json("PUT", new Route("users", user.name()), user, User.class);
+    }
+
+    public User removeUser(String name) {
+        return transport.json("DELETE", new Route("users", name), null, User.class);
+    }
+
+    public Token createToken(String user, String label) {
+        return transport.json("POST", new Route("users", user, "tokens").with("label", label), null, Token.class);
+    }
+
+    public List<Token> tokens() {
+        return List.of(transport.json("GET", new Route("tokens"), null, Token[].class));
+    }
+
+    public Token revoke(String id) {
+        return transport.json("DELETE", new Route("tokens", id), null, Token.class);
+    }
+
+    /** Newest first. */
+    public List<AuditEntry> audit(int limit) {
+        return List.of(transport.json("GET", new Route("audit").with("limit", limit), null, AuditEntry[].class));
+    }
+
+    /** Use is kept by the hour, and the hours that hold these times are included. */
+    public List<UsageRow> usage(Instant from, Instant to) {
+        return List.of(transport.json("GET", new Route("usage").with("from_millis", Math.max(0, from.toEpochMilli())).with("to_millis", Math.max(0, to.toEpochMilli())), null, UsageRow[].class));
+    }
+}

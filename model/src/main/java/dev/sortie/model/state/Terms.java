@@ -1,0 +1,39 @@
+package dev.sortie.model.state;
+
+import java.util.TreeMap;
+import java.util.List;
+import dev.sortie.model.RunId;
+import java.util.Map;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+
+/**
+ * What the server has settled about a run, beside its plan.
+ *
+ * @param teams all that its user worked for at submission, whose storages it may use
+ * @param remote whether it came from another account or machine, so that the client delivers its outputs
+ * @param after the runs that have yet to succeed before it starts
+ * @param priorities those that were changed after submission, by step
+ */
+public record Terms(Owner owner, List<String> teams, boolean remote, List<RunId> after, Map<String, Integer> priorities) {
+    public Terms {
+        teams = List.copyOf(teams);
+        after = List.copyOf(after);
+        priorities = Collections.unmodifiableMap(new TreeMap<>(priorities));
+    }
+
+    public static Terms of(Owner owner) {
+        return new Terms(owner, List.of(owner.team()), false, List.of(), Map.of());
+    }
+
+    public Terms waitingFor(List<RunId> runs) {
+        return new Terms(owner, teams, remote, runs, priorities);
+    }
+
+    public Terms withPriority(Collection<String> steps, int priority) {
+        var next = new HashMap<>(priorities);
+        steps.forEach(step -> next.put(step, priority));
+        return new Terms(owner, teams, remote, after, next);
+    }
+}

@@ -1,0 +1,122 @@
+package dev.sortie.scheduler;
+
+import org.jspecify.annotations.Nullable;
+import java.util.List;
+import java.util.Optional;
+import java.util.HashMap;
+import dev.sortie.model.state.Amount;
+import dev.sortie.model.state.Owner;
+import java.util.Map;
+import dev.sortie.model.Resources;
+import dev.sortie.model.state.Usage;
+import dev.sortie.model.state.Policy;
+
+/** What each team and user holds and has lately used, and from that, who is next. */
+final class Shares {
+    /**
+     * What is held counts as if it were kept for this part of a half-life. More would leave teams with large tasks short
+     * of their share, and less would let a team that was idle take everything for longer.
+     */
+    private static final double HELD_FOR = 0.1;
+
+    private static final class Account {
+        Amount held = Amount.NONE;
+        /** CPUs, thousandths of GPUs and bytes, each times milliseconds, faded up to {@link #at}. */
+        final double[] used = new double[3];
+        long at;
+    }
+
+    private record OnPool(String team, String pool) {}
+
+    private final Map<String, Account> teams = new HashMap<>();
+    private final Map<Owner, Account> users = new HashMap<>();
+    /** Against quotas, offers to a pool that places work itself count too. */
+    private final Map<String, Amount> claimed = new HashMap<>();
+    private final Map<OnPool, Amount> claimedOnPool = new HashMap<>();
+
+    Policy policy = Policy.DEFAULT;
+    /** All that the scheduler's own nodes have. */
+    Amount total = Amount.NONE;
+
+    /** A negative amount gives back. */
+    void hold(Owner owner, Amount amount, long now) {
+        for (Account account : accounts(owner, now)) {
+            account.held = account.held.plus(amount);
+        }
+    }
+
+    void claim(Owner owner, String pool, Amount amount) {
+        claimed.merge(owner.team(), amount, Amount::plus);
+        claimedOnPool.merge(new OnPool(owner.team(), pool), amount, Amount::plus);
+    }
+
+    /** Counts use from before this scheduler's time. */
+    void remember(Usage past, long now) {
+        double faded = 1000 * fading(Math.max(0, now - past.hour() * Usage.HOUR_MILLIS - Usage.HOUR_MILLIS / 2));
+        for (Account account : accounts(past.owner(), now)) {
+            account.used[0] += faded * past.cpuSeconds();
+            account.used[1] += faded * past.gpuSeconds() * Resources.WHOLE_GPU;
+            account.used[2] += faded * past.memorySeconds();
+        }
+    }
+
+    /** The team with the least goes first. */
+    double ofTeam(String team, long now) {
+        return dominant(teams.get(team), now) / policy.team(team).weight();
+    }
+
+    double ofUser(Owner owner, long now) {
+        return dominant(users.get(owner), now);
+    }
+
+    /** The quota that one more task would go over, in words. With {@code alone}, as if the team held nothing. */
+    Optional<String> overQuota(Shape shape, String pool, boolean alone) {
+        String name = shape.owner().team();
+        Policy.Team team = policy.team(name);
+        Amount more = Amount.of(shape.resources());
+        return team.quota().exceededBy(alone ? Amount.NONE : claimed.getOrDefault(name, Amount.NONE), more)
+                .or(() -> Optional.ofNullable(team.poolQuotas().get(pool))
+                        .flatMap(it -> it.exceededBy(alone ? Amount.NONE : claimedOnPool.getOrDefault(new OnPool(name, pool), Amount.NONE), more))
+                        .map(it -> it + " on pool '" + pool + "'"))
+                .map(it -> "team " + name + " has a quota of " + it);
+    }
+
+    private double dominant(@Nullable Account account, long now) {
+        if (account == null) {
+            return 0;
+        }
+        advance(account, now);
+        double[] held = parts(account.held);
+        double[] all = parts(total);
+        double most = 0;
+        for (int i = 0; i < held.length; i++) {
+            most = all[i] == 0 ? most : Math.max(most, (account.used[i] / policy.halfLifeMillis() + HELD_FOR * held[i]) / all[i]);
+        }
+        return most;
+    }
+
+    private List<Account> accounts(Owner owner, long now) {
+        List<Account> both = List.of(teams.computeIfAbsent(owner.team(), it -> new Account()), users.computeIfAbsent(owner, it -> new Account()));
+        both.forEach(it -> advance(it, now));
+        return both;
+    }
+
+    private void advance(Account account, long now) {
+        if (now > account.at) {
+            double kept = fading(now - account.at);
+            double[] held = parts(account.held);
+            for (int i = 0; i < held.length; i++) {
+                account.used[i] = account.used[i] * kept + held[i] * (1 - kept) * policy.halfLifeMillis() / Math.log(2);
+            }
+        }
+        account.at = now;
+    }
+
+    private double fading(long millis) {
+        return Math.pow(0.5, (double) millis / policy.halfLifeMillis());
+    }
+
+    private static double[] parts(Amount amount) {
+        return new double[] {(double) amount.cpus(), (double) amount.milliGpus(), (double) amount.memory()};
+    }
+}

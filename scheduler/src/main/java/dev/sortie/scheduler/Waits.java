@@ -1,0 +1,148 @@
+package dev.sortie.scheduler;
+
+import org.jspecify.annotations.Nullable;
+import java.util.List;
+import dev.sortie.model.TaskId;
+import java.util.Optional;
+import dev.sortie.model.Quantities;
+import java.util.StringJoiner;
+import dev.sortie.model.api.Reason;
+import java.util.stream.Collectors;
+import java.util.Collections;
+import java.util.stream.Stream;
+import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.Owner;
+import dev.sortie.model.state.TaskState;
+import java.util.LinkedHashSet;
+import dev.sortie.model.state.Node;
+import static java.util.Objects.requireNonNull;
+import dev.sortie.model.api.Reason.Code;
+
+/** Says why a ready task has no attempt, and what its place in the queue is. */
+final class Waits {
+    private static final int NAMED = 3;
+
+    private final ReadyQueue queue;
+    private final Capacity capacity;
+    private final Attempts attempts;
+    private final Placement placement;
+
+    Waits(ReadyQueue queue, Capacity capacity, Attempts attempts, Placement placement) {
+        this.queue = queue;
+        this.capacity = capacity;
+        this.attempts = attempts;
+        this.placement = placement;
+    }
+
+    Reason of(Lane lane, TaskId task, long now) {
+        Shape shape = lane.shape;
+        Optional<String> never = capacity.neverFits(shape);
+        if (never.isPresent()) {
+            return ready(task, Code.NO_FIT, never.get(), "change the config, or cancel the run");
+        }
+        Optional<String> closed = closedTo(shape);
+        if (closed.isPresent()) {
+            boolean paused = shape.pools().stream().flatMap(it -> capacity.pool(it).stream()).anyMatch(it -> it.paused() != null);
+            return ready(task, paused ? Code.PAUSED : Code.QUARANTINE, "can't start: " + closed.get(), "it goes on by itself once that is put right");
+        }
+        if (lane.tasks.isEmpty()) {
+            return ready(task, Code.STARTING, "is being looked up in the cache", null);
+        }
+        long ahead = lane.tasks.countBelow(task.number()) + (long) lane.step.unchecked.countBelow(task.number())
+                + rivals(shape).filter(it -> it.shape.owner().equals(shape.owner()) && Lane.ORDER.compare(it, lane) < 0).mapToLong(it -> it.tasks.size()).sum();
+        String whose = rivals(shape).allMatch(it -> it.shape.owner().equals(shape.owner())) ? "the queue" : shape.owner().user() + "'s queue";
+        Cause cause = cause(lane, now);
+        return new Reason(task, 1, TaskState.READY, cause.code(), "needs " + shape.resources().describe() + ", and " + cause.text() + "; "
+                + (ahead == 0 ? "it is next in " : Quantities.count(ahead, "task") + " ahead of it in ") + whose, cause.fix(), ahead + 1);
+    }
+
+    /** Why none of the nodes that could hold a shape can start anything, if that is so. */
+    Optional<String> closedTo(Shape shape) {
+        var reasons = new LinkedHashSet<String>();
+        for (Pool pool : shape.pools().stream().flatMap(name -> capacity.pool(name).stream()).toList()) {
+            if (pool.paused() != null) {
+                reasons.add(pool.paused());
+                continue;
+            }
+            for (Node node : pool.nodes()) {
+                String closed = capacity.load(pool.name(), node.name()).closed();
+                if (shape.couldFit(node)) {
+                    if (closed == null) {
+                        return Optional.empty();
+                    }
+                    reasons.add(node.name() + " can't be used: " + closed);
+                }
+            }
+        }
+        return reasons.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", reasons));
+    }
+
+    private record Cause(Code code, String text, String fix) {}
+
+    private Cause cause(Lane lane, long now) {
+        Shape shape = lane.shape;
+        List<Pool> open = placement.openTo(lane, now);
+        List<String> quotas = open.stream().flatMap(it -> capacity.shares.overQuota(shape, it.name(), false).stream()).toList();
+        if (!open.isEmpty() && quotas.size() == open.size()) {
+            return new Cause(Code.QUOTA, quotas.get(0) + ", which it would go over", "it starts as the team's tasks end; an admin can raise the quota");
+        }
+        for (Reservations.Reservation kept : open.stream().flatMap(it -> placement.reservations.standing(it.name()).stream()).toList()) {
+            String nodes = kept.nodes.stream().map(it -> it.name).collect(Collectors.joining(" and "));
+            if (kept.lane.equals(lane)) {
+                return new Cause(Code.RESERVATION, "room on " + nodes + " is being kept for this step", "it starts as the tasks there end");
+            }
+            if (kept.nodes.stream().anyMatch(it -> it.fit(shape).isPresent())) {
+                return new Cause(Code.RESERVATION, "the room on " + nodes + " is kept for a task that came first and needs " + kept.lane.shape.resources().describe(),
+                        "with a 'time' that ends before that task can start, it would run meanwhile");
+            }
+        }
+        String shortage = shortage(shape, open) + (open.size() < shape.pools().size() && shape.overflowMillis() > 0
+                ? "; it goes to the next pool after " + Quantities.formatSeconds(shape.overflowMillis() / 1000.0) : "");
+        String before = rivals(shape).map(it -> it.shape.owner()).distinct().flatMap(it -> precedes(it, shape.owner(), now).stream()).distinct().sorted().limit(NAMED).collect(Collectors.joining(", "));
+        if (!before.isEmpty()) {
+            return new Cause(Code.SHARE, shortage + "; the next turn goes to " + before + ", further below a fair share", "it starts as shares even out");
+        }
+        String holders = attempts.matching(it -> shape.pools().contains(it.pool()) && !it.exited()).stream()
+                .map(it -> attempts.runOf(it).owner().team().equals(shape.owner().team()) ? it.id().run().text() : "team " + attempts.runOf(it).owner().team())
+                .distinct().limit(NAMED).collect(Collectors.joining(", "));
+        return new Cause(Code.RESOURCES, shortage, holders.isEmpty() ? "it starts when a node has room" : "it starts as tasks of " + holders + " end");
+    }
+
+    private Optional<String> precedes(Owner other, Owner own, long now) {
+        Shares shares = capacity.shares;
+        return other.team().equals(own.team()) ? Optional.of(other.user()).filter(it -> shares.ofUser(other, now) < shares.ofUser(own, now))
+                : Optional.of("team " + other.team()).filter(it -> shares.ofTeam(other.team(), now) < shares.ofTeam(own.team(), now));
+    }
+
+    private Stream<Lane> rivals(Shape shape) {
+        return queue.lanes().filter(it -> !Collections.disjoint(it.shape.pools(), shape.pools()));
+    }
+
+    private String shortage(Shape shape, List<Pool> pools) {
+        return pools.stream().flatMap(pool -> pool.queue() != null ? Stream.of("pool '" + pool.name() + "' holds as many waiting tasks as it may")
+                : capacity.loads(pool.name()).stream().filter(it -> it.node != null && shape.couldFit(it.node)).map(it -> free(it, shape)))
+                .limit(NAMED).collect(Collectors.joining(", and "));
+    }
+
+    private static String free(NodeLoad load, Shape shape) {
+        Node node = requireNonNull(load.node);
+        if (!load.open()) {
+            return node.name() + (load.closed() == null ? " takes one task at a time" : " can't be used (" + load.closed() + ")");
+        }
+        var free = new StringJoiner(", ", node.name() + " has ", " free").add(Math.max(0, node.cpus() - load.cpus) + " of " + Quantities.count(node.cpus(), "CPU"));
+        if (shape.resources().milliGpus() > 0) {
+            free.add(load.freeGpus(shape).size() + " of " + Quantities.count(shape.usableGpus(node).size(), "GPU"));
+        }
+        if (shape.resources().memory() > 0) {
+            free.add(Quantities.formatBytes(Math.max(0, node.memory() - load.memory)));
+        }
+        if (shape.resources().disk() > 0) {
+            free.add(Quantities.formatBytes(node.freeDisk()) + " of disk");
+        }
+        return free.toString();
+    }
+
+    private static Reason ready(TaskId task, Code code, String reason, @Nullable String fix) {
+        return new Reason(task, 1, TaskState.READY, code, reason, fix);
+    }
+}

@@ -1,0 +1,54 @@
+package dev.sortie.server.http;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import java.util.List;
+import io.javalin.http.HandlerType;
+
+/**
+ * One route: who may use it, and what the OpenAPI document says of it.
+ *
+ * @param action what the audit log calls it, or null if it changes nothing that a user would notice
+ * @param reply a type of JSON, or else the name of a content type
+ */
+record Route(HandlerType method, String path, Who who, String summary, Handler handler, @Nullable String action, List<String> query, @Nullable Object body, Object reply) {
+    static final String API = "/api/v1";
+    static final String BYTES = "application/octet-stream";
+    static final String LINES = "application/x-ndjson";
+
+    /** An admin may use every route, and a task's token only those of {@link #TASK_READER}. */
+    enum Who {
+        ANYONE,
+        USER,
+        /** Of any team. */
+        MEMBER,
+        /** Of the run's team, in any role. */
+        RUN_READER,
+        /** The same, or the task itself. */
+        TASK_READER,
+        RUN_MEMBER,
+        /** The member who submitted the run. */
+        RUN_USER,
+        ADMIN
+    }
+
+    /** Returns the value to reply with, or null if it has replied itself. */
+    interface Handler {
+        @Nullable Object handle(Call call) throws IOException, InterruptedException;
+    }
+
+    /** {@code where} is a method and a path below the API's, with the query's names after question marks. */
+    static Route of(String where, Who who, Object reply, String summary, Handler handler) {
+        List<String> words = List.of(where.split("[ ?]"));
+        String path = words.get(1).startsWith("//") ? words.get(1).substring(1) : API + words.get(1);
+        return new Route(HandlerType.findOrCreate(words.get(0)), path, who, summary, handler, null, words.subList(2, words.size()), null, reply);
+    }
+
+    Route taking(Object type) {
+        return new Route(method, path, who, summary, handler, action, query, type, reply);
+    }
+
+    Route audited(String name) {
+        return new Route(method, path, who, summary, handler, name, query, body, reply);
+    }
+}
