@@ -75,6 +75,8 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
+          <!-- These suites spend much of their time waiting. -->
+          <forkCount>3</forkCount>
           <systemPropertyVariables>
             <sortie.root>${project.basedir}/..</sortie.root>
           </systemPropertyVariables>

@@ -44,19 +44,19 @@ public record Launch(
         Path metrics,
         Blobs blobs,
         Map<String, String> mounts,
-        @Nullable Image image, Standing standing) {
-/** The variable that holds a task's own token. */
-public static final String TOKEN = "SORTIE_TOKEN";
+        @Nullable Image image,
+        Standing standing) {
+    /** The variable that holds a task's own token. */
+    public static final String TOKEN = "SORTIE_TOKEN";
 
-/** How a back end that holds a queue orders it: by priority, then in turns between lines by their weights. */
-public record Standing(String line, int weight, int priority) {}
-
+    /** How a back end that holds a queue orders it: by priority, then in turns between lines by their weights. */
+    public record Standing(String line, int weight, int priority) {}
 
     /**
      * The image to run in.
      *
      * @param context the folder to build it from, or null for one to pull; the name then follows from its content
- * @param team whose registries serve it
+     * @param team whose registries serve it
      */
     public record Image(String name, @Nullable Supplier<Tree> context, String team) {}
 

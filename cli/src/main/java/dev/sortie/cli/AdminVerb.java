@@ -1,39 +1,49 @@
 package dev.sortie.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
+import dev.sortie.cli.show.Words;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.Spelling;
 import dev.sortie.model.api.AuditEntry;
+import dev.sortie.model.api.Token;
+import dev.sortie.model.api.User;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import java.util.List;
-import java.util.ArrayList;
-import dev.sortie.model.Spelling;
-import dev.sortie.model.api.Token;
-import dev.sortie.model.SortieException;
-import java.util.HashMap;
-import dev.sortie.cli.show.Terminal;
-import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Option;
-import dev.sortie.model.api.User;
-import dev.sortie.cli.show.Words;
-import java.util.Collections;
-import static java.util.Objects.requireNonNullElse;
-import java.time.temporal.ChronoUnit;
+import picocli.CommandLine.Parameters;
 
-@Command(description = "Manage a team server's users and tokens, and see its use and changes.", mixinStandardHelpOptions = true,
+@Command(
+        description = "Manage a team server's users and tokens, and see its use and changes.",
+        mixinStandardHelpOptions = true,
         subcommands = {AdminVerb.UserVerb.class, AdminVerb.TokenVerb.class, UsageVerb.class, AdminVerb.AuditVerb.class})
 final class AdminVerb {
-    @Command(name = "user", description = "List users, add one with a first token, set their roles anew, or remove one.")
+    @Command(
+            name = "user",
+            description = "List users, add one with a first token, set their roles anew, or remove one.")
     static final class UserVerb extends Verb {
         @Parameters(index = "0", arity = "0..1", paramLabel = "ACTION", description = "list, add, set or remove.")
         String action = "list";
 
         @Parameters(index = "1", arity = "0..1", paramLabel = "NAME", description = "The user.")
-        @Nullable String name;
+        @Nullable
+        String name;
 
         @Option(names = "--team", paramLabel = "TEAM", split = ",", description = "A team that they are a member of.")
         List<String> member = new ArrayList<>();
 
-        @Option(names = "--viewer", paramLabel = "TEAM", split = ",", description = "A team whose work they may only read.")
+        @Option(
+                names = "--viewer",
+                paramLabel = "TEAM",
+                split = ",",
+                description = "A team whose work they may only read.")
         List<String> viewer = new ArrayList<>();
 
         @Option(names = "--admin", description = "They may do and see everything.")
@@ -44,12 +54,18 @@ final class AdminVerb {
             String user = subject(action, List.of("list", "add", "set", "remove"), name);
             boolean sets = action.equals("add") || action.equals("set");
             if (sets != (admin || !member.isEmpty() || !viewer.isEmpty()) || !Collections.disjoint(member, viewer)) {
-                throw SortieException.badInput("'add' and 'set', and only they, need --team, --viewer or --admin, with one role per team");
+                throw SortieException.badInput(
+                        "'add' and 'set', and only they, need --team, --viewer or --admin, with one role per team");
             }
-            List<User> users = action.equals("remove") ? List.of(client.admin().removeUser(user)) : client.admin().users();
+            List<User> users = action.equals("remove")
+                    ? List.of(client.admin().removeUser(user))
+                    : client.admin().users();
             if (sets) {
                 if (users.stream().anyMatch(it -> it.name().equals(user)) == action.equals("add")) {
-                    throw SortieException.conflict(action.equals("add") ? user + " is a user already; 'set' changes their roles" : "there is no user '" + user + "'; 'add' makes one");
+                    throw SortieException.conflict(
+                            action.equals("add")
+                                    ? user + " is a user already; 'set' changes their roles"
+                                    : "there is no user '" + user + "'; 'add' makes one");
                 }
                 var roles = new HashMap<String, User.Role>();
                 member.forEach(team -> roles.put(team, User.Role.MEMBER));
@@ -70,8 +86,13 @@ final class AdminVerb {
         @Parameters(index = "0", arity = "0..1", paramLabel = "ACTION", description = "list, create or revoke.")
         String action = "list";
 
-        @Parameters(index = "1", arity = "0..1", paramLabel = "USER|ID", description = "Whose token to create, or which to revoke.")
-        @Nullable String name;
+        @Parameters(
+                index = "1",
+                arity = "0..1",
+                paramLabel = "USER|ID",
+                description = "Whose token to create, or which to revoke.")
+        @Nullable
+        String name;
 
         @Option(names = "--label", paramLabel = "TEXT", description = "What a new token is for.")
         String label = "";
@@ -85,9 +106,12 @@ final class AdminVerb {
             if (!label.isEmpty()) {
                 throw SortieException.badInput("--label goes with 'create'");
             }
-            List<Token> tokens = action.equals("list") ? client.admin().tokens() : List.of(client.admin().revoke(subject));
+            List<Token> tokens = action.equals("list")
+                    ? client.admin().tokens()
+                    : List.of(client.admin().revoke(subject));
             var table = new TextTable(action.equals("list") ? "ID" : "REVOKED", "USER", "CREATED", "LABEL");
-            tokens.forEach(it -> table.row(it.id(), it.user(), Words.between(it.createdAt(), null) + " ago", it.label()));
+            tokens.forEach(
+                    it -> table.row(it.id(), it.user(), Words.between(it.createdAt(), null) + " ago", it.label()));
             return print(action.equals("list") ? tokens : tokens.get(0), table, terminal);
         }
     }
@@ -101,7 +125,8 @@ final class AdminVerb {
         int execute(Terminal terminal) {
             List<AuditEntry> entries = client.admin().audit(limit);
             var table = new TextTable("TIME", "USER", "ACTION", "TARGET");
-            entries.forEach(it -> table.row(it.at().truncatedTo(ChronoUnit.SECONDS), it.user(), it.action(), it.target()));
+            entries.forEach(
+                    it -> table.row(it.at().truncatedTo(ChronoUnit.SECONDS), it.user(), it.action(), it.target()));
             return print(entries, table, terminal);
         }
     }
@@ -112,7 +137,8 @@ final class AdminVerb {
             throw SortieException.badInput("there is no action '" + action + "'" + Spelling.hint(action, actions));
         }
         if (action.equals("list") != (name == null)) {
-            throw SortieException.badInput(name == null ? "say whom or what to " + action + "; see --help" : "'list' takes no name");
+            throw SortieException.badInput(
+                    name == null ? "say whom or what to " + action + "; see --help" : "'list' takes no name");
         }
         return requireNonNullElse(name, "");
     }

@@ -1,12 +1,14 @@
 package dev.sortie.cli;
 
-import java.io.IOException;
-import dev.sortie.client.SavedLogin;
-import picocli.CommandLine.Command;
-import java.util.Map;
 import dev.sortie.cli.show.Terminal;
+import dev.sortie.client.SavedLogin;
+import java.io.IOException;
+import java.util.Map;
+import picocli.CommandLine.Command;
 
-@Command(description = "Forget the team server, and use this machine's own again. The token stays valid until it is revoked.")
+@Command(
+        description =
+                "Forget the team server, and use this machine's own again. The token stays valid until it is revoked.")
 final class LogoutVerb extends Verb {
     @Override
     int execute(Terminal terminal) throws IOException {

@@ -33,8 +33,26 @@ import picocli.CommandLine.Command;
         })
 public final class Main {
     private static final List<String> VERBS = List.of(
-            "run", "ps", "show", "logs", "why", "wait", "cancel", "retry", "results", "pull", "rm", "gc", "pools",
-            "check", "import", "priority", "login", "logout", "admin", "server");
+            "run",
+            "ps",
+            "show",
+            "logs",
+            "why",
+            "wait",
+            "cancel",
+            "retry",
+            "results",
+            "pull",
+            "rm",
+            "gc",
+            "pools",
+            "check",
+            "import",
+            "priority",
+            "login",
+            "logout",
+            "admin",
+            "server");
 
     static final class Version implements CommandLine.IVersionProvider {
         @Override
@@ -76,11 +94,14 @@ public final class Main {
             if (CommandLine.printHelpIfRequested(parsed)) {
                 return Verb.DONE;
             }
-            CommandLine last = parsed.asCommandLineList().get(parsed.asCommandLineList().size() - 1);
-if (last.getCommand() instanceof Verb verb) { return verb.execute(terminal); }
-last.usage(System.out);
-return first.equals("help") ? Verb.DONE : Verb.BAD_INPUT;
-} catch (CommandLine.ParameterException e) {
+            CommandLine last =
+                    parsed.asCommandLineList().get(parsed.asCommandLineList().size() - 1);
+            if (last.getCommand() instanceof Verb verb) {
+                return verb.execute(terminal);
+            }
+            last.usage(System.out);
+            return first.equals("help") ? Verb.DONE : Verb.BAD_INPUT;
+        } catch (CommandLine.ParameterException e) {
             String hint = e instanceof CommandLine.UnmatchedArgumentException unmatched && unmatched.isUnknownOption()
                     ? Spelling.hint(
                             unmatched.getUnmatched().get(0).replaceAll("=.*", ""),
@@ -122,8 +143,11 @@ return first.equals("help") ? Verb.DONE : Verb.BAD_INPUT;
             case "pools" -> new PoolsVerb();
             case "check" -> new CheckVerb();
             case "import" -> new ImportVerb();
-            case "priority" -> new PriorityVerb(); case "login" -> new LoginVerb(); case "logout" -> new LogoutVerb(); case "admin" -> new AdminVerb();
-case "server" -> new ServerVerb();
+            case "priority" -> new PriorityVerb();
+            case "login" -> new LoginVerb();
+            case "logout" -> new LogoutVerb();
+            case "admin" -> new AdminVerb();
+            case "server" -> new ServerVerb();
             default -> throw new IllegalArgumentException(name);
         };
     }

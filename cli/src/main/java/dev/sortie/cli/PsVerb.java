@@ -1,11 +1,10 @@
 package dev.sortie.cli;
 
-import dev.sortie.model.state.Owner;
-
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
 import dev.sortie.cli.show.Words;
 import dev.sortie.model.api.RunSummary;
+import dev.sortie.model.state.Owner;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -29,8 +28,11 @@ final class PsVerb extends Verb {
         } else {
             var table = new TextTable("RUN", "TEAM", "USER", "STATE", "SUBMITTED", "TIME", "TASKS");
             for (RunSummary run : runs) {
-                boolean shared = !run.team().equals(Owner.NO_TEAM); table.row(
-                        run.id(), shared ? run.team() : null, shared ? run.user() : null,
+                boolean shared = !run.team().equals(Owner.NO_TEAM);
+                table.row(
+                        run.id(),
+                        shared ? run.team() : null,
+                        shared ? run.user() : null,
                         run.state().label(),
                         Words.between(run.submittedAt(), null) + " ago",
                         Words.between(run.submittedAt(), run.endedAt()),

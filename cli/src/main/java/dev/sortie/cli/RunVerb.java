@@ -1,15 +1,14 @@
 package dev.sortie.cli;
 
-import dev.sortie.client.SavedLogin;
-import dev.sortie.client.SortieClient;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.FetchProgress;
 import dev.sortie.cli.show.Previewer;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.client.Reattach;
+import dev.sortie.client.SavedLogin;
 import dev.sortie.client.Snapshot;
+import dev.sortie.client.SortieClient;
 import dev.sortie.client.snapshot.Snapshots;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -93,12 +92,16 @@ final class RunVerb extends Verb {
     boolean dryRun;
 
     @Option(names = "--team", paramLabel = "TEAM", description = "Whose run it is, if you are in several teams.")
-@Nullable String team;
+    @Nullable
+    String team;
 
-@Option(names = "--after", paramLabel = "RUN", description = "Start only once this run has succeeded; cancel if it does not.")
-List<String> after = new ArrayList<>();
+    @Option(
+            names = "--after",
+            paramLabel = "RUN",
+            description = "Start only once this run has succeeded; cancel if it does not.")
+    List<String> after = new ArrayList<>();
 
-@Mixin
+    @Mixin
     StepOptions step;
 
     RunVerb(List<String> command) {
@@ -107,7 +110,8 @@ List<String> after = new ArrayList<>();
 
     @Override
     int execute(Terminal terminal) throws IOException {
-        boolean remote = SavedLogin.find(home).isPresent(); Map<String, String> environment = callersEnvironment();
+        boolean remote = SavedLogin.find(home).isPresent();
+        Map<String, String> environment = callersEnvironment();
         var options = new RunOptions(
                 name -> RunId.generate(name, ThreadLocalRandom.current()),
                 pools,
@@ -129,10 +133,16 @@ List<String> after = new ArrayList<>();
         } else {
             experiment = oneLiner.read(step.name, command, Path.of("").toAbsolutePath(), options);
         }
-        if (remote) { environment.keySet().retainAll(experiment.plan().secrets()); }
-var submitter = new SortieClient.Submitter(environment, team, after.stream().map(it -> client.run(it).id()).toList());
-if (foreign != null && remote) { throw SortieException.badInput("a DPDispatcher submission brings its own machine, which a team server does not take; run 'sortie logout' first"); }
-if (foreign != null) {
+        if (remote) {
+            environment.keySet().retainAll(experiment.plan().secrets());
+        }
+        var submitter = new SortieClient.Submitter(
+                environment, team, after.stream().map(it -> client.run(it).id()).toList());
+        if (foreign != null && remote) {
+            throw SortieException.badInput(
+                    "a DPDispatcher submission brings its own machine, which a team server does not take; run 'sortie logout' first");
+        }
+        if (foreign != null) {
             foreign.notes().stream().limit(MOST_NOTES).forEach(it -> terminal.note("Not used: " + it));
             new ImportedPools(home).add(foreign.pool(), foreign.poolText());
         }

@@ -70,9 +70,10 @@ final class StepOptions {
     String nodes;
 
     @Option(names = "--host", paramLabel = "NAME", description = "The one node of the pool to run on.")
-@Nullable String host;
+    @Nullable
+    String host;
 
-@Option(names = "--time", paramLabel = "LIMIT", description = "Time limit per attempt, such as 90m.")
+    @Option(names = "--time", paramLabel = "LIMIT", description = "Time limit per attempt, such as 90m.")
     @Nullable
     String time;
 
@@ -110,7 +111,8 @@ final class StepOptions {
                 .list("secrets", "--secret", secrets)
                 .set("workspace", "--in-place", inPlace ? "in-place" : null)
                 .set("retries", "--retries", retries)
-                .set("priority", "--priority", priority).entry("resources", "host", "--host", host)
+                .set("priority", "--priority", priority)
+                .entry("resources", "host", "--host", host)
                 .set("tolerate", "--tolerate", tolerate)
                 .set("stragglers", "--stop-stragglers", stopStragglers ? "stop" : null)
                 .entry("resources", "nodes", "--nodes", nodes)

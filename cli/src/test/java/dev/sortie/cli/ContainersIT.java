@@ -33,7 +33,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("testbed")
 class ContainersIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie(() -> "pools: {lab: {type: local, cpus: 2, grace: 2s}}\n");
+    static final Sortie sortie =
+            new Sortie(() -> "pools: {lab: {type: local, cpus: 2, grace: 2s}}\n").holding("tb-docker");
 
     private static String pool(String where, String runtime) {
         String containers = "cpus: 2, containers: {runtime: " + runtime + ", env: {FROM_POOL: set}, mounts: ['"

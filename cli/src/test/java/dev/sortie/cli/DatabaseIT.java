@@ -30,7 +30,7 @@ class DatabaseIT {
     private static final int TASKS = 12;
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Sortie sortie = new Sortie().holding("s3");
 
     /** Names the test's database, its owner and its bucket. */
     private final String name = "t" + Home.newId();

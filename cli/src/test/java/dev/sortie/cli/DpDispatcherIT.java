@@ -109,6 +109,7 @@ class DpDispatcherIT {
             """)
     void overSshEachJobRunsItsGroup(String type, String host, String said, String pattern, String keys)
             throws IOException {
+        sortie.hold(host);
         Disk.publish(
                 sortie.shared.resolve("ssh"),
                 0755,

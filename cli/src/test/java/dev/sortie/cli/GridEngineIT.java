@@ -12,7 +12,7 @@ class GridEngineIT extends BatchContract {
             new Cluster("sge", "tb-sge", "TESTBED_SSH_CONFIG", "partition: all.q", "qsub", "qstat", "qdel");
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie(CLUSTER::config);
+    static final Sortie sortie = new Sortie(CLUSTER::config).holding("tb-sge");
 
     GridEngineIT() {
         super(sortie, CLUSTER);

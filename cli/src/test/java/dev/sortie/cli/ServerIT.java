@@ -148,8 +148,8 @@ class ServerIT {
                 new RunOptions(name -> new RunId("twice-aaaaaa"), List.of(), Map.of(), null, true, Instant.now(), null);
         Experiment experiment = new OneLiner().read(null, List.of("echo once >> $SHARED/ran"), sortie.folder, options);
         Snapshot snapshot = Snapshots.take(experiment.plan(), new Home(sortie.home), sortie.api(), null);
-        sortie.api().submit(experiment.id(), snapshot, sortie.environment);
-        sortie.api().submit(experiment.id(), snapshot, sortie.environment);
+        sortie.api().submit(experiment.id(), snapshot, new SortieClient.Submitter(sortie.environment, null, List.of()));
+        sortie.api().submit(experiment.id(), snapshot, new SortieClient.Submitter(sortie.environment, null, List.of()));
         sortie.run("wait", "twice").ok();
         assertThat(sortie.lines("ran")).containsExactly("once");
     }

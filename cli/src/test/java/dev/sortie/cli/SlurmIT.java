@@ -16,7 +16,7 @@ class SlurmIT extends SlurmContract {
     static final Cluster CLUSTER = slurm("TESTBED_SSH_CONFIG");
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie(CLUSTER::config);
+    static final Sortie sortie = new Sortie(CLUSTER::config).holding("tb-slurm");
 
     SlurmIT() {
         super(sortie, CLUSTER);

@@ -21,8 +21,12 @@ import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.RunState;
 import java.io.File;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -80,6 +84,8 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
     private final Path scratch =
             unchecked(() -> Files.createTempDirectory("sortie-test").toRealPath());
     private final Supplier<String> config;
+    private final List<String> exclusive = new ArrayList<>();
+    private final List<FileChannel> locks = new ArrayList<>();
     final Map<String, String> environment = new HashMap<>();
     Path home = scratch.resolve("home");
     /** Where commands run. */
@@ -97,6 +103,7 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
 
     @Override
     public void beforeEach(ExtensionContext context) throws IOException {
+        exclusive.forEach(this::hold);
         Disk.setMode(scratch, 0755);
         folder = Files.createTempDirectory(scratch, "work");
         shared = Files.createTempDirectory(scratch, "shared");
@@ -108,6 +115,32 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
 
     @Override
     public void afterEach(ExtensionContext context) throws IOException {
+        try {
+            cancelWhatIsLeft();
+        } finally {
+            for (FileChannel lock : locks) {
+                lock.close();
+            }
+            locks.clear();
+        }
+    }
+
+    /** Test classes run side by side. Each test of this one has these parts of the test bed to itself. */
+    Sortie holding(String... parts) {
+        exclusive.addAll(List.of(parts));
+        return this;
+    }
+
+    /** The same for the rest of one test. */
+    void hold(String part) {
+        unchecked(() -> {
+            locks.add(FileChannel.open(
+                    ROOT.resolve("cli/target/" + part + ".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE));
+            return locks.get(locks.size() - 1).lock();
+        });
+    }
+
+    private void cancelWhatIsLeft() throws IOException {
         if (Files.exists(home.resolve("sortie.db"))) {
             configure(config.get());
             if (new LocalServer(new Home(home)).find().isEmpty()) {
@@ -320,6 +353,14 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
     /** A time for {@code sleep} that no other process has. */
     static String longSleep() {
         return "600." + ThreadLocalRandom.current().nextLong(1_000_000_000L, 9_999_999_999L);
+    }
+
+    static int freePort() {
+        return unchecked(() -> {
+            try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+                return socket.getLocalPort();
+            }
+        });
     }
 
     static void until(Callable<Boolean> condition) {

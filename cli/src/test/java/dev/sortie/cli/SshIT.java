@@ -28,7 +28,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("testbed")
 class SshIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie(() -> lab("tb-one, tb-two", "cpus: 1"));
+    static final Sortie sortie = new Sortie(() -> lab("tb-one, tb-two", "cpus: 1")).holding("tb-extra");
 
     private static String[] onLab(String... arguments) {
         return Stream.concat(Stream.of("--pool", "lab", "--env", "SHARED=" + sortie.shared), Arrays.stream(arguments))

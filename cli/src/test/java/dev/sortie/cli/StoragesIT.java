@@ -13,7 +13,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("testbed")
 class StoragesIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Sortie sortie = new Sortie().holding("s3");
 
     private static void roundTrip(String storage, String megabytes) {
         sortie.experiment("""

@@ -1,12 +1,12 @@
 package dev.sortie.client;
 
-import dev.sortie.model.api.User;
+import dev.sortie.client.Transport.Route;
 import dev.sortie.model.api.AuditEntry;
-import java.util.List;
-import java.time.Instant;
 import dev.sortie.model.api.Token;
 import dev.sortie.model.api.UsageRow;
-import dev.sortie.client.Transport.Route;
+import dev.sortie.model.api.User;
+import java.time.Instant;
+import java.util.List;
 
 /** A team server's users, tokens, audit log and use. All but the use needs an admin. */
 public final class AdminClient {
@@ -48,6 +48,12 @@ public final class AdminClient {
 
     /** Use is kept by the hour, and the hours that hold these times are included. */
     public List<UsageRow> usage(Instant from, Instant to) {
-        return List.of(transport.json("GET", new Route("usage").with("from_millis", Math.max(0, from.toEpochMilli())).with("to_millis", Math.max(0, to.toEpochMilli())), null, UsageRow[].class));
+        return List.of(transport.json(
+                "GET",
+                new Route("usage")
+                        .with("from_millis", Math.max(0, from.toEpochMilli()))
+                        .with("to_millis", Math.max(0, to.toEpochMilli())),
+                null,
+                UsageRow[].class));
     }
 }

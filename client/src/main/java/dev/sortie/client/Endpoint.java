@@ -1,15 +1,15 @@
 package dev.sortie.client;
 
-import org.jspecify.annotations.Nullable;
-import javax.net.ssl.SSLSocketFactory;
-
 import java.io.IOException;
 import java.net.URI;
+import javax.net.ssl.SSLSocketFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Where a server is, the token that it takes, and what to trust in place of Java's own certificates. */
 public record Endpoint(URI url, String token, @Nullable SSLSocketFactory trust) {
-public Endpoint(URI url, String token) { this(url, token, null); }
-
+    public Endpoint(URI url, String token) {
+        this(url, token, null);
+    }
 
     /** Finds a server. It is asked again whenever the server could not be reached. */
     public interface Source {

@@ -1,7 +1,5 @@
 package dev.sortie.client;
 
-import dev.sortie.model.plan.Origin;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -15,6 +13,7 @@ import dev.sortie.model.Tree;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
+import dev.sortie.model.plan.Origin;
 import dev.sortie.model.state.TaskState;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -43,19 +42,30 @@ public final class Pull {
     }
 
     private final SortieClient client;
-    private final RunView run; private final boolean own;
+    private final RunView run;
+    private final boolean own;
     private final List<TaskId> fetched = new ArrayList<>();
     private final List<String> conflicts = new ArrayList<>();
     private int files;
 
     public Pull(SortieClient client, RunView run) {
         this.client = client;
-        this.run = run; own = run.user().equals(client.me().name()); }
+        this.run = run;
+        own = run.user().equals(client.me().name());
+    }
 
-/** Whether it is the caller's run. The folders that anyone else's names are never written to. */
-public boolean own() { return own; }
+    /** Whether it is the caller's run. The folders that anyone else's names are never written to. */
+    public boolean own() {
+        return own;
+    }
 
-private Path out(@Nullable Path other) { return other != null ? other.toAbsolutePath() : own ? Path.of(run.out()) : Path.of(Origin.RESULTS_FOLDER, run.id().text()).toAbsolutePath(); }
+    private Path out(@Nullable Path other) {
+        return other != null
+                ? other.toAbsolutePath()
+                : own
+                        ? Path.of(run.out())
+                        : Path.of(Origin.RESULTS_FOLDER, run.id().text()).toAbsolutePath();
+    }
 
     /** Into a results folder or, given null, to where the run delivers. */
     public Pulled toFolder(@Nullable Path other) {
@@ -173,7 +183,9 @@ private Path out(@Nullable Path other) { return other != null ? other.toAbsolute
     }
 
     private Pulled done(Path to) {
-        if (own) { client.delivered(run.id(), fetched); }
+        if (own) {
+            client.delivered(run.id(), fetched);
+        }
         return new Pulled(run.id(), to.toString(), fetched.size(), files, conflicts);
     }
 }

@@ -7,7 +7,6 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.state.RunState;
-import java.util.Map;
 import java.util.Optional;
 
 /** Submits a plan only if it has not been submitted before, as DPDispatcher does. */

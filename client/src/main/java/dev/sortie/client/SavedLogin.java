@@ -1,26 +1,27 @@
 package dev.sortie.client;
 
-import dev.sortie.files.Home;
-import java.net.URI;
-import dev.sortie.model.Json;
-import org.jspecify.annotations.Nullable;
-import java.security.GeneralSecurityException;
-import java.io.IOException;
-import java.security.KeyStore;
-import dev.sortie.model.Address;
-import dev.sortie.files.Disk;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.io.ByteArrayInputStream;
-import dev.sortie.model.SortieException;
-import java.nio.file.Files;
-import static java.util.Objects.requireNonNullElse;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.files.Disk;
+import dev.sortie.files.Home;
+import dev.sortie.model.Address;
+import dev.sortie.model.Json;
+import dev.sortie.model.SortieException;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
+import java.util.Optional;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManagerFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The team server that a home's commands talk to.
@@ -30,11 +31,14 @@ import javax.net.ssl.TrustManagerFactory;
 public record SavedLogin(String url, String token, @Nullable String authority) {
     public SavedLogin {
         Address address = Address.parse(url);
-        if (!url.matches("https?://[\\w.:\\[\\]-]+(/[\\w./-]*)?") || (address.scheme().equals("http") && !Address.isLoopback(address.host()))) {
-            throw SortieException.badInput("a server's address is https://HOST[:PORT]; plain http:// would show the token, and is only for this machine");
+        if (!url.matches("https?://[\\w.:\\[\\]-]+(/[\\w./-]*)?")
+                || (address.scheme().equals("http") && !Address.isLoopback(address.host()))) {
+            throw SortieException.badInput(
+                    "a server's address is https://HOST[:PORT]; plain http:// would show the token, and is only for this machine");
         }
         if (!token.matches("[\\w.-]+")) {
-            throw SortieException.badInput("that is not a token; an admin makes one with 'sortie admin token create USER'");
+            throw SortieException.badInput(
+                    "that is not a token; an admin makes one with 'sortie admin token create USER'");
         }
         url = url.replaceAll("/+$", "");
     }
@@ -45,7 +49,9 @@ public record SavedLogin(String url, String token, @Nullable String authority) {
         if (url != null && !url.isEmpty()) {
             return Optional.of(new SavedLogin(url, requireNonNullElse(System.getenv("SORTIE_TOKEN"), ""), null));
         }
-        return Files.exists(file(home)) ? Optional.of(Json.MAPPER.readValue(file(home).toFile(), SavedLogin.class)) : Optional.empty();
+        return Files.exists(file(home))
+                ? Optional.of(Json.MAPPER.readValue(file(home).toFile(), SavedLogin.class))
+                : Optional.empty();
     }
 
     /** Whether there was one. */
@@ -75,7 +81,8 @@ public record SavedLogin(String url, String token, @Nullable String authority) {
         try {
             var store = KeyStore.getInstance("PKCS12");
             store.load(null, null);
-            for (Certificate certificate : CertificateFactory.getInstance("X.509").generateCertificates(new ByteArrayInputStream(pem.getBytes(UTF_8)))) {
+            for (Certificate certificate : CertificateFactory.getInstance("X.509")
+                    .generateCertificates(new ByteArrayInputStream(pem.getBytes(UTF_8)))) {
                 store.setCertificateEntry("authority" + store.size(), certificate);
             }
             var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());

@@ -1,7 +1,5 @@
 package dev.sortie.client;
 
-import dev.sortie.model.api.User;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.client.Transport.Route;
@@ -25,6 +23,7 @@ import dev.sortie.model.api.Submission;
 import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
+import dev.sortie.model.api.User;
 import java.io.BufferedReader;
 import java.io.EOFException;
 import java.io.IOException;
@@ -45,19 +44,25 @@ public final class SortieClient {
     private static final int HASHES_PER_REQUEST = 20_000;
 
     /**
- * Who submits a run, and when it is to start.
- *
- * @param environment the shell's; a team server takes only the run's secrets from it
- * @param team needed only by a member of several
- * @param after the runs that must succeed first
- */
-public record Submitter(Map<String, String> environment, @Nullable String team, List<RunId> after) {
- Submission of(Snapshot snapshot) { return new Submission(snapshot.plan(), environment, team, after); }
+     * Who submits a run, and when it is to start.
+     *
+     * @param environment the shell's; a team server takes only the run's secrets from it
+     * @param team needed only by a member of several
+     * @param after the runs that must succeed first
+     */
+    public record Submitter(
+            Map<String, String> environment, @Nullable String team, List<RunId> after) {
+        Submission of(Snapshot snapshot) {
+            return new Submission(snapshot.plan(), environment, team, after);
+        }
 
- @Override public String toString() { return "Submitter for " + team; }
-}
+        @Override
+        public String toString() {
+            return "Submitter for " + team;
+        }
+    }
 
-private final Transport transport;
+    private final Transport transport;
 
     public SortieClient(Endpoint.Source server) {
         transport = new Transport(server);
@@ -72,11 +77,15 @@ private final Transport transport;
         return transport.json("POST", new Route("server", "stop"), null, ServerStatus.class);
     }
 
-    public User me() { return transport.json("GET", new Route("me"), null, User.class); }
+    public User me() {
+        return transport.json("GET", new Route("me"), null, User.class);
+    }
 
-public AdminClient admin() { return new AdminClient(transport); }
+    public AdminClient admin() {
+        return new AdminClient(transport);
+    }
 
-public List<PoolView> pools() {
+    public List<PoolView> pools() {
         return List.of(transport.json("GET", new Route("pools"), null, PoolView[].class));
     }
 
@@ -108,15 +117,13 @@ public List<PoolView> pools() {
     /** Uploads what the server lacks of the snapshot, and starts the run. Safe to repeat with the same id. */
     public RunView submit(RunId id, Snapshot snapshot, Submitter submitter) {
         upload(id, snapshot, snapshot.hashes());
-        return transport.json(
-                "PUT", new Route("runs", id), submitter.of(snapshot), RunView.class);
+        return transport.json("PUT", new Route("runs", id), submitter.of(snapshot), RunView.class);
     }
 
     /** What {@link #submit} would do. Only the lists of files are sent. */
     public Preview preview(RunId id, Snapshot snapshot, Submitter submitter) {
         upload(id, snapshot, snapshot.listHashes());
-        return transport.json(
-                "POST", new Route("runs", id, "preview"), submitter.of(snapshot), Preview.class);
+        return transport.json("POST", new Route("runs", id, "preview"), submitter.of(snapshot), Preview.class);
     }
 
     /** The newest runs and all unfinished ones, newest first. A limit of 0 lists all. */
@@ -194,9 +201,15 @@ public List<PoolView> pools() {
     }
 
     /** Changes the priority of the queued tasks of a step or, given null, of all steps. */
-public RunView prioritize(String run, @Nullable String step, int priority) { return transport.json("POST", new Route("runs", run, "priority").with("step", step).with("priority", priority), null, RunView.class); }
+    public RunView prioritize(String run, @Nullable String step, int priority) {
+        return transport.json(
+                "POST",
+                new Route("runs", run, "priority").with("step", step).with("priority", priority),
+                null,
+                RunView.class);
+    }
 
-/** Runs the failed, cancelled and skipped tasks again, from the same snapshot. */
+    /** Runs the failed, cancelled and skipped tasks again, from the same snapshot. */
     public RunView retry(String run) {
         return transport.json("POST", new Route("runs", run, "retry"), null, RunView.class);
     }

@@ -1,6 +1,4 @@
 package dev.sortie.client;
-import javax.net.ssl.HttpsURLConnection;
-import javax.net.ssl.SSLHandshakeException;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -17,6 +15,8 @@ import java.net.Proxy;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.util.concurrent.TimeUnit;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Transport {
     private static final int TRIES = 5;
-/** How often a request waits for the server's limit on the rate. */
-private static final int MOST_SLOWED = 120;
+    /** How often a request waits for the server's limit on the rate. */
+    private static final int MOST_SLOWED = 120;
 
     private static final int CONNECT_MILLIS = 10_000;
     private static final int READ_MILLIS = 600_000;
@@ -82,17 +82,24 @@ private static final int MOST_SLOWED = 120;
     }
 
     <T> T send(String method, Route route, Disk.@Nullable Content body, Reply<T> reply) {
-        int slowed = 0; for (int tries = 1; ; tries++) {
+        int slowed = 0;
+        for (int tries = 1; ; tries++) {
             Endpoint target = endpoint();
             try {
                 return reply.read(request(target, method, route, body));
             } catch (SortieException e) {
- if (e.code() != SortieException.Code.TOO_MANY_REQUESTS || ++slowed > MOST_SLOWED) { throw e; }
- tries--;
- java.util.concurrent.locks.LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(250));
-} catch (SSLHandshakeException e) {
- throw new SortieException(SortieException.Code.UNAVAILABLE, "the certificate of " + target + " is not trusted (" + e.getMessage() + "); if it is your own, give it to 'sortie login --ca FILE'", e);
-} catch (IOException e) {
+                if (e.code() != SortieException.Code.TOO_MANY_REQUESTS || ++slowed > MOST_SLOWED) {
+                    throw e;
+                }
+                tries--;
+                java.util.concurrent.locks.LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(250));
+            } catch (SSLHandshakeException e) {
+                throw new SortieException(
+                        SortieException.Code.UNAVAILABLE,
+                        "the certificate of " + target + " is not trusted (" + e.getMessage()
+                                + "); if it is your own, give it to 'sortie login --ca FILE'",
+                        e);
+            } catch (IOException e) {
                 endpoint = null;
                 if (tries == TRIES) {
                     throw new SortieException(
@@ -120,8 +127,10 @@ private static final int MOST_SLOWED = 120;
             throws IOException {
         var connection = (HttpURLConnection)
                 URI.create(target.url() + route.text.toString()).toURL().openConnection(Proxy.NO_PROXY);
-        if (connection instanceof HttpsURLConnection secure && target.trust() != null) { secure.setSSLSocketFactory(target.trust()); }
-connection.setRequestMethod(method);
+        if (connection instanceof HttpsURLConnection secure && target.trust() != null) {
+            secure.setSSLSocketFactory(target.trust());
+        }
+        connection.setRequestMethod(method);
         connection.setConnectTimeout(CONNECT_MILLIS);
         connection.setReadTimeout(READ_MILLIS);
         connection.setInstanceFollowRedirects(false);

@@ -33,5 +33,7 @@ public record Address(
                 requireNonNullElse(parts.group(5), ""));
     }
 
-public static boolean isLoopback(String host) { return host.matches("(?i)localhost|127(\\.\\d{1,3}){3}|\\[?::1]?"); }
+    public static boolean isLoopback(String host) {
+        return host.matches("(?i)localhost|127(\\.\\d{1,3}){3}|\\[?::1]?");
+    }
 }

@@ -25,7 +25,8 @@ public record Resources(
         long memory,
         long disk,
         long seconds,
-        int nodes, @Nullable String host) {
+        int nodes,
+        @Nullable String host) {
     public static final List<String> KEYS =
             List.of("cpus", "gpus", "gpu_type", "gpu_memory", "memory", "disk", "time", "nodes", "host");
     /** The variables that tell libraries how many CPUs a task has. */
@@ -58,7 +59,8 @@ public record Resources(
                 size.apply("memory"),
                 size.apply("disk"),
                 Optional.ofNullable(texts.get("time")).map(Quantities::seconds).orElse(0L),
-                count.apply("nodes"), texts.get("host"));
+                count.apply("nodes"),
+                texts.get("host"));
     }
 
     /** It may end up in a batch script's directive. */

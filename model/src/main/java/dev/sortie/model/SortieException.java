@@ -13,8 +13,9 @@ public final class SortieException extends RuntimeException {
         /** The request is sound, but not in the state that things are in. */
         CONFLICT,
         UNAUTHORIZED,
-/** The caller is known, and may not do this. */
-FORBIDDEN, TOO_MANY_REQUESTS,
+        /** The caller is known, and may not do this. */
+        FORBIDDEN,
+        TOO_MANY_REQUESTS,
         /** The server or its disk can't serve now. Trying again may help. */
         UNAVAILABLE,
         INTERNAL

@@ -26,7 +26,9 @@ public record Tree(List<Entry> entries) {
             long size,
             int mode,
             @Nullable String link) {
-        public Entry { mode &= 0777; if (!path.isEmpty() && !isInside(path)) {
+        public Entry {
+            mode &= 0777;
+            if (!path.isEmpty() && !isInside(path)) {
                 throw SortieException.badInput("the path '" + path + "' does not stay inside its folder");
             }
         }
@@ -75,9 +77,13 @@ public record Tree(List<Entry> entries) {
         Set<String> leaves =
                 entries.stream().filter(it -> !it.isFolder()).map(Entry::path).collect(Collectors.toSet());
         for (int i = 1; i < entries.size(); i++) {
- if (entries.get(i).path().equals(entries.get(i - 1).path()) || entries.get(i - 1).path().isEmpty()) { throw SortieException.badInput("can't hold '" + entries.get(i).path() + "' beside another entry that takes its place"); }
-}
-for (Entry entry : entries) {
+            if (entries.get(i).path().equals(entries.get(i - 1).path())
+                    || entries.get(i - 1).path().isEmpty()) {
+                throw SortieException.badInput(
+                        "can't hold '" + entries.get(i).path() + "' beside another entry that takes its place");
+            }
+        }
+        for (Entry entry : entries) {
             for (int slash = entry.path().indexOf('/');
                     slash > 0;
                     slash = entry.path().indexOf('/', slash + 1)) {

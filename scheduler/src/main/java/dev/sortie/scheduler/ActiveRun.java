@@ -1,7 +1,5 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.Owner;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.AttemptId;
@@ -9,6 +7,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.StoredRun;
@@ -69,9 +68,11 @@ final class ActiveRun {
         return record.id();
     }
 
-    Owner owner() { return record.terms().owner(); }
+    Owner owner() {
+        return record.terms().owner();
+    }
 
-StepQueue queue(String step) {
+    StepQueue queue(String step) {
         return requireNonNull(queues.get(step));
     }
 
@@ -84,7 +85,11 @@ StepQueue queue(String step) {
         if (step.uniform && !step.lanes.isEmpty()) {
             return step.lanes.values().iterator().next();
         }
-        var key = new StepQueue.LaneKey(Shape.of(graph, task, owner()), record.terms().priorities().getOrDefault(task.step(), graph.job(task).priority()));
+        var key = new StepQueue.LaneKey(
+                Shape.of(graph, task, owner()),
+                record.terms()
+                        .priorities()
+                        .getOrDefault(task.step(), graph.job(task).priority()));
         int serial = step.lanes.size();
         return step.lanes.computeIfAbsent(key, it -> new Lane(this, step, it.shape(), it.priority(), serial));
     }

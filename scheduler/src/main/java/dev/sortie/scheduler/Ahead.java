@@ -1,9 +1,9 @@
 package dev.sortie.scheduler;
 
-import java.util.Set;
-import java.util.List;
 import dev.sortie.model.state.Pool;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
 
 /** Offers short tasks behind a seat's running attempt, so that a slot need not wait for a commit between two of them. */
 final class Ahead {
@@ -25,14 +25,23 @@ final class Ahead {
 
     /** Queues tasks of the lane that is next in a pool on the seats that it already has there. */
     void offer(Lane next, Pool pool, long now) {
-        int depth = next.busyMillis < 0 ? 1 : 1 + (int) Math.min(MOST_AHEAD, AHEAD_MILLIS / Math.max(1, next.busyMillis));
+        int depth =
+                next.busyMillis < 0 ? 1 : 1 + (int) Math.min(MOST_AHEAD, AHEAD_MILLIS / Math.max(1, next.busyMillis));
         if (depth == 1) {
             return;
         }
-        List<NodeLoad.SeatUse> moved = next.moved.stream().filter(it -> it.load.pool.equals(pool.name())).toList();
+        List<NodeLoad.SeatUse> moved = next.moved.stream()
+                .filter(it -> it.load.pool.equals(pool.name()))
+                .toList();
         moved.forEach(next.moved::remove);
         // Topping up only half-empty seats lets one commit serve many tasks.
-        List<NodeLoad.SeatUse> open = moved.stream().filter(use -> next.equals(use.lane) && !stalled(use, now) && use.load.node != null && use.load.closed() == null && use.attempts.size() <= (depth + 1) / 2).toList();
+        List<NodeLoad.SeatUse> open = moved.stream()
+                .filter(use -> next.equals(use.lane)
+                        && !stalled(use, now)
+                        && use.load.node != null
+                        && use.load.closed() == null
+                        && use.attempts.size() <= (depth + 1) / 2)
+                .toList();
         for (int level = 1; level < depth; level++) {
             for (NodeLoad.SeatUse use : open) {
                 if (use.attempts.size() <= level && !next.tasks.isEmpty()) {
@@ -52,7 +61,10 @@ final class Ahead {
                     withQueue.remove(use);
                 } else if (stalled(use, now)) {
                     use.lane = null;
-                    use.attempts.stream().skip(1).toList().forEach(id -> attempts.apply(attempts.get(id), Lifecycle.Signal.RECALL, null, now));
+                    use.attempts.stream()
+                            .skip(1)
+                            .toList()
+                            .forEach(id -> attempts.apply(attempts.get(id), Lifecycle.Signal.RECALL, null, now));
                 }
             }
         }

@@ -1,13 +1,12 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.Amount;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
+import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Failure;
@@ -211,13 +210,13 @@ final class Attempts {
             run.current.remove(attempt.task(), attempt.id());
         }
         Lane lane = run.lane(attempt.task());
-capacity.update(attempt, lane, now);
-if (attempt.phase().ended() && attempt.started()) {
-  // The node's clock gave both times, and may be set differently.
-  long millis = Math.min(attempt.endedAt() - attempt.startedAt(), now - attempt.offeredAt());
-  long end = Math.min(attempt.endedAt(), now);
-  outbox.use(run.owner(), attempt.pool(), Amount.of(lane.shape.resources()), end - millis, end);
-}
+        capacity.update(attempt, lane, now);
+        if (attempt.phase().ended() && attempt.started()) {
+            // The node's clock gave both times, and may be set differently.
+            long millis = Math.min(attempt.endedAt() - attempt.startedAt(), now - attempt.offeredAt());
+            long end = Math.min(attempt.endedAt(), now);
+            outbox.use(run.owner(), attempt.pool(), Amount.of(lane.shape.resources()), end - millis, end);
+        }
     }
 
     ActiveRun runOf(Attempt attempt) {

@@ -1,28 +1,28 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.Phase;
-import java.util.Optional;
 import dev.sortie.model.AttemptId;
-import java.util.LinkedHashMap;
-import java.util.function.Consumer;
-import java.util.Comparator;
-import dev.sortie.model.state.Pool;
-import dev.sortie.model.state.Attempt;
-import java.util.Set;
-import java.util.List;
-import java.util.Collection;
-import java.util.StringJoiner;
-import java.util.HashMap;
 import dev.sortie.model.Quantities;
-import java.util.TreeMap;
-import dev.sortie.model.state.Amount;
-import dev.sortie.model.state.Seat;
-import java.util.LinkedHashSet;
-import java.util.Map;
 import dev.sortie.model.Resources;
-import java.util.Objects;
-import java.util.Collections;
+import dev.sortie.model.state.Amount;
+import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Phase;
+import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.Seat;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /** The pools, and what is held on their nodes. */
 final class Capacity {
@@ -46,14 +46,18 @@ final class Capacity {
         }
         var listed = new HashMap<NodeLoad, Node>();
         next.forEach(pool -> pool.nodes().forEach(node -> listed.put(load(pool.name(), node.name()), node)));
-        indexes.values().forEach(index -> index.loads.values().forEach(load -> {
-            if (!Objects.equals(load.node, listed.get(load))) {
-                load.describe(listed.get(load));
-                index.refile(load, true);
-            }
-        }));
-        shares.total = next.stream().filter(it -> it.queue() == null).flatMap(it -> it.nodes().stream())
-                .map(it -> new Amount(it.cpus(), (long) it.gpus().size() * Resources.WHOLE_GPU, it.memory())).reduce(Amount.NONE, Amount::plus);
+        indexes.values()
+                .forEach(index -> index.loads.values().forEach(load -> {
+                    if (!Objects.equals(load.node, listed.get(load))) {
+                        load.describe(listed.get(load));
+                        index.refile(load, true);
+                    }
+                }));
+        shares.total = next.stream()
+                .filter(it -> it.queue() == null)
+                .flatMap(it -> it.nodes().stream())
+                .map(it -> new Amount(it.cpus(), (long) it.gpus().size() * Resources.WHOLE_GPU, it.memory()))
+                .reduce(Amount.NONE, Amount::plus);
     }
 
     Collection<Pool> pools() {
@@ -74,7 +78,9 @@ final class Capacity {
 
     /** By name. */
     List<NodeLoad> loads(String pool) {
-        return index(pool).loads.values().stream().sorted(Comparator.comparing(it -> it.name)).toList();
+        return index(pool).loads.values().stream()
+                .sorted(Comparator.comparing(it -> it.name))
+                .toList();
     }
 
     /** Changes whether a node can be asked or used. */
@@ -96,8 +102,15 @@ final class Capacity {
     /** Whether a pool that places work itself has room for one more offer. */
     boolean takesOffer(Lane lane, Pool pool) {
         Pool.Queue queue = pool.queue();
-        return queue != null && unclaimed.getOrDefault(new Source(pool.name(), lane), Set.of()).size() < queue.offers() && lane.shape.couldFit(pool)
-                && pool.nodes().stream().anyMatch(it -> load(pool.name(), it.name()).closed() == null && lane.shape.resources().disk() <= it.freeDisk());
+        return queue != null
+                && unclaimed
+                                .getOrDefault(new Source(pool.name(), lane), Set.of())
+                                .size()
+                        < queue.offers()
+                && lane.shape.couldFit(pool)
+                && pool.nodes().stream()
+                        .anyMatch(it -> load(pool.name(), it.name()).closed() == null
+                                && lane.shape.resources().disk() <= it.freeDisk());
     }
 
     /** The offers that wait for a pool to place them. */
@@ -122,7 +135,8 @@ final class Capacity {
             use.attempts.add(attempt.id());
             if (use.attempts.size() == 1 || attempt.phase() == Phase.RUNNING) {
                 use.movedAt = now;
-                use.until = lane.shape.endsBy(attempt.started() ? Math.min(attempt.startedAt(), now) : now, use.attempts.size());
+                use.until = lane.shape.endsBy(
+                        attempt.started() ? Math.min(attempt.startedAt(), now) : now, use.attempts.size());
             }
         } else if (use != null && use.attempts.remove(attempt.id())) {
             use.movedAt = now;
@@ -141,7 +155,8 @@ final class Capacity {
         var offers = new StringJoiner("; ");
         for (String name : shape.pools()) {
             Pool pool = pools.get(name);
-            Optional<String> why = pool == null ? Optional.of("there is no pool '" + name + "' in the config")
+            Optional<String> why = pool == null
+                    ? Optional.of("there is no pool '" + name + "' in the config")
                     : shape.couldFit(pool) ? shares.overQuota(shape, name, true) : Optional.of(tooSmall(pool, shape));
             if (why.isEmpty()) {
                 return why;
@@ -155,18 +170,33 @@ final class Capacity {
         String named = "pool '" + pool.name() + "'";
         Pool.Queue queue = pool.queue();
         if (pool.nodes().stream().anyMatch(shape::couldFit)) {
-            return named + " " + (queue == null ? "gives a task one node"
-                    : queue.seconds() > 0 && shape.resources().seconds() > queue.seconds() ? "allows at most " + Quantities.formatSeconds((double) queue.seconds())
-                    : "has " + Quantities.count(queue.nodes(), "node"));
+            return named + " "
+                    + (queue == null
+                            ? "gives a task one node"
+                            : queue.seconds() > 0 && shape.resources().seconds() > queue.seconds()
+                                    ? "allows at most " + Quantities.formatSeconds((double) queue.seconds())
+                                    : "has " + Quantities.count(queue.nodes(), "node"));
         }
         List<Node> permitted = pool.nodes().stream().filter(shape::permittedOn).toList();
-        Node largest = permitted.stream().max(Comparator.comparingInt((Node it) -> shape.usableGpus(it).size()).thenComparingInt(it -> it.gpus().size()).thenComparingInt(Node::cpus).thenComparingLong(Node::memory)).orElse(null);
+        Node largest = permitted.stream()
+                .max(Comparator.comparingInt((Node it) -> shape.usableGpus(it).size())
+                        .thenComparingInt(it -> it.gpus().size())
+                        .thenComparingInt(Node::cpus)
+                        .thenComparingLong(Node::memory))
+                .orElse(null);
         if (largest == null) {
-            return named + " has no node " + (shape.resources().host() == null ? "" : "named " + shape.resources().host() + " ") + "that takes "
-                    + (shape.resources().milliGpus() == 0 ? "tasks without GPUs" : "tasks") + (shape.owner().hasTeam() ? " of team " + shape.owner().team() : "");
+            return named + " has no node "
+                    + (shape.resources().host() == null
+                            ? ""
+                            : "named " + shape.resources().host() + " ") + "that takes "
+                    + (shape.resources().milliGpus() == 0 ? "tasks without GPUs" : "tasks")
+                    + (shape.owner().hasTeam() ? " of team " + shape.owner().team() : "");
         }
-        return "the largest node of " + named + (permitted.size() < pool.nodes().size() ? " that it may use" : "") + " has " + largest.describe()
-                + (shape.visibleGpus() != null && largest.followsShell() ? ", and CUDA_VISIBLE_DEVICES allows only " + shape.visibleGpus() : "");
+        return "the largest node of " + named + (permitted.size() < pool.nodes().size() ? " that it may use" : "")
+                + " has " + largest.describe()
+                + (shape.visibleGpus() != null && largest.followsShell()
+                        ? ", and CUDA_VISIBLE_DEVICES allows only " + shape.visibleGpus()
+                        : "");
     }
 
     private void updateUnseated(Attempt attempt, Lane lane) {

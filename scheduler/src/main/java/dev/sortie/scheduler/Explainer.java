@@ -18,24 +18,24 @@ import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.TaskState;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Answers, from the scheduler's state, why a task has not ended and who holds what. */
 public final class Explainer {
     private final Map<RunId, ActiveRun> runs;
     private final ReadyQueue queue;
     private final Capacity capacity;
-    private final Attempts attempts; private final Waits waits;
+    private final Attempts attempts;
+    private final Waits waits;
 
-    Explainer(Map<RunId, ActiveRun> runs, ReadyQueue queue, Capacity capacity, Attempts attempts, Placement placement) { waits = new Waits(queue, capacity, attempts, placement); this.runs = runs;
+    Explainer(Map<RunId, ActiveRun> runs, ReadyQueue queue, Capacity capacity, Attempts attempts, Placement placement) {
+        waits = new Waits(queue, capacity, attempts, placement);
+        this.runs = runs;
         this.queue = queue;
         this.capacity = capacity;
         this.attempts = attempts;
@@ -44,7 +44,15 @@ public final class Explainer {
     /** Why a task is waiting or was skipped. */
     public static Reason dependency(RunId run, Progress progress, TaskId task) {
         boolean skipped = progress.state(task) == TaskState.SKIPPED;
-if (!skipped && !progress.awaited().isEmpty()) { return new Reason(task, 1, TaskState.WAITING, Code.DEPENDENCY, "waits for the run " + progress.awaited().get(0), "it starts once that has succeeded"); }
+        if (!skipped && !progress.awaited().isEmpty()) {
+            return new Reason(
+                    task,
+                    1,
+                    TaskState.WAITING,
+                    Code.DEPENDENCY,
+                    "waits for the run " + progress.awaited().get(0),
+                    "it starts once that has succeeded");
+        }
         Predicate<TaskState> blocks = state -> !state.successful() && state.ended() == skipped;
         for (Need need : progress.graph().needs(task)) {
             Optional<TaskId> blocker = need.whole()
@@ -86,9 +94,10 @@ if (!skipped && !progress.awaited().isEmpty()) { return new Reason(task, 1, Task
         if (attempt != null) {
             return attempted(attempts.get(attempt), run.progress.state(task), now);
         }
-        return waits.of(run.lane(task), task, now); }
+        return waits.of(run.lane(task), task, now);
+    }
 
-/** What stops a run's ready tasks that waiting alone will not cure. */
+    /** What stops a run's ready tasks that waiting alone will not cure. */
     public List<String> problems(RunId id) {
         var problems = new LinkedHashSet<String>();
         queue.lanes().filter(lane -> lane.run.id().equals(id)).limit(100).forEach(lane -> {
@@ -104,7 +113,10 @@ if (!skipped && !progress.awaited().isEmpty()) { return new Reason(task, 1, Task
                         pool.name(),
                         pool.type(),
                         queue.unchecked(pool.name())
-                                + capacity.offers().entrySet().stream().filter(it -> it.getKey().pool().equals(pool.name())).mapToLong(it -> it.getValue().size()).sum()
+                                + capacity.offers().entrySet().stream()
+                                        .filter(it -> it.getKey().pool().equals(pool.name()))
+                                        .mapToLong(it -> it.getValue().size())
+                                        .sum()
                                 + queue.lanes()
                                         .filter(it -> it.shape.pools().contains(pool.name()))
                                         .mapToLong(it -> it.tasks.size())
@@ -188,10 +200,4 @@ if (!skipped && !progress.awaited().isEmpty()) { return new Reason(task, 1, Task
                         + Quantities.formatSeconds(Math.max(0, now - attempt.startedAt()) / 1000.0);
         return new Reason(task, 1, state, Code.RUNNING, doing, null);
     }
-
-
-
-
-
-
 }

@@ -1,10 +1,9 @@
 package dev.sortie.scheduler;
 
+import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.LinkedHashSet;
-
-import java.util.Comparator;
 
 /** The ready tasks of one step that have the same shape and priority. */
 final class Lane {
@@ -22,14 +21,15 @@ final class Lane {
     final int priority;
     final NumberSet tasks = new NumberSet();
     /** Names for the files that all its tasks start with. */
-final List<String> inputs;
-/** Its seats that have been made or have moved on since they were last topped up. */
-final Set<NodeLoad.SeatUse> moved = new LinkedHashSet<>();
+    final List<String> inputs;
+    /** Its seats that have been made or have moved on since they were last topped up. */
+    final Set<NodeLoad.SeatUse> moved = new LinkedHashSet<>();
 
-private final int serial;
-/** Since when it has had tasks, and when one of them was last placed. */
-long readySince;
-long movedAt;
+    private final int serial;
+    /** Since when it has had tasks. */
+    long readySince;
+    /** Since when its next task has been its user's first and found no room; 0 if it has not. */
+    long stalledSince;
 
     /** How long its recent tasks kept a seat busy; negative until one has ended. */
     double busyMillis = -1;
@@ -39,7 +39,8 @@ long movedAt;
         this.step = step;
         this.shape = shape;
         this.priority = priority;
-        this.serial = serial; inputs = step.inputs;
+        this.serial = serial;
+        inputs = step.inputs;
     }
 
     void took(long millis) {

@@ -1,23 +1,24 @@
 package dev.sortie.scheduler;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.function.Predicate;
-import java.util.Set;
-import java.util.List;
-import java.util.HashMap;
-import java.util.TreeMap;
-import java.util.Iterator;
-import java.util.stream.Stream;
-import dev.sortie.model.state.Seat;
-import java.util.LinkedHashSet;
-import java.util.Map;
-import dev.sortie.model.state.Gpu;
-import dev.sortie.model.Resources;
-import dev.sortie.model.state.Node;
 import static java.util.Objects.requireNonNull;
+
+import dev.sortie.model.Resources;
+import dev.sortie.model.state.Gpu;
+import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Seat;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The open nodes of one pool, sorted so that the best for a task is found without looking at the rest. */
 final class NodeIndex {
@@ -30,7 +31,9 @@ final class NodeIndex {
     private record Key(long first, long second, String name) implements Comparable<Key> {
         @Override
         public int compareTo(Key other) {
-            return first != other.first ? Long.compare(first, other.first) : second != other.second ? Long.compare(second, other.second) : name.compareTo(other.name);
+            return first != other.first
+                    ? Long.compare(first, other.first)
+                    : second != other.second ? Long.compare(second, other.second) : name.compareTo(other.name);
         }
     }
 
@@ -62,6 +65,7 @@ final class NodeIndex {
     private final Map<Kind, Group> groups = new HashMap<>();
     /** Each node under the count at which it last gained room. A shape that found none need look only at those since. */
     private final TreeMap<Long, NodeLoad> freed = new TreeMap<>();
+
     private final Map<Shape, Long> refusedAt = new HashMap<>();
     private final Map<String, Set<NodeLoad>> holders = new HashMap<>();
     private long count;
@@ -80,7 +84,9 @@ final class NodeIndex {
             return;
         }
         if (entry.group == null || !node.equals(entry.of)) {
-            entry.group = groups.computeIfAbsent(new Kind(node.rules(), node.gpus().stream().map(Gpu::model).collect(Collectors.toSet())), it -> new Group(node));
+            entry.group = groups.computeIfAbsent(
+                    new Kind(node.rules(), node.gpus().stream().map(Gpu::model).collect(Collectors.toSet())),
+                    it -> new Group(node));
         }
         entry.of = node;
         boolean whole = node.rules().oneTask();
@@ -136,12 +142,19 @@ final class NodeIndex {
     List<NodeLoad> emptiest(Shape shape, int most) {
         Predicate<NodeLoad> could = it -> it.node != null && it.open() && shape.couldFit(it.node);
         if (shape.resources().host() != null) {
-            return Stream.ofNullable(loads.get(shape.resources().host())).filter(could).toList();
+            return Stream.ofNullable(loads.get(shape.resources().host()))
+                    .filter(could)
+                    .toList();
         }
         var found = new ArrayList<NodeLoad>();
         for (Group group : permitted(shape)) {
             int limit = found.size() + most;
-            for (Iterator<NodeLoad> next = (shape.resources().milliGpus() > 0 ? group.forGpus.descendingMap() : group.forCpus).values().iterator(); next.hasNext() && found.size() < limit; ) {
+            for (Iterator<NodeLoad> next = (shape.resources().milliGpus() > 0
+                                    ? group.forGpus.descendingMap()
+                                    : group.forCpus)
+                            .values()
+                            .iterator();
+                    next.hasNext() && found.size() < limit; ) {
                 Optional.of(next.next()).filter(could).ifPresent(found::add);
             }
         }
@@ -152,7 +165,10 @@ final class NodeIndex {
         var permitted = new ArrayList<Group>();
         String type = shape.resources().gpuType();
         for (Group group : groups.values()) {
-            if (shape.permittedBy(group.sample.rules()) && (type == null || shape.resources().milliGpus() == 0 || group.sample.gpus().stream().anyMatch(it -> it.isOfType(type)))) {
+            if (shape.permittedBy(group.sample.rules())
+                    && (type == null
+                            || shape.resources().milliGpus() == 0
+                            || group.sample.gpus().stream().anyMatch(it -> it.isOfType(type)))) {
                 permitted.add(group);
             }
         }
@@ -163,7 +179,9 @@ final class NodeIndex {
         private final Lane lane;
         private final Predicate<Found> allowed;
         private final boolean forGpus;
-        @Nullable Found best;
+
+        @Nullable
+        Found best;
 
         Search(Lane lane, Predicate<Found> allowed) {
             this.lane = lane;
@@ -173,8 +191,11 @@ final class NodeIndex {
 
         void firstOf(Group group) {
             Resources wanted = lane.shape.resources();
-            for (NodeLoad load : (forGpus ? group.forGpus.tailMap(new Key(wanted.milliGpus(), 0, "")) : group.forCpus).values()) {
-                boolean full = !forGpus && !group.sample.rules().oneTask() && load.cpus + wanted.cpus() > requireNonNull(load.node).cpus();
+            for (NodeLoad load :
+                    (forGpus ? group.forGpus.tailMap(new Key(wanted.milliGpus(), 0, "")) : group.forCpus).values()) {
+                boolean full = !forGpus
+                        && !group.sample.rules().oneTask()
+                        && load.cpus + wanted.cpus() > requireNonNull(load.node).cpus();
                 if (full || consider(load)) {
                     return;
                 }
@@ -189,7 +210,8 @@ final class NodeIndex {
             if (best != null && compare(load, best.load()) >= 0) {
                 return true;
             }
-            Optional<Found> found = load.fit(lane.shape).map(seat -> new Found(load, seat)).filter(allowed);
+            Optional<Found> found =
+                    load.fit(lane.shape).map(seat -> new Found(load, seat)).filter(allowed);
             best = found.orElse(best);
             return found.isPresent();
         }
@@ -200,7 +222,9 @@ final class NodeIndex {
             Key first = requireNonNull(forGpus ? a.entry.gpus : a.entry.cpus);
             Key second = requireNonNull(forGpus ? b.entry.gpus : b.entry.cpus);
             int order = Integer.compare(other.rules().priority(), one.rules().priority());
-            order = order != 0 ? order : Boolean.compare(other.gpus().isEmpty(), one.gpus().isEmpty());
+            order = order != 0
+                    ? order
+                    : Boolean.compare(other.gpus().isEmpty(), one.gpus().isEmpty());
             order = order != 0 ? order : Long.compare(first.first(), second.first());
             order = order != 0 ? order : Long.compare(first.second(), second.second());
             order = order != 0 ? order : Integer.compare(inputsOn(b), inputsOn(a));

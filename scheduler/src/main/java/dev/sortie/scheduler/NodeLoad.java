@@ -1,12 +1,12 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.Owner;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Resources;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Seat;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -24,7 +24,9 @@ final class NodeLoad {
 
     /** A seat, and the attempts that hold it in the order of their offers. */
     static final class SeatUse {
-        final NodeLoad load; final Seat seat; final Owner owner;
+        final NodeLoad load;
+        final Seat seat;
+        final Owner owner;
         final Set<AttemptId> attempts = new LinkedHashSet<>();
         /** The lane that may queue more attempts here. Seats found after a restart have none. */
         @Nullable
@@ -33,12 +35,18 @@ final class NodeLoad {
         long movedAt;
 
         /** When its time limit is up. */
-long until = Outlook.UNKNOWN;
+        long until = Outlook.UNKNOWN;
 
-SeatUse(NodeLoad load, Seat seat, Owner owner) { this.load = load; this.seat = seat; this.owner = owner; }
+        SeatUse(NodeLoad load, Seat seat, Owner owner) {
+            this.load = load;
+            this.seat = seat;
+            this.owner = owner;
+        }
     }
 
-    final String pool; final String name; final NodeIndex.Entry entry = new NodeIndex.Entry();
+    final String pool;
+    final String name;
+    final NodeIndex.Entry entry = new NodeIndex.Entry();
     final Map<Integer, SeatUse> seats = new TreeMap<>();
     private final BitSet slots = new BitSet();
     private final BitSet pinned = new BitSet();
@@ -58,15 +66,31 @@ SeatUse(NodeLoad load, Seat seat, Owner owner) { this.load = load; this.seat = s
     int cpus;
     long memory;
 
-    NodeLoad(String pool, String name) { this.pool = pool; this.name = name; }
+    NodeLoad(String pool, String name) {
+        this.pool = pool;
+        this.name = name;
+    }
 
-/** A seat that was cut for the node as it was takes no more attempts. */
-void describe(@Nullable Node next) { node = next; seats.values().forEach(use -> use.lane = null); }
+    /** A seat that was cut for the node as it was takes no more attempts. */
+    void describe(@Nullable Node next) {
+        node = next;
+        seats.values().forEach(use -> use.lane = null);
+    }
 
-/** Whether another task could start here, room permitting. */
-boolean open() { return node != null && closed() == null && (seats.isEmpty() || !node.rules().oneTask()); }
+    /** Whether another task could start here, room permitting. */
+    boolean open() {
+        return node != null
+                && closed() == null
+                && (seats.isEmpty() || !node.rules().oneTask());
+    }
 
-long freeMilli() { long free = 0; for (Gpu gpu : requireNonNull(node).gpus()) { free += Resources.WHOLE_GPU - milli(gpu); } return free; }
+    long freeMilli() {
+        long free = 0;
+        for (Gpu gpu : requireNonNull(node).gpus()) {
+            free += Resources.WHOLE_GPU - milli(gpu);
+        }
+        return free;
+    }
 
     /** Why nothing may start here, or null. */
     @Nullable
@@ -83,7 +107,10 @@ long freeMilli() { long free = 0; for (Gpu gpu : requireNonNull(node).gpus()) { 
     Optional<Seat> fit(Shape shape) {
         Resources wanted = shape.resources();
         if (node == null
-                || !open() || !shape.permittedOn(node) || (wanted.milliGpus() > 0 && wanted.milliGpus() > freeMilli()) || wanted.disk() > node.freeDisk()
+                || !open()
+                || !shape.permittedOn(node)
+                || (wanted.milliGpus() > 0 && wanted.milliGpus() > freeMilli())
+                || wanted.disk() > node.freeDisk()
                 || wanted.nodes() > 1
                 || cpus + wanted.cpus() > node.cpus()
                 || (wanted.memory() > 0 && memory + wanted.memory() > node.memory())) {
@@ -122,11 +149,19 @@ long freeMilli() { long free = 0; for (Gpu gpu : requireNonNull(node).gpus()) { 
                         .toList();
     }
 
-    SeatUse take(Seat seat, Owner owner) { var use = new SeatUse(this, seat, owner); seats.put(seat.slot(), use); account(seat, 1); return use; }
+    SeatUse take(Seat seat, Owner owner) {
+        var use = new SeatUse(this, seat, owner);
+        seats.put(seat.slot(), use);
+        account(seat, 1);
+        return use;
+    }
 
-void giveBack(SeatUse use) { seats.remove(use.seat.slot()); account(use.seat, -1); }
+    void giveBack(SeatUse use) {
+        seats.remove(use.seat.slot());
+        account(use.seat, -1);
+    }
 
-private void account(Seat seat, int sign) {
+    private void account(Seat seat, int sign) {
         slots.set(seat.slot(), sign > 0);
         seat.cores().forEach(core -> pinned.set(core, sign > 0));
         cpus += sign * seat.cpus();

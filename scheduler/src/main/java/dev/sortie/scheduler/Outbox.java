@@ -1,17 +1,16 @@
 package dev.sortie.scheduler;
 
-import java.util.LinkedHashMap;
-import dev.sortie.model.state.Amount;
-import dev.sortie.model.state.Owner;
-import java.util.Map;
 import dev.sortie.model.Resources;
-import dev.sortie.model.state.Usage;
-
+import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Change;
+import dev.sortie.model.state.Owner;
+import dev.sortie.model.state.Usage;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Gathers what has been decided since the last pass. */
@@ -22,21 +21,31 @@ final class Outbox {
 
     private final Map<List<Object>, Usage> used = new LinkedHashMap<>();
 
-private long serial;
+    private long serial;
 
-/** Counts what was held from one time to another. */
-void use(Owner owner, String pool, Amount amount, long from, long to) { hours(owner, pool, amount, from, to).forEach(it -> used.merge(List.of(it.hour(), owner, pool), it, Usage::plus)); }
+    /** Counts what was held from one time to another. */
+    void use(Owner owner, String pool, Amount amount, long from, long to) {
+        hours(owner, pool, amount, from, to)
+                .forEach(it -> used.merge(List.of(it.hour(), owner, pool), it, Usage::plus));
+    }
 
-static List<Usage> hours(Owner owner, String pool, Amount amount, long from, long to) {
- var hours = new ArrayList<Usage>();
- for (long hour = from / Usage.HOUR_MILLIS; from < to && hour * Usage.HOUR_MILLIS < to; hour++) {
-   double seconds = (Math.min(to, (hour + 1) * Usage.HOUR_MILLIS) - Math.max(from, hour * Usage.HOUR_MILLIS)) / 1000.0;
-   hours.add(new Usage(hour, owner, pool, seconds * amount.cpus(), seconds * amount.milliGpus() / Resources.WHOLE_GPU, seconds * amount.memory()));
- }
- return hours;
-}
+    static List<Usage> hours(Owner owner, String pool, Amount amount, long from, long to) {
+        var hours = new ArrayList<Usage>();
+        for (long hour = from / Usage.HOUR_MILLIS; from < to && hour * Usage.HOUR_MILLIS < to; hour++) {
+            double seconds =
+                    (Math.min(to, (hour + 1) * Usage.HOUR_MILLIS) - Math.max(from, hour * Usage.HOUR_MILLIS)) / 1000.0;
+            hours.add(new Usage(
+                    hour,
+                    owner,
+                    pool,
+                    seconds * amount.cpus(),
+                    seconds * amount.milliGpus() / Resources.WHOLE_GPU,
+                    seconds * amount.memory()));
+        }
+        return hours;
+    }
 
-void change(Change change) {
+    void change(Change change) {
         changes.add(change);
     }
 
@@ -53,8 +62,6 @@ void change(Change change) {
         touched.add(run);
     }
 
-
-
     List<ActiveRun> takeTouched() {
         var runs = List.copyOf(touched);
         touched.clear();
@@ -62,7 +69,9 @@ void change(Change change) {
     }
 
     Decisions take(long wakeInMillis) {
-        used.values().forEach(it -> changes.add(new Change.AddUsage(it, ++serial))); used.clear(); var decisions = new Decisions(List.copyOf(changes), List.copyOf(effects), wakeInMillis);
+        used.values().forEach(it -> changes.add(new Change.AddUsage(it, ++serial)));
+        used.clear();
+        var decisions = new Decisions(List.copyOf(changes), List.copyOf(effects), wakeInMillis);
         changes.clear();
         effects.clear();
         return decisions;

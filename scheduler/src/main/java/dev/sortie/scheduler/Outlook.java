@@ -1,14 +1,15 @@
 package dev.sortie.scheduler;
 
-import java.util.Comparator;
-import dev.sortie.model.state.Amount;
-import dev.sortie.model.state.Seat;
-import java.util.Map;
-import dev.sortie.model.Resources;
-import java.util.ArrayList;
-import java.util.HashMap;
-import dev.sortie.model.state.Node;
 import static java.util.Objects.requireNonNull;
+
+import dev.sortie.model.Resources;
+import dev.sortie.model.state.Amount;
+import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Seat;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
 
 /** When a node will have room for a shape if its tasks keep to their time limits, and what is free there then. */
 final class Outlook {
@@ -30,11 +31,13 @@ final class Outlook {
         this.load = load;
         wanted = shape.resources();
         Node node = requireNonNull(load.node);
-        freeCpus = node.cpus() - load.cpus;
+        freeCpus = (long) node.cpus() - load.cpus;
         freeMemory = node.memory() - load.memory;
         shape.usableGpus(node).forEach(gpu -> freeMilli.put(gpu.id(), Resources.WHOLE_GPU - load.milli(gpu)));
         var ending = new ArrayList<NodeLoad.SeatUse>();
-        for (NodeLoad.SeatUse use : load.seats.values().stream().sorted(Comparator.comparingLong(it -> it.until)).toList()) {
+        for (NodeLoad.SeatUse use : load.seats.values().stream()
+                .sorted(Comparator.comparingLong(it -> it.until))
+                .toList()) {
             if (!lacking().equals(Amount.NONE)) {
                 ending.add(use);
                 add(use.seat, 1);
@@ -61,8 +64,13 @@ final class Outlook {
     }
 
     private Amount lacking() {
-        long gpus = freeMilli.values().stream().filter(it -> it >= wanted.milliPerGpu()).count();
-        return new Amount(Math.max(0, wanted.cpus() - freeCpus), Math.max(0, wanted.gpuCount() - gpus), wanted.memory() == 0 ? 0 : Math.max(0, wanted.memory() - freeMemory));
+        long gpus = freeMilli.values().stream()
+                .filter(it -> it >= wanted.milliPerGpu())
+                .count();
+        return new Amount(
+                Math.max(0, wanted.cpus() - freeCpus),
+                Math.max(0, wanted.gpuCount() - gpus),
+                wanted.memory() == 0 ? 0 : Math.max(0, wanted.memory() - freeMemory));
     }
 
     private void add(Seat seat, int sign) {

@@ -1,17 +1,18 @@
 package dev.sortie.scheduler;
 
-import java.util.HashSet;
-import java.util.Set;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.Optional;
-import dev.sortie.model.AttemptId;
-import java.util.TreeMap;
-import dev.sortie.model.state.Pool;
-import dev.sortie.model.state.Owner;
-import java.util.Map;
-import dev.sortie.model.state.Attempt;
 import static java.util.Objects.requireNonNull;
+
+import dev.sortie.model.AttemptId;
+import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.Owner;
+import dev.sortie.model.state.Pool;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 
 /** Turns ready tasks into attempts, in the order of {@link Turns}. A task gets all that it asks for, or nothing. */
 final class Placement {
@@ -25,13 +26,14 @@ final class Placement {
     private final Attempts attempts;
     /** By pool, the first lane of this pass that got no more. */
     private final Map<String, Lane> next = new TreeMap<>();
+
     private final Set<Owner> refusedOwners = new HashSet<>();
 
     Placement(ReadyQueue queue, Capacity capacity, Attempts attempts) {
         this.queue = queue;
         this.capacity = capacity;
         this.attempts = attempts;
-        reservations = new Reservations(capacity);
+        reservations = new Reservations(queue, capacity);
         ahead = new Ahead(attempts);
     }
 
@@ -65,26 +67,35 @@ final class Placement {
 
     private boolean place(Lane lane, long now) {
         List<Pool> open = openTo(lane, now);
-        List<Pool> allowed = open.stream().filter(it -> capacity.shares.overQuota(lane.shape, it.name(), false).isEmpty()).toList();
+        List<Pool> allowed = open.stream()
+                .filter(it ->
+                        capacity.shares.overQuota(lane.shape, it.name(), false).isEmpty())
+                .toList();
         for (Pool pool : allowed) {
             NodeIndex.Found found = pool.queue() == null ? find(lane, pool, now).orElse(null) : null;
             if (found != null || capacity.takesOffer(lane, pool)) {
                 Attempt attempt = attempts.offer(lane, pool, found == null ? null : found.seat(), now);
                 if (found != null) {
-                    NodeLoad.SeatUse use = requireNonNull(found.load().seats.get(found.seat().slot()));
+                    NodeLoad.SeatUse use =
+                            requireNonNull(found.load().seats.get(found.seat().slot()));
                     use.lane = lane;
                     lane.moved.add(use);
                     capacity.index(attempt.pool()).gets(found.load(), lane);
                 }
-                lane.movedAt = now;
+                lane.stalledSince = 0;
                 reservations.release(lane);
                 return true;
             }
         }
-        boolean urgent = refusedOwners.add(lane.shape.owner()) && now - lane.movedAt > Reservations.PATIENCE_MILLIS;
+        boolean first = refusedOwners.add(lane.shape.owner());
+        lane.stalledSince = first && lane.stalledSince == 0 ? now : lane.stalledSince;
+        boolean urgent = first && now - lane.stalledSince > Reservations.PATIENCE_MILLIS;
         for (Pool pool : open) {
             if (!allowed.contains(pool)) {
-                reservations.standing(pool.name()).filter(it -> it.lane.equals(lane)).ifPresent(it -> reservations.release(lane));
+                reservations
+                        .standing(pool.name())
+                        .filter(it -> it.lane.equals(lane))
+                        .ifPresent(it -> reservations.release(lane));
             } else if (pool.queue() == null) {
                 reservations.refused(lane, pool.name(), urgent, now);
             }
@@ -102,10 +113,21 @@ final class Placement {
     /** Offers that overflowed to a batch queue and still wait there return to an earlier pool that has room. */
     private void bringBack(Capacity.Source source, Set<AttemptId> unclaimed, long now) {
         Lane lane = source.lane();
-        boolean room = lane.tasks.isEmpty() && lane.shape.pools().stream().takeWhile(it -> !it.equals(source.pool())).flatMap(it -> capacity.pool(it).stream())
-                .anyMatch(pool -> pool.queue() == null && pool.paused() == null && capacity.shares.overQuota(lane.shape, pool.name(), false).isEmpty() && find(lane, pool, now).isPresent());
+        boolean room = lane.tasks.isEmpty()
+                && lane.shape.pools().stream()
+                        .takeWhile(it -> !it.equals(source.pool()))
+                        .flatMap(it -> capacity.pool(it).stream())
+                        .anyMatch(pool -> pool.queue() == null
+                                && pool.paused() == null
+                                && capacity.shares
+                                        .overQuota(lane.shape, pool.name(), false)
+                                        .isEmpty()
+                                && find(lane, pool, now).isPresent());
         if (room) {
-            unclaimed.stream().limit(RECALLED_AT_ONCE).toList().forEach(id -> attempts.apply(attempts.get(id), Lifecycle.Signal.RECALL, null, now));
+            unclaimed.stream()
+                    .limit(RECALLED_AT_ONCE)
+                    .toList()
+                    .forEach(id -> attempts.apply(attempts.get(id), Lifecycle.Signal.RECALL, null, now));
         }
     }
 }

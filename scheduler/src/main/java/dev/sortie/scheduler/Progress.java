@@ -1,9 +1,8 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.RunId;
-
 import static java.util.Objects.requireNonNull;
 
+import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Need;
@@ -98,8 +97,8 @@ public final class Progress {
     private record Range(StepStates of, int from, int to) {}
 
     private final TaskGraph graph;
-/** While there are any, every task has one more need. */
-private List<RunId> awaited;
+    /** While there are any, every task has one more need. */
+    private List<RunId> awaited;
 
     private final Map<String, StepStates> steps = new LinkedHashMap<>();
     private final Map<Need, List<Range>> waiters = new HashMap<>();
@@ -107,7 +106,8 @@ private List<RunId> awaited;
     /** Works out every task's state from what is stored. */
     public Progress(StoredRun run) {
         graph = run.graph();
-        awaited = run.record().terms().after(); graph.plan().steps().forEach(this::link);
+        awaited = run.record().terms().after();
+        graph.plan().steps().forEach(this::link);
         run.tasks().accept(task -> {
             if (task.state().successful()) {
                 succeed(task.id(), task.state(), ready -> {});
@@ -136,7 +136,11 @@ private List<RunId> awaited;
             List<Need> needs = graph.declaredNeeds(step, jobs.get(i));
             needs.forEach(need ->
                     waiters.computeIfAbsent(need, it -> new ArrayList<>(1)).add(range));
-            Arrays.fill(states.unmet, range.from(), range.to(), needs.size() + (step.each() == null ? 0 : 1) + (awaited.isEmpty() ? 0 : 1));
+            Arrays.fill(
+                    states.unmet,
+                    range.from(),
+                    range.to(),
+                    needs.size() + (step.each() == null ? 0 : 1) + (awaited.isEmpty() ? 0 : 1));
         }
         for (int i = 0; i < size && step.repeat() > 0; i++) {
             states.unmet[i] += i % step.repeat() > 0 ? 1 : 0;
@@ -151,15 +155,23 @@ private List<RunId> awaited;
     }
 
     /** The runs that have yet to succeed before this one starts. */
-public List<RunId> awaited() { return awaited; }
+    public List<RunId> awaited() {
+        return awaited;
+    }
 
-/** Waits for fewer runs than before. */
-void await(List<RunId> left, Consumer<TaskId> ready) {
- if (left.isEmpty() && !awaited.isEmpty()) { meet(steps.values().stream().map(it -> new Range(it, 0, it.states.length)).toList(), ready); }
- awaited = left;
-}
+    /** Waits for fewer runs than before. */
+    void await(List<RunId> left, Consumer<TaskId> ready) {
+        if (left.isEmpty() && !awaited.isEmpty()) {
+            meet(
+                    steps.values().stream()
+                            .map(it -> new Range(it, 0, it.states.length))
+                            .toList(),
+                    ready);
+        }
+        awaited = left;
+    }
 
-public TaskState state(TaskId task) {
+    public TaskState state(TaskId task) {
         return of(task.step()).get(task.number() - 1);
     }
 

@@ -1,12 +1,11 @@
 package dev.sortie.scheduler;
 
-import java.util.List;
-import java.util.Collections;
-
 import dev.sortie.model.TaskId;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
@@ -25,7 +24,7 @@ final class ReadyQueue {
 
     private final List<Lane> unstamped = new ArrayList<>();
 
-/** Adds a task that has just become ready; the cache is asked about it first. */
+    /** Adds a task that has just become ready; the cache is asked about it first. */
     void addNew(ActiveRun run, TaskId task) {
         if (run.graph.plan().reuse() && run.graph.job(task).cacheable()) {
             StepQueue step = run.queue(task.step());
@@ -39,7 +38,9 @@ final class ReadyQueue {
     /** Adds a task that has to run. */
     void add(ActiveRun run, TaskId task) {
         Lane lane = run.lane(task);
-        if (lane.tasks.isEmpty()) { unstamped.add(lane); byShape.computeIfAbsent(lane.shape, it -> new TreeSet<>(Lane.ORDER)).add(lane);
+        if (lane.tasks.isEmpty()) {
+            unstamped.add(lane);
+            byShape.computeIfAbsent(lane.shape, it -> new TreeSet<>(Lane.ORDER)).add(lane);
         }
         lane.tasks.add(task.number());
         lane.step.inLanes++;
@@ -74,14 +75,32 @@ final class ReadyQueue {
     }
 
     /** Notes the time for the lanes that have come to have tasks. */
-void stamp(long now) { for (Lane lane : unstamped) { lane.readySince = now; lane.movedAt = now; } unstamped.clear(); }
+    void stamp(long now) {
+        for (Lane lane : unstamped) {
+            lane.readySince = now;
+            lane.stalledSince = 0;
+        }
+        unstamped.clear();
+    }
 
-/** Whether the lane's own user has put other work for its pools before it. */
-boolean outranked(Lane lane) {
- return byShape.values().stream().map(NavigableSet::first).anyMatch(it -> it.priority > lane.priority && it.shape.owner().equals(lane.shape.owner()) && !Collections.disjoint(it.shape.pools(), lane.shape.pools()));
-}
+    /** Whether the lane's own user has put other work for its pools before it. */
+    boolean outranked(Lane lane) {
+        return byShape.values().stream()
+                .map(NavigableSet::first)
+                .anyMatch(it -> it.priority > lane.priority
+                        && it.shape.owner().equals(lane.shape.owner())
+                        && !Collections.disjoint(it.shape.pools(), lane.shape.pools()));
+    }
 
-Stream<Lane> lanes() {
+    /** At least how many tasks of a shape wait. */
+    int waiting(Shape shape) {
+        return byShape.getOrDefault(shape, Collections.emptyNavigableSet()).stream()
+                .limit(16)
+                .mapToInt(it -> it.tasks.size())
+                .sum();
+    }
+
+    Stream<Lane> lanes() {
         return byShape.values().stream().flatMap(Set::stream);
     }
 

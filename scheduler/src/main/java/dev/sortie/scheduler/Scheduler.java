@@ -1,10 +1,5 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.Seat;
-import dev.sortie.model.state.Owner;
-import dev.sortie.model.state.Usage;
-import dev.sortie.model.state.Policy;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.RunId;
@@ -18,13 +13,17 @@ import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
+import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Phase;
+import dev.sortie.model.state.Policy;
 import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
+import dev.sortie.model.state.Seat;
 import dev.sortie.model.state.StoredRun;
 import dev.sortie.model.state.TaskState;
+import dev.sortie.model.state.Usage;
 import dev.sortie.scheduler.Lifecycle.Signal;
 import java.util.Collection;
 import java.util.HashSet;
@@ -59,12 +58,16 @@ public final class Scheduler {
         capacity.setPools(pools);
     }
 
-    public void setPolicy(Policy policy) { capacity.shares.policy = policy; }
+    public void setPolicy(Policy policy) {
+        capacity.shares.policy = policy;
+    }
 
-/** Counts use that an earlier server recorded towards the teams' shares. */
-public void remember(Usage past, long now) { capacity.shares.remember(past, now); }
+    /** Counts use that an earlier server recorded towards the teams' shares. */
+    public void remember(Usage past, long now) {
+        capacity.shares.remember(past, now);
+    }
 
-/** Refuses a plan that names an unknown pool, or has a task that no node could ever hold. */
+    /** Refuses a plan that names an unknown pool, or has a task that no node could ever hold. */
     public void admit(TaskGraph graph, Owner owner) {
         List<String> known = capacity.pools().stream().map(Pool::name).toList();
         var seen = new HashSet<Shape>();
@@ -99,13 +102,20 @@ public void remember(Usage past, long now) { capacity.shares.remember(past, now)
         var run = new ActiveRun(stored);
         runs.put(run.id(), run);
         for (Attempt attempt : stored.live()) {
- attempts.restore(run, attempt, now);
- Seat seat = attempt.seat();
- if (seat != null && !attempt.exited()) {
-   placement.ahead.watch(requireNonNull(capacity.load(attempt.pool(), seat.node()).seats.get(seat.slot())));
-   Outbox.hours(run.owner(), attempt.pool(), seat.amount(), attempt.started() ? Math.max(attempt.startedAt(), attempt.offeredAt()) : now, now).forEach(it -> remember(it, now));
- }
-}
+            attempts.restore(run, attempt, now);
+            Seat seat = attempt.seat();
+            if (seat != null && !attempt.exited()) {
+                placement.ahead.watch(requireNonNull(
+                        capacity.load(attempt.pool(), seat.node()).seats.get(seat.slot())));
+                Outbox.hours(
+                                run.owner(),
+                                attempt.pool(),
+                                seat.amount(),
+                                attempt.started() ? Math.max(attempt.startedAt(), attempt.offeredAt()) : now,
+                                now)
+                        .forEach(it -> remember(it, now));
+            }
+        }
         queueReady(run);
     }
 
@@ -149,8 +159,8 @@ public void remember(Usage past, long now) { capacity.shares.remember(past, now)
             throw SortieException.conflict("tasks of " + id + " are still being stopped; try again in a few seconds");
         }
         run.spent.clear();
-// It waits again only for those runs that are being retried too.
-await(run, run.progress.awaited().stream().filter(this::running).toList());
+        // It waits again only for those runs that are being retried too.
+        await(run, run.progress.awaited().stream().filter(this::running).toList());
         run.progress.retry(run.current::containsKey);
         outbox.change(new Change.ResetTasks(id));
         keep(run, run.record.running(Set.of()));
@@ -159,24 +169,33 @@ await(run, run.progress.awaited().stream().filter(this::running).toList());
     }
 
     /** Changes the priority of a step's tasks, or given null of all, that have not started. */
-public void prioritize(RunId id, @Nullable String step, int priority, long now) {
- if (!running(id)) { throw SortieException.conflict(id + " has ended, so nothing of it is queued"); }
- ActiveRun run = requireNonNull(runs.get(id));
- Set<String> steps = step == null ? run.queues.keySet() : Set.of(step);
- keep(run, run.record.on(run.record.terms().withPriority(steps, priority)));
- attempts.matching(it -> it.id().run().equals(id) && it.seat() == null && steps.contains(it.task().step())).forEach(it -> attempts.apply(it, Signal.RECALL, null, now));
- run.queues.values().forEach(queue::clear);
- steps.forEach(it -> run.queue(it).lanes.clear());
- queueReady(run);
-}
+    public void prioritize(RunId id, @Nullable String step, int priority, long now) {
+        if (!running(id)) {
+            throw SortieException.conflict(id + " has ended, so nothing of it is queued");
+        }
+        ActiveRun run = requireNonNull(runs.get(id));
+        Set<String> steps = step == null ? run.queues.keySet() : Set.of(step);
+        keep(run, run.record.on(run.record.terms().withPriority(steps, priority)));
+        attempts.matching(it -> it.id().run().equals(id)
+                        && it.seat() == null
+                        && steps.contains(it.task().step()))
+                .forEach(it -> attempts.apply(it, Signal.RECALL, null, now));
+        run.queues.values().forEach(queue::clear);
+        steps.forEach(it -> run.queue(it).lanes.clear());
+        queueReady(run);
+    }
 
-/** Whether a run has tasks left to finish. */
-public boolean running(RunId id) { return record(id).filter(it -> it.state() == RunState.RUNNING).isPresent(); }
+    /** Whether a run has tasks left to finish. */
+    public boolean running(RunId id) {
+        return record(id).filter(it -> it.state() == RunState.RUNNING).isPresent();
+    }
 
-/** A run's record, while it has tasks or attempts left. */
-public Optional<RunRecord> record(RunId id) { return Optional.ofNullable(runs.get(id)).map(it -> it.record); }
+    /** A run's record, while it has tasks or attempts left. */
+    public Optional<RunRecord> record(RunId id) {
+        return Optional.ofNullable(runs.get(id)).map(it -> it.record);
+    }
 
-/** The answer to an {@link Effect.LookUp}: the tasks asked about, and the results found for some of them. */
+    /** The answer to an {@link Effect.LookUp}: the tasks asked about, and the results found for some of them. */
     public void lookedUp(Effect.LookUp asked, Map<TaskId, Result> hits) {
         ActiveRun run = runs.get(asked.run());
         for (TaskId task : asked.tasks()) {
@@ -200,7 +219,8 @@ public Optional<RunRecord> record(RunId id) { return Optional.ofNullable(runs.ge
         } else if (seen instanceof Observation.Heard heard) {
             NodeLoad load = capacity.load(heard.pool(), heard.node());
             if (load.silent != null) {
-                capacity.change(heard.pool(), heard.node(), it -> it.silent = null); load.silentMillis = 0;
+                capacity.change(heard.pool(), heard.node(), it -> it.silent = null);
+                load.silentMillis = 0;
                 attempts.matching(it -> it.pool().equals(heard.pool())
                                 && (it.seat() == null || heard.node().equals(it.node())))
                         .forEach(attempts::repeatOrders);
@@ -212,13 +232,15 @@ public Optional<RunRecord> record(RunId id) { return Optional.ofNullable(runs.ge
     public Decisions decide(long now) {
         countSilence(Math.max(0, Math.min(now - lastPass, LONGEST_AWAKE_GAP)), now);
         lastPass = now;
-        for (List<ActiveRun> touched = outbox.takeTouched(); !touched.isEmpty(); touched = outbox.takeTouched()) { touched.forEach(run -> review(run, now)); }
-boolean queued = placement.pass(now);
-queue.lookUp(outbox::effect);
-return outbox.take(queued ? Ahead.STALL_MILLIS / 2 : TICK_MILLIS);
-}
+        for (List<ActiveRun> touched = outbox.takeTouched(); !touched.isEmpty(); touched = outbox.takeTouched()) {
+            touched.forEach(run -> review(run, now));
+        }
+        boolean queued = placement.pass(now);
+        queue.lookUp(outbox::effect);
+        return outbox.take(queued ? Ahead.STALL_MILLIS / 2 : TICK_MILLIS);
+    }
 
-/** The states of a run's tasks, while it has tasks or attempts left. */
+    /** The states of a run's tasks, while it has tasks or attempts left. */
     public Optional<Progress> progress(RunId id) {
         return Optional.ofNullable(runs.get(id)).map(run -> run.progress);
     }
@@ -244,31 +266,46 @@ return outbox.take(queued ? Ahead.STALL_MILLIS / 2 : TICK_MILLIS);
     }
 
     public Explainer explainer() {
-        return new Explainer(runs, queue, capacity, attempts, placement); }
+        return new Explainer(runs, queue, capacity, attempts, placement);
+    }
 
-/** Stops a run's stragglers, and ends it if nothing is left. */
-private void review(ActiveRun run, long now) {
- run.withStragglers.forEach(step -> cancel(run.id(), Need.all(step), now));
- run.withStragglers.clear();
- if (!run.progress.ended()) { return; }
- if (run.record.state() == RunState.RUNNING) {
-   run.record = run.record.ended(run.progress.counts(), run.progress.outcome(), now);
-   outbox.change(new Change.PutRun(run.record));
-   for (ActiveRun next : runs.values().stream().filter(it -> running(it.id()) && it.progress.awaited().contains(run.id())).toList()) {
-     if (run.record.state() == RunState.SUCCEEDED) { await(next, next.progress.awaited().stream().filter(it -> !it.equals(run.id())).toList()); }
-     else { cancel(next.id(), null, now); }
-   }
- }
- if (run.liveAttempts == 0) { runs.remove(run.id()); }
-}
+    /** Stops a run's stragglers, and ends it if nothing is left. */
+    private void review(ActiveRun run, long now) {
+        run.withStragglers.forEach(step -> cancel(run.id(), Need.all(step), now));
+        run.withStragglers.clear();
+        if (!run.progress.ended()) {
+            return;
+        }
+        if (run.record.state() == RunState.RUNNING) {
+            run.record = run.record.ended(run.progress.counts(), run.progress.outcome(), now);
+            outbox.change(new Change.PutRun(run.record));
+            for (ActiveRun next : runs.values().stream()
+                    .filter(it -> running(it.id()) && it.progress.awaited().contains(run.id()))
+                    .toList()) {
+                if (run.record.state() == RunState.SUCCEEDED) {
+                    await(
+                            next,
+                            next.progress.awaited().stream()
+                                    .filter(it -> !it.equals(run.id()))
+                                    .toList());
+                } else {
+                    cancel(next.id(), null, now);
+                }
+            }
+        }
+        if (run.liveAttempts == 0) {
+            runs.remove(run.id());
+        }
+    }
 
-private void await(ActiveRun run, List<RunId> left) {
- run.progress.await(left, ready -> queue.addNew(run, ready));
- keep(run, run.record.on(run.record.terms().waitingFor(left)));
-}
+    private void await(ActiveRun run, List<RunId> left) {
+        run.progress.await(left, ready -> queue.addNew(run, ready));
+        keep(run, run.record.on(run.record.terms().waitingFor(left)));
+    }
 
-private void countSilence(long awakeMillis, long now) {
-        capacity.silent().forEach(load -> { String pool = load.pool;
+    private void countSilence(long awakeMillis, long now) {
+        capacity.silent().forEach(load -> {
+            String pool = load.pool;
             long limit = capacity.pool(pool).map(Pool::lostAfterMillis).orElse(0L);
             if (load.silentMillis > limit) {
                 return;

@@ -1,7 +1,5 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.Owner;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Resources;
@@ -10,6 +8,7 @@ import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Pool;
 import java.util.List;
 import java.util.Map;
@@ -21,14 +20,22 @@ import org.jspecify.annotations.Nullable;
  * @param visibleGpus the GPUs that the submitting shell could see, or null for all
  */
 record Shape(
-        Resources resources, List<String> pools, long overflowMillis, Owner owner, @Nullable List<String> visibleGpus) {
+        Resources resources,
+        List<String> pools,
+        long overflowMillis,
+        Owner owner,
+        @Nullable List<String> visibleGpus) {
     static Shape of(TaskGraph graph, TaskId task, Owner owner) {
         Job job = graph.job(task);
         Resources resources =
                 job.resources(job.resourcesVary() ? graph.task(task).params() : Map.of());
         String visible = graph.plan().origin().visibleGpus();
         return new Shape(
-                resources, job.pools(), graph.step(task.step()).overflowSeconds() * 1000, owner, visible == null || resources.milliGpus() == 0 ? null : Gpu.entries(visible));
+                resources,
+                job.pools(),
+                graph.step(task.step()).overflowSeconds() * 1000,
+                owner,
+                visible == null || resources.milliGpus() == 0 ? null : Gpu.entries(visible));
     }
 
     /** The GPUs of a node that a task of this shape may be given. */
@@ -52,15 +59,25 @@ record Shape(
 
     /** Whether its part of one node would fit if the node were empty. */
     boolean couldFit(Node node) {
-        return permittedOn(node) && (!node.known() || (resources.cpus() <= node.cpus()
-                        && resources.memory() <= node.memory()
-                        && resources.gpuCount() <= usableGpus(node).size()));
+        return permittedOn(node)
+                && (!node.known()
+                        || (resources.cpus() <= node.cpus()
+                                && resources.memory() <= node.memory()
+                                && resources.gpuCount() <= usableGpus(node).size()));
     }
 
-boolean permittedOn(Node node) { return permittedBy(node.rules()) && (resources.host() == null || resources.host().equals(node.name())); }
+    boolean permittedOn(Node node) {
+        return permittedBy(node.rules())
+                && (resources.host() == null || resources.host().equals(node.name()));
+    }
 
-boolean permittedBy(Node.Rules rules) { return (rules.teams().isEmpty() || rules.teams().contains(owner.team())) && (!rules.gpuOnly() || resources.milliGpus() > 0); }
+    boolean permittedBy(Node.Rules rules) {
+        return (rules.teams().isEmpty() || rules.teams().contains(owner.team()))
+                && (!rules.gpuOnly() || resources.milliGpus() > 0);
+    }
 
-/** When some tasks that run one after another will have ended for certain. */
-long endsBy(long start, int tasks) { return resources.seconds() == 0 ? Outlook.UNKNOWN : start + resources.seconds() * 1000 * tasks; }
+    /** When some tasks that run one after another will have ended for certain. */
+    long endsBy(long start, int tasks) {
+        return resources.seconds() == 0 ? Outlook.UNKNOWN : start + resources.seconds() * 1000 * tasks;
+    }
 }

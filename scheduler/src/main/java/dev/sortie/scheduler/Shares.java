@@ -1,15 +1,15 @@
 package dev.sortie.scheduler;
 
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import java.util.Optional;
-import java.util.HashMap;
+import dev.sortie.model.Resources;
 import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Owner;
-import java.util.Map;
-import dev.sortie.model.Resources;
-import dev.sortie.model.state.Usage;
 import dev.sortie.model.state.Policy;
+import dev.sortie.model.state.Usage;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** What each team and user holds and has lately used, and from that, who is next. */
 final class Shares {
@@ -17,12 +17,13 @@ final class Shares {
      * What is held counts as if it were kept for this part of a half-life. More would leave teams with large tasks short
      * of their share, and less would let a team that was idle take everything for longer.
      */
-    private static final double HELD_FOR = 0.1;
+    private static final double HELD_FOR = 0.03;
 
     private static final class Account {
         Amount held = Amount.NONE;
         /** CPUs, thousandths of GPUs and bytes, each times milliseconds, faded up to {@link #at}. */
         final double[] used = new double[3];
+
         long at;
     }
 
@@ -32,9 +33,13 @@ final class Shares {
     private final Map<Owner, Account> users = new HashMap<>();
     /** Against quotas, offers to a pool that places work itself count too. */
     private final Map<String, Amount> claimed = new HashMap<>();
+
     private final Map<OnPool, Amount> claimedOnPool = new HashMap<>();
 
     Policy policy = Policy.DEFAULT;
+    /** The weights of the teams that have tasks waiting, added up. */
+    int contending;
+
     /** All that the scheduler's own nodes have. */
     Amount total = Amount.NONE;
 
@@ -60,9 +65,17 @@ final class Shares {
         }
     }
 
-    /** The team with the least goes first. */
-    double ofTeam(String team, long now) {
-        return dominant(teams.get(team), now) / policy.team(team).weight();
+    /**
+     * The team with the least goes first. However much a team has used, it is not shut out while others catch up: until
+     * this task would bring it to half of its share, its past does not count.
+     */
+    double ofTeam(Shape next, long now) {
+        Account account = teams.get(next.owner().team());
+        int weight = policy.team(next.owner().team()).weight();
+        Amount held = account == null ? Amount.NONE : account.held;
+        boolean low =
+                dominant(parts(held.plus(Amount.of(next.resources())))) <= 0.5 * weight / Math.max(weight, contending);
+        return (low ? HELD_FOR * dominant(parts(held)) : dominant(account, now)) / weight;
     }
 
     double ofUser(Owner owner, long now) {
@@ -74,9 +87,12 @@ final class Shares {
         String name = shape.owner().team();
         Policy.Team team = policy.team(name);
         Amount more = Amount.of(shape.resources());
-        return team.quota().exceededBy(alone ? Amount.NONE : claimed.getOrDefault(name, Amount.NONE), more)
+        return team.quota()
+                .exceededBy(alone ? Amount.NONE : claimed.getOrDefault(name, Amount.NONE), more)
                 .or(() -> Optional.ofNullable(team.poolQuotas().get(pool))
-                        .flatMap(it -> it.exceededBy(alone ? Amount.NONE : claimedOnPool.getOrDefault(new OnPool(name, pool), Amount.NONE), more))
+                        .flatMap(it -> it.exceededBy(
+                                alone ? Amount.NONE : claimedOnPool.getOrDefault(new OnPool(name, pool), Amount.NONE),
+                                more))
                         .map(it -> it + " on pool '" + pool + "'"))
                 .map(it -> "team " + name + " has a quota of " + it);
     }
@@ -86,17 +102,27 @@ final class Shares {
             return 0;
         }
         advance(account, now);
-        double[] held = parts(account.held);
+        double[] use = parts(account.held);
+        for (int i = 0; i < use.length; i++) {
+            use[i] = account.used[i] / policy.halfLifeMillis() + HELD_FOR * use[i];
+        }
+        return dominant(use);
+    }
+
+    /** The largest part that this is of any resource. */
+    private double dominant(double[] amount) {
         double[] all = parts(total);
         double most = 0;
-        for (int i = 0; i < held.length; i++) {
-            most = all[i] == 0 ? most : Math.max(most, (account.used[i] / policy.halfLifeMillis() + HELD_FOR * held[i]) / all[i]);
+        for (int i = 0; i < all.length; i++) {
+            most = all[i] == 0 ? most : Math.max(most, amount[i] / all[i]);
         }
         return most;
     }
 
     private List<Account> accounts(Owner owner, long now) {
-        List<Account> both = List.of(teams.computeIfAbsent(owner.team(), it -> new Account()), users.computeIfAbsent(owner, it -> new Account()));
+        List<Account> both = List.of(
+                teams.computeIfAbsent(owner.team(), it -> new Account()),
+                users.computeIfAbsent(owner, it -> new Account()));
         both.forEach(it -> advance(it, now));
         return both;
     }

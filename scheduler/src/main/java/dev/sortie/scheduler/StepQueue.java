@@ -1,18 +1,17 @@
 package dev.sortie.scheduler;
 
 import dev.sortie.model.Hash;
-import java.util.stream.Stream;
-import java.util.List;
 import dev.sortie.model.RunId;
-import dev.sortie.model.plan.TreeKeys;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Plan;
-import java.util.Objects;
 import dev.sortie.model.plan.Job;
-
+import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.TreeKeys;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Where a step's ready tasks wait: first for the cache's answer, then in a lane. */
 final class StepQueue {
@@ -29,18 +28,29 @@ final class StepQueue {
     int inLanes;
 
     /** Names for the files that all its tasks start with: the same name means the same content. */
-final List<String> inputs;
+    final List<String> inputs;
 
-StepQueue(RunId run, Plan plan, Step step, int position) { inputs = step.listsTasks() ? List.of() : inputs(run, plan, step);
+    StepQueue(RunId run, Plan plan, Step step, int position) {
+        inputs = step.listsTasks() ? List.of() : inputs(run, plan, step);
         this.name = step.name();
         this.position = position;
         this.uniform = !step.listsTasks() && !step.job().resourcesVary();
     }
 
-private static List<String> inputs(RunId run, Plan plan, Step step) {
- Job job = step.job();
- Stream<String> snapshotted = Stream.concat(Stream.of(TreeKeys.files(step, new TaskId(step.name(), 1))), job.inputs().stream().map(it -> TreeKeys.source(it.source(), it, job)))
-   .map(plan.trees()::get).filter(Objects::nonNull).map(Hash::hex);
- return Stream.concat(snapshotted, job.inputs().stream().filter(it -> it.from() != null && step.each() == null).map(it -> run + "/" + it.from() + ":" + it.source())).distinct().toList();
-}
+    private static List<String> inputs(RunId run, Plan plan, Step step) {
+        Job job = step.job();
+        Stream<String> snapshotted = Stream.concat(
+                        Stream.of(TreeKeys.files(step, new TaskId(step.name(), 1))),
+                        job.inputs().stream().map(it -> TreeKeys.source(it.source(), it, job)))
+                .map(plan.trees()::get)
+                .filter(Objects::nonNull)
+                .map(Hash::hex);
+        return Stream.concat(
+                        snapshotted,
+                        job.inputs().stream()
+                                .filter(it -> it.from() != null && step.each() == null)
+                                .map(it -> run + "/" + it.from() + ":" + it.source()))
+                .distinct()
+                .toList();
+    }
 }

@@ -1,12 +1,12 @@
 package dev.sortie.scheduler;
 
-import java.util.Comparator;
 import dev.sortie.model.state.Owner;
-import java.util.function.Predicate;
-import java.util.NavigableSet;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.NavigableSet;
 import java.util.PriorityQueue;
+import java.util.function.Predicate;
 
 /** The order of one pass: the team furthest below its share, then that team's user, then priority and age. */
 final class Turns {
@@ -31,13 +31,22 @@ final class Turns {
         this.now = now;
         var users = new HashMap<Owner, Party<NavigableSet<Lane>>>();
         for (NavigableSet<Lane> lanes : shapes) {
-            users.computeIfAbsent(lanes.first().shape.owner(), it -> new Party<>(it.user(), Comparator.comparing(NavigableSet::first, Lane.ORDER))).members.add(lanes);
+            users.computeIfAbsent(
+                            lanes.first().shape.owner(),
+                            it -> new Party<>(it.user(), Comparator.comparing(NavigableSet::first, Lane.ORDER)))
+                    .members
+                    .add(lanes);
         }
         var byName = new HashMap<String, Party<Party<NavigableSet<Lane>>>>();
         users.forEach((owner, user) -> {
             user.share = shares.ofUser(owner, now);
-            byName.computeIfAbsent(owner.team(), it -> new Party<>(it, neediest())).members.add(user);
+            byName.computeIfAbsent(owner.team(), it -> new Party<>(it, neediest()))
+                    .members
+                    .add(user);
         });
+        shares.contending = byName.keySet().stream()
+                .mapToInt(it -> shares.policy.team(it).weight())
+                .sum();
         byName.values().forEach(this::line);
     }
 
@@ -61,7 +70,7 @@ final class Turns {
     }
 
     private void line(Party<Party<NavigableSet<Lane>>> team) {
-        team.share = shares.ofTeam(team.name, now);
+        team.share = shares.ofTeam(team.members.element().members.element().first().shape, now);
         teams.add(team);
     }
 

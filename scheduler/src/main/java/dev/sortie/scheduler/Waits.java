@@ -1,22 +1,23 @@
 package dev.sortie.scheduler;
 
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import dev.sortie.model.TaskId;
-import java.util.Optional;
-import dev.sortie.model.Quantities;
-import java.util.StringJoiner;
-import dev.sortie.model.api.Reason;
-import java.util.stream.Collectors;
-import java.util.Collections;
-import java.util.stream.Stream;
-import dev.sortie.model.state.Pool;
-import dev.sortie.model.state.Owner;
-import dev.sortie.model.state.TaskState;
-import java.util.LinkedHashSet;
-import dev.sortie.model.state.Node;
 import static java.util.Objects.requireNonNull;
+
+import dev.sortie.model.Quantities;
+import dev.sortie.model.TaskId;
+import dev.sortie.model.api.Reason;
 import dev.sortie.model.api.Reason.Code;
+import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Owner;
+import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.TaskState;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Says why a ready task has no attempt, and what its place in the queue is. */
 final class Waits {
@@ -42,24 +43,46 @@ final class Waits {
         }
         Optional<String> closed = closedTo(shape);
         if (closed.isPresent()) {
-            boolean paused = shape.pools().stream().flatMap(it -> capacity.pool(it).stream()).anyMatch(it -> it.paused() != null);
-            return ready(task, paused ? Code.PAUSED : Code.QUARANTINE, "can't start: " + closed.get(), "it goes on by itself once that is put right");
+            boolean paused = shape.pools().stream()
+                    .flatMap(it -> capacity.pool(it).stream())
+                    .anyMatch(it -> it.paused() != null);
+            return ready(
+                    task,
+                    paused ? Code.PAUSED : Code.QUARANTINE,
+                    "can't start: " + closed.get(),
+                    "it goes on by itself once that is put right");
         }
         if (lane.tasks.isEmpty()) {
             return ready(task, Code.STARTING, "is being looked up in the cache", null);
         }
-        long ahead = lane.tasks.countBelow(task.number()) + (long) lane.step.unchecked.countBelow(task.number())
-                + rivals(shape).filter(it -> it.shape.owner().equals(shape.owner()) && Lane.ORDER.compare(it, lane) < 0).mapToLong(it -> it.tasks.size()).sum();
-        String whose = rivals(shape).allMatch(it -> it.shape.owner().equals(shape.owner())) ? "the queue" : shape.owner().user() + "'s queue";
+        long ahead = lane.tasks.countBelow(task.number())
+                + (long) lane.step.unchecked.countBelow(task.number())
+                + rivals(shape)
+                        .filter(it -> it.shape.owner().equals(shape.owner()) && Lane.ORDER.compare(it, lane) < 0)
+                        .mapToLong(it -> it.tasks.size())
+                        .sum();
+        String whose = rivals(shape).allMatch(it -> it.shape.owner().equals(shape.owner()))
+                ? "the queue"
+                : shape.owner().user() + "'s queue";
         Cause cause = cause(lane, now);
-        return new Reason(task, 1, TaskState.READY, cause.code(), "needs " + shape.resources().describe() + ", and " + cause.text() + "; "
-                + (ahead == 0 ? "it is next in " : Quantities.count(ahead, "task") + " ahead of it in ") + whose, cause.fix(), ahead + 1);
+        return new Reason(
+                task,
+                1,
+                TaskState.READY,
+                cause.code(),
+                "needs " + shape.resources().describe() + ", and " + cause.text() + "; "
+                        + (ahead == 0 ? "it is next in " : Quantities.count(ahead, "task") + " ahead of it in ")
+                        + whose,
+                cause.fix(),
+                ahead + 1);
     }
 
     /** Why none of the nodes that could hold a shape can start anything, if that is so. */
     Optional<String> closedTo(Shape shape) {
         var reasons = new LinkedHashSet<String>();
-        for (Pool pool : shape.pools().stream().flatMap(name -> capacity.pool(name).stream()).toList()) {
+        for (Pool pool : shape.pools().stream()
+                .flatMap(name -> capacity.pool(name).stream())
+                .toList()) {
             if (pool.paused() != null) {
                 reasons.add(pool.paused());
                 continue;
@@ -82,36 +105,74 @@ final class Waits {
     private Cause cause(Lane lane, long now) {
         Shape shape = lane.shape;
         List<Pool> open = placement.openTo(lane, now);
-        List<String> quotas = open.stream().flatMap(it -> capacity.shares.overQuota(shape, it.name(), false).stream()).toList();
+        List<String> quotas = open.stream()
+                .flatMap(it -> capacity.shares.overQuota(shape, it.name(), false).stream())
+                .toList();
         if (!open.isEmpty() && quotas.size() == open.size()) {
-            return new Cause(Code.QUOTA, quotas.get(0) + ", which it would go over", "it starts as the team's tasks end; an admin can raise the quota");
+            return new Cause(
+                    Code.QUOTA,
+                    quotas.get(0) + ", which it would go over",
+                    "it starts as the team's tasks end; an admin can raise the quota");
         }
-        for (Reservations.Reservation kept : open.stream().flatMap(it -> placement.reservations.standing(it.name()).stream()).toList()) {
+        for (Reservations.Reservation kept : open.stream()
+                .flatMap(it -> placement.reservations.standing(it.name()).stream())
+                .toList()) {
             String nodes = kept.nodes.stream().map(it -> it.name).collect(Collectors.joining(" and "));
             if (kept.lane.equals(lane)) {
-                return new Cause(Code.RESERVATION, "room on " + nodes + " is being kept for this step", "it starts as the tasks there end");
+                return new Cause(
+                        Code.RESERVATION,
+                        "room on " + nodes + " is being kept for this step",
+                        "it starts as the tasks there end");
             }
             if (kept.nodes.stream().anyMatch(it -> it.fit(shape).isPresent())) {
-                return new Cause(Code.RESERVATION, "the room on " + nodes + " is kept for a task that came first and needs " + kept.lane.shape.resources().describe(),
+                return new Cause(
+                        Code.RESERVATION,
+                        "the room on " + nodes + " is kept for a task that came first and needs "
+                                + kept.lane.shape.resources().describe(),
                         "with a 'time' that ends before that task can start, it would run meanwhile");
             }
         }
-        String shortage = shortage(shape, open) + (open.size() < shape.pools().size() && shape.overflowMillis() > 0
-                ? "; it goes to the next pool after " + Quantities.formatSeconds(shape.overflowMillis() / 1000.0) : "");
-        String before = rivals(shape).map(it -> it.shape.owner()).distinct().flatMap(it -> precedes(it, shape.owner(), now).stream()).distinct().sorted().limit(NAMED).collect(Collectors.joining(", "));
+        String shortage = shortage(shape, open)
+                + (open.size() < shape.pools().size() && shape.overflowMillis() > 0
+                        ? "; it goes to the next pool after "
+                                + Quantities.formatSeconds(shape.overflowMillis() / 1000.0)
+                        : "");
+        String before = rivals(shape)
+                .map(it -> it.shape)
+                .distinct()
+                .flatMap(it -> precedes(it, shape, now).stream())
+                .distinct()
+                .sorted()
+                .limit(NAMED)
+                .collect(Collectors.joining(", "));
         if (!before.isEmpty()) {
-            return new Cause(Code.SHARE, shortage + "; the next turn goes to " + before + ", further below a fair share", "it starts as shares even out");
+            return new Cause(
+                    Code.SHARE,
+                    shortage + "; the next turn goes to " + before + ", further below a fair share",
+                    "it starts as shares even out");
         }
         String holders = attempts.matching(it -> shape.pools().contains(it.pool()) && !it.exited()).stream()
-                .map(it -> attempts.runOf(it).owner().team().equals(shape.owner().team()) ? it.id().run().text() : "team " + attempts.runOf(it).owner().team())
-                .distinct().limit(NAMED).collect(Collectors.joining(", "));
-        return new Cause(Code.RESOURCES, shortage, holders.isEmpty() ? "it starts when a node has room" : "it starts as tasks of " + holders + " end");
+                .map(it ->
+                        attempts.runOf(it).owner().team().equals(shape.owner().team())
+                                ? it.id().run().text()
+                                : "team " + attempts.runOf(it).owner().team())
+                .distinct()
+                .limit(NAMED)
+                .collect(Collectors.joining(", "));
+        return new Cause(
+                Code.RESOURCES,
+                shortage,
+                holders.isEmpty() ? "it starts when a node has room" : "it starts as tasks of " + holders + " end");
     }
 
-    private Optional<String> precedes(Owner other, Owner own, long now) {
+    private Optional<String> precedes(Shape rival, Shape shape, long now) {
+        Owner other = rival.owner();
+        Owner own = shape.owner();
         Shares shares = capacity.shares;
-        return other.team().equals(own.team()) ? Optional.of(other.user()).filter(it -> shares.ofUser(other, now) < shares.ofUser(own, now))
-                : Optional.of("team " + other.team()).filter(it -> shares.ofTeam(other.team(), now) < shares.ofTeam(own.team(), now));
+        return other.team().equals(own.team())
+                ? Optional.of(other.user()).filter(it -> shares.ofUser(other, now) < shares.ofUser(own, now))
+                : Optional.of("team " + other.team())
+                        .filter(it -> shares.ofTeam(rival, now) < shares.ofTeam(shape, now));
     }
 
     private Stream<Lane> rivals(Shape shape) {
@@ -119,19 +180,27 @@ final class Waits {
     }
 
     private String shortage(Shape shape, List<Pool> pools) {
-        return pools.stream().flatMap(pool -> pool.queue() != null ? Stream.of("pool '" + pool.name() + "' holds as many waiting tasks as it may")
-                : capacity.loads(pool.name()).stream().filter(it -> it.node != null && shape.couldFit(it.node)).map(it -> free(it, shape)))
-                .limit(NAMED).collect(Collectors.joining(", and "));
+        return pools.stream()
+                .flatMap(pool -> pool.queue() != null
+                        ? Stream.of("pool '" + pool.name() + "' holds as many waiting tasks as it may")
+                        : capacity.loads(pool.name()).stream()
+                                .filter(it -> it.node != null && shape.couldFit(it.node))
+                                .map(it -> free(it, shape)))
+                .limit(NAMED)
+                .collect(Collectors.joining(", and "));
     }
 
     private static String free(NodeLoad load, Shape shape) {
         Node node = requireNonNull(load.node);
         if (!load.open()) {
-            return node.name() + (load.closed() == null ? " takes one task at a time" : " can't be used (" + load.closed() + ")");
+            return node.name()
+                    + (load.closed() == null ? " takes one task at a time" : " can't be used (" + load.closed() + ")");
         }
-        var free = new StringJoiner(", ", node.name() + " has ", " free").add(Math.max(0, node.cpus() - load.cpus) + " of " + Quantities.count(node.cpus(), "CPU"));
+        var free = new StringJoiner(", ", node.name() + " has ", " free")
+                .add(Math.max(0, node.cpus() - load.cpus) + " of " + Quantities.count(node.cpus(), "CPU"));
         if (shape.resources().milliGpus() > 0) {
-            free.add(load.freeGpus(shape).size() + " of " + Quantities.count(shape.usableGpus(node).size(), "GPU"));
+            free.add(load.freeGpus(shape).size() + " of "
+                    + Quantities.count(shape.usableGpus(node).size(), "GPU"));
         }
         if (shape.resources().memory() > 0) {
             free.add(Quantities.formatBytes(Math.max(0, node.memory() - load.memory)));

@@ -1,25 +1,26 @@
 package dev.sortie.scheduler;
 
-import java.util.stream.IntStream;
-import java.util.DoubleSummaryStatistics;
-import java.util.Random;
-import java.util.List;
+import static dev.sortie.scheduler.Plans.step;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.sortie.model.RunId;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
-import java.util.LinkedHashMap;
 import dev.sortie.model.state.Amount;
+import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Policy;
-import java.util.Map;
 import dev.sortie.model.state.Terms;
-import dev.sortie.model.state.Attempt;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.assertj.core.data.Percentage;
-import static dev.sortie.scheduler.Plans.step;
+import org.junit.jupiter.api.Test;
 
 /** A week of a saturated lab of 128 GPUs. {@code -Dseeds=N} runs more seeds, and {@code -Dseed=N} replays one. */
 class FairnessTest {
@@ -35,20 +36,31 @@ class FairnessTest {
         var shareError = new DoubleSummaryStatistics();
         var busy = new DoubleSummaryStatistics();
         var hoursWaited = new DoubleSummaryStatistics();
-        for (long seed = first; seed < first + (System.getProperty("seed") != null ? 1 : Integer.getInteger("seeds", 40)); seed++) {
+        for (long seed = first;
+                seed < first + (System.getProperty("seed") != null ? 1 : Integer.getInteger("seeds", 40));
+                seed++) {
             var week = new Week(seed);
             week.run();
             double all = week.gpuMillis.values().stream().mapToDouble(it -> it).sum();
-            WEIGHTS.forEach((team, weight) -> shareError.accept(Math.abs(week.gpuMillis.get(team) / all / (weight / 6.0) - 1)));
+            WEIGHTS.forEach(
+                    (team, weight) -> shareError.accept(Math.abs(week.gpuMillis.get(team) / all / (weight / 6.0) - 1)));
             busy.accept(all / (8.0 * NODES * week.lab.now));
             hoursWaited.accept(week.longestWait / (double) HOUR);
             String replay = "replay with -Dseed=" + seed;
-            assertThat(shareError.getMax()).as("a team's miss of its own share; " + replay).isLessThan(0.03);
+            assertThat(shareError.getMax())
+                    .as("a team's miss of its own share; " + replay)
+                    .isLessThan(0.03);
             assertThat(busy.getMin()).as("GPUs busy; " + replay).isGreaterThan(0.95);
-            assertThat(hoursWaited.getMax()).as("hours that a user's oldest run went without a start; " + replay).isLessThan(24);
-            assertThat(week.lab.recordedGpuSeconds.get("a") * 1000).as(replay).isCloseTo(week.gpuMillis.get("a"), Percentage.withPercentage(2));
+            assertThat(hoursWaited.getMax())
+                    .as("hours that a user's oldest run went without a start; " + replay)
+                    .isLessThan(24);
+            assertThat(week.lab.recordedGpuSeconds.get("a") * 1000)
+                    .as(replay)
+                    .isCloseTo(week.gpuMillis.get("a"), Percentage.withPercentage(2));
         }
-        System.out.printf("share missed by at most %.4f; GPUs busy at least %.4f; longest wait %.1f h%n", shareError.getMax(), busy.getMin(), hoursWaited.getMax());
+        System.out.printf(
+                "share missed by at most %.4f; GPUs busy at least %.4f; longest wait %.1f h%n",
+                shareError.getMax(), busy.getMin(), hoursWaited.getMax());
     }
 
     /** Each user keeps a backlog of runs, of tasks with 1, 2, 4 or 8 GPUs. Half state a time limit. One team may lean to large tasks. */
@@ -56,7 +68,7 @@ class FairnessTest {
         final Lab lab;
         final Map<String, Double> gpuMillis = new HashMap<>();
         long longestWait;
-        private final Random random;
+        private final SplittableRandom random;
         private final String leansLarge;
         private final Map<RunId, Integer> minutes = new HashMap<>();
         private final Map<RunId, Integer> unstarted = new HashMap<>();
@@ -64,10 +76,20 @@ class FairnessTest {
         private final Map<Owner, Long> oldestMovedAt = new HashMap<>();
 
         Week(long seed) {
-            random = new Random(seed);
+            random = new SplittableRandom(seed);
             leansLarge = List.of("a", "b", "c", "none").get(random.nextInt(4));
-            lab = new Lab(NODES, new Policy(WEIGHTS.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, it -> new Policy.Team(it.getValue(), Amount.UNLIMITED, Map.of()))), Policy.DEFAULT.halfLifeMillis()), this::started);
-            WEIGHTS.keySet().forEach(team -> IntStream.range(0, 1 + random.nextInt(3)).forEach(i -> queued.put(new Owner(team, "u" + i), new ArrayList<>())));
+            lab = new Lab(
+                    NODES,
+                    new Policy(
+                            WEIGHTS.entrySet().stream()
+                                    .collect(Collectors.toMap(
+                                            Map.Entry::getKey,
+                                            it -> new Policy.Team(it.getValue(), Amount.UNLIMITED, Map.of()))),
+                            Policy.DEFAULT.halfLifeMillis()),
+                    this::started);
+            WEIGHTS.keySet()
+                    .forEach(team -> IntStream.range(0, 1 + random.nextInt(3))
+                            .forEach(i -> queued.put(new Owner(team, "u" + i), new ArrayList<>())));
         }
 
         void run() {
@@ -77,7 +99,9 @@ class FairnessTest {
                 long millis = lab.nextEnd() - lab.now;
                 lab.gpusHeld.forEach((team, gpus) -> gpuMillis.merge(team, (double) gpus * millis, Double::sum));
                 lab.advance();
-                queued.keySet().forEach(it -> longestWait = Math.max(longestWait, lab.now - oldestMovedAt.getOrDefault(it, 0L)));
+                queued.keySet()
+                        .forEach(it ->
+                                longestWait = Math.max(longestWait, lab.now - oldestMovedAt.getOrDefault(it, 0L)));
             }
         }
 

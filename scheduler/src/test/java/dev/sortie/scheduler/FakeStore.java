@@ -1,8 +1,5 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.Usage;
-import java.util.ArrayList;
-
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
@@ -13,6 +10,8 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.StoredRun;
 import dev.sortie.model.state.TaskRecord;
+import dev.sortie.model.state.Usage;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,7 +25,7 @@ final class FakeStore {
 
     final List<Usage> usage = new ArrayList<>();
 
-void apply(Change change) {
+    void apply(Change change) {
         if (change instanceof Change.PutRun put) {
             runs.put(put.run().id(), put.run());
             tasks.putIfAbsent(put.run().id(), new LinkedHashMap<>());
@@ -34,7 +33,10 @@ void apply(Change change) {
             tasks.get(put.run()).put(put.task().id(), put.task());
         } else if (change instanceof Change.PutAttempt put) {
             attempts.put(put.attempt().id(), put.attempt());
-        } else if (change instanceof Change.AddUsage add) { usage.add(add.usage()); } else { tasks.get(((Change.ResetTasks) change).run())
+        } else if (change instanceof Change.AddUsage add) {
+            usage.add(add.usage());
+        } else {
+            tasks.get(((Change.ResetTasks) change).run())
                     .values()
                     .removeIf(it -> !it.state().successful());
         }

@@ -1,28 +1,28 @@
 package dev.sortie.scheduler;
 
-import java.util.stream.IntStream;
-import dev.sortie.model.state.Change;
-import dev.sortie.model.state.RunState;
-import dev.sortie.model.Tree;
 import dev.sortie.model.RunId;
-import dev.sortie.model.state.RunRecord;
-import java.util.ArrayList;
-import java.util.Comparator;
-import dev.sortie.model.state.Observation;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.Tree;
 import dev.sortie.model.state.Attempt;
-import java.util.PriorityQueue;
-import java.util.function.ToLongFunction;
-import java.util.HashSet;
-import java.util.Set;
-import java.util.List;
-import java.util.HashMap;
-import dev.sortie.model.state.Result;
-import java.util.Map;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Policy;
+import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.Result;
+import dev.sortie.model.state.RunRecord;
+import dev.sortie.model.state.RunState;
+import dev.sortie.model.state.Terms;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Set;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
 
 /** Nodes of eight GPUs on which attempts take their time and succeed, on a simulated clock. */
 final class Lab {
@@ -37,14 +37,38 @@ final class Lab {
     long placed;
     /** Told of each start; gives the attempt's duration. */
     private final ToLongFunction<Attempt> onStart;
-    private final PriorityQueue<End> ends = new PriorityQueue<>(Comparator.comparingLong(End::at).thenComparingLong(End::order));
+
+    private final PriorityQueue<End> ends =
+            new PriorityQueue<>(Comparator.comparingLong(End::at).thenComparingLong(End::order));
     private final Set<String> busyGpus = new HashSet<>();
 
     Lab(int nodes, Policy policy, ToLongFunction<Attempt> onStart) {
         this.onStart = onStart;
-        List<Gpu> gpus = IntStream.range(0, 8).mapToObj(i -> new Gpu(Integer.toString(i), "A100", "", 0, 0)).toList();
+        List<Gpu> gpus = IntStream.range(0, 8)
+                .mapToObj(i -> new Gpu(Integer.toString(i), "A100", "", 0, 0))
+                .toList();
         scheduler.setPolicy(policy);
-        scheduler.setPools(List.of(new Pool("a", "fake", "", IntStream.range(0, nodes).mapToObj(i -> new Node("n" + i, 64, 512L << 30, gpus, false, "", 1L << 40, List.of(), true, null, Node.Rules.NONE)).toList(), null, 60_000, null)));
+        scheduler.setPools(List.of(new Pool(
+                "a",
+                "fake",
+                "",
+                IntStream.range(0, nodes)
+                        .mapToObj(i -> new Node(
+                                "n" + i,
+                                64,
+                                512L << 30,
+                                gpus,
+                                false,
+                                "",
+                                1L << 40,
+                                List.of(),
+                                true,
+                                null,
+                                Node.Rules.NONE))
+                        .toList(),
+                null,
+                60_000,
+                null)));
     }
 
     RunId submit(Terms terms, Plans.Builder step) {
@@ -90,7 +114,12 @@ final class Lab {
         now = end.at();
         attempt.seat().gpus().forEach(gpu -> busyGpus.remove(attempt.node() + "/" + gpu));
         gpusHeld.merge(team(attempt), -attempt.seat().gpus().size(), Integer::sum);
-        scheduler.observe(new Observation.Ended(attempt.id(), new Result(attempt.node(), end.began(), now, 0, null, Tree.EMPTY, Map.of(), null), now - end.began()), now);
+        scheduler.observe(
+                new Observation.Ended(
+                        attempt.id(),
+                        new Result(attempt.node(), end.began(), now, 0, null, Tree.EMPTY, Map.of(), null),
+                        now - end.began()),
+                now);
     }
 
     private String team(Attempt attempt) {

@@ -1,9 +1,5 @@
 package dev.sortie.scheduler;
 
-import java.util.stream.Collectors;
-import dev.sortie.model.state.Owner;
-import dev.sortie.model.state.Terms;
-
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
@@ -20,8 +16,10 @@ import dev.sortie.model.plan.Tolerance;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
+import dev.sortie.model.state.Terms;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,6 +27,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Short ways to write plans in tests. */
@@ -47,7 +46,8 @@ final class Plans {
         private int repeat;
         private int retries;
         private int priority;
-        private Tolerance tolerance; private long overflow;
+        private Tolerance tolerance;
+        private long overflow;
 
         Builder(String name) {
             this.name = name;
@@ -93,9 +93,12 @@ final class Plans {
             return this;
         }
 
-        Builder overflowAfter(long seconds) { overflow = seconds; return this; }
+        Builder overflowAfter(long seconds) {
+            overflow = seconds;
+            return this;
+        }
 
-Builder on(String... names) {
+        Builder on(String... names) {
             pools = List.of(names);
             return this;
         }
@@ -142,21 +145,34 @@ Builder on(String... names) {
 
     static TaskGraph graph(Builder... steps) {
         List<Step> built = Arrays.stream(steps)
-                .map(it -> new Step(it.name, it.job(), it.each, it.items, it.matrix, it.repeat, it.tolerance, it.overflow))
+                .map(it ->
+                        new Step(it.name, it.job(), it.each, it.items, it.matrix, it.repeat, it.tolerance, it.overflow))
                 .toList();
         return new TaskGraph(new Plan(
-                "test", built, new Origin("/in", null, "/out", Instant.EPOCH, null), built.stream().filter(it -> it.name().equals("data")).collect(Collectors.toMap(it -> "files:data", it -> new Hash("d".repeat(64)))), Map.of(), true));
+                "test",
+                built,
+                new Origin("/in", null, "/out", Instant.EPOCH, null),
+                built.stream()
+                        .filter(it -> it.name().equals("data"))
+                        .collect(Collectors.toMap(it -> "files:data", it -> new Hash("d".repeat(64)))),
+                Map.of(),
+                true));
     }
 
     static RunRecord record(int sequence, Terms terms) {
-        return RunRecord.submitted(new RunId("r" + sequence + "-aaaaaa"), sequence, "test", new Hash("0".repeat(64)), terms, 1);
+        return RunRecord.submitted(
+                new RunId("r" + sequence + "-aaaaaa"), sequence, "test", new Hash("0".repeat(64)), terms, 1);
     }
 
-    static Terms of(String team, String user) { return Terms.of(new Owner(team, user)); }
+    static Terms of(String team, String user) {
+        return Terms.of(new Owner(team, user));
+    }
 
-static Node node(String name, int cpus, int gpus) { return node(name, cpus, gpus, Node.Rules.NONE); }
+    static Node node(String name, int cpus, int gpus) {
+        return node(name, cpus, gpus, Node.Rules.NONE);
+    }
 
-static Node node(String name, int cpus, int gpus, Node.Rules rules) {
+    static Node node(String name, int cpus, int gpus, Node.Rules rules) {
         return new Node(
                 name,
                 cpus,
@@ -173,7 +189,12 @@ static Node node(String name, int cpus, int gpus, Node.Rules rules) {
                 "",
                 10L << 30,
                 IntStream.range(0, cpus).boxed().toList(),
-                true, null, rules); } static Result success(String node) {
+                true,
+                null,
+                rules);
+    }
+
+    static Result success(String node) {
         return new Result(node, 1, 2, 0, null, Tree.EMPTY, Map.of(), null);
     }
 

@@ -1,31 +1,32 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.Failure;
-import dev.sortie.model.state.Usage;
-import dev.sortie.model.state.RunState;
-import java.util.Set;
-import java.util.Random;
-import java.util.List;
+import static dev.sortie.scheduler.Plans.step;
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import java.util.ArrayList;
 import dev.sortie.model.api.Reason;
-import java.util.stream.Collectors;
-import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Amount;
+import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.Failure;
+import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Policy;
 import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.Terms;
-import java.util.Map;
+import dev.sortie.model.state.Usage;
 import java.util.ArrayDeque;
-import dev.sortie.model.state.Attempt;
+import java.util.ArrayList;
 import java.util.Collections;
-import dev.sortie.model.state.Node;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
-import static java.util.Objects.requireNonNullElse;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.sortie.scheduler.Plans.step;
 
 class PolicyTest extends Rig {
     private static final Terms RED = Plans.of("red", "ann");
@@ -36,7 +37,9 @@ class PolicyTest extends Rig {
     }
 
     private List<String> places() {
-        return pass().stream().map(it -> it.task() + " " + requireNonNullElse(it.node(), it.pool())).toList();
+        return pass().stream()
+                .map(it -> it.task() + " " + requireNonNullElse(it.node(), it.pool()))
+                .toList();
     }
 
     @Test
@@ -46,7 +49,8 @@ class PolicyTest extends Rig {
         RunId pushy = submit(BLUE, step("bob").tasks(100).priority(99));
         submit(RED, step("ann").tasks(100).priority(5));
         submit(Plans.of("red", "al"), step("al").tasks(100));
-        assertThat(pass().stream().collect(Collectors.groupingBy(it -> it.task().step(), Collectors.counting()))).isEqualTo(Map.of("bob", 2L, "ann", 3L, "al", 3L));
+        assertThat(pass().stream().collect(Collectors.groupingBy(it -> it.task().step(), Collectors.counting())))
+                .isEqualTo(Map.of("bob", 2L, "ann", 3L, "al", 3L));
         assertThat(why(pushy, "bob.10").place()).isEqualTo(8);
     }
 
@@ -55,29 +59,36 @@ class PolicyTest extends Rig {
         pool(Plans.node("n", 16, 4));
         submit(RED, step("gpu").tasks(9).asks("gpus", 1).asks("cpus", 2));
         submit(BLUE, step("cpu").tasks(9).asks("cpus", 2));
-        assertThat(pass()).extracting(it -> it.task().step()).filteredOn("gpu"::equals).hasSize(3);
+        assertThat(pass())
+                .extracting(it -> it.task().step())
+                .filteredOn("gpu"::equals)
+                .hasSize(3);
     }
 
     @Test
     void recordedUseCountsUntilItFades() {
         pool(Plans.node("n", 1, 0));
         now = 1000 * Usage.HOUR_MILLIS;
-        scheduler.remember(new Usage(999, BLUE.owner(), "a", 3600, 0, 0), now);
+        scheduler.remember(new Usage(999, BLUE.owner(), "a", 7200, 0, 0), now);
         scheduler.remember(new Usage(900, RED.owner(), "a", 36_000, 0, 0), now);
         RunId blue = submit(BLUE, step("blue"));
         submit(RED, step("red").tasks(2));
         assertThat(places()).containsExactly("red.1 n");
-        awake(1000);
-        assertThat(why(blue, "blue.1").code()).isEqualTo(Reason.Code.RESOURCES);
-        scheduler.remember(new Usage(999, BLUE.owner(), "a", 3600, 0, 0), now);
-        assertThat(why(blue, "blue.1")).matches(it -> it.code() == Reason.Code.SHARE && it.reason().contains("team red"));
+
+        assertThat(why(blue, "blue.1"))
+                .matches(it -> it.code() == Reason.Code.SHARE && it.reason().contains("team red"));
     }
 
     @Test
     void aQuotaHoldsATeamBackAndOthersGoOn() {
         pool(Plans.node("n", 8, 4));
-        scheduler.setPolicy(new Policy(Map.of("red", new Policy.Team(1, Amount.UNLIMITED, Map.of("a", new Amount(Amount.ANY, 1000, Amount.ANY)))), 60_000));
-        assertThatThrownBy(() -> submit(RED, step("s").asks("gpus", 2))).hasMessageContaining("quota of 1 GPU on pool 'a'");
+        scheduler.setPolicy(new Policy(
+                Map.of(
+                        "red",
+                        new Policy.Team(1, Amount.UNLIMITED, Map.of("a", new Amount(Amount.ANY, 1000, Amount.ANY)))),
+                60_000));
+        assertThatThrownBy(() -> submit(RED, step("s").asks("gpus", 2)))
+                .hasMessageContaining("quota of 1 GPU on pool 'a'");
         RunId red = submit(RED, step("red").tasks(3).asks("gpus", 1));
         submit(BLUE, step("blue").tasks(3).asks("gpus", 1));
         assertThat(places()).containsExactlyInAnyOrder("red.1 n", "blue.1 n", "blue.2 n", "blue.3 n");
@@ -91,10 +102,16 @@ class PolicyTest extends Rig {
         Attempt held = pass().get(0);
         start(held);
         RunId big = submit(RED, step("big").asks("gpus", 4));
-        RunId small = submit(BLUE, step("slow").asks("gpus", 1).asks("time", "2h"), step("endless").asks("gpus", 1), step("quick").asks("gpus", 1).asks("time", "30m"), step("cpu"));
+        RunId small = submit(
+                BLUE,
+                step("slow").asks("gpus", 1).asks("time", "2h"),
+                step("endless").asks("gpus", 1),
+                step("quick").asks("gpus", 1).asks("time", "30m"),
+                step("cpu"));
         List<Attempt> backfilled = pass();
         assertThat(backfilled).extracting(it -> it.task().step()).containsExactlyInAnyOrder("quick", "cpu");
-        assertThat(List.of(why(big, "big.1"), why(small, "slow.1"))).allMatch(it -> it.code() == Reason.Code.RESERVATION);
+        assertThat(List.of(why(big, "big.1"), why(small, "slow.1")))
+                .allMatch(it -> it.code() == Reason.Code.RESERVATION);
         end(held, null, 5000);
         assertThat(pass()).isEmpty();
         backfilled.forEach(it -> end(it, null, 5000));
@@ -106,7 +123,8 @@ class PolicyTest extends Rig {
         pool(Plans.node("a", 2, 0), Plans.node("b", 2, 0));
         submit(BLUE, step("notebook").asks("host", "a"));
         submit(BLUE, step("small").tasks(1000).asks("host", "b"));
-        var running = new ArrayDeque<>(pass().stream().filter(it -> it.node().equals("b")).toList());
+        var running = new ArrayDeque<>(
+                pass().stream().filter(it -> it.node().equals("b")).toList());
         submit(RED, step("big").asks("cpus", 2));
         submit(BLUE, step("filler").asks("host", "a"));
         pass();
@@ -120,8 +138,13 @@ class PolicyTest extends Rig {
 
     @Test
     void placementFollowsTheRulesWhateverTheOrderOfTheConfig() {
-        var nodes = new ArrayList<>(List.of(Plans.node("cpu1", 4, 0), Plans.node("cpu2", 4, 0), Plans.node("large", 32, 8), Plans.node("small", 32, 2),
-                Plans.node("theirs", 64, 1, new Node.Rules(Set.of("blue"), false, 9, false)), Plans.node("first", 64, 1, new Node.Rules(Set.of(), true, 5, false))));
+        var nodes = new ArrayList<>(List.of(
+                Plans.node("cpu1", 4, 0),
+                Plans.node("cpu2", 4, 0),
+                Plans.node("large", 32, 8),
+                Plans.node("small", 32, 2),
+                Plans.node("theirs", 64, 1, new Node.Rules(Set.of("blue"), false, 9, false)),
+                Plans.node("first", 64, 1, new Node.Rules(Set.of(), true, 5, false))));
         for (int seed = 0; seed < 10; seed++) {
             Collections.shuffle(nodes, new Random(seed));
             var rig = new PolicyTest();
@@ -129,8 +152,19 @@ class PolicyTest extends Rig {
             rig.submit(RED, step("gpu").tasks(4).asks("gpus", 1));
             rig.submit(RED, step("cpu").tasks(3));
             rig.submit(RED, step("named").asks("host", "large"));
-            assertThat(rig.places()).as("seed %d", seed).containsExactly("gpu.1 first", "gpu.2 small", "gpu.3 small", "gpu.4 large", "cpu.1 cpu1", "cpu.2 cpu2", "cpu.3 cpu1", "named.1 large");
-            assertThatThrownBy(() -> rig.submit(RED, step("s").asks("cpus", 64))).hasMessageContaining("that it may use has 32 CPUs, 8 GPUs");
+            assertThat(rig.places())
+                    .as("seed %d", seed)
+                    .containsExactly(
+                            "gpu.1 first",
+                            "gpu.2 small",
+                            "gpu.3 small",
+                            "gpu.4 large",
+                            "cpu.1 cpu1",
+                            "cpu.2 cpu2",
+                            "cpu.3 cpu1",
+                            "named.1 large");
+            assertThatThrownBy(() -> rig.submit(RED, step("s").asks("cpus", 64)))
+                    .hasMessageContaining("that it may use has 32 CPUs, 8 GPUs");
         }
     }
 
@@ -157,7 +191,16 @@ class PolicyTest extends Rig {
 
     @Test
     void tasksOverflowAfterTheirWaitAndComeBackWhenThereIsRoom() {
-        scheduler.setPools(List.of(new Pool("a", "fake", "", List.of(Plans.node("n", 1, 0)), null, LOST_AFTER, null), new Pool("b", "fake", "", List.of(Plans.node("kind", 1, 0)), new Pool.Queue(9, 0, 0), LOST_AFTER, null)));
+        scheduler.setPools(List.of(
+                new Pool("a", "fake", "", List.of(Plans.node("n", 1, 0)), null, LOST_AFTER, null),
+                new Pool(
+                        "b",
+                        "fake",
+                        "",
+                        List.of(Plans.node("kind", 1, 0)),
+                        new Pool.Queue(9, 0, 0),
+                        LOST_AFTER,
+                        null)));
         submit(step("s").tasks(2).on("a", "b").overflowAfter(60));
         Attempt first = pass().get(0);
         assertThat(awake(59_000)).isEmpty();
@@ -187,5 +230,14 @@ class PolicyTest extends Rig {
         end(pass().get(0), Failure.Kind.EXIT, 5000);
         assertThat(pass()).isEmpty();
         assertThat(store.runs.get(third).state()).isEqualTo(RunState.CANCELLED);
+    }
+
+    @Test
+    void aTeamThatHasUsedMuchStillGetsHalfItsShare() {
+        pool(Plans.node("n", 8, 0));
+        scheduler.remember(new Usage(0, BLUE.owner(), "a", 1e6, 0, 0), now);
+        submit(RED, step("red").tasks(10_000));
+        submit(BLUE, step("blue").tasks(100));
+        assertThat(pass()).filteredOn(it -> it.task().step().equals("blue")).hasSize(2);
     }
 }

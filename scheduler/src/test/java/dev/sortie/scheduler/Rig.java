@@ -1,31 +1,17 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.Owner;
-import dev.sortie.model.state.Terms;
-
-import static dev.sortie.scheduler.Plans.step;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import dev.sortie.model.RunId;
-import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.Attempt;
-import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
+import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.RunRecord;
-import dev.sortie.model.state.RunState;
-import dev.sortie.model.state.TaskState;
-import java.time.Duration;
+import dev.sortie.model.state.Terms;
 import java.util.ArrayList;
 import java.util.List;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Drives a scheduler by hand. */
 abstract class Rig {
@@ -40,9 +26,11 @@ abstract class Rig {
         scheduler.setPools(List.of(new Pool("a", "fake", "", List.of(nodes), null, LOST_AFTER, null)));
     }
 
-    RunId submit(Plans.Builder... steps) { return submit(Plans.of(Owner.NO_TEAM, "me"), steps); }
+    RunId submit(Plans.Builder... steps) {
+        return submit(Plans.of(Owner.NO_TEAM, "me"), steps);
+    }
 
-RunId submit(Terms terms, Plans.Builder... steps) {
+    RunId submit(Terms terms, Plans.Builder... steps) {
         RunRecord record = Plans.record(++runs, terms);
         TaskGraph graph = Plans.graph(steps);
         scheduler.admit(graph, terms.owner());
@@ -85,5 +73,4 @@ RunId submit(Terms terms, Plans.Builder... steps) {
         }
         return started;
     }
-
 }

@@ -1,8 +1,5 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.Amount;
-import dev.sortie.model.state.Policy;
-
 import static dev.sortie.scheduler.Plans.step;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,10 +8,12 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
+import dev.sortie.model.state.Policy;
 import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
@@ -193,7 +192,9 @@ final class Simulation {
         int choice = random.nextInt(6);
         if (run == null || (choice < 2 && store.runs.size() < 4)) {
             submit();
-        } else if (choice == 2 && scheduler.running(run)) { scheduler.prioritize(run, random.nextBoolean() ? null : "sweep", random.nextInt(3), now); } else if (choice < 4) {
+        } else if (choice == 2 && scheduler.running(run)) {
+            scheduler.prioritize(run, random.nextBoolean() ? null : "sweep", random.nextInt(3), now);
+        } else if (choice < 4) {
             Step step = pick(graphs.get(run).plan().steps());
             scheduler.cancel(
                     run,
@@ -249,8 +250,12 @@ final class Simulation {
                 step("score").each("gpu").repeat(random.nextInt(3)).on("b", "a").retries(2),
                 listed,
                 step("report").after(Need.all("score")).after(Need.all("sweep")).after(new Need("listed", 1)));
-        List<RunId> after = store.runs.keySet().stream().filter(it -> scheduler.running(it) && random.nextInt(4) == 0).toList();
-RunRecord record = Plans.record(graphs.size() + 1, Plans.of(pick(List.of("red", "blue")), pick(List.of("a", "b"))).waitingFor(after));
+        List<RunId> after = store.runs.keySet().stream()
+                .filter(it -> scheduler.running(it) && random.nextInt(4) == 0)
+                .toList();
+        RunRecord record = Plans.record(
+                graphs.size() + 1,
+                Plans.of(pick(List.of("red", "blue")), pick(List.of("a", "b"))).waitingFor(after));
         graphs.put(record.id(), graph);
         scheduler.admit(graph, record.terms().owner());
         scheduler.submit(record, graph, now);
@@ -263,7 +268,9 @@ RunRecord record = Plans.record(graphs.size() + 1, Plans.of(pick(List.of("red", 
         lookUps.clear();
         silentFor.clear();
         nodes.forEach(FakeNode::serverCrashed);
-        scheduler = new Scheduler(); scheduler.setPolicy(new Policy(Map.of("red", new Policy.Team(2, new Amount(5, Amount.ANY, Amount.ANY), Map.of())), 60_000));
+        scheduler = new Scheduler();
+        scheduler.setPolicy(new Policy(
+                Map.of("red", new Policy.Team(2, new Amount(5, Amount.ANY, Amount.ANY), Map.of())), 60_000));
         scheduler.setPools(List.of(
                 new Pool("a", "fake", "", List.of(nodes.get(0).node, nodes.get(1).node), null, LOST_AFTER, null),
                 new Pool("b", "fake", "", List.of(nodes.get(2).node), new Pool.Queue(3, 0, 0), LOST_AFTER, null)));

@@ -1,9 +1,5 @@
 package dev.sortie.server;
 
-import dev.sortie.model.config.Secret;
-import java.util.function.Supplier;
-import dev.sortie.model.config.ServerConfig;
-
 import dev.sortie.files.Build;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
@@ -11,13 +7,14 @@ import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.ApiError;
 import dev.sortie.model.api.ServerStatus;
+import dev.sortie.model.config.Secret;
+import dev.sortie.model.config.ServerConfig;
 import dev.sortie.server.http.Http;
 import dev.sortie.server.service.Services;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.security.SecureRandom;
 import java.time.Duration;
-import java.util.HexFormat;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,7 +40,7 @@ final class Desk implements AutoCloseable {
         this.home = home;
         this.background = background;
         token = Secret.random().reveal();
-http = new Http(this::services, token, config, this::status, stop);
+        http = new Http(this::services, token, config, this::status, stop);
     }
 
     synchronized void serve(Services services) throws IOException {

@@ -139,7 +139,12 @@ final class Server {
                     try {
                         pause(1000);
                         services.pools().refresh();
-                        if (background && !config.get().server().auth() && desk.idleFor().compareTo(config.get().server().idleExit()) > 0 && services.idle()) {
+                        if (background
+                                && !config.get().server().auth()
+                                && desk.idleFor()
+                                                .compareTo(config.get().server().idleExit())
+                                        > 0
+                                && services.idle()) {
                             throw new StopAsked();
                         }
                     } catch (StopAsked e) {

@@ -54,7 +54,6 @@ final class JobReader {
 
     static final List<String> OUTPUT_KEYS = List.of("path", "optional");
     private static final int MAX_RETRIES = 1000;
-    
 
     private final String step;
     private final Path folder;

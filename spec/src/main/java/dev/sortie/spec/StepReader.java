@@ -30,7 +30,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads one step: what it is swept over, and its job or jobs. */
 final class StepReader {
     private static final List<String> SWEEP_KEYS = List.of("matrix", "rows", "folders", "tasks", "each", "repeat");
-    static final List<String> KEYS = Stream.of(JobReader.KEYS, SWEEP_KEYS, List.of("tolerate", "stragglers", "overflow_after"))
+    static final List<String> KEYS = Stream.of(
+                    JobReader.KEYS, SWEEP_KEYS, List.of("tolerate", "stragglers", "overflow_after"))
             .flatMap(List::stream)
             .toList();
     static final List<String> TASK_KEYS = Stream.concat(JobReader.KEYS.stream(), Stream.of("name", "folder", "into"))
@@ -109,7 +110,10 @@ final class StepReader {
                                 each == null
                                         ? null
                                         : requireNonNull(earlier.get(each))
-                                                .step().tolerance()), overflow(step)), params);
+                                                .step()
+                                                .tolerance()),
+                        overflow(step)),
+                params);
     }
 
     private Read listed(String name, Yaml.Mapping step, JobReader jobs) {
@@ -141,7 +145,16 @@ final class StepReader {
             params.addAll(job.params().keySet());
         }
         return new Read(
-                new Step(name, requireNonNull(items.get(0).job()), null, items, List.of(), 0, tolerance(step, null), overflow(step)), params);
+                new Step(
+                        name,
+                        requireNonNull(items.get(0).job()),
+                        null,
+                        items,
+                        List.of(),
+                        0,
+                        tolerance(step, null),
+                        overflow(step)),
+                params);
     }
 
     /** A step with a task for each of a tolerant step's puts up with the same gaps. */
@@ -166,9 +179,11 @@ final class StepReader {
                 .orElse(inherited == null ? null : new Tolerance(inherited.share(), false));
     }
 
-    private static long overflow(Yaml.Mapping step) { return step.parse("overflow_after", Quantities::seconds).orElse(0L); }
+    private static long overflow(Yaml.Mapping step) {
+        return step.parse("overflow_after", Quantities::seconds).orElse(0L);
+    }
 
-private List<Item> items(Yaml.Mapping step) {
+    private List<Item> items(Yaml.Mapping step) {
         List<Map<String, Value>> rows = step.text("rows")
                 .map(file -> Rows.read(folder.resolve(Home.expand(file)), file))
                 .orElse(List.of());

@@ -1,14 +1,14 @@
 package dev.sortie.store;
 
 import dev.sortie.model.Hash;
-import dev.sortie.model.api.User;
 import dev.sortie.model.Json;
 import dev.sortie.model.api.AuditEntry;
-import java.util.List;
-import java.util.Optional;
+import dev.sortie.model.api.Token;
+import dev.sortie.model.api.User;
 import dev.sortie.model.config.Secret;
 import java.time.Instant;
-import dev.sortie.model.api.Token;
+import java.util.List;
+import java.util.Optional;
 
 /** Users, the hashes of their tokens, and the audit log. */
 public final class AccountStore {
@@ -27,11 +27,15 @@ public final class AccountStore {
     }
 
     public Optional<User> holderOf(Hash token) {
-        return users("JOIN tokens ON holder = name WHERE hash = ?", token.hex()).stream().findFirst();
+        return users("JOIN tokens ON holder = name WHERE hash = ?", token.hex()).stream()
+                .findFirst();
     }
 
     public void put(User user) {
-        database.write(handle -> handle.execute("INSERT INTO users (name, record) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET record = excluded.record", user.name(), Json.write(user)));
+        database.write(handle -> handle.execute(
+                "INSERT INTO users (name, record) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET record = excluded.record",
+                user.name(),
+                Json.write(user)));
     }
 
     /** Their tokens go too, and what they uploaded is no longer theirs. Their runs stay with their teams. */
@@ -44,12 +48,25 @@ public final class AccountStore {
     }
 
     public void add(Token token, Hash hash) {
-        database.write(handle -> handle.execute("INSERT INTO tokens (hash, id, holder, label, created_at) VALUES (?, ?, ?, ?, ?)", hash.hex(), token.id(), token.user(), token.label(), token.createdAt().toEpochMilli()));
+        database.write(handle -> handle.execute(
+                "INSERT INTO tokens (hash, id, holder, label, created_at) VALUES (?, ?, ?, ?, ?)",
+                hash.hex(),
+                token.id(),
+                token.user(),
+                token.label(),
+                token.createdAt().toEpochMilli()));
     }
 
     public List<Token> tokens() {
-        return database.read(handle -> handle.select("SELECT id, holder, label, created_at FROM tokens ORDER BY holder, created_at")
-                .map((row, context) -> new Token(row.getString(1), row.getString(2), row.getString(3), Instant.ofEpochMilli(row.getLong(4)), null)).list());
+        return database.read(handle -> handle.select(
+                        "SELECT id, holder, label, created_at FROM tokens ORDER BY holder, created_at")
+                .map((row, context) -> new Token(
+                        row.getString(1),
+                        row.getString(2),
+                        row.getString(3),
+                        Instant.ofEpochMilli(row.getLong(4)),
+                        null))
+                .list());
     }
 
     public void revoke(String id) {
@@ -62,7 +79,9 @@ public final class AccountStore {
 
     /** The latest entries, newest first. */
     public List<AuditEntry> audit(int limit) {
-        return database.read(handle -> handle.select("SELECT record FROM audit ORDER BY number DESC LIMIT ?", limit).map((row, context) -> Json.read(row.getString(1), AuditEntry.class)).list());
+        return database.read(handle -> handle.select("SELECT record FROM audit ORDER BY number DESC LIMIT ?", limit)
+                .map((row, context) -> Json.read(row.getString(1), AuditEntry.class))
+                .list());
     }
 
     /** What tasks' tokens are signed with. It is made on first use, and a standby finds the same. */
@@ -76,6 +95,8 @@ public final class AccountStore {
     }
 
     private List<User> users(String clause, Object... values) {
-        return database.read(handle -> handle.select("SELECT record FROM users " + clause, values).map((row, context) -> Json.read(row.getString(1), User.class)).list());
+        return database.read(handle -> handle.select("SELECT record FROM users " + clause, values)
+                .map((row, context) -> Json.read(row.getString(1), User.class))
+                .list());
     }
 }

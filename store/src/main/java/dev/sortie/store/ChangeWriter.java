@@ -1,20 +1,18 @@
 package dev.sortie.store;
 
-import dev.sortie.model.Hash;
-import dev.sortie.model.state.Owner;
-import dev.sortie.model.state.Usage;
-import java.util.UUID;
-
 import dev.sortie.model.AttemptId;
+import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Change;
+import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.TaskRecord;
+import dev.sortie.model.state.Usage;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -24,6 +22,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -51,11 +50,14 @@ public final class ChangeWriter implements AutoCloseable {
                 cpu_seconds = usage.cpu_seconds + excluded.cpu_seconds, gpu_seconds = usage.gpu_seconds + excluded.gpu_seconds,
                 memory_seconds = usage.memory_seconds + excluded.memory_seconds, writer = excluded.writer, serial = excluded.serial
             WHERE usage.writer <> excluded.writer OR usage.serial < excluded.serial""";
-private static final String GRANT = "INSERT INTO grants (hash, holder) SELECT ?, team FROM runs WHERE id = ? AND team <> '" + Owner.NO_TEAM + "' ON CONFLICT DO NOTHING";
-private static final String RESET_TASKS =
+    private static final String GRANT =
+            "INSERT INTO grants (hash, holder) SELECT ?, team FROM runs WHERE id = ? AND team <> '" + Owner.NO_TEAM
+                    + "' ON CONFLICT DO NOTHING";
+    private static final String RESET_TASKS =
             "DELETE FROM tasks WHERE run = ? AND state NOT IN ('SUCCEEDED', 'CACHED')";
 
-    private final String id = UUID.randomUUID().toString(); private final Database database;
+    private final String id = UUID.randomUUID().toString();
+    private final Database database;
     private final BiPredicate<RunId, TaskId> delivers;
     private final Map<String, PreparedStatement> statements = new HashMap<>();
     private final Set<PreparedStatement> unsent = new LinkedHashSet<>();
@@ -102,9 +104,23 @@ private static final String RESET_TASKS =
                             run.sequence(),
                             run.name().replace('\0', ' '),
                             run.state().name(),
-                            Json.write(run), run.terms().owner().team(), run.terms().owner().user());
-                } else if (change instanceof Change.AddUsage added) { Usage it = added.usage();
-add(ADD_USAGE, it.hour(), it.owner().team(), it.owner().user(), it.pool(), it.cpuSeconds(), it.gpuSeconds(), it.memorySeconds(), id, added.serial()); } else if (change instanceof Change.ResetTasks reset) {
+                            Json.write(run),
+                            run.terms().owner().team(),
+                            run.terms().owner().user());
+                } else if (change instanceof Change.AddUsage added) {
+                    Usage it = added.usage();
+                    add(
+                            ADD_USAGE,
+                            it.hour(),
+                            it.owner().team(),
+                            it.owner().user(),
+                            it.pool(),
+                            it.cpuSeconds(),
+                            it.gpuSeconds(),
+                            it.memorySeconds(),
+                            id,
+                            added.serial());
+                } else if (change instanceof Change.ResetTasks reset) {
                     send();
                     add(RESET_TASKS, reset.run().text());
                     send();
@@ -149,7 +165,10 @@ add(ADD_USAGE, it.hour(), it.owner().team(), it.owner().user(), it.pool(), it.cp
                 cache == null ? null : cache.key().hex(),
                 cache == null ? null : cache.identity().hex(),
                 result == null ? 0 : result.endedAt(),
-                task.evictions()); for (Hash output : result == null ? List.<Hash>of() : result.outputs().hashes()) { add(GRANT, output.hex(), run.text()); }
+                task.evictions());
+        for (Hash output : result == null ? List.<Hash>of() : result.outputs().hashes()) {
+            add(GRANT, output.hex(), run.text());
+        }
     }
 
     private Connection connection() throws SQLException {

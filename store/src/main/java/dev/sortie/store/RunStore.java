@@ -1,9 +1,5 @@
 package dev.sortie.store;
 
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-import java.util.Arrays;
-
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -13,23 +9,28 @@ import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.StoredRun;
 import dev.sortie.model.state.TaskRecord;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads runs and attempts, and removes runs. */
 public final class RunStore {
     /**
- * Which runs someone may see.
- *
- * @param user whose newest run {@code last} means; null for anyone's
- * @param teams null for all
- */
-public record Scope(@Nullable String user, @Nullable Set<String> teams) { public static final Scope ALL = new Scope(null, null); }
+     * Which runs someone may see.
+     *
+     * @param user whose newest run {@code last} means; null for anyone's
+     * @param teams null for all
+     */
+    public record Scope(@Nullable String user, @Nullable Set<String> teams) {
+        public static final Scope ALL = new Scope(null, null);
+    }
 
-private final Database database;
+    private final Database database;
 
     public RunStore(Database database) {
         this.database = database;
@@ -41,12 +42,20 @@ private final Database database;
 
     /** Finds a run by its id, by {@code last}, by its experiment's name (the newest), or by the start of its id. */
     public RunRecord find(String reference, Scope scope) {
- if (reference.indexOf('\0') >= 0) { throw SortieException.badInput("a run's name can't hold a NUL character"); }
- String own = scope.user() == null ? "" : scope.user();
- List<RunRecord> found = reference.equals("last") ? within(scope, "(submitter = ? OR ? = '') ORDER BY sequence DESC LIMIT 1", own, own) : within(scope, "id = ?", reference);
- if (found.isEmpty()) { found = within(scope, "name = ? ORDER BY submitter = ? DESC, sequence DESC LIMIT 1", reference, own); }
- if (found.isEmpty() && !reference.isEmpty()) { found = within(scope, "substr(id, 1, ?) = ? ORDER BY sequence DESC LIMIT 5", reference.length(), reference); }
- if (found.size() > 1) {
+        if (reference.indexOf('\0') >= 0) {
+            throw SortieException.badInput("a run's name can't hold a NUL character");
+        }
+        String own = scope.user() == null ? "" : scope.user();
+        List<RunRecord> found = reference.equals("last")
+                ? within(scope, "(submitter = ? OR ? = '') ORDER BY sequence DESC LIMIT 1", own, own)
+                : within(scope, "id = ?", reference);
+        if (found.isEmpty()) {
+            found = within(scope, "name = ? ORDER BY submitter = ? DESC, sequence DESC LIMIT 1", reference, own);
+        }
+        if (found.isEmpty() && !reference.isEmpty()) {
+            found = within(scope, "substr(id, 1, ?) = ? ORDER BY sequence DESC LIMIT 5", reference.length(), reference);
+        }
+        if (found.size() > 1) {
             throw SortieException.badInput("'" + reference + "' could be "
                     + found.stream().map(it -> it.id().text()).collect(Collectors.joining(" or ")));
         }
@@ -60,15 +69,30 @@ private final Database database;
     }
 
     /** The newest runs and all unfinished ones, newest first. A limit of 0 lists all. */
-public List<RunRecord> list(int limit, Scope scope) {
- List<RunRecord> newest = within(scope, "TRUE ORDER BY sequence DESC LIMIT ?", limit == 0 ? Integer.MAX_VALUE : limit);
- return newest.isEmpty() ? newest : Stream.concat(newest.stream(), within(scope, "state = 'RUNNING' AND sequence < ? ORDER BY sequence DESC", newest.get(newest.size() - 1).sequence()).stream()).toList();
+    public List<RunRecord> list(int limit, Scope scope) {
+        List<RunRecord> newest =
+                within(scope, "TRUE ORDER BY sequence DESC LIMIT ?", limit == 0 ? Integer.MAX_VALUE : limit);
+        return newest.isEmpty()
+                ? newest
+                : Stream.concat(
+                                newest.stream(),
+                                within(
+                                        scope,
+                                        "state = 'RUNNING' AND sequence < ? ORDER BY sequence DESC",
+                                        newest.get(newest.size() - 1).sequence())
+                                        .stream())
+                        .toList();
     }
 
-    public List<RunRecord> all() { return list(0, Scope.ALL); }
+    public List<RunRecord> all() {
+        return list(0, Scope.ALL);
+    }
 
     /** A run that is known to be there, unless it has just been removed. */
-    public RunRecord require(RunId id) { return get(id).orElseThrow(() -> SortieException.notFound("there is no run '" + id + "'; 'sortie ps' lists them")); }
+    public RunRecord require(RunId id) {
+        return get(id).orElseThrow(
+                        () -> SortieException.notFound("there is no run '" + id + "'; 'sortie ps' lists them"));
+    }
 
     /** The runs with tasks or attempts left, oldest first. */
     public List<RunRecord> unfinished() {
@@ -133,11 +157,18 @@ public List<RunRecord> list(int limit, Scope scope) {
     }
 
     private List<RunRecord> within(Scope scope, String condition, Object... values) {
- Set<String> teams = scope.teams();
- return teams == null ? runs("WHERE " + condition, values) : teams.isEmpty() ? List.of() : runs("WHERE team IN (" + Grants.places(teams) + ") AND " + condition, Stream.concat(teams.stream(), Arrays.stream(values)).toArray());
-}
+        Set<String> teams = scope.teams();
+        return teams == null
+                ? runs("WHERE " + condition, values)
+                : teams.isEmpty()
+                        ? List.of()
+                        : runs(
+                                "WHERE team IN (" + Grants.places(teams) + ") AND " + condition,
+                                Stream.concat(teams.stream(), Arrays.stream(values))
+                                        .toArray());
+    }
 
-private List<RunRecord> newest(int count) {
+    private List<RunRecord> newest(int count) {
         return runs("ORDER BY sequence DESC LIMIT ?", count);
     }
 

@@ -14,9 +14,9 @@ final class Settings {
     static final String RESTORING = "restoring";
 
     /** See {@link AccountStore#taskKey}. */
-static final String TASK_KEY = "task_key";
+    static final String TASK_KEY = "task_key";
 
-private final Database database;
+    private final Database database;
 
     Settings(Database database) {
         this.database = database;

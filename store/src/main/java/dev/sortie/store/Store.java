@@ -19,7 +19,10 @@ public record Store(
         TaskStore tasks,
         DeliveryStore deliveries,
         BlobStore blobs,
-        RunFiles files, AccountStore accounts, Grants grants, UsageStore usage) {
+        RunFiles files,
+        AccountStore accounts,
+        Grants grants,
+        UsageStore usage) {
 
     /** Brings the schema up to date and takes the store into use, until the places are closed. For the leader only. */
     public static Store open(Places places) throws IOException, SQLException {
@@ -39,6 +42,9 @@ public record Store(
                 new TaskStore(database),
                 new DeliveryStore(database),
                 new BlobStore(places.folder(), places.bucket(), Removals.of(database)),
-                new RunFiles(places.runs(), places.bucket(), database), new AccountStore(database), new Grants(database), new UsageStore(database));
+                new RunFiles(places.runs(), places.bucket(), database),
+                new AccountStore(database),
+                new Grants(database),
+                new UsageStore(database));
     }
 }

@@ -10,20 +10,28 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
+import dev.sortie.model.api.AuditEntry;
+import dev.sortie.model.api.Token;
+import dev.sortie.model.api.UsageRow;
+import dev.sortie.model.api.User;
 import dev.sortie.model.config.StoreConfig;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Change;
+import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.Seat;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
+import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.Usage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -75,12 +83,20 @@ abstract class StoreContract {
     }
 
     static RunRecord run(String id, int sequence) {
-        return RunRecord.submitted(new RunId(id), sequence, id.split("-")[0], Hash.of(new byte[0]), 1);
+        return RunRecord.submitted(
+                new RunId(id),
+                sequence,
+                id.split("-")[0],
+                Hash.of(new byte[0]),
+                Terms.of(new Owner(id.split("-")[0], "ann")),
+                1);
     }
 
     private static TaskRecord task(String step, int number, TaskState state, Result result) {
         return new TaskRecord(new TaskId(step, number), state, 1, 2, 3, result);
     }
+
+    private static final User ANN = new User("ann", false, Map.of("t", User.Role.VIEWER));
 
     static void fill(Leader leader) throws IOException, SQLException {
         Store store = leader.store();
@@ -94,6 +110,12 @@ abstract class StoreContract {
                 new Change.PutRun(run(RUN.text(), 1)),
                 new Change.PutAttempt(ATTEMPT),
                 new Change.PutTask(RUN, task("train", 1, TaskState.SUCCEEDED, RESULT)));
+        store.accounts().put(ANN);
+        store.accounts().add(new Token("id", "ann", "", Instant.EPOCH, null), Hash.of(OUTPUT));
+        store.accounts().log(new AuditEntry(Instant.EPOCH, "ann", "submit run", RUN.text()));
+        var used = new Change.AddUsage(new Usage(5, new Owner("t", "ann"), "a", 3600, 1800, 0), 1);
+        leader.commit(used);
+        leader.commit(used, new Change.AddUsage(used.usage(), 2));
     }
 
     static void assertFilled(Store store) throws IOException {
@@ -101,6 +123,16 @@ abstract class StoreContract {
         assertThat(store.runs().attempts(RUN, TASK)).containsExactly(ATTEMPT);
         assertThat(store.tasks().withMetrics(RUN, "train"))
                 .containsExactly(task("train", 1, TaskState.SUCCEEDED, RESULT));
+        assertThat(store.accounts().holderOf(Hash.of(OUTPUT))).contains(ANN);
+        assertThat(store.accounts().audit(5)).extracting(AuditEntry::target).containsExactly(RUN.text());
+        assertThat(store.usage().totals(0, Long.MAX_VALUE))
+                .as("what is written twice counts once")
+                .containsExactly(new UsageRow("t", "ann", "a", 1, 2));
+        assertThat(store.grants()
+                        .lacking(List.of(run(RUN.text(), 1).terms().owner().team()), List.of(Hash.of(OUTPUT))))
+                .isEmpty();
+        assertThat(store.grants().lacking(List.of("others"), List.of(Hash.of(OUTPUT))))
+                .hasSize(1);
         assertThat(store.deliveries().undelivered(RUN)).isOne();
         assertThat(store.files().environment(RUN)).isEqualTo(Map.of("TOKEN", "é\"\n"));
         assertThat(store.files().readableLog(ATTEMPT.id())).hasContent("epoch 1\n");
@@ -155,13 +187,17 @@ abstract class StoreContract {
                     new Change.PutRun(run("digits-abbbbb", 2)),
                     new Change.PutRun(run("melt-cccccc", 3)));
             RunStore runs = leader.store().runs();
+            var digits = new RunStore.Scope("ann", Set.of("digits"));
+            assertThat(runs.find("last", digits).sequence()).isEqualTo(2);
+            assertThat(runs.list(1, digits)).extracting(RunRecord::sequence).containsExactly(2L, 1L);
+            assertThatThrownBy(() -> runs.find("melt-cccccc", digits)).hasMessageContaining("there is no run");
             assertThat(Stream.of("last", "digits", "digits-aa", "m")
-                            .map(it -> runs.find(it).sequence()))
+                            .map(it -> runs.find(it, RunStore.Scope.ALL).sequence()))
                     .containsExactly(3L, 2L, 1L, 3L);
-            assertThatThrownBy(() -> runs.find("digits-a"))
+            assertThatThrownBy(() -> runs.find("digits-a", RunStore.Scope.ALL))
                     .hasMessageContaining("could be digits-abbbbb or digits-aaaaaa");
-            assertThatThrownBy(() -> runs.find("%")).hasMessageContaining("there is no run");
-            assertThatThrownBy(() -> runs.find("a\0")).hasMessageContaining("NUL");
+            assertThatThrownBy(() -> runs.find("%", RunStore.Scope.ALL)).hasMessageContaining("there is no run");
+            assertThatThrownBy(() -> runs.find("a\0", RunStore.Scope.ALL)).hasMessageContaining("NUL");
         }
     }
 

@@ -1,9 +1,5 @@
 package dev.sortie.backend.batch;
 
-import java.util.function.Supplier;
-import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Backend;
@@ -30,14 +26,17 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -63,9 +62,10 @@ public final class BatchPool {
     private volatile Config.PoolConfig config;
     private volatile @Nullable Known known;
     private volatile @Nullable BatchNode node;
-/** The same pool under users' own logins. They go by this one's settings and limits. */
-private final Map<Host, BatchPool> personal = new ConcurrentHashMap<>();
-private Supplier<@Nullable Known> limitsFrom = () -> known;
+    /** The same pool under users' own logins. They go by this one's settings and limits. */
+    private final Map<Host, BatchPool> personal = new ConcurrentHashMap<>();
+
+    private Supplier<@Nullable Known> limitsFrom = () -> known;
 
     /** {@code boards} gives the same board for the same cluster. */
     public BatchPool(
@@ -82,11 +82,19 @@ private Supplier<@Nullable Known> limitsFrom = () -> known;
     }
 
     public void configure(Config.PoolConfig next) {
-        config = next; personal.values().forEach(it -> it.configure(next)); }
+        config = next;
+        personal.values().forEach(it -> it.configure(next));
+    }
 
-public BatchPool through(Host own) {
- return own.equals(login) ? this : personal.computeIfAbsent(own, it -> { var other = new BatchPool(name, config, own, jobPrefix, boards); other.limitsFrom = limitsFrom; return other; });
-}
+    public BatchPool through(Host own) {
+        return own.equals(login)
+                ? this
+                : personal.computeIfAbsent(own, it -> {
+                    var other = new BatchPool(name, config, own, jobPrefix, boards);
+                    other.limitsFrom = limitsFrom;
+                    return other;
+                });
+    }
 
     /** Follows a look at the login node with one at the partition's sizes, if that is due. */
     public CompletableFuture<?> after(CompletableFuture<?> look) {
@@ -110,7 +118,8 @@ public BatchPool through(Host own) {
                 seen.freeDisk(),
                 List.of(),
                 limits.cpus() > 0,
-                seen.closed() == null && known == null ? "it has not been reached yet" : seen.closed(), seen.rules());
+                seen.closed() == null && known == null ? "it has not been reached yet" : seen.closed(),
+                seen.rules());
         return new Pool(
                 name,
                 config.type(),
@@ -134,12 +143,18 @@ public BatchPool through(Host own) {
 
     /** Why a task that has been offered has not started. */
     public String whyWaiting(Resources kind) {
-        return statuses().map(it -> it.reasons().get(kind)).filter(Objects::nonNull).findFirst().orElse("its files are being staged");
+        return statuses()
+                .map(it -> it.reasons().get(kind))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse("its files are being staged");
     }
 
     /** What holds a run up while none of its jobs is at work. */
     public Stream<String> activities(RunId run) {
-        return statuses().flatMap(it -> it.stalls().getOrDefault(run, List.of()).stream()).map(it -> name + ": " + it);
+        return statuses()
+                .flatMap(it -> it.stalls().getOrDefault(run, List.of()).stream())
+                .map(it -> name + ": " + it);
     }
 
     /** What would be submitted if this many tasks of a kind were waiting. */
@@ -257,9 +272,15 @@ public BatchPool through(Host own) {
                 .get(dialect(), login::ask, config().pace().poll());
     }
 
-private Stream<BatchNode.Status> statuses() { return Stream.concat(Stream.of(this), personal.values().stream()).map(it -> it.node).filter(Objects::nonNull).map(BatchNode::status); }
+    private Stream<BatchNode.Status> statuses() {
+        return Stream.concat(Stream.of(this), personal.values().stream())
+                .map(it -> it.node)
+                .filter(Objects::nonNull)
+                .map(BatchNode::status);
+    }
 
-    private Dialect.Limits limits() { Known now = limitsFrom.get();
+    private Dialect.Limits limits() {
+        Known now = limitsFrom.get();
         return now == null ? Dialect.Limits.UNKNOWN : now.limits();
     }
 

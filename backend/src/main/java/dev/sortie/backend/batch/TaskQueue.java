@@ -1,7 +1,6 @@
 package dev.sortie.backend.batch;
 
 import dev.sortie.backend.Launch;
-
 import dev.sortie.backend.runner.Orders;
 import dev.sortie.backend.runner.Tracked;
 import dev.sortie.model.Resources;
@@ -165,7 +164,7 @@ final class TaskQueue {
                 .orElse(0);
         turns.values().removeIf(it -> kinds.isEmpty() || it < now);
         long length = Math.max(1, entries.size() * 100L / group.standing().weight());
-long turn = turns.merge(group.standing().line(), now + length, (last, first) -> Math.max(last + length, first));
+        long turn = turns.merge(group.standing().line(), now + length, (last, first) -> Math.max(last + length, first));
         String name = String.format(
                 Locale.ROOT,
                 "%08d.%012d.%s",

@@ -1,7 +1,5 @@
 package dev.sortie.backend.container;
 
-import java.util.stream.Stream;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Launch;
@@ -23,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Wraps a task's command in its container. The runner then treats the runtime's client as it would any task. */
@@ -141,7 +140,10 @@ public final class Containers {
         return new Venue.Command(
                 wrap.apply(name, launch.script()),
                 launch.check() == null ? "" : wrap.apply(name + "-check", launch.check()),
-                engine == Engine.APPTAINER ? "" : (pool.required() && launch.job().staged() ? disarmLinks(launch, place) : "") + after(engine, name, environment),
+                engine == Engine.APPTAINER
+                        ? ""
+                        : (pool.required() && launch.job().staged() ? disarmLinks(launch, place) : "")
+                                + after(engine, name, environment),
                 environment,
                 carried);
     }
@@ -230,10 +232,16 @@ public final class Containers {
                 + "[[ $killed != *true* ]] || exit 3";
     }
 
-/** Outputs are collected outside the container, where a link could lead to the host's own files. Such links are removed. */
-private static String disarmLinks(Launch launch, Workspaces.Place place) {
- String inside = Stream.concat(Stream.of(Shell.quote(place.folder())), launch.mounts().values().stream().map(Shells::path)).map(it -> "\"$(realpath -m " + it + ")\"/*").collect(Collectors.joining("|"));
- return "disarm() { cd / && chmod -R u+rX " + Shell.quote(place.folder()) + "; find " + Shell.quote(place.folder()) + " -type l -print0 | while IFS= read -r -d '' link; do "
-   + "case $(realpath -m \"$link\")/ in " + inside + ") ;; *) chmod u+w \"${link%/*}\"; rm -f \"$link\" ;; esac; done; }; trap disarm EXIT\n";
-}
+    /** Outputs are collected outside the container, where a link could lead to the host's own files. Such links are removed. */
+    private static String disarmLinks(Launch launch, Workspaces.Place place) {
+        String inside = Stream.concat(
+                        Stream.of(Shell.quote(place.folder())),
+                        launch.mounts().values().stream().map(Shells::path))
+                .map(it -> "\"$(realpath -m " + it + ")\"/*")
+                .collect(Collectors.joining("|"));
+        return "disarm() { cd / && chmod -R u+rX " + Shell.quote(place.folder()) + "; find "
+                + Shell.quote(place.folder()) + " -type l -print0 | while IFS= read -r -d '' link; do "
+                + "case $(realpath -m \"$link\")/ in " + inside
+                + ") ;; *) chmod u+w \"${link%/*}\"; rm -f \"$link\" ;; esac; done; }; trap disarm EXIT\n";
+    }
 }

@@ -1,14 +1,12 @@
 package dev.sortie.backend.container;
 
-import java.util.stream.Stream;
-import dev.sortie.model.config.Config;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.Json;
 import dev.sortie.model.Shell;
 import dev.sortie.model.config.Aws;
+import dev.sortie.model.config.Config;
 import dev.sortie.model.config.Registry;
 import dev.sortie.model.config.Secret;
 import java.util.Base64;
@@ -18,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Registry passwords, on their way to a node's runtime by standard input and a short-lived file, never by argument. */
 public final class Credentials {
@@ -38,9 +37,16 @@ public final class Credentials {
         this.ecr = ecr;
     }
 
-List<Registry> registries(String team) { return config.get().registries(team); }
+    List<Registry> registries(String team) {
+        return config.get().registries(team);
+    }
 
-List<Registry> all() { return Stream.concat(config.get().registries().stream(), config.get().teams().values().stream().flatMap(it -> it.registries().stream())).toList(); }
+    List<Registry> all() {
+        return Stream.concat(
+                        config.get().registries().stream(),
+                        config.get().teams().values().stream().flatMap(it -> it.registries().stream()))
+                .toList();
+    }
 
     Optional<Pass> of(Registry registry) {
         if (registry.ecr() != null) {

@@ -279,7 +279,9 @@ public final class Images {
     private String fullName(Launch.Image image) {
         return image.context() != null
                 ? image.name()
-                : ImageName.parse(image.name()).resolved(credentials.registries(image.team())).toString();
+                : ImageName.parse(image.name())
+                        .resolved(credentials.registries(image.team()))
+                        .toString();
     }
 
     private String sif(Launch.Image image) {

@@ -20,8 +20,11 @@ public final class Forgotten implements Backend {
 
     @Override
     public void start(Launch launch) {
-        var refused = new Failure(Failure.Kind.REFUSED, "could not start: its host, or its user's login there, was removed from the config");
-reports.accept(List.of(new Observation.Ended(launch.id(), Result.failed(launch.attempt().node(), refused), Integer.MAX_VALUE)));
+        var refused = new Failure(
+                Failure.Kind.REFUSED,
+                "could not start: its host, or its user's login there, was removed from the config");
+        reports.accept(List.of(new Observation.Ended(
+                launch.id(), Result.failed(launch.attempt().node(), refused), Integer.MAX_VALUE)));
     }
 
     @Override

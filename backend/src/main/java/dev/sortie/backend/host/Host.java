@@ -1,7 +1,5 @@
 package dev.sortie.backend.host;
 
-import java.util.function.BooleanSupplier;
-
 import static java.util.Objects.requireNonNullElse;
 
 import com.sun.management.OperatingSystemMXBean;
@@ -50,6 +48,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -71,8 +70,8 @@ public final class Host implements Venue {
 
     private final String pool;
     private final Shared shared;
-/** For one user's way into a machine, whether the pool's own login works. */
-private BooleanSupplier othersGetIn = () -> false;
+    /** For one user's way into a machine, whether the pool's own login works. */
+    private BooleanSupplier othersGetIn = () -> false;
 
     /** Whether it is the way to a cluster, rather than where tasks run. */
     private final boolean loginNode;
@@ -108,9 +107,13 @@ private BooleanSupplier othersGetIn = () -> false;
     }
 
     /** The same machine under a user's own login. */
-public Host as(HostConfig own) { var other = new Host(pool, own, loginNode, shared); other.othersGetIn = this::answers; return other; }
+    public Host as(HostConfig own) {
+        var other = new Host(pool, own, loginNode, shared);
+        other.othersGetIn = this::answers;
+        return other;
+    }
 
-public String name() {
+    public String name() {
         return config.login() == null ? shared.machine() : config.name();
     }
 
@@ -191,7 +194,8 @@ public String name() {
                 facts.freeDisk(),
                 cores,
                 seen.facts() != null,
-                config.drain() ? "it is drained" : closed().orElse(null), config.rules());
+                config.drain() ? "it is drained" : closed().orElse(null),
+                config.rules());
     }
 
     /** Where attempts placed now keep their workspaces. Outside the home that is a folder of this home's alone. */
@@ -278,8 +282,11 @@ public String name() {
         CompletableFuture<?> ready = !environmentDue
                 ? CompletableFuture.completedFuture(true)
                 : lookSoon().thenRun(() -> {
-                    if (environmentDue && othersGetIn.getAsBoolean()) { throw new Unrunnable("could not start under its user's login on " + name() + ": " + seen.failure(), ""); }
-if (environmentDue) {
+                    if (environmentDue && othersGetIn.getAsBoolean()) {
+                        throw new Unrunnable(
+                                "could not start under its user's login on " + name() + ": " + seen.failure(), "");
+                    }
+                    if (environmentDue) {
                         throw new UncheckedIOException(new IOException(seen.failure()));
                     }
                 });

@@ -63,7 +63,9 @@ public final class Orders {
     public static Queued queued(Launch launch, Venue.Command command, Workspaces.Place place, long graceSeconds) {
         var shared = new TreeMap<>(command.variables());
         var varying = new TreeMap<>(Map.of("SORTIE_METRICS", place.metrics()));
-        Stream.concat(Stream.of("SORTIE_TASK", "SORTIE_ATTEMPT", Launch.TOKEN), launch.task().params().keySet().stream())
+        Stream.concat(
+                        Stream.of("SORTIE_TASK", "SORTIE_ATTEMPT", Launch.TOKEN),
+                        launch.task().params().keySet().stream())
                 .filter(shared::containsKey)
                 .forEach(name -> varying.put(name, shared.remove(name)));
         var orders = new Orders();

@@ -134,7 +134,9 @@ class RunnerTest {
                 folder.resolve("logs/" + attempts),
                 folder.resolve("logs/" + attempts + ".m"),
                 null,
-                Map.of(), null, null);
+                Map.of(),
+                null,
+                null);
     }
 
     private Launch start(Launch launch) {

@@ -1,8 +1,7 @@
 package dev.sortie.model.api;
 
-import java.util.function.UnaryOperator;
-
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A pool's capacity and use. {@code queued} counts ready tasks that may run here. */
@@ -19,12 +18,44 @@ public record PoolView(
             List<String> holders) {}
 
     public PoolView withHolders(UnaryOperator<String> shown) {
- return new PoolView(name, type, queued, paused, nodes.stream().map(node -> new NodeView(node.name(), node.cpus(), node.cpusUsed(), node.memory(), node.memoryUsed(),
-   node.gpus().stream().map(it -> new GpuView(it.id(), it.model(), it.uuid(), it.memory(), it.freeMemory(), it.used(), it.holders().stream().map(shown).toList())).toList(), node.freeDisk(), node.closed())).toList(),
-   jobs.stream().map(it -> new JobView(it.id(), it.name(), it.state(), it.reason(), it.node(), it.slots(), it.holders().stream().map(shown).toList())).toList());
-}
+        return new PoolView(
+                name,
+                type,
+                queued,
+                paused,
+                nodes.stream()
+                        .map(node -> new NodeView(
+                                node.name(),
+                                node.cpus(),
+                                node.cpusUsed(),
+                                node.memory(),
+                                node.memoryUsed(),
+                                node.gpus().stream()
+                                        .map(it -> new GpuView(
+                                                it.id(),
+                                                it.model(),
+                                                it.uuid(),
+                                                it.memory(),
+                                                it.freeMemory(),
+                                                it.used(),
+                                                it.holders().stream().map(shown).toList()))
+                                        .toList(),
+                                node.freeDisk(),
+                                node.closed()))
+                        .toList(),
+                jobs.stream()
+                        .map(it -> new JobView(
+                                it.id(),
+                                it.name(),
+                                it.state(),
+                                it.reason(),
+                                it.node(),
+                                it.slots(),
+                                it.holders().stream().map(shown).toList()))
+                        .toList());
+    }
 
-public PoolView withJobs(List<JobView> all) {
+    public PoolView withJobs(List<JobView> all) {
         return new PoolView(name, type, queued, paused, nodes, all);
     }
 

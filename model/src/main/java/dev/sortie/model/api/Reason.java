@@ -17,20 +17,23 @@ public record Reason(
         TaskState state,
         Code code,
         String reason,
-        @Nullable String fix, @Nullable Long place) {
-public Reason(TaskId task, int tasks, TaskState state, Code code, String reason, @Nullable String fix) { this(task, tasks, state, code, reason, fix, null); }
-
+        @Nullable String fix,
+        @Nullable Long place) {
+    public Reason(TaskId task, int tasks, TaskState state, Code code, String reason, @Nullable String fix) {
+        this(task, tasks, state, code, reason, fix, null);
+    }
 
     /** The kind of reason. Programs may rely on these names. */
     public enum Code {
         DEPENDENCY,
         RESOURCES,
-/** Another team or user has the next turn. */
-SHARE, QUOTA,
-/** A node is kept free, for this task or for another. */
-RESERVATION,
-/** Every node that could hold it is closed. */
-QUARANTINE,
+        /** Another team or user has the next turn. */
+        SHARE,
+        QUOTA,
+        /** A node is kept free, for this task or for another. */
+        RESERVATION,
+        /** Every node that could hold it is closed. */
+        QUARANTINE,
         /** No node of its pools could hold it. */
         NO_FIT,
         PAUSED,
@@ -48,5 +51,6 @@ QUARANTINE,
     }
 
     public Reason forTasks(int count) {
-        return new Reason(task, count, state, code, reason, fix, place); }
+        return new Reason(task, count, state, code, reason, fix, place);
+    }
 }

@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 /** A run in a list of runs. */
 public record RunSummary(
         RunId id,
-        String name, String team, String user,
+        String name,
+        String team,
+        String user,
         RunState state,
         Counts counts,
         Instant submittedAt,

@@ -20,7 +20,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record RunView(
         RunId id,
-        String name, String team, String user, boolean remote,
+        String name,
+        String team,
+        String user,
+        boolean remote,
         RunState state,
         Counts counts,
         List<StepView> steps,

@@ -1,13 +1,13 @@
 package dev.sortie.model.api;
 
+import dev.sortie.model.SortieException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.util.List;
-import java.util.Map;
-import java.util.Collections;
-import dev.sortie.model.SortieException;
 
 /**
  * Someone who may use a team server.
@@ -32,10 +32,15 @@ public record User(String name, boolean admin, Map<String, Role> teams) {
     }
 
     public List<String> worksFor() {
-        return teams.keySet().stream().filter(it -> teams.get(it) == Role.MEMBER).toList();
+        return teams.keySet().stream()
+                .filter(it -> teams.get(it) == Role.MEMBER)
+                .toList();
     }
 
     public String describe() {
-        return Stream.concat(Stream.of("admin").filter(it -> admin), teams.keySet().stream().map(it -> teams.get(it) == Role.VIEWER ? it + " (viewer)" : it)).collect(Collectors.joining(", "));
+        return Stream.concat(
+                        Stream.of("admin").filter(it -> admin),
+                        teams.keySet().stream().map(it -> teams.get(it) == Role.VIEWER ? it + " (viewer)" : it))
+                .collect(Collectors.joining(", "));
     }
 }

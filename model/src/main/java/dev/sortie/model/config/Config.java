@@ -1,14 +1,13 @@
 package dev.sortie.model.config;
 
-import java.util.stream.Collectors;
-import java.util.LinkedHashMap;
-import java.util.stream.Stream;
-import java.util.Objects;
 import dev.sortie.model.state.Policy;
-
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The server's settings. */
@@ -17,23 +16,38 @@ public record Config(
         List<Registry> registries,
         Map<String, StorageConfig> storages,
         StoreConfig store,
-        ServerConfig server, Map<String, TeamConfig> teams, Duration halfLife) {
-public Policy policy() { return new Policy(teams.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, it -> it.getValue().share())), halfLife.toMillis()); }
+        ServerConfig server,
+        Map<String, TeamConfig> teams,
+        Duration halfLife) {
+    public Policy policy() {
+        return new Policy(
+                teams.entrySet().stream()
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey, it -> it.getValue().share())),
+                halfLife.toMillis());
+    }
 
-/** A team's own registries, then those for everyone. */
-public List<Registry> registries(String team) { return Stream.concat(of(List.of(team)).flatMap(it -> it.registries().stream()), registries.stream()).toList(); }
+    /** A team's own registries, then those for everyone. */
+    public List<Registry> registries(String team) {
+        return Stream.concat(of(List.of(team)).flatMap(it -> it.registries().stream()), registries.stream())
+                .toList();
+    }
 
-/** Those for everyone, and those of some teams. Where names clash, the earlier team's counts. */
-public Map<String, StorageConfig> storages(List<String> ofTeams) {
- var all = new LinkedHashMap<String, StorageConfig>();
- Stream.concat(of(ofTeams).map(TeamConfig::storages), Stream.of(storages)).forEach(it -> it.forEach(all::putIfAbsent));
- return all;
-}
+    /** Those for everyone, and those of some teams. Where names clash, the earlier team's counts. */
+    public Map<String, StorageConfig> storages(List<String> ofTeams) {
+        var all = new LinkedHashMap<String, StorageConfig>();
+        Stream.concat(of(ofTeams).map(TeamConfig::storages), Stream.of(storages))
+                .forEach(it -> it.forEach(all::putIfAbsent));
+        return all;
+    }
 
-public Stream<String> allowed(List<String> ofTeams) { return of(ofTeams).flatMap(it -> it.allow().stream()); }
+    public Stream<String> allowed(List<String> ofTeams) {
+        return of(ofTeams).flatMap(it -> it.allow().stream());
+    }
 
-private Stream<TeamConfig> of(List<String> names) { return names.stream().map(teams::get).filter(Objects::nonNull); }
-
+    private Stream<TeamConfig> of(List<String> names) {
+        return names.stream().map(teams::get).filter(Objects::nonNull);
+    }
 
     /**
      * A pool of this machine, of SSH hosts, or of a cluster, whose one host is its login node.

@@ -1,12 +1,11 @@
 package dev.sortie.model.config;
 
-import dev.sortie.model.state.Owner;
-import java.util.Optional;
 import dev.sortie.model.state.Node;
-
+import dev.sortie.model.state.Owner;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,14 +31,32 @@ public record HostConfig(
         boolean sharedFs,
         long cacheLimit,
         long minFreeDisk,
-        Containers containers, Node.Rules rules, Map<String, Login> logins) {
-/** The machine as a user's tasks reach it. Nothing if it maps users to logins and has none for this one. */
-public Optional<HostConfig> loginOf(String user) {
- Login own = logins.get(user);
- return own == null ? Optional.of(this).filter(it -> logins.isEmpty() || user.equals(Owner.SERVERS_OWN))
-   : Optional.of(new HostConfig(name, own, cpus, memory, gpus, gpuType, workDir, grace, drain, pinCpus, sharedFs, cacheLimit, minFreeDisk, containers, rules, Map.of()));
-}
-
+        Containers containers,
+        Node.Rules rules,
+        Map<String, Login> logins) {
+    /** The machine as a user's tasks reach it. Nothing if it maps users to logins and has none for this one. */
+    public Optional<HostConfig> loginOf(String user) {
+        Login own = logins.get(user);
+        return own == null
+                ? Optional.of(this).filter(it -> logins.isEmpty() || user.equals(Owner.SERVERS_OWN))
+                : Optional.of(new HostConfig(
+                        name,
+                        own,
+                        cpus,
+                        memory,
+                        gpus,
+                        gpuType,
+                        workDir,
+                        grace,
+                        drain,
+                        pinCpus,
+                        sharedFs,
+                        cacheLimit,
+                        minFreeDisk,
+                        containers,
+                        rules,
+                        Map.of()));
+    }
 
     /**
      * How the machine runs containers.
@@ -49,5 +66,9 @@ public Optional<HostConfig> loginOf(String user) {
      * @param options further arguments of the runtime's run command
      */
     public record Containers(
-            @Nullable String runtime, List<String> mounts, Map<String, String> env, List<String> options, boolean required) {}
+            @Nullable String runtime,
+            List<String> mounts,
+            Map<String, String> env,
+            List<String> options,
+            boolean required) {}
 }

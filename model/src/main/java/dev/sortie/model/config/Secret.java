@@ -10,6 +10,10 @@ public record Secret(String reveal) {
         return "(hidden)";
     }
 
-/** 256 random bits, in hex. */
-public static Secret random() { byte[] bytes = new byte[32]; new SecureRandom().nextBytes(bytes); return new Secret(HexFormat.of().formatHex(bytes)); }
+    /** 256 random bits, in hex. */
+    public static Secret random() {
+        byte[] bytes = new byte[32];
+        new SecureRandom().nextBytes(bytes);
+        return new Secret(HexFormat.of().formatHex(bytes));
+    }
 }

@@ -1,8 +1,8 @@
 package dev.sortie.model.config;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 
 /**
  * How the server serves.
@@ -11,7 +11,13 @@ import java.nio.file.Path;
  * @param url where users and tasks reach it
  * @param maxUpload the bytes that a user may send or have fetched for one run
  */
-public record ServerConfig(Listening listening, Duration idleExit, @Nullable String url, long maxUpload, int requestsPerSecond, Retention retention) {
+public record ServerConfig(
+        Listening listening,
+        Duration idleExit,
+        @Nullable String url,
+        long maxUpload,
+        int requestsPerSecond,
+        Retention retention) {
     /**
      * What can't change while it runs.
      *
@@ -19,12 +25,18 @@ public record ServerConfig(Listening listening, Duration idleExit, @Nullable Str
      * @param auth whether it has users, each with their own tokens
      * @param certificate a PEM file, or null for plain HTTP
      */
-    public record Listening(String host, int port, boolean auth, @Nullable Path certificate, @Nullable Path key) {
+    public record Listening(
+            String host,
+            int port,
+            boolean auth,
+            @Nullable Path certificate,
+            @Nullable Path key) {
         public static final String LOOPBACK = "127.0.0.1";
     }
 
     /** How long ended runs are kept; null is for ever. The second time is for those with undelivered outputs. */
-    public record Retention(@Nullable Duration runs, @Nullable Duration undelivered) {}
+    public record Retention(
+            @Nullable Duration runs, @Nullable Duration undelivered) {}
 
     public boolean auth() {
         return listening.auth();

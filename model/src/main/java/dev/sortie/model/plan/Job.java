@@ -46,7 +46,7 @@ public record Job(
 
     public static final int MAX_PRIORITY = 1_000_000;
 
-/** Where a task runs. */
+    /** Where a task runs. */
     public enum Workspace {
         /** A new folder per attempt. */
         PRIVATE,

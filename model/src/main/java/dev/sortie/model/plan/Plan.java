@@ -41,6 +41,12 @@ public record Plan(
         return new Plan(name, steps, origin, snapshot, takenAt, reuse);
     }
 
-/** The names of all its secrets. */
-public List<String> secrets() { return steps.stream().flatMap(step -> step.jobs().stream()).flatMap(job -> job.secrets().stream()).distinct().toList(); }
+    /** The names of all its secrets. */
+    public List<String> secrets() {
+        return steps.stream()
+                .flatMap(step -> step.jobs().stream())
+                .flatMap(job -> job.secrets().stream())
+                .distinct()
+                .toList();
+    }
 }

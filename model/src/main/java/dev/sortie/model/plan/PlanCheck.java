@@ -29,9 +29,12 @@ public final class PlanCheck {
             checkText("run", requireNonNullElse(job.setup(), "") + job.run());
             checkText("check", requireNonNullElse(job.setup(), "") + requireNonNullElse(job.check(), ""));
             job.params().forEach((name, value) -> checkText(name, value.text()));
-            job.env().keySet().forEach(PlanCheck::checkVariableName); job.secrets().forEach(PlanCheck::checkVariableName);
-            if (Math.abs((long) job.priority()) > Job.MAX_PRIORITY) { throw SortieException.badInput("step '" + step.name() + "' has a priority beyond " + Job.MAX_PRIORITY); }
-if (job.pools().isEmpty()) {
+            job.env().keySet().forEach(PlanCheck::checkVariableName);
+            job.secrets().forEach(PlanCheck::checkVariableName);
+            if (Math.abs((long) job.priority()) > Job.MAX_PRIORITY) {
+                throw SortieException.badInput("step '" + step.name() + "' has a priority beyond " + Job.MAX_PRIORITY);
+            }
+            if (job.pools().isEmpty()) {
                 throw SortieException.badInput("step '" + step.name() + "' has no pool");
             }
         }

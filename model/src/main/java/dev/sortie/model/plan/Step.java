@@ -23,7 +23,8 @@ public record Step(
         List<Item> items,
         List<Axis> matrix,
         int repeat,
-        @Nullable Tolerance tolerance, long overflowSeconds) {
+        @Nullable Tolerance tolerance,
+        long overflowSeconds) {
     public static final Pattern NAME = Pattern.compile("[A-Za-z_][A-Za-z0-9_-]{0,63}");
 
     public Step {

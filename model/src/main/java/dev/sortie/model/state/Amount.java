@@ -1,8 +1,8 @@
 package dev.sortie.model.state;
 
+import dev.sortie.model.Quantities;
 import dev.sortie.model.Resources;
 import java.util.Optional;
-import dev.sortie.model.Quantities;
 
 /** CPUs, thousandths of GPUs and bytes of memory, added up over tasks or nodes. */
 public record Amount(long cpus, long milliGpus, long memory) {

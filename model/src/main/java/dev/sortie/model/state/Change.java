@@ -13,6 +13,6 @@ public sealed interface Change {
     /** Forgets the records of a run's tasks that have not succeeded, so that they start over. */
     record ResetTasks(RunId run) implements Change {}
 
-/** {@code serial} rises with each, so that one that is written twice counts once. */
-record AddUsage(Usage usage, long serial) implements Change {}
+    /** {@code serial} rises with each, so that one that is written twice counts once. */
+    record AddUsage(Usage usage, long serial) implements Change {}
 }

@@ -1,9 +1,8 @@
 package dev.sortie.model.state;
 
-import java.util.Set;
-
 import dev.sortie.model.Quantities;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -27,14 +26,17 @@ public record Node(
         long freeDisk,
         List<Integer> cores,
         boolean known,
-        @Nullable String closed, Rules rules) {
-/**
- * Which tasks a node takes.
- *
- * @param teams none means all
- * @param priority nodes with a higher one are filled first
- */
-public record Rules(Set<String> teams, boolean gpuOnly, int priority, boolean oneTask) { public static final Rules NONE = new Rules(Set.of(), false, 0, false); }
+        @Nullable String closed,
+        Rules rules) {
+    /**
+     * Which tasks a node takes.
+     *
+     * @param teams none means all
+     * @param priority nodes with a higher one are filled first
+     */
+    public record Rules(Set<String> teams, boolean gpuOnly, int priority, boolean oneTask) {
+        public static final Rules NONE = new Rules(Set.of(), false, 0, false);
+    }
 
     public Node {
         gpus = List.copyOf(gpus);

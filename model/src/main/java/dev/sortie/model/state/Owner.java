@@ -6,9 +6,9 @@ public record Owner(String team, String user) {
     public static final String NO_TEAM = "default";
 
     /** The user who holds the token in the server's home. */
-public static final String SERVERS_OWN = "owner";
+    public static final String SERVERS_OWN = "owner";
 
-public boolean hasTeam() {
+    public boolean hasTeam() {
         return !team.equals(NO_TEAM);
     }
 }

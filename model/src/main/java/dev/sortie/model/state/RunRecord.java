@@ -20,7 +20,9 @@ public record RunRecord(
         RunId id,
         long sequence,
         String name,
-        Hash plan, Terms terms, long submittedAt,
+        Hash plan,
+        Terms terms,
+        long submittedAt,
         long endedAt,
         RunState state,
         Set<String> cancelledSteps,
@@ -31,16 +33,18 @@ public record RunRecord(
     }
 
     public static RunRecord submitted(RunId id, long sequence, String name, Hash plan, Terms terms, long now) {
-        return new RunRecord(id, sequence, name, plan, terms,  now, 0, RunState.RUNNING, Set.of(), Map.of());
+        return new RunRecord(id, sequence, name, plan, terms, now, 0, RunState.RUNNING, Set.of(), Map.of());
     }
 
     public RunRecord running(Set<String> cancelled) {
-        return new RunRecord(id, sequence, name, plan, terms,  submittedAt, 0, RunState.RUNNING, cancelled, Map.of());
+        return new RunRecord(id, sequence, name, plan, terms, submittedAt, 0, RunState.RUNNING, cancelled, Map.of());
     }
 
     public RunRecord ended(Map<String, Counts> counts, RunState outcome, long now) {
-        return new RunRecord(id, sequence, name, plan, terms,  submittedAt, now, outcome, cancelledSteps, counts);
+        return new RunRecord(id, sequence, name, plan, terms, submittedAt, now, outcome, cancelledSteps, counts);
     }
 
-public RunRecord on(Terms next) { return new RunRecord(id, sequence, name, plan, next, submittedAt, endedAt, state, cancelledSteps, steps); }
+    public RunRecord on(Terms next) {
+        return new RunRecord(id, sequence, name, plan, next, submittedAt, endedAt, state, cancelledSteps, steps);
+    }
 }

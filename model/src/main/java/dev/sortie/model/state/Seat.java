@@ -20,5 +20,7 @@ public record Seat(
         return cores.stream().map(String::valueOf).collect(Collectors.joining(","));
     }
 
-public Amount amount() { return new Amount(cpus, (long) gpus.size() * milliPerGpu, memory); }
+    public Amount amount() {
+        return new Amount(cpus, (long) gpus.size() * milliPerGpu, memory);
+    }
 }

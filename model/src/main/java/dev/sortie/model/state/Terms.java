@@ -1,12 +1,12 @@
 package dev.sortie.model.state;
 
-import java.util.TreeMap;
-import java.util.List;
 import dev.sortie.model.RunId;
-import java.util.Map;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * What the server has settled about a run, beside its plan.
@@ -16,7 +16,8 @@ import java.util.HashMap;
  * @param after the runs that have yet to succeed before it starts
  * @param priorities those that were changed after submission, by step
  */
-public record Terms(Owner owner, List<String> teams, boolean remote, List<RunId> after, Map<String, Integer> priorities) {
+public record Terms(
+        Owner owner, List<String> teams, boolean remote, List<RunId> after, Map<String, Integer> priorities) {
     public Terms {
         teams = List.copyOf(teams);
         after = List.copyOf(after);

@@ -5,6 +5,12 @@ public record Usage(long hour, Owner owner, String pool, double cpuSeconds, doub
     public static final long HOUR_MILLIS = 3_600_000;
 
     public Usage plus(Usage other) {
-        return new Usage(hour, owner, pool, cpuSeconds + other.cpuSeconds, gpuSeconds + other.gpuSeconds, memorySeconds + other.memorySeconds);
+        return new Usage(
+                hour,
+                owner,
+                pool,
+                cpuSeconds + other.cpuSeconds,
+                gpuSeconds + other.gpuSeconds,
+                memorySeconds + other.memorySeconds);
     }
 }

@@ -1,39 +1,41 @@
 package dev.sortie.server.access;
 
-import dev.sortie.backend.Launch;
-import dev.sortie.model.Json;
-import dev.sortie.model.TaskId;
-import java.util.Optional;
-import dev.sortie.model.AttemptId;
-import dev.sortie.model.api.Token;
-import dev.sortie.model.config.Config;
-import dev.sortie.model.SortieException;
-import java.util.regex.Matcher;
-import dev.sortie.model.config.Secret;
-import dev.sortie.model.state.Attempt;
-import java.time.Instant;
-import org.slf4j.Logger;
-import dev.sortie.model.Hash;
-import java.util.regex.Pattern;
-import dev.sortie.model.api.AuditEntry;
-import java.util.Set;
-import org.apache.commons.codec.digest.HmacUtils;
-import java.security.MessageDigest;
-import dev.sortie.model.Spelling;
-import dev.sortie.model.config.ServerConfig;
-import org.slf4j.LoggerFactory;
-import dev.sortie.model.api.User;
-import dev.sortie.model.state.Owner;
-import org.apache.commons.codec.digest.HmacAlgorithms;
-import java.util.Map;
-import java.util.function.Supplier;
-import dev.sortie.store.Store;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sortie.backend.Launch;
+import dev.sortie.model.AttemptId;
+import dev.sortie.model.Hash;
+import dev.sortie.model.Json;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.Spelling;
+import dev.sortie.model.TaskId;
+import dev.sortie.model.api.AuditEntry;
+import dev.sortie.model.api.Token;
+import dev.sortie.model.api.User;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.Secret;
+import dev.sortie.model.config.ServerConfig;
+import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.Owner;
+import dev.sortie.store.Store;
+import java.security.MessageDigest;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.codec.digest.HmacAlgorithms;
+import org.apache.commons.codec.digest.HmacUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Makes users and tokens, and tells whose a token is. */
 public final class Accounts {
     private static final Logger LOG = LoggerFactory.getLogger(Accounts.class);
-    private static final Pattern TASK_TOKEN = Pattern.compile("task_([a-z0-9][a-z0-9-]{0,39}-[a-z0-9]{6}-\\d{1,18})_([\\w-]{1,64}\\.\\d{1,9})_[0-9a-f]{64}");
+    private static final Pattern TASK_TOKEN = Pattern.compile(
+            "task_([a-z0-9][a-z0-9-]{0,39}-[a-z0-9]{6}-\\d{1,18})_([\\w-]{1,64}\\.\\d{1,9})_[0-9a-f]{64}");
     private static final int LONGEST_LABEL = 100;
 
     private final Store store;
@@ -54,9 +56,13 @@ public final class Accounts {
         }
         AttemptId attempt = AttemptId.parse(task.group(1));
         TaskId id = TaskId.parse(task.group(2));
-        boolean valid = MessageDigest.isEqual(token.getBytes(UTF_8), taskToken(attempt, id).getBytes(UTF_8))
-                && store.runs().attempts(attempt.run(), id).stream().anyMatch(it -> it.id().equals(attempt) && it.phase().current());
-        return valid ? Optional.of(new Caller(new User("task", false, Map.of()), new Caller.OwnTask(attempt.run(), id))) : Optional.empty();
+        boolean valid = MessageDigest.isEqual(
+                        token.getBytes(UTF_8), taskToken(attempt, id).getBytes(UTF_8))
+                && store.runs().attempts(attempt.run(), id).stream()
+                        .anyMatch(it -> it.id().equals(attempt) && it.phase().current());
+        return valid
+                ? Optional.of(new Caller(new User("task", false, Map.of()), new Caller.OwnTask(attempt.run(), id)))
+                : Optional.empty();
     }
 
     /** What lets an attempt ask about its own task. A server without users gives none. */
@@ -66,20 +72,25 @@ public final class Accounts {
             return Map.of();
         }
         String token = taskToken(attempt.id(), attempt.task());
-        return server.url() == null ? Map.of(Launch.TOKEN, token) : Map.of(Launch.TOKEN, token, "SORTIE_URL", server.url());
+        return server.url() == null
+                ? Map.of(Launch.TOKEN, token)
+                : Map.of(Launch.TOKEN, token, "SORTIE_URL", server.url());
     }
 
     public User put(User user) {
         if (!config.get().server().auth()) {
-            throw SortieException.conflict("this server has no users; put 'auth: true' under 'server' in its config, and run 'sortie server stop'");
+            throw SortieException.conflict(
+                    "this server has no users; put 'auth: true' under 'server' in its config, and run 'sortie server stop'");
         }
         if (user.name().equals(Owner.SERVERS_OWN)) {
-            throw SortieException.badInput("'" + Owner.SERVERS_OWN + "' stands for the server's own account; choose another name");
+            throw SortieException.badInput(
+                    "'" + Owner.SERVERS_OWN + "' stands for the server's own account; choose another name");
         }
         Set<String> teams = config.get().teams().keySet();
         for (String team : user.teams().keySet()) {
             if (!teams.contains(team)) {
-                throw SortieException.badInput("there is no team '" + team + "' in the config" + Spelling.hint(team, teams));
+                throw SortieException.badInput(
+                        "there is no team '" + team + "' in the config" + Spelling.hint(team, teams));
             }
         }
         store.accounts().put(user);
@@ -87,7 +98,11 @@ public final class Accounts {
     }
 
     public User user(String name) {
-        return Optional.of(name).filter(User.NAME.asMatchPredicate()).flatMap(store.accounts()::user).orElseThrow(() -> SortieException.notFound("there is no user '" + name + "'; 'sortie admin user list' lists them"));
+        return Optional.of(name)
+                .filter(User.NAME.asMatchPredicate())
+                .flatMap(store.accounts()::user)
+                .orElseThrow(() -> SortieException.notFound(
+                        "there is no user '" + name + "'; 'sortie admin user list' lists them"));
     }
 
     /** A token is random and long, so a plain hash of it gives nothing away. */
@@ -96,13 +111,18 @@ public final class Accounts {
             throw SortieException.badInput("a label is one line of at most " + LONGEST_LABEL + " characters");
         }
         String secret = "sortie_" + Secret.random().reveal();
-        var token = new Token(Secret.random().reveal().substring(0, 12), user(name).name(), label, Instant.now(), secret);
+        var token =
+                new Token(Secret.random().reveal().substring(0, 12), user(name).name(), label, Instant.now(), secret);
         store.accounts().add(token, Hash.of(secret.getBytes(UTF_8)));
         return token;
     }
 
     public Token revoke(String id) {
-        Token token = store.accounts().tokens().stream().filter(it -> it.id().equals(id)).findFirst().orElseThrow(() -> SortieException.notFound("there is no token with that id; 'sortie admin token list' lists them"));
+        Token token = store.accounts().tokens().stream()
+                .filter(it -> it.id().equals(id))
+                .findFirst()
+                .orElseThrow(() -> SortieException.notFound(
+                        "there is no token with that id; 'sortie admin token list' lists them"));
         store.accounts().revoke(id);
         return token;
     }

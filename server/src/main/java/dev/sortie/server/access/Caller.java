@@ -1,20 +1,20 @@
 package dev.sortie.server.access;
 
-import org.jspecify.annotations.Nullable;
-import java.util.List;
 import dev.sortie.model.RunId;
-import dev.sortie.model.TaskId;
-import dev.sortie.model.Spelling;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.config.Config;
+import dev.sortie.model.Spelling;
+import dev.sortie.model.TaskId;
 import dev.sortie.model.api.User;
-import java.util.stream.Stream;
-import java.util.Comparator;
-import dev.sortie.store.RunStore;
+import dev.sortie.model.config.Config;
 import dev.sortie.model.state.Owner;
-import java.util.Map;
 import dev.sortie.model.state.Terms;
 import dev.sortie.store.Grants;
+import dev.sortie.store.RunStore;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Who a request is from.
@@ -26,7 +26,7 @@ public record Caller(User user, @Nullable OwnTask task) {
 
     public static final Caller NOBODY = new Caller(new User("nobody", false, Map.of()), null);
 
-/** The one task that a task's token reaches. */
+    /** The one task that a task's token reaches. */
     public record OwnTask(RunId run, TaskId task) {}
 
     public String name() {
@@ -52,7 +52,8 @@ public record Caller(User user, @Nullable OwnTask task) {
 
     /** Under which names it has {@link Grants}. */
     public List<String> holders() {
-        return Stream.concat(Stream.of(Grants.ofUser(name())), user.teams().keySet().stream()).toList();
+        return Stream.concat(Stream.of(Grants.ofUser(name())), user.teams().keySet().stream())
+                .toList();
     }
 
     /** The teams whose storages it may use. */
@@ -65,13 +66,27 @@ public record Caller(User user, @Nullable OwnTask task) {
         List<String> teams = teams(config);
         List<String> own = user.worksFor().stream().filter(teams::contains).toList();
         if (named != null && !teams.contains(named)) {
-            throw new SortieException(user.admin() ? SortieException.Code.BAD_INPUT : SortieException.Code.FORBIDDEN,
-                    (user.admin() ? "there is no team '" + named + "' in the config" : "you are not a member of a team '" + named + "'") + Spelling.hint(named, teams));
+            throw new SortieException(
+                    user.admin() ? SortieException.Code.BAD_INPUT : SortieException.Code.FORBIDDEN,
+                    (user.admin()
+                                    ? "there is no team '" + named + "' in the config"
+                                    : "you are not a member of a team '" + named + "'")
+                            + Spelling.hint(named, teams));
         }
         if (named == null && remote() && own.size() != 1) {
-            throw SortieException.badInput(teams.isEmpty() ? "you are a member of no team; ask an admin" : "say whose run this is with --team; choose from " + String.join(", ", teams));
+            throw SortieException.badInput(
+                    teams.isEmpty()
+                            ? "you are a member of no team; ask an admin"
+                            : "say whose run this is with --team; choose from " + String.join(", ", teams));
         }
         String team = named != null ? named : remote() ? own.get(0) : Owner.NO_TEAM;
-return new Terms(new Owner(team, name()), teams.stream().sorted(Comparator.comparing(it -> !it.equals(team))).toList(), remote(), List.of(), Map.of());
+        return new Terms(
+                new Owner(team, name()),
+                teams.stream()
+                        .sorted(Comparator.comparing(it -> !it.equals(team)))
+                        .toList(),
+                remote(),
+                List.of(),
+                Map.of());
     }
 }

@@ -1,7 +1,5 @@
 package dev.sortie.server.delivery;
 
-import dev.sortie.model.plan.Step;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -15,6 +13,7 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.plan.Origin;
+import dev.sortie.model.plan.Step;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
@@ -124,12 +123,17 @@ public final class Deliverer implements AutoCloseable {
         problems.keySet().retainAll(pending);
         for (RunId id : pending) {
             RunRecord record = store.runs().get(id).orElse(null);
-            if (record == null || (record.terms().remote() && store.deliveries().tableDelivered(id)) || closing || (!retry && problems.containsKey(id))) {
+            if (record == null
+                    || (record.terms().remote() && store.deliveries().tableDelivered(id))
+                    || closing
+                    || (!retry && problems.containsKey(id))) {
                 continue;
             }
             Optional<String> problem;
             try {
-                problem = record.terms().remote() ? publishAll(record, catalog.get(record)) : deliver(record, catalog.get(record));
+                problem = record.terms().remote()
+                        ? publishAll(record, catalog.get(record))
+                        : deliver(record, catalog.get(record));
             } catch (Outage e) {
                 throw e;
             } catch (IOException | RuntimeException e) {
@@ -218,22 +222,33 @@ public final class Deliverer implements AutoCloseable {
     }
 
     /** The folders of a remote run are on its user's machine, so the server only publishes. */
-private Optional<String> publishAll(RunRecord record, Run run) {
- for (Step step : run.plan().steps().stream().filter(it -> it.jobs().stream().anyMatch(job -> job.publish() != null)).toList()) {
-   for (var last = new TaskId(step.name(), 0); !closing; ) {
-     List<TaskRecord> batch = store.deliveries().pending(run.id(), last, BATCH).stream().filter(it -> it.id().step().equals(step.name())).toList();
-     if (batch.isEmpty()) { break; }
-     for (TaskRecord task : batch) {
-       if (run.graph().job(task.id()).publish() != null) { publish(run, task); store.deliveries().delivered(run.id(), List.of(task.id()), List.of()); }
-       last = task.id();
-     }
-   }
- }
- if (record.state() != RunState.RUNNING && !closing) { store.deliveries().markTableDelivered(record); }
- return Optional.empty();
-}
+    private Optional<String> publishAll(RunRecord record, Run run) {
+        for (Step step : run.plan().steps().stream()
+                .filter(it -> it.jobs().stream().anyMatch(job -> job.publish() != null))
+                .toList()) {
+            for (var last = new TaskId(step.name(), 0); !closing; ) {
+                List<TaskRecord> batch = store.deliveries().pending(run.id(), last, BATCH).stream()
+                        .filter(it -> it.id().step().equals(step.name()))
+                        .toList();
+                if (batch.isEmpty()) {
+                    break;
+                }
+                for (TaskRecord task : batch) {
+                    if (run.graph().job(task.id()).publish() != null) {
+                        publish(run, task);
+                        store.deliveries().delivered(run.id(), List.of(task.id()), List.of());
+                    }
+                    last = task.id();
+                }
+            }
+        }
+        if (record.state() != RunState.RUNNING && !closing) {
+            store.deliveries().markTableDelivered(record);
+        }
+        return Optional.empty();
+    }
 
-private void publish(Run run, TaskRecord task) {
+    private void publish(Run run, TaskRecord task) {
         String address = run.graph().job(task.id()).publish();
         if (address != null) {
             storages.publish(

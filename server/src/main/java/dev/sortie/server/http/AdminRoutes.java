@@ -1,20 +1,21 @@
 package dev.sortie.server.http;
 
-import dev.sortie.model.api.UsageRow;
-import dev.sortie.model.api.PoolView;
-import dev.sortie.model.api.AuditEntry;
-import dev.sortie.model.api.Reclaimed;
-import java.util.List;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.model.RunId;
-import dev.sortie.model.api.Token;
 import dev.sortie.model.SortieException;
-import java.util.stream.Collectors;
+import dev.sortie.model.api.AuditEntry;
+import dev.sortie.model.api.Check;
+import dev.sortie.model.api.PoolView;
+import dev.sortie.model.api.Reclaimed;
+import dev.sortie.model.api.Token;
+import dev.sortie.model.api.UsageRow;
 import dev.sortie.model.api.User;
+import dev.sortie.server.http.Route.Who;
 import java.io.IOException;
 import java.time.Duration;
-import dev.sortie.model.api.Check;
-import static java.util.Objects.requireNonNullElse;
-import dev.sortie.server.http.Route.Who;
+import java.util.List;
+import java.util.stream.Collectors;
 
 /** The routes for users, tokens, use and upkeep. */
 final class AdminRoutes {
@@ -25,28 +26,108 @@ final class AdminRoutes {
     static List<Route> all() {
         return List.of(
                 Route.of("GET /me", Who.USER, User.class, "The caller", it -> it.caller.user()),
-                Route.of("GET /pools", Who.USER, PoolView[].class, "Capacity and use. Of other teams' tasks only the team is named", it -> it.services().pools().views(it.caller)),
-                Route.of("POST /pools/{pool}/check", Who.ADMIN, Check[].class, "Tests a pool's hosts", it -> it.services().pools().check(it.context.pathParam("pool"))),
-                Route.of("GET /usage?from_millis?to_millis", Who.USER, UsageRow[].class, "GPU and CPU hours of the caller's teams, by user and pool", AdminRoutes::usage),
-                Route.of("POST /gc?older_than_seconds", Who.ADMIN, Reclaimed.class, "Frees what no run needs", AdminRoutes::collect).audited("gc"),
-                Route.of("GET /users", Who.ADMIN, User[].class, "All users", it -> it.services().store().accounts().users()),
-                Route.of("PUT /users/{user}", Who.ADMIN, User.class, "Adds a user, or replaces their roles", AdminRoutes::putUser).taking(User.class).audited("set user"),
-                Route.of("DELETE /users/{user}", Who.ADMIN, User.class, "Removes a user with their tokens", AdminRoutes::removeUser).audited("remove user"),
-                Route.of("POST /users/{user}/tokens?label", Who.ADMIN, Token.class, "Makes a token. Only this reply holds its secret",
-                        it -> named(it, it.services().accounts().newToken(it.context.pathParam("user"), requireNonNullElse(it.context.queryParam("label"), "")))).audited("create token"),
-                Route.of("GET /tokens", Who.ADMIN, Token[].class, "All tokens", it -> it.services().store().accounts().tokens()),
-                Route.of("DELETE /tokens/{token}", Who.ADMIN, Token.class, "Revokes a token by its id", it -> named(it, it.services().accounts().revoke(it.context.pathParam("token")))).audited("revoke token"),
-                Route.of("GET /audit?limit", Who.ADMIN, AuditEntry[].class, "The latest changes, newest first",
-                        it -> it.services().store().accounts().audit(it.context.queryParam("limit") == null ? AUDIT_ENTRIES : Requests.smallNumber(it.context, "limit"))));
+                Route.of(
+                        "GET /pools",
+                        Who.USER,
+                        PoolView[].class,
+                        "Capacity and use. Of other teams' tasks only the team is named",
+                        it -> it.services().pools().views(it.caller)),
+                Route.of(
+                        "POST /pools/{pool}/check",
+                        Who.ADMIN,
+                        Check[].class,
+                        "Tests a pool's hosts",
+                        it -> it.services().pools().check(it.context.pathParam("pool"))),
+                Route.of(
+                        "GET /usage?from_millis?to_millis",
+                        Who.USER,
+                        UsageRow[].class,
+                        "GPU and CPU hours of the caller's teams, by user and pool",
+                        AdminRoutes::usage),
+                Route.of(
+                                "POST /gc?older_than_seconds",
+                                Who.ADMIN,
+                                Reclaimed.class,
+                                "Frees what no run needs",
+                                AdminRoutes::collect)
+                        .audited("gc"),
+                Route.of(
+                        "GET /users",
+                        Who.ADMIN,
+                        User[].class,
+                        "All users",
+                        it -> it.services().store().accounts().users()),
+                Route.of(
+                                "PUT /users/{user}",
+                                Who.ADMIN,
+                                User.class,
+                                "Adds a user, or replaces their roles",
+                                AdminRoutes::putUser)
+                        .taking(User.class)
+                        .audited("set user"),
+                Route.of(
+                                "DELETE /users/{user}",
+                                Who.ADMIN,
+                                User.class,
+                                "Removes a user with their tokens",
+                                AdminRoutes::removeUser)
+                        .audited("remove user"),
+                Route.of(
+                                "POST /users/{user}/tokens?label",
+                                Who.ADMIN,
+                                Token.class,
+                                "Makes a token. Only this reply holds its secret",
+                                it -> named(
+                                        it,
+                                        it.services()
+                                                .accounts()
+                                                .newToken(
+                                                        it.context.pathParam("user"),
+                                                        requireNonNullElse(it.context.queryParam("label"), ""))))
+                        .audited("create token"),
+                Route.of(
+                        "GET /tokens",
+                        Who.ADMIN,
+                        Token[].class,
+                        "All tokens",
+                        it -> it.services().store().accounts().tokens()),
+                Route.of(
+                                "DELETE /tokens/{token}",
+                                Who.ADMIN,
+                                Token.class,
+                                "Revokes a token by its id",
+                                it -> named(it, it.services().accounts().revoke(it.context.pathParam("token"))))
+                        .audited("revoke token"),
+                Route.of(
+                        "GET /audit?limit",
+                        Who.ADMIN,
+                        AuditEntry[].class,
+                        "The latest changes, newest first",
+                        it -> it.services()
+                                .store()
+                                .accounts()
+                                .audit(
+                                        it.context.queryParam("limit") == null
+                                                ? AUDIT_ENTRIES
+                                                : Requests.smallNumber(it.context, "limit"))));
     }
 
     private static Object usage(Call call) {
-        long to = call.context.queryParam("to_millis") == null ? Long.MAX_VALUE : Requests.number(call.context, "to_millis");
-        return call.services().store().usage().totals(Requests.number(call.context, "from_millis"), to).stream().filter(it -> call.caller.sees(it.team())).toList();
+        long to = call.context.queryParam("to_millis") == null
+                ? Long.MAX_VALUE
+                : Requests.number(call.context, "to_millis");
+        return call.services().store().usage().totals(Requests.number(call.context, "from_millis"), to).stream()
+                .filter(it -> call.caller.sees(it.team()))
+                .toList();
     }
 
     private static Object collect(Call call) throws IOException {
-        Reclaimed freed = call.services().janitor().collect(call.context.queryParam("older_than_seconds") == null ? null : Duration.ofSeconds(Requests.smallNumber(call.context, "older_than_seconds")));
+        Reclaimed freed = call.services()
+                .janitor()
+                .collect(
+                        call.context.queryParam("older_than_seconds") == null
+                                ? null
+                                : Duration.ofSeconds(Requests.smallNumber(call.context, "older_than_seconds")));
         call.target = freed.runs().stream().map(RunId::text).collect(Collectors.joining(" "));
         return freed;
     }

@@ -1,21 +1,21 @@
 package dev.sortie.server.http;
 
-import org.jspecify.annotations.Nullable;
-import dev.sortie.server.service.Services;
-import io.javalin.http.Context;
 import dev.sortie.model.RunId;
-import dev.sortie.model.state.RunRecord;
+import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
-import dev.sortie.server.runs.Run;
 import dev.sortie.model.plan.Need;
+import dev.sortie.model.state.Owner;
+import dev.sortie.model.state.RunRecord;
+import dev.sortie.server.access.Caller;
+import dev.sortie.server.runs.Run;
+import dev.sortie.server.service.Services;
+import dev.sortie.store.RunStore;
+import io.javalin.http.Context;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Optional;
-import dev.sortie.model.SortieException;
-import java.io.IOException;
-import dev.sortie.server.access.Caller;
-import dev.sortie.store.RunStore;
-import dev.sortie.model.state.Owner;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One request, once it is known who it is from. Runs that the caller may not see do not exist for it. */
 final class Call {
@@ -41,21 +41,34 @@ final class Call {
     /** Refuses a caller that the route is not for. */
     void require(Route.Who who) {
         Caller.OwnTask own = caller.task();
-        boolean allowed = own != null ? who == Route.Who.TASK_READER && own.run().text().equals(context.pathParam("run")) && own.task().toString().equals(context.pathParam("task"))
+        boolean allowed = own != null
+                ? who == Route.Who.TASK_READER
+                        && own.run().text().equals(context.pathParam("run"))
+                        && own.task().toString().equals(context.pathParam("task"))
                 : switch (who) {
                     case ANYONE, USER -> true;
-                    case MEMBER -> caller.user().admin() || !caller.user().worksFor().isEmpty();
+                    case MEMBER ->
+                        caller.user().admin() || !caller.user().worksFor().isEmpty();
                     case RUN_READER, TASK_READER -> caller.sees(owner().team());
                     case RUN_MEMBER -> caller.worksFor(owner().team());
-                    case RUN_USER -> caller.worksFor(owner().team()) && (caller.user().admin() || owner().user().equals(caller.name()));
+                    case RUN_USER ->
+                        caller.worksFor(owner().team())
+                                && (caller.user().admin() || owner().user().equals(caller.name()));
                     case ADMIN -> caller.user().admin();
                 };
         if (!allowed) {
-            throw new SortieException(SortieException.Code.FORBIDDEN, own != null ? "a task's token reaches only that task" : switch (who) {
-                case ADMIN -> "only an admin may do this";
-                case RUN_USER -> "only the member who submitted the run may do this, since it uses their secrets and folders";
-                default -> "only a member may do this, and " + caller.name() + " is " + (caller.user().teams().isEmpty() ? "in no team" : "a viewer");
-            });
+            throw new SortieException(
+                    SortieException.Code.FORBIDDEN,
+                    own != null
+                            ? "a task's token reaches only that task"
+                            : switch (who) {
+                                case ADMIN -> "only an admin may do this";
+                                case RUN_USER ->
+                                    "only the member who submitted the run may do this, since it uses their secrets and folders";
+                                default ->
+                                    "only a member may do this, and " + caller.name() + " is "
+                                            + (caller.user().teams().isEmpty() ? "in no team" : "a viewer");
+                            });
         }
     }
 
@@ -66,8 +79,14 @@ final class Call {
     /** Looked up once, so that {@code last} means one run throughout. */
     RunRecord record() {
         if (record == null) {
-            record = services().store().runs().find(context.pathParam("run"), caller.task() == null ? caller.scope() : RunStore.Scope.ALL);
-            target = record.id() + Optional.ofNullable(context.queryString()).map(it -> " " + it).orElse("");
+            record = services()
+                    .store()
+                    .runs()
+                    .find(context.pathParam("run"), caller.task() == null ? caller.scope() : RunStore.Scope.ALL);
+            target = record.id()
+                    + Optional.ofNullable(context.queryString())
+                            .map(it -> " " + it)
+                            .orElse("");
         }
         return record;
     }
@@ -79,7 +98,8 @@ final class Call {
     TaskId task() {
         Need need = run().graph().find(context.pathParam("task"));
         if (need.whole()) {
-            throw SortieException.badInput("'" + need + "' is a step with several tasks; name one, such as " + need + ".1");
+            throw SortieException.badInput(
+                    "'" + need + "' is a step with several tasks; name one, such as " + need + ".1");
         }
         return new TaskId(need.step(), need.task());
     }

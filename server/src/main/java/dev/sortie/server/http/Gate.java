@@ -1,18 +1,19 @@
 package dev.sortie.server.http;
 
-import dev.sortie.server.service.Services;
-import io.javalin.http.Context;
-import java.util.List;
-import java.security.MessageDigest;
-import dev.sortie.model.config.ServerConfig;
-import dev.sortie.model.Quantities;
-import java.util.HashMap;
-import dev.sortie.model.SortieException;
-import dev.sortie.server.access.Caller;
-import java.util.Map;
-import java.util.function.Supplier;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.model.Quantities;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.config.ServerConfig;
+import dev.sortie.server.access.Caller;
+import dev.sortie.server.service.Services;
+import io.javalin.http.Context;
+import java.security.MessageDigest;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
 
 /** Tells who a request is from, and holds each to their rate. */
 final class Gate {
@@ -40,14 +41,23 @@ final class Gate {
             return Caller.OWNER;
         }
         if (!config.get().auth()) {
-            throw new SortieException(SortieException.Code.UNAUTHORIZED, "this needs the header 'Authorization: Bearer TOKEN', with the token in server.json");
+            throw new SortieException(
+                    SortieException.Code.UNAUTHORIZED,
+                    "this needs the header 'Authorization: Bearer TOKEN', with the token in server.json");
         }
-        Caller caller = token.isEmpty() ? null : services.get().accounts().holderOf(token).orElse(null);
+        Caller caller = token.isEmpty()
+                ? null
+                : services.get().accounts().holderOf(token).orElse(null);
         if (caller == null) {
             spend(List.of(context.ip()), REFUSALS_PER_SECOND, config.get().requestsPerSecond());
-            throw new SortieException(SortieException.Code.UNAUTHORIZED, "the token is missing, wrong or revoked; get one from an admin, then run 'sortie login URL'");
+            throw new SortieException(
+                    SortieException.Code.UNAUTHORIZED,
+                    "the token is missing, wrong or revoked; get one from an admin, then run 'sortie login URL'");
         }
-        spend(requireNonNullElse(caller.task(), caller.name()), config.get().requestsPerSecond(), (double) BURST_SECONDS * config.get().requestsPerSecond());
+        spend(
+                requireNonNullElse(caller.task(), caller.name()),
+                config.get().requestsPerSecond(),
+                (double) BURST_SECONDS * config.get().requestsPerSecond());
         return caller;
     }
 
@@ -59,7 +69,9 @@ final class Gate {
         Bucket before = buckets.getOrDefault(who, new Bucket(burst, now));
         double left = Math.min(burst, before.left() + (now - before.at()) / 1e9 * perSecond);
         if (left < 1) {
-            throw new SortieException(SortieException.Code.TOO_MANY_REQUESTS, "that is over the limit of " + Quantities.count(perSecond, "request") + " a second; slow down");
+            throw new SortieException(
+                    SortieException.Code.TOO_MANY_REQUESTS,
+                    "that is over the limit of " + Quantities.count(perSecond, "request") + " a second; slow down");
         }
         buckets.put(who, new Bucket(left - 1, now));
     }

@@ -1,134 +1,175 @@
 package dev.sortie.server.http;
 
-import dev.sortie.model.Json;
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
-import dev.sortie.server.access.Caller;
-import java.util.concurrent.atomic.LongAdder;
-import java.util.List;
-import dev.sortie.model.config.ServerConfig;
-import java.util.concurrent.ConcurrentHashMap;
-import java.io.IOException;
-import java.util.stream.Stream;
-import java.util.Map;
 import static java.util.Objects.requireNonNull;
-import org.eclipse.jetty.server.HttpConfiguration;
-import org.eclipse.jetty.server.HttpConnectionFactory;
-import org.eclipse.jetty.server.ServerConnector;
-import org.eclipse.jetty.util.ssl.SslContextFactory;
-import io.javalin.config.JavalinConfig;
-import dev.sortie.server.http.Route.Who;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.files.Disk;
+import dev.sortie.model.Json;
 import dev.sortie.model.Outage;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.ApiError;
 import dev.sortie.model.api.ServerStatus;
+import dev.sortie.model.config.ServerConfig;
+import dev.sortie.server.access.Caller;
+import dev.sortie.server.http.Route.Who;
 import dev.sortie.server.service.Services;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
+import io.javalin.config.JavalinConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HttpResponseException;
 import java.io.EOFException;
-import java.security.MessageDigest;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.eclipse.jetty.server.HttpConfiguration;
+import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.util.ssl.SslContextFactory;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Serves the routes. The server's own account always has plain HTTP on the loopback address, beside what the config opens. */
 public final class Http implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Http.class);
-    
-private final Javalin app;
-private final Supplier<Services> services;
-private final Gate gate;
-private final ServerConfig.Listening listening;
-private final List<ServerConnector> connectors = new ArrayList<>();
-private final Map<Integer, LongAdder> replies = new ConcurrentHashMap<>();
-private final AtomicInteger serving = new AtomicInteger();
-private volatile long lastRequest = System.nanoTime();
 
-public Http(Supplier<Services> services, String token, Supplier<ServerConfig> settings, Supplier<ServerStatus> status, Runnable stop) {
- this.services = services;
- gate = new Gate(token, settings, services);
- listening = settings.get().listening();
- SslContextFactory.Server tls = listening.certificate() == null ? null : Tls.of(listening.certificate(), requireNonNull(listening.key()));
- app = Javalin.create(config -> {
-   config.startup.showJavalinBanner = false;
-   config.startup.showOldJavalinVersionWarning = false;
-   config.startup.startupWatcherEnabled = false;
-   config.http.compressionStrategy = CompressionStrategy.NONE;
-   listen(config, listening.host(), listening.port(), tls);
-   if (tls != null || !listening.host().equals(ServerConfig.Listening.LOOPBACK)) { listen(config, ServerConfig.Listening.LOOPBACK, 0, null); }
-   config.routes.after(context -> replies.computeIfAbsent(context.statusCode(), it -> new LongAdder()).increment());
-   config.routes.exception(HttpResponseException.class, (failure, context) -> fail(context, SortieException.notFound("there is no route " + context.method() + " " + context.path())));
-   config.routes.exception(Exception.class, (failure, context) -> fail(context, explain(failure, services)));
-   routes(status, stop).forEach(route -> config.routes.addHttpHandler(route.method(), route.path(), context -> serve(route, context)));
- });
- try { app.start(); } catch (io.javalin.util.JavalinException e) {
-   throw new SortieException(SortieException.Code.BAD_INPUT, "port " + listening.port() + " is taken, or " + listening.host() + " is not this machine; change 'server.port' or 'server.host' in the config", e);
- }
-}
+    private final Javalin app;
+    private final Supplier<Services> services;
+    private final Gate gate;
+    private final ServerConfig.Listening listening;
+    private final List<ServerConnector> connectors = new ArrayList<>();
+    private final Map<Integer, LongAdder> replies = new ConcurrentHashMap<>();
+    private final AtomicInteger serving = new AtomicInteger();
+    private volatile long lastRequest = System.nanoTime();
 
-/** For the server's own account. */
-public String url() { return "http://" + ServerConfig.Listening.LOOPBACK + ":" + connectors.get(connectors.size() - 1).getLocalPort(); }
+    public Http(
+            Supplier<Services> services,
+            String token,
+            Supplier<ServerConfig> settings,
+            Supplier<ServerStatus> status,
+            Runnable stop) {
+        this.services = services;
+        gate = new Gate(token, settings, services);
+        listening = settings.get().listening();
+        SslContextFactory.Server tls = listening.certificate() == null
+                ? null
+                : Tls.of(listening.certificate(), requireNonNull(listening.key()));
+        app = Javalin.create(config -> {
+            config.startup.showJavalinBanner = false;
+            config.startup.showOldJavalinVersionWarning = false;
+            config.startup.startupWatcherEnabled = false;
+            config.http.compressionStrategy = CompressionStrategy.NONE;
+            listen(config, listening.host(), listening.port(), tls);
+            if (tls != null || !listening.host().equals(ServerConfig.Listening.LOOPBACK)) {
+                listen(config, ServerConfig.Listening.LOOPBACK, 0, null);
+            }
+            config.routes.after(context -> replies.computeIfAbsent(context.statusCode(), it -> new LongAdder())
+                    .increment());
+            config.routes.exception(
+                    HttpResponseException.class,
+                    (failure, context) -> fail(
+                            context,
+                            SortieException.notFound("there is no route " + context.method() + " " + context.path())));
+            config.routes.exception(Exception.class, (failure, context) -> fail(context, explain(failure, services)));
+            routes(status, stop)
+                    .forEach(route -> config.routes.addHttpHandler(
+                            route.method(), route.path(), context -> serve(route, context)));
+        });
+        try {
+            app.start();
+        } catch (io.javalin.util.JavalinException e) {
+            throw new SortieException(
+                    SortieException.Code.BAD_INPUT,
+                    "port " + listening.port() + " is taken, or " + listening.host()
+                            + " is not this machine; change 'server.port' or 'server.host' in the config",
+                    e);
+        }
+    }
 
-public String publicUrl() { return (listening.certificate() == null ? "http://" : "https://") + listening.host() + ":" + connectors.get(0).getLocalPort(); }
+    /** For the server's own account. */
+    public String url() {
+        return "http://" + ServerConfig.Listening.LOOPBACK + ":"
+                + connectors.get(connectors.size() - 1).getLocalPort();
+    }
 
-private void listen(JavalinConfig config, String host, int port, SslContextFactory.@Nullable Server tls) {
- config.jetty.addConnector((server, http) -> {
-   var plain = new HttpConnectionFactory(new HttpConfiguration(http));
-   var connector = tls == null ? new ServerConnector(server, plain) : new ServerConnector(server, tls, plain);
-   connector.setHost(host);
-   connector.setPort(port);
-   connectors.add(connector);
-   return connector;
- });
-}
+    public String publicUrl() {
+        return (listening.certificate() == null ? "http://" : "https://") + listening.host() + ":"
+                + connectors.get(0).getLocalPort();
+    }
 
-private List<Route> routes(Supplier<ServerStatus> status, Runnable stop) {
- var routes = new ArrayList<Route>();
- routes.add(Route.of("GET //healthz", Who.ANYONE, Map.class, "Succeeds while the server runs", it -> Map.of()));
- routes.add(Route.of("GET //readyz", Who.ANYONE, Map.class, "Succeeds while it serves, and not while it stands by or waits for its store", it -> {
-   if (status.get().waiting() != null) { throw SortieException.unavailable("not serving"); }
-   return Map.of();
- }));
- routes.add(Route.of("GET //metrics", Who.ADMIN, "text/plain", "Metrics for Prometheus", it -> {
-   it.context.contentType("text/plain; version=0.0.4").result(Prometheus.scrape(it.services(), replies));
-   return null;
- }));
- routes.add(Route.of("GET /openapi.json", Who.ANYONE, Map.class, "This document", it -> OpenApi.of(routes)));
- routes.add(Route.of("GET /server", Who.USER, ServerStatus.class, "The server's status", it -> status.get()));
- routes.add(Route.of("POST /server/stop", Who.ADMIN, ServerStatus.class, "Stops the server; tasks go on", it -> {
-   if (status.get().waiting() == null) { it.services().accounts().audit(it.caller.name(), "stop server", ""); }
-   byte[] body = Json.bytes(status.get());
-   it.context.res().setContentLength(body.length);
-   it.reply("application/json").write(body);
-   it.context.res().flushBuffer();
-   stop.run();
-   return null;
- }));
- Stream.of(SubmitRoutes.all(), RunRoutes.all(), AdminRoutes.all()).forEach(routes::addAll);
- return routes;
-}
+    private void listen(JavalinConfig config, String host, int port, SslContextFactory.@Nullable Server tls) {
+        config.jetty.addConnector((server, http) -> {
+            var plain = new HttpConnectionFactory(new HttpConfiguration(http));
+            var connector = tls == null ? new ServerConnector(server, plain) : new ServerConnector(server, tls, plain);
+            connector.setHost(host);
+            connector.setPort(port);
+            connectors.add(connector);
+            return connector;
+        });
+    }
 
-private void serve(Route route, Context context) throws IOException, InterruptedException {
- var call = new Call(context, route.who() == Who.ANYONE ? Caller.NOBODY : gate.identify(context), services);
- serving.incrementAndGet();
- try {
-   call.require(route.who());
-   Object value = route.handler().handle(call);
-   if (route.action() != null) { call.services().accounts().audit(call.caller.name(), route.action(), call.target); }
-   if (value != null) { Requests.reply(context, value); }
- } finally { lastRequest = System.nanoTime(); serving.decrementAndGet(); }
-}
+    private List<Route> routes(Supplier<ServerStatus> status, Runnable stop) {
+        var routes = new ArrayList<Route>();
+        routes.add(Route.of("GET //healthz", Who.ANYONE, Map.class, "Succeeds while the server runs", it -> Map.of()));
+        routes.add(Route.of(
+                "GET //readyz",
+                Who.ANYONE,
+                Map.class,
+                "Succeeds while it serves, and not while it stands by or waits for its store",
+                it -> {
+                    if (status.get().waiting() != null) {
+                        throw SortieException.unavailable("not serving");
+                    }
+                    return Map.of();
+                }));
+        routes.add(Route.of("GET //metrics", Who.ADMIN, "text/plain", "Metrics for Prometheus", it -> {
+            it.context.contentType("text/plain; version=0.0.4").result(Prometheus.scrape(it.services(), replies));
+            return null;
+        }));
+        routes.add(Route.of("GET /openapi.json", Who.ANYONE, Map.class, "This document", it -> OpenApi.of(routes)));
+        routes.add(Route.of("GET /server", Who.USER, ServerStatus.class, "The server's status", it -> status.get()));
+        routes.add(Route.of("POST /server/stop", Who.ADMIN, ServerStatus.class, "Stops the server; tasks go on", it -> {
+            if (status.get().waiting() == null) {
+                it.services().accounts().audit(it.caller.name(), "stop server", "");
+            }
+            byte[] body = Json.bytes(status.get());
+            it.context.res().setContentLength(body.length);
+            it.reply("application/json").write(body);
+            it.context.res().flushBuffer();
+            stop.run();
+            return null;
+        }));
+        Stream.of(SubmitRoutes.all(), RunRoutes.all(), AdminRoutes.all()).forEach(routes::addAll);
+        return routes;
+    }
 
-public Duration idleFor() {
+    private void serve(Route route, Context context) throws IOException, InterruptedException {
+        var call = new Call(context, route.who() == Who.ANYONE ? Caller.NOBODY : gate.identify(context), services);
+        serving.incrementAndGet();
+        try {
+            call.require(route.who());
+            Object value = route.handler().handle(call);
+            if (route.action() != null) {
+                call.services().accounts().audit(call.caller.name(), route.action(), call.target);
+            }
+            if (value != null) {
+                Requests.reply(context, value);
+            }
+        } finally {
+            lastRequest = System.nanoTime();
+            serving.decrementAndGet();
+        }
+    }
+
+    public Duration idleFor() {
         return serving.get() > 0 ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - lastRequest);
     }
 
@@ -164,13 +205,17 @@ public Duration idleFor() {
                 switch (failure.code()) {
                     case BAD_INPUT -> 400;
                     case UNAUTHORIZED -> 401;
-                    case FORBIDDEN -> 403; case NOT_FOUND -> 404; case TOO_MANY_REQUESTS -> 429;
+                    case FORBIDDEN -> 403;
+                    case NOT_FOUND -> 404;
+                    case TOO_MANY_REQUESTS -> 429;
                     case CONFLICT -> 409;
                     case INTERNAL -> 500;
                     case UNAVAILABLE -> 503;
                 });
-        if (failure.code() == SortieException.Code.TOO_MANY_REQUESTS) { context.header("Retry-After", "1"); }
-Requests.reply(context, new ApiError(failure.code(), failure.getMessage()));
+        if (failure.code() == SortieException.Code.TOO_MANY_REQUESTS) {
+            context.header("Retry-After", "1");
+        }
+        Requests.reply(context, new ApiError(failure.code(), failure.getMessage()));
     }
 
     @Override

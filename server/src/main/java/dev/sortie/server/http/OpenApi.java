@@ -1,22 +1,22 @@
 package dev.sortie.server.http;
 
+import dev.sortie.files.Build;
+import dev.sortie.model.AttemptId;
 import dev.sortie.model.Hash;
-import java.util.regex.Pattern;
-import java.util.List;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.api.ApiError;
-import dev.sortie.model.AttemptId;
-import java.util.TreeMap;
 import dev.sortie.model.Value;
-import java.util.LinkedHashMap;
-import java.util.Locale;
-import java.util.stream.Stream;
-import java.util.Map;
-import dev.sortie.files.Build;
-import java.lang.reflect.Type;
+import dev.sortie.model.api.ApiError;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
+import java.lang.reflect.Type;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Describes the routes, and the records that they take and give, as OpenAPI 3.1. */
 final class OpenApi {
@@ -27,9 +27,21 @@ final class OpenApi {
     static Map<String, Object> of(List<Route> routes) {
         var api = new OpenApi();
         var paths = new TreeMap<String, Map<String, Object>>();
-        routes.forEach(route -> paths.computeIfAbsent(route.path(), it -> new TreeMap<>()).put(route.method().name().toLowerCase(Locale.ROOT), api.operation(route)));
-        return Map.of("openapi", "3.1.0", "info", Map.of("title", "Sortie", "version", Build.version()), "paths", paths,
-                "components", Map.of("schemas", api.schemas, "securitySchemes", Map.of("token", Map.of("type", "http", "scheme", "bearer"))));
+        routes.forEach(route -> paths.computeIfAbsent(route.path(), it -> new TreeMap<>())
+                .put(route.method().name().toLowerCase(Locale.ROOT), api.operation(route)));
+        return Map.of(
+                "openapi",
+                "3.1.0",
+                "info",
+                Map.of("title", "Sortie", "version", Build.version()),
+                "paths",
+                paths,
+                "components",
+                Map.of(
+                        "schemas",
+                        api.schemas,
+                        "securitySchemes",
+                        Map.of("token", Map.of("type", "http", "scheme", "bearer"))));
     }
 
     private Map<String, Object> operation(Route route) {
@@ -37,11 +49,25 @@ final class OpenApi {
         operation.put("summary", route.summary());
         operation.put("x-allowed", route.who());
         operation.put("security", route.who() == Route.Who.ANYONE ? List.of() : List.of(Map.of("token", List.of())));
-        operation.put("parameters", Stream.concat(Pattern.compile("\\{(\\w+)}").matcher(route.path()).results().map(it -> parameter(it.group(1), "path")), route.query().stream().map(it -> parameter(it, "query"))).toList());
+        operation.put(
+                "parameters",
+                Stream.concat(
+                                Pattern.compile("\\{(\\w+)}")
+                                        .matcher(route.path())
+                                        .results()
+                                        .map(it -> parameter(it.group(1), "path")),
+                                route.query().stream().map(it -> parameter(it, "query")))
+                        .toList());
         if (route.body() != null) {
             operation.put("requestBody", Map.of("required", true, "content", content(route.body())));
         }
-        operation.put("responses", Map.of("200", Map.of("description", "Done", "content", content(route.reply())), "default", Map.of("description", "A failure", "content", content(ApiError.class))));
+        operation.put(
+                "responses",
+                Map.of(
+                        "200",
+                        Map.of("description", "Done", "content", content(route.reply())),
+                        "default",
+                        Map.of("description", "A failure", "content", content(ApiError.class))));
         return operation;
     }
 
@@ -50,13 +76,17 @@ final class OpenApi {
     }
 
     private Map<String, Object> content(Object kind) {
-        return kind instanceof Type type ? Map.of("application/json", Map.of("schema", schema(type))) : Map.of(kind.toString(), Map.of());
+        return kind instanceof Type type
+                ? Map.of("application/json", Map.of("schema", schema(type)))
+                : Map.of(kind.toString(), Map.of());
     }
 
     private Map<String, Object> schema(Type type) {
         if (type instanceof ParameterizedType generic) {
             Type[] inner = generic.getActualTypeArguments();
-            return inner.length == 2 ? Map.of("type", "object", "additionalProperties", schema(inner[1])) : Map.of("type", "array", "items", schema(inner[0]));
+            return inner.length == 2
+                    ? Map.of("type", "object", "additionalProperties", schema(inner[1]))
+                    : Map.of("type", "array", "items", schema(inner[0]));
         }
         Class<?> plain = (Class<?>) type;
         if (plain.isArray()) {
@@ -68,19 +98,25 @@ final class OpenApi {
         if (plain == Value.class || plain == Map.class) {
             return Map.of();
         }
-        if (!plain.isRecord() || List.of(Hash.class, RunId.class, TaskId.class, AttemptId.class).contains(plain)) {
-            return Map.of("type", switch (plain.getSimpleName().toLowerCase(Locale.ROOT)) {
-                case "int", "integer", "long" -> "integer";
-                case "double", "bigdecimal" -> "number";
-                case "boolean" -> "boolean";
-                default -> "string";
-            });
+        if (!plain.isRecord()
+                || List.of(Hash.class, RunId.class, TaskId.class, AttemptId.class)
+                        .contains(plain)) {
+            return Map.of(
+                    "type",
+                    switch (plain.getSimpleName().toLowerCase(Locale.ROOT)) {
+                        case "int", "integer", "long" -> "integer";
+                        case "double", "bigdecimal" -> "number";
+                        case "boolean" -> "boolean";
+                        default -> "string";
+                    });
         }
         String name = plain.getName().replaceAll(".*\\.", "").replace('$', '.');
         var properties = new LinkedHashMap<String, Object>();
         if (schemas.putIfAbsent(name, Map.of("type", "object", "properties", properties)) == null) {
             for (RecordComponent part : plain.getRecordComponents()) {
-                properties.put(part.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT), schema(part.getGenericType()));
+                properties.put(
+                        part.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT),
+                        schema(part.getGenericType()));
             }
         }
         return Map.of("$ref", "#/components/schemas/" + name);

@@ -1,21 +1,21 @@
 package dev.sortie.server.http;
 
-import java.util.function.BiConsumer;
-import java.util.LinkedHashMap;
 import dev.sortie.model.api.PoolView;
-import java.util.concurrent.atomic.LongAdder;
+import dev.sortie.model.api.RunSummary;
+import dev.sortie.model.api.UsageRow;
+import dev.sortie.model.config.BatchConfig;
+import dev.sortie.model.state.TaskState;
 import dev.sortie.server.service.Services;
 import dev.sortie.store.RunStore;
-import java.util.List;
-import dev.sortie.model.state.TaskState;
-import dev.sortie.model.api.RunSummary;
-import java.util.Map;
-import dev.sortie.model.config.BatchConfig;
-import dev.sortie.model.api.UsageRow;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BiConsumer;
 
 /** The server's state as metrics. They are gathered for each request, so a team or node that has gone leaves none behind. */
 final class Prometheus {
@@ -25,30 +25,45 @@ final class Prometheus {
         var registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         try {
             new JvmMemoryMetrics().bindTo(registry);
-            replies.forEach((status, count) -> registry.counter("sortie.http.replies", "status", status.toString()).increment(count.doubleValue()));
+            replies.forEach((status, count) -> registry.counter("sortie.http.replies", "status", status.toString())
+                    .increment(count.doubleValue()));
             for (UsageRow row : services.store().usage().totals(0, Long.MAX_VALUE)) {
-                registry.counter("sortie.gpu.seconds", "team", row.team(), "pool", row.pool()).increment(row.gpuHours() * 3600);
-                registry.counter("sortie.cpu.seconds", "team", row.team(), "pool", row.pool()).increment(row.cpuHours() * 3600);
+                registry.counter("sortie.gpu.seconds", "team", row.team(), "pool", row.pool())
+                        .increment(row.gpuHours() * 3600);
+                registry.counter("sortie.cpu.seconds", "team", row.team(), "pool", row.pool())
+                        .increment(row.cpuHours() * 3600);
             }
             var gauges = new LinkedHashMap<List<String>, Double>();
             for (RunSummary run : services.runViews().list(1, RunStore.Scope.ALL)) {
                 for (TaskState state : List.of(TaskState.WAITING, TaskState.READY, TaskState.RUNNING)) {
-                    gauges.merge(List.of("sortie.tasks", "team", run.team(), "state", state.label()), (double) run.counts().in(state), Double::sum);
+                    gauges.merge(
+                            List.of("sortie.tasks", "team", run.team(), "state", state.label()),
+                            (double) run.counts().in(state),
+                            Double::sum);
                 }
             }
-            for (PoolView pool : services.loop().read((scheduler, now) -> scheduler.explainer().pools())) {
-                BiConsumer<String, Number> add = (name, value) -> gauges.merge(List.of("sortie.pool." + name, "pool", pool.name()), value.doubleValue(), Double::sum);
+            for (PoolView pool : services.loop()
+                    .read((scheduler, now) -> scheduler.explainer().pools())) {
+                BiConsumer<String, Number> add = (name, value) -> gauges.merge(
+                        List.of("sortie.pool." + name, "pool", pool.name()), value.doubleValue(), Double::sum);
                 add.accept("queued.tasks", pool.queued());
-                for (PoolView.NodeView node : BatchConfig.TYPES.contains(pool.type()) ? List.<PoolView.NodeView>of() : pool.nodes()) {
+                for (PoolView.NodeView node :
+                        BatchConfig.TYPES.contains(pool.type()) ? List.<PoolView.NodeView>of() : pool.nodes()) {
                     add.accept("nodes", 1);
                     add.accept("closed.nodes", node.closed() == null ? 0 : 1);
                     add.accept("cpus", node.cpus());
                     add.accept("used.cpus", node.cpusUsed());
                     add.accept("gpus", node.gpus().size());
-                    add.accept("used.gpus", node.gpus().stream().mapToDouble(PoolView.GpuView::used).sum());
+                    add.accept(
+                            "used.gpus",
+                            node.gpus().stream()
+                                    .mapToDouble(PoolView.GpuView::used)
+                                    .sum());
                 }
             }
-            gauges.forEach((key, value) -> Gauge.builder(key.get(0), () -> value).tags(key.subList(1, key.size()).toArray(String[]::new)).register(registry));
+            gauges.forEach((key, value) -> Gauge.builder(key.get(0), () -> value)
+                    .tags(key.subList(1, key.size()).toArray(String[]::new))
+                    .register(registry));
             return registry.scrape();
         } finally {
             registry.close();

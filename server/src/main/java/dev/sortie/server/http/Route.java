@@ -1,9 +1,9 @@
 package dev.sortie.server.http;
 
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
 import io.javalin.http.HandlerType;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One route: who may use it, and what the OpenAPI document says of it.
@@ -11,7 +11,16 @@ import io.javalin.http.HandlerType;
  * @param action what the audit log calls it, or null if it changes nothing that a user would notice
  * @param reply a type of JSON, or else the name of a content type
  */
-record Route(HandlerType method, String path, Who who, String summary, Handler handler, @Nullable String action, List<String> query, @Nullable Object body, Object reply) {
+record Route(
+        HandlerType method,
+        String path,
+        Who who,
+        String summary,
+        Handler handler,
+        @Nullable String action,
+        List<String> query,
+        @Nullable Object body,
+        Object reply) {
     static final String API = "/api/v1";
     static final String BYTES = "application/octet-stream";
     static final String LINES = "application/x-ndjson";
@@ -34,14 +43,24 @@ record Route(HandlerType method, String path, Who who, String summary, Handler h
 
     /** Returns the value to reply with, or null if it has replied itself. */
     interface Handler {
-        @Nullable Object handle(Call call) throws IOException, InterruptedException;
+        @Nullable
+        Object handle(Call call) throws IOException, InterruptedException;
     }
 
     /** {@code where} is a method and a path below the API's, with the query's names after question marks. */
     static Route of(String where, Who who, Object reply, String summary, Handler handler) {
         List<String> words = List.of(where.split("[ ?]"));
         String path = words.get(1).startsWith("//") ? words.get(1).substring(1) : API + words.get(1);
-        return new Route(HandlerType.findOrCreate(words.get(0)), path, who, summary, handler, null, words.subList(2, words.size()), null, reply);
+        return new Route(
+                HandlerType.findOrCreate(words.get(0)),
+                path,
+                who,
+                summary,
+                handler,
+                null,
+                words.subList(2, words.size()),
+                null,
+                reply);
     }
 
     Route taking(Object type) {

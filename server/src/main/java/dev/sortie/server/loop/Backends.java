@@ -1,9 +1,5 @@
 package dev.sortie.server.loop;
 
-import dev.sortie.model.config.HostConfig;
-import dev.sortie.model.config.Login;
-import java.util.Objects;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Backend;
@@ -18,6 +14,8 @@ import dev.sortie.model.Outage;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.config.Config;
+import dev.sortie.model.config.HostConfig;
+import dev.sortie.model.config.Login;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
@@ -32,6 +30,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -65,9 +64,10 @@ public final class Backends implements Cache.Pools, AutoCloseable {
     private final Map<String, BatchPool> clusters = new ConcurrentHashMap<>();
     private final Map<List<Object>, StatusBoard> boards = new ConcurrentHashMap<>();
     /** Hosts under users' own logins: by the listed host and the name there, and by that host and the user. */
-private final Map<List<Object>, Host> personal = new ConcurrentHashMap<>();
-private final Map<List<Object>, Host> lastUsed = new ConcurrentHashMap<>();
-private final Map<List<Object>, Backend> backends = new ConcurrentHashMap<>();
+    private final Map<List<Object>, Host> personal = new ConcurrentHashMap<>();
+
+    private final Map<List<Object>, Host> lastUsed = new ConcurrentHashMap<>();
+    private final Map<List<Object>, Backend> backends = new ConcurrentHashMap<>();
     private final Set<String> knownSites = new HashSet<>();
     private Consumer<List<Observation>> reports = observations -> {};
 
@@ -181,14 +181,19 @@ private final Map<List<Object>, Backend> backends = new ConcurrentHashMap<>();
     }
 
     public List<String> activities(RunId run) {
-        return Stream.concat(Stream.concat(hosts.values().stream(), personal.values().stream()).flatMap(it -> it.activities(run).stream()),
+        return Stream.concat(
+                        Stream.concat(hosts.values().stream(), personal.values().stream())
+                                .flatMap(it -> it.activities(run).stream()),
                         clusters.values().stream().flatMap(it -> it.activities(run)))
                 .toList();
     }
 
     /** Cleans up on the hosts that can be reached; the others are left for the next time. */
     public long removeRemoteLeftovers(Set<String> known, Set<String> active) {
-        return Stream.concat(config.get().pools().keySet().stream().flatMap(pool -> hosts(pool).stream()), personal.values().stream()).parallel()
+        return Stream.concat(
+                        config.get().pools().keySet().stream().flatMap(pool -> hosts(pool).stream()),
+                        personal.values().stream())
+                .parallel()
                 .mapToLong(host -> {
                     try {
                         return host.removeLeftovers(known, active);
@@ -211,7 +216,10 @@ private final Map<List<Object>, Backend> backends = new ConcurrentHashMap<>();
             BatchPool cluster = clusters.get(key.pool());
             if (!inUse.contains(key.pool())
                     && (cluster == null || cluster.jobs().isEmpty())) {
-                host.rest(); personal.entrySet().stream().filter(it -> it.getKey().get(0).equals(host)).forEach(it -> it.getValue().rest());
+                host.rest();
+                personal.entrySet().stream()
+                        .filter(it -> it.getKey().get(0).equals(host))
+                        .forEach(it -> it.getValue().rest());
             }
         });
     }
@@ -237,30 +245,51 @@ private final Map<List<Object>, Backend> backends = new ConcurrentHashMap<>();
     }
 
     Backend of(Attempt attempt, String user) {
- // The server's own machine keeps its runner, whatever it is called now and wherever its workspaces are.
- Host listed = attempt.seat() == null ? hosts.get(new Key(attempt.pool(), LOGIN_NODE)) : hosts.getOrDefault(new Key(attempt.pool(), String.valueOf(attempt.node())), hosts.get(new Key(attempt.pool(), "")));
- Host host = listed == null ? null : hostFor(listed, user);
- if (listed == null || host == null) { return new Forgotten(reports); }
- // That one user can't get in says nothing about the node.
- Consumer<List<Observation>> to = host.equals(listed) ? reports : all -> reports.accept(all.stream().filter(it -> !(it instanceof Observation.Silent && listed.answers())).toList());
- return backends.computeIfAbsent(List.of(host, host.config().sharedFs() ? "" : attempt.site()),
-   key -> attempt.seat() == null ? requireNonNull(clusters.get(attempt.pool())).through(host).backend(attempt.site(), to) : host.backend(attempt.site(), to));
-}
+        // The server's own machine keeps its runner, whatever it is called now and wherever its workspaces are.
+        Host listed = attempt.seat() == null
+                ? hosts.get(new Key(attempt.pool(), LOGIN_NODE))
+                : hosts.getOrDefault(
+                        new Key(attempt.pool(), String.valueOf(attempt.node())),
+                        hosts.get(new Key(attempt.pool(), "")));
+        Host host = listed == null ? null : hostFor(listed, user);
+        if (listed == null || host == null) {
+            return new Forgotten(reports);
+        }
+        // That one user can't get in says nothing about the node.
+        Consumer<List<Observation>> to = host.equals(listed)
+                ? reports
+                : all -> reports.accept(all.stream()
+                        .filter(it -> !(it instanceof Observation.Silent && listed.answers()))
+                        .toList());
+        return backends.computeIfAbsent(
+                List.of(host, host.config().sharedFs() ? "" : attempt.site()),
+                key -> attempt.seat() == null
+                        ? requireNonNull(clusters.get(attempt.pool()))
+                                .through(host)
+                                .backend(attempt.site(), to)
+                        : host.backend(attempt.site(), to));
+    }
 
-/** Users with the same name on a host share a runner there. One whose login has left the config keeps the last. */
-private @Nullable Host hostFor(Host listed, String user) {
- HostConfig own = listed.config().loginOf(user).orElse(null);
- Login base = listed.config().login();
- if (own != null && (own.login() == null || base == null || Objects.equals(own.login().user(), base.user()))) { return listed; }
- if (own != null) {
-   Host host = personal.computeIfAbsent(List.of(listed, String.valueOf(requireNonNull(own.login()).user())), key -> listed.as(own));
-   host.configure(own);
-   lastUsed.put(List.of(listed, user), host);
- }
- return lastUsed.get(List.of(listed, user));
-}
+    /** Users with the same name on a host share a runner there. One whose login has left the config keeps the last. */
+    private @Nullable Host hostFor(Host listed, String user) {
+        HostConfig own = listed.config().loginOf(user).orElse(null);
+        Login base = listed.config().login();
+        if (own != null
+                && (own.login() == null
+                        || base == null
+                        || Objects.equals(own.login().user(), base.user()))) {
+            return listed;
+        }
+        if (own != null) {
+            Host host = personal.computeIfAbsent(
+                    List.of(listed, String.valueOf(requireNonNull(own.login()).user())), key -> listed.as(own));
+            host.configure(own);
+            lastUsed.put(List.of(listed, user), host);
+        }
+        return lastUsed.get(List.of(listed, user));
+    }
 
-private void remember(Host host) {
+    private void remember(Host host) {
         try {
             if (host.config().sharedFs() && !knownSites.contains(host.site())) {
                 store.runs().addSite(host.site());

@@ -1,8 +1,5 @@
 package dev.sortie.server.loop;
 
-import dev.sortie.model.state.RunRecord;
-import java.util.function.Function;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Backend;
@@ -15,6 +12,7 @@ import dev.sortie.model.Threads;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Result;
+import dev.sortie.model.state.RunRecord;
 import dev.sortie.scheduler.Effect;
 import dev.sortie.scheduler.Scheduler;
 import dev.sortie.server.runs.Cache;
@@ -36,6 +34,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -54,7 +53,9 @@ final class Effects implements AutoCloseable {
     private final Store store;
     private final Backends backends;
     private final ToLoop loop;
-    private final Cache cache; private final Launches launches; private final Function<RunId, Optional<RunRecord>> records;
+    private final Cache cache;
+    private final Launches launches;
+    private final Function<RunId, Optional<RunRecord>> records;
     private final Map<RunId, Run> runs = new HashMap<>();
     private final Map<AttemptId, Launched> launched = new ConcurrentHashMap<>();
     /** What a slow back end reports after the close is dropped: the next loop finds it in the journal. */
@@ -67,7 +68,15 @@ final class Effects implements AutoCloseable {
             Threads.named("cache"),
             new ThreadPoolExecutor.DiscardPolicy());
 
-    Effects(Store store, Backends backends, Cache cache, Launches launches, Function<RunId, Optional<RunRecord>> records, ToLoop loop) { this.launches = launches; this.records = records;
+    Effects(
+            Store store,
+            Backends backends,
+            Cache cache,
+            Launches launches,
+            Function<RunId, Optional<RunRecord>> records,
+            ToLoop loop) {
+        this.launches = launches;
+        this.records = records;
         this.store = store;
         this.backends = backends;
         this.loop = loop;
@@ -91,7 +100,9 @@ final class Effects implements AutoCloseable {
         var told = new LinkedHashSet<Backend>();
         for (Effect effect : effects) {
             if (effect instanceof Effect.Tell tell) {
-                Backend backend = backends.of(tell.attempt(), run(tell.attempt().id().run()).terms().owner().user());
+                Backend backend = backends.of(
+                        tell.attempt(),
+                        run(tell.attempt().id().run()).terms().owner().user());
                 tell(backend, tell.order(), tell.attempt());
                 told.add(backend);
             } else if (effect instanceof Effect.LookUp asked) {
@@ -119,7 +130,17 @@ final class Effects implements AutoCloseable {
     private Launch launch(Attempt attempt) {
         return launched.computeIfAbsent(attempt.id(), id -> {
                     BlobStore.Lease lease = store.blobs().lease();
-                    Run run = run(id.run()); return new Launched(run, launches.of(run, records.apply(run.id()).map(RunRecord::terms).orElse(run.terms()), attempt, lease), lease);
+                    Run run = run(id.run());
+                    return new Launched(
+                            run,
+                            launches.of(
+                                    run,
+                                    records.apply(run.id())
+                                            .map(RunRecord::terms)
+                                            .orElse(run.terms()),
+                                    attempt,
+                                    lease),
+                            lease);
                 })
                 .launch();
     }

@@ -43,7 +43,8 @@ public final class LiveConfig implements Supplier<Config> {
         stamp = now;
         try {
             Config next = ConfigReader.read(home);
-            if (!next.store().samePlaces(config.store()) || !next.server().listening().equals(config.server().listening())) {
+            if (!next.store().samePlaces(config.store())
+                    || !next.server().listening().equals(config.server().listening())) {
                 throw SortieException.badInput(home.config()
                         + ": the server's 'host', 'port', 'auth' and 'tls', and all of 'store' but its 'limit' can't change under a running server; run 'sortie server stop'"
                         + (next.store().path().equals(config.store().path())

@@ -1,12 +1,10 @@
 package dev.sortie.server.loop;
 
-import dev.sortie.server.runs.Launches;
-import dev.sortie.model.state.Policy;
-
 import dev.sortie.model.Outage;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.ApiError;
 import dev.sortie.model.state.Change;
+import dev.sortie.model.state.Policy;
 import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.scheduler.Decisions;
@@ -14,6 +12,7 @@ import dev.sortie.scheduler.Effect;
 import dev.sortie.scheduler.Scheduler;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.runs.Launches;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.ChangeWriter;
 import dev.sortie.store.Store;
@@ -41,7 +40,8 @@ import org.slf4j.LoggerFactory;
  */
 public final class Loop implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
-    private static final long RETRY_MILLIS = 1000; private static final int HALF_LIVES_RECALLED = 10;
+    private static final long RETRY_MILLIS = 1000;
+    private static final int HALF_LIVES_RECALLED = 10;
 
     /** Runs on the loop's thread. */
     public interface Work<T> {
@@ -75,7 +75,10 @@ public final class Loop implements AutoCloseable {
         effects = new Effects(
                 store,
                 backends,
-                cache, launches, scheduler::record, (work, then) -> inbox.add(() -> {
+                cache,
+                launches,
+                scheduler::record,
+                (work, then) -> inbox.add(() -> {
                     work.accept(scheduler);
                     onceCommitted.add(then);
                 }));
@@ -86,10 +89,14 @@ public final class Loop implements AutoCloseable {
 
     /** Takes up the unfinished runs, and starts the thread. */
     public void start(Catalog catalog, Policy policy) {
-long now = System.currentTimeMillis();
-scheduler.setPolicy(policy);
-// A cluster shares itself out, so what was used there does not count here.
-store.usage().forEachSince(now - HALF_LIVES_RECALLED * policy.halfLifeMillis(), past -> { if (backends.cluster(past.pool()).isEmpty()) { scheduler.remember(past, now); } });
+        long now = System.currentTimeMillis();
+        scheduler.setPolicy(policy);
+        // A cluster shares itself out, so what was used there does not count here.
+        store.usage().forEachSince(now - HALF_LIVES_RECALLED * policy.halfLifeMillis(), past -> {
+            if (backends.cluster(past.pool()).isEmpty()) {
+                scheduler.remember(past, now);
+            }
+        });
         for (RunRecord record : store.runs().unfinished()) {
             try {
                 Run run = catalog.get(record);
@@ -102,7 +109,9 @@ store.usage().forEachSince(now - HALF_LIVES_RECALLED * policy.halfLifeMillis(), 
         thread.start();
     }
 
-    public void setPools(List<Pool> next, Policy policy) { inbox.add(() -> { scheduler.setPolicy(policy);
+    public void setPools(List<Pool> next, Policy policy) {
+        inbox.add(() -> {
+            scheduler.setPolicy(policy);
             pools = next;
             applyPools();
         });

@@ -48,13 +48,15 @@ public final class Fetcher {
     }
 
     /** Reports progress until it ends. If a report can't be sent, the fetching stops. */
-    public void fetch(Fetch request, Storages.Asker asker, BlobStore.Lease lease, long room, Reports reports) throws IOException, InterruptedException {
+    public void fetch(Fetch request, Storages.Asker asker, BlobStore.Lease lease, long room, Reports reports)
+            throws IOException, InterruptedException {
         var bytes = new AtomicLong();
         var total = new AtomicLong();
         ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE + 1, Threads.named("fetch"));
         try {
             Future<Fetch.Progress> work = threads.submit(() -> {
-                StorageConfig resolved = storages.resolve(request.source(), asker); if (request.source().startsWith("git+")) {
+                StorageConfig resolved = storages.resolve(request.source(), asker);
+                if (request.source().startsWith("git+")) {
                     Git.Checkout checkout =
                             Git.fetch(request.source(), home.root().resolve("tmp"), asker.environment(), lease);
                     return new Fetch.Progress(0, 0, lease.add(Json.bytes(checkout.files())), checkout.commit(), null);
@@ -66,9 +68,19 @@ public final class Fetcher {
                 try {
                     reports.send(work.get(REPORT_MILLIS, TimeUnit.MILLISECONDS));
                     return;
-                } catch (TimeoutException e) { if (Math.max(bytes.get(), total.get()) > room) {
- reports.send(new Fetch.Progress(bytes.get(), total.get(), null, null, new ApiError(SortieException.Code.BAD_INPUT, Storages.shown(request.source()) + " is over what is left of the server's 'max_upload' for one run")));
- return; }
+                } catch (TimeoutException e) {
+                    if (Math.max(bytes.get(), total.get()) > room) {
+                        reports.send(new Fetch.Progress(
+                                bytes.get(),
+                                total.get(),
+                                null,
+                                null,
+                                new ApiError(
+                                        SortieException.Code.BAD_INPUT,
+                                        Storages.shown(request.source())
+                                                + " is over what is left of the server's 'max_upload' for one run")));
+                        return;
+                    }
                     reports.send(new Fetch.Progress(bytes.get(), total.get(), null, null, null));
                 }
             }
@@ -91,7 +103,13 @@ public final class Fetcher {
     }
 
     private Tree download(
-            Fetch request, StorageConfig resolved, Storages.Asker asker, BlobStore.Lease lease, ExecutorService threads, AtomicLong bytes, AtomicLong total)
+            Fetch request,
+            StorageConfig resolved,
+            Storages.Asker asker,
+            BlobStore.Lease lease,
+            ExecutorService threads,
+            AtomicLong bytes,
+            AtomicLong total)
             throws IOException {
         Hash stated = request.sha256();
         List<Tree.Entry> entries;

@@ -38,21 +38,29 @@ public final class Storages {
     private final Activities publishing = new Activities();
 
     /** Who wants a storage. A remote one gets nothing of the server's own account, and so only what the config grants. */
-public record Asker(List<String> teams, boolean remote, Map<String, String> environment) {
- public Asker { environment = remote ? Map.of() : environment; }
+    public record Asker(List<String> teams, boolean remote, Map<String, String> environment) {
+        public Asker {
+            environment = remote ? Map.of() : environment;
+        }
 
- public static Asker of(Run run) { return new Asker(run.terms().teams(), run.terms().remote(), run.environment()); }
+        public static Asker of(Run run) {
+            return new Asker(run.terms().teams(), run.terms().remote(), run.environment());
+        }
 
- @Override public String toString() { return teams.toString(); }
-}
+        @Override
+        public String toString() {
+            return teams.toString();
+        }
+    }
 
-public Storages(Supplier<Config> config, Logins logins) {
+    public Storages(Supplier<Config> config, Logins logins) {
         this.config = config;
         this.logins = logins;
     }
 
     /** The address with a storage's name replaced by its own, and the credentials that serve it. */
-    public StorageConfig resolve(String address, Asker asker) { Map<String, StorageConfig> named = config.get().storages(asker.teams());
+    public StorageConfig resolve(String address, Asker asker) {
+        Map<String, StorageConfig> named = config.get().storages(asker.teams());
         Address parts = Address.parse(address);
         StorageConfig storage;
         String full = address;
@@ -69,10 +77,16 @@ public Storages(Supplier<Config> config, Logins logins) {
                     .max(Comparator.comparingInt(it -> it.url().length()))
                     .orElse(null);
         }
-        if (storage == null && asker.remote() && config.get().allowed(asker.teams()).noneMatch(it -> (address.replaceFirst("(?s)#.*", "") + "/").startsWith(it + "/"))) {
- throw new SortieException(SortieException.Code.FORBIDDEN, "the server reaches only its storages, and the addresses that an admin has listed under 'allow' for your team");
-}
-if ((storage != null || asker.remote()) && full.matches("(?is).*/(\\.|%2e){2}([/?#;%].*)?")) {
+        if (storage == null
+                && asker.remote()
+                && config.get()
+                        .allowed(asker.teams())
+                        .noneMatch(it -> (address.replaceFirst("(?s)#.*", "") + "/").startsWith(it + "/"))) {
+            throw new SortieException(
+                    SortieException.Code.FORBIDDEN,
+                    "the server reaches only its storages, and the addresses that an admin has listed under 'allow' for your team");
+        }
+        if ((storage != null || asker.remote()) && full.matches("(?is).*/(\\.|%2e){2}([/?#;%].*)?")) {
             throw SortieException.badInput("'" + address + "' leads out of its storage; remove the '..'");
         }
         return storage == null
@@ -98,7 +112,8 @@ if ((storage != null || asker.remote()) && full.matches("(?is).*/(\\.|%2e){2}([/
     public void publish(String address, Tree files, Function<Hash, Path> content, Run run) {
         var sent = new AtomicLong();
         long total = files.size();
-        try (Storage storage = open(resolve(address, Asker.of(run)), Asker.of(run).environment());
+        try (Storage storage =
+                        open(resolve(address, Asker.of(run)), Asker.of(run).environment());
                 Activities.Shown shown = publishing.show(
                         run.id(),
                         () -> "publishing to " + shown(address) + ": " + Quantities.formatBytes(sent.get()) + " of "

@@ -58,8 +58,10 @@ public final class Cache {
         var env = new TreeMap<String, Value>();
         job.env().forEach((name, text) -> env.put(name, Value.string(Templates.fill(text, task.params()))));
         var parts = new LinkedHashMap<String, String>();
-        if (run.terms().owner().hasTeam()) { parts.put("the team", run.terms().owner().team()); }
-parts.put("the command", digest(job.run()));
+        if (run.terms().owner().hasTeam()) {
+            parts.put("the team", run.terms().owner().team());
+        }
+        parts.put("the command", digest(job.run()));
         parts.put("the setup", digest(job.setup()));
         parts.put("the check or the accepted exit codes", digest(job.check(), job.okExit()));
         parts.put("the parameters", digest(Value.toJson(new TreeMap<>(task.params()))));
@@ -203,8 +205,12 @@ parts.put("the command", digest(job.run()));
         String listed = run.graph().step(task.id().step()).listsTasks()
                 ? requireNonNullElse(task.name(), task.id().toString())
                 : "";
-        return Hash.ofParts(
-                List.of(run.terms().owner().team(), run.plan().name(), task.id().step(), listed, Value.toJson(new TreeMap<>(task.params()))));
+        return Hash.ofParts(List.of(
+                run.terms().owner().team(),
+                run.plan().name(),
+                task.id().step(),
+                listed,
+                Value.toJson(new TreeMap<>(task.params()))));
     }
 
     /** Half of a SHA-256: each result stores a dozen of these, and 128 bits are ample. */

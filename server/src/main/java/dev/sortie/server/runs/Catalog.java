@@ -33,7 +33,8 @@ public final class Catalog {
             if (run == null) {
                 run = new Run(
                         record.id(),
-                        new TaskGraph(store.blobs().read(record.plan(), Plan.class)), record.terms(),
+                        new TaskGraph(store.blobs().read(record.plan(), Plan.class)),
+                        record.terms(),
                         store.files().environment(record.id()));
             }
         } catch (IOException e) {

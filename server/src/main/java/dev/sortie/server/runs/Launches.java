@@ -1,43 +1,46 @@
 package dev.sortie.server.runs;
 
-import java.util.stream.Stream;
-import dev.sortie.model.state.Terms;
-import java.util.Optional;
-import java.util.function.Function;
-import dev.sortie.model.config.TeamConfig;
-import java.util.function.Supplier;
-import dev.sortie.model.config.Config;
-
 import dev.sortie.backend.Launch;
 import dev.sortie.files.Blobs;
 import dev.sortie.model.Resources;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.TeamConfig;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Seat;
+import dev.sortie.model.state.Terms;
 import dev.sortie.store.Store;
-import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Turns an attempt into all that a back end needs to run it. */
 public final class Launches {
     private final Store store;
-private final Supplier<Config> config;
-private final Function<Attempt, Map<String, String>> credentials;
+    private final Supplier<Config> config;
+    private final Function<Attempt, Map<String, String>> credentials;
 
-/** {@code credentials} gives the variables by which an attempt reaches the server. */
-public Launches(Store store, Supplier<Config> config, Function<Attempt, Map<String, String>> credentials) { this.store = store; this.config = config; this.credentials = credentials; }
+    /** {@code credentials} gives the variables by which an attempt reaches the server. */
+    public Launches(Store store, Supplier<Config> config, Function<Attempt, Map<String, String>> credentials) {
+        this.store = store;
+        this.config = config;
+        this.credentials = credentials;
+    }
 
-/** {@code terms} are the run's as they now stand. */
-public Launch of(Run run, Terms terms, Attempt attempt, Blobs blobs) {
-Task task = run.graph().task(attempt.task());
+    /** {@code terms} are the run's as they now stand. */
+    public Launch of(Run run, Terms terms, Attempt attempt, Blobs blobs) {
+        Task task = run.graph().task(attempt.task());
         Job job = task.job();
         Resources resources = task.resources();
         String setup = job.setup() == null ? "" : job.setup() + "\n";
         Staging staging = Staging.fromStore(run, store);
-        Map<String, String> variables = variables(run, attempt, task, resources); variables.putAll(credentials.apply(attempt));
+        Map<String, String> variables = variables(run, attempt, task, resources);
+        variables.putAll(credentials.apply(attempt));
         return new Launch(
                 attempt,
                 task,
@@ -45,18 +48,35 @@ Task task = run.graph().task(attempt.task());
                 job.check() == null ? null : setup + job.check(),
                 resources,
                 run.environment(),
-                variables, Stream.concat(run.secrets().stream(), Stream.ofNullable(variables.get(Launch.TOKEN))).toList(), run.folder(task),() -> staging.contents(task),
+                variables,
+                Stream.concat(run.secrets().stream(), Stream.ofNullable(variables.get(Launch.TOKEN)))
+                        .toList(),
+                run.folder(task),
+                () -> staging.contents(task),
                 job.staged() || run.graph().consumed(task.id().step()),
                 store.files().log(attempt.id()),
                 store.files().metrics(attempt.id()),
                 blobs,
-                Staging.mounts(run, task), staging.image(task), standing(run, terms, task)); }
+                Staging.mounts(run, task),
+                staging.image(task),
+                standing(run, terms, task));
+    }
 
-/** Where teams share a queue, no priority may order it. */
-private Launch.Standing standing(Run run, Terms terms, Task task) {
- Map<String, TeamConfig> teams = config.get().teams();
- return teams.isEmpty() ? new Launch.Standing(run.id().text(), 1, terms.priorities().getOrDefault(task.id().step(), task.job().priority()))
-   : new Launch.Standing(terms.owner().team(), Optional.ofNullable(teams.get(terms.owner().team())).map(it -> it.share().weight()).orElse(1), 0);
+    /** Where teams share a queue, no priority may order it. */
+    private Launch.Standing standing(Run run, Terms terms, Task task) {
+        Map<String, TeamConfig> teams = config.get().teams();
+        return teams.isEmpty()
+                ? new Launch.Standing(
+                        run.id().text(),
+                        1,
+                        terms.priorities()
+                                .getOrDefault(task.id().step(), task.job().priority()))
+                : new Launch.Standing(
+                        terms.owner().team(),
+                        Optional.ofNullable(teams.get(terms.owner().team()))
+                                .map(it -> it.share().weight())
+                                .orElse(1),
+                        0);
     }
 
     private static Map<String, String> variables(Run run, Attempt attempt, Task task, Resources resources) {

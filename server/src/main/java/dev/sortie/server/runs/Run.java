@@ -1,13 +1,13 @@
 package dev.sortie.server.runs;
 
-import dev.sortie.model.plan.Task;
-import dev.sortie.model.state.Terms;
-import java.nio.file.Path;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.plan.Plan;
+import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.state.Terms;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -16,13 +16,15 @@ import java.util.concurrent.ConcurrentHashMap;
 /** What never changes about a run: its plan and its submitter's environment. */
 public final class Run {
     private final RunId id;
-    private final TaskGraph graph; private final Terms terms;
+    private final TaskGraph graph;
+    private final Terms terms;
     private final Map<String, String> environment;
     private final List<String> secrets;
     /** Inputs that gather a whole sweep, which many tasks may share. */
     final Map<List<String>, java.lang.ref.SoftReference<Staging.Gathered>> gathered = new ConcurrentHashMap<>();
 
-    public Run(RunId id, TaskGraph graph, Terms terms, Map<String, String> environment) { this.terms = terms;
+    public Run(RunId id, TaskGraph graph, Terms terms, Map<String, String> environment) {
+        this.terms = terms;
         this.id = id;
         this.graph = graph;
         this.environment = environment;
@@ -41,20 +43,24 @@ public final class Run {
     }
 
     /** What it waits for and its priorities may have changed since. */
-public Terms terms() { return terms; }
+    public Terms terms() {
+        return terms;
+    }
 
-/** Where an in-place task runs. */
-public String folder(Task task) { return Path.of(plan().origin().folder(), requireNonNullElse(task.folder(), "")).normalize().toString(); }
+    /** Where an in-place task runs. */
+    public String folder(Task task) {
+        return Path.of(plan().origin().folder(), requireNonNullElse(task.folder(), ""))
+                .normalize()
+                .toString();
+    }
 
-public Plan plan() {
+    public Plan plan() {
         return graph.plan();
     }
 
     public Map<String, String> environment() {
         return environment;
     }
-
-
 
     /** The values to hide in all of the run's logs. */
     public List<String> secrets() {

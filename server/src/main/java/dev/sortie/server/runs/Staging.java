@@ -1,7 +1,5 @@
 package dev.sortie.server.runs;
 
-import java.util.Set;
-
 import dev.sortie.backend.Launch;
 import dev.sortie.model.Glob;
 import dev.sortie.model.Hash;
@@ -30,6 +28,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -97,12 +96,18 @@ public final class Staging {
             }
         }
         checkLayout(files, task, texts.keySet());
-return new Launch.Contents(files, texts); }
+        return new Launch.Contents(files, texts);
+    }
 
-/** What Sortie adds to a workspace must not be written through a link that came with the files. */
-private static void checkLayout(Tree files, Task task, Set<String> texts) {
- if (!files.isEmpty() && files.entries().get(0).path().isEmpty()) { throw SortieException.badInput("could not start: its snapshot is not a folder"); }
- files.with(new Tree(Stream.concat(task.mounts().stream(), texts.stream()).map(it -> Tree.Entry.link(it, "")).toList())).checkNoFileIsAFolder();
+    /** What Sortie adds to a workspace must not be written through a link that came with the files. */
+    private static void checkLayout(Tree files, Task task, Set<String> texts) {
+        if (!files.isEmpty() && files.entries().get(0).path().isEmpty()) {
+            throw SortieException.badInput("could not start: its snapshot is not a folder");
+        }
+        files.with(new Tree(Stream.concat(task.mounts().stream(), texts.stream())
+                        .map(it -> Tree.Entry.link(it, ""))
+                        .toList()))
+                .checkNoFileIsAFolder();
     }
 
     /** What stands for the workspace in the cache key, by the name that a miss reports. */
@@ -165,10 +170,18 @@ private static void checkLayout(Tree files, Task task, Set<String> texts) {
     Launch.@Nullable Image image(Task task) {
         Job job = task.job();
         if (job.build() == null) {
-            return job.image() == null ? null : new Launch.Image(Templates.fill(job.image(), task.params()), null, run.terms().owner().team());
+            return job.image() == null
+                    ? null
+                    : new Launch.Image(
+                            Templates.fill(job.image(), task.params()),
+                            null,
+                            run.terms().owner().team());
         }
         Hash context = stored(TreeKeys.build(job.build())).orElseThrow();
-        return new Launch.Image("localhost/sortie-build:" + context.hex().substring(0, 32), () -> tree(context), run.terms().owner().team());
+        return new Launch.Image(
+                "localhost/sortie-build:" + context.hex().substring(0, 32),
+                () -> tree(context),
+                run.terms().owner().team());
     }
 
     private static String mountPath(Run run, Task task, Input input) {

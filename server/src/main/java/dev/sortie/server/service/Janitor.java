@@ -88,8 +88,10 @@ public final class Janitor {
         }
         long workspaces = runs.exclusively(this::removeLeftovers);
         BlobStore.Swept swept = store.blobs().sweep(this::mark);
-        try (BlobStore.Lease lease = store.blobs().lease()) { store.grants().retain(lease::has); }
-return new Reclaimed(removed, kept, swept.files(), swept.bytes(), workspaces);
+        try (BlobStore.Lease lease = store.blobs().lease()) {
+            store.grants().retain(lease::has);
+        }
+        return new Reclaimed(removed, kept, swept.files(), swept.bytes(), workspaces);
     }
 
     /** A workspace that a retry would resume stays until its run is removed. */

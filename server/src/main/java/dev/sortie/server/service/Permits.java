@@ -1,25 +1,26 @@
 package dev.sortie.server.service;
 
-import dev.sortie.model.config.HostConfig;
-import dev.sortie.model.plan.Input;
-import dev.sortie.model.plan.Task;
-import java.util.List;
-import dev.sortie.server.runs.Staging;
-import dev.sortie.model.plan.Templates;
-import dev.sortie.server.runs.Run;
-import java.util.Optional;
-import java.util.ArrayList;
-import dev.sortie.model.plan.Job;
-import dev.sortie.model.config.Config;
-import dev.sortie.model.plan.Step;
-import dev.sortie.model.SortieException;
-import dev.sortie.model.config.ImageName;
-import java.util.stream.Stream;
-import dev.sortie.model.state.Owner;
-import java.util.function.Predicate;
-import java.nio.file.Path;
-import dev.sortie.model.config.Registry;
 import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.model.SortieException;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.HostConfig;
+import dev.sortie.model.config.ImageName;
+import dev.sortie.model.config.Registry;
+import dev.sortie.model.plan.Input;
+import dev.sortie.model.plan.Job;
+import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.Templates;
+import dev.sortie.model.state.Owner;
+import dev.sortie.server.runs.Run;
+import dev.sortie.server.runs.Staging;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Refuses what a run may not ask of the pools and of the machines behind them. */
 final class Permits {
@@ -28,8 +29,19 @@ final class Permits {
     static void check(Run run, Config config) {
         for (Step step : run.plan().steps()) {
             Job first = step.job();
-            boolean varies = step.listsTasks() || !first.staged() || Stream.concat(Stream.ofNullable(first.image()), first.inputs().stream().filter(it -> it.kind() == Input.Kind.MOUNT).map(Input::source)).anyMatch(Templates::hasNames);
-            run.graph().tasks(step.name()).limit(varies ? Long.MAX_VALUE : 1).map(run.graph()::task).forEach(task -> check(run, task, config));
+            boolean varies = step.listsTasks()
+                    || !first.staged()
+                    || Stream.concat(
+                                    Stream.ofNullable(first.image()),
+                                    first.inputs().stream()
+                                            .filter(it -> it.kind() == Input.Kind.MOUNT)
+                                            .map(Input::source))
+                            .anyMatch(Templates::hasNames);
+            run.graph()
+                    .tasks(step.name())
+                    .limit(varies ? Long.MAX_VALUE : 1)
+                    .map(run.graph()::task)
+                    .forEach(task -> check(run, task, config));
         }
     }
 
@@ -37,12 +49,17 @@ final class Permits {
         Job job = task.job();
         Owner owner = run.terms().owner();
         for (String pool : job.pools()) {
-            for (HostConfig host : Optional.ofNullable(config.pools().get(pool)).map(Config.PoolConfig::hosts).orElse(List.of())) {
+            for (HostConfig host : Optional.ofNullable(config.pools().get(pool))
+                    .map(Config.PoolConfig::hosts)
+                    .orElse(List.of())) {
                 if (host.containers().required() && job.image() == null && job.build() == null) {
-                    throw forbidden("pool '" + pool + "' runs only containers; give step '" + task.id().step() + "' an 'image'");
+                    throw forbidden("pool '" + pool + "' runs only containers; give step '"
+                            + task.id().step() + "' an 'image'");
                 }
                 if (host.loginOf(owner.user()).isEmpty()) {
-                    throw forbidden("pool '" + pool + "' runs each user's tasks under their own login, and has none for " + owner.user() + "; ask an admin");
+                    throw forbidden(
+                            "pool '" + pool + "' runs each user's tasks under their own login, and has none for "
+                                    + owner.user() + "; ask an admin");
                 }
             }
         }
@@ -61,8 +78,11 @@ final class Permits {
         }
         for (String path : paths) {
             // A colon would be read as the end of the path where a container mounts it.
-            if (path.contains(":") || config.allowed(List.of(owner.team())).noneMatch(it -> Path.of(path).normalize().startsWith(it + "/"))) {
-                throw forbidden("step '" + task.id().step() + "' uses " + path + " on the nodes, which an admin has to list under 'allow' for team " + owner.team());
+            if (path.contains(":")
+                    || config.allowed(List.of(owner.team()))
+                            .noneMatch(it -> Path.of(path).normalize().startsWith(it + "/"))) {
+                throw forbidden("step '" + task.id().step() + "' uses " + path
+                        + " on the nodes, which an admin has to list under 'allow' for team " + owner.team());
             }
         }
     }
@@ -72,8 +92,14 @@ final class Permits {
         List<Registry> own = config.registries(team);
         ImageName name = ImageName.parse(image).resolved(own);
         String host = requireNonNullElse(name.registry(), "docker.io");
-        Predicate<Registry> serves = it -> it.host().equals(host) && (it.namespaces().isEmpty() || it.namespaces().stream().anyMatch(space -> name.path().startsWith(space + "/")));
-        boolean others = config.teams().values().stream().flatMap(it -> it.registries().stream()).anyMatch(serves) && own.stream().noneMatch(serves);
+        Predicate<Registry> serves = it -> it.host().equals(host)
+                && (it.namespaces().isEmpty()
+                        || it.namespaces().stream()
+                                .anyMatch(space -> name.path().startsWith(space + "/")));
+        boolean others = config.teams().values().stream()
+                        .flatMap(it -> it.registries().stream())
+                        .anyMatch(serves)
+                && own.stream().noneMatch(serves);
         if (others || name.path().equals("sortie-build")) {
             throw forbidden("the image " + image + " belongs to another team");
         }

@@ -1,9 +1,5 @@
 package dev.sortie.server.service;
 
-import java.util.stream.Collectors;
-import dev.sortie.server.access.Caller;
-import java.util.function.UnaryOperator;
-
 import dev.sortie.backend.batch.BatchPool;
 import dev.sortie.backend.ssh.Logins;
 import dev.sortie.model.SortieException;
@@ -13,6 +9,7 @@ import dev.sortie.model.api.Check;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Step;
+import dev.sortie.server.access.Caller;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.LiveConfig;
 import dev.sortie.server.loop.Loop;
@@ -28,6 +25,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 /** Keeps the loop's pools in step with the config and the hosts, and looks at the hosts that work wants. */
 public final class Pools {
@@ -67,8 +66,10 @@ public final class Pools {
     /** Gives the scheduler fresh facts about the pools that a run names, and refuses what they can't do. */
     void prepareFor(Run run) {
         requireGoodConfig();
-        if (!run.terms().remote()) { logins.useAgentOf(run.environment()); }
-Permits.check(run, config.get());
+        if (!run.terms().remote()) {
+            logins.useAgentOf(run.environment());
+        }
+        Permits.check(run, config.get());
         for (Step step : run.plan().steps()) {
             for (Job job : step.jobs()) {
                 if (job.publish() != null) {
@@ -101,17 +102,26 @@ Permits.check(run, config.get());
                 .filter(it -> !it.getValue().imported() || inUse.contains(it.getKey()))
                 .map(Map.Entry::getKey)
                 .toList();
-        Map<String, String> teams = loop.read((scheduler, now) -> scheduler.runs().stream().flatMap(it -> scheduler.record(it).stream()).collect(Collectors.toMap(it -> it.id().text(), it -> it.terms().owner().team())));
-await(shown.stream().flatMap(pool -> backends.look(pool, true).stream()).toList());
+        Map<String, String> teams = loop.read((scheduler, now) -> scheduler.runs().stream()
+                .flatMap(it -> scheduler.record(it).stream())
+                .collect(Collectors.toMap(
+                        it -> it.id().text(), it -> it.terms().owner().team())));
+        await(shown.stream().flatMap(pool -> backends.look(pool, true).stream()).toList());
         return loop.read((scheduler, now) -> scheduler.explainer().pools()).stream()
                 .filter(it -> shown.contains(it.name()))
                 .map(view -> backends.cluster(view.name())
                         .map(it -> view.withJobs(it.jobs()))
-                        .orElse(view)).map(view -> view.withHolders(hidingOthers(caller, teams))).toList(); }
+                        .orElse(view))
+                .map(view -> view.withHolders(hidingOthers(caller, teams)))
+                .toList();
+    }
 
-private static UnaryOperator<String> hidingOthers(Caller caller, Map<String, String> teams) {
- return holder -> { String team = teams.getOrDefault(holder.substring(0, holder.indexOf('/')), "?"); return caller.sees(team) ? holder : "team " + team; };
-}
+    private static UnaryOperator<String> hidingOthers(Caller caller, Map<String, String> teams) {
+        return holder -> {
+            String team = teams.getOrDefault(holder.substring(0, holder.indexOf('/')), "?");
+            return caller.sees(team) ? holder : "team " + team;
+        };
+    }
 
     public List<Check> check(String pool) throws IOException {
         requireGoodConfig();

@@ -1,27 +1,27 @@
 package dev.sortie.server.service;
 
-import dev.sortie.model.state.RunState;
-import java.util.List;
-import dev.sortie.model.state.RunRecord;
-import java.util.concurrent.Executors;
-import java.util.Optional;
-import java.util.concurrent.ScheduledExecutorService;
-import dev.sortie.model.config.ServerConfig;
-import dev.sortie.model.config.Config;
-import org.slf4j.LoggerFactory;
-import java.io.IOException;
-import java.util.stream.Stream;
-import java.util.Comparator;
-import java.time.Duration;
-import dev.sortie.server.access.Accounts;
-import java.util.function.Supplier;
-import java.time.Instant;
-import dev.sortie.model.config.TeamConfig;
-import java.util.concurrent.TimeUnit;
-import java.util.Collections;
-import dev.sortie.store.Store;
 import dev.sortie.model.Threads;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.ServerConfig;
+import dev.sortie.model.config.TeamConfig;
+import dev.sortie.model.state.RunRecord;
+import dev.sortie.model.state.RunState;
+import dev.sortie.server.access.Accounts;
+import dev.sortie.store.Store;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Removes runs as they outlive the config's {@code retention}, and then what they alone needed. */
 public final class Retainer implements AutoCloseable {
@@ -32,7 +32,8 @@ public final class Retainer implements AutoCloseable {
     private final Store store;
     private final Janitor janitor;
     private final Accounts accounts;
-    private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(Threads.named("retention"));
+    private final ScheduledExecutorService thread =
+            Executors.newSingleThreadScheduledExecutor(Threads.named("retention"));
     private Instant lookedAt = Instant.EPOCH;
 
     Retainer(Supplier<Config> config, Store store, Janitor janitor, Accounts accounts) {
@@ -45,14 +46,19 @@ public final class Retainer implements AutoCloseable {
 
     private void look() {
         Config now = config.get();
-        Optional<Duration> shortest = Stream.concat(Stream.of(now.server().retention()), now.teams().values().stream().map(TeamConfig::retention))
-                .flatMap(it -> Stream.concat(Stream.ofNullable(it.runs()), Stream.ofNullable(it.undelivered()))).min(Comparator.naturalOrder());
-        if (shortest.isEmpty() || Instant.now().isBefore(lookedAt.plus(Collections.min(List.of(RAREST, shortest.get()))))) {
+        Optional<Duration> shortest = Stream.concat(
+                        Stream.of(now.server().retention()),
+                        now.teams().values().stream().map(TeamConfig::retention))
+                .flatMap(it -> Stream.concat(Stream.ofNullable(it.runs()), Stream.ofNullable(it.undelivered())))
+                .min(Comparator.naturalOrder());
+        if (shortest.isEmpty()
+                || Instant.now().isBefore(lookedAt.plus(Collections.min(List.of(RAREST, shortest.get()))))) {
             return;
         }
         lookedAt = Instant.now();
         try {
-            List<RunRecord> old = store.runs().all().stream().filter(it -> outlived(it, now)).toList();
+            List<RunRecord> old =
+                    store.runs().all().stream().filter(it -> outlived(it, now)).toList();
             for (RunRecord run : old) {
                 janitor.remove(run.id(), true);
                 accounts.audit("(retention)", "remove run", run.id().text());
@@ -69,7 +75,10 @@ public final class Retainer implements AutoCloseable {
         if (run.state() == RunState.RUNNING || janitor.active(run.id())) {
             return false;
         }
-        ServerConfig.Retention rule = Optional.ofNullable(now.teams().get(run.terms().owner().team())).map(TeamConfig::retention).orElse(now.server().retention());
+        ServerConfig.Retention rule = Optional.ofNullable(
+                        now.teams().get(run.terms().owner().team()))
+                .map(TeamConfig::retention)
+                .orElse(now.server().retention());
         Duration age = store.deliveries().undelivered(run.id()) > 0 ? rule.undelivered() : rule.runs();
         return age != null && run.endedAt() + age.toMillis() < System.currentTimeMillis();
     }

@@ -1,7 +1,5 @@
 package dev.sortie.server.service;
 
-import dev.sortie.store.RunStore;
-
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.RunView;
@@ -13,6 +11,7 @@ import dev.sortie.model.state.RunState;
 import dev.sortie.server.delivery.Deliverer;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.server.runs.Catalog;
+import dev.sortie.store.RunStore;
 import dev.sortie.store.Store;
 import java.time.Duration;
 import java.time.Instant;
@@ -62,7 +61,9 @@ public final class RunViews {
         return store.runs().list(limit, scope).stream()
                 .map(run -> new RunSummary(
                         run.id(),
-                        run.name(), run.terms().owner().team(), run.terms().owner().user(),
+                        run.name(),
+                        run.terms().owner().team(),
+                        run.terms().owner().user(),
                         run.state(),
                         run.state() == RunState.RUNNING
                                 ? active.getOrDefault(run.id(), Counts.NONE)
@@ -104,7 +105,10 @@ public final class RunViews {
                 + "); this is tried again, and 'sortie pull " + id + " --out DIR' fetches them elsewhere"));
         return new RunView(
                 id,
-                record.name(), record.terms().owner().team(), record.terms().owner().user(), record.terms().remote(),
+                record.name(),
+                record.terms().owner().team(),
+                record.terms().owner().user(),
+                record.terms().remote(),
                 delivered || stuck.isPresent() ? record.state() : RunState.RUNNING,
                 Counts.sum(steps.values()),
                 steps.entrySet().stream()

@@ -1,29 +1,19 @@
 package dev.sortie.server.service;
 
-import dev.sortie.model.state.RunState;
-import dev.sortie.model.config.Config;
-import dev.sortie.server.access.Caller;
-import dev.sortie.model.config.Secret;
-import dev.sortie.model.config.TeamConfig;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Collection;
-import dev.sortie.model.plan.Job;
-import dev.sortie.model.Quantities;
-import java.util.HashMap;
-import dev.sortie.scheduler.Scheduler;
-import java.util.Map;
-import dev.sortie.model.state.Terms;
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
+import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.Submission;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.Secret;
+import dev.sortie.model.config.TeamConfig;
+import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.plan.PlanCheck;
@@ -32,20 +22,28 @@ import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.TreeKeys;
 import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.RunRecord;
+import dev.sortie.model.state.RunState;
+import dev.sortie.model.state.Terms;
+import dev.sortie.scheduler.Scheduler;
+import dev.sortie.server.access.Caller;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Catalog;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.views.Previews;
-import dev.sortie.store.BlobStore;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Starts, cancels and retries runs. */
@@ -60,7 +58,8 @@ public final class Runs {
     private final Uploads uploads;
     private final Cache cache;
     private final Pools pools;
-    private final Backends backends; private final Supplier<Config> config;
+    private final Backends backends;
+    private final Supplier<Config> config;
 
     public Runs(
             Store store,
@@ -69,7 +68,9 @@ public final class Runs {
             Uploads uploads,
             Cache cache,
             Pools pools,
-            Backends backends, Supplier<Config> config) { this.config = config;
+            Backends backends,
+            Supplier<Config> config) {
+        this.config = config;
         this.store = store;
         this.loop = loop;
         this.catalog = catalog;
@@ -81,23 +82,33 @@ public final class Runs {
 
     /** Accepts a run, durably. Submitting the same plan under the same id again changes nothing. */
     public void submit(RunId id, Caller caller, Submission submission) throws IOException {
- try {
-   Run run = checked(id, caller, submission);
-   checkRoom();
-   var hashes = new HashSet<>(run.plan().trees().values());
-   for (Hash tree : List.copyOf(hashes)) { hashes.addAll(store.blobs().read(tree, Tree.class).hashes()); }
-   requireUploaded(id, caller, hashes);
-   String team = run.terms().owner().team();
-   if (run.terms().owner().hasTeam()) { store.grants().give(team, store.grants().lacking(List.of(team), List.copyOf(hashes))); }
-   accept(run, uploads.lease(id).add(Json.bytes(run.plan())));
- } finally { uploads.release(id); }
-}
+        try {
+            Run run = checked(id, caller, submission);
+            checkRoom();
+            var hashes = new HashSet<>(run.plan().trees().values());
+            for (Hash tree : List.copyOf(hashes)) {
+                hashes.addAll(store.blobs().read(tree, Tree.class).hashes());
+            }
+            requireUploaded(id, caller, hashes);
+            String team = run.terms().owner().team();
+            if (run.terms().owner().hasTeam()) {
+                store.grants().give(team, store.grants().lacking(List.of(team), List.copyOf(hashes)));
+            }
+            accept(run, uploads.lease(id).add(Json.bytes(run.plan())));
+        } finally {
+            uploads.release(id);
+        }
+    }
 
-public Preview preview(RunId id, Caller caller, Submission submission) {
- try { return Previews.of(checked(id, caller, submission), store, cache, backends); } finally { uploads.release(id); }
-}
+    public Preview preview(RunId id, Caller caller, Submission submission) {
+        try {
+            return Previews.of(checked(id, caller, submission), store, cache, backends);
+        } finally {
+            uploads.release(id);
+        }
+    }
 
-/** Refuses, with the reason, when the server can take nothing more in. */
+    /** Refuses, with the reason, when the server can take nothing more in. */
     public void checkRoom() {
         loop.trouble().or(backends::storeFull).ifPresent(why -> {
             throw SortieException.unavailable(why);
@@ -111,13 +122,13 @@ public Preview preview(RunId id, Caller caller, Submission submission) {
     }
 
     public void prioritize(RunRecord record, @Nullable String step, String priority) {
- Run run = catalog.get(record);
- String name = step == null ? null : run.graph().step(step).name();
- int value = Quantities.integer(priority, -Job.MAX_PRIORITY, Job.MAX_PRIORITY);
- loop.change(run, (scheduler, now) -> scheduler.prioritize(run.id(), name, value, now));
-}
+        Run run = catalog.get(record);
+        String name = step == null ? null : run.graph().step(step).name();
+        int value = Quantities.integer(priority, -Job.MAX_PRIORITY, Job.MAX_PRIORITY);
+        loop.change(run, (scheduler, now) -> scheduler.prioritize(run.id(), name, value, now));
+    }
 
-public synchronized void retry(RunId id) {
+    public synchronized void retry(RunId id) {
 
         checkRoom();
         Optional<Counts> live = loop.read((scheduler, now) ->
@@ -148,7 +159,8 @@ public synchronized void retry(RunId id) {
     private synchronized void accept(Run run, Hash plan) throws IOException {
         Optional<RunRecord> existing = store.runs().get(run.id());
         if (existing.isPresent()) {
-            if (!existing.get().plan().equals(plan) || !existing.get().terms().owner().equals(run.terms().owner())) {
+            if (!existing.get().plan().equals(plan)
+                    || !existing.get().terms().owner().equals(run.terms().owner())) {
                 throw SortieException.conflict("another run already has the id " + run.id());
             }
             return;
@@ -160,7 +172,15 @@ public synchronized void retry(RunId id) {
         loop.change(
                 run,
                 (scheduler, now) -> scheduler.submit(
-                        RunRecord.submitted(run.id(), sequence, run.plan().name(), plan, run.terms().waitingFor(unfinished(run.terms().after(), scheduler)), now), run.graph(), now));
+                        RunRecord.submitted(
+                                run.id(),
+                                sequence,
+                                run.plan().name(),
+                                plan,
+                                run.terms().waitingFor(unfinished(run.terms().after(), scheduler)),
+                                now),
+                        run.graph(),
+                        now));
         if (store.runs().get(run.id()).isEmpty()) {
             throw SortieException.unavailable(run.id() + " is not recorded yet, and starts only once it is: "
                     + loop.trouble().orElse("the database can't be written"));
@@ -168,33 +188,56 @@ public synchronized void retry(RunId id) {
     }
 
     /** Of the runs to wait for, those that are still going. Asked on the loop's thread, so that none ends unseen. */
-private List<RunId> unfinished(List<RunId> awaited, Scheduler scheduler) {
- for (RunId other : awaited) {
-   RunState state = scheduler.record(other).orElseGet(() -> store.runs().require(other)).state();
-   if (state == RunState.FAILED || state == RunState.CANCELLED) { throw SortieException.conflict("the run to wait for, " + other + ", has " + (state == RunState.FAILED ? "failed" : "been cancelled") + "; retry it first"); }
- }
- return awaited.stream().filter(scheduler::running).toList();
-}
+    private List<RunId> unfinished(List<RunId> awaited, Scheduler scheduler) {
+        for (RunId other : awaited) {
+            RunState state = scheduler
+                    .record(other)
+                    .orElseGet(() -> store.runs().require(other))
+                    .state();
+            if (state == RunState.FAILED || state == RunState.CANCELLED) {
+                throw SortieException.conflict("the run to wait for, " + other + ", has "
+                        + (state == RunState.FAILED ? "failed" : "been cancelled") + "; retry it first");
+            }
+        }
+        return awaited.stream().filter(scheduler::running).toList();
+    }
 
-private void requireUploaded(RunId id, Caller caller, Collection<Hash> hashes) {
- if (!uploads.missing(id, caller, List.copyOf(hashes)).isEmpty()) { throw SortieException.conflict("not all files of the snapshot have been uploaded; run the command again"); }
-}
+    private void requireUploaded(RunId id, Caller caller, Collection<Hash> hashes) {
+        if (!uploads.missing(id, caller, List.copyOf(hashes)).isEmpty()) {
+            throw SortieException.conflict("not all files of the snapshot have been uploaded; run the command again");
+        }
+    }
 
-/** A remote shell's variables mean nothing here, so only its secrets count. The team's fill the gaps. */
-private Map<String, String> environment(Submission submission, Terms terms) {
- var environment = new HashMap<>(terms.remote() ? Map.of("PATH", requireNonNullElse(System.getenv("PATH"), "/usr/bin:/bin")) : submission.environment());
- Map<String, Secret> teams = Optional.ofNullable(config.get().teams().get(terms.owner().team())).map(TeamConfig::secrets).orElse(Map.of());
- submission.plan().secrets().forEach(name -> Optional.ofNullable(submission.environment().get(name)).filter(it -> !it.isEmpty())
-    .or(() -> Optional.ofNullable(teams.get(name)).map(Secret::reveal)).ifPresent(value -> environment.put(name, value)));
- return environment;
-}
+    /** A remote shell's variables mean nothing here, so only its secrets count. The team's fill the gaps. */
+    private Map<String, String> environment(Submission submission, Terms terms) {
+        var environment = new HashMap<>(
+                terms.remote()
+                        ? Map.of("PATH", requireNonNullElse(System.getenv("PATH"), "/usr/bin:/bin"))
+                        : submission.environment());
+        Map<String, Secret> teams = Optional.ofNullable(
+                        config.get().teams().get(terms.owner().team()))
+                .map(TeamConfig::secrets)
+                .orElse(Map.of());
+        submission
+                .plan()
+                .secrets()
+                .forEach(name -> Optional.ofNullable(submission.environment().get(name))
+                        .filter(it -> !it.isEmpty())
+                        .or(() -> Optional.ofNullable(teams.get(name)).map(Secret::reveal))
+                        .ifPresent(value -> environment.put(name, value)));
+        return environment;
+    }
 
-private Run checked(RunId id, Caller caller, Submission submission) {
- pools.requireGoodConfig();
- Terms terms = caller.terms(submission.team(), config.get()).waitingFor(submission.after().stream().map(it -> store.runs().find(it.text(), caller.scope()).id()).distinct().toList());
- var run = new Run(id, new TaskGraph(submission.plan()), terms, environment(submission, terms));
- requireUploaded(id, caller, Set.copyOf(run.plan().trees().values()));
- Origin origin = run.plan().origin();
+    private Run checked(RunId id, Caller caller, Submission submission) {
+        pools.requireGoodConfig();
+        Terms terms = caller.terms(submission.team(), config.get())
+                .waitingFor(submission.after().stream()
+                        .map(it -> store.runs().find(it.text(), caller.scope()).id())
+                        .distinct()
+                        .toList());
+        var run = new Run(id, new TaskGraph(submission.plan()), terms, environment(submission, terms));
+        requireUploaded(id, caller, Set.copyOf(run.plan().trees().values()));
+        Origin origin = run.plan().origin();
         if (!Path.of(origin.folder()).isAbsolute() || !Path.of(origin.out()).isAbsolute()) {
             throw SortieException.badInput("the run's folder and results folder must be absolute paths");
         }
@@ -206,8 +249,8 @@ private Run checked(RunId id, Caller caller, Submission submission) {
                 throw SortieException.badInput(
                         "the snapshot lacks the folder that step '" + step.name() + "' builds its image from");
             }
-            }
-for (String secret : run.plan().secrets()) {
+        }
+        for (String secret : run.plan().secrets()) {
             if (run.environment().getOrDefault(secret, "").isEmpty()) {
                 throw SortieException.badInput(
                         "the secret " + secret + " has no value; export it in the shell that submits the run");
@@ -217,10 +260,13 @@ for (String secret : run.plan().secrets()) {
             throw SortieException.badInput("the environment holds a NUL character");
         }
         pools.prepareFor(run);
-for (Step step : run.plan().steps()) {
- if (step.jobs().stream().anyMatch(job -> !job.staged()) && !Files.isDirectory(Path.of(origin.folder()))) { throw SortieException.badInput("step '" + step.name() + "' runs in place, but the server does not see " + origin.folder()); }
-}
-loop.read((scheduler, now) -> {
+        for (Step step : run.plan().steps()) {
+            if (step.jobs().stream().anyMatch(job -> !job.staged()) && !Files.isDirectory(Path.of(origin.folder()))) {
+                throw SortieException.badInput(
+                        "step '" + step.name() + "' runs in place, but the server does not see " + origin.folder());
+            }
+        }
+        loop.read((scheduler, now) -> {
             scheduler.admit(run.graph(), run.terms().owner());
             return run;
         });

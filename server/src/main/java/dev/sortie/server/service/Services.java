@@ -1,16 +1,13 @@
 package dev.sortie.server.service;
 
-import dev.sortie.server.runs.Launches;
-import dev.sortie.server.access.Accounts;
-import java.util.function.Supplier;
-import dev.sortie.model.config.Config;
-
 import dev.sortie.backend.container.Credentials;
 import dev.sortie.backend.host.Host;
 import dev.sortie.backend.ssh.Logins;
 import dev.sortie.cloud.Ecr;
 import dev.sortie.files.Home;
+import dev.sortie.model.config.Config;
 import dev.sortie.model.state.Change;
+import dev.sortie.server.access.Accounts;
 import dev.sortie.server.delivery.Deliverer;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.LiveConfig;
@@ -19,6 +16,7 @@ import dev.sortie.server.remote.Fetcher;
 import dev.sortie.server.remote.Storages;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.runs.Launches;
 import dev.sortie.server.views.Reasons;
 import dev.sortie.server.views.States;
 import dev.sortie.server.views.TaskLogs;
@@ -29,6 +27,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The server's parts, wired together. */
@@ -46,7 +45,11 @@ public record Services(
         Janitor janitor,
         Deliverer deliverer,
         Pulse pulse,
-        Pools pools, Accounts accounts, Retainer retainer, Supplier<Config> config) implements AutoCloseable {
+        Pools pools,
+        Accounts accounts,
+        Retainer retainer,
+        Supplier<Config> config)
+        implements AutoCloseable {
 
     /** Takes up the stored runs and starts work on them. An outage of the store leaves nothing started. */
     public static Services start(Home home, LiveConfig config, Store store, Uploads uploads) throws IOException {
@@ -64,13 +67,19 @@ public record Services(
         var pulse = new Pulse();
         var listeners = new CopyOnWriteArrayList<Consumer<List<Change>>>();
         var accounts = new Accounts(store, config);
-var loop = new Loop(store, backends, cache, new Launches(store, config, accounts::variables), changes -> listeners.forEach(it -> it.accept(changes)));
+        var loop = new Loop(
+                store,
+                backends,
+                cache,
+                new Launches(store, config, accounts::variables),
+                changes -> listeners.forEach(it -> it.accept(changes)));
         var states = new States(loop, store);
         var tasks = new TaskViews(states, store);
         var deliverer = new Deliverer(store, catalog, tasks, storages, pulse::beat);
         listeners.add(deliverer::committed);
         var pools = new Pools(config, backends, loop, logins, storages);
-        var runs = new Runs(store, loop, catalog, uploads, cache, pools, backends, config); var janitor = new Janitor(store, loop, catalog, runs, backends);
+        var runs = new Runs(store, loop, catalog, uploads, cache, pools, backends, config);
+        var janitor = new Janitor(store, loop, catalog, runs, backends);
         pools.publish();
         loop.start(catalog, config.get().policy());
         deliverer.start();
@@ -91,9 +100,15 @@ var loop = new Loop(store, backends, cache, new Launches(store, config, accounts
                         run -> Stream.concat(backends.activities(run).stream(), storages.activities(run).stream())
                                 .toList()),
                 tasks,
-                new TaskLogs(tasks, store),
+                new TaskLogs(tasks, store, accounts),
                 new Reasons(loop, states, tasks, store, cache, backends),
-                janitor, deliverer, pulse, pools, accounts, new Retainer(config, store, janitor, accounts), config);
+                janitor,
+                deliverer,
+                pulse,
+                pools,
+                accounts,
+                new Retainer(config, store, janitor, accounts),
+                config);
     }
 
     public boolean idle() {
@@ -102,7 +117,8 @@ var loop = new Loop(store, backends, cache, new Launches(store, config, accounts
 
     @Override
     public void close() throws InterruptedException {
-        retainer.close(); deliverer.close();
+        retainer.close();
+        deliverer.close();
         loop.close();
     }
 }

@@ -1,21 +1,15 @@
 package dev.sortie.server.service;
 
-import java.util.function.LongSupplier;
-import dev.sortie.server.access.Caller;
-import dev.sortie.model.Tree;
-import java.util.stream.Stream;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.ArrayList;
-import dev.sortie.model.Quantities;
-import dev.sortie.store.Grants;
-import dev.sortie.store.Store;
-
 import dev.sortie.model.Hash;
+import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
+import dev.sortie.model.Tree;
+import dev.sortie.server.access.Caller;
 import dev.sortie.store.BlobStore;
+import dev.sortie.store.Grants;
+import dev.sortie.store.Store;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -24,13 +18,18 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 
 /** Takes in the files of runs that are about to be submitted, and keeps them from {@code gc} until then. */
 public final class Uploads {
@@ -42,43 +41,60 @@ public final class Uploads {
 
     private record Pending(BlobStore.Lease lease, Instant usedAt, AtomicLong bytes) {}
 
-    private final BlobStore blobs; private final Grants grants; private final LongSupplier limit;
+    private final BlobStore blobs;
+    private final Grants grants;
+    private final LongSupplier limit;
     private final Map<RunId, Pending> pending = new HashMap<>();
     private final ExecutorService flushers = Executors.newFixedThreadPool(FLUSHERS, Threads.named("upload"));
 
-    public Uploads(Store store, LongSupplier limit) { blobs = store.blobs(); grants = store.grants(); this.limit = limit; }
+    public Uploads(Store store, LongSupplier limit) {
+        blobs = store.blobs();
+        grants = store.grants();
+        this.limit = limit;
+    }
 
-/** A remote caller is told of no content but their own and their teams'. */
-public List<Hash> missing(RunId run, Caller caller, List<Hash> hashes) {
- BlobStore.Lease lease = lease(run);
- Set<Hash> others = caller.remote() ? Set.copyOf(grants.lacking(caller.holders(), hashes)) : Set.of();
- return hashes.stream().filter(hash -> others.contains(hash) || !lease.has(hash)).toList();
+    /** A remote caller is told of no content but their own and their teams'. */
+    public List<Hash> missing(RunId run, Caller caller, List<Hash> hashes) {
+        BlobStore.Lease lease = lease(run);
+        Set<Hash> others = caller.remote() ? Set.copyOf(grants.lacking(caller.holders(), hashes)) : Set.of();
+        return hashes.stream()
+                .filter(hash -> others.contains(hash) || !lease.has(hash))
+                .toList();
     }
 
     /** How many more bytes a caller may bring in for a run. */
-    public long room(RunId run, Caller caller) { return caller.remote() ? limit.getAsLong() - pending(run).bytes().get() : Long.MAX_VALUE; }
+    public long room(RunId run, Caller caller) {
+        return caller.remote() ? limit.getAsLong() - pending(run).bytes().get() : Long.MAX_VALUE;
+    }
 
     /** Makes what the server fetched the caller's. */
     public void fetched(RunId run, Caller caller, Hash tree, long bytes) throws IOException {
-      pending(run).bytes().addAndGet(bytes);
-      grant(caller, Stream.concat(Stream.of(tree), blobs.read(tree, Tree.class).hashes().stream()).toList());
+        pending(run).bytes().addAndGet(bytes);
+        grant(
+                caller,
+                Stream.concat(Stream.of(tree), blobs.read(tree, Tree.class).hashes().stream())
+                        .toList());
     }
 
     /** Reads files, each as a line {@code HASH SIZE} and then its bytes, and checks each against its hash. */
     public void receive(RunId run, Caller caller, InputStream body) throws IOException {
         BlobStore.Lease lease = lease(run);
         var in = new BufferedInputStream(body, 1 << 16);
-        var kept = new ArrayList<Hash>(); AtomicLong sent = pending(run).bytes(); var underWay = new ArrayDeque<Future<Hash>>();
+        var kept = new ArrayList<Hash>();
+        AtomicLong sent = pending(run).bytes();
+        var underWay = new ArrayDeque<Future<Hash>>();
         for (String line = line(in); !line.isEmpty(); line = line(in)) {
             if (!line.matches("[0-9a-f]{64} \\d{1,18}")) {
                 throw SortieException.badInput("each file of an upload must start with a line 'HASH SIZE'");
             }
             long size = Long.parseLong(line.substring(65));
             if (caller.remote() && (size > limit.getAsLong() || sent.addAndGet(size) > limit.getAsLong())) {
- release(run);
- throw SortieException.badInput("the run's files are over this server's limit of " + Quantities.formatBytes(limit.getAsLong()) + "; take large data from a storage or a mount, or ask an admin to raise 'max_upload'");
-}
-if (size <= SMALL_BYTES) {
+                release(run);
+                throw SortieException.badInput(
+                        "the run's files are over this server's limit of " + Quantities.formatBytes(limit.getAsLong())
+                                + "; take large data from a storage or a mount, or ask an admin to raise 'max_upload'");
+            }
+            if (size <= SMALL_BYTES) {
                 byte[] bytes = in.readNBytes((int) size);
                 check(line, Hash.of(bytes));
                 underWay.add(flushers.submit(() -> lease.keep(lease.receive(new ByteArrayInputStream(bytes), size))));
@@ -94,20 +110,30 @@ if (size <= SMALL_BYTES) {
                 kept.add(Threads.result(underWay.remove()));
             }
         }
-        for (Future<Hash> last : underWay) { kept.add(Threads.result(last)); } grant(caller, kept);
+        for (Future<Hash> last : underWay) {
+            kept.add(Threads.result(last));
+        }
+        grant(caller, kept);
     }
 
-    public BlobStore.Lease lease(RunId run) { return pending(run).lease(); }
+    public BlobStore.Lease lease(RunId run) {
+        return pending(run).lease();
+    }
 
-private void grant(Caller caller, List<Hash> hashes) { grants.give(Grants.ofUser(caller.name()), caller.remote() ? hashes : List.of()); }
+    private void grant(Caller caller, List<Hash> hashes) {
+        grants.give(Grants.ofUser(caller.name()), caller.remote() ? hashes : List.of());
+    }
 
-private synchronized Pending pending(RunId run) {
+    private synchronized Pending pending(RunId run) {
         Instant now = Instant.now();
         List.copyOf(pending.entrySet()).stream()
                 .filter(it -> it.getValue().usedAt().plus(ABANDONED_AFTER).isBefore(now))
                 .forEach(it -> release(it.getKey()));
         Pending known = pending.get(run);
-        var renewed = new Pending(known == null ? blobs.lease() : known.lease(), now, known == null ? new AtomicLong() : known.bytes()); pending.put(run, renewed); return renewed;
+        var renewed = new Pending(
+                known == null ? blobs.lease() : known.lease(), now, known == null ? new AtomicLong() : known.bytes());
+        pending.put(run, renewed);
+        return renewed;
     }
 
     synchronized void release(RunId run) {

@@ -88,7 +88,18 @@ public final class Reasons {
         Optional<CacheEntry> entry = stored.map(TaskRecord::result).map(Result::cache);
         return switch (state) {
             case SKIPPED -> states.ask(run, progress -> Explainer.dependency(run.id(), progress, task));
-            case CANCELLED -> new Reason(task, 1, state, Code.CANCELLED, "was cancelled" + record.terms().after().stream().map(it -> " while it waited for " + it + " to succeed").findFirst().orElse(""), "sortie retry " + run.id() + " runs it");
+            case CANCELLED ->
+                new Reason(
+                        task,
+                        1,
+                        state,
+                        Code.CANCELLED,
+                        "was cancelled"
+                                + record.terms().after().stream()
+                                        .map(it -> " while it waited for " + it + " to succeed")
+                                        .findFirst()
+                                        .orElse(""),
+                        "sortie retry " + run.id() + " runs it");
             case FAILED -> failed(run, stored.orElseThrow());
             case CACHED ->
                 new Reason(
@@ -187,7 +198,9 @@ public final class Reasons {
                         1,
                         reason.state(),
                         reason.code(),
-                        reason.reason() + "; its last attempt " + it.message(), reason.fix(), reason.place()))
+                        reason.reason() + "; its last attempt " + it.message(),
+                        reason.fix(),
+                        reason.place()))
                 .orElse(reason);
     }
 }

@@ -1,5 +1,6 @@
 package dev.sortie.server.views;
 
+import dev.sortie.backend.Launch;
 import dev.sortie.backend.Logs;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
@@ -11,11 +12,13 @@ import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
+import dev.sortie.server.access.Accounts;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Finds and reads tasks' logs. */
 public final class TaskLogs {
@@ -23,8 +26,10 @@ public final class TaskLogs {
 
     private final TaskViews tasks;
     private final Store store;
+    private final Accounts accounts;
 
-    public TaskLogs(TaskViews tasks, Store store) {
+    public TaskLogs(TaskViews tasks, Store store, Accounts accounts) {
+        this.accounts = accounts;
         this.tasks = tasks;
         this.store = store;
     }
@@ -57,7 +62,18 @@ public final class TaskLogs {
         }
         Attempt attempt = attempts.get(chosen - 1);
         boolean complete = !attempt.phase().current();
-        byte[] bytes = Logs.read(file(attempt), offset, MAX_CHUNK, run.secrets(), !complete);
+        byte[] bytes = Logs.read(
+                file(attempt),
+                offset,
+                MAX_CHUNK,
+                complete
+                        ? run.secrets()
+                        : Stream.concat(
+                                        run.secrets().stream(),
+                                        Stream.ofNullable(
+                                                accounts.variables(attempt).get(Launch.TOKEN)))
+                                .toList(),
+                !complete);
         return new LogChunk(bytes, chosen, complete, state.ended() && chosen == attempts.size());
     }
 

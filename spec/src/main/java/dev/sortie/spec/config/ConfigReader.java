@@ -1,12 +1,6 @@
 package dev.sortie.spec.config;
 
-import java.util.stream.Collectors;
-import dev.sortie.model.config.TeamConfig;
-import dev.sortie.model.config.ServerConfig;
-import dev.sortie.model.state.Node;
-import dev.sortie.model.state.Policy;
 import static java.util.Objects.requireNonNull;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.files.Home;
@@ -17,9 +11,13 @@ import dev.sortie.model.config.BatchConfig;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Login;
+import dev.sortie.model.config.ServerConfig;
+import dev.sortie.model.config.TeamConfig;
 import dev.sortie.model.plan.PlanCheck;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.state.Gpu;
+import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Policy;
 import dev.sortie.spec.yaml.Yaml;
 import dev.sortie.spec.yaml.YamlReader;
 import java.nio.file.Files;
@@ -32,6 +30,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +45,12 @@ public final class ConfigReader {
             "grace",
             "drain",
             "pin_cpus",
-            "min_free_disk", "containers", "teams", "gpu_only", "priority", "one_task");
+            "min_free_disk",
+            "containers",
+            "teams",
+            "gpu_only",
+            "priority",
+            "one_task");
     private static final List<String> HOST_KEYS = Stream.of(
                     MACHINE_KEYS, Access.LOGIN_KEYS, List.of("login_command", "shared_fs", "cache_limit", "logins"))
             .flatMap(List::stream)
@@ -59,26 +63,44 @@ public final class ConfigReader {
         String file = home.config().toString();
         Yaml.Mapping root =
                 Files.exists(home.config()) ? YamlReader.read(home.config(), file) : YamlReader.parse("", file);
-        root.allowOnly(List.of("pools", "registries", "storages", "store", "server", "teams", "fair_share"), "the config");
+        root.allowOnly(
+                List.of("pools", "registries", "storages", "store", "server", "teams", "fair_share"), "the config");
         var access = new Access(home);
-ServerConfig server = ServerReader.read(root.mapping("server"), access);
-// With users, the server's own machine is a pool only if the config says so.
-Yaml.Mapping written = root.mapping("pools");
-written = server.auth() || written.entries().containsKey("local") ? written : written.with("local", Yaml.Mapping.empty(written.where()));
-Map<String, Config.PoolConfig> pools = pools(written, new ImportedPools(home).read(), access);
-Map<String, TeamConfig> teams = TeamReader.read(root.mapping("teams"), pools.keySet(), server, access);
-for (String pool : pools.keySet()) {
- for (String team : requireNonNull(pools.get(pool)).hosts().stream().flatMap(it -> it.rules().teams().stream()).toList()) {
-  if (!teams.containsKey(team)) { throw written.at(pool).error("pool '" + pool + "' names the team '" + team + "', which is not under 'teams'" + Spelling.hint(team, teams.keySet())); }
- }
-}
-Yaml.Mapping fairShare = root.mapping("fair_share").allowOnly(List.of("half_life"), "'fair_share'");
-Duration halfLife = duration(fairShare, "half_life", Duration.ofMillis(Policy.DEFAULT.halfLifeMillis()));
-if (halfLife.isZero()) { throw fairShare.at("half_life").error("'half_life' must be at least 1s"); }
-return new Config(pools, access.registries(root.mapping("registries")), access.storages(root.mapping("storages")), StoreReader.read(root.mapping("store"), access), server, teams, halfLife);
-}
+        ServerConfig server = ServerReader.read(root.mapping("server"), access);
+        // With users, the server's own machine is a pool only if the config says so.
+        Yaml.Mapping written = root.mapping("pools");
+        written = server.auth() || written.entries().containsKey("local")
+                ? written
+                : written.with("local", Yaml.Mapping.empty(written.where()));
+        Map<String, Config.PoolConfig> pools = pools(written, new ImportedPools(home).read(), access);
+        Map<String, TeamConfig> teams = TeamReader.read(root.mapping("teams"), pools.keySet(), server, access);
+        for (String pool : pools.keySet()) {
+            for (String team : requireNonNull(pools.get(pool)).hosts().stream()
+                    .flatMap(it -> it.rules().teams().stream())
+                    .toList()) {
+                if (!teams.containsKey(team)) {
+                    throw written.at(pool)
+                            .error("pool '" + pool + "' names the team '" + team + "', which is not under 'teams'"
+                                    + Spelling.hint(team, teams.keySet()));
+                }
+            }
+        }
+        Yaml.Mapping fairShare = root.mapping("fair_share").allowOnly(List.of("half_life"), "'fair_share'");
+        Duration halfLife = duration(fairShare, "half_life", Duration.ofMillis(Policy.DEFAULT.halfLifeMillis()));
+        if (halfLife.isZero()) {
+            throw fairShare.at("half_life").error("'half_life' must be at least 1s");
+        }
+        return new Config(
+                pools,
+                access.registries(root.mapping("registries")),
+                access.storages(root.mapping("storages")),
+                StoreReader.read(root.mapping("store"), access),
+                server,
+                teams,
+                halfLife);
+    }
 
-private static Map<String, Config.PoolConfig> pools(Yaml.Mapping own, Yaml.Mapping imported, Access access) {
+    private static Map<String, Config.PoolConfig> pools(Yaml.Mapping own, Yaml.Mapping imported, Access access) {
         Yaml.Mapping written = own.overlaid(imported, Set.of());
         var pools = new TreeMap<String, Config.PoolConfig>();
         var gpuOwners = new HashMap<String, String>();
@@ -143,7 +165,10 @@ private static Map<String, Config.PoolConfig> pools(Yaml.Mapping own, Yaml.Mappi
                                         "grace",
                                         "drain",
                                         "min_free_disk",
-                                        "containers", "lost_after", "teams"), BatchReader.KEYS,
+                                        "containers",
+                                        "lost_after",
+                                        "teams"),
+                                BatchReader.KEYS,
                                 remote)
                         .flatMap(List::stream)
                         .toList(),
@@ -213,19 +238,41 @@ private static Map<String, Config.PoolConfig> pools(Yaml.Mapping own, Yaml.Mappi
                 host.parse("min_free_disk", Quantities::bytes).orElse(32L << 20),
                 containers(host.mapping("containers")
                         .allowOnly(List.of("runtime", "mounts", "env", "options", "required"), "'containers'")),
-new Node.Rules(host.list("teams").stream().map(it -> it.asText("teams")).collect(Collectors.toSet()), host.flag("gpu_only", false), host.parse("priority", it -> Quantities.integer(it, -1_000_000, 1_000_000)).orElse(0), host.flag("one_task", false)),
-login == null ? Map.of() : logins(host, login.host(), access));
-}
+                new Node.Rules(
+                        host.list("teams").stream()
+                                .map(it -> it.asText("teams"))
+                                .collect(Collectors.toSet()),
+                        host.flag("gpu_only", false),
+                        host.parse("priority", it -> Quantities.integer(it, -1_000_000, 1_000_000))
+                                .orElse(0),
+                        host.flag("one_task", false)),
+                login == null ? Map.of() : logins(host, login.host(), access));
+    }
 
-/** A user's entry is their name on the host, or login keys that are laid over the host's. */
-private static Map<String, Login> logins(Yaml.Mapping host, String address, Access access) {
- Yaml.Mapping written = host.mapping("logins");
- if (host.has("logins") && (written.entries().isEmpty() || host.flag("shared_fs", false) || host.text("work_dir").orElse("").startsWith("/"))) {
-   throw host.at("logins").error("'logins' needs at least one user, no 'shared_fs', and a 'work_dir' within each one's home, such as ~/scratch");
- }
- var logins = new TreeMap<String, Login>();
- written.entries().forEach((user, own) -> logins.put(user, access.login(own instanceof Yaml.Mapping keys ? host.overlaid(keys.allowOnly(Access.LOGIN_KEYS, "the login of " + user), Set.of()) : host.with("user", own), address, null, null)));
- return logins;
+    /** A user's entry is their name on the host, or login keys that are laid over the host's. */
+    private static Map<String, Login> logins(Yaml.Mapping host, String address, Access access) {
+        Yaml.Mapping written = host.mapping("logins");
+        if (host.has("logins")
+                && (written.entries().isEmpty()
+                        || host.flag("shared_fs", false)
+                        || host.text("work_dir").orElse("").startsWith("/"))) {
+            throw host.at("logins")
+                    .error(
+                            "'logins' needs at least one user, no 'shared_fs', and a 'work_dir' within each one's home, such as ~/scratch");
+        }
+        var logins = new TreeMap<String, Login>();
+        written.entries()
+                .forEach((user, own) -> logins.put(
+                        user,
+                        access.login(
+                                own instanceof Yaml.Mapping keys
+                                        ? host.overlaid(
+                                                keys.allowOnly(Access.LOGIN_KEYS, "the login of " + user), Set.of())
+                                        : host.with("user", own),
+                                address,
+                                null,
+                                null)));
+        return logins;
     }
 
     private static HostConfig.Containers containers(Yaml.Mapping written) {
@@ -241,8 +288,12 @@ private static Map<String, Login> logins(Yaml.Mapping host, String address, Acce
                     return it.toLowerCase(Locale.ROOT);
                 })
                 .orElse(null);
-        if (written.flag("required", false) && (runtime == null || runtime.equals("apptainer"))) { throw written.at("required").error("'required' needs 'runtime: docker' or 'runtime: podman'; Apptainer shows a task too much of its host"); }
-List<String> mounts = written.list("mounts").stream()
+        if (written.flag("required", false) && (runtime == null || runtime.equals("apptainer"))) {
+            throw written.at("required")
+                    .error(
+                            "'required' needs 'runtime: docker' or 'runtime: podman'; Apptainer shows a task too much of its host");
+        }
+        List<String> mounts = written.list("mounts").stream()
                 .map(mount -> mount.as("mounts", it -> {
                     if (!it.matches("/[^:]*(:/[^:]*(:r[ow])?)?")) {
                         throw SortieException.badInput(
@@ -256,7 +307,8 @@ List<String> mounts = written.list("mounts").stream()
                 runtime,
                 mounts,
                 env,
-                written.list("options").stream().map(it -> it.asText("options")).toList(), written.flag("required", false));
+                written.list("options").stream().map(it -> it.asText("options")).toList(),
+                written.flag("required", false));
     }
 
     private static List<String> gpus(Yaml gpus) {

@@ -1,18 +1,30 @@
 package dev.sortie.spec.config;
 
+import dev.sortie.model.Address;
+import dev.sortie.model.Quantities;
+import dev.sortie.model.config.ServerConfig;
+import dev.sortie.spec.yaml.Yaml;
 import java.time.Duration;
 import java.util.List;
-import dev.sortie.model.Address;
-import dev.sortie.spec.yaml.Yaml;
-import dev.sortie.model.config.ServerConfig;
-import dev.sortie.model.Quantities;
 
 /** Reads the config's {@code server}. */
 final class ServerReader {
     private ServerReader() {}
 
     static ServerConfig read(Yaml.Mapping server, Access access) {
-        server.allowOnly(List.of("host", "port", "url", "auth", "tls", "behind_proxy", "idle_exit", "max_upload", "requests_per_second", "retention"), "'server'");
+        server.allowOnly(
+                List.of(
+                        "host",
+                        "port",
+                        "url",
+                        "auth",
+                        "tls",
+                        "behind_proxy",
+                        "idle_exit",
+                        "max_upload",
+                        "requests_per_second",
+                        "retention"),
+                "'server'");
         String host = server.text("host").orElse(ServerConfig.Listening.LOOPBACK);
         boolean auth = server.flag("auth", false);
         Yaml.Mapping tls = server.mapping("tls").allowOnly(List.of("certificate", "key"), "'tls'");
@@ -21,10 +33,13 @@ final class ServerReader {
         }
         boolean proxied = server.flag("behind_proxy", false);
         if (!Address.isLoopback(host) && !auth) {
-            throw server.at("host").error("other machines could reach the server at " + host + ", so it needs 'auth: true'");
+            throw server.at("host")
+                    .error("other machines could reach the server at " + host + ", so it needs 'auth: true'");
         }
         if (!Address.isLoopback(host) && !server.has("tls") && !proxied) {
-            throw server.at("host").error("tokens would cross the network in the clear; add 'tls', or 'behind_proxy: true' if a proxy in front of the server provides it");
+            throw server.at("host")
+                    .error(
+                            "tokens would cross the network in the clear; add 'tls', or 'behind_proxy: true' if a proxy in front of the server provides it");
         }
         for (String key : List.of("url", "max_upload", "requests_per_second", "behind_proxy")) {
             if (server.has(key) && !auth) {
@@ -35,17 +50,31 @@ final class ServerReader {
             throw server.at("idle_exit").error("a server with users never exits by itself; remove 'idle_exit'");
         }
         return new ServerConfig(
-                new ServerConfig.Listening(host, server.parse("port", it -> Quantities.integer(it, 0, 65_535)).orElse(0), auth,
-                        tls.text("certificate").map(access::path).orElse(null), tls.text("key").map(access::path).orElse(null)),
-                server.parse("idle_exit", Quantities::seconds).map(Duration::ofSeconds).orElse(Duration.ofMinutes(15)),
-                server.text("url").orElse(null), server.parse("max_upload", Quantities::bytes).orElse(100L << 30),
-                server.parse("requests_per_second", it -> Quantities.integer(it, 1, 1_000_000)).orElse(200),
+                new ServerConfig.Listening(
+                        host,
+                        server.parse("port", it -> Quantities.integer(it, 0, 65_535))
+                                .orElse(0),
+                        auth,
+                        tls.text("certificate").map(access::path).orElse(null),
+                        tls.text("key").map(access::path).orElse(null)),
+                server.parse("idle_exit", Quantities::seconds)
+                        .map(Duration::ofSeconds)
+                        .orElse(Duration.ofMinutes(15)),
+                server.text("url").orElse(null),
+                server.parse("max_upload", Quantities::bytes).orElse(100L << 30),
+                server.parse("requests_per_second", it -> Quantities.integer(it, 1, 1_000_000))
+                        .orElse(200),
                 retention(server.mapping("retention"), new ServerConfig.Retention(null, null)));
     }
 
     static ServerConfig.Retention retention(Yaml.Mapping written, ServerConfig.Retention otherwise) {
         written.allowOnly(List.of("runs", "undelivered"), "'retention'");
-        return new ServerConfig.Retention(written.parse("runs", Quantities::seconds).map(Duration::ofSeconds).orElse(otherwise.runs()),
-                written.parse("undelivered", Quantities::seconds).map(Duration::ofSeconds).orElse(otherwise.undelivered()));
+        return new ServerConfig.Retention(
+                written.parse("runs", Quantities::seconds)
+                        .map(Duration::ofSeconds)
+                        .orElse(otherwise.runs()),
+                written.parse("undelivered", Quantities::seconds)
+                        .map(Duration::ofSeconds)
+                        .orElse(otherwise.undelivered()));
     }
 }

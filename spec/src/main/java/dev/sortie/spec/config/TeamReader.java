@@ -1,22 +1,22 @@
 package dev.sortie.spec.config;
 
-import java.util.Set;
-import dev.sortie.model.plan.PlanCheck;
-import java.util.List;
-import java.util.Optional;
-import dev.sortie.spec.yaml.Yaml;
-import dev.sortie.model.config.ServerConfig;
 import dev.sortie.model.Quantities;
+import dev.sortie.model.Resources;
 import dev.sortie.model.SortieException;
+import dev.sortie.model.config.Secret;
+import dev.sortie.model.config.ServerConfig;
+import dev.sortie.model.config.TeamConfig;
+import dev.sortie.model.plan.PlanCheck;
 import dev.sortie.model.plan.Step;
-import java.util.TreeMap;
 import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Owner;
-import java.util.Map;
-import dev.sortie.model.config.Secret;
-import dev.sortie.model.Resources;
-import dev.sortie.model.config.TeamConfig;
 import dev.sortie.model.state.Policy;
+import dev.sortie.spec.yaml.Yaml;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 
 /** Reads the config's {@code teams}. */
 final class TeamReader {
@@ -28,35 +28,65 @@ final class TeamReader {
         var teams = new TreeMap<String, TeamConfig>();
         for (String name : all.entries().keySet()) {
             if (!Step.NAME.matcher(name).matches() || name.equals(Owner.NO_TEAM)) {
-                throw all.at(name).error("'" + name + "' can't name a team; use letters, digits, '_' and '-', start with a letter, and avoid 'default'");
+                throw all.at(name)
+                        .error(
+                                "'" + name
+                                        + "' can't name a team; use letters, digits, '_' and '-', start with a letter, and avoid 'default'");
             }
-            Yaml.Mapping team = all.mapping(name).allowOnly(List.of("weight", "quota", "registries", "storages", "secrets", "allow", "retention"), "team '" + name + "'");
+            Yaml.Mapping team = all.mapping(name)
+                    .allowOnly(
+                            List.of("weight", "quota", "registries", "storages", "secrets", "allow", "retention"),
+                            "team '" + name + "'");
             Yaml.Mapping quota = team.mapping("quota").allowOnly(ConfigReader.with(AMOUNTS, "pools"), "'quota'");
             Yaml.Mapping byPool = quota.mapping("pools").allowOnly(pools, "the quota's 'pools'");
             var poolQuotas = new TreeMap<String, Amount>();
-            byPool.entries().keySet().forEach(pool -> poolQuotas.put(pool, amount(byPool.mapping(pool).allowOnly(AMOUNTS, "a pool's quota"))));
+            byPool.entries()
+                    .keySet()
+                    .forEach(pool ->
+                            poolQuotas.put(pool, amount(byPool.mapping(pool).allowOnly(AMOUNTS, "a pool's quota"))));
             var secrets = new TreeMap<String, Secret>();
             Yaml.Mapping written = team.mapping("secrets");
             for (String variable : written.entries().keySet()) {
                 written.at(variable).check(() -> PlanCheck.checkVariableName(variable));
-                secrets.put(variable, Optional.ofNullable(access.secret(written, variable)).orElseThrow(() -> written.at(variable).error("the secret " + variable + " has no value")));
+                secrets.put(
+                        variable,
+                        Optional.ofNullable(access.secret(written, variable))
+                                .orElseThrow(
+                                        () -> written.at(variable).error("the secret " + variable + " has no value")));
             }
-            teams.put(name, new TeamConfig(new Policy.Team(team.parse("weight", it -> Quantities.integer(it, 1, 10_000)).orElse(1), amount(quota), poolQuotas),
-                    access.registries(team.mapping("registries")), access.storages(team.mapping("storages")), secrets,
-                    team.list("allow").stream().map(it -> it.as("allow", TeamReader::allowed)).toList(), ServerReader.retention(team.mapping("retention"), server.retention())));
+            teams.put(
+                    name,
+                    new TeamConfig(
+                            new Policy.Team(
+                                    team.parse("weight", it -> Quantities.integer(it, 1, 10_000))
+                                            .orElse(1),
+                                    amount(quota),
+                                    poolQuotas),
+                            access.registries(team.mapping("registries")),
+                            access.storages(team.mapping("storages")),
+                            secrets,
+                            team.list("allow").stream()
+                                    .map(it -> it.as("allow", TeamReader::allowed))
+                                    .toList(),
+                            ServerReader.retention(team.mapping("retention"), server.retention())));
         }
         return teams;
     }
 
     private static Amount amount(Yaml.Mapping quota) {
-        return new Amount(quota.parse("cpus", it -> (long) Quantities.integer(it, 0, Integer.MAX_VALUE)).orElse(Amount.ANY),
-                quota.parse("gpus", it -> (long) Quantities.integer(it, 0, Integer.MAX_VALUE) * Resources.WHOLE_GPU).orElse(Amount.ANY),
+        return new Amount(
+                quota.parse("cpus", it -> (long) Quantities.integer(it, 0, Integer.MAX_VALUE))
+                        .orElse(Amount.ANY),
+                quota.parse("gpus", it -> (long) Quantities.integer(it, 0, Integer.MAX_VALUE) * Resources.WHOLE_GPU)
+                        .orElse(Amount.ANY),
                 quota.parse("memory", Quantities::bytes).orElse(Amount.ANY));
     }
 
     private static String allowed(String text) {
         if (!text.matches("/.*|(git\\+)?https?://[^/@]+(/.*)?")) {
-            throw SortieException.badInput("'" + text + "' is not an absolute path, or an address that starts with https:// or git+https://; make anything else a storage of the team");
+            throw SortieException.badInput(
+                    "'" + text
+                            + "' is not an absolute path, or an address that starts with https:// or git+https://; make anything else a storage of the team");
         }
         return text.replaceAll("/+$", "");
     }
