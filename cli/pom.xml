@@ -77,6 +77,7 @@
         <configuration>
           <!-- These suites spend much of their time waiting. -->
           <forkCount>3</forkCount>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <sortie.root>${project.basedir}/..</sortie.root>
           </systemPropertyVariables>

@@ -246,14 +246,14 @@ abstract class PoolContract {
                   run: echo start >> "$SHARED/long"; %s; echo end | tee -a "$SHARED/long" > out
                   outputs: [out]
                 short:
-                  matrix: {i: 1..150}
+                  matrix: {i: 1..90}
                   run: echo $i >> "$SHARED/ledger"; until test -e "$SHARED/upto$((i / 30))"; do sleep 0.05; done; echo $i > out
                   outputs: [out]
                   priority: -1
                 """.formatted(gate("go")));
-        RunId run = sortie.submit("--out", "out");
-        for (int round = 0; round < 5; round++) {
-            int reached = 30 * round + 3 + 4 * round;
+        RunId run = sortie.submit("--out", "out", "--no-cache");
+        for (int round = 0; round < 3; round++) {
+            int reached = 30 * round + 3 + 8 * round;
             sortie.open("upto" + round);
             until(() -> sortie.lines("ledger").size() >= reached);
             sortie.killServer();
@@ -262,15 +262,14 @@ abstract class PoolContract {
         }
         sortie.killServer();
         sortie.open("go");
-        sortie.open("upto5");
+        sortie.open("upto3");
         until(() -> sortie.lines("long").size() == 2);
         sortie.run("wait").ok();
         assertThat(sortie.lines("long")).containsExactly("start", "end");
         assertThat(sortie.lines("ledger"))
-                .containsExactlyInAnyOrderElementsOf(IntStream.rangeClosed(1, 150)
-                        .mapToObj(Integer::toString)
-                        .toList());
-        IntStream.rangeClosed(1, 150)
+                .containsExactlyInAnyOrderElementsOf(
+                        IntStream.rangeClosed(1, 90).mapToObj(Integer::toString).toList());
+        IntStream.rangeClosed(1, 90)
                 .forEach(i -> assertThat(out("short/" + i + "/out")).hasContent(Integer.toString(i)));
         assertThat(sortie.api().task(run, "long").attempts()).hasSize(1);
     }

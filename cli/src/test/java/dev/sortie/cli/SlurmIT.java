@@ -96,4 +96,15 @@ class SlurmIT extends SlurmContract {
                 "echo $PWD $CUDA_VISIBLE_DEVICES > o");
         assertThat(out("main/o")).content().matches("/workspace \\d\n");
     }
+
+    @Test
+    void filesFollowARunFromPoolToPool() {
+        experiment("""
+                here: {pool: local, run: echo made > a, outputs: [a]}
+                there: {inputs: {a: "here:a"}, run: echo $(cat a) on $SLURM_JOB_PARTITION > b, outputs: [b]}
+                back: {pool: local, inputs: {b: "there:b"}, run: cp b c, outputs: [c]}
+                """);
+        sortie.finish(0);
+        assertThat(out("back/c")).hasContent("made on gpu");
+    }
 }

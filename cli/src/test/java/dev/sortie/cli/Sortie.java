@@ -47,7 +47,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCallback {
     static final Path ROOT = Path.of(System.getProperty("sortie.root")).normalize();
     static final String CONFIG = "pools:\n  local: {type: local, cpus: 2, memory: 4GB, gpus: [0, 1], grace: 1s}\n";
-    static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience", 120));
+    static final Duration PATIENCE = Duration.ofMinutes(2);
 
     record Done(int code, String out, String err) {
         Done ok() {
@@ -276,7 +276,7 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
     }
 
     static String gate(String name) {
-        return "until test -e \"$SHARED/" + name + "\"; do sleep 0.05; done";
+        return "until test -e \"$SHARED/" + name + "\"; do sleep 0.1; done";
     }
 
     List<String> lines(String sharedFile) {
@@ -365,7 +365,7 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
 
     static void until(Callable<Boolean> condition) {
         await().pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(50))
+                .pollInterval((polls, last) -> Duration.ofMillis(Math.min(400, 40L * polls)))
                 .atMost(PATIENCE)
                 .until(condition);
     }

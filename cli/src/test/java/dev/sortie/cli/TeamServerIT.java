@@ -173,10 +173,10 @@ class TeamServerIT {
         assertThat(sortie.folder.resolve("cases/a/out")).hasContent("private 11");
         assertThat(Path.of(first.out(), "results.csv")).exists();
         assertThat(as("vic", "logs", first.id().text()).ok().out()).isEqualTo("***********\n");
-        assertThat(as("val", "run").ok().out()).contains("1 cached");
+        assertThat(as("val", "run").ok().err()).contains("1 cached");
         assertThat(as("bob", "run").exits(2).err()).contains("the secret WANDB_KEY has no value");
         sortie.environment.put("WANDB_KEY", "his-own-key");
-        assertThat(as("bob", "run").ok().out()).contains("1 succeeded");
+        assertThat(as("bob", "run").ok().err()).contains("1 succeeded");
         assertThat(api("bob").runs(0)).allMatch(it -> it.team().equals("speech"));
         assertThat(sortie.run("admin", "usage", "--csv", "--by", "team,user")
                         .ok()

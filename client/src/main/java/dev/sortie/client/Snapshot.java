@@ -43,6 +43,13 @@ public final class Snapshot {
         return List.copyOf(lists.keySet());
     }
 
+    long size(Hash hash) {
+        byte[] list = lists.get(hash);
+        return list != null
+                ? list.length
+                : requireNonNull(files.get(hash)).toFile().length();
+    }
+
     /** Writes one file as the upload route takes it. */
     void send(Hash hash, OutputStream out) throws IOException {
         byte[] list = lists.get(hash);

@@ -31,6 +31,7 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -243,6 +244,17 @@ public final class SortieClient {
             List<Hash> asked = hashes.subList(from, Math.min(hashes.size(), from + HASHES_PER_REQUEST));
             Hash[] missing = transport.json("POST", new Route("runs", id, "files", "missing"), asked, Hash[].class);
             if (missing.length > 0) {
+                // A refusal in the middle of a long request would show only as a broken connection.
+                transport.json(
+                        "POST",
+                        new Route("runs", id, "files")
+                                .with(
+                                        "coming_bytes",
+                                        Arrays.stream(missing)
+                                                .mapToLong(snapshot::size)
+                                                .sum()),
+                        null,
+                        Map.class);
                 transport.send(
                         "POST",
                         new Route("runs", id, "files"),

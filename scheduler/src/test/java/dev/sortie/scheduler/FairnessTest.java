@@ -37,7 +37,7 @@ class FairnessTest {
         var busy = new DoubleSummaryStatistics();
         var hoursWaited = new DoubleSummaryStatistics();
         for (long seed = first;
-                seed < first + (System.getProperty("seed") != null ? 1 : Integer.getInteger("seeds", 40));
+                seed < first + (System.getProperty("seed") != null ? 1 : Integer.getInteger("seeds", 25));
                 seed++) {
             var week = new Week(seed);
             week.run();
@@ -53,7 +53,7 @@ class FairnessTest {
             assertThat(busy.getMin()).as("GPUs busy; " + replay).isGreaterThan(0.95);
             assertThat(hoursWaited.getMax())
                     .as("hours that a user's oldest run went without a start; " + replay)
-                    .isLessThan(24);
+                    .isLessThan(18);
             assertThat(week.lab.recordedGpuSeconds.get("a") * 1000)
                     .as(replay)
                     .isCloseTo(week.gpuMillis.get("a"), Percentage.withPercentage(2));

@@ -2,12 +2,12 @@ package dev.sortie.spec;
 
 import dev.sortie.files.Home;
 import dev.sortie.model.Address;
+import dev.sortie.model.ImageName;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Resources;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.Value;
-import dev.sortie.model.config.ImageName;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.PlanCheck;

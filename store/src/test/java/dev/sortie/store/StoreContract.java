@@ -114,8 +114,10 @@ abstract class StoreContract {
         store.accounts().add(new Token("id", "ann", "", Instant.EPOCH, null), Hash.of(OUTPUT));
         store.accounts().log(new AuditEntry(Instant.EPOCH, "ann", "submit run", RUN.text()));
         var used = new Change.AddUsage(new Usage(5, new Owner("t", "ann"), "a", 3600, 1800, 0), 1);
-        leader.commit(used);
-        leader.commit(used, new Change.AddUsage(used.usage(), 2));
+        try (var writer = new ChangeWriter(store.database(), (run, task) -> true)) {
+            writer.commit(List.of(used));
+            writer.commit(List.of(used, new Change.AddUsage(used.usage(), 2)));
+        }
     }
 
     static void assertFilled(Store store) throws IOException {

@@ -12,12 +12,12 @@ import dev.sortie.backend.shell.Shells;
 import dev.sortie.backend.shell.Tar;
 import dev.sortie.files.Blobs;
 import dev.sortie.model.Hash;
+import dev.sortie.model.ImageName;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
 import dev.sortie.model.Tree;
-import dev.sortie.model.config.ImageName;
 import dev.sortie.model.config.Registry;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -279,8 +279,7 @@ public final class Images {
     private String fullName(Launch.Image image) {
         return image.context() != null
                 ? image.name()
-                : ImageName.parse(image.name())
-                        .resolved(credentials.registries(image.team()))
+                : Registry.resolve(image.name(), credentials.registries(image.team()))
                         .toString();
     }
 

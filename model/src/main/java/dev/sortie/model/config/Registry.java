@@ -1,5 +1,6 @@
 package dev.sortie.model.config;
 
+import dev.sortie.model.ImageName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,4 +18,19 @@ public record Registry(
         @Nullable Secret password,
         List<String> namespaces,
         boolean insecure,
-        @Nullable Aws ecr) {}
+        @Nullable Aws ecr) {
+    /** An image in the registry that serves its namespace, if it names none itself. */
+    public static ImageName resolve(String image, List<Registry> registries) {
+        ImageName name = ImageName.parse(image);
+        return registries.stream()
+                .filter(it -> name.registry() == null && it.holds(name))
+                .findFirst()
+                .map(it -> new ImageName(it.host, name.path(), name.version()))
+                .orElse(name);
+    }
+
+    /** Whether the image is in one of its namespaces. */
+    public boolean holds(ImageName image) {
+        return namespaces.stream().anyMatch(space -> image.path().startsWith(space + "/"));
+    }
+}

@@ -3,10 +3,10 @@ package dev.sortie.model.plan;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.model.ImageName;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.config.ImageName;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Function;

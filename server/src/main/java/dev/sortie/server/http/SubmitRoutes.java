@@ -37,10 +37,10 @@ final class SubmitRoutes {
                                                 List.of(Requests.body(it.context, Hash[].class))))
                         .taking(Hash[].class),
                 Route.of(
-                                "POST /runs/{run}/files",
+                                "POST /runs/{run}/files?coming_bytes",
                                 Who.MEMBER,
                                 Map.class,
-                                "Takes files, each as a line 'HASH SIZE' and then its bytes",
+                                "Takes files, each as a line 'HASH SIZE' and then its bytes. Sent first with no files, it refuses what is coming if that is too much",
                                 SubmitRoutes::upload)
                         .taking(Route.BYTES),
                 Route.of(
@@ -71,6 +71,7 @@ final class SubmitRoutes {
 
     private static Object upload(Call call) throws IOException {
         call.services().runs().checkRoom();
+        call.services().uploads().checkRoom(call.newId(), call.caller, Requests.number(call.context, "coming_bytes"));
         call.services().uploads().receive(call.newId(), call.caller, call.context.bodyInputStream());
         return Map.of();
     }

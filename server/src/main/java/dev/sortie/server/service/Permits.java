@@ -2,10 +2,10 @@ package dev.sortie.server.service;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.model.ImageName;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.HostConfig;
-import dev.sortie.model.config.ImageName;
 import dev.sortie.model.config.Registry;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Job;
@@ -90,12 +90,10 @@ final class Permits {
     /** A node keeps what it has pulled, and would run it for anyone. */
     private static void checkRegistry(String image, String team, Config config) {
         List<Registry> own = config.registries(team);
-        ImageName name = ImageName.parse(image).resolved(own);
+        ImageName name = Registry.resolve(image, own);
         String host = requireNonNullElse(name.registry(), "docker.io");
-        Predicate<Registry> serves = it -> it.host().equals(host)
-                && (it.namespaces().isEmpty()
-                        || it.namespaces().stream()
-                                .anyMatch(space -> name.path().startsWith(space + "/")));
+        Predicate<Registry> serves =
+                it -> it.host().equals(host) && (it.namespaces().isEmpty() || it.holds(name));
         boolean others = config.teams().values().stream()
                         .flatMap(it -> it.registries().stream())
                         .anyMatch(serves)

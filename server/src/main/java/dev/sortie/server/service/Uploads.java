@@ -67,6 +67,15 @@ public final class Uploads {
         return caller.remote() ? limit.getAsLong() - pending(run).bytes().get() : Long.MAX_VALUE;
     }
 
+    public void checkRoom(RunId run, Caller caller, long bytes) {
+        if (bytes > room(run, caller)) {
+            release(run);
+            throw SortieException.badInput(
+                    "the run's files are over this server's limit of " + Quantities.formatBytes(limit.getAsLong())
+                            + "; take large data from a storage or a mount, or ask an admin to raise 'max_upload'");
+        }
+    }
+
     /** Makes what the server fetched the caller's. */
     public void fetched(RunId run, Caller caller, Hash tree, long bytes) throws IOException {
         pending(run).bytes().addAndGet(bytes);
@@ -88,12 +97,8 @@ public final class Uploads {
                 throw SortieException.badInput("each file of an upload must start with a line 'HASH SIZE'");
             }
             long size = Long.parseLong(line.substring(65));
-            if (caller.remote() && (size > limit.getAsLong() || sent.addAndGet(size) > limit.getAsLong())) {
-                release(run);
-                throw SortieException.badInput(
-                        "the run's files are over this server's limit of " + Quantities.formatBytes(limit.getAsLong())
-                                + "; take large data from a storage or a mount, or ask an admin to raise 'max_upload'");
-            }
+            checkRoom(run, caller, size);
+            sent.addAndGet(size);
             if (size <= SMALL_BYTES) {
                 byte[] bytes = in.readNBytes((int) size);
                 check(line, Hash.of(bytes));

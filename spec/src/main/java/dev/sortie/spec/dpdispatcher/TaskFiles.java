@@ -40,20 +40,14 @@ record TaskFiles(Path base, boolean remote) {
         return inputs;
     }
 
-    /** Over SSH a star also crosses folders, and may match nothing. Elsewhere it must match, here or there. */
+    /** A pattern may match nothing. Over SSH its star also crosses folders. */
     List<Object> outputs(String folder, List<Yaml> patterns, boolean optional) {
         var outputs = new ArrayList<Object>();
         for (Yaml pattern : patterns) {
             String glob = glob(folder, pattern);
             boolean wild = new Glob(glob).literal().isEmpty();
             String path = wild && remote ? glob.replaceFirst("(^|/)(\\*[^/]*)$", "$1**/$2") : glob;
-            outputs.add(Plain.mapping(
-                    Map.of(
-                            "path",
-                            plain(path),
-                            "optional",
-                            optional || (wild && (remote || !matches(glob).isEmpty()))),
-                    pattern.where()));
+            outputs.add(Plain.mapping(Map.of("path", plain(path), "optional", optional || wild), pattern.where()));
         }
         return outputs;
     }

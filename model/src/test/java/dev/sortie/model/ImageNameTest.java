@@ -1,4 +1,4 @@
-package dev.sortie.model.config;
+package dev.sortie.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -1,7 +1,5 @@
-package dev.sortie.model.config;
+package dev.sortie.model;
 
-import dev.sortie.model.SortieException;
-import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -28,16 +26,6 @@ public record ImageName(@Nullable String registry, String path, String version) 
                             + "' is not an image's name; write [REGISTRY/]name[:tag] in lower case, or the absolute path of an Apptainer image");
         }
         return new ImageName(hosted ? first : null, rest.group(1), rest.group(2));
-    }
-
-    /** This image in the registry that serves its namespace, if it names none itself. */
-    public ImageName resolved(List<Registry> registries) {
-        return registries.stream()
-                .filter(it ->
-                        registry == null && it.namespaces().stream().anyMatch(space -> path.startsWith(space + "/")))
-                .findFirst()
-                .map(it -> new ImageName(it.host(), path, version))
-                .orElse(this);
     }
 
     @Override
