@@ -71,7 +71,7 @@ class ContainersIT {
     }
 
     /** Pushes an image that no runtime has, and returns its name without the registry. */
-    private static String pushNewImage() {
+    static String pushNewImage(Sortie sortie) {
         String name = "team/image" + ThreadLocalRandom.current().nextInt(1_000_000) + ":1";
         String full = testbed("TESTBED_REGISTRY") + "/" + name;
         Sortie.system("export DOCKER_CONFIG=" + sortie.shared + "/docker; docker tag $TESTBED_IMAGE " + full
@@ -187,7 +187,7 @@ class ContainersIT {
     @ParameterizedTest
     @ValueSource(strings = {"docker", "podman", "apptainer"})
     void aPrivateImageIsPulledOnceAndAWrongPasswordFailsWithTheRegistrysWords(String runtime) throws IOException {
-        String image = pushNewImage();
+        String image = pushNewImage(sortie);
         String[] command = {"run", "--pool", "lab", "--image", image, "--matrix", "i=1..4", "--", "true"};
         sortie.configure(pool("tb-docker", runtime) + registry(password("wrong-password")));
         assertThat(sortie.run("check", "lab").exits(1).out()).contains("FAILED registry ours");
@@ -230,7 +230,7 @@ class ContainersIT {
             sortie.configure(pool("local", "docker")
                     + registry("ecr: {region: eu-west-1, endpoint: 'http://127.0.0.1:"
                             + ecr.getAddress().getPort() + "', access_key: dummy, secret_key: dummy}"));
-            sortie.run("run", "--pool", "lab", "--image", pushNewImage(), "--", "true")
+            sortie.run("run", "--pool", "lab", "--image", pushNewImage(sortie), "--", "true")
                     .ok();
             assertThat(signedBy.get()).contains("Credential=dummy/", "/eu-west-1/ecr/", "GetAuthorizationToken");
         } finally {

@@ -170,4 +170,15 @@ class FilesIT {
         sortie.configure(Sortie.CONFIG);
         sortie.run("wait", run.text()).ok();
     }
+
+    @Test
+    void aToleratedFailureIsLeftOutOfWhatIsGathered() {
+        sortie.experiment("""
+                steps:
+                  s: {matrix: {i: 1..4}, tolerate: 25%, run: echo $i > o; test $i != 2, outputs: [o]}
+                  all: {inputs: {in: "s:o"}, run: cat in/*/o > seen, outputs: [seen]}
+                """);
+        assertThat(sortie.finish(0).counts().failed()).isOne();
+        assertThat(file("out/all/seen")).hasContent("1\n3\n4");
+    }
 }

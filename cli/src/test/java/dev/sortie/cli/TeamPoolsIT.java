@@ -17,7 +17,7 @@ class TeamPoolsIT {
     @RegisterExtension
     static final Sortie sortie = new Sortie(() -> """
             server: {auth: true, port: %d}
-            teams: {t: {}}
+            teams: {t: {registries: {ours: {host: "%5$s", namespaces: [team], username: %6$s, password: %7$s}}}}
             pools:
               own: {type: ssh, hosts: [tb-extra], user: root, ssh_config: %2$s, logins: {ann: {user: tbsecure, password: %3$s, totp_secret: %4$s}, lost: nobody}}
               cluster: {type: slurm, host: tb-slurm, ssh_config: %2$s, idle: 0s, logins: {ann: tbuser}}
@@ -26,7 +26,10 @@ class TeamPoolsIT {
                     PORT,
                     Sortie.testbed("TESTBED_SSH_CONFIG"),
                     Sortie.testbed("TESTBED_SSH_PASSWORD"),
-                    Sortie.testbed("TESTBED_SSH_TOTP")));
+                    Sortie.testbed("TESTBED_SSH_TOTP"),
+                    Sortie.testbed("TESTBED_REGISTRY"),
+                    Sortie.testbed("TESTBED_REGISTRY_USER"),
+                    Sortie.testbed("TESTBED_REGISTRY_PASSWORD")));
 
     private Sortie.Done as(String user, String... arguments) {
         sortie.run("server", "start").ok();
@@ -60,7 +63,7 @@ class TeamPoolsIT {
     }
 
     @Test
-    void aContainerCanNotHaveTheHostsFilesCollected() {
+    void aTeamsPrivateImageRunsAndCanNotHaveTheHostsFilesCollected() {
         sortie.hold("tb-docker");
         assertThat(as(
                                 "ann",
@@ -68,7 +71,7 @@ class TeamPoolsIT {
                                 "--pool",
                                 "boxed",
                                 "--image",
-                                Sortie.testbed("TESTBED_IMAGE"),
+                                ContainersIT.pushNewImage(sortie),
                                 "--out",
                                 "out",
                                 "--output",

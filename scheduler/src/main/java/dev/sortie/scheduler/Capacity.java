@@ -7,6 +7,7 @@ import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Phase;
+import dev.sortie.model.state.Policy;
 import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.Seat;
 import java.util.Collection;
@@ -58,6 +59,14 @@ final class Capacity {
                 .flatMap(it -> it.nodes().stream())
                 .map(it -> new Amount(it.cpus(), (long) it.gpus().size() * Resources.WHOLE_GPU, it.memory()))
                 .reduce(Amount.NONE, Amount::plus);
+    }
+
+    /** Seats take no more attempts after a change, so that a lowered quota holds for short tasks too. */
+    void setPolicy(Policy next) {
+        if (!next.equals(shares.policy)) {
+            shares.policy = next;
+            indexes.values().forEach(index -> index.loads.values().forEach(load -> load.describe(load.node)));
+        }
     }
 
     Collection<Pool> pools() {

@@ -59,7 +59,7 @@ public final class Scheduler {
     }
 
     public void setPolicy(Policy policy) {
-        capacity.shares.policy = policy;
+        capacity.setPolicy(policy);
     }
 
     /** Counts use that an earlier server recorded towards the teams' shares. */

@@ -28,7 +28,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -56,7 +55,7 @@ public final class BatchPool {
 
     private final String name;
     private final Host login;
-    private final String jobPrefix;
+    private final String homeId;
     private final Function<List<Object>, StatusBoard> boards;
     private final ExecutorService asker = Executors.newSingleThreadExecutor(Threads.named("limits"));
     private volatile Config.PoolConfig config;
@@ -78,7 +77,7 @@ public final class BatchPool {
         this.config = config;
         this.login = login;
         this.boards = boards;
-        jobPrefix = "sortie-" + Hash.ofParts(List.of(homeId, name)).hex().substring(0, 6) + "-";
+        this.homeId = homeId;
     }
 
     public void configure(Config.PoolConfig next) {
@@ -90,7 +89,7 @@ public final class BatchPool {
         return own.equals(login)
                 ? this
                 : personal.computeIfAbsent(own, it -> {
-                    var other = new BatchPool(name, config, own, jobPrefix, boards);
+                    var other = new BatchPool(name, config, own, homeId, boards);
                     other.limitsFrom = limitsFrom;
                     return other;
                 });
@@ -159,7 +158,7 @@ public final class BatchPool {
 
     /** What would be submitted if this many tasks of a kind were waiting. */
     public String preview(Resources kind, int tasks) {
-        return script(jobPrefix + "xxxxxx", pack(kind, tasks), login.ownFolder());
+        return script(jobPrefix(login.ownFolder()) + "xxxxxx", pack(kind, tasks), login.ownFolder());
     }
 
     /** Tests the login node, then has the scheduler judge a job without running it. */
@@ -247,13 +246,9 @@ public final class BatchPool {
                 kind, waiting, config(), limits(), login.config().grace().toSeconds());
     }
 
-    String newJobName() {
-        return jobPrefix + UUID.randomUUID().toString().substring(0, 6);
-    }
-
-    /** Whether a job was submitted for this pool of this home. */
-    boolean owns(String jobName) {
-        return jobName.startsWith(jobPrefix);
+    /** What the names of the jobs that work from a folder start with, and no others. */
+    String jobPrefix(String folder) {
+        return "sortie-" + Hash.ofParts(List.of(homeId, name, folder)).hex().substring(0, 6) + "-";
     }
 
     String script(String jobName, Packing packing, String folder) {

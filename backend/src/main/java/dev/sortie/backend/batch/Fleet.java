@@ -25,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -193,7 +194,8 @@ final class Fleet implements AutoCloseable {
     }
 
     private void submit(Packing packing) {
-        var job = new Allocation(pool.newJobName(), packing);
+        var job = new Allocation(
+                pool.jobPrefix(site.path("")) + UUID.randomUUID().toString().substring(0, 6), packing);
         job.submitting = true;
         jobs.put(job.name, job);
         String script = "cd " + Shell.quote(site.path("")) + " && mkdir -p jobs/" + job.name + " && cd jobs/" + job.name
@@ -294,7 +296,8 @@ final class Fleet implements AutoCloseable {
         }
         // This also catches a job that was accepted after Sortie had given it up.
         listing.jobs().values().stream()
-                .filter(it -> pool.owns(it.name()) && !it.state().ended())
+                .filter(it -> it.name().startsWith(pool.jobPrefix(site.path("")))
+                        && !it.state().ended())
                 .forEach(listed -> {
                     Allocation job = jobs.get(listed.name());
                     if (job != null && listed.state() == Listed.State.STUCK) {

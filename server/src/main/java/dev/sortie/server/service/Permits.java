@@ -49,6 +49,12 @@ final class Permits {
         Job job = task.job();
         Owner owner = run.terms().owner();
         for (String pool : job.pools()) {
+            if (run.terms().remote()
+                    && Optional.ofNullable(config.pools().get(pool))
+                            .filter(Config.PoolConfig::imported)
+                            .isPresent()) {
+                throw forbidden("pool '" + pool + "' was made for a file of the server's own account");
+            }
             for (HostConfig host : Optional.ofNullable(config.pools().get(pool))
                     .map(Config.PoolConfig::hosts)
                     .orElse(List.of())) {
