@@ -182,7 +182,7 @@ class TeamServerIT {
                         .ok()
                         .out())
                 .startsWith("team,user,gpu_hours,cpu_hours\n")
-                .contains("vision,ann,0.000000,", "speech,bob,");
+                .contains("vision,ann,", "speech,bob,0.000000,");
         assertThat(api("bob").admin().usage(Instant.EPOCH, Instant.now()))
                 .allMatch(it -> it.team().equals("speech"));
         assertThat(sortie.run("admin", "audit").ok().out())
