@@ -1,5 +1,7 @@
 package dev.sortie.cli;
 
+import dev.sortie.model.config.CloudConfig;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.Terminal;
@@ -24,8 +26,15 @@ final class PoolsVerb extends Verb {
         var nodes = new TextTable("POOL", "TYPE", "NODE", "CPUS", "MEMORY", "GPUS", "FREE DISK", "QUEUED", "NOTE");
         var gpus = new TextTable("NODE", "GPU", "MODEL", "FREE MEMORY", "HELD BY");
         var jobs = new TextTable("POOL", "JOB", "STATE", "NODE", "SLOTS", "TASKS OR REASON");
+        var costs = new TextTable("POOL", "ESTIMATED COST", "PER HOUR NOW", "BUDGET");
         for (PoolView pool : pools) {
-            if (BatchConfig.TYPES.contains(pool.type())) {
+        PoolView.Cost cost = pool.cost();
+        if (cost != null) {
+            costs.row(pool.name(), Quantities.formatMoney(cost.total()), Quantities.formatMoney(cost.perHour()), cost.budget() == null ? null : Quantities.formatMoney(cost.budget()));
+        }
+            if (pool.nodes().isEmpty()) {
+                nodes.row(pool.name(), pool.type(), null, null, null, null, null, pool.queued(), requireNonNullElse(pool.paused(), "no machines now"));
+            } else if (BatchConfig.TYPES.contains(pool.type()) || CloudConfig.SERVICE_TYPES.contains(pool.type())) {
                 PoolView.NodeView login = pool.nodes().get(0);
                 nodes.row(
                         pool.name(),
@@ -34,7 +43,7 @@ final class PoolsVerb extends Verb {
                         null,
                         null,
                         null,
-                        Quantities.formatBytes(login.freeDisk()),
+                        BatchConfig.TYPES.contains(pool.type()) ? Quantities.formatBytes(login.freeDisk()) : null,
                         pool.queued(),
                         requireNonNullElse(
                                 note(pool, login), Quantities.count(pool.jobs().size(), "job")));
@@ -77,7 +86,7 @@ final class PoolsVerb extends Verb {
             }
         }
         nodes.print(terminal);
-        for (TextTable table : List.of(gpus, jobs)) {
+        for (TextTable table : List.of(gpus, jobs, costs)) {
             if (!table.isEmpty()) {
                 terminal.print("");
                 table.print(terminal);

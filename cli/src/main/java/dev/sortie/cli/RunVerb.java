@@ -1,5 +1,7 @@
 package dev.sortie.cli;
 
+import dev.sortie.model.Quantities;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.FetchProgress;
@@ -101,6 +103,9 @@ final class RunVerb extends Verb {
             description = "Start only once this run has succeeded; cancel if it does not.")
     List<String> after = new ArrayList<>();
 
+    @Option(names = "--budget", paramLabel = "AMOUNT", description = "Start nothing more on pools with prices once the run has cost this much.")
+    @Nullable String budget;
+
     @Mixin
     StepOptions step;
 
@@ -146,8 +151,7 @@ final class RunVerb extends Verb {
             foreign.notes().stream().limit(MOST_NOTES).forEach(it -> terminal.note("Not used: " + it));
             new ImportedPools(home).add(foreign.pool(), foreign.poolText());
         }
-        Snapshot snapshot = Snapshots.take(
-                experiment.plan(),
+        Snapshot snapshot = Snapshots.take(budget == null ? experiment.plan() : experiment.plan().withBudget(Quantities.money(budget)),
                 home,
                 client,
                 (source, input) -> client.fetch(
@@ -166,7 +170,8 @@ final class RunVerb extends Verb {
         RunView run = foreign != null
                 ? Reattach.orSubmit(client, experiment.id(), snapshot, submitter)
                 : client.submit(experiment.id(), snapshot, submitter);
-        return detach ? detach(run, terminal) : follow(run, terminal);
+        run.warnings().forEach(it -> terminal.note("Warning: " + it));
+ return detach ? detach(run, terminal) : follow(run, terminal);
     }
 
     private Path file(OneLiner oneLiner) {

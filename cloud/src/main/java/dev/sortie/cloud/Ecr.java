@@ -1,5 +1,7 @@
 package dev.sortie.cloud;
 
+import dev.sortie.cloud.aws.AwsClients;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.backend.container.Credentials;
@@ -25,3 +27,4 @@ public final class Ecr {
         }
     }
 }
+

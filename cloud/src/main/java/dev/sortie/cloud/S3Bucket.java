@@ -154,3 +154,4 @@ public final class S3Bucket implements Bucket {
         storage.close();
     }
 }
+

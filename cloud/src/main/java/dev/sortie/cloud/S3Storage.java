@@ -1,5 +1,7 @@
 package dev.sortie.cloud;
 
+import dev.sortie.cloud.aws.AwsClients;
+
 import dev.sortie.backend.storage.Storage;
 import dev.sortie.model.Address;
 import dev.sortie.model.SortieException;
@@ -168,3 +170,4 @@ public final class S3Storage implements Storage {
         }
     }
 }
+

@@ -77,6 +77,19 @@ public final class Quantities {
         throw SortieException.badInput("'" + text + "' is not a whole number from " + least + " to " + most);
     }
 
+    /** A price or a budget. Sortie knows no currencies: all amounts are taken to be in the same one. */
+    public static double money(String text) {
+        if (!text.strip().matches("\\d{1,12}(\\.\\d{1,9})?")) {
+            throw SortieException.badInput(
+                    "'" + text + "' is not an amount; write it like 50 or 0.526, without a currency");
+        }
+        return Double.parseDouble(text.strip());
+    }
+
+    public static String formatMoney(double amount) {
+        return String.format(Locale.ROOT, amount > 0 && amount < 0.01 ? "%.4f" : "%.2f", amount);
+    }
+
     public static String formatBytes(long bytes) {
         int power = bytes < 1024 ? 0 : Math.min(5, (63 - Long.numberOfLeadingZeros(bytes)) / 10);
         String number = String.format(Locale.ROOT, "%.1f", bytes / Math.pow(1024, power));

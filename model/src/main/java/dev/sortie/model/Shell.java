@@ -1,10 +1,14 @@
 package dev.sortie.model;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.Set;
 import java.util.regex.Pattern;
 
 /** The one place where text is quoted for bash. */
 public final class Shell {
+    public static final String DEFAULT_PATH = "/usr/bin:/bin";
+
     private static final Pattern IDENTIFIER = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
     private static final Set<String> OWNED_BY_BASH = Set.of(
             "_",
@@ -30,6 +34,11 @@ public final class Shell {
             "UID");
 
     private Shell() {}
+
+    /** The PATH of this process. */
+    public static String ownPath() {
+        return requireNonNullElse(System.getenv("PATH"), DEFAULT_PATH);
+    }
 
     /** One word that bash reads back as exactly this text. It holds no control characters, so it fits on a line. */
     public static String quote(String text) {

@@ -7,7 +7,9 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Owner;
+import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.StoredRun;
@@ -43,6 +45,9 @@ final class ActiveRun {
 
     /** Steps that have enough successes, and whose other tasks are to be stopped. */
     final Set<String> withStragglers = new LinkedHashSet<>();
+
+    /** Its attempts that have a price and have not ended. */
+    final Map<AttemptId, Attempt> priced = new HashMap<>();
 
     RunRecord record;
     long lastAttempt;
@@ -86,11 +91,19 @@ final class ActiveRun {
             return step.lanes.values().iterator().next();
         }
         var key = new StepQueue.LaneKey(
-                Shape.of(graph, task, owner()),
-                record.terms()
-                        .priorities()
-                        .getOrDefault(task.step(), graph.job(task).priority()));
+                Shape.of(id(), graph, task, owner()), record.terms().priority(task.step(), graph.job(task)));
         int serial = step.lanes.size();
         return step.lanes.computeIfAbsent(key, it -> new Lane(this, step, it.shape(), it.priority(), serial));
+    }
+
+    double cost(long now) {
+        return record.cost()
+                + priced.values().stream().mapToDouble(it -> it.cost(now)).sum();
+    }
+
+    /** Whether its budget keeps it off a pool. */
+    boolean cannotAfford(Pool pool, long now) {
+        Double budget = graph.plan().budget();
+        return budget != null && !pool.rental().prices().isEmpty() && cost(now) >= budget;
     }
 }

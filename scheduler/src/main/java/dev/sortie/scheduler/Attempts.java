@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.AttemptId;
+import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Failure;
+import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Pool;
@@ -60,11 +62,33 @@ final class Attempts {
                 ? pool.site()
                 : requireNonNull(capacity.load(pool.name(), seat.node()).node).site();
         var attempt = Attempt.offered(
-                new AttemptId(run.id(), ++run.lastAttempt), queue.take(lane), pool.name(), site, seat, now);
+                        new AttemptId(run.id(), ++run.lastAttempt), queue.take(lane), pool.name(), site, seat, now)
+                .at(price(lane.shape, pool, seat));
         put(run, attempt, now);
         outbox.change(new Change.PutAttempt(attempt));
         outbox.tell(Order.START, attempt);
         return attempt;
+    }
+
+    /** A task pays for the largest share that it takes of a node's CPUs, GPUs or memory. */
+    private double price(Shape shape, Pool pool, @Nullable Seat seat) {
+        if (pool.rental().prices().isEmpty()) {
+            return 0;
+        }
+        Node node = seat != null
+                ? requireNonNull(capacity.load(pool.name(), seat.node()).node)
+                : pool.nodes().stream().filter(shape::couldFit).findFirst().orElseThrow();
+        Resources asked = shape.resources();
+        double share = node.rules().oneTask() || pool.rental().singleUse().contains(node.name())
+                ? 1
+                : Math.max(
+                        asked.milliGpus()
+                                / (double) Resources.WHOLE_GPU
+                                / Math.max(1, node.gpus().size()),
+                        Math.max(
+                                asked.cpus() / Math.max(1.0, node.cpus()),
+                                node.memory() == 0 ? 0 : asked.memory() / (double) node.memory()));
+        return Math.min(1, share) * pool.rental().prices().getOrDefault(node.name(), 0.0);
     }
 
     void restore(ActiveRun run, Attempt attempt, long now) {
@@ -209,13 +233,25 @@ final class Attempts {
         } else {
             run.current.remove(attempt.task(), attempt.id());
         }
+        if (attempt.price() > 0) {
+            charge(run, attempt, now);
+        }
         Lane lane = run.lane(attempt.task());
         capacity.update(attempt, lane, now);
         if (attempt.phase().ended() && attempt.started()) {
-            // The node's clock gave both times, and may be set differently.
-            long millis = Math.min(attempt.endedAt() - attempt.startedAt(), now - attempt.offeredAt());
+            long millis = attempt.millis(now);
             long end = Math.min(attempt.endedAt(), now);
             outbox.use(run.owner(), attempt.pool(), Amount.of(lane.shape.resources()), end - millis, end);
+        }
+    }
+
+    private void charge(ActiveRun run, Attempt attempt, long now) {
+        if (attempt.phase().ended()) {
+            run.priced.remove(attempt.id());
+            run.record = run.record.costing(attempt.cost(now));
+            outbox.change(new Change.PutRun(run.record));
+        } else {
+            run.priced.put(attempt.id(), attempt);
         }
     }
 

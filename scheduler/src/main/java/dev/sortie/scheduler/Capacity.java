@@ -47,13 +47,19 @@ final class Capacity {
         }
         var listed = new HashMap<NodeLoad, Node>();
         next.forEach(pool -> pool.nodes().forEach(node -> listed.put(load(pool.name(), node.name()), node)));
-        indexes.values()
-                .forEach(index -> index.loads.values().forEach(load -> {
-                    if (!Objects.equals(load.node, listed.get(load))) {
-                        load.describe(listed.get(load));
-                        index.refile(load, true);
+        next.forEach(pool -> pool.rental().singleUse().forEach(node -> load(pool.name(), node).singleUse = true));
+        for (NodeIndex index : indexes.values()) {
+            for (NodeLoad load : List.copyOf(index.loads.values())) {
+                if (!Objects.equals(load.node, listed.get(load))) {
+                    load.describe(listed.get(load));
+                    index.refile(load, true);
+                    if (load.node == null && load.seats.isEmpty()) {
+                        index.loads.remove(load.name);
+                        silent.remove(load);
                     }
-                }));
+                }
+            }
+        }
         shares.total = next.stream()
                 .filter(it -> it.queue() == null)
                 .flatMap(it -> it.nodes().stream())
@@ -135,6 +141,7 @@ final class Capacity {
             return;
         }
         NodeLoad load = load(attempt.pool(), seat.node());
+        load.usedAt = Math.max(1, now);
         NodeLoad.SeatUse use = load.seats.get(seat.slot());
         if (!attempt.exited()) {
             if (use == null) {
@@ -178,7 +185,7 @@ final class Capacity {
     private static String tooSmall(Pool pool, Shape shape) {
         String named = "pool '" + pool.name() + "'";
         Pool.Queue queue = pool.queue();
-        if (pool.nodes().stream().anyMatch(shape::couldFit)) {
+        if (pool.possibleNodes().stream().anyMatch(shape::couldFit)) {
             return named + " "
                     + (queue == null
                             ? "gives a task one node"
@@ -186,7 +193,8 @@ final class Capacity {
                                     ? "allows at most " + Quantities.formatSeconds((double) queue.seconds())
                                     : "has " + Quantities.count(queue.nodes(), "node"));
         }
-        List<Node> permitted = pool.nodes().stream().filter(shape::permittedOn).toList();
+        List<Node> permitted =
+                pool.possibleNodes().stream().filter(shape::permittedOn).toList();
         Node largest = permitted.stream()
                 .max(Comparator.comparingInt((Node it) -> shape.usableGpus(it).size())
                         .thenComparingInt(it -> it.gpus().size())
@@ -201,7 +209,8 @@ final class Capacity {
                     + (shape.resources().milliGpus() == 0 ? "tasks without GPUs" : "tasks")
                     + (shape.owner().hasTeam() ? " of team " + shape.owner().team() : "");
         }
-        return "the largest node of " + named + (permitted.size() < pool.nodes().size() ? " that it may use" : "")
+        return "the largest node of " + named
+                + (permitted.size() < pool.possibleNodes().size() ? " that it may use" : "")
                 + " has " + largest.describe()
                 + (shape.visibleGpus() != null && largest.followsShell()
                         ? ", and CUDA_VISIBLE_DEVICES allows only " + shape.visibleGpus()

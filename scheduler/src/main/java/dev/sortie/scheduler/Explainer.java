@@ -98,11 +98,11 @@ public final class Explainer {
     }
 
     /** What stops a run's ready tasks that waiting alone will not cure. */
-    public List<String> problems(RunId id) {
+    public List<String> problems(RunId id, long now) {
         var problems = new LinkedHashSet<String>();
         queue.lanes().filter(lane -> lane.run.id().equals(id)).limit(100).forEach(lane -> {
             capacity.neverFits(lane.shape).ifPresent(why -> problems.add("step " + lane.step.name + " " + why));
-            waits.closedTo(lane.shape).ifPresent(problems::add);
+            waits.overBudget(lane, now).or(() -> waits.closedTo(lane.shape)).ifPresent(problems::add);
         });
         return List.copyOf(problems);
     }
@@ -125,7 +125,8 @@ public final class Explainer {
                         pool.nodes().stream()
                                 .map(node -> view(node, capacity.load(pool.name(), node.name())))
                                 .toList(),
-                        List.of()))
+                        List.of(),
+                        null))
                 .toList();
     }
 

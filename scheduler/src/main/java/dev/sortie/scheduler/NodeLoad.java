@@ -62,6 +62,10 @@ final class NodeLoad {
     @Nullable
     String unfit;
 
+    /** When an attempt last came or went, or 0. */
+    long usedAt;
+
+    boolean singleUse;
     long silentMillis;
     int cpus;
     long memory;
@@ -95,8 +99,12 @@ final class NodeLoad {
     /** Why nothing may start here, or null. */
     @Nullable
     String closed() {
-        String stated = node == null ? null : node.closed();
+        String stated = node == null ? null : node.closed() == null && spent() ? "it serves one task" : node.closed();
         return stated != null ? stated : silent != null ? silent : unfit;
+    }
+
+    boolean spent() {
+        return singleUse && usedAt > 0;
     }
 
     int milli(Gpu gpu) {

@@ -56,7 +56,7 @@ final class Placement {
         for (String name : lane.shape.pools()) {
             Pool pool = capacity.pool(name).orElse(null);
             if (pool != null && (wait == 0 || now - lane.readySince >= wait)) {
-                if (pool.paused() == null) {
+                if (pool.paused() == null && !lane.run.cannotAfford(pool, now)) {
                     open.add(pool);
                 }
                 wait += lane.shape.overflowMillis() > 0 && lane.shape.couldFit(pool) ? lane.shape.overflowMillis() : 0;

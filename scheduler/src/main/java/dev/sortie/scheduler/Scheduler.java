@@ -17,6 +17,7 @@ import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Policy;
 import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolLoad;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
@@ -68,13 +69,13 @@ public final class Scheduler {
     }
 
     /** Refuses a plan that names an unknown pool, or has a task that no node could ever hold. */
-    public void admit(TaskGraph graph, Owner owner) {
+    public void admit(RunId run, TaskGraph graph, Owner owner) {
         List<String> known = capacity.pools().stream().map(Pool::name).toList();
         var seen = new HashSet<Shape>();
         for (Step step : graph.plan().steps()) {
             boolean uniform = !step.listsTasks() && !step.job().resourcesVary();
             graph.tasks(step.name()).limit(uniform ? 1 : Long.MAX_VALUE).forEach(task -> {
-                Shape shape = Shape.of(graph, task, owner);
+                Shape shape = Shape.of(run, graph, task, owner);
                 if (!seen.add(shape)) {
                     return;
                 }
@@ -243,6 +244,16 @@ public final class Scheduler {
     /** The states of a run's tasks, while it has tasks or attempts left. */
     public Optional<Progress> progress(RunId id) {
         return Optional.ofNullable(runs.get(id)).map(run -> run.progress);
+    }
+
+    /** What a run's attempts have cost so far, while it has tasks or attempts left. */
+    public Optional<Double> cost(RunId id, long now) {
+        return Optional.ofNullable(runs.get(id)).map(run -> run.cost(now));
+    }
+
+    /** For each pool that rents nodes, or that has a node with attempts. */
+    public Map<String, PoolLoad> loads(long now) {
+        return new Wants(queue, capacity, attempts, placement).all(now);
     }
 
     /** The pools that unfinished runs may use. */

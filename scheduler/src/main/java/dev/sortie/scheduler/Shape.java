@@ -3,6 +3,7 @@ package dev.sortie.scheduler;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Resources;
+import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.TaskGraph;
@@ -18,14 +19,16 @@ import org.jspecify.annotations.Nullable;
  * All that decides where a task fits. When one task of a shape does not fit, none does.
  *
  * @param visibleGpus the GPUs that the submitting shell could see, or null for all
+ * @param budgeted its run, if that has a budget
  */
 record Shape(
         Resources resources,
         List<String> pools,
         long overflowMillis,
         Owner owner,
-        @Nullable List<String> visibleGpus) {
-    static Shape of(TaskGraph graph, TaskId task, Owner owner) {
+        @Nullable List<String> visibleGpus,
+        @Nullable RunId budgeted) {
+    static Shape of(RunId run, TaskGraph graph, TaskId task, Owner owner) {
         Job job = graph.job(task);
         Resources resources =
                 job.resources(job.resourcesVary() ? graph.task(task).params() : Map.of());
@@ -35,7 +38,8 @@ record Shape(
                 job.pools(),
                 graph.step(task.step()).overflowSeconds() * 1000,
                 owner,
-                visible == null || resources.milliGpus() == 0 ? null : Gpu.entries(visible));
+                visible == null || resources.milliGpus() == 0 ? null : Gpu.entries(visible),
+                graph.plan().budget() == null ? null : run);
     }
 
     /** The GPUs of a node that a task of this shape may be given. */
@@ -54,7 +58,7 @@ record Shape(
         Pool.Queue queue = requireNonNullElse(pool.queue(), new Pool.Queue(0, 0, 1));
         return (queue.nodes() == 0 || resources.nodes() <= queue.nodes())
                 && (queue.seconds() == 0 || resources.seconds() <= queue.seconds())
-                && pool.nodes().stream().anyMatch(this::couldFit);
+                && pool.possibleNodes().stream().anyMatch(this::couldFit);
     }
 
     /** Whether its part of one node would fit if the node were empty. */

@@ -97,6 +97,22 @@ final class Shares {
                 .map(it -> "team " + name + " has a quota of " + it);
     }
 
+    /** How many more tasks of a shape its team's quotas allow on a pool, beside an amount that it is yet to get. */
+    long room(Shape shape, String pool, Amount promised) {
+        String name = shape.owner().team();
+        Policy.Team team = policy.team(name);
+        Amount each = Amount.of(shape.resources());
+        return Math.min(
+                team.quota().room(claimed.getOrDefault(name, Amount.NONE).plus(promised), each),
+                team.poolQuotas()
+                        .getOrDefault(pool, Amount.UNLIMITED)
+                        .room(
+                                claimedOnPool
+                                        .getOrDefault(new OnPool(name, pool), Amount.NONE)
+                                        .plus(promised),
+                                each));
+    }
+
     private double dominant(@Nullable Account account, long now) {
         if (account == null) {
             return 0;

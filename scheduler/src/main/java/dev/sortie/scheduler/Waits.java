@@ -41,6 +41,14 @@ final class Waits {
         if (never.isPresent()) {
             return ready(task, Code.NO_FIT, never.get(), "change the config, or cancel the run");
         }
+        Optional<String> spent = overBudget(lane, now);
+        if (spent.isPresent()) {
+            return ready(
+                    task,
+                    Code.BUDGET,
+                    "can't start: " + spent.get(),
+                    "cancel the run, and run it again with a larger --budget; what is cached is not repeated");
+        }
         Optional<String> closed = closedTo(shape);
         if (closed.isPresent()) {
             boolean paused = shape.pools().stream()
@@ -77,6 +85,32 @@ final class Waits {
                 ahead + 1);
     }
 
+    /** Says so if a lane's run has spent its budget, and has no free pool to go on with. */
+    Optional<String> overBudget(Lane lane, long now) {
+        List<Pool> pools = lane.shape.pools().stream()
+                .flatMap(it -> capacity.pool(it).stream())
+                .filter(lane.shape::couldFit)
+                .toList();
+        return !pools.isEmpty() && pools.stream().allMatch(it -> lane.run.cannotAfford(it, now))
+                ? Optional.of(spent(lane.run, now))
+                : Optional.empty();
+    }
+
+    private static String spent(ActiveRun run, long now) {
+        return "the run has spent " + Quantities.formatMoney(run.cost(now)) + " of its budget of "
+                + Quantities.formatMoney(requireNonNull(run.graph.plan().budget()));
+    }
+
+    /** The pools that a lane may not use for now, each with its reason. */
+    private String barred(Lane lane, long now) {
+        return lane.shape.pools().stream()
+                .flatMap(it -> capacity.pool(it).stream())
+                .filter(it -> it.paused() != null || lane.run.cannotAfford(it, now))
+                .map(it -> "; pool '" + it.name() + "' is not used, as "
+                        + (it.paused() != null ? it.paused() : spent(lane.run, now)))
+                .collect(Collectors.joining());
+    }
+
     /** Why none of the nodes that could hold a shape can start anything, if that is so. */
     Optional<String> closedTo(Shape shape) {
         var reasons = new LinkedHashSet<String>();
@@ -87,6 +121,10 @@ final class Waits {
                 reasons.add(pool.paused());
                 continue;
             }
+            if (!Wants.sizes(shape, pool).isEmpty()) {
+                return Optional.empty();
+            }
+            pool.rental().sizes().stream().filter(shape::couldFit).forEach(it -> reasons.add(unrentable(pool, it)));
             for (Node node : pool.nodes()) {
                 String closed = capacity.load(pool.name(), node.name()).closed();
                 if (shape.couldFit(node)) {
@@ -132,7 +170,16 @@ final class Waits {
                         "with a 'time' that ends before that task can start, it would run meanwhile");
             }
         }
+        for (Pool pool : open) {
+            if (!Wants.sizes(shape, pool).isEmpty()) {
+                return new Cause(
+                        Code.RENTING,
+                        "pool '" + pool.name() + "' is renting a machine",
+                        "it starts once that has booted; 'sortie pools' shows how far it is");
+            }
+        }
         String shortage = shortage(shape, open)
+                + barred(lane, now)
                 + (open.size() < shape.pools().size() && shape.overflowMillis() > 0
                         ? "; it goes to the next pool after "
                                 + Quantities.formatSeconds(shape.overflowMillis() / 1000.0)
@@ -183,11 +230,20 @@ final class Waits {
         return pools.stream()
                 .flatMap(pool -> pool.queue() != null
                         ? Stream.of("pool '" + pool.name() + "' holds as many waiting tasks as it may")
-                        : capacity.loads(pool.name()).stream()
-                                .filter(it -> it.node != null && shape.couldFit(it.node))
-                                .map(it -> free(it, shape)))
+                        : Stream.concat(
+                                pool.rental().sizes().stream()
+                                        .filter(shape::couldFit)
+                                        .map(it -> unrentable(pool, it))
+                                        .distinct(),
+                                capacity.loads(pool.name()).stream()
+                                        .filter(it -> it.node != null && shape.couldFit(it.node))
+                                        .map(it -> free(it, shape))))
                 .limit(NAMED)
                 .collect(Collectors.joining(", and "));
+    }
+
+    private static String unrentable(Pool pool, Node size) {
+        return "pool '" + pool.name() + "' rents no more: " + size.closed();
     }
 
     private static String free(NodeLoad load, Shape shape) {

@@ -156,7 +156,8 @@ final class Plans {
                         .filter(it -> it.name().equals("data"))
                         .collect(Collectors.toMap(it -> "files:data", it -> new Hash("d".repeat(64)))),
                 Map.of(),
-                true));
+                true,
+                null));
     }
 
     static RunRecord record(int sequence, Terms terms) {

@@ -31,9 +31,12 @@ abstract class Rig {
     }
 
     RunId submit(Terms terms, Plans.Builder... steps) {
+        return submit(terms, Plans.graph(steps));
+    }
+
+    RunId submit(Terms terms, TaskGraph graph) {
         RunRecord record = Plans.record(++runs, terms);
-        TaskGraph graph = Plans.graph(steps);
-        scheduler.admit(graph, terms.owner());
+        scheduler.admit(record.id(), graph, terms.owner());
         scheduler.submit(record, graph, now);
         return record.id();
     }

@@ -257,7 +257,7 @@ final class Simulation {
                 graphs.size() + 1,
                 Plans.of(pick(List.of("red", "blue")), pick(List.of("a", "b"))).waitingFor(after));
         graphs.put(record.id(), graph);
-        scheduler.admit(graph, record.terms().owner());
+        scheduler.admit(record.id(), graph, record.terms().owner());
         scheduler.submit(record, graph, now);
     }
 

@@ -3,6 +3,7 @@ package dev.sortie.spec;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Disk;
+import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.plan.Plan;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns an experiment file into a plan, refusing all that would go wrong later with the file and line. */
 public final class ExperimentReader {
-    static final List<String> KEYS = List.of("name", "pool", "defaults", "steps");
+    static final List<String> KEYS = List.of("name", "pool", "budget", "defaults", "steps");
     private static final int MAX_STEPS = 1000;
     private static final int MAX_NAME = 100;
 
@@ -98,7 +99,8 @@ public final class ExperimentReader {
                 origin,
                 Map.of(),
                 Map.of(),
-                options.reuse());
+                options.reuse(),
+                root.parse("budget", Quantities::money).orElse(null));
         TaskGraph graph = root.at("steps").locate(() -> new TaskGraph(plan));
         plan.steps().forEach(step -> root.mapping("steps").at(step.name()).check(() -> PlanCheck.check(graph, step)));
         return new Experiment(id, plan);

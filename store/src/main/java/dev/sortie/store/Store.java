@@ -22,7 +22,8 @@ public record Store(
         RunFiles files,
         AccountStore accounts,
         Grants grants,
-        UsageStore usage) {
+        UsageStore usage,
+        MachineStore machines) {
 
     /** Brings the schema up to date and takes the store into use, until the places are closed. For the leader only. */
     public static Store open(Places places) throws IOException, SQLException {
@@ -45,6 +46,7 @@ public record Store(
                 new RunFiles(places.runs(), places.bucket(), database),
                 new AccountStore(database),
                 new Grants(database),
-                new UsageStore(database));
+                new UsageStore(database),
+                new MachineStore(database));
     }
 }

@@ -33,7 +33,8 @@ import org.jspecify.annotations.Nullable;
 /** Copies any table of either database to and from JSON Lines: a line of columns, and then an array per row. */
 final class Tables {
     /** These describe one installation. A copy that had them would clean up the original's folders on the nodes. */
-    private static final Set<String> LEFT_OUT = Set.of("sortie_migrations", "leadership", "settings", "sites");
+    private static final Set<String> LEFT_OUT =
+            Set.of("sortie_migrations", "leadership", "settings", "sites", "machines");
 
     private static final int ROWS_AT_ONCE = 1000;
 

@@ -174,6 +174,10 @@ public final class Images {
         return credentials.all();
     }
 
+    public void close() {
+        workers.shutdownNow();
+    }
+
     String run(String script) throws IOException {
         return shells.run(preamble.get() + script);
     }

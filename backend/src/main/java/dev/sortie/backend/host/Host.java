@@ -26,6 +26,7 @@ import dev.sortie.backend.ssh.Site;
 import dev.sortie.backend.ssh.SshTransport;
 import dev.sortie.files.Home;
 import dev.sortie.model.RunId;
+import dev.sortie.model.Shell;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.config.HostConfig;
@@ -124,7 +125,7 @@ public final class Host implements Venue {
 
     /** The PATH of a login. */
     public String path() {
-        return environment.getOrDefault("PATH", "/usr/bin:/bin");
+        return environment.getOrDefault("PATH", Shell.DEFAULT_PATH);
     }
 
     public HostConfig config() {
@@ -145,7 +146,7 @@ public final class Host implements Venue {
         boolean due = now
                 || reconfigured
                 || System.nanoTime() - lookedAt >= (closed().isPresent() ? LOOK_AGAIN_NANOS : LOOK_NANOS);
-        if (due && (looking.isDone() || now)) {
+        if (due && (looking.isDone() || now) && !looker.isShutdown()) {
             looking = CompletableFuture.runAsync(this::lookNow, looker);
         }
         return looking;
@@ -210,9 +211,7 @@ public final class Host implements Venue {
     public Backend backend(String site, Consumer<List<Observation>> reports) {
         Site folder = runnerFolder(site);
         RunnerLink link = config.login() == null
-                ? new LocalLink(
-                        Path.of(ownFolder()),
-                        Map.of("PATH", requireNonNullElse(System.getenv("PATH"), "/usr/bin:/bin")))
+                ? new LocalLink(Path.of(ownFolder()), Map.of("PATH", Shell.ownPath()))
                 : new RemoteLink(folder);
         return new RunnerNode(settings(), link, workspaces(folder), this, reports);
     }
@@ -321,6 +320,13 @@ public final class Host implements Venue {
 
     /** Ends the sessions that nothing uses. */
     public void rest() {
+        shells.close();
+    }
+
+    /** For a machine that is gone. */
+    public synchronized void discard() {
+        looker.shutdown();
+        images.close();
         shells.close();
     }
 

@@ -80,6 +80,9 @@ public final class Summary {
     }
 
     private void troubles(RunView run, Consumer<String> say, boolean withLogs) {
+        if (run.cost() != null) {
+            say.accept("Estimated cost: " + Quantities.formatMoney(run.cost()) + (run.budget() == null ? "" : " of a budget of " + Quantities.formatMoney(run.budget())));
+        }
         if (run.undelivered() > 0) {
             say.accept("Not delivered yet: the outputs of " + Quantities.count(run.undelivered(), "task"));
         }

@@ -6,8 +6,18 @@ import org.jspecify.annotations.Nullable;
 
 /** A pool's capacity and use. {@code queued} counts ready tasks that may run here. */
 public record PoolView(
-        String name, String type, long queued, @Nullable String paused, List<NodeView> nodes, List<JobView> jobs) {
-    /** A job of a batch pool, with the scheduler's reason if it waits, and its running tasks as {@code RUN/TASK}. */
+        String name,
+        String type,
+        long queued,
+        @Nullable String paused,
+        List<NodeView> nodes,
+        List<JobView> jobs,
+        @Nullable Cost cost) {
+    /** What a pool's machines are estimated to have cost so far, and what those that exist cost per hour. */
+    public record Cost(
+            double total, double perHour, @Nullable Double budget) {}
+
+    /** A job of a batch, Kubernetes or ECS pool, with the scheduler's reason if it waits, and its running tasks as {@code RUN/TASK}. */
     public record JobView(
             @Nullable String id,
             String name,
@@ -52,11 +62,16 @@ public record PoolView(
                                 it.node(),
                                 it.slots(),
                                 it.holders().stream().map(shown).toList()))
-                        .toList());
+                        .toList(),
+                cost);
     }
 
     public PoolView withJobs(List<JobView> all) {
-        return new PoolView(name, type, queued, paused, nodes, all);
+        return new PoolView(name, type, queued, paused, nodes, all, cost);
+    }
+
+    public PoolView withCost(@Nullable Cost estimate) {
+        return new PoolView(name, type, queued, paused, nodes, jobs, estimate);
     }
 
     /** A node. {@code closed} says why it gets no work, if so. */

@@ -30,6 +30,10 @@ public record Reason(
         /** Another team or user has the next turn. */
         SHARE,
         QUOTA,
+        /** Its run has spent its budget. */
+        BUDGET,
+        /** A node is being rented for it. */
+        RENTING,
         /** A node is kept free, for this task or for another. */
         RESERVATION,
         /** Every node that could hold it is closed. */
@@ -38,7 +42,7 @@ public record Reason(
         NO_FIT,
         PAUSED,
         NODE_SILENT,
-        /** It waits for a job of a batch scheduler. */
+        /** It waits in the queue of a batch scheduler, Kubernetes or ECS. */
         BATCH_QUEUE,
         STARTING,
         RUNNING,

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param undelivered tasks whose outputs have not reached the user's folders
  * @param problems what holds the run or its delivery up
  * @param activities the slow things that are being done for it, such as pulling an image
+ * @param cost its tasks' estimated share of what their nodes cost; null if nothing
+ * @param warnings what its user should know of its pools
  * @param commits the commit of each git input
  * @param conflicts outputs that were put beside a file, because the file was edited since submission
  */
@@ -36,7 +38,10 @@ public record RunView(
         List<String> problems,
         List<String> conflicts,
         List<String> activities,
-        Map<String, String> commits) {
+        Map<String, String> commits,
+        @Nullable Double cost,
+        @Nullable Double budget,
+        List<String> warnings) {
 
     /** One step of a run. */
     public record StepView(String name, Counts counts) {}

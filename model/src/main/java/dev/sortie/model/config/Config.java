@@ -50,10 +50,16 @@ public record Config(
     }
 
     /**
-     * A pool of this machine, of SSH hosts, or of a cluster, whose one host is its login node.
+     * A pool of this machine, of SSH hosts, of a cluster, whose one host is its login node, or of a cloud, whose hosts
+     * are its fixed ones.
      *
      * @param imported whether it was made for another tool's file, rather than written in the config
      */
     public record PoolConfig(
-            String type, List<HostConfig> hosts, @Nullable BatchConfig batch, boolean imported, Duration lostAfter) {}
+            String type,
+            List<HostConfig> hosts,
+            @Nullable BatchConfig batch,
+            @Nullable CloudConfig cloud,
+            boolean imported,
+            Duration lostAfter) {}
 }

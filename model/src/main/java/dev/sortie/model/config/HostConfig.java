@@ -39,23 +39,28 @@ public record HostConfig(
         Login own = logins.get(user);
         return own == null
                 ? Optional.of(this).filter(it -> logins.isEmpty() || user.equals(Owner.SERVERS_OWN))
-                : Optional.of(new HostConfig(
-                        name,
-                        own,
-                        cpus,
-                        memory,
-                        gpus,
-                        gpuType,
-                        workDir,
-                        grace,
-                        drain,
-                        pinCpus,
-                        sharedFs,
-                        cacheLimit,
-                        minFreeDisk,
-                        containers,
-                        rules,
-                        Map.of()));
+                : Optional.of(at(name, own));
+    }
+
+    /** The same settings for another machine. */
+    public HostConfig at(String otherName, Login otherLogin) {
+        return new HostConfig(
+                otherName,
+                otherLogin,
+                cpus,
+                memory,
+                gpus,
+                gpuType,
+                workDir,
+                grace,
+                drain,
+                pinCpus,
+                sharedFs,
+                cacheLimit,
+                minFreeDisk,
+                containers,
+                rules,
+                Map.of());
     }
 
     /**

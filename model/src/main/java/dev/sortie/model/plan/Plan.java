@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An experiment as the server takes it.
@@ -15,6 +16,7 @@ import java.util.stream.Collectors;
  * @param trees the snapshot: hashes of stored {@link Tree}s, under the keys of {@link TreeKeys}
  * @param commits the commit that each git input was taken at, by its address
  * @param reuse whether earlier results may stand in for tasks
+ * @param budget the cost at which nothing more starts on pools that have prices
  */
 public record Plan(
         String name,
@@ -22,7 +24,8 @@ public record Plan(
         Origin origin,
         Map<String, Hash> trees,
         Map<String, String> commits,
-        boolean reuse) {
+        boolean reuse,
+        @Nullable Double budget) {
     public Plan {
         steps = List.copyOf(steps);
         trees = Collections.unmodifiableMap(new TreeMap<>(trees));
@@ -38,7 +41,7 @@ public record Plan(
     }
 
     public Plan withSnapshot(Map<String, Hash> snapshot, Map<String, String> takenAt) {
-        return new Plan(name, steps, origin, snapshot, takenAt, reuse);
+        return new Plan(name, steps, origin, snapshot, takenAt, reuse, budget);
     }
 
     /** The names of all its secrets. */
@@ -48,5 +51,9 @@ public record Plan(
                 .flatMap(job -> job.secrets().stream())
                 .distinct()
                 .toList();
+    }
+
+    public Plan withBudget(double limit) {
+        return new Plan(name, steps, origin, trees, commits, reuse, limit);
     }
 }

@@ -32,4 +32,19 @@ public record Amount(long cpus, long milliGpus, long memory) {
         }
         return held.cpus + more.cpus > cpus ? Optional.of(Quantities.count(cpus, "CPU")) : Optional.empty();
     }
+
+    /** How many of something fit within this limit, beside what is held. */
+    public long room(Amount held, Amount each) {
+        return Math.max(
+                0,
+                Math.min(
+                        fits(cpus - held.cpus, each.cpus),
+                        Math.min(
+                                fits(milliGpus - held.milliGpus, each.milliGpus),
+                                fits(memory - held.memory, each.memory))));
+    }
+
+    private static long fits(long free, long each) {
+        return each == 0 ? ANY : free / each;
+    }
 }

@@ -1,6 +1,9 @@
 package dev.sortie.model.state;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,8 +22,8 @@ public record Pool(
         List<Node> nodes,
         @Nullable Queue queue,
         long lostAfterMillis,
-        @Nullable String paused) {
-
+        @Nullable String paused,
+        Rental rental) {
     /**
      * What a pool that places work itself takes. A limit of 0 is none.
      *
@@ -30,11 +33,40 @@ public record Pool(
      */
     public record Queue(int offers, long seconds, int nodes) {}
 
+    /**
+     * What a pool that is paid for has, beside its nodes.
+     *
+     * @param sizes the nodes that it could rent. One is closed while no more of it will come
+     * @param prices per hour, by the name of a node or size
+     * @param singleUse the nodes that serve one attempt
+     */
+    public record Rental(List<Node> sizes, Map<String, Double> prices, Set<String> singleUse) {
+        public static final Rental NONE = new Rental(List.of(), Map.of(), Set.of());
+    }
+
     public Pool {
         nodes = List.copyOf(nodes);
     }
 
+    public Pool(
+            String name,
+            String type,
+            String site,
+            List<Node> nodes,
+            @Nullable Queue queue,
+            long lostAfterMillis,
+            @Nullable String paused) {
+        this(name, type, site, nodes, queue, lostAfterMillis, paused, Rental.NONE);
+    }
+
+    /** The nodes that it has, and those that it could rent. */
+    public List<Node> possibleNodes() {
+        return rental.sizes().isEmpty()
+                ? nodes
+                : Stream.concat(nodes.stream(), rental.sizes().stream()).toList();
+    }
+
     public Pool pausedBy(@Nullable String reason) {
-        return new Pool(name, type, site, nodes, queue, lostAfterMillis, reason);
+        return new Pool(name, type, site, nodes, queue, lostAfterMillis, reason, rental);
     }
 }

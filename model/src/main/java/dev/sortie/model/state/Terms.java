@@ -1,6 +1,7 @@
 package dev.sortie.model.state;
 
 import dev.sortie.model.RunId;
+import dev.sortie.model.plan.Job;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -36,5 +37,9 @@ public record Terms(
         var next = new HashMap<>(priorities);
         steps.forEach(step -> next.put(step, priority));
         return new Terms(owner, teams, remote, after, next);
+    }
+
+    public int priority(String step, Job job) {
+        return priorities.getOrDefault(step, job.priority());
     }
 }

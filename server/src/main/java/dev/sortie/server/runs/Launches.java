@@ -69,8 +69,7 @@ public final class Launches {
                 ? new Launch.Standing(
                         run.id().text(),
                         1,
-                        terms.priorities()
-                                .getOrDefault(task.id().step(), task.job().priority()))
+                        terms.priority(task.id().step(), task.job()))
                 : new Launch.Standing(
                         terms.owner().team(),
                         Optional.ofNullable(teams.get(terms.owner().team()))

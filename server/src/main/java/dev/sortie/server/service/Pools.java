@@ -1,5 +1,11 @@
 package dev.sortie.server.service;
 
+import java.util.ArrayList;
+import dev.sortie.model.state.Attempt;
+import java.util.LinkedHashSet;
+import dev.sortie.model.plan.Plan;
+import java.util.stream.Stream;
+
 import dev.sortie.backend.batch.BatchPool;
 import dev.sortie.backend.ssh.Logins;
 import dev.sortie.model.SortieException;
@@ -54,6 +60,34 @@ public final class Pools {
         inUse.forEach(pool -> backends.look(pool, false));
         backends.restAllBut(inUse);
         publish();
+        if (!backends.clouds().isEmpty()) {
+            backends.clouds().steer(
+                loop.read((scheduler, now) -> scheduler.loads(now)),
+                loop.read((scheduler, now) -> scheduler.liveAttempts().stream().map(Attempt::pool).collect(Collectors.toSet())));
+        }
+    }
+
+    boolean busy() {
+        return backends.clouds().busy();
+    }
+
+    /** Refuses a plan that one of its cloud pools could not run, and returns their warnings. */
+    private List<String> admit(Plan plan) {
+        var warnings = new LinkedHashSet<String>();
+        for (Step step : plan.steps()) {
+            for (Job job : step.jobs()) {
+                job.pools().forEach(pool -> backends.clouds().get(pool).ifPresent(it -> warnings.addAll(it.admit(step.name(), job))));
+            }
+        }
+        return List.copyOf(warnings);
+    }
+
+    List<String> warnings(Plan plan) {
+        try {
+            return backends.clouds().isEmpty() ? List.of() : admit(plan);
+        } catch (SortieException sinceReconfigured) {
+            return List.of(sinceReconfigured.getMessage());
+        }
     }
 
     public void requireGoodConfig() {
@@ -92,7 +126,7 @@ public final class Pools {
         }
         await(run.plan().pools().stream()
                 .flatMap(pool -> backends.look(pool, false).stream())
-                .toList());
+                .toList()); admit(run.plan());
     }
 
     public List<PoolView> views(Caller caller) {
@@ -107,13 +141,13 @@ public final class Pools {
                 .collect(Collectors.toMap(
                         it -> it.id().text(), it -> it.terms().owner().team())));
         await(shown.stream().flatMap(pool -> backends.look(pool, true).stream()).toList());
-        return loop.read((scheduler, now) -> scheduler.explainer().pools()).stream()
+        Stream<PoolView> stranded = backends.clouds().stranded().entrySet().stream().map(it -> new PoolView(it.getKey(), "removed", 0, it.getValue(), List.of(), List.of(), null));
+ return Stream.concat(loop.read((scheduler, now) -> scheduler.explainer().pools()).stream()
                 .filter(it -> shown.contains(it.name()))
                 .map(view -> backends.cluster(view.name())
-                        .map(it -> view.withJobs(it.jobs()))
+                        .map(it -> view.withJobs(it.jobs())).or(() -> backends.clouds().get(view.name()).map(it -> it.view(view)))
                         .orElse(view))
-                .map(view -> view.withHolders(hidingOthers(caller, teams)))
-                .toList();
+                .map(view -> view.withHolders(hidingOthers(caller, teams))), stranded).toList();
     }
 
     private static UnaryOperator<String> hidingOthers(Caller caller, Map<String, String> teams) {
@@ -131,14 +165,11 @@ public final class Pools {
         }
         ExecutorService checkers = Executors.newFixedThreadPool(16, Threads.named("check"));
         try {
-            return Threads.all(
-                            checkers,
-                            backends.hosts(pool).stream()
-                                    .<Callable<List<Check>>>map(host -> () -> backends.cluster(pool)
-                                            .map(BatchPool::check)
-                                            .orElseGet(host::check))
-                                    .toList())
-                    .stream()
+            var jobs = new ArrayList<Callable<List<Check>>>();
+            publish();
+            backends.clouds().get(pool).ifPresent(it -> jobs.add(it::check));
+            backends.hosts(pool).forEach(host -> jobs.add(() -> backends.cluster(pool).map(BatchPool::check).orElseGet(host::check)));
+            return Threads.all(checkers, jobs).stream()
                     .flatMap(List::stream)
                     .toList();
         } finally {

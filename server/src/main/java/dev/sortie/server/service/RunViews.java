@@ -25,13 +25,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Shows runs, and waits for them. */
 public final class RunViews {
-    private record Live(Map<String, Counts> counts, List<String> problems) {}
+    private record Live(Map<String, Counts> counts, List<String> problems, double cost) {}
 
     private final Store store;
     private final Loop loop;
     private final Catalog catalog;
     private final Deliverer deliverer;
-    private final Pulse pulse;
+    private final Pulse pulse; private final Pools pools;
     private final Function<RunId, List<String>> activities;
 
     public RunViews(
@@ -40,8 +40,7 @@ public final class RunViews {
             Catalog catalog,
             Deliverer deliverer,
             Pulse pulse,
-            Function<RunId, List<String>> activities) {
-        this.activities = activities;
+            Function<RunId, List<String>> activities, Pools pools) { this.pools = pools; this.activities = activities;
         this.store = store;
         this.loop = loop;
         this.catalog = catalog;
@@ -89,7 +88,7 @@ public final class RunViews {
     public RunView view(RunId id) {
         Optional<Live> live = loop.read((scheduler, now) -> scheduler
                 .progress(id)
-                .map(it -> new Live(it.counts(), scheduler.explainer().problems(id))));
+                .map(it -> new Live(it.counts(), scheduler.explainer().problems(id, now), scheduler.cost(id, now).orElse(0.0))));
         RunRecord record = store.runs().require(id);
         Plan plan = catalog.get(record).plan();
         Origin origin = plan.origin();
@@ -103,7 +102,8 @@ public final class RunViews {
         Optional<String> stuck = deliverer.problem(id).filter(it -> !delivered);
         stuck.ifPresent(why -> problems.add("results can't be delivered (" + why
                 + "); this is tried again, and 'sortie pull " + id + " --out DIR' fetches them elsewhere"));
-        return new RunView(
+        double cost = live.map(Live::cost).orElse(record.cost());
+ return new RunView(
                 id,
                 record.name(),
                 record.terms().owner().team(),
@@ -123,7 +123,7 @@ public final class RunViews {
                 List.copyOf(problems),
                 store.deliveries().conflicts(id),
                 activities.apply(id),
-                plan.commits());
+                plan.commits(), cost > 0 ? cost : null, plan.budget(), record.state() == RunState.RUNNING ? pools.warnings(plan) : List.of());
     }
 
     private static @Nullable Instant ended(RunRecord run) {

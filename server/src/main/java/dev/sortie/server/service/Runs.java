@@ -1,5 +1,7 @@
 package dev.sortie.server.service;
 
+import dev.sortie.model.Shell;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Hash;
@@ -141,7 +143,7 @@ public final class Runs {
         Run run = catalog.get(record);
         pools.prepareFor(run);
         loop.change(run, (scheduler, now) -> {
-            scheduler.admit(run.graph(), run.terms().owner());
+            scheduler.admit(run.id(), run.graph(), run.terms().owner());
             if (scheduler.progress(id).isEmpty()) {
                 // Read here, since only now is it certain that the run has left the loop and its record is final.
                 scheduler.restore(store.runs().load(store.runs().require(id), run.graph()), now);
@@ -212,7 +214,7 @@ public final class Runs {
     private Map<String, String> environment(Submission submission, Terms terms) {
         var environment = new HashMap<>(
                 terms.remote()
-                        ? Map.of("PATH", requireNonNullElse(System.getenv("PATH"), "/usr/bin:/bin"))
+                        ? Map.of("PATH", Shell.ownPath())
                         : submission.environment());
         Map<String, Secret> teams = Optional.ofNullable(
                         config.get().teams().get(terms.owner().team()))
@@ -267,7 +269,7 @@ public final class Runs {
             }
         }
         loop.read((scheduler, now) -> {
-            scheduler.admit(run.graph(), run.terms().owner());
+            scheduler.admit(run.id(), run.graph(), run.terms().owner());
             return run;
         });
         return run;

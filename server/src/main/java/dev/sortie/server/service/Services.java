@@ -1,5 +1,8 @@
 package dev.sortie.server.service;
 
+import dev.sortie.server.loop.CloudPools;
+import dev.sortie.cloud.Clouds;
+
 import dev.sortie.backend.container.Credentials;
 import dev.sortie.backend.host.Host;
 import dev.sortie.backend.ssh.Logins;
@@ -55,13 +58,11 @@ public record Services(
     public static Services start(Home home, LiveConfig config, Store store, Uploads uploads) throws IOException {
         var catalog = new Catalog(store);
         var logins = new Logins(home.root().resolve("ssh"));
-        // A lambda, so that the cloud's classes load only if it is ever called.
+        // Lambdas, so that the cloud's classes load only if they are ever called.
         var credentials = new Credentials(config, account -> Ecr.pass(account));
-        var backends = new Backends(
-                store,
-                config,
-                new Host.Shared(store.nodeHome(), store.id(), Home.thisHost(), credentials, logins::transport),
-                new ImportedPools(home));
+        var shared = new Host.Shared(store.nodeHome(), store.id(), Home.thisHost(), credentials, logins::transport);
+        var clouds = new CloudPools(config, shared, store.machines(), (settings, context) -> Clouds.open(settings, context));
+        var backends = new Backends(store, config, shared, new ImportedPools(home), clouds);
         var storages = new Storages(config, logins);
         var cache = new Cache(store, backends);
         var pulse = new Pulse();
@@ -97,8 +98,7 @@ public record Services(
                         catalog,
                         deliverer,
                         pulse,
-                        run -> Stream.concat(backends.activities(run).stream(), storages.activities(run).stream())
-                                .toList()),
+                        run -> Stream.concat(backends.activities(run).stream(), storages.activities(run).stream()).toList(), pools),
                 tasks,
                 new TaskLogs(tasks, store, accounts),
                 new Reasons(loop, states, tasks, store, cache, backends),
@@ -112,7 +112,7 @@ public record Services(
     }
 
     public boolean idle() {
-        return loop.read((scheduler, now) -> scheduler.idle()) && loop.trouble().isEmpty() && !deliverer.busy();
+        return loop.read((scheduler, now) -> scheduler.idle()) && loop.trouble().isEmpty() && !deliverer.busy() && !pools.busy();
     }
 
     @Override

@@ -120,8 +120,7 @@ public final class Reasons {
         if (reason.code() == Code.BATCH_QUEUE) {
             String why = store.runs().attempts(run.id(), task).stream()
                     .reduce((earlier, later) -> later)
-                    .flatMap(it -> backends.cluster(it.pool()))
-                    .map(it -> ": " + it.whyWaiting(run.graph().task(task).resources()))
+                    .flatMap(attempt -> backends.cluster(attempt.pool()).map(it -> it.whyWaiting(run.graph().task(task).resources())).or(() -> backends.clouds().get(attempt.pool()).flatMap(it -> it.whyWaiting(attempt)))).map(it -> ": " + it)
                     .orElse("");
             return new Reason(
                     task,
@@ -129,7 +128,7 @@ public final class Reasons {
                     reason.state(),
                     reason.code(),
                     reason.reason() + why,
-                    "it starts when a job has a free slot; 'sortie pools' lists the jobs");
+                    "it starts when the pool has room for it; 'sortie pools' lists the jobs");
         }
         String doing = reason.code() == Code.STARTING ? String.join("; ", backends.activities(run.id())) : "";
         return doing.isEmpty()

@@ -118,3 +118,12 @@ CREATE TABLE usage (
     serial         BIGINT NOT NULL,
     PRIMARY KEY (hour, team, submitter, pool)
 );
+
+-- Rented machines. One that is confirmed gone keeps its cost, and has no record.
+CREATE TABLE machines (
+    pool   ${key} NOT NULL,
+    name   ${key} NOT NULL,
+    cost   DOUBLE PRECISION NOT NULL,
+    record TEXT,
+    PRIMARY KEY (pool, name)
+);

@@ -1,4 +1,4 @@
-package dev.sortie.cloud;
+package dev.sortie.cloud.aws;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -12,10 +12,10 @@ import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
 import software.amazon.awssdk.regions.Region;
 
 /** Points an AWS client at an account. */
-final class AwsClients {
+public final class AwsClients {
     private AwsClients() {}
 
-    static <B extends AwsClientBuilder<B, ?>> B configure(B builder, Aws account) {
+    public static <B extends AwsClientBuilder<B, ?>> B configure(B builder, Aws account) {
         builder.region(Region.of(requireNonNullElse(account.region(), "us-east-1")));
         if (account.endpoint() != null) {
             builder.endpointOverride(URI.create(account.endpoint()));

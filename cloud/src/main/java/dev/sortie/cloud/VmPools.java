@@ -1,0 +1,15 @@
+package dev.sortie.cloud;
+
+import dev.sortie.backend.host.CloudPool;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.SortieException;
+
+/** Opens the pools that rent machines. */
+final class VmPools {
+    private VmPools() {}
+
+    @SuppressWarnings("DoNotCallSuggester")
+    static CloudPool open(Config.PoolConfig settings, CloudPool.Context context) {
+        throw SortieException.badInput("pool '" + context.name() + "' can't be of type " + settings.type());
+    }
+}
