@@ -1,7 +1,5 @@
 package dev.sortie.cloud.aws;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.sortie.model.config.Aws;
 import java.net.URI;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
@@ -9,14 +7,18 @@ import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
 import software.amazon.awssdk.auth.credentials.ProfileCredentialsProvider;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
+import software.amazon.awssdk.core.exception.SdkClientException;
 import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.regions.providers.AwsProfileRegionProvider;
+import software.amazon.awssdk.regions.providers.AwsRegionProviderChain;
+import software.amazon.awssdk.regions.providers.SystemSettingsRegionProvider;
 
 /** Points an AWS client at an account. */
 public final class AwsClients {
     private AwsClients() {}
 
     public static <B extends AwsClientBuilder<B, ?>> B configure(B builder, Aws account) {
-        builder.region(Region.of(requireNonNullElse(account.region(), "us-east-1")));
+        builder.region(Region.of(region(account)));
         if (account.endpoint() != null) {
             builder.endpointOverride(URI.create(account.endpoint()));
         }
@@ -32,5 +34,20 @@ public final class AwsClients {
             builder.credentialsProvider(ProfileCredentialsProvider.create(account.profile()));
         }
         return builder;
+    }
+
+    /** The stated one, else that of the environment or the profile. No metadata service is waited for. */
+    public static String region(Aws account) {
+        if (account.region() != null) {
+            return account.region();
+        }
+        try {
+            return new AwsRegionProviderChain(
+                            new SystemSettingsRegionProvider(), new AwsProfileRegionProvider(null, account.profile()))
+                    .getRegion()
+                    .id();
+        } catch (SdkClientException e) {
+            return "us-east-1";
+        }
     }
 }

@@ -1,0 +1,166 @@
+package dev.sortie.spec.config;
+
+import dev.sortie.model.Quantities;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.config.Blueprint;
+import dev.sortie.model.config.Provider;
+import dev.sortie.model.config.Renting;
+import dev.sortie.spec.yaml.Yaml;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Reads which machines a pool may rent. A template's key that is written on the pool is the default for its templates. */
+final class RentingReader {
+    /** Those that are about the pool as a whole. */
+    static final List<String> KEYS =
+            List.of("templates", "max_booting", "boot_timeout", "idle", "keep_failed", "budget");
+
+    private static final List<String> TEMPLATE_KEYS =
+            List.of("max_nodes", "price", "cpus", "memory", "gpus", "gpu_type");
+    private static final int MOST_NODES = 10_000;
+
+    /** What differs between providers. */
+    interface Dialect {
+        /** The keys that say which account is meant. */
+        List<String> accountKeys();
+
+        List<String> blueprintKeys();
+
+        /** The keys that name a template which has no name, in the order of their turns. */
+        List<String> namingKeys();
+
+        Provider provider(Yaml.Mapping pool, Access access);
+
+        Blueprint blueprint(Yaml.Mapping template);
+    }
+
+    private RentingReader() {}
+
+    static List<String> templateKeys(Dialect dialect) {
+        return Stream.concat(TEMPLATE_KEYS.stream(), dialect.blueprintKeys().stream())
+                .toList();
+    }
+
+    /** Each template by name, laid over the pool's keys. {@code more} are the keys that the caller reads from them. */
+    static Map<String, Yaml.Mapping> templates(String owner, Yaml.Mapping pool, Dialect dialect, List<String> more) {
+        List<String> allowed = Stream.of(List.of("name"), templateKeys(dialect), more)
+                .flatMap(List::stream)
+                .toList();
+        var templates = new LinkedHashMap<String, Yaml.Mapping>();
+        List<Yaml> items = pool.list("templates");
+        for (Yaml item : items.isEmpty() ? List.<Yaml>of(Yaml.Mapping.empty(pool.where())) : items) {
+            Yaml.Mapping own = item instanceof Yaml.Mapping full
+                    ? full.allowOnly(allowed, "a template of " + owner)
+                    : Yaml.Mapping.empty(item.where()).with(dialect.namingKeys().get(0), item);
+            Yaml.Mapping template = pool.overlaid(own, Set.of("containers", "params"));
+            String name = own.text("name")
+                    .or(() -> Stream.of(own, template)
+                            .flatMap(it -> dialect.namingKeys().stream().flatMap(key -> it.text(key).stream()))
+                            .findFirst())
+                    .orElse("default");
+            if (templates.put(name, template) != null) {
+                throw item.where()
+                        .error("two templates of " + owner + " are called '" + name
+                                + "'; give this one a 'name' of its own");
+            }
+        }
+        return templates;
+    }
+
+    /** The caller refuses the keys of {@code pool} that nobody knows. */
+    static Renting read(String owner, Yaml.Mapping pool, Dialect dialect, Provider provider, List<String> more) {
+        Double budget = pool.parse("budget", Quantities::money).orElse(null);
+        var templates = new ArrayList<Renting.Template>();
+        templates(owner, pool, dialect, more).forEach((name, written) -> {
+            Renting.Template template = template(owner, name, written, dialect);
+            if (budget != null && template.price(template.spot() == Renting.Spot.ONLY) == null) {
+                throw pool.at("budget").error("a 'budget' needs prices; give '" + name + "' its 'price' per hour");
+            }
+            templates.add(template);
+        });
+        Duration bootTimeout = ConfigReader.duration(pool, "boot_timeout", Duration.ofMinutes(10));
+        if (bootTimeout.isZero()) {
+            throw pool.at("boot_timeout").error("'boot_timeout' must be at least 1s");
+        }
+        return new Renting(
+                provider,
+                List.copyOf(templates),
+                count(pool, "max_nodes", 0)
+                        .orElse(templates.stream()
+                                .mapToInt(Renting.Template::maxNodes)
+                                .sum()),
+                count(pool, "max_booting", 1).orElse(3),
+                bootTimeout,
+                ConfigReader.duration(pool, "idle", Duration.ofMinutes(5)),
+                pool.flag("keep_failed", false),
+                budget);
+    }
+
+    private static Renting.Template template(String owner, String name, Yaml.Mapping written, Dialect dialect) {
+        Renting.Spot spot = written.parse("spot", text -> switch (text.toLowerCase(Locale.ROOT)) {
+                    case "false" -> Renting.Spot.NEVER;
+                    case "true" -> Renting.Spot.FIRST;
+                    case "only" -> Renting.Spot.ONLY;
+                    default ->
+                        throw SortieException.badInput(
+                                "'spot' must be true (on demand when there is none), only or false, not '" + text
+                                        + "'");
+                })
+                .orElse(Renting.Spot.NEVER);
+        if (written.has("spot_price") && !written.has("spot")) {
+            throw written.at("spot_price").error("'spot_price' goes with 'spot: true' or 'spot: only'");
+        }
+        if (written.get("gpus").orElse(null) instanceof Yaml.Sequence) {
+            throw written.at("gpus")
+                    .error(
+                            "for machines to rent, 'gpus' is how many each has, such as 1; list a fixed host's GPUs in its entry under 'hosts'");
+        }
+        return new Renting.Template(
+                name,
+                dialect.blueprint(written),
+                count(written, "max_nodes", 0)
+                        .orElseThrow(
+                                () -> written.where()
+                                        .error(
+                                                owner
+                                                        + " needs 'max_nodes', the most machines to pay for at once, on the pool or on each template")),
+                written.parse("price", Quantities::money).orElse(null),
+                spot,
+                written.parse("spot_price", Quantities::money).orElse(null),
+                count(written, "cpus", 1).orElse(null),
+                written.parse("memory", Quantities::bytes).orElse(null),
+                count(written, "gpus", 0).orElse(null),
+                written.text("gpu_type").orElse(null));
+    }
+
+    static Optional<Integer> count(Yaml.Mapping written, String key, int least) {
+        return written.parse(key, it -> Quantities.integer(it, least, MOST_NODES));
+    }
+
+    static List<String> texts(Yaml.Mapping written, String key) {
+        return written.list(key).stream().map(it -> it.asText(key)).toList();
+    }
+
+    static String required(Yaml.Mapping written, String key, String meaning) {
+        return written.text(key)
+                .filter(it -> !it.isBlank())
+                .orElseThrow(() -> written.where().error("'" + key + "' is missing here: " + meaning));
+    }
+
+    static Optional<String> url(Yaml.Mapping written, String key) {
+        return written.parse(key, text -> {
+            if (!text.matches("https?://([A-Za-z0-9][A-Za-z0-9.-]*|\\[[0-9a-fA-F:]+])(:\\d{1,5})?(/[\\w./~-]*)?")) {
+                throw SortieException.badInput(
+                        "'" + key + "' must be an address such as https://api.example.org, without a user or a query");
+            }
+            return text.replaceAll("/+$", "");
+        });
+    }
+}
