@@ -11,7 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether an attempt that the runner saw to its end has succeeded. */
-final class Judge {
+public final class Judge {
     private static final int ENGINE_FAILED = 125;
     private static final int KILLED = 128 + 9;
     private static final int TERMINATED = 128 + 15;
@@ -20,7 +20,7 @@ final class Judge {
     private Judge() {}
 
     /** The failure that the journal alone shows, before any output is looked for. */
-    static @Nullable Failure failure(Launch launch, JournalRecord end) {
+    public static @Nullable Failure failure(Launch launch, JournalRecord end) {
         int code = end.number();
         List<Integer> okExit = launch.job().okExit();
         if (end.kind() == JournalRecord.Kind.LOST) {
@@ -37,10 +37,7 @@ final class Judge {
                                     (double) launch.resources().seconds()));
         }
         if (end.how().equals("memory")) {
-            long limit = launch.resources().memory();
-            return new Failure(
-                    Failure.Kind.MEMORY,
-                    "ran out of memory" + (limit > 0 ? "; its limit is " + Quantities.formatBytes(limit) : ""));
+            return outOfMemory(launch);
         }
         boolean checking = end.how().equals("check");
         if ((code == KILLED || code == TERMINATED) && (checking || !okExit.contains(code))) {
@@ -63,10 +60,27 @@ final class Judge {
                                         : meaning(code)));
     }
 
-    /** {@code known} is the failure that showed before the outputs were looked for. What a failed task left is kept. */
+    public static Failure outOfMemory(Launch launch) {
+        long limit = launch.resources().memory();
+        return new Failure(
+                Failure.Kind.MEMORY,
+                "ran out of memory" + (limit > 0 ? "; its limit is " + Quantities.formatBytes(limit) : ""));
+    }
+
     static Result result(Tracked attempt, JournalRecord end, @Nullable Failure known, Workspaces.Collected collected)
             throws IOException {
-        Launch launch = attempt.launch;
+        return result(attempt.launch, attempt.node, attempt.startedAt, end, known, collected);
+    }
+
+    /** {@code known} is the failure that showed before the outputs were looked for. What a failed task left is kept. */
+    public static Result result(
+            Launch launch,
+            String node,
+            long startedAt,
+            JournalRecord end,
+            @Nullable Failure known,
+            Workspaces.Collected collected)
+            throws IOException {
         Failure failure = known;
         if (failure == null && collected.missing() != null) {
             failure = new Failure(Failure.Kind.OUTPUT, collected.missing());
@@ -83,8 +97,8 @@ final class Judge {
         }
         Integer exitCode = end.how().equals("exit") ? end.number() : null;
         return new Result(
-                attempt.node,
-                attempt.startedAt,
+                node,
+                startedAt,
                 end.millis(),
                 exitCode,
                 failure,

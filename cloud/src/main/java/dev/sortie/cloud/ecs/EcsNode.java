@@ -1,0 +1,405 @@
+package dev.sortie.cloud.ecs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.backend.Launch;
+import dev.sortie.backend.runner.Tracked;
+import dev.sortie.cloud.service.Bundle;
+import dev.sortie.cloud.service.Errand;
+import dev.sortie.cloud.service.Harvest;
+import dev.sortie.cloud.service.ServiceNode;
+import dev.sortie.model.Json;
+import dev.sortie.model.config.Aws;
+import dev.sortie.model.config.EcsConfig;
+import dev.sortie.model.state.Amount;
+import dev.sortie.model.state.Failure;
+import dev.sortie.model.state.Result;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import software.amazon.awssdk.services.ecs.model.Task;
+
+/**
+ * Runs a pool's attempts on one cluster. Each poll asks ECS about all tasks, and the exchange about all boxes. ECS says
+ * whether a task is gone; only the box says whether the attempt ran, and how it ended.
+ */
+final class EcsNode extends ServiceNode<EcsNode.InTask> {
+    private static final Logger LOG = LoggerFactory.getLogger(EcsNode.class);
+
+    /** Where attempts are, whatever the config says by now. */
+    record Site(String region, String cluster, EcsConfig.Exchange files) {}
+
+    /** An attempt, and how far its task has got. */
+    static final class InTask extends Errand {
+        final Submission submission;
+        boolean staged;
+        boolean stopSent;
+
+        /** Whether a task is known to have taken the claim. */
+        boolean claimed;
+
+        @Nullable
+        String arn;
+
+        /** Null while ECS does not show it. */
+        @Nullable
+        TaskFacts facts;
+
+        /** For how long the server has asked in vain for its task, or for its results. */
+        Duration missed = Duration.ZERO;
+
+        /** What it waits for another instance to have. */
+        @Nullable
+        Amount lacks;
+
+        /** Null once the last poll has been acted on. */
+        Exchange.@Nullable Box box;
+
+        InTask(Launch launch, boolean adopted, Submission submission) {
+            super(launch, adopted);
+            this.submission = submission;
+            staged = adopted;
+        }
+
+        void runsAs(String task) {
+            arn = task;
+            outsideName = task.substring(task.lastIndexOf('/') + 1);
+            facts = null;
+            box = null;
+            stopSent = false;
+            missed = Duration.ZERO;
+            waits = "ECS has taken its task";
+        }
+    }
+
+    private record Link(Aws account, Ecs ecs, Definitions definitions, Exchange exchange) {}
+
+    private final EcsPool pool;
+    private final Site site;
+    private final String family = "sortie-" + owner;
+    private final Set<String> strayTasks = new LinkedHashSet<>();
+    private final Set<String> strayBoxes = new LinkedHashSet<>();
+    private volatile List<Amount> lacking = List.of();
+    private @Nullable Link link;
+    private boolean unsure = true;
+    private long polledAt;
+
+    EcsNode(EcsPool pool, String site) {
+        super(pool, site);
+        this.pool = pool;
+        this.site = Json.read(site, Site.class);
+    }
+
+    /** What each attempt needs that ECS has found no room for in a cluster. */
+    List<Amount> lacking(String cluster) {
+        return cluster.equals(site.cluster()) ? lacking : List.of();
+    }
+
+    @Override
+    protected InTask errand(Launch launch, boolean adopted) {
+        unsure |= adopted;
+        return new InTask(launch, adopted, new Submission(pool, site, family, launch));
+    }
+
+    @Override
+    protected String place() {
+        return "ECS cluster " + site.cluster();
+    }
+
+    @Override
+    protected void released(InTask errand) {
+        if (errand.submitted) {
+            strayBoxes.add(errand.id());
+        }
+        if (errand.arn != null && (errand.facts == null || !errand.facts.toldToStop())) {
+            strayTasks.add(errand.arn);
+        }
+    }
+
+    @Override
+    protected void talk() throws IOException {
+        lacking = List.of();
+        Link open = connect();
+        boolean due =
+                unsure || System.nanoTime() - polledAt >= pool.settings().poll().toNanos();
+        if (unsure) {
+            findTasks(open);
+        }
+        if (due) {
+            poll(open);
+        }
+        unsure = false;
+        admitted().forEach(it -> it.submitted = true);
+        for (InTask errand : errands.values()) {
+            if (errand.submitted && errand.free()) {
+                advance(errand, open);
+            }
+        }
+        lacking = errands.values().stream()
+                .filter(it -> !it.ended() && it.lacks != null)
+                .map(it -> requireNonNull(it.lacks))
+                .toList();
+    }
+
+    @Override
+    protected boolean sweep() throws IOException {
+        Link open = connect();
+        if (errands.isEmpty()) {
+            findTasks(open);
+            strayBoxes.addAll(open.exchange().survey().keySet());
+        }
+        for (String attempt : List.copyOf(strayBoxes)) {
+            open.exchange().remove(attempt);
+            strayBoxes.remove(attempt);
+        }
+        for (String task : List.copyOf(strayTasks)) {
+            open.ecs().stop(site.cluster(), task, "Sortie has no use for it");
+            strayTasks.remove(task);
+        }
+        if (errands.isEmpty()) {
+            open.definitions().removeAll();
+        }
+        return errands.isEmpty();
+    }
+
+    @Override
+    protected void rest() {
+        Link open = link;
+        link = null;
+        lacking = List.of();
+        if (open != null) {
+            open.ecs().close();
+            try {
+                open.exchange().close();
+            } catch (IOException e) {
+                LOG.warn("Could not tidy up {}: {}", site.files().server(), e.toString());
+            }
+        }
+    }
+
+    private Link connect() {
+        Aws stated = pool.settings().account();
+        var account = new Aws(
+                site.region(),
+                stated.endpoint(),
+                stated.profile(),
+                stated.accessKey(),
+                stated.secretKey(),
+                stated.sessionToken());
+        Link open = link;
+        if (open == null || !open.account().equals(account)) {
+            rest();
+            var ecs = new Ecs(account);
+            open = new Link(account, ecs, new Definitions(ecs, family), pool.exchange(site.files(), account, family));
+            link = open;
+        }
+        return open;
+    }
+
+    private void findTasks(Link open) {
+        for (Task task : open.ecs().startedBy(site.cluster(), family)) {
+            InTask errand = errands.get(task.group());
+            if (errand == null) {
+                strayTasks.add(task.taskArn());
+            } else if (errand.adopted && errand.arn == null) {
+                errand.runsAs(task.taskArn());
+            }
+        }
+    }
+
+    private void poll(Link open) throws IOException {
+        List<InTask> out =
+                errands.values().stream().filter(it -> it.staged && !it.ended()).toList();
+        Map<String, Task> tasks = open
+                .ecs()
+                .describe(
+                        site.cluster(),
+                        out.stream().map(it -> it.arn).filter(Objects::nonNull).toList())
+                .stream()
+                .collect(Collectors.toMap(Task::taskArn, it -> it));
+        Map<String, Exchange.Box> boxes = open.exchange().survey();
+        polledAt = System.nanoTime();
+        boxes.keySet().stream().filter(it -> !errands.containsKey(it)).forEach(strayBoxes::add);
+        for (InTask errand : out) {
+            Task task = errand.arn == null ? null : tasks.get(errand.arn);
+            // ECS forgets a stopped task after an hour.
+            if (task != null || (errand.facts != null && !errand.facts.over())) {
+                errand.facts = task == null ? null : new TaskFacts(task);
+            }
+            boolean gone = errand.facts == null ? errand.adopted || errand.arn != null : errand.facts.over();
+            errand.missed = gone ? errand.missed.plus(pool.settings().poll()) : Duration.ZERO;
+            errand.box = boxes.getOrDefault(errand.id(), Exchange.Box.EMPTY);
+            if (errand.facts != null) {
+                pool.ran(errand.launch, errand.facts.digest());
+                errand.waits = "its task is " + errand.facts.task().lastStatus() + " at ECS";
+            }
+        }
+    }
+
+    private void advance(InTask errand, Link open) {
+        Exchange.Box box = errand.box;
+        TaskFacts facts = errand.facts;
+        String arn = errand.arn;
+        if (box != null && box.claimedAt() > 0) {
+            errand.claimed = true;
+            started(errand, box.claimedAt());
+        }
+        if (!errand.staged) {
+            stage(errand, open);
+        } else if (errand.wish != Tracked.Wish.RUN && !errand.claimed && !errand.started()) {
+            errand.lacks = null;
+            call(errand, () -> open.exchange().withdraw(errand.id()), taken -> {
+                errand.claimed = !taken;
+                if (taken) {
+                    withdrawn(errand);
+                }
+            });
+        } else if (arn == null && !errand.adopted) {
+            submit(errand, open);
+        } else if (arn != null
+                && !errand.stopSent
+                && facts != null
+                && !facts.toldToStop()
+                && (facts.broken() || (errand.wish == Tracked.Wish.STOP && box != null && !box.done()))) {
+            call(
+                    errand,
+                    () -> {
+                        open.ecs()
+                                .stop(
+                                        site.cluster(),
+                                        arn,
+                                        facts.broken() ? TaskFacts.BROKEN : "Sortie was asked to stop it");
+                        return true;
+                    },
+                    sent -> errand.stopSent = true);
+        } else if (box != null) {
+            errand.box = null;
+            // A task that has just been started may be missing for minutes.
+            if (facts != null ? facts.over() : arn == null || box.done() || overdue(errand)) {
+                settle(errand, open, box);
+            } else if (!box.pieces().isEmpty()) {
+                call(
+                        errand,
+                        () -> {
+                            open.exchange().follow(errand.launch, box);
+                            return true;
+                        },
+                        done -> {});
+            }
+        }
+    }
+
+    private void stage(InTask errand, Link open) {
+        Failure refusal = pool.refusal(errand.launch).orElse(null);
+        if (errand.wish != Tracked.Wish.RUN) {
+            withdrawn(errand);
+        } else if (refusal != null) {
+            fail(errand, refusal);
+        } else {
+            errand.waits = "its files are being sent";
+            transfer(
+                    errand,
+                    () -> {
+                        open.exchange()
+                                .put(
+                                        errand.id(),
+                                        new Bundle(errand, pool.settings().tasks())::writeTo);
+                        return true;
+                    },
+                    done -> errand.staged = true);
+        }
+    }
+
+    private void submit(InTask errand, Link open) {
+        errand.lacks = null;
+        Optional<String> paused = pool.overBudget().filter(it -> !errand.claimed);
+        if (paused.isPresent()) {
+            errand.waits = "the pool is paused, as " + paused.get();
+            return;
+        }
+        call(errand, () -> errand.submission.send(open.ecs(), open.definitions()), outcome -> {
+            if (outcome instanceof Submission.Accepted accepted) {
+                errand.runsAs(accepted.arn());
+            } else if (outcome instanceof Submission.Unplaced unplaced) {
+                errand.lacks = unplaced.lacks();
+                errand.waits = unplaced.why()
+                        + Optional.ofNullable(unplaced.lacks())
+                                .flatMap(pool::outlook)
+                                .map(it -> "; " + it)
+                                .orElse("");
+                errand.pause(pool.settings().poll());
+            } else if (outcome instanceof Submission.Refused refused) {
+                call(errand, () -> open.exchange().withdraw(errand.id()), taken -> {
+                    errand.pause(pool.settings().poll());
+                    if (taken) {
+                        fail(errand, new Failure(Failure.Kind.REFUSED, "could not start: " + refused.why()));
+                    }
+                });
+            }
+        });
+    }
+
+    /** For an attempt whose task is gone, or can't be found. */
+    private void settle(InTask errand, Link open, Exchange.Box box) {
+        TaskFacts facts = errand.facts;
+        String arn = errand.arn;
+        Launch launch = errand.launch;
+        long startedAt = errand.startedAt;
+        boolean overdue = overdue(errand);
+        Failure outside = errand.wish == Tracked.Wish.STOP
+                ? new Failure(Failure.Kind.STOPPED, "was stopped")
+                : facts != null
+                        ? facts.failure(launch, true)
+                        : box.done()
+                                ? new Failure(Failure.Kind.EVICTED, "was evicted: ECS stopped its task")
+                                : new Failure(
+                                        Failure.Kind.LOST,
+                                        "was lost: ECS no longer knows its task, which left no results");
+        this.<Runnable>transfer(
+                errand,
+                () -> {
+                    Optional<InputStream> results = open.exchange().results(errand.id());
+                    if (results.isPresent()) {
+                        try (InputStream in = results.get()) {
+                            Result result = Harvest.read(launch, in).result(pool.name(), startedAt, outside);
+                            return () -> finish(errand, result);
+                        } catch (EOFException e) {
+                            if (!overdue) {
+                                throw e;
+                            }
+                        }
+                    }
+                    if (open.exchange().withdraw(errand.id())) {
+                        return facts == null
+                                ? () -> withdrawn(errand)
+                                : () -> fail(errand, facts.failure(launch, false));
+                    }
+                    // If ECS started two tasks after all, the one that is gone may be the one that lost the claim.
+                    Optional<Task> other = open.ecs().startedBy(site.cluster(), family).stream()
+                            .filter(it -> errand.id().equals(it.group())
+                                    && !it.taskArn().equals(arn))
+                            .findFirst();
+                    if (other.isPresent()) {
+                        return () -> errand.runsAs(other.get().taskArn());
+                    }
+                    open.exchange().follow(launch, box);
+                    return overdue || (facts != null && !facts.endedWell()) ? () -> fail(errand, outside) : () -> {};
+                },
+                Runnable::run);
+    }
+
+    private boolean overdue(InTask errand) {
+        return errand.missed.compareTo(pool.lostAfter()) > 0;
+    }
+}

@@ -1,0 +1,180 @@
+package dev.sortie.cloud.ecs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.backend.storage.Storage;
+import dev.sortie.cloud.aws.AwsClients;
+import dev.sortie.cloud.service.ServiceNode;
+import dev.sortie.cloud.service.ServicePool;
+import dev.sortie.model.Address;
+import dev.sortie.model.Json;
+import dev.sortie.model.api.Check;
+import dev.sortie.model.api.PoolView;
+import dev.sortie.model.config.Aws;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.EcsConfig;
+import dev.sortie.model.config.Renting;
+import dev.sortie.model.plan.Job;
+import dev.sortie.model.state.Amount;
+import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolLoad;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A cluster of Amazon's ECS as a pool. */
+public final class EcsPool extends ServicePool<EcsConfig> {
+    private final BiFunction<Address, Aws, Storage> buckets;
+    private final List<EcsNode> nodes = new CopyOnWriteArrayList<>();
+    private final Growth growth;
+
+    public EcsPool(Config.PoolConfig settings, Context context, BiFunction<Address, Aws, Storage> buckets) {
+        super(EcsConfig.class, settings, context);
+        this.buckets = buckets;
+        growth = new Growth(this, context);
+    }
+
+    @Override
+    protected String reach(EcsConfig settings) throws IOException {
+        try (var ecs = new Ecs(settings.account())) {
+            EcsChecks.cluster(ecs, settings);
+            return Json.write(
+                    new EcsNode.Site(AwsClients.region(settings.account()), settings.cluster(), settings.files()));
+        }
+    }
+
+    @Override
+    protected ServiceNode<?> node(String site) {
+        var node = new EcsNode(this, site);
+        nodes.add(node);
+        return node;
+    }
+
+    @Override
+    protected Optional<String> refusal(Job job) {
+        EcsConfig settings = settings();
+        String why = null;
+        if (job.image() == null && settings.tasks().image() == null && settings.taskDefinition() == null) {
+            why = "it needs an 'image', or the pool an 'image' or a 'task_definition'";
+        } else if (job.resources().containsKey("gpu_type")) {
+            why = "ECS does not tell GPUs apart; remove 'gpu_type', and use a cluster that has only that type";
+        } else if (settings.fargate()
+                && !job.resources().getOrDefault("gpus", "0").equals("0")) {
+            why = "Fargate has no GPUs";
+        } else if (!settings.fargate() && job.resources().containsKey("disk")) {
+            why = "only Fargate sets disk space aside; remove 'disk'";
+        }
+        return Optional.ofNullable(why);
+    }
+
+    @Override
+    protected boolean alwaysPulls() {
+        return false;
+    }
+
+    @Override
+    public String describe(Exception failure) {
+        return Ecs.describe(failure);
+    }
+
+    /** The node takes a priced instance's size, by which the scheduler works out a task's share of the price. */
+    @Override
+    public Pool pool(List<Node> fixed, @Nullable String paused) {
+        Pool plain = super.pool(fixed, paused != null ? paused : overBudget().orElse(null));
+        Renting.Template priced = growth.priced().orElse(null);
+        if (priced == null) {
+            return plain;
+        }
+        Node any = plain.nodes().get(0);
+        Node sized = growth.size(priced).node(any.name(), null, any.rules());
+        String closed = any.closed() == null && !sized.known() ? growth.whyUnsized(priced) : any.closed();
+        return new Pool(
+                plain.name(),
+                plain.type(),
+                plain.site(),
+                List.of(new Node(
+                        any.name(),
+                        sized.cpus(),
+                        sized.memory(),
+                        sized.gpus(),
+                        false,
+                        any.site(),
+                        any.freeDisk(),
+                        List.of(),
+                        false,
+                        closed,
+                        any.rules())),
+                plain.queue(),
+                plain.lostAfterMillis(),
+                plain.paused(),
+                new Pool.Rental(
+                        List.of(),
+                        Map.of(any.name(), requireNonNull(priced.price(priced.spot() != Renting.Spot.NEVER))),
+                        Set.of()));
+    }
+
+    @Override
+    public void steer(PoolLoad load) {
+        growth.steer();
+        super.steer(load);
+    }
+
+    @Override
+    public PoolView view(PoolView seen) {
+        PoolView view = super.view(seen);
+        return view.withJobs(Stream.concat(view.jobs().stream(), growth.views().stream())
+                        .toList())
+                .withCost(growth.cost());
+    }
+
+    @Override
+    public List<Check> check() {
+        return new EcsChecks(this).all();
+    }
+
+    @Override
+    public boolean busy() {
+        return super.busy() || growth.busy();
+    }
+
+    @Override
+    public void close() {
+        growth.close();
+        super.close();
+    }
+
+    /** {@code own} is the name of the pool's folder there. */
+    Exchange exchange(EcsConfig.Exchange files, Aws account, String own) {
+        if (files.container() != null) {
+            return new FolderExchange(Path.of(files.server()), own);
+        }
+        Address address = Address.parse(files.server() + "/" + own);
+        return new S3Exchange(
+                address,
+                account,
+                buckets.apply(address, account),
+                context.shared().home().root().resolve("outgoing"));
+    }
+
+    List<Amount> lacking() {
+        return nodes.stream()
+                .flatMap(it -> it.lacking(settings().cluster()).stream())
+                .toList();
+    }
+
+    Optional<String> outlook(Amount needs) {
+        return growth.outlook(needs);
+    }
+
+    Optional<String> overBudget() {
+        return growth.overBudget();
+    }
+}

@@ -1,0 +1,265 @@
+#!/bin/sh
+# Runs one attempt as process 1 of its container, and writes the journal that runner.sh describes. Keep to POSIX sh.
+#
+#   box DIR [relayed]  run the attempt whose files are, or will be, in DIR/in.tar; leave DIR/out.tar
+#   pod WAIT KEEP    run the attempt whose files "receive" brings within WAIT seconds, or KEEP once it has begun
+#   keep KEEP        in a pod's second container: stay for KEEP seconds after the attempt's end
+#   receive BYTES    there: unpack standard input, and let the attempt start
+#   started          there: succeed if that has been done
+#   follow           there: copy the log to standard output and the metrics to standard error, until the end
+#   pack             there: write the results to standard output
+#
+# The files are a tar of workspace/ and sortie/. There "order" sets _s_id, _s_script, _s_check, _s_ok, _s_limit and
+# _s_grace as for the runner, and defines _s_export and _s_mounts; "outputs" is described at _s_pack.
+# The results are tars one after another, of which the last ends with the journal.
+#
+# The task inherits this shell's variables, so every name here starts with _s_.
+# shellcheck disable=SC2154,SC3013
+
+_s_root='' _s_box=/sortie _s_cause=''
+_s_never_ran=75
+unset SORTIE_WRAPPER
+
+_s_now() {
+  _s_time=$(date +%s.%N)
+  case $_s_time in *.[0-9][0-9][0-9]*) ;; *) _s_time=${_s_time%%.*} ;; esac
+}
+
+_s_begin() {
+  trap '_s_cause=${_s_cause:-evicted}' TERM
+  trap '_s_cause=${_s_cause:-timeout}' USR1
+  _s_tick=0.1 _s_ticks=10
+  sleep 0.01 2>/dev/null || _s_tick=1 _s_ticks=1
+}
+
+# ---- Running ----
+
+# Only as process 1 is "every other process" the same as "the task's".
+_s_signal() {
+  if [ $$ = 1 ]; then kill "-$1" -1; else kill "-$1" "$_s_pid"; fi 2>/dev/null
+}
+
+# TERM, then KILL after the grace period. What outlives that goes with the container.
+_s_end() {
+  [ -z "$_s_timer" ] || kill -KILL "$_s_timer" 2>/dev/null
+  _s_signal TERM || return 0
+  _s_signal CONT
+  _s_waited=0
+  while sleep "$_s_tick"; _s_signal 0 && [ "$_s_waited" -lt $(((_s_grace + 5) * _s_ticks)) ]; do
+    _s_waited=$((_s_waited + 1))
+    [ "$_s_waited" -lt $((_s_grace * _s_ticks)) ] || _s_signal KILL
+  done
+}
+
+# _s_stage HOW TEXT SECONDS. A session of its own keeps a task's "kill 0" from passing for an eviction.
+_s_stage() {
+  (
+    cd "$_s_root/workspace" || exit
+    unset OLDPWD
+    export SORTIE_PARAMS="$_s_root/sortie/params.json" SORTIE_METRICS="$_s_box/metrics"
+    _s_export
+    # shellcheck disable=SC2086
+    exec $_s_setsid $_s_shell -c "$2"
+  ) </dev/null >>"$_s_box/log" 2>&1 &
+  _s_pid=$! _s_timer=''
+  if [ "$_s_limit" -gt 0 ]; then
+    (sleep "$3" && while kill -USR1 $$; do sleep 1; done) >/dev/null 2>&1 &
+    _s_timer=$!
+  fi
+  [ -n "$_s_cause" ] || wait "$_s_pid"
+  _s_status=$? _s_how=${_s_cause:-$1}
+  _s_end
+} 2>/dev/null
+
+_s_out_of_memory() {
+  for _s_file in /sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control; do
+    [ -r "$_s_file" ] || continue
+    while read -r _s_name _s_count; do
+      [ "$_s_name" = oom_kill ] && [ "$_s_count" -gt 0 ] && return 0
+    done <"$_s_file"
+  done
+  return 1
+}
+
+_s_refuse() {
+  printf '%s\n' "$1" >"$_s_box/refusal"
+  return 1
+}
+
+_s_mounted() {
+  [ -e "$1" ] || _s_refuse "the mounted input $1 does not exist in its container; add it under the pool's 'volumes'"
+}
+
+_s_run() {
+  # shellcheck disable=SC1091
+  . "$_s_root/sortie/order"
+  rm -f "$_s_root/sortie/order"
+  _s_mounts || return
+  _s_setsid=$(command -v setsid) _s_shell="$(command -v sh) -e"
+  ! _s_file=$(command -v bash) || _s_shell="$_s_file -e -o pipefail"
+  : >>"$_s_box/metrics"
+  _s_now
+  _s_since=${_s_time%%.*}
+  echo "@S $_s_id $_s_time $$ ;" >>"$_s_box/journal"
+  _s_stage exit "$_s_script" "$_s_limit"
+  case $_s_ok in any | *",$_s_status,"*) _s_code=$_s_status ;; *) _s_code='' ;; esac
+  if [ -n "$_s_check" ] && [ -n "$_s_code" ] && [ "$_s_how" = exit ]; then
+    _s_now
+    _s_left=$((_s_since + _s_limit - ${_s_time%%.*}))
+    _s_stage check "$_s_check" $((_s_left > 0 ? _s_left : 1))
+    [ "$_s_how $_s_status" != 'check 0' ] || _s_how=exit _s_status=$_s_code
+  fi
+  case "$_s_how $_s_status" in
+    'exit 137' | 'check 137') ! _s_out_of_memory || _s_how=memory ;;
+    evicted*) rm -f "$_s_root/sortie/outputs" ;;
+  esac
+  _s_now
+  echo "@E $_s_id $_s_time $_s_how $_s_status ;" >>"$_s_box/journal"
+}
+
+# ---- Packing ----
+
+# No list of names that every tar reads can hold a line end, so they go as arguments, some at a time.
+_s_flush() {
+  [ "$_s_count" = 0 ] || eval "tar $_s_options -f - $_s_names" 2>"$_s_box/said" || cat "$_s_box/said" >>"$_s_box/unreadable"
+  _s_count=0 _s_names=''
+}
+
+_s_add() {
+  _s_wanted "$1" || return 0
+  _s_count=$((_s_count + 1))
+  eval "_s_name$_s_count=\$1"
+  _s_names="$_s_names \"\$_s_name$_s_count\""
+  [ "$_s_count" -lt 200 ] || _s_flush
+}
+
+_s_circles() {
+  _s_above=$1
+  while [ "${_s_above%/*}" != "$_s_above" ]; do
+    _s_above=${_s_above%/*}
+    [ "$1" -ef "$_s_above" ] && return 0
+  done
+  return 1
+}
+
+_s_walk() {
+  _s_is_mount "$1" && return
+  if [ -f "$1" ] || { [ -L "$1" ] && [ -n "$_s_keep_links" ]; }; then
+    _s_add "$1"
+  elif [ -d "$1" ] && ! _s_circles "$1"; then
+    for _s_entry in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+      [ -e "$_s_entry" ] || [ -L "$_s_entry" ] || continue
+      set -- "$1" full
+      _s_walk "$_s_entry"
+    done
+    [ $# = 2 ] || _s_add "$1"
+  fi
+}
+
+# "outputs" sets _s_keep_links, and defines _s_wanted and _s_is_mount, which judge a path, and _s_starts, which walks.
+_s_pack() {
+  _s_count=0 _s_names='' _s_options=-c
+  : >"$_s_box/unreadable"
+  cd "$_s_root/" || return
+  if [ -e sortie/outputs ]; then
+    # shellcheck disable=SC1091
+    . ./sortie/outputs
+    [ -n "$_s_keep_links" ] || _s_options=-ch
+    case $(tar --version 2>&1) in *GNU*) _s_options="--no-unquote $_s_options" ;; esac
+    _s_starts
+    _s_flush
+  fi
+  cd "$_s_box" || return
+  set --
+  for _s_file in log metrics refusal unreadable; do [ ! -f $_s_file ] || set -- "$@" $_s_file; done
+  : >>journal
+  tar -cf - "$@" journal
+}
+
+# ---- With a folder that the server, or a second container, fills and empties ----
+
+# Whoever creates "claim" has the attempt. Where "relayed" is given, the second container takes the claim.
+_s_do_box() {
+  _s_box=$1
+  _s_begin
+  if [ "${2-}" = relayed ]; then
+    until true 2>/dev/null >"$_s_box/ready" && [ -e "$_s_box/in.tar" ]; do
+      [ -z "$_s_cause" ] || exit $_s_never_ran
+      sleep "$_s_tick"
+    done
+  elif ! (set -C && : >"$_s_box/claim"); then
+    exit $_s_never_ran
+  fi
+  _s_root=/tmp/sortie
+  ! mkdir -p /workspace /sortie 2>/dev/null || [ ! -w /workspace ] || [ ! -w /sortie ] || _s_root=''
+  if _s_said=$(mkdir -p "$_s_root/workspace" 2>&1 && tar -xpof "$_s_box/in.tar" -C "$_s_root/" 2>&1); then
+    rm -f "$_s_box/in.tar"
+    _s_run
+  else
+    _s_refuse "its files could not be unpacked: $_s_said"
+  fi
+  (_s_pack) >"$_s_box/out.part" && mv "$_s_box/out.part" "$_s_box/out.tar"
+}
+
+# ---- In a pod ----
+
+_s_do_pod() {
+  _s_begin
+  _s_waited=0
+  until [ -e /sortie/go ]; do
+    [ ! -e /sortie/coming ] || set -- "$2" "$2"
+    _s_waited=$((_s_waited + 1))
+    if [ -n "$_s_cause" ] || [ "$_s_waited" -gt $(($1 * _s_ticks)) ]; then
+      : >/sortie/over
+      exit $_s_never_ran
+    fi
+    sleep "$_s_tick"
+  done
+  _s_run
+  : >/sortie/over
+}
+
+# When told to stop, it leaves time for the end of the log to be read.
+_s_do_keep() {
+  trap '[ -e /sortie/go ] && [ ! -e /sortie/packed ] || exit 0; _s_left=2' TERM
+  _s_left=$1
+  while [ "$_s_left" -gt 0 ]; do
+    sleep 1 &
+    wait $!
+    [ -e /sortie/over ] || continue
+    [ -e /sortie/go ] || return 0
+    _s_left=$((_s_left - 1))
+  done
+}
+
+# Not every client can close a command's input, and some tars read on until it is. The order comes last.
+_s_do_receive() {
+  : >/sortie/coming && rm -f /sortie/order || return
+  head -c "$1" | { tar -xpof - -C / && cat >/dev/null; } && [ -s /sortie/order ] && : >/sortie/go
+}
+
+_s_do_started() {
+  [ -e /sortie/go ]
+}
+
+_s_do_follow() {
+  : >>/sortie/log
+  : >>/sortie/metrics
+  exec 3</sortie/log 4</sortie/metrics
+  until [ -e /sortie/over ]; do
+    cat <&3 && cat <&4 >&2 || return
+    sleep 0.5 2>/dev/null || sleep 1
+  done
+  cat <&3 && cat <&4 >&2
+}
+
+_s_do_pack() {
+  true 2>/dev/null >/sortie/over
+  _s_pack || return
+  true 2>/dev/null >/sortie/packed
+  return 0
+}
+
+_s_verb=$1
+shift
+"_s_do_$_s_verb" "$@"

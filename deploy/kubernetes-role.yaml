@@ -1,0 +1,39 @@
+# All that Sortie needs in the namespace of a Kubernetes pool:
+#   kubectl apply --namespace NAMESPACE --filename deploy/kubernetes-role.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: sortie
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: sortie
+rules:
+  # A patch names the one pod that may run the attempt.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [create, get, list, watch, patch, delete]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch]
+  # Files and logs travel this way. A WebSocket needs "get", and in newer clusters "create" too.
+  - apiGroups: [""]
+    resources: [pods/exec]
+    verbs: [get, create]
+  # Why a Job has no pod, or a pod does not start.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: sortie
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: sortie
+subjects:
+  - kind: ServiceAccount
+    name: sortie
