@@ -16,10 +16,5 @@
       <artifactId>sortie-files</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <dependency>
-      <groupId>org.eclipse.jgit</groupId>
-      <artifactId>org.eclipse.jgit</artifactId>
-      <version>7.8.1.202611041320-r</version>
-    </dependency>
   </dependencies>
 </project>

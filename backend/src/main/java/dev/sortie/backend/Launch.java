@@ -2,6 +2,7 @@ package dev.sortie.backend;
 
 import dev.sortie.files.Blobs;
 import dev.sortie.model.AttemptId;
+import dev.sortie.model.Hash;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Job;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param log where the server keeps the attempt's log
  * @param metrics where the server keeps the attempt's metrics
  * @param mounts links to make, from a name in the workspace to a path on the node, which may start with {@code ~/}
+ * @param datasets those that the node must have before the start, each at its {@link #datasetPath}
  */
 public record Launch(
         Attempt attempt,
@@ -45,9 +47,13 @@ public record Launch(
         Blobs blobs,
         Map<String, String> mounts,
         @Nullable Image image,
-        Standing standing) {
+        Standing standing,
+        Map<Hash, Supplier<Tree>> datasets) {
     /** The variable that holds a task's own token. */
     public static final String TOKEN = "SORTIE_TOKEN";
+
+    /** The folder in a site that holds datasets. */
+    public static final String DATASETS = ".datasets";
 
     /** How a back end that holds a queue orders it: by priority, then in turns between lines by their weights. */
     public record Standing(String line, int weight, int priority) {}
@@ -66,6 +72,11 @@ public record Launch(
      * @param texts small files that Sortie makes up, by path
      */
     public record Contents(Tree files, Map<String, String> texts) {}
+
+    /** Where a node keeps a version of a dataset. */
+    public static String datasetPath(String site, Hash tree) {
+        return site + "/" + DATASETS + "/" + tree;
+    }
 
     public AttemptId id() {
         return attempt.id();

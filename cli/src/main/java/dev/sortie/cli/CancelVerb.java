@@ -1,13 +1,16 @@
 package dev.sortie.cli;
 
+import dev.sortie.cli.show.OperationFollower;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
+import dev.sortie.model.api.Operation;
 import dev.sortie.model.api.Reason;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.state.RunState;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -19,7 +22,7 @@ final class CancelVerb extends Verb {
     @Parameters(
             index = "0",
             paramLabel = "RUN",
-            description = "A run's id or its start, an experiment's name, or 'last'.")
+            description = "A run's id or its start, an experiment's name, 'last', or a download or pull.")
     String run = "";
 
     @Parameters(index = "1", arity = "0..1", paramLabel = "TASK", description = TASK_HELP)
@@ -28,6 +31,11 @@ final class CancelVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) {
+        Optional<Operation> operation =
+                operation(run).map(it -> client.catalogue().cancel(it.id()));
+        if (operation.isPresent()) {
+            return say(operation.get(), () -> OperationFollower.describe(operation.get()), terminal);
+        }
         RunView before = client.run(run);
         RunView view = client.cancel(before.id().text(), task);
         while (view.state() == RunState.RUNNING && stopping(view.id(), terminal)) {

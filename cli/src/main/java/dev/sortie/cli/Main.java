@@ -41,10 +41,15 @@ public final class Main {
             "wait",
             "cancel",
             "retry",
+            "clone",
             "results",
             "pull",
             "rm",
             "gc",
+            "notebook",
+            "data",
+            "model",
+            "image",
             "pools",
             "check",
             "import",
@@ -76,7 +81,7 @@ public final class Main {
 
     private static int run(List<String> arguments, Terminal terminal) {
         String first = arguments.isEmpty() ? "" : arguments.get(0);
-        int dashes = first.equals("run") ? arguments.indexOf("--") : -1;
+        int dashes = first.equals("run") || first.equals("notebook") ? arguments.indexOf("--") : -1;
         List<String> options = dashes < 0 ? arguments : arguments.subList(0, dashes);
         List<String> command = dashes < 0 ? List.of() : arguments.subList(dashes + 1, arguments.size());
         var parser = new CommandLine(new Main());
@@ -136,6 +141,11 @@ public final class Main {
             case "wait" -> new WaitVerb();
             case "cancel" -> new CancelVerb();
             case "retry" -> new RetryVerb();
+            case "clone" -> new CloneVerb();
+            case "notebook" -> new NotebookVerb(command);
+            case "data" -> new DataVerb();
+            case "model" -> new ModelVerb();
+            case "image" -> new ImageVerb();
             case "results" -> new ResultsVerb();
             case "pull" -> new PullVerb();
             case "rm" -> new RmVerb();

@@ -1,7 +1,5 @@
 package dev.sortie.cli;
 
-import dev.sortie.model.config.CloudConfig;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.Terminal;
@@ -10,6 +8,7 @@ import dev.sortie.cli.show.Words;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.config.BatchConfig;
+import dev.sortie.model.config.CloudConfig;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -28,12 +27,25 @@ final class PoolsVerb extends Verb {
         var jobs = new TextTable("POOL", "JOB", "STATE", "NODE", "SLOTS", "TASKS OR REASON");
         var costs = new TextTable("POOL", "ESTIMATED COST", "PER HOUR NOW", "BUDGET");
         for (PoolView pool : pools) {
-        PoolView.Cost cost = pool.cost();
-        if (cost != null) {
-            costs.row(pool.name(), Quantities.formatMoney(cost.total()), Quantities.formatMoney(cost.perHour()), cost.budget() == null ? null : Quantities.formatMoney(cost.budget()));
-        }
+            PoolView.Cost cost = pool.cost();
+            if (cost != null) {
+                costs.row(
+                        pool.name(),
+                        Quantities.formatMoney(cost.total()),
+                        Quantities.formatMoney(cost.perHour()),
+                        cost.budget() == null ? null : Quantities.formatMoney(cost.budget()));
+            }
             if (pool.nodes().isEmpty()) {
-                nodes.row(pool.name(), pool.type(), null, null, null, null, null, pool.queued(), requireNonNullElse(pool.paused(), "no machines now"));
+                nodes.row(
+                        pool.name(),
+                        pool.type(),
+                        null,
+                        null,
+                        null,
+                        null,
+                        null,
+                        pool.queued(),
+                        requireNonNullElse(pool.paused(), "no machines now"));
             } else if (BatchConfig.TYPES.contains(pool.type()) || CloudConfig.SERVICE_TYPES.contains(pool.type())) {
                 PoolView.NodeView login = pool.nodes().get(0);
                 nodes.row(

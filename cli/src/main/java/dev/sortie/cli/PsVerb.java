@@ -3,13 +3,19 @@ package dev.sortie.cli;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
 import dev.sortie.cli.show.Words;
+import dev.sortie.model.api.Operation;
+import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.state.Owner;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(description = "List runs: all that are running, and the latest others.")
+@Command(description = "List runs, notebooks, downloads and pulls: all that are running, and the latest others.")
 final class PsVerb extends Verb {
     private static final int LATEST = 20;
 
@@ -18,28 +24,50 @@ final class PsVerb extends Verb {
             description = "List every run.")
     boolean all;
 
+    @Option(names = "--project", paramLabel = "NAME", description = "Only the runs and notebooks of this project.")
+    @Nullable
+    String project;
+
     @Override
     int execute(Terminal terminal) {
-        List<RunSummary> runs = client.runs(all ? 0 : LATEST);
-        if (json) {
-            terminal.json(runs);
-        } else if (runs.isEmpty()) {
-            terminal.note("No runs yet. Start one with: sortie run FILE");
-        } else {
-            var table = new TextTable("RUN", "TEAM", "USER", "STATE", "SUBMITTED", "TIME", "TASKS");
-            for (RunSummary run : runs) {
-                boolean shared = !run.team().equals(Owner.NO_TEAM);
-                table.row(
-                        run.id(),
-                        shared ? run.team() : null,
-                        shared ? run.user() : null,
-                        run.state().label(),
-                        Words.between(run.submittedAt(), null) + " ago",
-                        Words.between(run.submittedAt(), run.endedAt()),
-                        run.counts().describe());
-            }
-            table.print(terminal);
+        List<RunSummary> runs = client.runs(new RunQuery(all ? 0 : LATEST, project, null, null, null, null));
+        List<Operation> operations = project != null
+                ? List.of()
+                : client.catalogue().operations().stream()
+                        .filter(it -> all
+                                || it.endedAt() == null
+                                || Duration.between(it.endedAt(), Instant.now()).toHours() < 1)
+                        .toList();
+        var table = new TextTable("RUN", "PROJECT", "TEAM", "USER", "STATE", "SUBMITTED", "TIME", "PROGRESS");
+        for (Operation it : operations) {
+            table.row(
+                    it.id(),
+                    null,
+                    Words.team(it.team()),
+                    it.user().equals(Owner.SERVERS_OWN) ? null : it.user(),
+                    it.state().label(),
+                    Words.between(it.submittedAt(), null) + " ago",
+                    Words.between(it.submittedAt(), it.endedAt()),
+                    it.subject()
+                            + (it.error() != null ? ": " + it.error() : it.bytes() > 0 ? ": " + it.progress() : ""));
         }
-        return DONE;
+        for (RunSummary run : runs) {
+            table.row(
+                    run.id(),
+                    run.project(),
+                    Words.team(run.team()),
+                    Words.team(run.team()) == null ? null : run.user(),
+                    run.state().label(),
+                    Words.between(run.submittedAt(), null) + " ago",
+                    Words.between(run.submittedAt(), run.endedAt()),
+                    run.warnings().isEmpty()
+                            ? run.counts().describe()
+                            : run.warnings().get(0));
+        }
+        return print(
+                Stream.concat(runs.stream(), operations.stream()).toList(),
+                table,
+                project != null ? "No runs in that project." : "No runs yet. Start one with: sortie run FILE",
+                terminal);
     }
 }

@@ -1,7 +1,5 @@
 package dev.sortie.cli;
 
-import dev.sortie.model.Quantities;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.FetchProgress;
@@ -9,9 +7,9 @@ import dev.sortie.cli.show.Previewer;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.client.Reattach;
 import dev.sortie.client.SavedLogin;
-import dev.sortie.client.Snapshot;
 import dev.sortie.client.SortieClient;
-import dev.sortie.client.snapshot.Snapshots;
+import dev.sortie.files.snapshot.Snapshot;
+import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.Fetch;
@@ -19,6 +17,7 @@ import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.RunView;
 import dev.sortie.spec.Experiment;
 import dev.sortie.spec.ExperimentReader;
+import dev.sortie.spec.MlSteam;
 import dev.sortie.spec.OneLiner;
 import dev.sortie.spec.RunOptions;
 import dev.sortie.spec.config.ImportedPools;
@@ -29,8 +28,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
@@ -58,37 +55,13 @@ final class RunVerb extends Verb {
     @Parameters(
             arity = "0..1",
             paramLabel = "FILE",
-            description = "The experiment file or its folder (default: sortie.yaml), or a submission of DPDispatcher.")
+            description =
+                    "The experiment file or its folder (default: sortie.yaml), a submission of DPDispatcher, or mlsteam.yml.")
     @Nullable
     Path file;
 
-    @Option(
-            names = {"-d", "--detach"},
-            description = "Print the run's id and return.")
-    boolean detach;
-
-    @Option(
-            names = "--pool",
-            paramLabel = "POOL",
-            split = ",",
-            description = "Where to run, unless a step names its own pool.")
-    List<String> pools = new ArrayList<>();
-
-    @Option(
-            names = "--set",
-            paramLabel = "NAME=VALUE",
-            description = "Set a parameter, or a matrix's values. STEP.NAME sets it in one step.")
-    Map<String, String> settings = new LinkedHashMap<>();
-
-    @Option(
-            names = "--out",
-            paramLabel = "DIR",
-            description = "Where results go (default: sortie-results/RUN beside the file).")
-    @Nullable
-    Path out;
-
-    @Option(names = "--no-cache", description = "Run every task, even if an earlier result would do.")
-    boolean noCache;
+    @Mixin
+    RunChoices choices;
 
     @Option(names = "--dry-run", description = "Show the tasks, their resources and what is cached; run nothing.")
     boolean dryRun;
@@ -103,9 +76,6 @@ final class RunVerb extends Verb {
             description = "Start only once this run has succeeded; cancel if it does not.")
     List<String> after = new ArrayList<>();
 
-    @Option(names = "--budget", paramLabel = "AMOUNT", description = "Start nothing more on pools with prices once the run has cost this much.")
-    @Nullable String budget;
-
     @Mixin
     StepOptions step;
 
@@ -115,51 +85,67 @@ final class RunVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) throws IOException {
-        boolean remote = SavedLogin.find(home).isPresent();
-        Map<String, String> environment = callersEnvironment();
         var options = new RunOptions(
                 name -> RunId.generate(name, ThreadLocalRandom.current()),
-                pools,
-                settings,
-                out,
-                !noCache,
+                choices.pools,
+                choices.settings,
+                choices.out,
+                !choices.noCache,
                 Instant.now(),
-                remote ? null : environment.get("CUDA_VISIBLE_DEVICES"));
+                environment(List.of()).get("CUDA_VISIBLE_DEVICES"));
         OneLiner oneLiner = step.toOneLiner();
-        Experiment experiment;
-        DpSubmission foreign = null;
-        if (command.isEmpty()) {
-            Path path = file(oneLiner);
-            Yaml.Mapping root = ExperimentReader.tree(path);
-            foreign = DpSubmission.matches(root) ? DpSubmission.read(root, path, options, environment, home) : null;
-            experiment = foreign != null ? foreign.experiment() : ExperimentReader.read(root, path, options);
-        } else if (file != null) {
-            throw SortieException.badInput("give either an experiment file or a command after '--', not both");
-        } else {
-            experiment = oneLiner.read(step.name, command, Path.of("").toAbsolutePath(), options);
+        if (!command.isEmpty()) {
+            if (file != null) {
+                throw SortieException.badInput("give either an experiment file or a command after '--', not both");
+            }
+            return submit(oneLiner.read(step.name, command, Path.of("").toAbsolutePath(), options), false, terminal);
         }
-        if (remote) {
-            environment.keySet().retainAll(experiment.plan().secrets());
+        Path path = file(oneLiner);
+        Yaml.Mapping root = ExperimentReader.tree(path);
+        if (MlSteam.matches(root)) {
+            note(MlSteam.translate(root).notes(), terminal);
+        } else if (DpSubmission.matches(root)) {
+            return submit(
+                    withItsPool(DpSubmission.read(root, path, options, environment(List.of()), home), terminal),
+                    true,
+                    terminal);
         }
-        var submitter = new SortieClient.Submitter(
-                environment, team, after.stream().map(it -> client.run(it).id()).toList());
-        if (foreign != null && remote) {
+        return submit(ExperimentReader.read(root, path, options), false, terminal);
+    }
+
+    private Experiment withItsPool(DpSubmission foreign, Terminal terminal) throws IOException {
+        if (SavedLogin.find(home).isPresent()) {
             throw SortieException.badInput(
                     "a DPDispatcher submission brings its own machine, which a team server does not take; run 'sortie logout' first");
         }
-        if (foreign != null) {
-            foreign.notes().stream().limit(MOST_NOTES).forEach(it -> terminal.note("Not used: " + it));
-            new ImportedPools(home).add(foreign.pool(), foreign.poolText());
-        }
-        Snapshot snapshot = Snapshots.take(budget == null ? experiment.plan() : experiment.plan().withBudget(Quantities.money(budget)),
+        note(foreign.notes(), terminal);
+        new ImportedPools(home).add(foreign.pool(), foreign.poolText());
+        return foreign.experiment();
+    }
+
+    private static void note(List<String> unused, Terminal terminal) {
+        unused.stream().limit(MOST_NOTES).forEach(it -> terminal.note("Not used: " + it));
+    }
+
+    private int submit(Experiment experiment, boolean reattach, Terminal terminal) throws IOException {
+        RunId id = experiment.id();
+        Map<String, String> environment = environment(experiment.plan().secrets());
+        var submitter = new SortieClient.Submitter(
+                environment, team, after.stream().map(it -> client.run(it).id()).toList());
+        Snapshot snapshot = Snapshots.take(
+                choices.appliedTo(experiment.plan()),
                 home,
-                client,
-                (source, input) -> client.fetch(
-                        experiment.id(),
-                        new Fetch(source, input.sha256(), input.extract(), environment),
+                (source, sha256, extract) -> client.fetch(
+                        id,
+                        new Fetch(source, sha256, extract, environment, team),
                         new FetchProgress(source, terminal)));
+        snapshot.plan().commits().forEach((source, version) -> {
+            if (source.startsWith("model://") && version.contains(" ")) {
+                terminal.note(source + " is " + version);
+            }
+        });
         if (dryRun) {
-            Preview preview = client.preview(experiment.id(), snapshot, submitter);
+            Preview preview = client.preview(id, snapshot, submitter);
             if (json) {
                 terminal.json(preview);
             } else {
@@ -167,11 +153,10 @@ final class RunVerb extends Verb {
             }
             return DONE;
         }
-        RunView run = foreign != null
-                ? Reattach.orSubmit(client, experiment.id(), snapshot, submitter)
-                : client.submit(experiment.id(), snapshot, submitter);
+        RunView run =
+                reattach ? Reattach.orSubmit(client, id, snapshot, submitter) : client.submit(id, snapshot, submitter);
         run.warnings().forEach(it -> terminal.note("Warning: " + it));
- return detach ? detach(run, terminal) : follow(run, terminal);
+        return choices.detach ? detach(run, terminal) : follow(run, terminal);
     }
 
     private Path file(OneLiner oneLiner) {
@@ -179,20 +164,11 @@ final class RunVerb extends Verb {
             throw SortieException.badInput(
                     "step options such as --gpus and --matrix go with a command after '--'; with a file, edit it or use --set");
         }
-        if (file == null && !Files.exists(Path.of("sortie.yaml"))) {
+        Path path = ExperimentReader.file(requireNonNullElse(file, Path.of("")));
+        if (file == null && !Files.exists(path)) {
             throw SortieException.badInput(
                     "there is no sortie.yaml here; name an experiment file, or give a command, as in: sortie run -- echo hello");
         }
-        return ExperimentReader.file(requireNonNullElse(file, Path.of("sortie.yaml")));
-    }
-
-    /** The launcher may have set {@code LC_ALL} so that Java can handle any file name; tasks get the original. */
-    private static Map<String, String> callersEnvironment() {
-        var environment = new HashMap<>(System.getenv());
-        String original = System.getProperty("sortie.caller.lc_all");
-        if (original != null) {
-            environment.compute("LC_ALL", (name, value) -> original.isEmpty() ? null : original);
-        }
-        return environment;
+        return path;
     }
 }

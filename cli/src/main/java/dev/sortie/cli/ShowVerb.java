@@ -2,15 +2,17 @@ package dev.sortie.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.cli.show.OperationFollower;
 import dev.sortie.cli.show.Summary;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
 import dev.sortie.cli.show.Words;
 import dev.sortie.model.Quantities;
+import dev.sortie.model.api.Operation;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.api.TaskView;
-import java.util.Locale;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -27,6 +29,10 @@ final class ShowVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) {
+        Optional<Operation> operation = operation(run);
+        if (operation.isPresent()) {
+            return say(operation.get(), () -> OperationFollower.describe(operation.get()), terminal);
+        }
         RunView view = client.run(run);
         TaskDetail detail = task == null ? null : client.task(view.id(), task);
         if (json) {
@@ -45,8 +51,7 @@ final class ShowVerb extends Verb {
                 + task.state().label() + (task.cachedFrom() == null ? "" : " from " + task.cachedFrom()));
         BiConsumer<String, String> field = (name, text) -> {
             if (!text.isEmpty()) {
-                terminal.print(String.format(
-                        Locale.ROOT, "  %-11s%s", name, text.strip().replace("\n", "\n" + " ".repeat(13))));
+                terminal.print(Words.field(name, text).substring(1));
             }
         };
         field.accept("command", detail.command());

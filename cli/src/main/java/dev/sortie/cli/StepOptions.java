@@ -39,6 +39,30 @@ final class StepOptions {
     @Option(names = "--output", paramLabel = "GLOB", description = "What each task must leave, and what comes back.")
     List<String> outputs = new ArrayList<>();
 
+    @Option(
+            names = "--code",
+            paramLabel = "SOURCE",
+            description = "In place of this folder: git+URL[#REF], run://RUN or persistent://POOL[/PATH].")
+    @Nullable
+    String code;
+
+    @Option(
+            names = "--dataset",
+            paramLabel = "NAME",
+            description = "Put a dataset at $DATASET_DIR; NAME@VERSION for an older one.")
+    @Nullable
+    String dataset;
+
+    @Option(
+            names = "--mlsteam",
+            description = "Give the task MLSteam's $JOB_DIR, param.yml, $METRICS_PATH and metrics in the log.")
+    boolean mlsteam;
+
+    @Option(
+            names = "--placeholders",
+            description = "The same, and replace the words JOB_DIR, DATASET_DIR and JOB_ID in the command.")
+    boolean placeholders;
+
     @Option(names = "--in-place", description = "Run in this folder, with nothing staged or cached.")
     boolean inPlace;
 
@@ -104,6 +128,9 @@ final class StepOptions {
     OneLiner toOneLiner() {
         var step = new OneLiner()
                 .set("image", "--image", image)
+                .set("code", "--code", code)
+                .set("dataset", "--dataset", dataset)
+                .set("mlsteam", "--mlsteam", placeholders ? "placeholders" : mlsteam ? "true" : null)
                 .set("rows", "--rows", rows)
                 .list("folders", "--folders", folders)
                 .list("files", "--files", files)

@@ -1,6 +1,7 @@
 package dev.sortie.cli;
 
 import dev.sortie.cli.show.Follower;
+import dev.sortie.cli.show.OperationFollower;
 import dev.sortie.cli.show.Summary;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
@@ -9,11 +10,25 @@ import dev.sortie.client.Pull;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
 import dev.sortie.client.local.LocalServer;
+import dev.sortie.files.Delivery;
+import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.model.Hash;
+import dev.sortie.model.RunId;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.api.Operation;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.state.RunState;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -25,6 +40,8 @@ abstract class Verb {
     static final int BAD_INPUT = 2;
     static final int NO_SERVER = 3;
     static final String RUN_HELP = "A run's id or its start, an experiment's name, or 'last' (the default).";
+    static final String TEAM_HELP = "Whose it is, if you are in several teams.";
+    static final String DETACH_HELP = "Print the id and return.";
     static final String TASK_HELP = "A task such as train.4, or a step.";
 
     final Home home = Home.fromEnvironment();
@@ -81,12 +98,75 @@ abstract class Verb {
         return run.state() == RunState.SUCCEEDED && pulled ? DONE : TASKS_FAILED;
     }
 
-    int detach(RunView run, Terminal terminal) {
+    /** Follows an operation, and once it has succeeded has its result printed. */
+    int follow(Operation started, boolean detach, Terminal terminal, Supplier<String> result) {
+        Operation last = detach ? started : OperationFollower.follow(started, client.catalogue(), terminal);
+        boolean done = last.state() == RunState.SUCCEEDED;
+        say(last, () -> detach ? last.id().text() : done ? result.get() : OperationFollower.describe(last), terminal);
+        return detach || done ? DONE : TASKS_FAILED;
+    }
+
+    /** The download or pull that a name means, if any. */
+    Optional<Operation> operation(String name) {
+        return Operation.couldName(name)
+                ? client.catalogue().operations().stream()
+                        .filter(it -> it.id().text().equals(name))
+                        .findFirst()
+                : Optional.empty();
+    }
+
+    int say(Object document, Supplier<String> text, Terminal terminal) {
         if (json) {
-            terminal.json(run);
+            terminal.json(document);
         } else {
-            terminal.print(run.id().text());
+            terminal.print(text.get());
         }
         return DONE;
+    }
+
+    /** Says what to do next in place of an empty table. */
+    int print(Object document, TextTable table, String ifEmpty, Terminal terminal) {
+        if (json || !table.isEmpty()) {
+            return print(document, table, terminal);
+        }
+        terminal.note(ifEmpty);
+        return DONE;
+    }
+
+    /** Writes stored files into a folder that is new or empty. */
+    void write(Hash tree, Path folder) {
+        try {
+            if (Files.isRegularFile(folder) || !Disk.list(folder).isEmpty()) {
+                throw SortieException.conflict(folder + " exists already; name a new folder");
+            }
+            Path partial = Files.createDirectories(Disk.temporaryBeside(folder.toAbsolutePath()));
+            try {
+                new Delivery(new RunId("copy-aaaaaa"), Instant.now(), client::download, (file, stat) -> false)
+                        .deliver(client.catalogue().tree(tree), partial);
+                Files.move(partial, folder, StandardCopyOption.ATOMIC_MOVE);
+            } finally {
+                Disk.delete(partial);
+            }
+        } catch (IOException e) {
+            throw SortieException.badInput(Disk.describe(e, folder));
+        }
+    }
+
+    /** What a server gets of this shell's variables: all of them, or on a team server only the given secrets. */
+    Map<String, String> environment(Collection<String> secrets) throws IOException {
+        var environment = new HashMap<>(System.getenv());
+        // The launcher may have set LC_ALL so that Java can handle any file name; tasks get the original.
+        String original = System.getProperty("sortie.caller.lc_all");
+        if (original != null) {
+            environment.compute("LC_ALL", (name, value) -> original.isEmpty() ? null : original);
+        }
+        if (SavedLogin.find(home).isPresent()) {
+            environment.keySet().retainAll(secrets);
+        }
+        return environment;
+    }
+
+    int detach(RunView run, Terminal terminal) {
+        return say(run, run.id()::text, terminal);
     }
 }

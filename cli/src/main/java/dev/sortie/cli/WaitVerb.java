@@ -1,5 +1,6 @@
 package dev.sortie.cli;
 
+import dev.sortie.cli.show.OperationFollower;
 import dev.sortie.cli.show.Terminal;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -11,6 +12,12 @@ final class WaitVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) {
-        return follow(client.run(run), terminal);
+        return operation(run)
+                .map(it -> follow(
+                        it,
+                        false,
+                        terminal,
+                        () -> OperationFollower.describe(client.catalogue().operation(it.id()))))
+                .orElseGet(() -> follow(client.run(run), terminal));
     }
 }

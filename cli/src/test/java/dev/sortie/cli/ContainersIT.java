@@ -5,16 +5,22 @@ import static dev.sortie.cli.Sortie.testbed;
 import static dev.sortie.cli.Sortie.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.sortie.client.CatalogueClient;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
+import dev.sortie.model.api.NodeImage;
+import dev.sortie.model.api.Operation;
 import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.state.Phase;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -182,6 +188,68 @@ class ContainersIT {
                         .exits(1)
                         .out())
                 .contains("could not select device driver");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"docker", "podman", "apptainer"})
+    void anImageIsPulledListedAndRemovedAndAMissingOneIsRefused(String runtime) {
+        String image = pushNewImage(sortie);
+        sortie.configure(pool("tb-docker", runtime) + registry(password(testbed("TESTBED_REGISTRY_PASSWORD"))));
+        sortie.run("image", "pull", image, "--pool", "lab").ok();
+        assertThat(sortie.run("image", "ls", "--pool", "lab").ok().out()).containsPattern("MB +tb-docker +.*" + image);
+        CatalogueClient api = sortie.api().catalogue();
+        assertThat(api.removeImage("lab", image)).extracting(NodeImage::name).containsExactly(image);
+        assertThat(api.images("lab")).noneMatch(it -> it.name().contains(image));
+        assertThat(sortie.run(
+                                "run",
+                                "--pool",
+                                "lab",
+                                "--image",
+                                runtime.equals("apptainer") ? "/absent.sif" : image + "0",
+                                "--",
+                                "true")
+                        .exits(2)
+                        .err())
+                .contains("no node has the image");
+    }
+
+    @Test
+    void aPullCountsItsBytes() {
+        String image = testbed("TESTBED_REGISTRY") + "/team/noise:"
+                + ThreadLocalRandom.current().nextInt(1_000_000);
+        Sortie.system("cd " + sortie.shared
+                + "; export DOCKER_CONFIG=$PWD/docker; head -c 4000000 /dev/urandom > noise; tar -c noise | docker import - "
+                + image
+                + "; echo $TESTBED_REGISTRY_PASSWORD | docker login -u $TESTBED_REGISTRY_USER --password-stdin $TESTBED_REGISTRY; docker push "
+                + image + "; docker rmi " + image);
+        sortie.configure(pool("tb-docker", "docker") + registry(password(testbed("TESTBED_REGISTRY_PASSWORD"))));
+        Operation pull = Json.read(
+                sortie.run("image", "pull", image, "--pool", "lab", "--json")
+                        .ok()
+                        .out(),
+                Operation.class);
+        assertThat(pull.bytes()).isEqualTo(pull.total()).isBetween(4_000_000L, 4_100_000L);
+        sortie.api().catalogue().removeImage("lab", image);
+    }
+
+    @Test
+    void aPullOutlivesTheServerAndEndsOnItsNodeWhenCancelled() throws IOException {
+        try (var silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
+            String image = "127.0.0.1:" + silent.getLocalPort() + "/stuck:1";
+            sortie.configure(pool("tb-rootless", "podman"));
+            String pull = sortie.run("image", "pull", image, "--pool", "lab", "-d")
+                    .ok()
+                    .out()
+                    .strip();
+            until(() -> !Sortie.processesWith(image).isEmpty());
+            sortie.killServer();
+            until(() -> Sortie.processesWith(image).isEmpty());
+            assertThat(sortie.run("ps").ok().out()).containsPattern(pull + " +running");
+            until(() -> !Sortie.processesWith(image).isEmpty());
+            sortie.run("cancel", pull).ok();
+            await().atMost(Duration.ofSeconds(8))
+                    .until(() -> Sortie.processesWith(image).isEmpty());
+        }
     }
 
     @ParameterizedTest

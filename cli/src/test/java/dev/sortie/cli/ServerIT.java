@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.client.Endpoint;
-import dev.sortie.client.Snapshot;
 import dev.sortie.client.SortieClient;
-import dev.sortie.client.snapshot.Snapshots;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.files.Stat;
+import dev.sortie.files.snapshot.Snapshot;
+import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.RunId;
 import dev.sortie.spec.Experiment;
 import dev.sortie.spec.OneLiner;
@@ -147,7 +147,7 @@ class ServerIT {
         var options =
                 new RunOptions(name -> new RunId("twice-aaaaaa"), List.of(), Map.of(), null, true, Instant.now(), null);
         Experiment experiment = new OneLiner().read(null, List.of("echo once >> $SHARED/ran"), sortie.folder, options);
-        Snapshot snapshot = Snapshots.take(experiment.plan(), new Home(sortie.home), sortie.api(), null);
+        Snapshot snapshot = Snapshots.take(experiment.plan(), new Home(sortie.home), null);
         sortie.api().submit(experiment.id(), snapshot, new SortieClient.Submitter(sortie.environment, null, List.of()));
         sortie.api().submit(experiment.id(), snapshot, new SortieClient.Submitter(sortie.environment, null, List.of()));
         sortie.run("wait", "twice").ok();

@@ -6,18 +6,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.sortie.client.CatalogueClient;
 import dev.sortie.client.SavedLogin;
-import dev.sortie.client.Snapshot;
 import dev.sortie.client.SortieClient;
 import dev.sortie.files.Home;
 import dev.sortie.files.Stat;
+import dev.sortie.files.snapshot.Parcel;
+import dev.sortie.files.snapshot.Snapshot;
+import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
+import dev.sortie.model.api.Dataset;
+import dev.sortie.model.api.Model;
+import dev.sortie.model.api.Notebook;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.Token;
+import dev.sortie.model.api.Uploaded;
 import dev.sortie.model.api.User;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.spec.ExperimentReader;
@@ -143,7 +150,7 @@ class TeamServerIT {
     }
 
     private static int status(String token, String method, String path) throws IOException {
-        var request = (HttpsURLConnection) URI.create(URL + path).toURL().openConnection();
+        var request = (HttpsURLConnection) URI.create(URL).resolve(path).toURL().openConnection();
         request.setSSLSocketFactory(login("ann").endpoint().trust());
         request.setRequestMethod(method);
         request.setRequestProperty("Authorization", "Bearer " + token);
@@ -202,15 +209,45 @@ class TeamServerIT {
         until(() -> sortie.lines("token1").size() + sortie.lines("token2").size() == 2
                 && sortie.counts(new RunId(run)).running() == 2);
         Hash file = Hash.of("only for vision".getBytes(UTF_8));
+        CatalogueClient ann = api("ann").catalogue();
+        Uploaded sent = ann.upload(Snapshots.of(sortie.folder.resolve("private"), new Home(HOMES.get("ann"))));
+        ann.addDataset("private", new Dataset.Addition("here", sent, null, false, null, Map.of()));
+        ann.addModel(new Model.Addition(null, sent, null, Map.of("alias", "private")));
+        RunId fetch = ann.addDataset(
+                        "web", new Dataset.Addition("http://127.0.0.1:1/x", null, null, false, null, Map.of()))
+                .operation()
+                .id();
+        Notebook notebook = Json.read(
+                as("ann", "notebook", "--json", "--", "exec python3 -m http.server -b $SORTIE_HOST $SORTIE_PORT")
+                        .ok()
+                        .out(),
+                Notebook.class);
         Set<String> open = Set.of("GET /healthz", "GET /readyz", "GET /api/v1/openapi.json");
-        Set<String> anyUser = Set.of("GET /server", "GET /me", "GET /pools", "GET /usage", "GET /runs");
+        Set<String> anyUser = Set.of(
+                "GET /server",
+                "GET /me",
+                "GET /pools",
+                "GET /usage",
+                "GET /runs",
+                "GET /datasets",
+                "GET /models",
+                "GET /operations",
+                "GET /notebooks",
+                "GET /pools/{pool}/images");
+
         Set<String> ownTask = Set.of("GET /runs/{run}/tasks/{task}", "GET /runs/{run}/tasks/{task}/log");
         Set<String> submitting = Set.of(
                 "POST /runs/{run}/files/missing",
                 "POST /runs/{run}/files",
                 "POST /runs/{run}/fetch",
                 "POST /runs/{run}/preview",
-                "PUT /runs/{run}");
+                "PUT /runs/{run}",
+                "PUT /notebooks/{run}",
+                "POST /datasets/{dataset}",
+                "POST /models",
+                "POST /models/import",
+                "POST /models/refresh",
+                "POST /pools/{pool}/images");
         var walked = new ArrayList<String>();
         for (var path : Json.MAPPER
                 .readTree(URI.create(sortie.address().server().url() + "/api/v1/openapi.json")
@@ -229,13 +266,17 @@ class TeamServerIT {
                         .replace("{hash}", file.hex())
                         .replace("{pool}", "local")
                         .replace("{user}", "ann")
-                        .replace("{token}", "x");
+                        .replace("{token}", "x")
+                        .replace("{dataset}", "private")
+                        .replace("{model}", "private")
+                        .replace("{operation}", fetch.text())
+                        .replace("/notebooks/" + run, "/notebooks/" + notebook.id());
                 walked.add(route);
                 if (open.contains(method + " " + path.getKey())) {
                     assertThat(status("", method, address)).as(route).isEqualTo(200);
                     continue;
                 }
-                boolean ofTheRun = route.contains("{run}") || route.contains("{hash}");
+                boolean ofTheRun = route.matches(".*\\{(run|hash|dataset|model|operation)}.*");
                 assertThat(status("sortie_wrong", method, address))
                         .as("a stranger: " + route)
                         .isEqualTo(401);
@@ -256,6 +297,27 @@ class TeamServerIT {
             }
         }
         assertThat(walked).hasSizeGreaterThan(30).containsAll(submitting).containsAll(anyUser);
+        assertThat(List.of(
+                        api("bob").catalogue().datasets(),
+                        api("bob").catalogue().models(),
+                        api("bob").catalogue().operations(),
+                        api("bob").notebooks()))
+                .allMatch(List::isEmpty);
+        assertThat(ann.operation(fetch).error()).contains("reaches only its storages");
+        assertThatThrownBy(() -> api("bob")
+                        .catalogue()
+                        .addDataset("stolen", new Dataset.Addition("here", sent, null, false, null, Map.of())))
+                .hasMessageContaining("not all files");
+        assertThat(as("bob", "run", "--pool", "local", "--dataset", "private", "--", "true")
+                        .exits(2)
+                        .err())
+                .contains("there is no dataset");
+        assertThat(api("val").notebook(notebook.id().text()).ports().get(0).url())
+                .isNull();
+        assertThat(status("", "GET", notebook.ports().get(0).url())).isEqualTo(200);
+        assertThat(status(
+                        TOKENS.get("val"), "GET", notebook.ports().get(0).url().replaceAll("\\?.*", "")))
+                .isEqualTo(403);
         assertThat(Json.write(api("bob").pools())).contains("team vision").doesNotContain(run);
         assertThat(new String(
                         api("vic").log(new RunId(run), new TaskId("s", 1), 0, 0).bytes(), UTF_8))
@@ -280,10 +342,10 @@ class TeamServerIT {
         assertThatThrownBy(() -> api("bob")
                         .submit(
                                 new RunId("steal-aaaaaa"),
-                                new Snapshot(plan, Map.of(), Map.of(Hash.of(list), list)),
+                                new Snapshot(plan, new Parcel(Map.of(), Map.of(Hash.of(list), list))),
                                 nobodyElse))
                 .hasMessageContaining("not all files");
-        var empty = new Snapshot(plan.withSnapshot(Map.of(), Map.of()), Map.of(), Map.of());
+        var empty = new Snapshot(plan.withSnapshot(Map.of(), Map.of()), new Parcel(Map.of(), Map.of()));
         assertThatThrownBy(() -> api("bob").submit(new RunId(run), empty, nobodyElse))
                 .hasMessageContaining("another run already has the id");
         assertThatThrownBy(() -> api("bob")

@@ -1,5 +1,6 @@
 package dev.sortie.client;
 
+import dev.sortie.files.snapshot.Snapshot;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;

@@ -3,6 +3,7 @@ package dev.sortie.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.client.Transport.Route;
+import dev.sortie.files.snapshot.Snapshot;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
@@ -12,10 +13,13 @@ import dev.sortie.model.api.Check;
 import dev.sortie.model.api.FailureGroup;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.LogChunk;
+import dev.sortie.model.api.Notebook;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.Reason;
 import dev.sortie.model.api.Reclaimed;
+import dev.sortie.model.api.Repeat;
+import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.ServerStatus;
@@ -31,7 +35,6 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -42,7 +45,6 @@ import org.jspecify.annotations.Nullable;
  * named by text, that is its id, the start of its id, its experiment's name, or {@code last}.
  */
 public final class SortieClient {
-    private static final int HASHES_PER_REQUEST = 20_000;
 
     /**
      * Who submits a run, and when it is to start.
@@ -86,6 +88,29 @@ public final class SortieClient {
         return new AdminClient(transport);
     }
 
+    public CatalogueClient catalogue() {
+        return new CatalogueClient(transport);
+    }
+
+    /** Starts a notebook, which may have to wait for its resources. Safe to repeat with the same id. */
+    public Notebook startNotebook(RunId id, Notebook.Request request) {
+        return transport.json("PUT", new Route("notebooks", id), request, Notebook.class);
+    }
+
+    public Notebook notebook(String run) {
+        return transport.json("GET", new Route("notebooks", run), null, Notebook.class);
+    }
+
+    /** All that run, and the latest others. */
+    public List<Notebook> notebooks() {
+        return List.of(transport.json("GET", new Route("notebooks"), null, Notebook[].class));
+    }
+
+    /** Repeats a run from its snapshot. */
+    public RunView repeat(RunId run, Repeat how) {
+        return transport.json("POST", new Route("runs", run, "clone"), how, RunView.class);
+    }
+
     public List<PoolView> pools() {
         return List.of(transport.json("GET", new Route("pools"), null, PoolView[].class));
     }
@@ -117,19 +142,34 @@ public final class SortieClient {
 
     /** Uploads what the server lacks of the snapshot, and starts the run. Safe to repeat with the same id. */
     public RunView submit(RunId id, Snapshot snapshot, Submitter submitter) {
-        upload(id, snapshot, snapshot.hashes());
+        Uploader.send(transport, id, snapshot.parcel(), snapshot.parcel().hashes());
         return transport.json("PUT", new Route("runs", id), submitter.of(snapshot), RunView.class);
     }
 
     /** What {@link #submit} would do. Only the lists of files are sent. */
     public Preview preview(RunId id, Snapshot snapshot, Submitter submitter) {
-        upload(id, snapshot, snapshot.listHashes());
+        Uploader.send(
+                transport,
+                id,
+                snapshot.parcel(),
+                List.copyOf(snapshot.parcel().lists().keySet()));
         return transport.json("POST", new Route("runs", id, "preview"), submitter.of(snapshot), Preview.class);
     }
 
     /** The newest runs and all unfinished ones, newest first. A limit of 0 lists all. */
     public List<RunSummary> runs(int limit) {
-        return List.of(transport.json("GET", new Route("runs").with("limit", limit), null, RunSummary[].class));
+        return runs(RunQuery.newest(limit));
+    }
+
+    public List<RunSummary> runs(RunQuery query) {
+        Route route = new Route("runs")
+                .with("limit", query.limit())
+                .with("project", query.project())
+                .with("user", query.user())
+                .with("team", query.team())
+                .with("state", query.state())
+                .with("pool", query.pool());
+        return List.of(transport.json("GET", route, null, RunSummary[].class));
     }
 
     public RunView run(String run) {
@@ -237,35 +277,6 @@ public final class SortieClient {
     /** Records that the user has these tasks' outputs. */
     public RunView delivered(RunId run, List<TaskId> tasks) {
         return transport.json("POST", new Route("runs", run, "delivered"), tasks, RunView.class);
-    }
-
-    private void upload(RunId id, Snapshot snapshot, List<Hash> hashes) {
-        for (int from = 0; from < hashes.size(); from += HASHES_PER_REQUEST) {
-            List<Hash> asked = hashes.subList(from, Math.min(hashes.size(), from + HASHES_PER_REQUEST));
-            Hash[] missing = transport.json("POST", new Route("runs", id, "files", "missing"), asked, Hash[].class);
-            if (missing.length > 0) {
-                // A refusal in the middle of a long request would show only as a broken connection.
-                transport.json(
-                        "POST",
-                        new Route("runs", id, "files")
-                                .with(
-                                        "coming_bytes",
-                                        Arrays.stream(missing)
-                                                .mapToLong(snapshot::size)
-                                                .sum()),
-                        null,
-                        Map.class);
-                transport.send(
-                        "POST",
-                        new Route("runs", id, "files"),
-                        out -> {
-                            for (Hash hash : missing) {
-                                snapshot.send(hash, out);
-                            }
-                        },
-                        reply -> reply.getInputStream().readAllBytes());
-            }
-        }
     }
 
     private static Route with(Route route, TaskQuery query) {

@@ -1,7 +1,7 @@
 package dev.sortie.cloud;
 
-import dev.sortie.model.config.CloudConfig;
 import dev.sortie.backend.host.CloudPool;
+import dev.sortie.model.config.CloudConfig;
 import dev.sortie.model.config.Config;
 
 /** Opens cloud pools. A provider's classes load with its first pool. */
@@ -9,6 +9,8 @@ public final class Clouds {
     private Clouds() {}
 
     public static CloudPool open(Config.PoolConfig settings, CloudPool.Context context) {
-        return CloudConfig.VM_TYPES.contains(settings.type()) ? VmPools.open(settings, context) : ServicePools.open(settings, context);
+        return CloudConfig.VM_TYPES.contains(settings.type())
+                ? VmPools.open(settings, context)
+                : ServicePools.open(settings, context);
     }
 }

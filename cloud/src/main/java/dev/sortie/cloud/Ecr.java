@@ -1,10 +1,9 @@
 package dev.sortie.cloud;
 
-import dev.sortie.cloud.aws.AwsClients;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.backend.container.Credentials;
+import dev.sortie.cloud.aws.AwsClients;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.config.Aws;
 import dev.sortie.model.config.Secret;
@@ -27,4 +26,3 @@ public final class Ecr {
         }
     }
 }
-

@@ -154,4 +154,3 @@ public final class S3Bucket implements Bucket {
         storage.close();
     }
 }
-

@@ -1,8 +1,7 @@
 package dev.sortie.cloud;
 
-import dev.sortie.cloud.aws.AwsClients;
-
 import dev.sortie.backend.storage.Storage;
+import dev.sortie.cloud.aws.AwsClients;
 import dev.sortie.model.Address;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
@@ -170,4 +169,3 @@ public final class S3Storage implements Storage {
         }
     }
 }
-

@@ -1,8 +1,8 @@
 package dev.sortie.cloud;
 
 import dev.sortie.backend.host.CloudPool;
-import dev.sortie.model.config.Config;
 import dev.sortie.model.SortieException;
+import dev.sortie.model.config.Config;
 
 /** Opens the pools of container services. */
 final class ServicePools {

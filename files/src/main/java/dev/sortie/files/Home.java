@@ -82,6 +82,11 @@ public record Home(Path root) {
         return UUID.randomUUID().toString().substring(0, 8);
     }
 
+    /** For the server's temporary files, rather than /tmp, which clusters mount noexec and a kill would litter. It is emptied at each start. */
+    public Path scratch() {
+        return root.resolve("tmp");
+    }
+
     public Path serverLog() {
         return root.resolve("server.log");
     }

@@ -135,6 +135,8 @@ final class Plans {
                     null,
                     null,
                     false,
+                    null,
+                    false,
                     null);
         }
     }
@@ -157,7 +159,9 @@ final class Plans {
                         .collect(Collectors.toMap(it -> "files:data", it -> new Hash("d".repeat(64)))),
                 Map.of(),
                 true,
-                null));
+                null,
+                null,
+                List.of()));
     }
 
     static RunRecord record(int sequence, Terms terms) {

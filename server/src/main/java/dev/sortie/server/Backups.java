@@ -69,7 +69,7 @@ final class Backups {
     }
 
     private static Places open(Home home) throws IOException {
-        Scratch.use(home);
+        Server.useScratch(home);
         return Places.open(home, ConfigReader.read(home).store(), it -> S3Bucket.open(it));
     }
 

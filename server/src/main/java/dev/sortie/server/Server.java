@@ -70,9 +70,15 @@ final class Server {
         }
     }
 
+    /** SQLite unpacks its library there. */
+    static void useScratch(Home home) throws IOException {
+        System.setProperty(
+                "org.sqlite.tmpdir", Disk.privateFolder(home.scratch()).toString());
+    }
+
     private void serve(HomeLock lock) throws IOException, InterruptedException, SQLException {
-        Disk.delete(Scratch.of(home));
-        Scratch.use(home);
+        Disk.delete(home.scratch());
+        useScratch(home);
         var config = new LiveConfig(home);
         try (var desk = new Desk(home, () -> config.get().server(), background, stopAsked::countDown)) {
             new Life(lock, config, desk).live();
@@ -139,6 +145,7 @@ final class Server {
                     try {
                         pause(1000);
                         services.pools().refresh();
+                        services.notebooks().refresh();
                         if (background
                                 && !config.get().server().auth()
                                 && desk.idleFor()

@@ -3,6 +3,7 @@ package dev.sortie.spec;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Disk;
+import dev.sortie.model.Label;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.plan.Origin;
@@ -10,6 +11,7 @@ import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.PlanCheck;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.Templates;
 import dev.sortie.spec.yaml.JsonReader;
 import dev.sortie.spec.yaml.Where;
 import dev.sortie.spec.yaml.Yaml;
@@ -20,19 +22,25 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns an experiment file into a plan, refusing all that would go wrong later with the file and line. */
 public final class ExperimentReader {
-    static final List<String> KEYS = List.of("name", "pool", "budget", "defaults", "steps");
+    static final List<String> KEYS = List.of("name", "project", "pool", "budget", "defaults", "steps");
     private static final int MAX_STEPS = 1000;
     private static final int MAX_NAME = 100;
 
     private ExperimentReader() {}
 
-    /** The file itself, or the {@code sortie.yaml} in a folder. */
+    /** The file itself, or the {@code sortie.yaml} or else {@code mlsteam.yml} in a folder. */
     public static Path file(Path given) {
-        return Files.isDirectory(given) ? given.resolve("sortie.yaml") : given;
+        if (!Files.isDirectory(given)) {
+            return given;
+        }
+        Path own = given.resolve("sortie.yaml");
+        return !Files.exists(own) && Files.exists(given.resolve(MlSteam.FILE)) ? given.resolve(MlSteam.FILE) : own;
     }
 
     /** Only a file named as JSON is read as JSON, which allows a key twice. */
@@ -50,6 +58,14 @@ public final class ExperimentReader {
     public static Experiment read(Yaml.Mapping root, Path file, RunOptions options) {
         Path absolute = file.toAbsolutePath().normalize();
         Path folder = Disk.parent(absolute);
+        if (MlSteam.matches(root)) {
+            return read(
+                    MlSteam.translate(root).experiment(),
+                    folder,
+                    absolute,
+                    String.valueOf(folder.getFileName()),
+                    options);
+        }
         String stem = absolute.getFileName().toString().replaceFirst("\\.[^.]*$", "");
         return read(
                 root,
@@ -100,10 +116,23 @@ public final class ExperimentReader {
                 Map.of(),
                 Map.of(),
                 options.reuse(),
-                root.parse("budget", Quantities::money).orElse(null));
+                root.parse("budget", Quantities::money).orElse(null),
+                root.parse("project", it -> Label.of(it, "a project")).orElse(null),
+                settled(merged));
         TaskGraph graph = root.at("steps").locate(() -> new TaskGraph(plan));
         plan.steps().forEach(step -> root.mapping("steps").at(step.name()).check(() -> PlanCheck.check(graph, step)));
         return new Experiment(id, plan);
+    }
+
+    /** The parameters of those keys that are filled in as the file is read. */
+    private static List<String> settled(Map<String, Yaml.Mapping> steps) {
+        var settled = new TreeSet<String>();
+        steps.forEach((name, step) -> Stream.concat(
+                        Stream.of(step), step.list("tasks").stream().map(it -> it.asMapping("tasks")))
+                .flatMap(job -> JobReader.SETTLED.stream().flatMap(key -> job.list(key).stream()))
+                .flatMap(it -> Templates.names(it.asText("a value")).stream())
+                .forEach(param -> settled.add(name + "." + param)));
+        return List.copyOf(settled);
     }
 
     private static Yaml.Mapping defaults(Yaml.Mapping root, RunOptions options) {

@@ -71,7 +71,8 @@ final class InputReader {
                     .orElse(null);
             Names.Produced produced = Names.produced(source).orElse(null);
             boolean remote = REMOTE.matcher(source).matches() && !source.startsWith("run://");
-            if ((input.has("sha256") || input.has("extract")) && (!remote || source.startsWith("git+"))) {
+            if ((input.has("sha256") || input.has("extract"))
+                    && (!remote || source.matches("(?s)(git\\+|data:|model:|persistent:).*"))) {
                 throw where.error(
                         "'sha256' and 'extract' go with a remote file, such as https://example.org/data.tar.gz");
             }
@@ -84,11 +85,14 @@ final class InputReader {
                 throw where.error("'version' goes with 'mount: true'; other inputs are known by their content");
             } else if (source.startsWith("run://")) {
                 read.add(Input.of(name, Input.Kind.RUN, source, null, optional));
+            } else if (source.startsWith("data://")) {
+                read.add(Input.of(name, Input.Kind.DATASET, source, null, optional));
             } else if (remote) {
                 String scheme = where.locate(() -> Address.parse(source)).scheme();
-                if (!STORAGES.contains(scheme) && !scheme.matches("git\\+(https?|ssh|file)")) {
-                    throw where.error("Sortie can't fetch from " + scheme
-                            + "://; use s3://, https://, ssh://, storage://, git+https:// or git+ssh://");
+                if (!STORAGES.contains(scheme) && !scheme.matches("git\\+(https?|ssh|file)|model|persistent")) {
+                    throw where.error(
+                            "Sortie can't fetch from " + scheme
+                                    + "://; use s3://, https://, ssh://, storage://, git+https://, git+ssh://, data://, model:// or persistent://");
                 }
                 Hash sha256 = input.parse("sha256", it -> new Hash(it.toLowerCase(Locale.ROOT)))
                         .orElse(null);
@@ -151,6 +155,16 @@ final class InputReader {
     /** Each input in its long form, by name. An item of a list is named after its path. */
     private static Map<String, Yaml.Mapping> inputs(Yaml.Mapping job) {
         var inputs = new LinkedHashMap<String, Yaml.Mapping>();
+        job.get("dataset")
+                .ifPresent(it -> inputs.put(
+                        Input.DATASET,
+                        Yaml.Mapping.empty(it.where())
+                                .with(
+                                        "source",
+                                        new Yaml.Scalar(
+                                                "data://" + it.asText("dataset").replaceFirst("^data://", ""),
+                                                false,
+                                                it.where()))));
         if (job.get("inputs").orElse(null) instanceof Yaml.Mapping named) {
             named.entries()
                     .forEach((name, value) -> inputs.put(

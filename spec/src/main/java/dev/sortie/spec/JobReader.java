@@ -48,7 +48,15 @@ final class JobReader {
             "image",
             "build",
             "symlinks",
-            "publish");
+            "publish",
+            "code",
+            "dataset",
+            "log_metrics",
+            "mlsteam");
+
+    /** Keys whose parameters are filled in once, for all tasks. */
+    static final List<String> SETTLED = List.of("files", "code", "pool", "priority", "retries", "build", "publish");
+
     /** Keys whose entries combine with those of the defaults. Other keys replace the default. */
     static final Set<String> MERGED = Set.of("params", "env", "resources", "inputs");
 
@@ -70,11 +78,12 @@ final class JobReader {
     }
 
     /** {@code swept} names the parameters that differ from task to task. */
-    Job read(Yaml.Mapping job, Set<String> swept, boolean hasFolder, boolean hasRounds) {
+    Job read(Yaml.Mapping written, Set<String> swept, boolean hasFolder, boolean hasRounds) {
+        Yaml.Mapping job = MlSteam.conventions(written);
         Map<String, Value> params = params(job.mapping("params"));
         var scope = new Scope(params, swept);
         Job.Workspace workspace = job.parse("workspace", JobReader::workspace).orElse(Job.Workspace.PRIVATE);
-        for (String key : List.of("files", "inputs", "publish", "symlinks")) {
+        for (String key : List.of("files", "inputs", "publish", "symlinks", "code", "dataset", "mlsteam")) {
             if (workspace == Job.Workspace.IN_PLACE && job.has(key)) {
                 throw job.at(key)
                         .error("nothing is staged for an in-place task, so it takes no '" + key
@@ -117,7 +126,9 @@ final class JobReader {
                 job.parse("symlinks", JobReader::keepsLinks).orElse(false),
                 job.get("publish")
                         .map(it -> publish(scope.fixed(it, "publish"), outputs, it.where()))
-                        .orElse(null));
+                        .orElse(null),
+                job.flag("log_metrics", false),
+                null);
     }
 
     private Map<String, Value> params(Yaml.Mapping written) {
@@ -191,6 +202,15 @@ final class JobReader {
     }
 
     private static Job.FileChoice files(Yaml.Mapping job, Scope scope, boolean noneByDefault) {
+        if (job.has("code")) {
+            String source = scope.fixed(job.get("code").orElseThrow(), "code");
+            if (job.has("files") || !source.matches("(?s)(git\\+(https?|ssh|file)|run|persistent)://.+")) {
+                throw job.at("code")
+                        .error(
+                                "'code' stands in place of 'files', and is git+URL[#REF], run://RUN[/STEP] or persistent://POOL[/PATH]");
+            }
+            return new Job.FileChoice(false, List.of(), source);
+        }
         if (!job.has("files")) {
             return noneByDefault ? Job.FileChoice.NONE : Job.FileChoice.ALL;
         }

@@ -46,7 +46,7 @@ final class MatrixReader {
                 where);
     }
 
-    private static Axis axis(String name, List<Yaml> written) {
+    static Axis axis(String name, List<Yaml> written) {
         var values = new ArrayList<Value>();
         for (Yaml item : written) {
             Matcher range = RANGE.matcher(

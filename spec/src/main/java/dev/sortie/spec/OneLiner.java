@@ -87,7 +87,7 @@ public final class OneLiner {
      * One word is bash text. Several are a program and its arguments, each passed as typed except that {@code $name}
      * of a parameter is filled in. A script after {@code -c} is left alone, since a value must never become code.
      */
-    static String script(List<String> words, Set<String> params) {
+    public static String script(List<String> words, Set<String> params) {
         if (words.size() == 1) {
             return words.get(0);
         }

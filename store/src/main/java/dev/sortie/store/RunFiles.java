@@ -41,6 +41,16 @@ public final class RunFiles {
         return root.resolve(name(attempt, ".log"));
     }
 
+    /** The results folder of a run that was submitted without one. It goes with the run. */
+    public Path results(RunId run) {
+        return root.resolve(run.text()).resolve("results");
+    }
+
+    /** The metrics, fetched first if another server collected them. */
+    public Path readableMetrics(AttemptId attempt) throws IOException {
+        return fetched(name(attempt, ".metrics"));
+    }
+
     public Path metrics(AttemptId attempt) {
         return root.resolve(name(attempt, ".metrics"));
     }

@@ -4,11 +4,14 @@ import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
+import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.RunRecord;
+import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.StoredRun;
 import dev.sortie.model.state.TaskRecord;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -29,6 +32,8 @@ public final class RunStore {
     public record Scope(@Nullable String user, @Nullable Set<String> teams) {
         public static final Scope ALL = new Scope(null, null);
     }
+
+    private static final int PAGE = 100;
 
     private final Database database;
 
@@ -70,18 +75,30 @@ public final class RunStore {
 
     /** The newest runs and all unfinished ones, newest first. A limit of 0 lists all. */
     public List<RunRecord> list(int limit, Scope scope) {
-        List<RunRecord> newest =
-                within(scope, "TRUE ORDER BY sequence DESC LIMIT ?", limit == 0 ? Integer.MAX_VALUE : limit);
-        return newest.isEmpty()
-                ? newest
-                : Stream.concat(
-                                newest.stream(),
-                                within(
-                                        scope,
-                                        "state = 'RUNNING' AND sequence < ? ORDER BY sequence DESC",
-                                        newest.get(newest.size() - 1).sequence())
-                                        .stream())
-                        .toList();
+        return list(RunQuery.newest(limit), scope);
+    }
+
+    /** The same of those that match a query. The older ones are read only as far as needed. */
+    public List<RunRecord> list(RunQuery query, Scope scope) {
+        var found = new ArrayList<RunRecord>();
+        long before = Long.MAX_VALUE;
+        while (query.limit() == 0 || found.size() < query.limit()) {
+            List<RunRecord> page = within(scope, "sequence < ? ORDER BY sequence DESC LIMIT " + PAGE, before);
+            if (page.isEmpty()) {
+                return found;
+            }
+            for (RunRecord run : page) {
+                if (query.matches(run)
+                        && (query.limit() == 0 || found.size() < query.limit() || run.state() == RunState.RUNNING)) {
+                    found.add(run);
+                }
+                before = run.sequence();
+            }
+        }
+        within(scope, "state = 'RUNNING' AND sequence < ? ORDER BY sequence DESC", before).stream()
+                .filter(query::matches)
+                .forEach(found::add);
+        return found;
     }
 
     public List<RunRecord> all() {

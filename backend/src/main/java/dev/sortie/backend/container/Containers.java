@@ -3,12 +3,16 @@ package dev.sortie.backend.container;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Launch;
+import dev.sortie.backend.ServicePorts;
 import dev.sortie.backend.runner.Venue;
 import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.backend.shell.Shells;
+import dev.sortie.backend.ssh.Site;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
 import dev.sortie.model.config.HostConfig;
+import dev.sortie.model.plan.Input;
+import dev.sortie.model.plan.Service;
 import dev.sortie.model.state.Seat;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -73,13 +77,15 @@ public final class Containers {
                 .thenCompose(images::loader);
     }
 
-    /** {@code environment} is for the runtime's client; the container sees only {@code variables} and the pool's. */
+    /** {@code environment} is for the runtime's client; the container sees only {@code variables} and the pool's.
+     * A service has its user's folder for a workspace. */
     public Venue.Command command(
             Launch launch,
             Workspaces.Place place,
             HostConfig.Containers pool,
             Map<String, String> environment,
-            Map<String, String> variables) {
+            Map<String, String> variables,
+            @Nullable String userFolder) {
         Images.Ready image = images.ensure(launch.id().run(), requireNonNull(launch.image()), launch.blobs())
                 .join();
         Engine engine = image.engine();
@@ -93,6 +99,14 @@ public final class Containers {
                 "/sortie/params.json",
                 "SORTIE_METRICS",
                 "/sortie/metrics"));
+        Service service = launch.job().service();
+        if (service != null) {
+            inside.put("HOME", "/workspace");
+            inside.putAll(ServicePorts.variables(service, true));
+        }
+        if (launch.task().hasDataset()) {
+            inside.put("DATASET_DIR", "/dataset");
+        }
         inside.putAll(pool.env());
         inside.putAll(variables);
         if (engine != Engine.APPTAINER) {
@@ -117,16 +131,30 @@ public final class Containers {
                     .append('\n');
         });
         var mounts = new ArrayList<>(List.of(
-                Shell.quote(place.folder() + ":/workspace"),
+                userFolder == null ? Shell.quote(place.folder() + ":/workspace") : "\"$PWD\":/workspace",
                 "\"$SORTIE_PARAMS\":/sortie/params.json:ro",
                 "\"$SORTIE_METRICS\":/sortie/metrics"));
         launch.mounts()
                 .values()
                 .forEach(path -> mounts.add("\"$(realpath -ms " + Shells.path(path) + ")\":\"$(realpath -ms "
                         + Shells.path(path) + ")\":ro"));
+        if (launch.task().hasDataset()) {
+            mounts.add(Shells.path(requireNonNull(launch.mounts().get(Input.DATASET))) + ":/dataset:ro");
+        }
+        boolean ownNetwork =
+                engine != Engine.APPTAINER && !String.join(" ", pool.options()).matches("(?s).*--net(work)?[= ]host.*");
+        String before = service == null || userFolder == null
+                ? ""
+                : ServicePorts.choose(service, launch.attempt().seat() == null)
+                        + (ownNetwork
+                                ? ""
+                                : ServicePorts.export(
+                                        service, (engine == Engine.APPTAINER ? "APPTAINERENV_" : "") + CARRIED))
+                        + Site.enter(userFolder);
+        String published = service != null && ownNetwork ? ServicePorts.publish(service) : "";
         pool.mounts().forEach(mount -> mounts.add(Shell.quote(mount)));
         String name = "sortie-" + launch.id();
-        BiFunction<String, String, String> wrap = (container, script) -> ": >>\"$SORTIE_METRICS\"\n"
+        BiFunction<String, String, String> wrap = (container, script) -> before + ": >>\"$SORTIE_METRICS\"\n"
                 + (engine == Engine.APPTAINER
                         ? (launch.attempt().seat() == null
                                         ? "export APPTAINERENV_CUDA_VISIBLE_DEVICES=" + share.devices() + "\n"
@@ -135,7 +163,8 @@ public final class Containers {
                         : UNMARK
                                 + images.loader(image).join()
                                 + run(engine, container, launch, share, mounts, carried.keySet()))
-                + " " + Shells.words(pool.options()) + " " + image.handle() + (engine == Engine.APPTAINER ? " sh" : "")
+                + published + " " + Shells.words(pool.options()) + " " + image.handle()
+                + (engine == Engine.APPTAINER ? " sh" : "")
                 + " -c " + Shell.quote(entry + ENTRY) + " sh " + Shell.quote(script);
         return new Venue.Command(
                 wrap.apply(name, launch.script()),

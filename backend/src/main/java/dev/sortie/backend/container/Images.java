@@ -210,7 +210,7 @@ public final class Images {
         }
     }
 
-    private Optional<Ready> inspect(Engine engine, Launch.Image image) throws IOException {
+    Optional<Ready> inspect(Engine engine, Launch.Image image) throws IOException {
         if (engine == Engine.APPTAINER) {
             // Hashing a file of many gigabytes for each run would be slow, so its size and time stand for it.
             String file = ImageName.isFile(image.name()) ? Shells.path(image.name()) : "\"$PWD\"/" + sif(image);
@@ -231,39 +231,68 @@ public final class Images {
         return id.matches("[0-9a-f]{64}") ? Optional.of(new Ready(engine, id, id)) : Optional.empty();
     }
 
+    /** The registries whose passwords a pull or a build may need. */
+    List<Registry> needed(Launch.Image image) {
+        String from = requireNonNullElse(ImageName.parse(fullName(image)).registry(), "docker.io");
+        return credentials.registries(image.team()).stream()
+                .filter(it -> image.context() != null || it.host().equals(from))
+                .toList();
+    }
+
+    /** Script lines for the node, after which its runtime can get an image. */
+    String logIn(Engine engine, Launch.Image image) {
+        return preamble.get() + credentials.script(engine, needed(image));
+    }
+
+    /** An Apptainer image has a file beside it with its name. */
+    String pullCommand(Engine engine, Launch.Image image) {
+        String name = fullName(image);
+        String pull = engine.program() + " pull " + insecure(engine, needed(image));
+        if (engine == Engine.APPTAINER) {
+            return "mkdir -p images && " + pull + "--force " + sif(image) + ".$$ " + Shell.quote("docker://" + name)
+                    + " && echo " + Shell.quote(name) + " >" + sif(image) + ".name && mv " + sif(image) + ".$$ "
+                    + sif(image);
+        }
+        return pull + Shell.quote(withRegistry(name));
+    }
+
+    /** Podman would ask which registry a short name means. */
+    static String withRegistry(String name) {
+        return ImageName.parse(name).registry() == null ? "docker.io/" + name : name;
+    }
+
+    Shells shells() {
+        return shells;
+    }
+
+    Credentials credentials() {
+        return credentials;
+    }
+
+    /** Has later attempts look again, as an image has been pulled or removed. Runs under way keep what they have found. */
+    void changed() {
+        asked.clear();
+    }
+
     private void fetch(Engine engine, RunId run, Launch.Image image, Blobs blobs) throws IOException {
         Supplier<Tree> context = image.context();
         String name = fullName(image);
         String doing = context == null ? "pulling " + name : "building the image";
-        String from = requireNonNullElse(ImageName.parse(name).registry(), "docker.io");
-        List<Registry> needed = credentials.registries(image.team()).stream()
-                .filter(it -> context != null || it.host().equals(from))
-                .toList();
-        String command =
-                engine.program() + (context == null ? " pull " : " build --force-rm ") + insecure(engine, needed);
-        if (context != null) {
-            command = "mkdir \"$scratch/context\" && tar -xpf - -C \"$scratch/context\" && " + command + "-t "
-                    + Shell.quote(name) + " \"$scratch/context\"";
-        } else if (engine == Engine.APPTAINER) {
-            command = "mkdir -p images && " + command + "--force " + sif(image) + ".$$ "
-                    + Shell.quote("docker://" + name) + " && mv " + sif(image) + ".$$ " + sif(image);
-        } else {
-            // Podman would ask which registry a short name means.
-            command += Shell.quote(ImageName.parse(name).registry() == null ? "docker.io/" + name : name);
-        }
+        String command = context == null
+                ? pullCommand(engine, image)
+                : "mkdir \"$scratch/context\" && tar -xpf - -C \"$scratch/context\" && " + engine.program()
+                        + " build --force-rm " + insecure(engine, needed(image)) + "-t " + Shell.quote(name)
+                        + " \"$scratch/context\"";
         var log = new StringBuilder();
         var latest = new AtomicReference<>("");
         try (Activities.Shown shown = activities.show(run, () -> doing + latest.get())) {
-            shells.stream(
-                    preamble.get() + credentials.script(engine, needed) + "{ " + command + "; } 2>&1",
-                    out -> send(context, blobs, out),
-                    in -> {
-                        var lines = new BufferedReader(new InputStreamReader(in, UTF_8));
-                        for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-                            log.append(line).append('\n').delete(0, Math.max(0, log.length() - LOG_KEPT));
-                            latest.set(line.isBlank() ? latest.get() : ": " + line.strip());
-                        }
-                    });
+            shells.stream(logIn(engine, image) + "{ " + command + "; } 2>&1", out -> send(context, blobs, out), in -> {
+                var lines = new BufferedReader(new InputStreamReader(in, UTF_8));
+                for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+                    log.append(line).append('\n').delete(0, Math.max(0, log.length() - LOG_KEPT));
+                    latest.set(line.isBlank() ? latest.get() : ": " + line.strip());
+                }
+            });
         } catch (Session.Failed | SortieException e) {
             String cause = e instanceof SortieException || log.isEmpty() ? ": " + e.getMessage() : latest.get();
             throw new Venue.Unrunnable("could not start: " + doing + " failed" + cause, log.toString());
@@ -280,19 +309,19 @@ public final class Images {
         }
     }
 
-    private String fullName(Launch.Image image) {
+    String fullName(Launch.Image image) {
         return image.context() != null
                 ? image.name()
                 : Registry.resolve(image.name(), credentials.registries(image.team()))
                         .toString();
     }
 
-    private String sif(Launch.Image image) {
+    String sif(Launch.Image image) {
         return "images/" + Hash.ofParts(List.of(fullName(image))).hex().substring(0, 32) + ".sif";
     }
 
     /** Docker has no such option: its engine's own config says which registries are insecure. */
-    private static String insecure(Engine engine, List<Registry> registries) {
+    static String insecure(Engine engine, List<Registry> registries) {
         return registries.stream().noneMatch(Registry::insecure)
                 ? ""
                 : engine == Engine.PODMAN ? "--tls-verify=false " : engine == Engine.APPTAINER ? "--no-https " : "";

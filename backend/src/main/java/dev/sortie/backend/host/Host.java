@@ -7,8 +7,10 @@ import dev.sortie.backend.Activities;
 import dev.sortie.backend.Backend;
 import dev.sortie.backend.GpuList;
 import dev.sortie.backend.Launch;
+import dev.sortie.backend.ServicePorts;
 import dev.sortie.backend.container.Containers;
 import dev.sortie.backend.container.Credentials;
+import dev.sortie.backend.container.ImageShelf;
 import dev.sortie.backend.container.Images;
 import dev.sortie.backend.local.LocalLink;
 import dev.sortie.backend.local.LocalWorkspaces;
@@ -20,17 +22,21 @@ import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.backend.shell.Session;
 import dev.sortie.backend.shell.Shells;
 import dev.sortie.backend.shell.Transport;
+import dev.sortie.backend.shell.Tunnel;
 import dev.sortie.backend.ssh.RemoteLink;
 import dev.sortie.backend.ssh.RemoteWorkspaces;
 import dev.sortie.backend.ssh.Site;
 import dev.sortie.backend.ssh.SshTransport;
 import dev.sortie.files.Home;
+import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Login;
+import dev.sortie.model.plan.Input;
+import dev.sortie.model.plan.Service;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
@@ -81,6 +87,7 @@ public final class Host implements Venue {
     private final Activities activities = new Activities();
     private final Images images;
     private final Containers containers;
+    private final NodeDatasets datasets = new NodeDatasets(shells, activities);
     private final ExecutorService looker = Executors.newSingleThreadExecutor(Threads.named("look"));
     private volatile HostConfig config;
     private volatile Seen seen = new Seen(null, null);
@@ -208,6 +215,36 @@ public final class Host implements Venue {
                 + (config.sharedFs() ? "" : "/" + pool + "-" + config.name().replaceAll("[^\\w.-]", "_"));
     }
 
+    /** A user's persistent folder, which Sortie never cleans. */
+    public String userFolder(String user) {
+        return (site().equals(config.workDir()) ? shared.home().root().toString() : config.workDir()) + "/users/"
+                + user;
+    }
+
+    /** Writes a folder within a user's persistent one as a tar stream. Links are kept, since they may lead anywhere. */
+    public void packUserFolder(String user, String path, Session.Output reader) throws IOException {
+        shells.stream(
+                "cd -P " + Shells.path(userFolder(user)) + " && top=$PWD && cd -P " + Shell.quote("./" + path)
+                        + " || exit\n[[ $PWD/ == \"$top\"/* ]] || { echo 'it is a link that leads elsewhere' >&2; exit 1; }\n"
+                        + "COPYFILE_DISABLE=1 tar -cf - --exclude .git --exclude .ipynb_checkpoints --exclude __pycache__ .",
+                out -> {},
+                reader);
+    }
+
+    public Tunnel connect(String host, int port) throws IOException {
+        return transport().connect(loginNode ? host : "127.0.0.1", port);
+    }
+
+    /** The images that it has, and can get. */
+    public ImageShelf shelf() throws IOException {
+        readEnvironment();
+        return new ImageShelf(images);
+    }
+
+    public void retainDatasets(Set<Hash> kept) throws IOException {
+        datasets.retain(site(), kept);
+    }
+
     public Backend backend(String site, Consumer<List<Observation>> reports) {
         Site folder = runnerFolder(site);
         RunnerLink link = config.login() == null
@@ -289,24 +326,43 @@ public final class Host implements Venue {
                         throw new UncheckedIOException(new IOException(seen.failure()));
                     }
                 });
+        if (!launch.datasets().isEmpty()) {
+            ready = ready.thenCompose(it -> datasets.ensure(launch));
+        }
         return launch.image() == null ? ready : ready.thenCompose(it -> containers.prepare(launch));
     }
 
     @Override
     public Command command(Launch launch, Workspaces.Place place) {
         Map<String, String> login = environment;
+        Service service = launch.job().service();
         var variables = new LinkedHashMap<>(launch.variables());
         launch.job()
                 .secrets()
                 .forEach(name -> variables.put(name, launch.shellEnvironment().getOrDefault(name, "")));
         if (launch.image() != null) {
-            return containers.command(launch, place, config.containers(), login, variables);
+            return containers.command(
+                    launch,
+                    place,
+                    config.containers(),
+                    login,
+                    variables,
+                    service == null ? null : userFolder(service.user()));
+        }
+        if (launch.task().hasDataset()) {
+            variables.put("DATASET_DIR", place.folder() + "/" + Input.DATASET);
         }
         Seat seat = launch.attempt().seat();
         String pin =
                 seat == null || seat.cores().isEmpty() ? "" : "taskset -cp " + seat.coreList() + " $$ >/dev/null; ";
         return new Command(
-                pin + launch.script(),
+                pin
+                        + (service == null
+                                ? ""
+                                : ServicePorts.choose(service, loginNode)
+                                        + ServicePorts.export(service, "")
+                                        + Site.enter(userFolder(service.user())))
+                        + launch.script(),
                 launch.check() == null ? "" : pin + launch.check(),
                 "",
                 isLocal() ? launch.shellEnvironment() : login,
@@ -327,6 +383,7 @@ public final class Host implements Venue {
     public synchronized void discard() {
         looker.shutdown();
         images.close();
+        datasets.close();
         shells.close();
     }
 

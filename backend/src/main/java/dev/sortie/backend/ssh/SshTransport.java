@@ -3,6 +3,7 @@ package dev.sortie.backend.ssh;
 import dev.sortie.backend.Programs;
 import dev.sortie.backend.shell.Session;
 import dev.sortie.backend.shell.Transport;
+import dev.sortie.backend.shell.Tunnel;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Text;
 import dev.sortie.model.Hash;
@@ -75,6 +76,17 @@ public final class SshTransport implements Transport {
                         List.of("-T", "-oControlMaster=no", "-oBatchMode=yes", "-oProxyCommand=false"),
                         "exec bash --noprofile --norc"))
                 .start();
+    }
+
+    @Override
+    public Tunnel connect(String host, int port) throws IOException {
+        connect();
+        Process ssh = builder(ssh(List.of(
+                        "-oControlMaster=no", "-oBatchMode=yes", "-oProxyCommand=false", "-W", host + ":" + port)))
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        // The shared connection holds these pipes itself, so the channel ends only when they are closed.
+        return new Tunnel(ssh.getInputStream(), ssh.getOutputStream(), ssh::destroy);
     }
 
     /** Makes the next use try to log in at once. */

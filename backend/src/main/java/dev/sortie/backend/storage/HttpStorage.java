@@ -24,6 +24,8 @@ public final class HttpStorage implements Storage {
     private static final int MAX_REDIRECTS = 10;
     private static final int PATIENCE_MILLIS = 60_000;
 
+    private static final int PAST_THE_END = 416;
+
     private final URI address;
     private final @Nullable Secret authorization;
 
@@ -47,7 +49,11 @@ public final class HttpStorage implements Storage {
     @Override
     public InputStream open(Item item, long offset) throws IOException {
         HttpURLConnection reply = get(offset);
-        if (!Objects.equals(item.version(), version(reply))) {
+        if (reply.getResponseCode() == PAST_THE_END && item.size() < 0) {
+            reply.disconnect();
+            return InputStream.nullInputStream();
+        }
+        if (reply.getResponseCode() == PAST_THE_END || !Objects.equals(item.version(), version(reply))) {
             reply.disconnect();
             throw SortieException.conflict("it changed while it was being fetched; run the command again");
         }
@@ -85,7 +91,7 @@ public final class HttpStorage implements Storage {
             }
             String location = request.getResponseCode() / 100 == 3 ? request.getHeaderField("Location") : null;
             if (location == null) {
-                return accepted(request);
+                return offset > 0 && request.getResponseCode() == PAST_THE_END ? request : accepted(request);
             }
             request.disconnect();
             at = at.resolve(location.replace(" ", "%20"));

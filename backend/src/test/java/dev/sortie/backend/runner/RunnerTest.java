@@ -109,6 +109,8 @@ class RunnerTest {
                 null,
                 null,
                 false,
+                null,
+                false,
                 null);
         var task = new Task(
                 new TaskId("s", ++attempts), null, job, Map.of("n", Value.string("x".repeat(attempts * 7 % 5))), null);
@@ -136,7 +138,8 @@ class RunnerTest {
                 null,
                 Map.of(),
                 null,
-                null);
+                null,
+                Map.of());
     }
 
     private Launch start(Launch launch) {

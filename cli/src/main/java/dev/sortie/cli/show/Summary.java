@@ -81,11 +81,13 @@ public final class Summary {
 
     private void troubles(RunView run, Consumer<String> say, boolean withLogs) {
         if (run.cost() != null) {
-            say.accept("Estimated cost: " + Quantities.formatMoney(run.cost()) + (run.budget() == null ? "" : " of a budget of " + Quantities.formatMoney(run.budget())));
+            say.accept("Estimated cost: " + Quantities.formatMoney(run.cost())
+                    + (run.budget() == null ? "" : " of a budget of " + Quantities.formatMoney(run.budget())));
         }
         if (run.undelivered() > 0) {
             say.accept("Not delivered yet: the outputs of " + Quantities.count(run.undelivered(), "task"));
         }
+        run.warnings().forEach(it -> say.accept("Note: " + it));
         run.problems().forEach(it -> say.accept("Problem: " + it));
         conflicts(run.conflicts(), terminal);
         if (run.counts().failed() == 0) {

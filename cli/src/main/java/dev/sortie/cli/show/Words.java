@@ -2,12 +2,14 @@ package dev.sortie.cli.show;
 
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Value;
+import dev.sortie.model.state.Owner;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -50,5 +52,18 @@ public final class Words {
         BigDecimal rounded =
                 BigDecimal.valueOf(number).round(new MathContext(6)).stripTrailingZeros();
         return rounded.scale() < 0 && rounded.scale() > -9 ? rounded.toPlainString() : rounded.toString();
+    }
+
+    /** Nothing on a server without teams. */
+    public static @Nullable String team(@Nullable String team) {
+        return Owner.NO_TEAM.equals(team) ? null : team;
+    }
+
+    /** A line of a listing of one thing, or nothing if there is no text. */
+    public static String field(String name, String text) {
+        return text.isEmpty()
+                ? ""
+                : String.format(
+                        Locale.ROOT, "\n  %-11s%s", name + " ", text.strip().replace("\n", "\n" + " ".repeat(13)));
     }
 }

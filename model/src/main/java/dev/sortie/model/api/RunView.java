@@ -16,13 +16,15 @@ import org.jspecify.annotations.Nullable;
  * @param problems what holds the run or its delivery up
  * @param activities the slow things that are being done for it, such as pulling an image
  * @param cost its tasks' estimated share of what their nodes cost; null if nothing
- * @param warnings what its user should know of its pools
- * @param commits the commit of each git input
+ * @param warnings what its user should know of its pools, or of its idle notebook
+ * @param secrets the names of the variables that it takes as secrets
+ * @param commits the commit or version of each git input, dataset and model
  * @param conflicts outputs that were put beside a file, because the file was edited since submission
  */
 public record RunView(
         RunId id,
         String name,
+        @Nullable String project,
         String team,
         String user,
         boolean remote,
@@ -41,7 +43,8 @@ public record RunView(
         Map<String, String> commits,
         @Nullable Double cost,
         @Nullable Double budget,
-        List<String> warnings) {
+        List<String> warnings,
+        List<String> secrets) {
 
     /** One step of a run. */
     public record StepView(String name, Counts counts) {}

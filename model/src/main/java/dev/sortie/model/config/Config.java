@@ -18,7 +18,8 @@ public record Config(
         StoreConfig store,
         ServerConfig server,
         Map<String, TeamConfig> teams,
-        Duration halfLife) {
+        Duration halfLife,
+        List<String> modelIndexes) {
     public Policy policy() {
         return new Policy(
                 teams.entrySet().stream()

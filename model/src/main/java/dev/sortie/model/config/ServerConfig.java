@@ -17,7 +17,18 @@ public record ServerConfig(
         @Nullable String url,
         long maxUpload,
         int requestsPerSecond,
-        Retention retention) {
+        Retention retention,
+        Notebooks notebooks) {
+    /**
+     * Each port of a notebook is served on a port of the server's own.
+     *
+     * @param firstPort 0 for any free ones
+     * @param url where users reach them, with <code>{port}</code>; null for the server's own host
+     * @param idle the default, and the most that a user of a team server may ask for
+     */
+    public record Notebooks(
+            int firstPort, int lastPort, @Nullable String url, Duration idle) {}
+
     /**
      * What can't change while it runs.
      *

@@ -24,6 +24,9 @@ public record Input(
         @Nullable Hash sha256,
         boolean extract) {
 
+    /** The name of the input that the step key {@code dataset} makes. */
+    public static final String DATASET = ".dataset";
+
     /** What the source is. */
     public enum Kind {
         /** A file or folder of the submitting machine, snapshotted. */
@@ -36,11 +39,13 @@ public record Input(
         PREVIOUS,
         /** An output of an earlier run, by its {@code run://} address. */
         RUN,
-        /** Fetched by the server at submission: S3, HTTP, SSH, git or a named storage. */
-        REMOTE;
+        /** Fetched by the server at submission: S3, HTTP, SSH, git a named storage, a model or a persistent folder. */
+        REMOTE,
+        /** A version of a dataset, which a node gets once and links read-only. */
+        DATASET;
 
         public boolean snapshotted() {
-            return this == PATH || this == RUN || this == REMOTE;
+            return this == PATH || this == RUN || this == REMOTE || this == DATASET;
         }
     }
 

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param build a folder with a Dockerfile, in place of an {@code image}
  * @param keepLinks whether symbolic links in its files and outputs stay links, rather than being followed
  * @param publish the address that outputs are also sent to
+ * @param logMetrics whether lines of its log count as metrics
  */
 public record Job(
         String run,
@@ -42,7 +43,9 @@ public record Job(
         @Nullable String image,
         @Nullable String build,
         boolean keepLinks,
-        @Nullable String publish) {
+        @Nullable String publish,
+        boolean logMetrics,
+        @Nullable Service service) {
 
     public static final int MAX_PRIORITY = 1_000_000;
 
@@ -60,13 +63,19 @@ public record Job(
      * What is snapshotted from the experiment's folder.
      *
      * @param all whether to take all that is not ignored and that no glob matches, rather than what the globs match
+     * @param source the address to take them from instead, whole
      */
-    public record FileChoice(boolean all, List<String> globs) {
+    public record FileChoice(
+            boolean all, List<String> globs, @Nullable String source) {
         public static final FileChoice ALL = new FileChoice(true, List.of());
         public static final FileChoice NONE = new FileChoice(false, List.of());
 
         public FileChoice {
             globs = List.copyOf(globs);
+        }
+
+        public FileChoice(boolean all, List<String> globs) {
+            this(all, globs, null);
         }
     }
 
@@ -90,9 +99,46 @@ public record Job(
     }
 
     public Job withFiles(FileChoice choice) {
+        return with(choice, params, pools, service);
+    }
+
+    public Job withParams(Map<String, Value> values) {
+        return with(files, values, pools, service);
+    }
+
+    public Job withPools(List<String> names) {
+        return with(files, params, names, service);
+    }
+
+    public Job asService(Service listening) {
+        return with(files, params, pools, listening);
+    }
+
+    private Job with(FileChoice choice, Map<String, Value> values, List<String> names, @Nullable Service listening) {
         return new Job(
-                run, setup, check, params, env, secrets, choice, inputs, outputs, okExit, workspace, after, resources,
-                pools, priority, retries, cache, image, build, keepLinks, publish);
+                run,
+                setup,
+                check,
+                values,
+                env,
+                secrets,
+                choice,
+                inputs,
+                outputs,
+                okExit,
+                workspace,
+                after,
+                resources,
+                names,
+                priority,
+                retries,
+                cache,
+                image,
+                build,
+                keepLinks,
+                publish,
+                logMetrics,
+                listening);
     }
 
     public boolean staged() {

@@ -1,9 +1,13 @@
 package dev.sortie.model.plan;
 
 import dev.sortie.model.Hash;
+import dev.sortie.model.Label;
+import dev.sortie.model.SortieException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -14,9 +18,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param steps each after those that it needs
  * @param trees the snapshot: hashes of stored {@link Tree}s, under the keys of {@link TreeKeys}
- * @param commits the commit that each git input was taken at, by its address
+ * @param commits the commit or version that each git input, dataset or model was taken at, by its address
  * @param reuse whether earlier results may stand in for tasks
  * @param budget the cost at which nothing more starts on pools that have prices
+ * @param settled the parameters, as {@code STEP.NAME}, that shaped the plan itself, so that a clone can't change them
  */
 public record Plan(
         String name,
@@ -25,8 +30,13 @@ public record Plan(
         Map<String, Hash> trees,
         Map<String, String> commits,
         boolean reuse,
-        @Nullable Double budget) {
+        @Nullable Double budget,
+        @Nullable String project,
+        List<String> settled) {
     public Plan {
+        if (project != null && !Label.is(project)) {
+            throw SortieException.badInput("'" + project + "' can't name a project; " + Label.FORM);
+        }
         steps = List.copyOf(steps);
         trees = Collections.unmodifiableMap(new TreeMap<>(trees));
         commits = Collections.unmodifiableMap(new TreeMap<>(commits));
@@ -41,7 +51,7 @@ public record Plan(
     }
 
     public Plan withSnapshot(Map<String, Hash> snapshot, Map<String, String> takenAt) {
-        return new Plan(name, steps, origin, snapshot, takenAt, reuse, budget);
+        return new Plan(name, steps, origin, snapshot, takenAt, reuse, budget, project, settled);
     }
 
     /** The names of all its secrets. */
@@ -54,6 +64,27 @@ public record Plan(
     }
 
     public Plan withBudget(double limit) {
-        return new Plan(name, steps, origin, trees, commits, reuse, limit);
+        return new Plan(name, steps, origin, trees, commits, reuse, limit, project, settled);
+    }
+
+    public Plan inProject(String named) {
+        return new Plan(name, steps, origin, trees, commits, reuse, budget, named, settled);
+    }
+
+    public Plan withSteps(List<Step> other) {
+        return new Plan(name, other, origin, trees, commits, reuse, budget, project, settled);
+    }
+
+    /** What its one task serves, if it is a notebook. */
+    public Optional<Service> service() {
+        return Optional.ofNullable(steps.get(0).job().service());
+    }
+
+    /** The tree that the snapshot holds for an input of a task. */
+    public Optional<Hash> tree(Task task, Input input) {
+        return TreeKeys.candidates(Templates.fill(input.source(), task.params()), task.folder()).stream()
+                .map(it -> trees.get(TreeKeys.source(it, input, task.job())))
+                .filter(Objects::nonNull)
+                .findFirst();
     }
 }

@@ -48,4 +48,8 @@ public record Step(
     public List<Job> jobs() {
         return listsTasks() ? items.stream().map(it -> requireNonNull(it.job())).toList() : List.of(job);
     }
+
+    public Step with(Job other, List<Item> otherItems, List<Axis> otherMatrix) {
+        return new Step(name, other, each, otherItems, otherMatrix, repeat, tolerance, overflowSeconds);
+    }
 }

@@ -24,15 +24,21 @@ public record Task(
         return job.resources(params);
     }
 
-    /** The names of its mounted inputs. */
+    /** The names of its mounted inputs and datasets. */
     public List<String> mounts() {
         return job.inputs().stream()
-                .filter(it -> it.kind() == Input.Kind.MOUNT)
+                .filter(it -> it.kind() == Input.Kind.MOUNT || it.kind() == Input.Kind.DATASET)
                 .map(it -> it.name(params))
                 .toList();
     }
 
     public List<Glob> outputGlobs() {
         return job.outputs().stream().map(it -> it.glob(params)).toList();
+    }
+
+    /** Whether it has the dataset that {@code $DATASET_DIR} names. */
+    public boolean hasDataset() {
+        return job.inputs().stream()
+                .anyMatch(it -> it.kind() == Input.Kind.DATASET && it.name().equals(Input.DATASET));
     }
 }

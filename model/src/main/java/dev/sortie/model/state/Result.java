@@ -49,4 +49,8 @@ public record Result(
         }
         return hashes;
     }
+
+    public Result withMetrics(Map<String, Value> values) {
+        return new Result(node, startedAt, endedAt, exitCode, failure, outputs, values, cache);
+    }
 }

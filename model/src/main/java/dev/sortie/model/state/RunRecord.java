@@ -2,11 +2,14 @@ package dev.sortie.model.state;
 
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
+import dev.sortie.model.plan.Plan;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is stored of a run.
@@ -28,31 +31,72 @@ public record RunRecord(
         RunState state,
         Set<String> cancelledSteps,
         Map<String, Counts> steps,
-        double cost) {
+        double cost,
+        Listing listing) {
+    /** What lists of runs show and filter by, so that they need not read the plan. */
+    public record Listing(@Nullable String project, List<String> pools, boolean notebook) {
+        public static Listing of(Plan plan) {
+            return new Listing(
+                    plan.project(),
+                    plan.pools().stream().sorted().toList(),
+                    plan.service().isPresent());
+        }
+    }
+
     public RunRecord {
         cancelledSteps = Collections.unmodifiableSet(new TreeSet<>(cancelledSteps));
         steps = Collections.unmodifiableMap(new LinkedHashMap<>(steps));
     }
 
     public static RunRecord submitted(RunId id, long sequence, String name, Hash plan, Terms terms, long now) {
-        return new RunRecord(id, sequence, name, plan, terms, now, 0, RunState.RUNNING, Set.of(), Map.of(), 0);
+        return new RunRecord(
+                id,
+                sequence,
+                name,
+                plan,
+                terms,
+                now,
+                0,
+                RunState.RUNNING,
+                Set.of(),
+                Map.of(),
+                0,
+                new Listing(null, List.of(), false));
     }
 
     public RunRecord running(Set<String> cancelled) {
         return new RunRecord(
-                id, sequence, name, plan, terms, submittedAt, 0, RunState.RUNNING, cancelled, Map.of(), cost);
+                id, sequence, name, plan, terms, submittedAt, 0, RunState.RUNNING, cancelled, Map.of(), cost, listing);
     }
 
     public RunRecord ended(Map<String, Counts> counts, RunState outcome, long now) {
-        return new RunRecord(id, sequence, name, plan, terms, submittedAt, now, outcome, cancelledSteps, counts, cost);
+        return new RunRecord(
+                id, sequence, name, plan, terms, submittedAt, now, outcome, cancelledSteps, counts, cost, listing);
     }
 
     public RunRecord on(Terms next) {
-        return new RunRecord(id, sequence, name, plan, next, submittedAt, endedAt, state, cancelledSteps, steps, cost);
+        return new RunRecord(
+                id, sequence, name, plan, next, submittedAt, endedAt, state, cancelledSteps, steps, cost, listing);
     }
 
     public RunRecord costing(double more) {
         return new RunRecord(
-                id, sequence, name, plan, terms, submittedAt, endedAt, state, cancelledSteps, steps, cost + more);
+                id,
+                sequence,
+                name,
+                plan,
+                terms,
+                submittedAt,
+                endedAt,
+                state,
+                cancelledSteps,
+                steps,
+                cost + more,
+                listing);
+    }
+
+    public RunRecord listed(Listing as) {
+        return new RunRecord(
+                id, sequence, name, plan, terms, submittedAt, endedAt, state, cancelledSteps, steps, cost, as);
     }
 }

@@ -6,6 +6,7 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Need;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.RunRecord;
+import dev.sortie.model.state.Terms;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.service.Services;
@@ -106,6 +107,18 @@ final class Call {
 
     OutputStream reply(String contentType) throws IOException {
         return context.contentType(contentType).res().getOutputStream();
+    }
+
+    /** Whose a new thing is, for the team that the request names. */
+    Terms terms(@Nullable String team) {
+        services().pools().requireGoodConfig();
+        return caller.terms(team, services().config().get());
+    }
+
+    /** A part of the path, which the audit log then names. */
+    String named(String part) {
+        target = context.pathParam(part);
+        return target;
     }
 
     private Owner owner() {

@@ -10,6 +10,7 @@ import dev.sortie.model.api.ApiError;
 import dev.sortie.model.api.ServerStatus;
 import dev.sortie.model.config.ServerConfig;
 import dev.sortie.server.access.Caller;
+import dev.sortie.server.access.Tls;
 import dev.sortie.server.http.Route.Who;
 import dev.sortie.server.service.Services;
 import io.javalin.Javalin;
@@ -59,9 +60,10 @@ public final class Http implements AutoCloseable {
         this.services = services;
         gate = new Gate(token, settings, services);
         listening = settings.get().listening();
-        SslContextFactory.Server tls = listening.certificate() == null
-                ? null
-                : Tls.of(listening.certificate(), requireNonNull(listening.key()));
+        SslContextFactory.Server tls = listening.certificate() == null ? null : new SslContextFactory.Server();
+        if (tls != null) {
+            tls.setSslContext(Tls.of(requireNonNull(listening.certificate()), requireNonNull(listening.key())));
+        }
         app = Javalin.create(config -> {
             config.startup.showJavalinBanner = false;
             config.startup.showOldJavalinVersionWarning = false;
@@ -147,7 +149,8 @@ public final class Http implements AutoCloseable {
             stop.run();
             return null;
         }));
-        Stream.of(SubmitRoutes.all(), RunRoutes.all(), AdminRoutes.all()).forEach(routes::addAll);
+        Stream.of(SubmitRoutes.all(), RunRoutes.all(), CatalogueRoutes.all(), NotebookRoutes.all(), AdminRoutes.all())
+                .forEach(routes::addAll);
         return routes;
     }
 

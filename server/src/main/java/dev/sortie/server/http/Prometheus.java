@@ -1,6 +1,7 @@
 package dev.sortie.server.http;
 
 import dev.sortie.model.api.PoolView;
+import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.UsageRow;
 import dev.sortie.model.config.BatchConfig;
@@ -34,7 +35,7 @@ final class Prometheus {
                         .increment(row.cpuHours() * 3600);
             }
             var gauges = new LinkedHashMap<List<String>, Double>();
-            for (RunSummary run : services.runViews().list(1, RunStore.Scope.ALL)) {
+            for (RunSummary run : services.runViews().list(RunQuery.newest(1), RunStore.Scope.ALL)) {
                 for (TaskState state : List.of(TaskState.WAITING, TaskState.READY, TaskState.RUNNING)) {
                     gauges.merge(
                             List.of("sortie.tasks", "team", run.team(), "state", state.label()),

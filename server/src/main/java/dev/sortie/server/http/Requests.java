@@ -8,10 +8,12 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.sortie.model.Json;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
+import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.state.TaskState;
 import io.javalin.http.Context;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -77,5 +79,20 @@ final class Requests {
                 context.queryParam("sort"),
                 flag(context, "descending"),
                 smallNumber(context, "limit"));
+    }
+
+    static RunQuery runs(Context context) {
+        return new RunQuery(
+                smallNumber(context, "limit"),
+                context.queryParam("project"),
+                context.queryParam("user"),
+                context.queryParam("team"),
+                context.queryParam("state"),
+                context.queryParam("pool"));
+    }
+
+    static String required(Context context, String name) {
+        return Optional.ofNullable(context.queryParam(name))
+                .orElseThrow(() -> SortieException.badInput("the request needs '" + name + "'"));
     }
 }

@@ -43,13 +43,11 @@ final class RunRoutes {
     static List<Route> all() {
         return List.of(
                 Route.of(
-                        "GET /runs?limit",
+                        "GET /runs?limit?project?user?team?state?pool",
                         Who.USER,
                         RunSummary[].class,
                         "The runs of the caller's teams, newest first",
-                        it -> it.services()
-                                .runViews()
-                                .list(Requests.smallNumber(it.context, "limit"), it.caller.scope())),
+                        it -> it.services().runViews().list(Requests.runs(it.context), it.caller.scope())),
                 Route.of(
                         "GET /runs/{run}?wait_millis",
                         Who.RUN_READER,

@@ -1,25 +1,38 @@
 package dev.sortie.server.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.Threads;
+import dev.sortie.model.api.ApiError;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.Preview;
+import dev.sortie.model.api.Repeat;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.Submission;
 import dev.sortie.server.http.Route.Who;
-import dev.sortie.server.remote.Storages;
+import dev.sortie.server.remote.Meter;
 import dev.sortie.server.service.Services;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** The routes by which files and runs come in. */
 final class SubmitRoutes {
+    private static final long REPORT_MILLIS = 500;
+
     private SubmitRoutes() {}
 
     static List<Route> all() {
@@ -66,7 +79,15 @@ final class SubmitRoutes {
                                 "Submits a run. The client makes the id up, so this is safe to repeat",
                                 SubmitRoutes::submit)
                         .taking(Submission.class)
-                        .audited("submit run"));
+                        .audited("submit run"),
+                Route.of(
+                                "POST /runs/{run}/clone",
+                                Who.RUN_MEMBER,
+                                RunView.class,
+                                "Repeats a run from its snapshot",
+                                SubmitRoutes::repeat)
+                        .taking(Repeat.class)
+                        .audited("clone run"));
     }
 
     private static Object upload(Call call) throws IOException {
@@ -82,23 +103,46 @@ final class SubmitRoutes {
         services.runs().checkRoom();
         Fetch request = Requests.body(call.context, Fetch.class);
         RunId id = call.newId();
-        var asker = new Storages.Asker(
-                call.caller.teams(services.config().get()), call.caller.remote(), request.environment());
+        var meter = new Meter(services.uploads().room(id, call.caller));
+        var work = new FutureTask<Fetch.Progress>(() -> services.submissions().fetch(id, call.caller, request, meter));
+        Threads.named("fetch").newThread(work).start();
         OutputStream out = call.reply(Route.LINES);
-        services.fetcher()
-                .fetch(
-                        request,
-                        asker,
-                        services.uploads().lease(id),
-                        services.uploads().room(id, call.caller),
-                        progress -> {
-                            if (progress.tree() != null) {
-                                services.uploads().fetched(id, call.caller, progress.tree(), progress.bytes());
-                            }
-                            out.write((Json.write(progress) + "\n").getBytes(UTF_8));
-                            out.flush();
-                        });
+        try {
+            for (boolean last = false; !last; out.flush()) {
+                Fetch.Progress line = progress(work, meter);
+                out.write((Json.write(line) + "\n").getBytes(UTF_8));
+                last = line.tree() != null || line.error() != null;
+            }
+        } finally {
+            // A line that can't be sent ends the fetching.
+            work.cancel(true);
+        }
         return null;
+    }
+
+    private static Fetch.Progress progress(Future<Fetch.Progress> work, Meter meter) throws InterruptedException {
+        try {
+            return work.get(REPORT_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (TimeoutException e) {
+            return new Fetch.Progress(meter.bytes(), meter.total(), null, null, null);
+        } catch (ExecutionException e) {
+            Throwable cause = requireNonNull(e.getCause());
+            return new Fetch.Progress(
+                    meter.bytes(),
+                    meter.total(),
+                    null,
+                    null,
+                    cause instanceof SortieException known
+                            ? new ApiError(known.code(), known.getMessage())
+                            : new ApiError(SortieException.Code.UNAVAILABLE, Disk.describe(cause, "the file store")));
+        }
+    }
+
+    private static Object repeat(Call call) throws IOException {
+        Repeat how = Requests.body(call.context, Repeat.class);
+        call.services().submissions().repeat(call.run(), call.caller, how);
+        call.target += " as " + how.id();
+        return call.services().runViews().view(how.id());
     }
 
     private static Object submit(Call call) throws IOException {

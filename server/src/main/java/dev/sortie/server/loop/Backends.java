@@ -10,6 +10,7 @@ import dev.sortie.backend.host.Forgotten;
 import dev.sortie.backend.host.Host;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.model.Hash;
 import dev.sortie.model.Outage;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
@@ -55,7 +56,8 @@ public final class Backends implements Cache.Pools, AutoCloseable {
 
     private final Home home;
     private final ImportedPools imported;
-    private final Store store; private final CloudPools clouds;
+    private final Store store;
+    private final CloudPools clouds;
     private final Supplier<Config> config;
     private final Host.Shared shared;
     /** Hosts that leave the config stay here, for the attempts that they still have. */
@@ -71,7 +73,9 @@ public final class Backends implements Cache.Pools, AutoCloseable {
     private final Set<String> knownSites = new HashSet<>();
     private Consumer<List<Observation>> reports = observations -> {};
 
-    public Backends(Store store, Supplier<Config> config, Host.Shared shared, ImportedPools imported, CloudPools clouds) { this.clouds = clouds;
+    public Backends(
+            Store store, Supplier<Config> config, Host.Shared shared, ImportedPools imported, CloudPools clouds) {
+        this.clouds = clouds;
         this.imported = imported;
         this.home = shared.home();
         this.store = store;
@@ -111,7 +115,10 @@ public final class Backends implements Cache.Pools, AutoCloseable {
 
     /** The hosts that a pool has now. */
     public List<Host> hosts(String pool) {
-        return clouds.get(pool).map(it -> Stream.concat(listed(pool).stream(), it.hosts().stream()).toList()).orElseGet(() -> listed(pool));
+        return clouds.get(pool)
+                .map(it -> Stream.concat(listed(pool).stream(), it.hosts().stream())
+                        .toList())
+                .orElseGet(() -> listed(pool));
     }
 
     /** The hosts that the config lists for a pool, with their latest settings. */
@@ -143,11 +150,36 @@ public final class Backends implements Cache.Pools, AutoCloseable {
                 .toList();
     }
 
+    /** The host through which a user reaches a node. */
+    public Optional<Host> host(String pool, @Nullable String node, String user) {
+        return listed(pool).stream()
+                .filter(it ->
+                        cluster(pool).isPresent() || it.isLocal() || it.name().equals(node))
+                .findFirst()
+                .map(it -> hostFor(it, user));
+    }
+
+    /** Frees the other datasets on the hosts that answer. */
+    public void retainDatasets(Set<Hash> kept) {
+        Stream.concat(
+                        config.get().pools().keySet().stream().flatMap(pool -> hosts(pool).stream()),
+                        personal.values().stream())
+                .parallel()
+                .forEach(host -> {
+                    try {
+                        host.retainDatasets(kept);
+                    } catch (IOException e) {
+                        LOG.debug("Datasets stay on {}", host.name(), e);
+                    }
+                });
+    }
+
     /** The pool, if the config has it as a batch pool. */
     public Optional<BatchPool> cluster(String pool) {
         return Optional.ofNullable(config.get().pools().get(pool))
                 .map(Config.PoolConfig::batch)
-                .filter(it -> clusters.containsKey(pool) || !listed(pool).isEmpty()).map(it -> clusters.get(pool));
+                .filter(it -> clusters.containsKey(pool) || !listed(pool).isEmpty())
+                .map(it -> clusters.get(pool));
     }
 
     /** Looks at those of a pool's hosts that are due for it or, if {@code afresh}, at all that answer. */
@@ -156,7 +188,9 @@ public final class Backends implements Cache.Pools, AutoCloseable {
         var looks = new ArrayList<CompletableFuture<?>>();
         for (Host host : listed(pool)) {
             CompletableFuture<?> look = host.look(afresh && host.answers());
-            looks.add(cluster(pool).<CompletableFuture<?>>map(it -> it.after(look)).orElse(look));
+            looks.add(cluster(pool)
+                    .<CompletableFuture<?>>map(it -> it.after(look))
+                    .orElse(look));
         }
         clouds.get(pool).ifPresent(it -> looks.add(it.look(afresh)));
         return looks;
@@ -173,28 +207,45 @@ public final class Backends implements Cache.Pools, AutoCloseable {
                 .filter(it -> it.login() == null && it.gpus() != null)
                 .flatMap(it -> requireNonNull(it.gpus()).stream())
                 .toList();
-        var pools = new ArrayList<Pool>(); clouds.configure();
+        var pools = new ArrayList<Pool>();
+        clouds.configure();
         configured.forEach((name, pool) -> {
-            listed(name).forEach(this::remember); List<Node> nodes = listed(name).stream()
+            listed(name).forEach(this::remember);
+            List<Node> nodes = listed(name).stream()
                     .map(host -> host.node(gpu -> host.config().login() != null
                             || (name.equals("local") && listedHere.stream().noneMatch(gpu::isNamed))))
                     .toList();
             String replaced = clouds.replaced(name).orElse(null);
-            pools.add(cluster(name).map(it -> it.pool(full))
-                .or(() -> clouds.get(name).filter(it -> replaced == null).map(it -> it.pool(nodes, full)))
-                .orElseGet(() -> new Pool(name, pool.type(), "", nodes, null, pool.lostAfter().toMillis(), replaced != null ? replaced : full)));
+            pools.add(cluster(name)
+                    .map(it -> it.pool(full))
+                    .or(() -> clouds.get(name).filter(it -> replaced == null).map(it -> it.pool(nodes, full)))
+                    .orElseGet(() -> new Pool(
+                            name,
+                            pool.type(),
+                            "",
+                            nodes,
+                            null,
+                            pool.lostAfter().toMillis(),
+                            replaced != null ? replaced : full)));
         });
         return pools;
     }
 
     public List<String> activities(RunId run) {
-        return Stream.of(Stream.concat(hosts.values().stream(), personal.values().stream()).flatMap(it -> it.activities(run).stream()), clusters.values().stream().flatMap(it -> it.activities(run)), clouds.all().flatMap(it -> it.activities(run).stream())).flatMap(it -> it).toList();
+        return Stream.of(
+                        Stream.concat(hosts.values().stream(), personal.values().stream())
+                                .flatMap(it -> it.activities(run).stream()),
+                        clusters.values().stream().flatMap(it -> it.activities(run)),
+                        clouds.all().flatMap(it -> it.activities(run).stream()))
+                .flatMap(it -> it)
+                .toList();
     }
 
     /** Cleans up on the hosts that can be reached; the others are left for the next time. */
     public long removeRemoteLeftovers(Set<String> known, Set<String> active) {
         return Stream.concat(
-                        config.get().pools().keySet().stream().flatMap(pool -> listed(pool).stream()), personal.values().stream())
+                        config.get().pools().keySet().stream().flatMap(pool -> listed(pool).stream()),
+                        personal.values().stream())
                 .parallel()
                 .mapToLong(host -> {
                     try {
@@ -233,9 +284,14 @@ public final class Backends implements Cache.Pools, AutoCloseable {
 
     @Override
     public List<String> digests(RunId run, String pool, @Nullable String node, Launch.Image image) {
-        return Stream.concat(hosts(pool).stream()
- .filter(host -> (node == null || cluster(pool).isPresent()) ? host.answers() : host.name().equals(node))
- .flatMap(host -> host.imageDigest(run, image).stream()), clouds.get(pool).stream().flatMap(it -> it.digests(run, image).stream())).distinct()
+        return Stream.concat(
+                        hosts(pool).stream()
+                                .filter(host -> (node == null || cluster(pool).isPresent())
+                                        ? host.answers()
+                                        : host.name().equals(node))
+                                .flatMap(host -> host.imageDigest(run, image).stream()),
+                        clouds.get(pool).stream().flatMap(it -> it.digests(run, image).stream()))
+                .distinct()
                 .toList();
     }
 
@@ -252,7 +308,10 @@ public final class Backends implements Cache.Pools, AutoCloseable {
                         hosts.get(new Key(attempt.pool(), "")));
         Host host = listed == null ? null : hostFor(listed, user);
         if (listed == null || host == null) {
-            return clouds.get(attempt.pool()).filter(it -> listed == null).map(it -> it.backend(attempt, reports)).orElseGet(() -> new Forgotten(reports));
+            return clouds.get(attempt.pool())
+                    .filter(it -> listed == null)
+                    .map(it -> it.backend(attempt, reports))
+                    .orElseGet(() -> new Forgotten(reports));
         }
         // That one user can't get in says nothing about the node.
         Consumer<List<Observation>> to = host.equals(listed)
@@ -301,7 +360,8 @@ public final class Backends implements Cache.Pools, AutoCloseable {
 
     @Override
     public void close() {
-        clouds.close(); backends.values().parallelStream().forEach(Backend::close);
+        clouds.close();
+        backends.values().parallelStream().forEach(Backend::close);
         restAllBut(Set.of());
     }
 }

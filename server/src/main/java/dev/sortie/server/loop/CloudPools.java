@@ -1,17 +1,17 @@
 package dev.sortie.server.loop;
 
 import dev.sortie.backend.host.CloudPool;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.sortie.model.config.Config;
 import dev.sortie.backend.host.Host;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.state.PoolLoad;
 import dev.sortie.store.MachineStore;
 import java.util.Map;
 import java.util.Optional;
-import dev.sortie.model.state.PoolLoad;
 import java.util.Set;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Keeps the cloud pools in step with the config. One that has left it stays until it has given its machines back. */
 public final class CloudPools implements AutoCloseable {
@@ -43,7 +43,12 @@ public final class CloudPools implements AutoCloseable {
     synchronized void configure() {
         config.get().pools().forEach((name, settings) -> {
             if (settings.cloud() != null && !closed) {
-                Open it = open.computeIfAbsent(name, any -> new Open(settings.type(), factory.open(settings, new CloudPool.Context(name, shared, machines.ledger(name), config))));
+                Open it = open.computeIfAbsent(
+                        name,
+                        any -> new Open(
+                                settings.type(),
+                                factory.open(
+                                        settings, new CloudPool.Context(name, shared, machines.ledger(name), config))));
                 if (it.type().equals(settings.type())) {
                     it.pool().configure(settings);
                 }
@@ -81,7 +86,10 @@ public final class CloudPools implements AutoCloseable {
         var stranded = new TreeMap<String, String>();
         machines.unsettled().forEach((pool, names) -> {
             if (!open.containsKey(pool)) {
-                stranded.put(pool, "pool '" + pool + "' is not in the config, but may still be paying for " + String.join(", ", names) + "; put it back, and Sortie deletes them");
+                stranded.put(
+                        pool,
+                        "pool '" + pool + "' is not in the config, but may still be paying for "
+                                + String.join(", ", names) + "; put it back, and Sortie deletes them");
             }
         });
         return stranded;

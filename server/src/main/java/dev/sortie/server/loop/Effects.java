@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Backend;
 import dev.sortie.backend.Launch;
+import dev.sortie.backend.Metrics;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Outage;
 import dev.sortie.model.RunId;
@@ -169,7 +170,10 @@ final class Effects implements AutoCloseable {
         for (Observation seen : observations) {
             if (seen instanceof Observation.Ended ended) {
                 Launched attempt = launched.get(ended.id());
-                if (attempt != null && (store.files().uploads() || cacheable(attempt, ended))) {
+                if (attempt != null
+                        && (store.files().uploads()
+                                || cacheable(attempt, ended)
+                                || attempt.launch().job().logMetrics())) {
                     cacheWork.execute(() -> keep(attempt, ended));
                     continue;
                 }
@@ -185,13 +189,15 @@ final class Effects implements AutoCloseable {
 
     /** Stores an attempt's log and makes its result reusable, before its end is recorded. */
     private void keep(Launched attempt, Observation.Ended ended) {
+        Launch launch = attempt.launch();
         Result result = ended.result();
         try {
+            Result measured = launch.job().logMetrics()
+                    ? result.withMetrics(Metrics.last(launch.metrics(), launch.log()))
+                    : result;
             result = Outage.outlast(() -> {
                 store.files().upload(ended.id());
-                return cacheable(attempt, ended)
-                        ? cache.enter(attempt.run(), attempt.launch(), ended.result())
-                        : ended.result();
+                return cacheable(attempt, ended) ? cache.enter(attempt.run(), launch, measured) : measured;
             });
         } catch (Outage closing) {
             return;

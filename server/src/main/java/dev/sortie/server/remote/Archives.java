@@ -4,14 +4,17 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.files.Blobs;
+import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -23,12 +26,14 @@ import org.apache.commons.compress.archivers.zip.ZipFile;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
 
 /** Unpacks a tar or zip archive straight into the store. No name in it is ever used as a path on this machine. */
-final class Archives {
+public final class Archives {
     private static final int MAX_ENTRIES = 1_000_000;
     /** Real data seldom packs a thousand to one, and an archive made to fill a disk does. */
     private static final long MAX_RATIO = 1000;
 
     private static final long ALWAYS_ALLOWED = 1L << 30;
+
+    private static final int END_MARK = 1024;
 
     private final Blobs blobs;
     private final Map<String, Tree.Entry> entries = new HashMap<>();
@@ -39,7 +44,7 @@ final class Archives {
         this.room = room;
     }
 
-    static Tree extract(Path archive, Blobs blobs) throws IOException {
+    public static Tree extract(Path archive, Blobs blobs) throws IOException {
         var unpacked = new Archives(blobs, Math.max(ALWAYS_ALLOWED, MAX_RATIO * Files.size(archive)));
         try (var in = new BufferedInputStream(Files.newInputStream(archive), 1 << 16)) {
             String start = peek(in, 3);
@@ -55,8 +60,26 @@ final class Archives {
         return contained(new Tree(List.copyOf(unpacked.entries.values())));
     }
 
+    /** The same, but a plain tar must have its end mark: one that was cut between two entries shows no other sign. */
+    public static Tree extractWhole(Path archive, Blobs blobs) throws IOException {
+        try (var in = new BufferedInputStream(Files.newInputStream(archive))) {
+            if (peek(in, 262).endsWith("ustar")) {
+                in.skipNBytes(Math.max(0, Files.size(archive) - END_MARK));
+                if (!Arrays.equals(in.readAllBytes(), new byte[END_MARK])) {
+                    throw SortieException.badInput("the archive is cut short");
+                }
+            }
+            return extract(archive, blobs);
+        } catch (IOException e) {
+            if (e instanceof FileSystemException || Disk.isFull(e)) {
+                throw e;
+            }
+            throw SortieException.badInput("the archive is damaged or cut short (" + e.getMessage() + ")");
+        }
+    }
+
     /** Refuses a tree in which a link leads outside, or something lies below a link. */
-    static Tree contained(Tree tree) {
+    public static Tree contained(Tree tree) {
         tree.checkNoFileIsAFolder();
         for (Tree.Entry entry : tree.entries()) {
             String target = entry.link();

@@ -31,7 +31,7 @@ final class Git {
         this.environment = environment;
     }
 
-    static Checkout fetch(String source, Path scratch, Map<String, String> environment, Blobs blobs)
+    static Checkout fetch(String source, Path scratch, Map<String, String> environment, Blobs blobs, Meter meter)
             throws IOException {
         String[] parts = source.substring("git+".length()).split("#|(?<=\\.git)@", 2);
         String ref = parts.length == 2 ? parts[1] : "HEAD";
@@ -41,13 +41,13 @@ final class Git {
         }
         Path folder = Files.createTempDirectory(scratch, "git");
         try {
-            return new Git(folder, environment).checkOut(parts[0], ref, blobs);
+            return new Git(folder, environment).checkOut(parts[0], ref, blobs, meter);
         } finally {
             Disk.delete(folder);
         }
     }
 
-    private Checkout checkOut(String url, String ref, Blobs blobs) throws IOException {
+    private Checkout checkOut(String url, String ref, Blobs blobs, Meter meter) throws IOException {
         git("init", "-q");
         String fetched = "FETCH_HEAD";
         try {
@@ -68,6 +68,9 @@ final class Git {
                 true,
                 it -> !it.path().equals(".git"),
                 found::add);
+        meter.add(found.stream()
+                .mapToLong(it -> it.stat().isFile() ? it.stat().size() : 0)
+                .sum());
         var entries = new ArrayList<Tree.Entry>();
         for (Walker.Found file : found) {
             entries.add(file.entry(it -> blobs.add(it.file(), true)));

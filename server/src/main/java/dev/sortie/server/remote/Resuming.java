@@ -4,12 +4,12 @@ import dev.sortie.backend.storage.Storage;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** A remote file as one stream. Where the connection breaks, it goes on from the same byte after a pause. */
 final class Resuming extends InputStream {
     private static final int TRIES = 5;
+    private static final int MOST_DOUBLINGS = 6;
     private static final long FIRST_PAUSE_MILLIS = 250;
 
     interface Attempt<T> {
@@ -18,17 +18,29 @@ final class Resuming extends InputStream {
 
     private final Storage storage;
     private final Storage.Item item;
-    private final AtomicLong progress;
+    private final Meter progress;
+    private final int tries;
     private @Nullable InputStream in;
     private long offset;
 
-    Resuming(Storage storage, Storage.Item item, AtomicLong progress) {
+    Resuming(Storage storage, Storage.Item item, Meter progress) {
+        this(storage, item, progress, 0, TRIES);
+    }
+
+    /** {@code tries} counts those in a row that bring no byte. */
+    Resuming(Storage storage, Storage.Item item, Meter progress, long offset, int tries) {
+        this.offset = offset;
+        this.tries = tries;
         this.storage = storage;
         this.item = item;
         this.progress = progress;
     }
 
     static <T> T withRetries(Attempt<T> attempt) throws IOException {
+        return withRetries(TRIES, attempt);
+    }
+
+    private static <T> T withRetries(int most, Attempt<T> attempt) throws IOException {
         for (int tries = 1; ; tries++) {
             try {
                 if (Thread.currentThread().isInterrupted()) {
@@ -37,11 +49,11 @@ final class Resuming extends InputStream {
                 try {
                     return attempt.run();
                 } catch (IOException e) {
-                    if (tries == TRIES) {
+                    if (tries == most) {
                         throw e;
                     }
                 }
-                Thread.sleep(FIRST_PAUSE_MILLIS << (tries - 1));
+                Thread.sleep(FIRST_PAUSE_MILLIS << Math.min(tries - 1, MOST_DOUBLINGS));
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new IOException("nobody waits for it any more", e);
@@ -59,7 +71,7 @@ final class Resuming extends InputStream {
     public int read(byte[] buffer, int from, int length) throws IOException {
         return offset == item.size()
                 ? -1
-                : withRetries(() -> {
+                : withRetries(tries, () -> {
                     try {
                         in = in != null ? in : storage.open(item, offset);
                         int read = in.read(buffer, from, length);
@@ -68,7 +80,7 @@ final class Resuming extends InputStream {
                                     "the connection ended after " + offset + " of " + item.size() + " bytes");
                         }
                         offset += Math.max(0, read);
-                        progress.addAndGet(Math.max(0, read));
+                        progress.add(Math.max(0, read));
                         return read;
                     } catch (IOException e) {
                         close();

@@ -138,7 +138,7 @@ public final class Storages {
     }
 
     /** An address without its query, which may hold a signature. */
-    static String shown(String address) {
+    public static String shown(String address) {
         return address.replaceAll("(?s)\\?.*", "");
     }
 

@@ -74,6 +74,9 @@ public final class Cache {
                         .toArray()));
         parts.put("the CPU or GPU count", resources.cpus() + "," + resources.milliGpus());
         parts.put("'symlinks'", job.keepLinks() ? "keep" : "follow");
+        if (job.logMetrics()) {
+            parts.put("'log_metrics'", "true");
+        }
         parts.put(image == null ? "the pool" : "the image", requireNonNullElse(image, pool));
         if (image == null && pools.isLocal(pool)) {
             parts.put("the submitting shell's PATH", digest(run.environment().get("PATH")));

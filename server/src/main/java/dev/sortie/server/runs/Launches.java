@@ -2,9 +2,13 @@ package dev.sortie.server.runs;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.files.Blobs;
+import dev.sortie.model.Hash;
 import dev.sortie.model.Resources;
+import dev.sortie.model.Tree;
+import dev.sortie.model.config.CloudConfig;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.TeamConfig;
+import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.Templates;
@@ -12,6 +16,7 @@ import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Seat;
 import dev.sortie.model.state.Terms;
 import dev.sortie.store.Store;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -41,6 +46,19 @@ public final class Launches {
         Staging staging = Staging.fromStore(run, store);
         Map<String, String> variables = variables(run, attempt, task, resources);
         variables.putAll(credentials.apply(attempt));
+        Map<String, String> mounts = Staging.mounts(run, task);
+        var datasets = new HashMap<Hash, Supplier<Tree>>();
+        boolean copied = Optional.ofNullable(config.get().pools().get(attempt.pool()))
+                .filter(it -> CloudConfig.SERVICE_TYPES.contains(it.type()))
+                .isPresent();
+        if (!copied) {
+            staging.datasets(task).forEach((name, tree) -> {
+                mounts.put(name, Launch.datasetPath(attempt.site(), tree));
+                datasets.put(tree, () -> staging.tree(tree));
+            });
+        } else if (task.hasDataset()) {
+            variables.put("DATASET_DIR", "/workspace/" + Input.DATASET);
+        }
         return new Launch(
                 attempt,
                 task,
@@ -52,14 +70,15 @@ public final class Launches {
                 Stream.concat(run.secrets().stream(), Stream.ofNullable(variables.get(Launch.TOKEN)))
                         .toList(),
                 run.folder(task),
-                () -> staging.contents(task),
+                () -> copied ? staging.contentsWithDatasets(task) : staging.contents(task),
                 job.staged() || run.graph().consumed(task.id().step()),
                 store.files().log(attempt.id()),
                 store.files().metrics(attempt.id()),
                 blobs,
-                Staging.mounts(run, task),
+                mounts,
                 staging.image(task),
-                standing(run, terms, task));
+                standing(run, terms, task),
+                datasets);
     }
 
     /** Where teams share a queue, no priority may order it. */
@@ -67,9 +86,7 @@ public final class Launches {
         Map<String, TeamConfig> teams = config.get().teams();
         return teams.isEmpty()
                 ? new Launch.Standing(
-                        run.id().text(),
-                        1,
-                        terms.priority(task.id().step(), task.job()))
+                        run.id().text(), 1, terms.priority(task.id().step(), task.job()))
                 : new Launch.Standing(
                         terms.owner().team(),
                         Optional.ofNullable(teams.get(terms.owner().team()))

@@ -86,8 +86,9 @@ public final class Staging {
 
         for (Input input : task.job().inputs()) {
             String name = input.name(task.params());
-            Optional<Gathered> gathered = input.kind() == Input.Kind.MOUNT ? Optional.empty() : gather(task, input);
-            if (gathered.isPresent() || input.kind() == Input.Kind.MOUNT) {
+            boolean linked = input.kind() == Input.Kind.MOUNT || input.kind() == Input.Kind.DATASET;
+            Optional<Gathered> gathered = linked ? Optional.empty() : gather(task, input);
+            if (gathered.isPresent() || linked) {
                 files = files.filter(path -> !path.equals(name) && !path.startsWith(name + "/"));
             }
             if (gathered.isPresent()) {
@@ -97,6 +98,27 @@ public final class Staging {
         }
         checkLayout(files, task, texts.keySet());
         return new Launch.Contents(files, texts);
+    }
+
+    /** The trees of a task's datasets, by name. */
+    Map<String, Hash> datasets(Task task) {
+        var trees = new LinkedHashMap<String, Hash>();
+        for (Input input : task.job().inputs()) {
+            if (input.kind() == Input.Kind.DATASET) {
+                snapshotted(task, input).ifPresent(it -> trees.put(input.name(task.params()), it));
+            }
+        }
+        return trees;
+    }
+
+    /** For a pool whose nodes keep nothing between tasks. */
+    Launch.Contents contentsWithDatasets(Task task) {
+        Launch.Contents contents = contents(task);
+        Tree files = contents.files();
+        for (var dataset : datasets(task).entrySet()) {
+            files = files.with(tree(dataset.getValue()).under(dataset.getKey()));
+        }
+        return new Launch.Contents(files, contents.texts());
     }
 
     /** What Sortie adds to a workspace must not be written through a link that came with the files. */
@@ -116,7 +138,7 @@ public final class Staging {
         layers(task).forEach((name, hash) -> parts.put(name, TREE + hash));
         for (Input input : task.job().inputs()) {
             String value = switch (input.kind()) {
-                case PATH, RUN, REMOTE ->
+                case PATH, RUN, REMOTE, DATASET ->
                     snapshotted(task, input).map(it -> TREE + it).orElse("absent");
                 case MOUNT ->
                     Hash.ofParts(List.of(
@@ -195,10 +217,7 @@ public final class Staging {
     }
 
     private Optional<Hash> snapshotted(Task task, Input input) {
-        String source = Templates.fill(input.source(), task.params());
-        return TreeKeys.candidates(source, task.folder()).stream()
-                .flatMap(it -> stored(TreeKeys.source(it, input, task.job())).stream())
-                .findFirst();
+        return run.plan().tree(task, input);
     }
 
     private Optional<Hash> stored(String key) {

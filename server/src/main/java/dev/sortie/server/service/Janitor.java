@@ -1,5 +1,6 @@
 package dev.sortie.server.service;
 
+import dev.sortie.backend.Launch;
 import dev.sortie.backend.local.LocalWorkspaces;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
@@ -21,8 +22,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Removes runs, and whatever no run needs. */
@@ -32,8 +36,12 @@ public final class Janitor {
     private final Catalog catalog;
     private final Runs runs;
     private final Backends backends;
+    /** The trees of the datasets and models. */
+    private final Supplier<Stream<Hash>> catalogued;
 
-    public Janitor(Store store, Loop loop, Catalog catalog, Runs runs, Backends backends) {
+    public Janitor(
+            Store store, Loop loop, Catalog catalog, Runs runs, Backends backends, Supplier<Stream<Hash>> catalogued) {
+        this.catalogued = catalogued;
         this.backends = backends;
         this.store = store;
         this.loop = loop;
@@ -106,10 +114,17 @@ public final class Janitor {
                 known,
                 loop.read((scheduler, now) ->
                         scheduler.runs().stream().map(RunId::text).collect(Collectors.toSet())));
+        backends.retainDatasets(Stream.concat(
+                        catalogued.get(),
+                        store.runs().unfinished().stream()
+                                .flatMap(it -> catalog.get(it).plan().trees().entrySet().stream())
+                                .filter(it -> it.getKey().contains(":data://"))
+                                .map(Map.Entry::getValue))
+                .collect(Collectors.toSet()));
         for (String site : store.runs().sites()) {
             for (Path folder : Disk.list(Path.of(site))) {
                 String name = folder.getFileName().toString();
-                if (!known.contains(name) || !active(new RunId(name))) {
+                if (!name.equals(Launch.DATASETS) && (!known.contains(name) || !active(new RunId(name)))) {
                     store.database().requireLead();
                     removed += LocalWorkspaces.removeLeftovers(folder, known.contains(name));
                 }
@@ -125,7 +140,7 @@ public final class Janitor {
             throw SortieException.unavailable("a run is waiting to be recorded, so the store can't be swept: "
                     + loop.trouble().orElse(""));
         }
-        var trees = new HashSet<Hash>();
+        var trees = new HashSet<>(catalogued.get().toList());
         var pools = new HashSet<String>();
         for (RunRecord run : store.runs().all()) {
             needed.accept(run.plan());

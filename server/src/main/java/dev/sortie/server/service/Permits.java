@@ -94,7 +94,13 @@ final class Permits {
     }
 
     /** A node keeps what it has pulled, and would run it for anyone. */
-    private static void checkRegistry(String image, String team, Config config) {
+    static void checkRegistry(String image, String team, Config config) {
+        if (isOthers(image, team, config)) {
+            throw forbidden("the image " + image + " belongs to another team");
+        }
+    }
+
+    static boolean isOthers(String image, String team, Config config) {
         List<Registry> own = config.registries(team);
         ImageName name = Registry.resolve(image, own);
         String host = requireNonNullElse(name.registry(), "docker.io");
@@ -104,9 +110,7 @@ final class Permits {
                         .flatMap(it -> it.registries().stream())
                         .anyMatch(serves)
                 && own.stream().noneMatch(serves);
-        if (others || name.path().equals("sortie-build")) {
-            throw forbidden("the image " + image + " belongs to another team");
-        }
+        return others || name.path().equals("sortie-build");
     }
 
     private static SortieException forbidden(String message) {

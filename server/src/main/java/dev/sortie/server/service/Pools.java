@@ -1,11 +1,5 @@
 package dev.sortie.server.service;
 
-import java.util.ArrayList;
-import dev.sortie.model.state.Attempt;
-import java.util.LinkedHashSet;
-import dev.sortie.model.plan.Plan;
-import java.util.stream.Stream;
-
 import dev.sortie.backend.batch.BatchPool;
 import dev.sortie.backend.ssh.Logins;
 import dev.sortie.model.SortieException;
@@ -14,7 +8,9 @@ import dev.sortie.model.Threads;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.plan.Job;
+import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
+import dev.sortie.model.state.Attempt;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.LiveConfig;
@@ -23,6 +19,8 @@ import dev.sortie.server.remote.Storages;
 import dev.sortie.server.runs.Run;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -33,6 +31,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Keeps the loop's pools in step with the config and the hosts, and looks at the hosts that work wants. */
 public final class Pools {
@@ -61,9 +60,12 @@ public final class Pools {
         backends.restAllBut(inUse);
         publish();
         if (!backends.clouds().isEmpty()) {
-            backends.clouds().steer(
-                loop.read((scheduler, now) -> scheduler.loads(now)),
-                loop.read((scheduler, now) -> scheduler.liveAttempts().stream().map(Attempt::pool).collect(Collectors.toSet())));
+            backends.clouds()
+                    .steer(
+                            loop.read((scheduler, now) -> scheduler.loads(now)),
+                            loop.read((scheduler, now) -> scheduler.liveAttempts().stream()
+                                    .map(Attempt::pool)
+                                    .collect(Collectors.toSet())));
         }
     }
 
@@ -76,7 +78,10 @@ public final class Pools {
         var warnings = new LinkedHashSet<String>();
         for (Step step : plan.steps()) {
             for (Job job : step.jobs()) {
-                job.pools().forEach(pool -> backends.clouds().get(pool).ifPresent(it -> warnings.addAll(it.admit(step.name(), job))));
+                job.pools()
+                        .forEach(pool -> backends.clouds()
+                                .get(pool)
+                                .ifPresent(it -> warnings.addAll(it.admit(step.name(), job))));
             }
         }
         return List.copyOf(warnings);
@@ -126,7 +131,8 @@ public final class Pools {
         }
         await(run.plan().pools().stream()
                 .flatMap(pool -> backends.look(pool, false).stream())
-                .toList()); admit(run.plan());
+                .toList());
+        admit(run.plan());
     }
 
     public List<PoolView> views(Caller caller) {
@@ -141,13 +147,20 @@ public final class Pools {
                 .collect(Collectors.toMap(
                         it -> it.id().text(), it -> it.terms().owner().team())));
         await(shown.stream().flatMap(pool -> backends.look(pool, true).stream()).toList());
-        Stream<PoolView> stranded = backends.clouds().stranded().entrySet().stream().map(it -> new PoolView(it.getKey(), "removed", 0, it.getValue(), List.of(), List.of(), null));
- return Stream.concat(loop.read((scheduler, now) -> scheduler.explainer().pools()).stream()
-                .filter(it -> shown.contains(it.name()))
-                .map(view -> backends.cluster(view.name())
-                        .map(it -> view.withJobs(it.jobs())).or(() -> backends.clouds().get(view.name()).map(it -> it.view(view)))
-                        .orElse(view))
-                .map(view -> view.withHolders(hidingOthers(caller, teams))), stranded).toList();
+        Stream<PoolView> stranded = backends.clouds().stranded().entrySet().stream()
+                .map(it -> new PoolView(it.getKey(), "removed", 0, it.getValue(), List.of(), List.of(), null));
+        return Stream.concat(
+                        loop.read((scheduler, now) -> scheduler.explainer().pools()).stream()
+                                .filter(it -> shown.contains(it.name()))
+                                .map(view -> backends.cluster(view.name())
+                                        .map(it -> view.withJobs(it.jobs()))
+                                        .or(() -> backends.clouds()
+                                                .get(view.name())
+                                                .map(it -> it.view(view)))
+                                        .orElse(view))
+                                .map(view -> view.withHolders(hidingOthers(caller, teams))),
+                        stranded)
+                .toList();
     }
 
     private static UnaryOperator<String> hidingOthers(Caller caller, Map<String, String> teams) {
@@ -168,10 +181,10 @@ public final class Pools {
             var jobs = new ArrayList<Callable<List<Check>>>();
             publish();
             backends.clouds().get(pool).ifPresent(it -> jobs.add(it::check));
-            backends.hosts(pool).forEach(host -> jobs.add(() -> backends.cluster(pool).map(BatchPool::check).orElseGet(host::check)));
-            return Threads.all(checkers, jobs).stream()
-                    .flatMap(List::stream)
-                    .toList();
+            backends.hosts(pool)
+                    .forEach(host -> jobs.add(
+                            () -> backends.cluster(pool).map(BatchPool::check).orElseGet(host::check)));
+            return Threads.all(checkers, jobs).stream().flatMap(List::stream).toList();
         } finally {
             checkers.shutdown();
             publish();

@@ -1,6 +1,7 @@
 package dev.sortie.server.service;
 
 import dev.sortie.model.RunId;
+import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.plan.Origin;
@@ -10,6 +11,7 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.server.delivery.Deliverer;
 import dev.sortie.server.loop.Loop;
+import dev.sortie.server.notebook.Notebooks;
 import dev.sortie.server.runs.Catalog;
 import dev.sortie.store.RunStore;
 import dev.sortie.store.Store;
@@ -21,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Shows runs, and waits for them. */
@@ -31,7 +34,9 @@ public final class RunViews {
     private final Loop loop;
     private final Catalog catalog;
     private final Deliverer deliverer;
-    private final Pulse pulse; private final Pools pools;
+    private final Pulse pulse;
+    private final Pools pools;
+    private final Notebooks notebooks;
     private final Function<RunId, List<String>> activities;
 
     public RunViews(
@@ -40,7 +45,12 @@ public final class RunViews {
             Catalog catalog,
             Deliverer deliverer,
             Pulse pulse,
-            Function<RunId, List<String>> activities, Pools pools) { this.pools = pools; this.activities = activities;
+            Function<RunId, List<String>> activities,
+            Pools pools,
+            Notebooks notebooks) {
+        this.notebooks = notebooks;
+        this.pools = pools;
+        this.activities = activities;
         this.store = store;
         this.loop = loop;
         this.catalog = catalog;
@@ -48,7 +58,7 @@ public final class RunViews {
         this.pulse = pulse;
     }
 
-    public List<RunSummary> list(int limit, RunStore.Scope scope) {
+    public List<RunSummary> list(RunQuery query, RunStore.Scope scope) {
         Map<RunId, Counts> active = new HashMap<>();
         List<RunRecord> running = store.runs().unfinished();
         loop.read((scheduler, now) -> {
@@ -57,9 +67,10 @@ public final class RunViews {
                     .ifPresent(it -> active.put(run.id(), Counts.sum(it.counts().values()))));
             return active;
         });
-        return store.runs().list(limit, scope).stream()
+        return store.runs().list(query, scope).stream()
                 .map(run -> new RunSummary(
                         run.id(),
+                        run.listing().notebook() ? RunSummary.Kind.NOTEBOOK : RunSummary.Kind.RUN,
                         run.name(),
                         run.terms().owner().team(),
                         run.terms().owner().user(),
@@ -68,7 +79,10 @@ public final class RunViews {
                                 ? active.getOrDefault(run.id(), Counts.NONE)
                                 : Counts.sum(run.steps().values()),
                         Instant.ofEpochMilli(run.submittedAt()),
-                        ended(run)))
+                        ended(run),
+                        run.listing().project(),
+                        run.listing().pools(),
+                        notebooks.warning(run).stream().toList()))
                 .toList();
     }
 
@@ -88,7 +102,10 @@ public final class RunViews {
     public RunView view(RunId id) {
         Optional<Live> live = loop.read((scheduler, now) -> scheduler
                 .progress(id)
-                .map(it -> new Live(it.counts(), scheduler.explainer().problems(id, now), scheduler.cost(id, now).orElse(0.0))));
+                .map(it -> new Live(
+                        it.counts(),
+                        scheduler.explainer().problems(id, now),
+                        scheduler.cost(id, now).orElse(0.0))));
         RunRecord record = store.runs().require(id);
         Plan plan = catalog.get(record).plan();
         Origin origin = plan.origin();
@@ -103,9 +120,10 @@ public final class RunViews {
         stuck.ifPresent(why -> problems.add("results can't be delivered (" + why
                 + "); this is tried again, and 'sortie pull " + id + " --out DIR' fetches them elsewhere"));
         double cost = live.map(Live::cost).orElse(record.cost());
- return new RunView(
+        return new RunView(
                 id,
                 record.name(),
+                plan.project(),
                 record.terms().owner().team(),
                 record.terms().owner().user(),
                 record.terms().remote(),
@@ -123,7 +141,14 @@ public final class RunViews {
                 List.copyOf(problems),
                 store.deliveries().conflicts(id),
                 activities.apply(id),
-                plan.commits(), cost > 0 ? cost : null, plan.budget(), record.state() == RunState.RUNNING ? pools.warnings(plan) : List.of());
+                plan.commits(),
+                cost > 0 ? cost : null,
+                plan.budget(),
+                Stream.concat(
+                                notebooks.warning(record).stream(),
+                                record.state() == RunState.RUNNING ? pools.warnings(plan).stream() : Stream.empty())
+                        .toList(),
+                plan.secrets());
     }
 
     private static @Nullable Instant ended(RunRecord run) {

@@ -1,13 +1,10 @@
 package dev.sortie.server.service;
 
-import dev.sortie.model.Shell;
-
-import static java.util.Objects.requireNonNullElse;
-
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
+import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.Preview;
@@ -38,7 +35,6 @@ import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -50,7 +46,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts, cancels and retries runs. */
 public final class Runs {
-    interface Exclusive<T> {
+    /** Work that no submission may overlap. */
+    public interface Exclusive<T> {
         T run() throws IOException;
     }
 
@@ -60,6 +57,7 @@ public final class Runs {
     private final Uploads uploads;
     private final Cache cache;
     private final Pools pools;
+    private final PoolImages images;
     private final Backends backends;
     private final Supplier<Config> config;
 
@@ -70,6 +68,7 @@ public final class Runs {
             Uploads uploads,
             Cache cache,
             Pools pools,
+            PoolImages images,
             Backends backends,
             Supplier<Config> config) {
         this.config = config;
@@ -79,11 +78,20 @@ public final class Runs {
         this.uploads = uploads;
         this.cache = cache;
         this.pools = pools;
+        this.images = images;
         this.backends = backends;
     }
 
     /** Accepts a run, durably. Submitting the same plan under the same id again changes nothing. */
     public void submit(RunId id, Caller caller, Submission submission) throws IOException {
+        if (submission.plan().steps().stream().flatMap(it -> it.jobs().stream()).anyMatch(it -> it.service() != null)) {
+            throw SortieException.badInput("a notebook is started with 'sortie notebook'");
+        }
+        submitMadeHere(id, caller, submission);
+    }
+
+    /** The same for a plan that the server has made itself. */
+    void submitMadeHere(RunId id, Caller caller, Submission submission) throws IOException {
         try {
             Run run = checked(id, caller, submission);
             checkRoom();
@@ -91,7 +99,7 @@ public final class Runs {
             for (Hash tree : List.copyOf(hashes)) {
                 hashes.addAll(store.blobs().read(tree, Tree.class).hashes());
             }
-            requireUploaded(id, caller, hashes);
+            uploads.require(id, caller, hashes);
             String team = run.terms().owner().team();
             if (run.terms().owner().hasTeam()) {
                 store.grants().give(team, store.grants().lacking(List.of(team), List.copyOf(hashes)));
@@ -154,7 +162,7 @@ public final class Runs {
     }
 
     /** Does something that must not overlap with a submission or a retry. */
-    synchronized <T> T exclusively(Exclusive<T> work) throws IOException {
+    public synchronized <T> T exclusively(Exclusive<T> work) throws IOException {
         return work.run();
     }
 
@@ -175,12 +183,15 @@ public final class Runs {
                 run,
                 (scheduler, now) -> scheduler.submit(
                         RunRecord.submitted(
-                                run.id(),
-                                sequence,
-                                run.plan().name(),
-                                plan,
-                                run.terms().waitingFor(unfinished(run.terms().after(), scheduler)),
-                                now),
+                                        run.id(),
+                                        sequence,
+                                        run.plan().name(),
+                                        plan,
+                                        run.terms()
+                                                .waitingFor(
+                                                        unfinished(run.terms().after(), scheduler)),
+                                        now)
+                                .listed(RunRecord.Listing.of(run.plan())),
                         run.graph(),
                         now));
         if (store.runs().get(run.id()).isEmpty()) {
@@ -204,18 +215,9 @@ public final class Runs {
         return awaited.stream().filter(scheduler::running).toList();
     }
 
-    private void requireUploaded(RunId id, Caller caller, Collection<Hash> hashes) {
-        if (!uploads.missing(id, caller, List.copyOf(hashes)).isEmpty()) {
-            throw SortieException.conflict("not all files of the snapshot have been uploaded; run the command again");
-        }
-    }
-
     /** A remote shell's variables mean nothing here, so only its secrets count. The team's fill the gaps. */
     private Map<String, String> environment(Submission submission, Terms terms) {
-        var environment = new HashMap<>(
-                terms.remote()
-                        ? Map.of("PATH", Shell.ownPath())
-                        : submission.environment());
+        var environment = new HashMap<>(terms.remote() ? Map.of("PATH", Shell.ownPath()) : submission.environment());
         Map<String, Secret> teams = Optional.ofNullable(
                         config.get().teams().get(terms.owner().team()))
                 .map(TeamConfig::secrets)
@@ -238,7 +240,7 @@ public final class Runs {
                         .distinct()
                         .toList());
         var run = new Run(id, new TaskGraph(submission.plan()), terms, environment(submission, terms));
-        requireUploaded(id, caller, Set.copyOf(run.plan().trees().values()));
+        uploads.require(id, caller, Set.copyOf(run.plan().trees().values()));
         Origin origin = run.plan().origin();
         if (!Path.of(origin.folder()).isAbsolute() || !Path.of(origin.out()).isAbsolute()) {
             throw SortieException.badInput("the run's folder and results folder must be absolute paths");
@@ -262,6 +264,7 @@ public final class Runs {
             throw SortieException.badInput("the environment holds a NUL character");
         }
         pools.prepareFor(run);
+        images.requireAvailable(run);
         for (Step step : run.plan().steps()) {
             if (step.jobs().stream().anyMatch(job -> !job.staged()) && !Files.isDirectory(Path.of(origin.folder()))) {
                 throw SortieException.badInput(

@@ -1,21 +1,22 @@
 package dev.sortie.server.service;
 
-import dev.sortie.server.loop.CloudPools;
-import dev.sortie.cloud.Clouds;
-
 import dev.sortie.backend.container.Credentials;
 import dev.sortie.backend.host.Host;
 import dev.sortie.backend.ssh.Logins;
+import dev.sortie.cloud.Clouds;
 import dev.sortie.cloud.Ecr;
 import dev.sortie.files.Home;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.state.Change;
 import dev.sortie.server.access.Accounts;
+import dev.sortie.server.catalogue.Catalogue;
 import dev.sortie.server.delivery.Deliverer;
 import dev.sortie.server.loop.Backends;
+import dev.sortie.server.loop.CloudPools;
 import dev.sortie.server.loop.LiveConfig;
 import dev.sortie.server.loop.Loop;
-import dev.sortie.server.remote.Fetcher;
+import dev.sortie.server.notebook.Folders;
+import dev.sortie.server.notebook.Notebooks;
 import dev.sortie.server.remote.Storages;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Catalog;
@@ -39,7 +40,10 @@ public record Services(
         Loop loop,
         Catalog catalog,
         Uploads uploads,
-        Fetcher fetcher,
+        Submissions submissions,
+        Catalogue catalogue,
+        PoolImages images,
+        Notebooks notebooks,
         Runs runs,
         RunViews runViews,
         TaskViews tasks,
@@ -61,7 +65,8 @@ public record Services(
         // Lambdas, so that the cloud's classes load only if they are ever called.
         var credentials = new Credentials(config, account -> Ecr.pass(account));
         var shared = new Host.Shared(store.nodeHome(), store.id(), Home.thisHost(), credentials, logins::transport);
-        var clouds = new CloudPools(config, shared, store.machines(), (settings, context) -> Clouds.open(settings, context));
+        var clouds =
+                new CloudPools(config, shared, store.machines(), (settings, context) -> Clouds.open(settings, context));
         var backends = new Backends(store, config, shared, new ImportedPools(home), clouds);
         var storages = new Storages(config, logins);
         var cache = new Cache(store, backends);
@@ -79,18 +84,28 @@ public record Services(
         var deliverer = new Deliverer(store, catalog, tasks, storages, pulse::beat);
         listeners.add(deliverer::committed);
         var pools = new Pools(config, backends, loop, logins, storages);
-        var runs = new Runs(store, loop, catalog, uploads, cache, pools, backends, config);
-        var janitor = new Janitor(store, loop, catalog, runs, backends);
+        var folders = new Folders(store, backends, config);
+        var catalogue = Catalogue.of(home, store, config, catalog, tasks, storages, folders::of);
+        var images = new PoolImages(backends, catalogue.operations(), config);
+        var runs = new Runs(store, loop, catalog, uploads, cache, pools, images, backends, config);
+        var janitor = new Janitor(store, loop, catalog, runs, backends, catalogue::trees);
+        var reasons = new Reasons(loop, states, tasks, store, cache, backends);
+        var notebooks = new Notebooks(store, loop, catalog, backends, folders, reasons, config);
         pools.publish();
+        catalogue.operations().resume();
         loop.start(catalog, config.get().policy());
         deliverer.start();
         pools.refresh();
+        notebooks.refresh();
         return new Services(
                 store,
                 loop,
                 catalog,
                 uploads,
-                new Fetcher(home, storages, store.blobs()),
+                new Submissions(home, store, uploads, catalogue.sources(), runs, notebooks),
+                catalogue,
+                images,
+                notebooks,
                 runs,
                 new RunViews(
                         store,
@@ -98,10 +113,13 @@ public record Services(
                         catalog,
                         deliverer,
                         pulse,
-                        run -> Stream.concat(backends.activities(run).stream(), storages.activities(run).stream()).toList(), pools),
+                        run -> Stream.concat(backends.activities(run).stream(), storages.activities(run).stream())
+                                .toList(),
+                        pools,
+                        notebooks),
                 tasks,
                 new TaskLogs(tasks, store, accounts),
-                new Reasons(loop, states, tasks, store, cache, backends),
+                reasons,
                 janitor,
                 deliverer,
                 pulse,
@@ -112,12 +130,18 @@ public record Services(
     }
 
     public boolean idle() {
-        return loop.read((scheduler, now) -> scheduler.idle()) && loop.trouble().isEmpty() && !deliverer.busy() && !pools.busy();
+        return loop.read((scheduler, now) -> scheduler.idle())
+                && loop.trouble().isEmpty()
+                && !deliverer.busy()
+                && !pools.busy()
+                && !catalogue.operations().busy();
     }
 
     @Override
     public void close() throws InterruptedException {
         retainer.close();
+        notebooks.close();
+        catalogue.operations().close();
         deliverer.close();
         loop.close();
     }

@@ -6,6 +6,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
 import dev.sortie.model.Tree;
+import dev.sortie.model.api.Uploaded;
 import dev.sortie.server.access.Caller;
 import dev.sortie.store.BlobStore;
 import dev.sortie.store.Grants;
@@ -19,6 +20,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -76,6 +78,27 @@ public final class Uploads {
         }
     }
 
+    /** The files of an upload that is complete. The lease of its id holds them. */
+    public Tree take(Uploaded sent, Caller caller) throws IOException {
+        require(sent.upload(), caller, List.of(sent.tree()));
+        var entries = new ArrayList<Tree.Entry>();
+        Tree stated = blobs.read(sent.tree(), Tree.class);
+        require(sent.upload(), caller, stated.hashes());
+        for (Tree.Entry it : stated.entries()) {
+            entries.add(
+                    it.hash() == null
+                            ? it
+                            : new Tree.Entry(it.path(), it.hash(), Files.size(blobs.path(it.hash())), it.mode()));
+        }
+        return new Tree(entries);
+    }
+
+    void require(RunId id, Caller caller, Collection<Hash> hashes) {
+        if (!missing(id, caller, List.copyOf(hashes)).isEmpty()) {
+            throw SortieException.conflict("not all files have been uploaded; run the command again");
+        }
+    }
+
     /** Makes what the server fetched the caller's. */
     public void fetched(RunId run, Caller caller, Hash tree, long bytes) throws IOException {
         pending(run).bytes().addAndGet(bytes);
@@ -125,7 +148,7 @@ public final class Uploads {
         return pending(run).lease();
     }
 
-    private void grant(Caller caller, List<Hash> hashes) {
+    void grant(Caller caller, List<Hash> hashes) {
         grants.give(Grants.ofUser(caller.name()), caller.remote() ? hashes : List.of());
     }
 
@@ -141,7 +164,7 @@ public final class Uploads {
         return renewed;
     }
 
-    synchronized void release(RunId run) {
+    public synchronized void release(RunId run) {
         Optional.ofNullable(pending.remove(run)).ifPresent(it -> it.lease().close());
     }
 

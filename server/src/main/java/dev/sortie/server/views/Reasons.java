@@ -120,7 +120,10 @@ public final class Reasons {
         if (reason.code() == Code.BATCH_QUEUE) {
             String why = store.runs().attempts(run.id(), task).stream()
                     .reduce((earlier, later) -> later)
-                    .flatMap(attempt -> backends.cluster(attempt.pool()).map(it -> it.whyWaiting(run.graph().task(task).resources())).or(() -> backends.clouds().get(attempt.pool()).flatMap(it -> it.whyWaiting(attempt)))).map(it -> ": " + it)
+                    .flatMap(attempt -> backends.cluster(attempt.pool())
+                            .map(it -> it.whyWaiting(run.graph().task(task).resources()))
+                            .or(() -> backends.clouds().get(attempt.pool()).flatMap(it -> it.whyWaiting(attempt))))
+                    .map(it -> ": " + it)
                     .orElse("");
             return new Reason(
                     task,

@@ -131,7 +131,9 @@ public final class TaskViews {
         TaskView view = one(run, id, state);
         if (state == TaskState.RUNNING && !attempts.isEmpty()) {
             Attempt live = attempts.get(attempts.size() - 1);
-            Map<String, Value> metrics = Metrics.last(store.files().metrics(live.id()));
+            Map<String, Value> metrics = Metrics.last(
+                    store.files().metrics(live.id()),
+                    run.graph().job(id).logMetrics() ? store.files().log(live.id()) : null);
             metrics.values().removeIf(value -> run.secrets().stream().anyMatch(value.text()::contains));
             view = view(
                     run,

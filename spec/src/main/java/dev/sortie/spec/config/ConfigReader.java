@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.files.Home;
+import dev.sortie.model.Address;
 import dev.sortie.model.Quantities;
+import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.config.BatchConfig;
 import dev.sortie.model.config.CloudConfig;
@@ -41,7 +43,8 @@ public final class ConfigReader {
         Yaml.Mapping root =
                 Files.exists(home.config()) ? YamlReader.read(home.config(), file) : YamlReader.parse("", file);
         root.allowOnly(
-                List.of("pools", "registries", "storages", "store", "server", "teams", "fair_share"), "the config");
+                List.of("pools", "registries", "storages", "store", "server", "teams", "fair_share", "model_indexes"),
+                "the config");
         var access = new Access(home);
         ServerConfig server = ServerReader.read(root.mapping("server"), access);
         // With users, the server's own machine is a pool only if the config says so.
@@ -74,7 +77,22 @@ public final class ConfigReader {
                 StoreReader.read(root.mapping("store"), access),
                 server,
                 teams,
-                halfLife);
+                halfLife,
+                root.list("model_indexes").stream()
+                        .map(it -> it.as("model_indexes", text -> index(text, access)))
+                        .distinct()
+                        .toList());
+    }
+
+    private static String index(String text, Access access) {
+        if (!text.contains("://")) {
+            return access.path(text).toString();
+        }
+        if (!Address.parse(text).scheme().matches("https?|s3|ssh|storage")) {
+            throw SortieException.badInput(
+                    "an index is a file, or an address that starts with https://, s3://, ssh:// or storage://");
+        }
+        return text;
     }
 
     private static Map<String, Config.PoolConfig> pools(Yaml.Mapping own, Yaml.Mapping imported, Access access) {

@@ -2,9 +2,11 @@ package dev.sortie.spec.config;
 
 import dev.sortie.model.Address;
 import dev.sortie.model.Quantities;
+import dev.sortie.model.SortieException;
 import dev.sortie.model.config.ServerConfig;
 import dev.sortie.spec.yaml.Yaml;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 
 /** Reads the config's {@code server}. */
@@ -23,7 +25,8 @@ final class ServerReader {
                         "idle_exit",
                         "max_upload",
                         "requests_per_second",
-                        "retention"),
+                        "retention",
+                        "notebooks"),
                 "'server'");
         String host = server.text("host").orElse(ServerConfig.Listening.LOOPBACK);
         boolean auth = server.flag("auth", false);
@@ -64,7 +67,36 @@ final class ServerReader {
                 server.parse("max_upload", Quantities::bytes).orElse(100L << 30),
                 server.parse("requests_per_second", it -> Quantities.integer(it, 1, 1_000_000))
                         .orElse(200),
-                retention(server.mapping("retention"), new ServerConfig.Retention(null, null)));
+                retention(server.mapping("retention"), new ServerConfig.Retention(null, null)),
+                notebooks(server.mapping("notebooks"), proxied));
+    }
+
+    private static ServerConfig.Notebooks notebooks(Yaml.Mapping written, boolean proxied) {
+        written.allowOnly(List.of("ports", "url", "idle"), "'notebooks'");
+        List<Integer> ports = written.parse("ports", text -> {
+                    List<Integer> ends = Arrays.stream(text.split("\\.\\.|-", -1))
+                            .map(it -> Quantities.integer(it, 1, 65_535))
+                            .toList();
+                    if (ends.size() != 2 || ends.get(0) > ends.get(1)) {
+                        throw SortieException.badInput("'ports' must be a range, such as 9000..9099");
+                    }
+                    return ends;
+                })
+                .orElse(List.of(0, 0));
+        String url = written.text("url").orElse(null);
+        if (url != null && !(url.matches("https?://[^/]*\\{port}[^/]*/?") && written.has("ports"))) {
+            throw written.at("url")
+                    .error("'url' needs 'ports', and {port} in its host or port, as in https://nb{port}.example.org");
+        }
+        if (proxied && url == null && written.has("ports")) {
+            throw written.at("ports")
+                    .error("behind a proxy, notebooks also need the 'url' under which it passes these ports on");
+        }
+        return new ServerConfig.Notebooks(
+                ports.get(0),
+                ports.get(1),
+                url == null ? null : url.replaceAll("/$", ""),
+                ConfigReader.duration(written, "idle", Duration.ofHours(1)));
     }
 
     static ServerConfig.Retention retention(Yaml.Mapping written, ServerConfig.Retention otherwise) {

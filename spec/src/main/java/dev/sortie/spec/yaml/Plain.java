@@ -1,8 +1,10 @@
 package dev.sortie.spec.yaml;
 
+import dev.sortie.model.Value;
 import java.util.Collection;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.snakeyaml.engine.v2.api.Dump;
 import org.snakeyaml.engine.v2.api.DumpSettings;
 import org.snakeyaml.engine.v2.common.FlowStyle;
@@ -38,5 +40,30 @@ public final class Plain {
                         .setDereferenceAliases(true)
                         .build())
                 .dumpToString(map);
+    }
+
+    /** A tree as YAML in block style, each value spelt and quoted as it was. */
+    public static String text(Yaml.Mapping tree) {
+        var text = new StringBuilder();
+        tree.entries()
+                .forEach((key, value) -> text.append(
+                                key.matches("\\w+") ? key : Value.string(key).toJson())
+                        .append(
+                                value instanceof Yaml.Mapping inner
+                                                && !inner.entries().isEmpty()
+                                        ? ":\n" + text(inner).indent(2)
+                                        : ": " + flow(value) + "\n"));
+        return text.toString();
+    }
+
+    private static String flow(Yaml value) {
+        if (value instanceof Yaml.Sequence sequence) {
+            return sequence.items().stream().map(Plain::flow).collect(Collectors.joining(", ", "[", "]"));
+        }
+        return value instanceof Yaml.Scalar scalar
+                        && scalar.plain()
+                        && scalar.text().matches("[\\w./+-]+( [\\w./+-]+)*")
+                ? scalar.text()
+                : value.asValue().toJson();
     }
 }

@@ -127,3 +127,11 @@ CREATE TABLE machines (
     record TEXT,
     PRIMARY KEY (pool, name)
 );
+
+-- Datasets, models, background operations and notebooks.
+CREATE TABLE catalogue (
+    kind   ${key} NOT NULL,
+    name   ${key} NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (kind, name)
+);

@@ -1,4 +1,4 @@
-package dev.sortie.client;
+package dev.sortie.files.snapshot;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.plan.Plan;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,57 +16,41 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** A plan with its files hashed, and where to read each of them when the server asks. */
-public final class Snapshot {
-    private final Plan plan;
-    private final Map<Hash, Path> files;
-    private final Map<Hash, byte[]> lists;
-
-    public Snapshot(Plan plan, Map<Hash, Path> files, Map<Hash, byte[]> lists) {
-        this.plan = plan;
-        this.files = files;
-        this.lists = lists;
-    }
-
-    public Plan plan() {
-        return plan;
-    }
-
-    List<Hash> hashes() {
+/** Hashed files and lists of files, with where to read each when the server asks. */
+public record Parcel(Map<Hash, Path> files, Map<Hash, byte[]> lists) {
+    public List<Hash> hashes() {
         return Stream.concat(files.keySet().stream(), lists.keySet().stream())
                 .distinct()
                 .toList();
     }
 
-    List<Hash> listHashes() {
-        return List.copyOf(lists.keySet());
-    }
-
-    long size(Hash hash) {
+    public long size(Hash hash) {
         byte[] list = lists.get(hash);
         return list != null
                 ? list.length
                 : requireNonNull(files.get(hash)).toFile().length();
     }
 
-    /** Writes one file as the upload route takes it. */
-    void send(Hash hash, OutputStream out) throws IOException {
+    public InputStream open(Hash hash) throws IOException {
         byte[] list = lists.get(hash);
+        return list != null ? new ByteArrayInputStream(list) : Files.newInputStream(requireNonNull(files.get(hash)));
+    }
+
+    /** Writes one file as the upload route takes it. */
+    public void send(Hash hash, OutputStream out) throws IOException {
         Path file = files.get(hash);
-        long size;
+        long size = size(hash);
         InputStream content;
         try {
-            size = list != null ? list.length : Files.size(requireNonNull(file));
-            content = list != null ? new ByteArrayInputStream(list) : Files.newInputStream(requireNonNull(file));
+            content = open(hash);
         } catch (IOException e) {
             throw SortieException.badInput(Disk.describe(e, String.valueOf(file)));
         }
         try (content) {
             out.write((hash + " " + size + "\n").getBytes(UTF_8));
             if (!Disk.copy(content, out, size).equals(hash)) {
-                throw SortieException.badInput(
-                        file
-                                + " changed while the run was being submitted; submit it again, or list the file in .sortieignore");
+                throw SortieException.badInput(file
+                        + " changed while it was being sent; run the command again, or list the file in .sortieignore");
             }
         }
     }

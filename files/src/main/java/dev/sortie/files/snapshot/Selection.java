@@ -1,4 +1,4 @@
-package dev.sortie.client.snapshot;
+package dev.sortie.files.snapshot;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;

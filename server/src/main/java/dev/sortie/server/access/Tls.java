@@ -1,4 +1,4 @@
-package dev.sortie.server.http;
+package dev.sortie.server.access;
 
 import dev.sortie.files.Disk;
 import dev.sortie.files.Text;
@@ -17,13 +17,14 @@ import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.Base64;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.eclipse.jetty.util.ssl.SslContextFactory;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
 
-/** Turns a certificate and its key, as PEM files, into what Jetty serves with. */
-final class Tls {
+/** Turns a certificate and its key, as PEM files, into what connections are served with. */
+public final class Tls {
     private Tls() {}
 
-    static SslContextFactory.Server of(Path certificate, Path key) {
+    public static SSLContext of(Path certificate, Path key) {
         try (InputStream in = Files.newInputStream(certificate)) {
             Certificate[] chain = CertificateFactory.getInstance("X.509")
                     .generateCertificates(in)
@@ -47,10 +48,11 @@ final class Tls {
                                     Base64.getMimeDecoder().decode(pem.group(1)))),
                     password.toCharArray(),
                     chain);
-            var factory = new SslContextFactory.Server();
-            factory.setKeyStore(store);
-            factory.setKeyStorePassword(password);
-            return factory;
+            var keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+            keys.init(store, password.toCharArray());
+            var context = SSLContext.getInstance("TLS");
+            context.init(keys.getKeyManagers(), null, null);
+            return context;
         } catch (IOException e) {
             throw SortieException.badInput(Disk.describe(e, certificate));
         } catch (GeneralSecurityException | IllegalArgumentException e) {

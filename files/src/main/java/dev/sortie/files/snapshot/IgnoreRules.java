@@ -1,4 +1,4 @@
-package dev.sortie.client.snapshot;
+package dev.sortie.files.snapshot;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;

@@ -1,9 +1,7 @@
-package dev.sortie.client.snapshot;
+package dev.sortie.files.snapshot;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.client.Snapshot;
-import dev.sortie.client.SortieClient;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.files.Walker;
@@ -23,6 +21,7 @@ import dev.sortie.model.plan.Templates;
 import dev.sortie.model.plan.TreeKeys;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -36,37 +35,39 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Decides which files each step of a plan needs, and turns them into trees. */
 public final class Snapshots {
     private final TaskGraph graph;
     private final Path root;
-    private final SortieClient client;
+
     private final Selection selection;
     private final Map<String, List<Walker.Found>> chosen = new LinkedHashMap<>();
-    private final Map<String, Tree> fetched = new LinkedHashMap<>();
+
     private final Map<String, Hash> remote = new HashMap<>();
     private final Map<String, String> commits = new HashMap<>();
+    private final Map<String, Fetch.Progress> codes = new HashMap<>();
     private final Remotes remotes;
     private final Set<String> absent = new HashSet<>();
 
-    /** Has a remote input fetched, as {@link SortieClient#fetch} does. */
+    /** Has a remote input fetched, by the server. */
     public interface Remotes {
-        Fetch.Progress fetch(String source, Input input);
+        Fetch.Progress fetch(String source, @Nullable Hash sha256, boolean extract);
     }
 
-    private Snapshots(Plan plan, Home home, SortieClient client, Remotes remotes) {
+    private Snapshots(Plan plan, Home home, Remotes remotes) {
         this.remotes = remotes;
         graph = new TaskGraph(plan);
         root = Path.of(plan.origin().folder());
-        this.client = client;
+
         selection = new Selection(graph, home);
     }
 
-    /** Hashes are remembered under {@code home}. The client is used only for {@code run://} inputs. */
-    public static Snapshot take(Plan plan, Home home, SortieClient client, Remotes remotes) {
+    /** Hashes are remembered under {@code home}.  */
+    public static Snapshot take(Plan plan, Home home, Remotes remotes) {
         try {
-            var snapshots = new Snapshots(plan, home, client, remotes);
+            var snapshots = new Snapshots(plan, home, remotes);
             for (Step step : plan.steps()) {
                 snapshots.choose(step);
             }
@@ -76,6 +77,33 @@ public final class Snapshots {
         }
     }
 
+    /** A folder's files, or a folder that holds one file. Its tree is the parcel's only list. */
+    public static Parcel of(Path path, Home home) {
+        Path whole = path.toAbsolutePath().normalize();
+        try {
+            var files = new ArrayList<Walker.Found>();
+            Walker.walk(
+                    Walker.find(whole, Files.isDirectory(whole) ? "" : String.valueOf(whole.getFileName()), false)
+                            .orElseThrow(() -> SortieException.badInput("there is no file or folder " + path)),
+                    false,
+                    it -> !it.file().endsWith(".git"),
+                    files::add);
+            files.removeIf(it -> it.path().isEmpty());
+            Map<Path, Hash> hashes = new Hashes(home, whole)
+                    .of(files.stream().filter(it -> it.stat().isFile()).toList());
+            byte[] list = Json.bytes(tree(files, hashes));
+            return new Parcel(byHash(hashes), Map.of(Hash.of(list), list));
+        } catch (IOException | UncheckedIOException e) {
+            throw SortieException.badInput(Disk.describe(e, path));
+        }
+    }
+
+    private static Map<Hash, Path> byHash(Map<Path, Hash> hashes) {
+        var files = new LinkedHashMap<Hash, Path>();
+        hashes.forEach((file, hash) -> files.putIfAbsent(hash, file));
+        return files;
+    }
+
     private void choose(Step step) throws IOException {
         List<Job> jobs = step.jobs();
         for (int i = 0; i < jobs.size(); i++) {
@@ -83,7 +111,14 @@ public final class Snapshots {
             if (build != null && !chosen.containsKey(TreeKeys.build(build))) {
                 chosen.put(TreeKeys.build(build), selection.buildFolder(build));
             }
-            if (jobs.get(i).staged() && !jobs.get(i).files().equals(Job.FileChoice.NONE)) {
+            String code = jobs.get(i).files().source();
+            if (code != null) {
+                keep(
+                        TreeKeys.files(step, new TaskId(step.name(), i + 1)),
+                        code,
+                        codes.computeIfAbsent(
+                                code, it -> remotes.fetch(it.replaceFirst("^run://", Fetch.CODE), null, false)));
+            } else if (jobs.get(i).staged() && !jobs.get(i).files().equals(Job.FileChoice.NONE)) {
                 chosen.put(TreeKeys.files(step, new TaskId(step.name(), i + 1)), selection.files(step, jobs.get(i)));
             }
         }
@@ -112,18 +147,14 @@ public final class Snapshots {
     private boolean chooseSource(Task task, Input input) throws IOException {
         for (String source : TreeKeys.candidates(Templates.fill(input.source(), task.params()), task.folder())) {
             String key = TreeKeys.source(source, input, task.job());
-            if (!chosen.containsKey(key) && !fetched.containsKey(key) && absent.add(key)) {
-                if (input.kind() == Input.Kind.RUN) {
-                    Optional.of(RunInputs.resolve(source, client))
-                            .filter(it -> !it.isEmpty())
-                            .ifPresent(tree -> fetched.put(key, tree));
-                } else if (input.kind() == Input.Kind.REMOTE) {
+            if (!chosen.containsKey(key) && absent.add(key)) {
+                if (input.kind() != Input.Kind.PATH) {
                     fetch(key, source, input);
                 } else {
                     selection.source(source, task.job()).ifPresent(files -> chosen.put(key, files));
                 }
             }
-            if (chosen.containsKey(key) || fetched.containsKey(key) || remote.containsKey(key)) {
+            if (chosen.containsKey(key) || remote.containsKey(key)) {
                 return true;
             }
         }
@@ -132,14 +163,17 @@ public final class Snapshots {
 
     private void fetch(String key, String source, Input input) {
         try {
-            Fetch.Progress done = remotes.fetch(source, input);
-            remote.put(key, requireNonNull(done.tree()));
-            Optional.ofNullable(done.version()).ifPresent(commit -> commits.put(source, commit));
+            keep(key, source, remotes.fetch(source, input.sha256(), input.extract()));
         } catch (SortieException e) {
             if (!input.optional() || e.code() != SortieException.Code.NOT_FOUND) {
                 throw e;
             }
         }
+    }
+
+    private void keep(String key, String source, Fetch.Progress done) {
+        remote.put(key, requireNonNull(done.tree()));
+        Optional.ofNullable(done.version()).ifPresent(commit -> commits.put(source, commit));
     }
 
     private Snapshot hash(Hashes memory) throws IOException {
@@ -161,10 +195,8 @@ public final class Snapshots {
         var trees = new HashMap<>(remote);
         chosen.forEach((key, files) ->
                 trees.put(key, encoded.computeIfAbsent(files, it -> encode.apply(tree(it, hashes)))));
-        fetched.forEach((key, tree) -> trees.put(key, encode.apply(tree)));
-        var contents = new LinkedHashMap<Hash, Path>();
-        hashes.forEach((file, hash) -> contents.putIfAbsent(hash, file));
-        return new Snapshot(graph.plan().withSnapshot(trees, commits), contents, lists);
+
+        return new Snapshot(graph.plan().withSnapshot(trees, commits), new Parcel(byHash(hashes), lists));
     }
 
     private static Tree tree(List<Walker.Found> files, Map<Path, Hash> hashes) {

@@ -1,0 +1,49 @@
+package dev.sortie.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.cli.show.Terminal;
+import dev.sortie.model.Quantities;
+import dev.sortie.model.RunId;
+import dev.sortie.model.api.Repeat;
+import dev.sortie.model.api.RunView;
+import dev.sortie.model.plan.Origin;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.ThreadLocalRandom;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = "Repeat a run from its exact snapshot, whatever has become of its folder.",
+        footer = {"", "Example:", "  sortie clone last --set rate=0.01,0.001"})
+final class CloneVerb extends Verb {
+    @Parameters(arity = "0..1", paramLabel = "RUN", description = RUN_HELP)
+    String run = "last";
+
+    @Mixin
+    RunChoices choices;
+
+    @Override
+    int execute(Terminal terminal) throws IOException {
+        RunView first = client.run(run);
+        RunId id = RunId.generate(first.name(), ThreadLocalRandom.current());
+        Path out = requireNonNullElse(choices.out, Path.of(Origin.RESULTS_FOLDER, id.text()))
+                .toAbsolutePath()
+                .normalize();
+        RunView clone = client.repeat(
+                first.id(),
+                new Repeat(
+                        id,
+                        choices.settings,
+                        choices.pools,
+                        choices.project,
+                        choices.budget == null ? null : Quantities.money(choices.budget),
+                        choices.noCache,
+                        out.toString(),
+                        environment(first.secrets())));
+        clone.warnings().forEach(it -> terminal.note("Warning: " + it));
+        return choices.detach ? detach(clone, terminal) : follow(clone, terminal);
+    }
+}

@@ -1,0 +1,29 @@
+package dev.sortie.model.api;
+
+import dev.sortie.model.RunId;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a clone differs from its run. What is null or empty stays as it was.
+ *
+ * @param id the new run's, made up by the client, so that this is safe to repeat
+ * @param settings as for {@code --set}
+ * @param out the results folder; null leaves the results on the server
+ * @param environment the submitting shell's
+ */
+public record Repeat(
+        RunId id,
+        Map<String, String> settings,
+        List<String> pools,
+        @Nullable String project,
+        @Nullable Double budget,
+        boolean noCache,
+        @Nullable String out,
+        Map<String, String> environment) {
+    @Override
+    public String toString() {
+        return "Repeat as " + id;
+    }
+}

@@ -1,0 +1,29 @@
+package dev.sortie.model.api;
+
+import dev.sortie.model.state.RunRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which runs to list. What is null matches all.
+ *
+ * @param limit how many of the newest, beside all that are running; 0 for all
+ */
+public record RunQuery(
+        int limit,
+        @Nullable String project,
+        @Nullable String user,
+        @Nullable String team,
+        @Nullable String state,
+        @Nullable String pool) {
+    public static RunQuery newest(int limit) {
+        return new RunQuery(limit, null, null, null, null, null);
+    }
+
+    public boolean matches(RunRecord run) {
+        return (project == null || project.equals(run.listing().project()))
+                && (user == null || user.equals(run.terms().owner().user()))
+                && (team == null || team.equals(run.terms().owner().team()))
+                && (state == null || state.equals(run.state().label()))
+                && (pool == null || run.listing().pools().contains(pool));
+    }
+}

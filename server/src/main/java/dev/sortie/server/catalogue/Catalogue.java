@@ -1,0 +1,43 @@
+package dev.sortie.server.catalogue;
+
+import dev.sortie.files.Home;
+import dev.sortie.model.Hash;
+import dev.sortie.model.config.Config;
+import dev.sortie.server.remote.Downloads;
+import dev.sortie.server.remote.Fetcher;
+import dev.sortie.server.remote.Storages;
+import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.views.TaskViews;
+import dev.sortie.store.Store;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** The catalogue's parts, wired together. */
+public record Catalogue(Datasets datasets, Models models, Operations operations, RunSources runs, Sources sources) {
+    public static Catalogue of(
+            Home home,
+            Store store,
+            Supplier<Config> config,
+            Catalog catalog,
+            TaskViews tasks,
+            Storages storages,
+            Sources.Folders folders) {
+        var holdings = new Holdings(store, catalog);
+        var fetcher = new Fetcher(home, storages, store.blobs());
+        var operations = new Operations(store, home);
+        var datasets = new Datasets(store, holdings, fetcher, operations);
+        var models = new Models(store, holdings, new Downloads(storages, store.blobs()), operations, config);
+        var runs = new RunSources(store, catalog, tasks);
+        return new Catalogue(
+                datasets,
+                models,
+                operations,
+                runs,
+                new Sources(home, store, config, fetcher, datasets, models, runs, folders));
+    }
+
+    /** All that it needs of the file store. */
+    public Stream<Hash> trees() {
+        return Stream.concat(datasets.trees(), models.trees());
+    }
+}

@@ -1,0 +1,327 @@
+package dev.sortie.server.catalogue;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.backend.shell.Tar;
+import dev.sortie.files.Blobs;
+import dev.sortie.model.Hash;
+import dev.sortie.model.Label;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.Spelling;
+import dev.sortie.model.Tree;
+import dev.sortie.model.Value;
+import dev.sortie.model.api.Model;
+import dev.sortie.model.api.Operation;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.Secret;
+import dev.sortie.model.state.Owner;
+import dev.sortie.server.access.Caller;
+import dev.sortie.server.remote.Archives;
+import dev.sortie.server.remote.Downloads;
+import dev.sortie.server.remote.Meter;
+import dev.sortie.server.remote.Storages;
+import dev.sortie.store.BlobStore;
+import dev.sortie.store.Shelf;
+import dev.sortie.store.Store;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The catalogue of checkpoints: those of the config's indexes, which everyone sees, and each team's own. */
+public final class Models {
+    /** Local before remote, then the newest. */
+    private static final Comparator<Model> PRECEDENCE = Comparator.comparing(
+                    (Model it) -> it.status() != Model.Status.LOCAL)
+            .thenComparing(it -> it.field("created_at"), Comparator.reverseOrder())
+            .thenComparing(Model::id);
+
+    private final Shelf<Model> shelf;
+    private final Holdings holdings;
+    private final Downloads downloads;
+    private final Operations operations;
+    private final Supplier<Config> config;
+
+    public Models(Store store, Holdings holdings, Downloads downloads, Operations operations, Supplier<Config> config) {
+        shelf = new Shelf<>(store, "model", Model.class);
+        this.holdings = holdings;
+        this.downloads = downloads;
+        this.operations = operations;
+        this.config = config;
+        operations.handle(Operation.Kind.DOWNLOAD, this::fetch);
+    }
+
+    public List<Model> list(Caller caller) {
+        return shelf.all().stream()
+                .filter(it -> it.team() == null || caller.sees(it.team()))
+                .sorted(PRECEDENCE)
+                .toList();
+    }
+
+    /** An id wins over an alias. */
+    public Model.Found find(String name, Caller caller) {
+        List<Model> all = list(caller);
+        List<Model> matches = Stream.concat(
+                        all.stream().filter(it -> it.id().equals(name)),
+                        all.stream().filter(it -> !name.isEmpty() && it.alias().equals(name)))
+                .distinct()
+                .toList();
+        if (matches.isEmpty()) {
+            throw SortieException.notFound("there is no model '" + name + "'"
+                    + (all.isEmpty()
+                            ? "; add one, or run 'sortie model refresh'"
+                            : Spelling.hint(
+                                    name,
+                                    all.stream()
+                                            .map(it -> it.alias().isEmpty() ? it.id() : it.alias())
+                                            .distinct()
+                                            .limit(20)
+                                            .toList())));
+        }
+        return new Model.Found(
+                matches.get(0),
+                matches.size() == 1
+                        ? null
+                        : matches.size() + " models are named '" + name + "'; taking "
+                                + matches.get(0).id() + ", not "
+                                + matches.stream()
+                                        .skip(1)
+                                        .limit(5)
+                                        .map(Model::id)
+                                        .collect(Collectors.joining(" or ")));
+    }
+
+    /** The tree of a model that the server has. */
+    public static Hash files(Model model) {
+        Hash tree = model.tree();
+        if (tree == null) {
+            throw SortieException.conflict(
+                    "the model " + model.id() + " is not downloaded; run 'sortie model download " + model.id() + "'");
+        }
+        return tree;
+    }
+
+    public Model.Refreshed refresh() {
+        var problems = new ArrayList<String>();
+        var read = new LinkedHashMap<String, Map<String, Map<String, Value>>>();
+        var unread = new HashSet<String>();
+        for (String index : config.get().modelIndexes()) {
+            String shown = Storages.shown(index);
+            try {
+                read.put(shown, Checkpoints.index(downloads.read(index, Checkpoints.MAX_BYTES), shown, problems::add));
+            } catch (SortieException e) {
+                unread.add(shown);
+                problems.add(e.getMessage() + "; its models stay as they are");
+            }
+        }
+        if (read.isEmpty() && unread.isEmpty()) {
+            problems.add("the config has no 'model_indexes'; list their addresses there");
+        }
+        synchronized (this) {
+            Map<String, Model> before =
+                    shelf.all().stream().filter(it -> it.team() == null).collect(Collectors.toMap(Model::id, it -> it));
+            Map<String, Model> after = IndexMerge.of(before, read, unread);
+            List<Model> changed = after.values().stream()
+                    .filter(it -> !it.equals(before.get(it.id())))
+                    .toList();
+            List<String> dropped = before.keySet().stream()
+                    .filter(it -> !after.containsKey(it))
+                    .sorted()
+                    .toList();
+            shelf.change(changed.stream().collect(Collectors.toMap(Models::key, it -> it)), dropped);
+            Function<Predicate<Model>, List<String>> ids =
+                    test -> changed.stream().filter(test).map(Model::id).toList();
+            return new Model.Refreshed(
+                    ids.apply(it -> !before.containsKey(it.id())),
+                    ids.apply(it -> before.containsKey(it.id()) && it.status() != Model.Status.LOCAL),
+                    dropped,
+                    ids.apply(it -> it.status() == Model.Status.LOCAL),
+                    problems);
+        }
+    }
+
+    public Operation download(String name, Caller caller) {
+        Model model = find(name, caller).model();
+        if (model.status() != Model.Status.NOT_DOWNLOADED) {
+            throw SortieException.conflict("the model " + model.id() + " is "
+                    + (model.status() == Model.Status.LOCAL ? "local" : "downloaded already") + "; use it as model://"
+                    + name);
+        }
+        return operations.start(
+                Operation.Kind.DOWNLOAD,
+                model.id(),
+                new Owner(Owner.NO_TEAM, caller.name()),
+                Map.of("url", address(model), "sha256", model.field("sha256")),
+                Long.MAX_VALUE);
+    }
+
+    public Model add(
+            Tree files,
+            String source,
+            Map<String, String> fields,
+            Model.@Nullable Provenance provenance,
+            String team,
+            BlobStore.Lease lease)
+            throws IOException {
+        return addLocal(
+                Checkpoints.edited(Checkpoints.blank(Secret.random().reveal().substring(0, 12)), fields),
+                holdings.folder(files, source),
+                provenance,
+                team,
+                lease);
+    }
+
+    /** Adds what an archive holds, as a local model. */
+    public Model addArchive(Path archive, Caller caller, String team, BlobStore.Lease lease) throws IOException {
+        Tree all = Archives.extractWhole(archive, lease);
+        Tree.Entry metadata = all.entries().stream()
+                .filter(it -> it.path().equals(Checkpoints.METADATA)
+                        && it.hash() != null
+                        && it.size() <= Checkpoints.MAX_BYTES)
+                .findFirst()
+                .orElseThrow(() -> SortieException.badInput("the archive has no " + Checkpoints.METADATA
+                        + " at its top; to add plain files, use 'sortie model add'"));
+        Map<String, Value> entry =
+                Checkpoints.metadata(Files.readAllBytes(lease.path(requireNonNull(metadata.hash()))));
+        String id = Checkpoints.id(entry)
+                .orElseThrow(() -> SortieException.badInput(Checkpoints.METADATA + " needs an 'id'; " + Label.FORM));
+        synchronized (this) {
+            if (list(caller).stream().anyMatch(it -> it.id().equals(id))) {
+                throw SortieException.conflict("the catalogue already has the model " + id);
+            }
+            return addLocal(entry, weights(all), null, team, lease);
+        }
+    }
+
+    /** Writes a model's archive. */
+    public void export(Model model, Blobs blobs, OutputStream out) throws IOException {
+        Tree files = weights(holdings.read(files(model)));
+        byte[] metadata = Checkpoints.write(model);
+        var tar = new Tar(out);
+        tar.file(Checkpoints.METADATA, 0644, metadata.length, to -> to.write(metadata));
+        for (Tree.Entry entry : files.entries()) {
+            tar.add("", entry, blobs);
+        }
+        tar.finish();
+    }
+
+    public synchronized Model edit(String name, Map<String, String> fields, Caller caller) {
+        Model model = changeable(name, caller);
+        return put(model.listedAs(Checkpoints.edited(model.entry(), fields), model.index()));
+    }
+
+    /** A remote model stays listed, without its files. */
+    public synchronized Model remove(String name, Caller caller) {
+        Model model = changeable(name, caller);
+        if (model.status() == Model.Status.NOT_DOWNLOADED) {
+            throw SortieException.conflict(
+                    "the model " + model.id() + " has no files here, and is listed for as long as its index has it");
+        }
+        holdings.requireUnused(List.of(files(model)), "model", "the model " + model.id(), caller);
+        if (model.status() == Model.Status.LOCAL) {
+            shelf.remove(key(model));
+            return model;
+        }
+        return put(model.with(Model.Status.NOT_DOWNLOADED, null, 0));
+    }
+
+    /** Their files, and the code that made them. */
+    public Stream<Hash> trees() {
+        return shelf.all().stream()
+                .flatMap(it -> Stream.concat(
+                        Stream.ofNullable(it.tree()),
+                        Stream.ofNullable(it.provenance()).flatMap(made -> Stream.ofNullable(made.code()))));
+    }
+
+    /** An index may give addresses from its own on, but can't have the server read its disk or log in anywhere. */
+    private static String address(Model model) {
+        String url = model.field("url");
+        String index = String.valueOf(model.index());
+        String full = url.isEmpty() || url.contains("://")
+                ? url
+                : url.startsWith("/")
+                        ? index.replaceFirst("(?<=://)([^/]*)/.*", "$1") + url
+                        : index.replaceFirst("[^/]*$", "") + url;
+        if (!full.matches("(?s)https?://.*")
+                && !(index.contains("://")
+                        && full.startsWith(index.replaceFirst("[^/]*$", ""))
+                        && !full.contains(".."))) {
+            throw SortieException.badInput(
+                    "the index gives the model " + model.id() + " no 'url' on the web or beside itself");
+        }
+        return full;
+    }
+
+    private Runnable fetch(
+            Operation operation, Map<String, String> request, Path folder, BlobStore.Lease lease, Meter meter)
+            throws IOException {
+        String[] url = requireNonNull(request.get("url")).split("#sha256=", 2);
+        String stated = url.length == 2 ? url[1] : request.getOrDefault("sha256", "");
+        Tree files = weights(downloads.archive(
+                url[0], stated.isEmpty() ? null : new Hash(stated.toLowerCase(Locale.ROOT)), folder, lease, meter));
+        Hash tree = holdings.keep(holdings.folder(files, url[0]), null, lease);
+        return () -> downloaded(operation.subject(), tree, files.size());
+    }
+
+    private synchronized void downloaded(String id, Hash tree, long bytes) {
+        Model model =
+                shelf.get(id).orElseThrow(() -> SortieException.conflict("the model has left its index meanwhile"));
+        if (model.status() == Model.Status.NOT_DOWNLOADED) {
+            put(model.with(Model.Status.DOWNLOADED, tree, bytes));
+        }
+    }
+
+    private Model addLocal(
+            Map<String, Value> entry,
+            Tree files,
+            Model.@Nullable Provenance provenance,
+            String team,
+            BlobStore.Lease lease)
+            throws IOException {
+        if (!weights(files).equals(files)) {
+            throw SortieException.badInput("a model can't have a " + Checkpoints.METADATA
+                    + " of its own at its top, as its archive needs that name; rename it");
+        }
+        return put(new Model(
+                Checkpoints.id(entry).orElseThrow(),
+                Model.Status.LOCAL,
+                team,
+                entry,
+                null,
+                holdings.keep(files, team, lease),
+                files.size(),
+                provenance));
+    }
+
+    private static Tree weights(Tree archive) {
+        return archive.filter(it -> !it.equals(Checkpoints.METADATA));
+    }
+
+    private Model changeable(String name, Caller caller) {
+        Model model = find(name, caller).model();
+        Holdings.requireMember(caller, model.team(), "the model " + model.id());
+        return model;
+    }
+
+    private Model put(Model model) {
+        shelf.put(key(model), model);
+        return model;
+    }
+
+    private static String key(Model model) {
+        return model.team() == null ? model.id() : model.team() + "/" + model.id();
+    }
+}

@@ -1,0 +1,133 @@
+package dev.sortie.server.catalogue;
+
+import dev.sortie.backend.host.Host;
+import dev.sortie.files.Home;
+import dev.sortie.model.Address;
+import dev.sortie.model.Hash;
+import dev.sortie.model.Json;
+import dev.sortie.model.Quantities;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.Tree;
+import dev.sortie.model.api.Dataset;
+import dev.sortie.model.api.Fetch;
+import dev.sortie.model.api.Model;
+import dev.sortie.model.config.Config;
+import dev.sortie.server.access.Caller;
+import dev.sortie.server.remote.Archives;
+import dev.sortie.server.remote.Fetcher;
+import dev.sortie.server.remote.Meter;
+import dev.sortie.server.remote.Storages;
+import dev.sortie.store.BlobStore;
+import dev.sortie.store.Store;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.function.Supplier;
+import org.apache.commons.io.input.BoundedInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns any address that a run may name into a tree in the store. */
+public final class Sources {
+    private static final long MAX_FOLDER_BYTES = 1L << 30;
+
+    private final Home home;
+    private final Store store;
+    private final Supplier<Config> config;
+    private final Fetcher fetcher;
+    private final Datasets datasets;
+    private final Models models;
+    private final RunSources runs;
+    private final Folders folders;
+
+    /** Finds the host that has a user's persistent folder in a pool. */
+    public interface Folders {
+        Host of(String pool, String user);
+    }
+
+    public Sources(
+            Home home,
+            Store store,
+            Supplier<Config> config,
+            Fetcher fetcher,
+            Datasets datasets,
+            Models models,
+            RunSources runs,
+            Folders folders) {
+        this.home = home;
+        this.store = store;
+        this.config = config;
+        this.fetcher = fetcher;
+        this.datasets = datasets;
+        this.models = models;
+        this.runs = runs;
+        this.folders = folders;
+    }
+
+    /** Returns the last line of a fetch's reply. The lease then holds the tree and its files. */
+    public Fetch.Progress fetch(Fetch request, Caller caller, BlobStore.Lease lease, Meter meter) throws IOException {
+        String source = request.source();
+        String rest = source.replaceFirst("^\\w+://", "");
+        if (source.startsWith("data://")) {
+            Dataset.Version version =
+                    datasets.find(rest, request.team(), caller).versions().get(0);
+            return stored(version.tree(), version.version(), lease);
+        }
+        if (source.startsWith("model://")) {
+            Model.Found found = models.find(rest, caller);
+            return stored(
+                    Models.files(found.model()),
+                    found.model().id() + (found.notice() == null ? "" : " (" + found.notice() + ")"),
+                    lease);
+        }
+        if (source.startsWith(Fetch.CODE)) {
+            return stored(runs.code(rest, caller), null, lease);
+        }
+        if (source.startsWith("run://")) {
+            return stored(lease.add(Json.bytes(runs.outputs(source, caller))), null, lease);
+        }
+        if (source.startsWith("persistent://")) {
+            Hash tree = lease.add(Json.bytes(persistent(Address.parse(source), caller, lease, meter)));
+            return new Fetch.Progress(meter.bytes(), 0, tree, null, null);
+        }
+        return fetcher.fetch(
+                request,
+                new Storages.Asker(caller.teams(config.get()), caller.remote(), request.environment()),
+                lease,
+                meter);
+    }
+
+    private Fetch.Progress stored(Hash tree, @Nullable String version, BlobStore.Lease lease) throws IOException {
+        if (!lease.has(tree)
+                || !store.blobs().read(tree, Tree.class).hashes().stream().allMatch(lease::has)) {
+            throw SortieException.conflict("some of its files are gone from the store");
+        }
+        return new Fetch.Progress(0, 0, tree, version, null);
+    }
+
+    private Tree persistent(Address address, Caller caller, BlobStore.Lease lease, Meter meter) throws IOException {
+        String shown = "persistent://" + Tree.join(address.host(), address.path());
+        Path archive = Files.createTempFile(home.scratch(), "folder", ".tar");
+        try {
+            folders.of(address.host(), caller.name()).packUserFolder(caller.name(), address.path(), in -> {
+                Files.copy(
+                        BoundedInputStream.builder()
+                                .setInputStream(in)
+                                .setMaxCount(MAX_FOLDER_BYTES)
+                                .get(),
+                        archive,
+                        StandardCopyOption.REPLACE_EXISTING);
+                meter.add(Files.size(archive));
+                if (Files.size(archive) == MAX_FOLDER_BYTES) {
+                    throw SortieException.badInput("it holds over " + Quantities.formatBytes(MAX_FOLDER_BYTES)
+                            + "; name a folder within it, and make the data a dataset");
+                }
+            });
+            return Archives.extract(archive, lease);
+        } catch (IOException | SortieException e) {
+            throw SortieException.badInput(shown + " can't be read: " + e.getMessage());
+        } finally {
+            Files.deleteIfExists(archive);
+        }
+    }
+}

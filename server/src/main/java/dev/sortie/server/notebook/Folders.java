@@ -1,0 +1,62 @@
+package dev.sortie.server.notebook;
+
+import dev.sortie.backend.host.Host;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.Spelling;
+import dev.sortie.model.config.Config;
+import dev.sortie.server.loop.Backends;
+import dev.sortie.store.Shelf;
+import dev.sortie.store.Store;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** Remembers on which host of a pool each user's persistent folder is, where hosts may not share a disk. */
+public final class Folders {
+    private final Shelf<String> hosts;
+    private final Backends backends;
+    private final Supplier<Config> config;
+
+    public Folders(Store store, Backends backends, Supplier<Config> config) {
+        hosts = new Shelf<>(store, "folder", String.class);
+        this.backends = backends;
+        this.config = config;
+    }
+
+    /** The host that the user's next notebook should run on, if it matters. */
+    Optional<String> home(String pool, String user) {
+        List<Host> all = hostsOf(pool);
+        return hosts.get(pool + "/" + user)
+                .filter(name -> all.size() > 1
+                        && all.stream()
+                                .anyMatch(it ->
+                                        it.name().equals(name) && !it.config().sharedFs()));
+    }
+
+    /** A host that has the folder, under the user's login. */
+    public Host of(String pool, String user) {
+        return backends.host(pool, home(pool, user).orElse(hostsOf(pool).get(0).name()), user)
+                .orElseThrow(() -> new SortieException(
+                        SortieException.Code.FORBIDDEN,
+                        "pool '" + pool + "' has no login for " + user + "; ask an admin"));
+    }
+
+    void remember(String pool, String user, String host) {
+        if (home(pool, user).isEmpty() && !hosts.get(pool + "/" + user).equals(Optional.of(host))) {
+            hosts.put(pool + "/" + user, host);
+        }
+    }
+
+    private List<Host> hostsOf(String pool) {
+        Config.PoolConfig settings = config.get().pools().get(pool);
+        if (settings == null || settings.imported()) {
+            throw SortieException.badInput("there is no pool '" + pool + "' in the config"
+                    + Spelling.hint(pool, config.get().pools().keySet()));
+        }
+        if (settings.cloud() != null) {
+            throw SortieException.badInput("pool '" + pool
+                    + "' has no disk that lasts; notebooks and persistent folders need a local, SSH or batch pool");
+        }
+        return backends.hosts(pool);
+    }
+}

@@ -1,0 +1,310 @@
+package dev.sortie.server.notebook;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.backend.host.Host;
+import dev.sortie.files.Home;
+import dev.sortie.model.Quantities;
+import dev.sortie.model.RunId;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.TaskId;
+import dev.sortie.model.Threads;
+import dev.sortie.model.api.Notebook;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.Secret;
+import dev.sortie.model.plan.Plan;
+import dev.sortie.model.plan.Service;
+import dev.sortie.model.plan.Task;
+import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.Phase;
+import dev.sortie.model.state.RunRecord;
+import dev.sortie.model.state.RunState;
+import dev.sortie.model.state.Terms;
+import dev.sortie.server.access.Caller;
+import dev.sortie.server.loop.Backends;
+import dev.sortie.server.loop.Loop;
+import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.runs.Run;
+import dev.sortie.server.views.Reasons;
+import dev.sortie.store.Shelf;
+import dev.sortie.store.Store;
+import java.io.IOException;
+import java.security.MessageDigest;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Serves each notebook for as long as its run goes on, and stops those that are idle. */
+public final class Notebooks implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Notebooks.class);
+    private static final int ENDED_LISTED = 10;
+
+    /**
+     * What lets a notebook keep its address over a restart.
+     *
+     * @param doors the server's port for each of its own
+     */
+    record Kept(RunId run, String key, Map<Integer, Integer> doors, boolean reclaimed) {}
+
+    private final Store store;
+    private final Loop loop;
+    private final Catalog catalog;
+    private final Backends backends;
+    private final Folders folders;
+    private final Reasons reasons;
+    private final Supplier<Config> config;
+    private final Doorways doorways;
+    private final Shelf<Kept> shelf;
+    private final Map<RunId, Served> served = new ConcurrentHashMap<>();
+    private final Map<RunId, String> shut = new ConcurrentHashMap<>();
+    private final ExecutorService lookers = Executors.newCachedThreadPool(Threads.named("notebook"));
+
+    public Notebooks(
+            Store store,
+            Loop loop,
+            Catalog catalog,
+            Backends backends,
+            Folders folders,
+            Reasons reasons,
+            Supplier<Config> config)
+            throws IOException {
+        this.store = store;
+        this.loop = loop;
+        this.catalog = catalog;
+        this.backends = backends;
+        this.folders = folders;
+        this.reasons = reasons;
+        this.config = config;
+        doorways = new Doorways(() -> config.get().server(), Home.thisHost());
+        shelf = new Shelf<>(store, "notebook", Kept.class);
+    }
+
+    /** The plan of a new notebook. It has to be submitted, and {@link #refresh} called, before the next is made. */
+    public Plan plan(RunId id, Notebook.Request request, Caller caller) {
+        doorways.check();
+        long usual = config.get().server().notebooks().idle().toSeconds();
+        long idle = request.idle() == null ? usual : Quantities.seconds(request.idle());
+        if (idle < 1 || (idle > usual && !caller.user().admin())) {
+            throw SortieException.badInput(
+                    "a notebook may be idle for 1s to " + Quantities.formatSeconds((double) usual) + " on this server");
+        }
+        shelf.change(
+                Map.of(),
+                shelf.all().stream()
+                        .map(Kept::run)
+                        .filter(it -> store.runs().get(it).isEmpty())
+                        .map(RunId::text)
+                        .toList());
+        Set<Integer> taken = served.values().stream()
+                .flatMap(it -> it.service.ports().stream())
+                .flatMap(it -> it.candidates().stream())
+                .collect(Collectors.toSet());
+        return NotebookPlans.of(
+                id,
+                request,
+                caller.name(),
+                folders.home(NotebookPlans.pool(request), caller.name()).orElse(null),
+                idle,
+                taken,
+                store.files().results(id));
+    }
+
+    /** Called every second. */
+    public synchronized void refresh() {
+        if (lookers.isShutdown()) {
+            return;
+        }
+        List<RunRecord> running = loop.read((scheduler, now) -> scheduler.runs().stream()
+                .filter(scheduler::running)
+                .flatMap(it -> scheduler.record(it).stream())
+                .filter(it -> it.listing().notebook())
+                .toList());
+        for (RunId id : Set.copyOf(served.keySet())) {
+            if (running.stream().noneMatch(it -> it.id().equals(id))) {
+                requireNonNull(served.remove(id)).close();
+                shut.remove(id);
+            }
+        }
+        Map<RunId, Attempt> attempts = running.isEmpty()
+                ? Map.of()
+                : loop.read((scheduler, now) -> scheduler.liveAttempts().stream()
+                        .filter(it -> it.phase() == Phase.RUNNING)
+                        .collect(Collectors.toMap(it -> it.id().run(), it -> it, (a, b) -> b)));
+        for (RunRecord record : running) {
+            try {
+                Served it = served.computeIfAbsent(record.id(), id -> new Served(catalog.get(record)));
+                open(it);
+                Attempt attempt = attempts.get(record.id());
+                if (attempt == null) {
+                    it.away();
+                } else if (it.beingLookedAt.compareAndSet(false, true)) {
+                    lookers.execute(() -> look(it, attempt));
+                }
+            } catch (IOException | RuntimeException e) {
+                shut.put(record.id(), "it can't be served: " + e.getMessage());
+            }
+        }
+    }
+
+    /** All that run, and the latest others. */
+    public List<Notebook> list(Caller caller) {
+        var ended = new AtomicInteger();
+        return shelf.all().stream()
+                .flatMap(it -> store.runs().get(it.run()).stream())
+                .filter(it -> caller.sees(it.terms().owner().team()))
+                .sorted(Comparator.comparingLong(RunRecord::sequence).reversed())
+                .filter(it -> it.state() == RunState.RUNNING || ended.incrementAndGet() <= ENDED_LISTED)
+                .map(it -> view(it, caller))
+                .toList();
+    }
+
+    public Notebook view(RunRecord record, Caller caller) {
+        Run run = catalog.get(record);
+        Service service =
+                run.plan().service().orElseThrow(() -> SortieException.notFound(record.id() + " is not a notebook"));
+        Task task = run.graph().task(new TaskId(run.plan().steps().get(0).name(), 1));
+        String pool = task.job().pools().get(0);
+        Optional<Attempt> attempt = store.runs().attempts(run.id(), task.id()).stream()
+                .filter(Attempt::started)
+                .reduce((earlier, later) -> later);
+        Served live = record.state() == RunState.RUNNING ? served.get(run.id()) : null;
+        Optional<String> warning = warning(record);
+        Notebook.State state = record.state() == RunState.FAILED
+                ? Notebook.State.FAILED
+                : record.state() != RunState.RUNNING
+                        ? Notebook.State.STOPPED
+                        : attempt.filter(it -> it.phase().current()).isEmpty()
+                                ? Notebook.State.WAITING
+                                : live == null || !live.ready()
+                                        ? Notebook.State.STARTING
+                                        : warning.isPresent() && !shut.containsKey(run.id())
+                                                ? Notebook.State.IDLE
+                                                : Notebook.State.READY;
+        Optional<String> key = shelf.get(run.id().text())
+                .map(Kept::key)
+                .filter(it -> caller.name().equals(service.user()));
+        return new Notebook(
+                run.id(),
+                record.name(),
+                record.terms().owner().team(),
+                service.user(),
+                run.plan().project(),
+                pool,
+                attempt.map(Attempt::node).orElse(null),
+                task.resources(),
+                state,
+                warning.or(() -> state == Notebook.State.WAITING || state == Notebook.State.FAILED
+                                ? reasons.of(run, record, null).stream()
+                                        .findFirst()
+                                        .map(it -> "it " + it.reason())
+                                : Optional.empty())
+                        .orElse(null),
+                attempt.flatMap(it -> backends.host(pool, it.node(), service.user()))
+                        .map(it -> it.userFolder(service.user()))
+                        .orElse(null),
+                service.ports().stream()
+                        .map(port -> new Notebook.Port(
+                                port.number(),
+                                Optional.ofNullable(live)
+                                        .map(it -> it.doors.get(port.number()))
+                                        .flatMap(door ->
+                                                key.map(it -> doorways.url(door.port()) + "/?" + Door.KEY + "=" + it))
+                                        .orElse(null)))
+                        .toList(),
+                service.idleSeconds(),
+                Instant.ofEpochMilli(record.submittedAt()));
+    }
+
+    /** That a notebook is about to be stopped for being idle, or was. */
+    public Optional<String> warning(RunRecord record) {
+        if (!record.listing().notebook()) {
+            return Optional.empty();
+        }
+        if (record.state() != RunState.RUNNING) {
+            return shelf.get(record.id().text())
+                    .filter(Kept::reclaimed)
+                    .map(it -> "it was stopped for being idle; its folder is kept, and 'sortie retry " + record.id()
+                            + "' starts it again");
+        }
+        return Optional.ofNullable(shut.get(record.id()))
+                .or(() -> Optional.ofNullable(served.get(record.id())).stream()
+                        .flatMapToLong(it -> it.clock.secondsLeft(System.nanoTime()).stream())
+                        .mapToObj(left -> "it is idle, and is stopped in " + Quantities.formatSeconds((double) left)
+                                + " unless it is used")
+                        .findFirst());
+    }
+
+    private void open(Served notebook) throws IOException {
+        RunId id = notebook.run.id();
+        if (notebook.doors.size() == notebook.service.ports().size() && !shut.containsKey(id)) {
+            return;
+        }
+        Kept before = shelf.get(id.text())
+                .orElseGet(() -> new Kept(id, Secret.random().reveal(), Map.of(), false));
+        var ports = new HashMap<>(before.doors());
+        Predicate<String> admits =
+                key -> MessageDigest.isEqual(key.getBytes(UTF_8), before.key().getBytes(UTF_8))
+                        && stillMember(notebook.run.terms());
+        shelf.put(id.text(), before);
+        for (Service.Port port : notebook.service.ports()) {
+            if (!notebook.doors.containsKey(port.number())) {
+                notebook.doors.put(
+                        port.number(),
+                        doorways.open(ports.getOrDefault(port.number(), 0), notebook.inside(port.number(), admits)));
+            }
+        }
+        notebook.doors.forEach((number, door) -> ports.put(number, door.port()));
+        shelf.put(id.text(), new Kept(id, before.key(), ports, false));
+        shut.remove(id);
+    }
+
+    private boolean stillMember(Terms terms) {
+        return !terms.remote()
+                || store.accounts()
+                        .user(terms.owner().user())
+                        .filter(it ->
+                                new Caller(it, null).worksFor(terms.owner().team()))
+                        .isPresent();
+    }
+
+    private void look(Served notebook, Attempt attempt) {
+        RunId id = notebook.run.id();
+        try {
+            String user = notebook.service.user();
+            Host host = backends.host(attempt.pool(), attempt.node(), user)
+                    .orElseThrow(() -> new IOException("its host has left the config"));
+            if (!notebook.ready()) {
+                folders.remember(attempt.pool(), user, host.name());
+            }
+            if (notebook.look(attempt, host, store.files().log(attempt.id()))) {
+                LOG.info("Stopping the idle notebook {}", id);
+                shelf.get(id.text()).ifPresent(it -> shelf.put(id.text(), new Kept(id, it.key(), it.doors(), true)));
+                loop.change(notebook.run, (scheduler, now) -> scheduler.cancel(id, null, now));
+            }
+        } catch (IOException | RuntimeException e) {
+            LOG.debug("No news of {}", id, e);
+        } finally {
+            notebook.beingLookedAt.set(false);
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        lookers.shutdownNow();
+        served.values().forEach(Served::close);
+    }
+}

@@ -1,0 +1,174 @@
+package dev.sortie.server.service;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.files.Home;
+import dev.sortie.files.snapshot.Snapshot;
+import dev.sortie.files.snapshot.Snapshots;
+import dev.sortie.model.Hash;
+import dev.sortie.model.RunId;
+import dev.sortie.model.Shell;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.Tree;
+import dev.sortie.model.api.Fetch;
+import dev.sortie.model.api.Notebook;
+import dev.sortie.model.api.Repeat;
+import dev.sortie.model.api.Submission;
+import dev.sortie.model.config.Secret;
+import dev.sortie.model.plan.Origin;
+import dev.sortie.model.plan.Plan;
+import dev.sortie.model.plan.Service;
+import dev.sortie.model.plan.Step;
+import dev.sortie.model.state.RunRecord;
+import dev.sortie.server.access.Caller;
+import dev.sortie.server.catalogue.Sources;
+import dev.sortie.server.notebook.Notebooks;
+import dev.sortie.server.remote.Meter;
+import dev.sortie.server.runs.Run;
+import dev.sortie.spec.Clones;
+import dev.sortie.store.Store;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Makes the runs whose plans the server works out itself: notebooks and clones. */
+public final class Submissions {
+    private final Home home;
+    private final Store store;
+    private final Uploads uploads;
+    private final Sources sources;
+    private final Runs runs;
+    private final Notebooks notebooks;
+
+    Submissions(Home home, Store store, Uploads uploads, Sources sources, Runs runs, Notebooks notebooks) {
+        this.home = home;
+        this.store = store;
+        this.uploads = uploads;
+        this.sources = sources;
+        this.runs = runs;
+        this.notebooks = notebooks;
+    }
+
+    /** Brings a remote input in for a run that is about to be submitted. */
+    public Fetch.Progress fetch(RunId id, Caller caller, Fetch request, Meter meter) throws IOException {
+        Fetch.Progress done = sources.fetch(request, caller, uploads.lease(id), meter);
+        uploads.fetched(id, caller, requireNonNull(done.tree()), done.bytes());
+        return done;
+    }
+
+    public synchronized void notebook(RunId id, Caller caller, Notebook.Request request) throws IOException {
+        if (!repeated(id, caller)) {
+            var environment = new HashMap<>(withPath(request.environment()));
+            environment.put(Service.JUPYTER_TOKEN, Secret.random().reveal());
+            submit(
+                    id,
+                    caller,
+                    new Submission(notebooks.plan(id, request, caller), environment, request.team(), List.of()));
+            notebooks.refresh();
+        }
+    }
+
+    /** A teammate's clone has none of the first run's folders or variables. */
+    public void repeat(Run first, Caller caller, Repeat how) throws IOException {
+        if (repeated(how.id(), caller)) {
+            return;
+        }
+        if (first.plan().service().isPresent()) {
+            throw SortieException.badInput(
+                    first.id() + " is a notebook; 'sortie retry " + first.id() + "' starts it again");
+        }
+        Plan plan = Clones.of(first.plan(), how.settings(), how.pools());
+        boolean own = first.terms().owner().user().equals(caller.name());
+        for (Step step : plan.steps()) {
+            if (step.jobs().stream().anyMatch(it -> !it.staged())) {
+                throw SortieException.badInput(
+                        "step '" + step.name() + "' ran in place, so there is no snapshot to repeat it from");
+            }
+            if (!own
+                    && step.items().stream()
+                            .flatMap(it -> Stream.concat(Stream.ofNullable(it.folder()), Stream.ofNullable(it.into())))
+                            .anyMatch(it -> !it.equals(".") && !Tree.isInside(it))) {
+                throw SortieException.badInput("step '" + step.name()
+                        + "' returns outputs to folders outside its experiment's, so only its own user can clone it");
+            }
+        }
+        Origin was = plan.origin();
+        String out =
+                requireNonNullElse(how.out(), store.files().results(how.id()).toString());
+        var origin = new Origin(
+                own ? was.folder() : out,
+                own ? was.file() : null,
+                out,
+                was.takenAt(),
+                how.environment().isEmpty() || caller.remote()
+                        ? was.visibleGpus()
+                        : how.environment().get("CUDA_VISIBLE_DEVICES"));
+        runs.submit(
+                how.id(),
+                caller,
+                new Submission(
+                        new Plan(
+                                plan.name(),
+                                plan.steps(),
+                                origin,
+                                plan.trees(),
+                                plan.commits(),
+                                !how.noCache(),
+                                how.budget() != null ? how.budget() : plan.budget(),
+                                how.project() != null ? how.project() : plan.project(),
+                                plan.settled()),
+                        own && how.environment().isEmpty() ? first.environment() : withPath(how.environment()),
+                        first.terms().owner().hasTeam() ? first.terms().owner().team() : null,
+                        List.of()));
+    }
+
+    /** Snapshots a plan whose folder is on this machine, and submits it. */
+    void submit(RunId id, Caller caller, Submission what) throws IOException {
+        try {
+            Snapshot snapshot = Snapshots.take(what.plan(), new Home(home.scratch()), (source, sha256, extract) -> {
+                try {
+                    return fetch(
+                            id,
+                            caller,
+                            new Fetch(source, sha256, extract, what.environment(), what.team()),
+                            new Meter(uploads.room(id, caller)));
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            });
+            for (Hash hash : uploads.missing(id, Caller.OWNER, snapshot.parcel().hashes())) {
+                try (InputStream in = snapshot.parcel().open(hash)) {
+                    uploads.lease(id).add(in);
+                }
+            }
+            uploads.grant(caller, snapshot.parcel().hashes());
+            runs.submitMadeHere(
+                    id, caller, new Submission(snapshot.plan(), what.environment(), what.team(), List.of()));
+        } finally {
+            uploads.release(id);
+        }
+    }
+
+    /** A request from a browser brings no shell. Its local tasks get the server's PATH and HOME, and nothing else of the server's. */
+    static Map<String, String> withPath(Map<String, String> environment) {
+        var all = new HashMap<>(environment);
+        all.putIfAbsent("PATH", Shell.ownPath());
+        all.putIfAbsent("HOME", Home.expand("~").toString());
+        return all;
+    }
+
+    /** Whether the request has been carried out before. */
+    boolean repeated(RunId id, Caller caller) {
+        Optional<RunRecord> known = store.runs().get(id);
+        if (known.isPresent() && !known.get().terms().owner().user().equals(caller.name())) {
+            throw SortieException.conflict("another run already has the id " + id);
+        }
+        return known.isPresent();
+    }
+}
