@@ -49,6 +49,10 @@ final class Wants {
         attempts.matching(it -> it.seat() != null)
                 .forEach(it ->
                         busy.computeIfAbsent(it.pool(), pool -> new HashSet<>()).add(String.valueOf(it.node())));
+        // The one node of a pool that places work itself stands for wherever its attempts are.
+        attempts.matching(it -> it.seat() == null)
+                .forEach(it ->
+                        busy.computeIfAbsent(it.pool(), pool -> new HashSet<>()).add(it.pool()));
         var loads = new HashMap<String, PoolLoad>();
         Stream.concat(capacity.pools().stream().map(Pool::name), busy.keySet().stream())
                 .forEach(pool -> loads.computeIfAbsent(

@@ -17,6 +17,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Login;
+import dev.sortie.model.config.ServiceConfig;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
@@ -275,6 +276,14 @@ public final class Backends implements Cache.Pools, AutoCloseable {
                         .forEach(it -> it.getValue().rest());
             }
         });
+    }
+
+    @Override
+    public String identity(String pool) {
+        Config.PoolConfig settings = config.get().pools().get(pool);
+        return settings != null && settings.cloud() instanceof ServiceConfig service
+                ? pool + " " + service.defaultImage()
+                : pool;
     }
 
     @Override

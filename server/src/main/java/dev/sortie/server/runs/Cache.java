@@ -39,6 +39,9 @@ public final class Cache {
     public interface Pools {
         boolean isLocal(String pool);
 
+        /** What stands for a pool where a task has no image: its name, and the image that it gives such tasks. */
+        String identity(String pool);
+
         /** The digests that an image has on a pool's nodes, or on the one node given. Nothing is pulled. */
         List<String> digests(RunId run, String pool, @Nullable String node, Launch.Image image);
     }
@@ -77,7 +80,7 @@ public final class Cache {
         if (job.logMetrics()) {
             parts.put("'log_metrics'", "true");
         }
-        parts.put(image == null ? "the pool" : "the image", requireNonNullElse(image, pool));
+        parts.put(image == null ? "the pool" : "the image", image == null ? pools.identity(pool) : image);
         if (image == null && pools.isLocal(pool)) {
             parts.put("the submitting shell's PATH", digest(run.environment().get("PATH")));
         }
