@@ -11,7 +11,6 @@ import dev.sortie.model.Shell;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Output;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -34,42 +33,61 @@ import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 final class Download {
     private record Wanted(Launch launch, String path) {}
 
-    private final Site site;
     private final Map<String, Path> logs = new LinkedHashMap<>();
     private final Map<String, Wanted> outputs = new LinkedHashMap<>();
     private final Map<AttemptId, List<Tree.Entry>> entries = new HashMap<>();
     private final Map<AttemptId, String> missing = new HashMap<>();
 
-    private Download(Site site) {
-        this.site = site;
-    }
+    private Download() {}
 
     static Map<AttemptId, Workspaces.Collected> of(Site site, List<Launch> all, Predicate<Launch> withOutputs)
             throws IOException {
-        var download = new Download(site);
+        var download = new Download();
         for (boolean keepLinks : List.of(false, true)) {
             List<Launch> group =
                     all.stream().filter(it -> it.job().keepLinks() == keepLinks).toList();
             if (!group.isEmpty()) {
-                download.list(group, withOutputs, keepLinks);
-                download.fetch(keepLinks);
+                download.choose(
+                        group,
+                        withOutputs,
+                        List.of(site.run(listing(group, withOutputs, keepLinks)).split("\0")));
+                download.fetch(site, keepLinks);
             }
         }
+        return download.collected(all);
+    }
+
+    /** The same from an archive that {@link #packingList}s have filled. */
+    static Map<AttemptId, Workspaces.Collected> of(
+            SavedArchive archive, List<Launch> all, Predicate<Launch> withOutputs) throws IOException {
+        var download = new Download();
+        download.choose(all, withOutputs, archive.names());
+        archive.read(download::read);
+        download.giveUpOnTheRest();
+        return download.collected(all);
+    }
+
+    /** A script by which a node, with no server to ask it, writes a tar of all that an attempt may be asked for. Needs GNU tar. */
+    static String packingList(Launch launch) {
+        boolean keepLinks = launch.job().keepLinks();
+        return "{ " + listing(List.of(launch), it -> true, keepLinks) + "\n} | tar -b1 -c" + (keepLinks ? "" : "h")
+                + "f - --hard-dereference --no-recursion --null -T -";
+    }
+
+    private Map<AttemptId, Workspaces.Collected> collected(List<Launch> all) {
         return all.stream()
                 .collect(Collectors.toMap(
                         Launch::id,
                         it -> new Workspaces.Collected(
-                                new Tree(download.entries.getOrDefault(it.id(), List.of())),
-                                download.missing.get(it.id()))));
+                                new Tree(entries.getOrDefault(it.id(), List.of())), missing.get(it.id()))));
     }
 
-    private void list(List<Launch> group, Predicate<Launch> withOutputs, boolean keepLinks) throws IOException {
-        var possible = new LinkedHashMap<String, Path>();
+    private static String listing(List<Launch> group, Predicate<Launch> withOutputs, boolean keepLinks) {
+        var possible = new ArrayList<String>();
         var starts = new LinkedHashSet<String>();
         var prune = new StringBuilder();
         for (Launch launch : group) {
-            possible.put(Site.log(launch), launch.log());
-            possible.put(Site.metrics(launch), launch.metrics());
+            possible.addAll(List.of(Site.log(launch), Site.metrics(launch)));
             if (withOutputs.test(launch)) {
                 launch.task()
                         .outputGlobs()
@@ -82,19 +100,22 @@ final class Download {
             }
         }
         // Circles of links and unreadable folders make find complain; what matters is judged from what it lists.
-        String script = "for f in " + String.join(" ", possible.keySet())
+        return "for f in " + String.join(" ", possible)
                 + "; do [[ -s $f ]] && printf '%s\\0' \"$f\"; done\n"
                 + (starts.isEmpty()
                         ? ""
                         : "find " + (keepLinks ? "" : "-L ") + Shells.words(starts) + " " + prune + "\\( -type f "
                                 + (keepLinks ? "-o -type l " : "") + "-o -type d -empty \\) -print0 2>/dev/null\n")
                 + "true";
-        var listed = new TreeSet<>(List.of(site.run(script).split("\0")));
-        possible.forEach((remote, local) -> {
-            if (listed.contains(remote)) {
-                logs.put(remote, local);
-            }
-        });
+    }
+
+    private void choose(List<Launch> group, Predicate<Launch> withOutputs, List<String> names) {
+        var listed = new TreeSet<>(names);
+        for (Launch launch : group) {
+            logs.put(Site.log(launch), launch.log());
+            logs.put(Site.metrics(launch), launch.metrics());
+        }
+        logs.keySet().retainAll(listed);
         group.stream()
                 .filter(withOutputs)
                 .forEach(launch -> choose(launch, listed.subSet(Site.folder(launch) + "/", Site.folder(launch) + "0")));
@@ -116,7 +137,7 @@ final class Download {
         outputs.putAll(chosen);
     }
 
-    private void fetch(boolean keepLinks) throws IOException {
+    private void fetch(Site site, boolean keepLinks) throws IOException {
         if (logs.isEmpty() && outputs.isEmpty()) {
             return;
         }
@@ -127,7 +148,12 @@ final class Download {
         // A file that can't be read makes tar fail after it has sent the others; that is the task's fault alone.
         String script =
                 "COPYFILE_DISABLE=1 tar -c" + (keepLinks ? "" : "h") + "f - --no-recursion --null -T -; (($? <= 2))";
-        site.shells().stream(site.script(script), out -> out.write(names), this::read);
+        site.shells().stream(
+                site.script(script), out -> out.write(names), in -> read(new TarArchiveInputStream(in, "UTF-8")));
+        giveUpOnTheRest();
+    }
+
+    private void giveUpOnTheRest() {
         outputs.values()
                 .forEach(it ->
                         missing.putIfAbsent(it.launch().id(), "left an output that can't be read (" + it.path() + ")"));
@@ -135,8 +161,7 @@ final class Download {
         outputs.clear();
     }
 
-    private void read(InputStream stream) throws IOException {
-        var tar = new TarArchiveInputStream(stream, "UTF-8");
+    private void read(TarArchiveInputStream tar) throws IOException {
         var seen = new HashMap<String, Tree.Entry>();
         for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
             String name = entry.getName().replaceAll("/$", "");

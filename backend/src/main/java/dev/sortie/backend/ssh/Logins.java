@@ -1,6 +1,7 @@
 package dev.sortie.backend.ssh;
 
 import dev.sortie.model.config.Login;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
@@ -17,6 +18,10 @@ public final class Logins {
     }
 
     public SshTransport transport(Login login) {
+        if (!transports.containsKey(login)) {
+            // A rented machine's SSH config goes when the machine does.
+            transports.keySet().removeIf(it -> it.sshConfig() != null && !Files.exists(it.sshConfig()));
+        }
         return transports.computeIfAbsent(login, it -> new SshTransport(it, folder, () -> agent));
     }
 

@@ -31,11 +31,19 @@ public final class RemoteWorkspaces implements Workspaces {
     private final LongSupplier cacheLimit;
     private final Activities activities;
     private final boolean keepClaims;
+    private final boolean packingLists;
     /** Read from the node when first needed, and again after anything has gone wrong. */
     private @Nullable NodeCache cache;
 
     /** With {@code keepClaims}, a released attempt's log is emptied rather than removed. */
     public RemoteWorkspaces(Site site, LongSupplier cacheLimit, Activities activities, boolean keepClaims) {
+        this(site, cacheLimit, activities, keepClaims, false);
+    }
+
+    /** With {@code packingLists}, each attempt has a script in {@code packing/} until its release, for a {@link SavedArchive}. */
+    public RemoteWorkspaces(
+            Site site, LongSupplier cacheLimit, Activities activities, boolean keepClaims, boolean packingLists) {
+        this.packingLists = packingLists;
         this.keepClaims = keepClaims;
         this.site = site;
         this.cacheLimit = cacheLimit;
@@ -93,6 +101,11 @@ public final class RemoteWorkspaces implements Workspaces {
                     in -> {});
         }
         cache = sent.get() == total ? known : null;
+        if (packingLists) {
+            site.run(launches.stream()
+                    .map(it -> "printf %s " + Shell.quote(Download.packingList(it)) + " >" + packingList(it))
+                    .collect(Collectors.joining(" || exit\n", "mkdir -p packing && ", "")));
+        }
         return failures;
     }
 
@@ -119,6 +132,7 @@ public final class RemoteWorkspaces implements Workspaces {
             Launch launch = it.launch();
             String failed = "work/" + launch.id().run() + "/failed";
             String kept = failed + "/" + launch.task().id();
+            gone.addAll(packingLists ? List.of(packingList(launch)) : List.of());
             gone.add(Site.ownFolder(launch));
             gone.addAll(launch.metrics().toFile().exists() ? List.of(Site.metrics(launch)) : List.of());
             // A withdrawn attempt's order may still be queued, so its log stays as the claim until no slot is left.
@@ -148,10 +162,15 @@ public final class RemoteWorkspaces implements Workspaces {
                 + gone.stream().distinct().collect(Collectors.joining(" ")));
     }
 
+    private static String packingList(Launch launch) {
+        return "packing/" + launch.id();
+    }
+
     @Override
     public void tidy() throws IOException {
-        site.run(REMOVE
-                + "remove logs incoming work/*/[0-9]*; rmdir work/*/failed work/*/resume work/* 2>/dev/null; true");
+        site.run(
+                REMOVE
+                        + "remove logs incoming packing work/*/[0-9]*; rmdir work/*/failed work/*/resume work/* 2>/dev/null; true");
         site.shells().close();
     }
 }

@@ -6,11 +6,13 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Outage;
 import dev.sortie.model.Quantities;
+import dev.sortie.model.api.Check;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.Renting;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.state.Ledger;
+import dev.sortie.model.state.Node;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -77,6 +79,7 @@ public final class Rentals implements AutoCloseable {
     private @Nullable Renting applied;
     private String place = "";
     private long askedAt;
+    private long orderedAt;
     private int failures;
 
     /** {@code clock} gives milliseconds since 1970. Nothing is asked of anyone yet. */
@@ -192,6 +195,51 @@ public final class Rentals implements AutoCloseable {
                 + (remark == null ? "" : " (" + remark + ")");
     }
 
+    /** Tests the account and the templates afresh, and rents nothing. */
+    public List<Check> check() {
+        Renting now = config;
+        var checks = new ArrayList<Check>();
+        try (Provisioner provisioner = connect.apply(now.provider())) {
+            String where = provisioner.place();
+            try {
+                long machines = provisioner.list(owner).stream()
+                        .filter(it -> it.state() != Vm.State.GONE)
+                        .count();
+                checks.add(Check.of(
+                        where, "account", true, Quantities.count(machines, "machine") + " with the tag " + owner, ""));
+            } catch (IOException e) {
+                return List.of(Check.of(
+                        where,
+                        "account",
+                        false,
+                        String.valueOf(e.getMessage()),
+                        "correct the pool's address, region and credentials"));
+            }
+            for (Renting.Template template : now.templates()) {
+                try {
+                    checks.add(Check.of(
+                            where,
+                            template.name(),
+                            true,
+                            provisioner
+                                    .size(template)
+                                    .under(template)
+                                    .node("", null, Node.Rules.NONE)
+                                    .describe(),
+                            ""));
+                } catch (IOException e) {
+                    checks.add(Check.of(
+                            where,
+                            template.name(),
+                            false,
+                            String.valueOf(e.getMessage()),
+                            "correct the template's keys, or the account's permissions"));
+                }
+            }
+        }
+        return checks;
+    }
+
     /** Says what a booting machine waits for. */
     public void remark(String name, String text) {
         if (get(name).filter(Rental::coming).isPresent()) {
@@ -211,7 +259,9 @@ public final class Rentals implements AutoCloseable {
                 soon || rentals.values().stream().anyMatch(it -> it.coming() || it.state() == Rental.State.DELETING);
         long pause = failures > 0
                 ? Math.min(STEADY_MILLIS, CHANGING_MILLIS << Math.min(failures, 10))
-                : changing ? CHANGING_MILLIS : rentals.isEmpty() ? SWEEP_MILLIS : STEADY_MILLIS;
+                : changing
+                        ? CHANGING_MILLIS
+                        : rentals.isEmpty() && now - orderedAt > 2 * DOUBT_MILLIS ? SWEEP_MILLIS : STEADY_MILLIS;
         if (closed || (config.equals(applied) && now >= askedAt && now - askedAt < pause)) {
             return;
         }
@@ -262,6 +312,7 @@ public final class Rentals implements AutoCloseable {
             backoff.failed(template.name(), spot, "a machine can't be prepared: " + e.getMessage(), clock.getAsLong());
             return Optional.empty();
         }
+        orderedAt = clock.getAsLong();
         Rental rental = put(new Rental(
                 name,
                 place,
@@ -269,7 +320,7 @@ public final class Rentals implements AutoCloseable {
                 size,
                 spot,
                 requireNonNullElse(template.price(spot), 0.0),
-                clock.getAsLong(),
+                orderedAt,
                 outfit.notes(),
                 Rental.State.ORDERED,
                 null,

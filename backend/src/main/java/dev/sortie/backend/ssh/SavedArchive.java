@@ -1,0 +1,73 @@
+package dev.sortie.backend.ssh;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sortie.backend.Launch;
+import dev.sortie.backend.runner.Workspaces;
+import dev.sortie.model.AttemptId;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.zip.GZIPInputStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.apache.commons.compress.archivers.tar.TarConstants;
+
+/** What a node saved before it ended: gzip over tars in a row, of its journal and of each attempt that had ended. */
+public final class SavedArchive {
+    /** Reads one of the tars to its end. */
+    interface Reader {
+        void read(TarArchiveInputStream tar) throws IOException;
+    }
+
+    private static final int MAX_JOURNAL = 256 << 20;
+
+    private final Path file;
+    private final List<String> names = new ArrayList<>();
+    private List<String> journal = List.of();
+
+    /** Reads it through once, which proves that it is whole. */
+    public SavedArchive(Path file) throws IOException {
+        this.file = file;
+        read(tar -> {
+            for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
+                names.add(entry.getName().replaceAll("/$", ""));
+                if (entry.getName().equals("runner/journal")) {
+                    journal = new String(tar.readNBytes(MAX_JOURNAL), UTF_8)
+                            .lines()
+                            .toList();
+                }
+            }
+        });
+    }
+
+    public List<String> journal() {
+        return journal;
+    }
+
+    /** As {@link Workspaces#collect}. */
+    public Map<AttemptId, Workspaces.Collected> collect(
+            List<Launch> launches, Function<Launch, Workspaces.Wanted> wanted) throws IOException {
+        return Download.of(this, launches, it -> wanted.apply(it) != Workspaces.Wanted.LOG);
+    }
+
+    List<String> names() {
+        return names;
+    }
+
+    void read(Reader reader) throws IOException {
+        try (InputStream packed = Files.newInputStream(file);
+                var in = new BufferedInputStream(new GZIPInputStream(packed, 1 << 16), 1 << 16)) {
+            for (in.mark(1); in.read() >= 0; in.mark(1)) {
+                in.reset();
+                reader.read(new TarArchiveInputStream(in, TarConstants.DEFAULT_RCDSIZE, "UTF-8"));
+            }
+        }
+    }
+}

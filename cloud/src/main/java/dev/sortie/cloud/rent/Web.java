@@ -1,0 +1,72 @@
+package dev.sortie.cloud.rent;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sortie.model.Json;
+import dev.sortie.model.Threads;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Requests to a provider that answers in JSON. None is repeated or redirected here. */
+public final class Web {
+    /** {@code json} is a missing node if the body is none. */
+    public record Reply(int status, java.net.http.HttpHeaders headers, JsonNode json) {}
+
+    private final HttpClient client = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .connectTimeout(Duration.ofSeconds(15))
+            .build();
+
+    /** A request that never left is a {@link Provisioner.Refusal}. */
+    public Reply send(String method, String url, @Nullable String body, Map<String, String> headers)
+            throws IOException {
+        HttpRequest request;
+        try {
+            HttpRequest.Builder builder = HttpRequest.newBuilder(URI.create(url))
+                    .method(
+                            method,
+                            body == null
+                                    ? HttpRequest.BodyPublishers.noBody()
+                                    : HttpRequest.BodyPublishers.ofString(body));
+            headers.forEach(builder::header);
+            request = builder.timeout(Duration.ofSeconds(60)).build();
+        } catch (IllegalArgumentException e) {
+            throw new Provisioner.Refusal("no request can be made to " + url);
+        }
+        try {
+            // The request's own limit ends with the reply's headers.
+            HttpResponse<String> reply = Threads.result(client.sendAsync(request, HttpResponse.BodyHandlers.ofString())
+                    .orTimeout(70, TimeUnit.SECONDS));
+            return new Reply(reply.statusCode(), reply.headers(), parse(reply.body()));
+        } catch (ConnectException | HttpConnectTimeoutException e) {
+            throw new Provisioner.Refusal(
+                    "there is no connection to " + request.uri().getAuthority());
+        } catch (IOException e) {
+            throw new IOException(
+                    "no answer came from " + request.uri().getAuthority() + " (" + e.getMessage() + ")", e);
+        }
+    }
+
+    public static String encode(String text) {
+        return URLEncoder.encode(text, UTF_8).replace("+", "%20");
+    }
+
+    private static JsonNode parse(String body) {
+        try {
+            return Json.MAPPER.readTree(body);
+        } catch (IOException e) {
+            return Json.MAPPER.missingNode();
+        }
+    }
+}

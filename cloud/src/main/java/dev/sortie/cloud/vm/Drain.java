@@ -1,0 +1,66 @@
+package dev.sortie.cloud.vm;
+
+import dev.sortie.model.Quantities;
+import dev.sortie.model.state.PoolLoad;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** When one machine is closed to new work, and when it is certain that none is left on it. */
+final class Drain {
+    /** A new machine has to be shown to the scheduler before it can be used. */
+    private static final long LEAST_WAIT_MILLIS = 5000;
+
+    private @Nullable String why;
+    private boolean drained;
+    private boolean useless;
+    private long usedAt;
+    private long idleSince;
+
+    /** Why it takes no more work, as a phrase that starts with "it". */
+    synchronized Optional<String> why() {
+        return Optional.ofNullable(why);
+    }
+
+    synchronized boolean drained() {
+        return drained;
+    }
+
+    /** Whether it stood unused for all its life, while tasks waited for its like. */
+    synchronized boolean useless() {
+        return useless;
+    }
+
+    /**
+     * Takes the scheduler's state. Only a state that came after the closing counts, since a task may have been placed just
+     * before that.
+     *
+     * @param use null if the scheduler has no such node
+     * @param attempts whether its back end has any
+     * @param ending a reason to close it now, or null
+     */
+    synchronized void steer(
+            PoolLoad.@Nullable Use use,
+            boolean attempts,
+            boolean wanted,
+            @Nullable String ending,
+            Duration idle,
+            long now) {
+        boolean busy = attempts || (use != null && use.busy());
+        drained = why != null && !busy && (use == null || use.closed());
+        if (busy || idleSince == 0 || (use != null && use.usedAt() != usedAt)) {
+            idleSince = now;
+            usedAt = use == null ? usedAt : use.usedAt();
+        }
+        if (why == null && ending != null) {
+            why = ending;
+        } else if (why == null
+                && !busy
+                && now - idleSince >= Math.max(idle.toMillis(), usedAt == 0 ? LEAST_WAIT_MILLIS : 0)) {
+            useless = usedAt == 0 && wanted;
+            why = useless
+                    ? "it could not take the tasks that wait; see what they ask of its disk and GPUs"
+                    : "it was idle for " + Quantities.formatSeconds((double) idle.toSeconds());
+        }
+    }
+}
