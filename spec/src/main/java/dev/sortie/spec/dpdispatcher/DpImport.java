@@ -5,6 +5,7 @@ import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -37,6 +38,9 @@ public final class DpImport {
     private final Map<String, Object> pools = new LinkedHashMap<>();
     private final Map<String, Object> steps = new LinkedHashMap<>();
     private final Set<String> variables = new LinkedHashSet<>();
+    /** Stages at one account share the variables for its keys. */
+    private final Map<List<Object>, String> accountKeys = new HashMap<>();
+
     private final List<String> notes = new ArrayList<>();
 
     private DpImport() {}
@@ -135,12 +139,19 @@ public final class DpImport {
                 .orElse(null);
     }
 
+    private String variable(String stage, String key) {
+        String variable = (stage + "_" + key).toUpperCase(Locale.ROOT).replace('-', '_');
+        variables.add(variable);
+        return variable;
+    }
+
     /** Returns the step's keys, to add to. */
     private Map<String, Object> stage(
             String name, Section place, Section resources, @Nullable String command, int groupSize) {
         OldLayout old = OldLayout.matches(place.mapping) ? new OldLayout(place, resources, groupSize) : null;
-        Machine machine =
-                Machine.read(old == null ? place : place.part(Plain.mapping(old.machine, place.mapping.where())));
+        Machine machine = old != null && old.rented != null
+                ? old.rented
+                : Machine.read(old == null ? place : place.part(Plain.mapping(old.machine, place.mapping.where())));
         var step = new LinkedHashMap<String, Object>();
         if (machine.unsupported() != null) {
             place.note("", "'" + name + "': " + machine.unsupported());
@@ -152,13 +163,18 @@ public final class DpImport {
                 old == null ? resources : resources.part(Plain.mapping(old.resources, resources.mapping.where())),
                 0);
         Map<String, Object> pool = translation.pool;
+        if (old != null && old.rented != null) {
+            pool.keySet().retainAll(Set.of("type"));
+        }
         pool.putAll(old == null ? Map.of() : old.pool);
+        for (String key : UCloudMachine.SECRETS) {
+            pool.computeIfPresent(
+                    key,
+                    (it, secret) -> Map.of(
+                            "env", accountKeys.computeIfAbsent(List.of(key, secret), any -> variable(name, key))));
+        }
         for (String key : Machine.SECRETS) {
-            pool.computeIfPresent(key, (it, secret) -> {
-                String variable = (name + "_" + key).toUpperCase(Locale.ROOT).replace('-', '_');
-                variables.add(variable);
-                return Map.of("env", variable);
-            });
+            pool.computeIfPresent(key, (it, secret) -> Map.of("env", variable(name, key)));
         }
         step.put(
                 "pool",
@@ -170,6 +186,9 @@ public final class DpImport {
         pools.putIfAbsent(String.valueOf(step.get("pool")), pool);
         Map<String, Object> asked = translation.asked();
         translation.askForGpus(asked);
+        if (old != null) {
+            old.asked.forEach(asked::putIfAbsent);
+        }
         step.putAll(asked.isEmpty() ? Map.of() : Map.of("resources", asked));
         List<String> secrets = translation.setup.stream()
                 .map(SECRET_EXPORT::matcher)

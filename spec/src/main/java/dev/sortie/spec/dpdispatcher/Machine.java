@@ -26,6 +26,7 @@ record Machine(
         boolean remote,
         int retries,
         @Nullable String unsupported) {
+    static final int RETRIES = 3;
     static final List<String> SECRETS = List.of("password", "totp_secret");
     private static final List<String> BATCH_TYPES =
             List.of("Shell", "Slurm", "SlurmJobArray", "PBS", "Torque", "SGE", "LSF");
@@ -67,7 +68,7 @@ record Machine(
                 batch.equals("slurmjobarray"),
                 context.equals("lazylocal"),
                 remote,
-                machine.number("retry_count", 0, 3),
+                machine.number("retry_count", 0, RETRIES),
                 null);
     }
 

@@ -1,5 +1,7 @@
 package dev.sortie.spec.dpdispatcher;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sortie.spec.yaml.Yaml;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -8,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Says a stage of DP-GEN's old {@code machine.json} in the words of the current one. */
 final class OldLayout {
@@ -17,6 +20,12 @@ final class OldLayout {
     final Map<String, Object> pool = new LinkedHashMap<>();
 
     final Map<String, Object> step = new LinkedHashMap<>();
+    final Map<String, Object> asked = new LinkedHashMap<>();
+
+    /** Stands for {@link #machine} where that is a cloud, for which the current layout has no words. */
+    @Nullable
+    Machine rented;
+
     /** What the command is started with. */
     String launcher = "";
 
@@ -45,7 +54,7 @@ final class OldLayout {
                 "remote_profile",
                 remote ? profile : Map.of()));
         oldMachine.get("work_path").ifPresent(it -> machine.put("remote_root", it));
-        if (type.equals("aws") || type.equals("ucloud")) {
+        if (type.equals("aws")) {
             oldMachine.skipRest();
             old.skipRest();
             return;
@@ -95,7 +104,13 @@ final class OldLayout {
         if (old.flag("cvasp", false)) {
             old.drop("cvasp", "call VASP's error-recovery wrapper in 'run'");
         }
-        if (!type.equals("shell")) {
+        if (type.equals("ucloud")) {
+            rented = new Machine(type, Map.of(), false, false, true, Machine.RETRIES, null);
+            pool.putAll(UCloudMachine.pool(oldMachine, ranks * threads));
+            // Without MPI, the one task on a machine has all of its CPUs for its threads.
+            asked.put("cpus", requireNonNull(launcher.isEmpty() ? pool.get("cpus") : threads));
+            Optional.ofNullable(pool.get("gpus")).ifPresent(it -> asked.put("gpus", it));
+        } else if (!type.equals("shell")) {
             directives(type, old);
         }
     }

@@ -104,6 +104,13 @@ final class Section {
         notes.add(mapping.at(key) + ": " + text);
     }
 
+    /** The keys that nothing has asked for yet. */
+    List<String> unread() {
+        return mapping.entries().keySet().stream()
+                .filter(it -> !known.contains(it))
+                .toList();
+    }
+
     /** For what is wholly given up, or read elsewhere. */
     void skipRest() {
         known.addAll(mapping.entries().keySet());
@@ -111,11 +118,9 @@ final class Section {
 
     /** Names the keys that nothing has asked for, here and below. */
     void noteRest() {
-        for (String key : mapping.entries().keySet()) {
-            if (!known.contains(key)) {
-                String hint = Spelling.hint(key, known);
-                note(key, "'" + key + "': Sortie has nothing like it" + (hint.contains("did you mean") ? hint : ""));
-            }
+        for (String key : unread()) {
+            String hint = Spelling.hint(key, known);
+            note(key, "'" + key + "': Sortie has nothing like it" + (hint.contains("did you mean") ? hint : ""));
         }
         parts.forEach(Section::noteRest);
     }
