@@ -26,7 +26,7 @@ final class UCloudReader implements RentingReader.Dialect {
 
     @Override
     public List<String> namingKeys() {
-        return List.of("image");
+        return List.of("name");
     }
 
     @Override

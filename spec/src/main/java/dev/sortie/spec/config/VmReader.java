@@ -81,9 +81,7 @@ final class VmReader {
         var setups = new LinkedHashMap<String, VmConfig.Setup>();
         RentingReader.templates(owner, pool, dialect, SETUP_KEYS)
                 .forEach((template, written) -> setups.put(template, setup(written, access)));
-        Duration orphanAfter = !ec2 || pool.text("orphan_after").orElse("").equals("never")
-                ? Duration.ZERO
-                : ConfigReader.duration(pool, "orphan_after", Duration.ofHours(1));
+        Duration orphanAfter = ec2 ? orphanAfter(pool) : Duration.ZERO;
         return new Config.PoolConfig(
                 type,
                 pool.has("hosts") ? HostReader.sshHosts(name, pool.without(SIZE_KEYS), access) : List.of(),
@@ -92,6 +90,17 @@ final class VmReader {
                         renting, setups, pool.flag("private_address", false), orphanAfter, saveTo(pool, orphanAfter)),
                 imported,
                 ConfigReader.duration(pool, "lost_after", Duration.ofMinutes(10)));
+    }
+
+    private static Duration orphanAfter(Yaml.Mapping pool) {
+        if (pool.text("orphan_after").orElse("").equals("never")) {
+            return Duration.ZERO;
+        }
+        Duration stated = ConfigReader.duration(pool, "orphan_after", Duration.ofHours(1));
+        if (stated.toSeconds() < 3) {
+            throw pool.at("orphan_after").error("'orphan_after' must be at least 3s, or never");
+        }
+        return stated;
     }
 
     private static @Nullable String saveTo(Yaml.Mapping pool, Duration orphanAfter) {

@@ -28,6 +28,12 @@ final class UCloudMachine {
         pool.put("zone", given.required("Zone"));
         pool.put("image", given.required("ImageId"));
         pool.put("cpus", given.number("CPU", 1, Math.max(DEFAULT_CPUS, ranks)));
+        if (!given.mapping.has("CPU") && ranks > DEFAULT_CPUS) {
+            given.note(
+                    "",
+                    "UCloud's default machine is too small for the resources, so each gets the " + ranks
+                            + " CPUs that they ask for");
+        }
         given.get("Memory")
                 .ifPresent(it -> pool.put(
                         "memory", it.as("Memory", text -> Quantities.integer(text, 1024, Integer.MAX_VALUE)) + "MB"));

@@ -5,11 +5,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.files.Home;
 import dev.sortie.model.config.BatchConfig;
+import dev.sortie.model.config.Blueprint;
 import dev.sortie.model.config.Config;
+import dev.sortie.model.config.Provider;
+import dev.sortie.model.config.Renting;
+import dev.sortie.model.config.VmConfig;
 import dev.sortie.spec.config.ConfigReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,6 +68,30 @@ class DpImportTest {
         assertThat(imported.config())
                 .contains("env: FP_PASSWORD", "1:00:00", "memory: 8GB", "--exclude=a,b", "cpus: 4", "group_size: 5");
         assertThat(imported.steps()).contains("run: srun vasp");
+    }
+
+    @Test
+    void uCloudStagesShareTheirKeysAndArePaidByTheHour() throws IOException {
+        String machine =
+                "{machine_type: ucloud, url: 'http://api.example.org', Private: hunter2, ucloud_param: {Region: hk, Zone: hk-02, ImageId: i, PublicKey: hunter3, Password: hunter4, ChargeType: Month, %s}}";
+        DpImport.Imported imported = read(
+                "old.yaml",
+                "train_machine: " + machine.formatted("GPU: 2, UHostType: G2, Memory: 16384") + "\nfp_machine: "
+                        + machine.formatted("Name: fp")
+                        + "\nfp_command: vasp\nfp_resources: {task_per_node: 8, with_mpi: true}");
+
+        assertThat(imported.toString()).doesNotContain("hunter");
+        assertThat(imported.variables()).containsExactly("TRAIN_PUBLIC_KEY", "TRAIN_PRIVATE_KEY");
+        assertThat(imported.steps()).contains("gpus: 2", "run: mpirun -n 8 vasp");
+        assertThat(imported.notes())
+                .anyMatch(it -> it.contains(":2: 'ChargeType'"))
+                .anyMatch(it -> it.contains("each gets the 8 CPUs"));
+        var usable = new DpImport.Imported(imported.config().replaceAll("\n +env:", ""), "", List.of(), List.of());
+        Renting train = ((VmConfig) pool(usable, "train").cloud()).renting();
+        assertThat(((Provider.UCloud) train.provider()).endpoint()).isEqualTo("https://api.example.org");
+        assertThat(((Blueprint.UHost) train.templates().get(0).blueprint()).parameters())
+                .containsAllEntriesOf(
+                        Map.of("GPU", "2", "UHostType", "G2", "Memory", "16384", "ChargeType", "Dynamic"));
     }
 
     @ParameterizedTest
