@@ -1,15 +1,17 @@
 package dev.sortie.cloud;
 
 import dev.sortie.backend.host.CloudPool;
-import dev.sortie.model.SortieException;
+import dev.sortie.cloud.ecs.EcsPool;
+import dev.sortie.cloud.kubernetes.KubernetesPool;
 import dev.sortie.model.config.Config;
 
 /** Opens the pools of container services. */
 final class ServicePools {
     private ServicePools() {}
 
-    @SuppressWarnings("DoNotCallSuggester")
     static CloudPool open(Config.PoolConfig settings, CloudPool.Context context) {
-        throw SortieException.badInput("pool '" + context.name() + "' can't be of type " + settings.type());
+        return settings.type().equals("ecs")
+                ? new EcsPool(settings, context, S3Storage::new)
+                : new KubernetesPool(settings, context);
     }
 }
