@@ -16,7 +16,7 @@ rules:
     verbs: [create, get, list, watch, patch, delete]
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   # Files and logs travel this way. A WebSocket needs "get", and in newer clusters "create" too.
   - apiGroups: [""]
     resources: [pods/exec]

@@ -38,9 +38,9 @@ final class Namespace implements BeforeAllCallback, AfterAllCallback {
     }
 
     /** The config of a pool "k" whose tasks see a folder of this machine. */
-    String config(Path shared, String more) {
+    String config(Path access, Path shared, String more) {
         return "pools:\n  k: {type: kubernetes, kubeconfig: %s, namespace: %s, image: '%s', grace: 1s, volumes: [{host_path: %s}], %s}\n"
-                .formatted(kubeconfig, name, Sortie.testbed("TESTBED_K8S_IMAGE"), shared, more);
+                .formatted(access, name, Sortie.testbed("TESTBED_K8S_IMAGE"), shared, more);
     }
 
     /** As the cluster's admin. */

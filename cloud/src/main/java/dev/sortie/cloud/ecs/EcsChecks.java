@@ -1,7 +1,6 @@
 package dev.sortie.cloud.ecs;
 
 import dev.sortie.cloud.aws.AwsClients;
-import dev.sortie.cloud.aws.Ec2Provisioner;
 import dev.sortie.cloud.service.ServiceNode;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Resources;
@@ -57,18 +56,6 @@ final class EcsChecks {
             }
         }
         test("files", "correct 'files'; the server must be able to write, list and delete there", this::tryFiles);
-        if (settings.instances() != null) {
-            try (var ec2 = new Ec2Provisioner(settings.account())) {
-                settings.instances()
-                        .renting()
-                        .templates()
-                        .forEach(template -> test("instances", "correct 'instances'" + policy, () -> {
-                            ec2.list(own);
-                            ec2.size(template);
-                            return "EC2 knows '" + template.name() + "'";
-                        }));
-            }
-        }
         return checks;
     }
 
@@ -106,6 +93,7 @@ final class EcsChecks {
     }
 
     private String tryFiles() throws IOException {
+        FolderExchange.prepare(settings.files());
         try (Exchange exchange = pool.exchange(settings.files(), settings.account(), own)) {
             exchange.put(own, out -> out.write(0));
             exchange.withdraw(own);

@@ -45,6 +45,7 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
         final Submission submission;
         boolean staged;
         boolean stopSent;
+        boolean hasResults;
 
         /** Whether a task is known to have taken the claim. */
         boolean claimed;
@@ -240,6 +241,7 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
             boolean gone = errand.facts == null ? errand.adopted || errand.arn != null : errand.facts.over();
             errand.missed = gone ? errand.missed.plus(pool.settings().poll()) : Duration.ZERO;
             errand.box = boxes.getOrDefault(errand.id(), Exchange.Box.EMPTY);
+            errand.hasResults = errand.box.done();
             if (errand.facts != null) {
                 pool.ran(errand.launch, errand.facts.digest());
                 errand.waits = "its task is " + errand.facts.task().lastStatus() + " at ECS";
@@ -271,7 +273,7 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
                 && !errand.stopSent
                 && facts != null
                 && !facts.toldToStop()
-                && (facts.broken() || (errand.wish == Tracked.Wish.STOP && box != null && !box.done()))) {
+                && (facts.broken() || (errand.wish == Tracked.Wish.STOP && !errand.hasResults))) {
             call(
                     errand,
                     () -> {
@@ -380,7 +382,7 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
                             }
                         }
                     }
-                    if (open.exchange().withdraw(errand.id())) {
+                    if (startedAt == 0 && open.exchange().withdraw(errand.id())) {
                         return facts == null
                                 ? () -> withdrawn(errand)
                                 : () -> fail(errand, facts.failure(launch, false));

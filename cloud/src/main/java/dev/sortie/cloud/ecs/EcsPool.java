@@ -43,9 +43,16 @@ public final class EcsPool extends ServicePool<EcsConfig> {
     }
 
     @Override
+    public void configure(Config.PoolConfig settings) {
+        super.configure(settings);
+        growth.configure();
+    }
+
+    @Override
     protected String reach(EcsConfig settings) throws IOException {
         try (var ecs = new Ecs(settings.account())) {
             EcsChecks.cluster(ecs, settings);
+            FolderExchange.prepare(settings.files());
             return Json.write(
                     new EcsNode.Site(AwsClients.region(settings.account()), settings.cluster(), settings.files()));
         }
@@ -137,7 +144,8 @@ public final class EcsPool extends ServicePool<EcsConfig> {
 
     @Override
     public List<Check> check() {
-        return new EcsChecks(this).all();
+        return Stream.concat(new EcsChecks(this).all().stream(), growth.check().stream())
+                .toList();
     }
 
     @Override

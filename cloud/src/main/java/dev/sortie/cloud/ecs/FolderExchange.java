@@ -3,6 +3,7 @@ package dev.sortie.cloud.ecs;
 import dev.sortie.backend.Launch;
 import dev.sortie.cloud.service.LiveCopy;
 import dev.sortie.files.Disk;
+import dev.sortie.model.config.EcsConfig;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
@@ -24,6 +25,17 @@ final class FolderExchange implements Exchange {
     FolderExchange(Path shared, String own) {
         this.shared = shared;
         root = shared.resolve(own);
+    }
+
+    /** Makes a pool's shared folder, but not the mount that it is to be on. */
+    static void prepare(EcsConfig.Exchange files) throws IOException {
+        Path folder = Path.of(files.server());
+        if (files.container() != null && !Files.isDirectory(folder)) {
+            if (!Files.isDirectory(Disk.parent(folder))) {
+                throw new IOException("the server's machine has no folder " + Disk.parent(folder) + " to hold 'files'");
+            }
+            Disk.folder(folder);
+        }
     }
 
     @Override

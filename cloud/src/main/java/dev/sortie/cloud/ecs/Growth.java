@@ -1,7 +1,5 @@
 package dev.sortie.cloud.ecs;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sortie.backend.host.CloudPool;
 import dev.sortie.cloud.aws.Ec2Provisioner;
 import dev.sortie.cloud.rent.Rental;
@@ -12,6 +10,7 @@ import dev.sortie.cloud.service.Sites;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
 import dev.sortie.model.Threads;
+import dev.sortie.model.api.Check;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.config.Aws;
 import dev.sortie.model.config.Blueprint;
@@ -78,6 +77,10 @@ final class Growth implements AutoCloseable {
                 System::currentTimeMillis);
     }
 
+    void configure() {
+        rentals.configure(renting(pool.settings()));
+    }
+
     /** Called every second. */
     void steer() {
         if (!thread.isShutdown() && working.compareAndSet(false, true)) {
@@ -94,6 +97,10 @@ final class Growth implements AutoCloseable {
                 }
             });
         }
+    }
+
+    List<Check> check() {
+        return pool.settings().instances() == null ? List.of() : rentals.check();
     }
 
     boolean busy() {
@@ -175,7 +182,7 @@ final class Growth implements AutoCloseable {
 
     private void tend() {
         EcsConfig settings = pool.settings();
-        rentals.configure(renting(settings));
+
         rentals.load();
         if (settings.instances() == null && rentals.all().isEmpty()) {
             return;
@@ -331,7 +338,8 @@ final class Growth implements AutoCloseable {
 
     /** User data replaces a launch template's own, so there it is sent only if it is stated. */
     private static Rentals.Outfit outfit(Renting.Template template, EcsConfig settings) {
-        Secret stated = requireNonNull(settings.instances()).userData();
+        Secret stated =
+                settings.instances() == null ? null : settings.instances().userData();
         boolean own = stated == null && ((Blueprint.Ec2) template.blueprint()).launchTemplate() == null;
         return new Rentals.Outfit(
                 own

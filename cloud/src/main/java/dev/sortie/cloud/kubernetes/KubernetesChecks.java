@@ -22,7 +22,6 @@ final class KubernetesChecks {
             "watch jobs",
             "patch jobs",
             "delete jobs",
-            "get pods",
             "list pods",
             "watch pods",
             "get pods/exec",

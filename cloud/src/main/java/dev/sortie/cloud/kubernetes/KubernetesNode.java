@@ -129,7 +129,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
         Link open = connect(gap > SLEPT_MILLIS);
         admitted().forEach(it -> it.submitted = true);
         for (InPod errand : errands.values()) {
-            errand.dyingMillis += errand.disruption != null && gap < SLEPT_MILLIS ? gap : 0;
+            errand.dyingMillis = errand.disruption == null ? 0 : errand.dyingMillis + (gap < SLEPT_MILLIS ? gap : 0);
             if (errand.submitted && errand.free()) {
                 advance(errand, open);
             }
@@ -182,7 +182,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
                 cluster.ping();
                 open.watches().start();
                 pingedAt = talkedAt;
-            } else if (Math.abs(talkedAt - pingedAt) > PING_MILLIS) {
+            } else if (Math.abs(talkedAt - pingedAt) > (open.watches().connected() ? PING_MILLIS : PING_MILLIS / 10)) {
                 open.cluster().ping();
                 pingedAt = talkedAt;
             }
@@ -293,7 +293,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
 
     private void claimed(InPod errand, Cluster cluster, PodFacts pod) {
         errand.node = requireNonNullElse(pod.pod().getSpec().getNodeName(), errand.node);
-        pod.disruption().ifPresent(it -> errand.disruption = evicted(pod, it));
+        errand.disruption = pod.disruption().map(it -> evicted(pod, it)).orElse(null);
         pool.ran(errand.launch, pod.digest());
         if (pod.neverRan()) {
             withdrawn(errand);
@@ -386,7 +386,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
     /** Sends the files unless the pod has them, and returns the time. */
     private long deliver(InPod errand, Cluster cluster, String pod) throws IOException {
         if (errand.adopted || errand.sent) {
-            try (var exec = new Exec(cluster, pod, "started")) {
+            try (var exec = new Exec(cluster, pod, null, false, "started")) {
                 if (exec.exitCode() == 0) {
                     return System.currentTimeMillis();
                 }
@@ -397,14 +397,8 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
         }
         var bundle = new Bundle(errand, pool.settings().tasks());
         errand.sent = true;
-        try (var exec = new Exec(cluster, pod, "receive", bundle.size())) {
-            try {
-                bundle.writeTo(exec.input());
-            } catch (IOException | KubernetesClientException e) {
-                if (!exec.ended()) {
-                    throw e;
-                }
-            }
+        try (var exec = new Exec(cluster, pod, null, true, "receive", bundle.size())) {
+            bundle.writeTo(exec.input());
             int code = exec.exitCode();
             if (code > 128) {
                 throw new IOException("its pod was interrupted while it unpacked the files");
@@ -425,7 +419,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
         transfer(
                 errand,
                 () -> {
-                    try (var exec = new Exec(cluster, pod.name(), "pack")) {
+                    try (var exec = new Exec(cluster, pod.name(), null, false, "pack")) {
                         return Harvest.read(errand.launch, exec.output()).result(node, startedAt, outside);
                     }
                 },

@@ -43,6 +43,10 @@ final class Watches implements AutoCloseable {
         return Stream.of(jobs, pods, warnings).allMatch(SharedIndexInformer::isRunning);
     }
 
+    boolean connected() {
+        return jobs.isWatching() && pods.isWatching();
+    }
+
     List<Job> jobs() {
         return jobs.getStore().list();
     }

@@ -36,6 +36,7 @@ import org.slf4j.LoggerFactory;
 public abstract class ServiceNode<E extends Errand> implements Backend {
     private static final Logger LOG = LoggerFactory.getLogger(ServiceNode.class);
     private static final Duration RETRY = Duration.ofSeconds(2);
+    private static final Duration TIDYING_RETRY = Duration.ofSeconds(30);
 
     /** An attempt as other threads may know it. {@code note} says why it waits, or what is wrong. */
     record Status(
@@ -66,7 +67,8 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
     private volatile boolean clean;
     private boolean recorded;
     private boolean complete;
-    private boolean silent;
+    private volatile @Nullable String silence;
+    private boolean silenceTold;
     private long failedAt;
 
     protected ServiceNode(ServicePool<?> pool, String site) {
@@ -147,9 +149,9 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
         return status;
     }
 
-    /** Whether it may have something at its site. */
+    /** Whether it has something to see to. What it can't reach is left to a later server. */
     final boolean busy() {
-        return !clean;
+        return !clean && silence == null;
     }
 
     /** Has the thread do something, and then talk. Any thread may call this. */
@@ -264,7 +266,8 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
                 var batch = new ArrayList<Runnable>(first == null ? List.of() : List.of(first));
                 inbox.drainTo(batch);
                 batch.forEach(Runnable::run);
-                if (!clean && complete && (!silent || System.nanoTime() - failedAt > RETRY.toNanos())) {
+                Duration pause = errands.isEmpty() && !silenceTold ? TIDYING_RETRY : RETRY;
+                if (!clean && complete && (silence == null || System.nanoTime() - failedAt > pause.toNanos())) {
                     pass(last);
                 }
                 publish();
@@ -291,23 +294,29 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
                 clean = true;
                 rest();
             }
-            if (silent) {
-                silent = false;
-                unreported.add(new Observation.Heard(pool.name(), pool.name()));
-            }
+            silence = null;
         } catch (IOException | RuntimeException e) {
             String reason = pool.describe(e);
-            if (!silent) {
+            if (silence == null) {
                 LOG.warn("Pool {} is silent: {}", pool.name(), reason);
                 LOG.debug("The cause", e);
             }
-            silent = true;
+            silence = reason;
             failedAt = System.nanoTime();
-            unreported.add(new Observation.Silent(pool.name(), pool.name(), reason));
         }
     }
 
+    /** A site that the config has left must not close the pool, however long it is silent. */
     private void publish() {
+        String reason = silence;
+        boolean closes = reason != null && pool.offersAt(site);
+        if (closes != silenceTold) {
+            silenceTold = closes;
+            unreported.add(
+                    reason != null && closes
+                            ? new Observation.Silent(pool.name(), pool.name(), reason)
+                            : new Observation.Heard(pool.name(), pool.name()));
+        }
         var next = new LinkedHashMap<AttemptId, Status>();
         errands.values().stream()
                 .filter(it -> !it.ended())
@@ -317,7 +326,7 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
                                 it.launch,
                                 it.outsideName,
                                 it.started() ? it.node : null,
-                                it.trouble != null || it.started() ? it.trouble : it.waits)));
+                                reason != null ? reason : it.trouble != null || it.started() ? it.trouble : it.waits)));
         status = next;
         if (!unreported.isEmpty()) {
             pool.report(List.copyOf(unreported));

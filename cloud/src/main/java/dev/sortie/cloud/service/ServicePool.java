@@ -208,7 +208,9 @@ public abstract class ServicePool<C extends ServiceConfig> implements CloudPool 
         Function<String, Optional<String>> fixed =
                 key -> Optional.ofNullable(job.resources().get(key)).filter(it -> !Templates.hasNames(it));
         String why = null;
-        if (!job.staged()) {
+        if (job.service() != null) {
+            why = "a notebook needs a folder that lasts and a port that the server can reach, and it has neither";
+        } else if (!job.staged()) {
             why = "a container there can't see the experiment's folder; use a private workspace";
         } else if (job.workspace() == Job.Workspace.RESUME) {
             why =
@@ -295,6 +297,11 @@ public abstract class ServicePool<C extends ServiceConfig> implements CloudPool 
         }
         looker.shutdownNow();
         nodes.values().forEach(ServiceNode::close);
+    }
+
+    final boolean offersAt(String site) {
+        Seen last = seen;
+        return last != null && last.site().equals(site);
     }
 
     final void report(List<Observation> observations) {
