@@ -43,11 +43,15 @@ public final class DpImport {
 
     private final List<String> notes = new ArrayList<>();
 
-    private DpImport() {}
+    private final Section root;
+
+    private DpImport(Yaml.Mapping file) {
+        root = new Section(file, notes);
+    }
 
     public static Imported read(Path file) {
-        var made = new DpImport();
-        var root = new Section(JsonReader.readEither(file, file.toString()), made.notes);
+        var made = new DpImport(JsonReader.readEither(file, file.toString()));
+        Section root = made.root;
         Yaml.Mapping keys = root.mapping;
         Section none = root.part(Yaml.Mapping.empty(keys.where()));
         String name = String.valueOf(file.getFileName())
@@ -56,9 +60,12 @@ public final class DpImport {
                 .replaceFirst("^(?![A-Za-z_])", "_");
         name = name.substring(0, Math.min(name.length(), 60));
         if (STAGES.stream().anyMatch(it -> keys.has(it) || keys.has(it + "_machine"))) {
-            STAGES.forEach(stage -> made.dpGenStage(root, stage));
+            STAGES.forEach(made::dpGenStage);
             root.get("api_version");
             root.get("machine_type");
+            root.drop(
+                    "task_definition",
+                    "nothing is registered from it; each pool starts from its stage's registered definition");
         } else if (keys.has("machine")) {
             made.stage(
                     name,
@@ -95,7 +102,7 @@ public final class DpImport {
                 made.notes);
     }
 
-    private void dpGenStage(Section root, String name) {
+    private void dpGenStage(String name) {
         List<Yaml> entries = root.list(name);
         if (entries.size() > 1) {
             root.note(
@@ -167,6 +174,17 @@ public final class DpImport {
             pool.keySet().retainAll(Set.of("type"));
         }
         pool.putAll(old == null ? Map.of() : old.pool);
+        String run = command == null || old == null ? command : old.launcher + command;
+        if (machine.type().equals("ecs")) {
+            var ecs = new EcsMachine(
+                    place,
+                    root.section((name.equals("train") ? "run_" : "") + name + "_task_definition"),
+                    groupSize,
+                    key -> variable(name, key));
+            pool.putAll(ecs.pool);
+            run = ecs.command != null ? ecs.command : run;
+            translation.step.remove("workspace");
+        }
         for (String key : UCloudMachine.SECRETS) {
             pool.computeIfPresent(
                     key,
@@ -202,11 +220,10 @@ public final class DpImport {
                 .filter(SECRET_EXPORT.asMatchPredicate().negate())
                 .toList();
         step.putAll(setup.isEmpty() ? Map.of() : Map.of("setup", setup));
-        if (command != null) {
+        if (run != null) {
             step.put(
                     "run",
-                    Stream.concat(Stream.of((old == null ? "" : old.launcher) + command), translation.closing.stream())
-                            .collect(Collectors.joining("\n")));
+                    Stream.concat(Stream.of(run), translation.closing.stream()).collect(Collectors.joining("\n")));
         } else if (!translation.closing.isEmpty()) {
             resources.drop("append_script", "put these lines at the end of 'run'");
         }

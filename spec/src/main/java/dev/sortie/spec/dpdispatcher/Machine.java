@@ -32,7 +32,7 @@ record Machine(
             List.of("Shell", "Slurm", "SlurmJobArray", "PBS", "Torque", "SGE", "LSF");
     private static final List<String> CONTEXTS = List.of("LazyLocal", "Local", "SSH");
     private static final String SERVICES =
-            "(?i)bohrium|lebesgue|dpcloudserver|openapi|hdfs|distributedshell|fugaku|jh_unischeduler|aws|ucloud";
+            "(?i)bohrium|lebesgue|dpcloudserver|openapi|hdfs|distributedshell|fugaku|jh_unischeduler";
 
     static Machine read(Section machine) {
         String batch = machine.required("batch_type");

@@ -54,11 +54,6 @@ final class OldLayout {
                 "remote_profile",
                 remote ? profile : Map.of()));
         oldMachine.get("work_path").ifPresent(it -> machine.put("remote_root", it));
-        if (type.equals("aws")) {
-            oldMachine.skipRest();
-            old.skipRest();
-            return;
-        }
         resources.put("group_size", groupSize);
         Map.of(
                         "numb_node",
@@ -110,6 +105,8 @@ final class OldLayout {
             // Without MPI, the one task on a machine has all of its CPUs for its threads.
             asked.put("cpus", requireNonNull(launcher.isEmpty() ? pool.get("cpus") : threads));
             Optional.ofNullable(pool.get("gpus")).ifPresent(it -> asked.put("gpus", it));
+        } else if (type.equals("aws")) {
+            rented = new Machine("ecs", Map.of(), false, false, true, Machine.RETRIES, null);
         } else if (!type.equals("shell")) {
             directives(type, old);
         }

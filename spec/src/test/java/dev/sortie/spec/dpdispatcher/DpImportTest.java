@@ -7,6 +7,7 @@ import dev.sortie.files.Home;
 import dev.sortie.model.config.BatchConfig;
 import dev.sortie.model.config.Blueprint;
 import dev.sortie.model.config.Config;
+import dev.sortie.model.config.EcsConfig;
 import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.Renting;
 import dev.sortie.model.config.VmConfig;
@@ -92,6 +93,48 @@ class DpImportTest {
         assertThat(((Blueprint.UHost) train.templates().get(0).blueprint()).parameters())
                 .containsAllEntriesOf(
                         Map.of("GPU", "2", "UHostType", "G2", "Memory", "16384", "ChargeType", "Dynamic"));
+    }
+
+    @Test
+    void anAwsStageBecomesAnEcsPoolThatGrowsToItsGroupSize() throws IOException {
+        DpImport.Imported imported = read("old.yaml", """
+                fp_group_size: 5
+                fp_command: unused
+                fp_machine:
+                  machine_type: aws
+                  remote_root: /mnt/efs
+                  run_instances:
+                    ImageId: ami-1
+                    InstanceType: c5.large
+                    IamInstanceProfile: {Name: ecsRole}
+                    BlockDeviceMappings: [{DeviceName: /dev/xvda, Ebs: {VolumeSize: 50}}]
+                    UserData: "#!/bin/sh\\necho ECS_CLUSTER=dft >> /etc/ecs/ecs.config"
+                    CpuOptions: {CoreCount: 1}
+                fp_task_definition:
+                  task_definition: arn:aws:ecs:eu-west-3:1:task-definition/fp:2
+                  command_override: {containerOverrides: [{name: main, command: [concrete_command]}]}
+                  concrete_command: cd /shared/%s/%s && vasp | tee log
+                """);
+
+        var ecs = (EcsConfig) pool(imported, "fp").cloud();
+        assertThat(List.of(ecs.account().region(), ecs.cluster(), ecs.container()))
+                .containsExactly("eu-west-3", "dft", "main");
+        assertThat(ecs.files()).isEqualTo(new EcsConfig.Exchange("/mnt/efs/sortie", "/shared/sortie"));
+        assertThat(ecs.instances().renting().maxNodes()).isEqualTo(5);
+        assertThat(ecs.instances().userData().reveal()).startsWith("#!/bin/sh\necho");
+        assertThat(ecs.instances().renting().templates().get(0).blueprint())
+                .isEqualTo(new Blueprint.Ec2(
+                        null,
+                        "$Default",
+                        "c5.large",
+                        "ami-1",
+                        null,
+                        null,
+                        List.of(),
+                        "ecsRole",
+                        List.of(new Blueprint.Volume("/dev/xvda", 50, null))));
+        assertThat(imported.steps()).contains("run: vasp | tee log");
+        assertThat(imported.notes()).singleElement().asString().contains(":12: 'CpuOptions'");
     }
 
     @ParameterizedTest
