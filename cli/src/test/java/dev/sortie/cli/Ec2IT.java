@@ -77,8 +77,10 @@ class Ec2IT {
                 .contains("ecdsa")
                 .doesNotContain("ed25519");
 
+        sortie.killServer();
         first.reclaimed = true;
         cloud.end(first);
+        sortie.run("server", "start").ok();
         until(() -> sortie.lines("started").size() == 2);
         sortie.open("go");
         sortie.run("wait", run.text()).ok();

@@ -77,29 +77,35 @@ class OpenStackIT {
     }
 
     @Test
-    void eachTaskHasAMachineOfItsOwnAndOneThatVanishesWhileTheServerIsAwayIsLost() {
+    void tasksBeyondTheFixedHostHaveAMachineEachAndOneThatVanishesIsLost() {
+        sortie.hold("tb-one");
         configure(
-                "max_nodes: 3, single_use: true, containers: {runtime: podman}, boot_script: 'ln -s /bin/true /usr/local/bin/podman'");
+                "hosts: [{host: tb-one, port: " + Sortie.testbed("TESTBED_SSH_PORT_ONE") + ", cpus: 1}], ssh_config: "
+                        + Sortie.testbed("TESTBED_SSH_CONFIG")
+                        + ", max_nodes: 3, single_use: true, containers: {runtime: podman}, boot_script: 'ln -s /bin/true /usr/local/bin/podman'");
         sortie.experiment("""
                 pool: burst
                 steps:
                   work:
-                    matrix: {i: 1..2}
+                    matrix: {i: 1..3}
                     env: {SHARED: %s}
-                    run: echo $i >> $SHARED/started; %s
+                    run: umask 0; echo $i >> $SHARED/started; %s
                 """.formatted(sortie.shared, gate("go")));
         RunId run = sortie.submit();
-        until(() -> sortie.counts(run).running() == 2);
-        String doomed = sortie.api().task(run, "work.1").attempts().get(0).node();
+        until(() -> sortie.counts(run).running() == 3);
+        assertThat(sortie.api().task(run, "work.1").attempts().get(0).node()).isEqualTo("tb-one");
+        String doomed = sortie.api().task(run, "work.2").attempts().get(0).node();
         sortie.killServer();
         cloud.end(cloud.named(doomed));
         sortie.open("go");
 
         sortie.run("wait", run.text()).ok();
-        assertThat(sortie.api().task(run, "work.1").attempts().get(0).failure())
+        assertThat(sortie.api().task(run, "work.2").attempts().get(0).failure())
                 .isEqualTo(new Failure(Failure.Kind.LOST, "was lost with its machine, as it vanished at the provider"));
-        assertThat(sortie.lines("started")).containsExactlyInAnyOrder("1", "1", "2");
-        assertThat(cloud.guests).hasSize(3);
+        assertThat(sortie.lines("started")).containsExactlyInAnyOrder("1", "2", "2", "3");
+        assertThat(cloud.guests).hasSizeBetween(2, 3);
+        assertThat(sortie.api().task(run, "work.2").attempts().get(1).node())
+                .isNotEqualTo(sortie.api().task(run, "work.3").attempts().get(0).node());
         until(() -> cloud.alive().isEmpty());
     }
 }

@@ -13,7 +13,7 @@ final class Drain {
 
     private @Nullable String why;
     private boolean drained;
-    private boolean useless;
+    private boolean unused;
     private long usedAt;
     private long idleSince;
 
@@ -26,9 +26,9 @@ final class Drain {
         return drained;
     }
 
-    /** Whether it stood unused for all its life, while tasks waited for its like. */
-    synchronized boolean useless() {
-        return useless;
+    /** Whether it was closed for being idle, and this server never gave it a task. */
+    synchronized boolean unused() {
+        return unused;
     }
 
     /**
@@ -40,12 +40,7 @@ final class Drain {
      * @param ending a reason to close it now, or null
      */
     synchronized void steer(
-            PoolLoad.@Nullable Use use,
-            boolean attempts,
-            boolean wanted,
-            @Nullable String ending,
-            Duration idle,
-            long now) {
+            PoolLoad.@Nullable Use use, boolean attempts, @Nullable String ending, Duration idle, long now) {
         boolean busy = attempts || (use != null && use.busy());
         drained = why != null && !busy && (use == null || use.closed());
         if (busy || idleSince == 0 || (use != null && use.usedAt() != usedAt)) {
@@ -57,10 +52,8 @@ final class Drain {
         } else if (why == null
                 && !busy
                 && now - idleSince >= Math.max(idle.toMillis(), usedAt == 0 ? LEAST_WAIT_MILLIS : 0)) {
-            useless = usedAt == 0 && wanted;
-            why = useless
-                    ? "it could not take the tasks that wait; see what they ask of its disk and GPUs"
-                    : "it was idle for " + Quantities.formatSeconds((double) idle.toSeconds());
+            unused = usedAt == 0;
+            why = "it was idle for " + Quantities.formatSeconds((double) idle.toSeconds());
         }
     }
 }

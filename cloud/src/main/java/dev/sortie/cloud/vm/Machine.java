@@ -217,10 +217,12 @@ final class Machine implements AutoCloseable {
         long every = config.orphanAfter().isZero()
                 ? BEAT_MILLIS
                 : Math.min(BEAT_MILLIS, config.orphanAfter().toMillis() / 4);
-        if (drain.drained() && drain.useless()) {
-            rentals.failed(rental.name(), drain.why().orElseThrow());
+        if (drain.drained() && drain.unused() && !inherited) {
+            // Otherwise a task that fits the size, but not the machine, would have one rented after another.
+            rentals.failed(rental.name(), "it was given no task; if any wait, see what they ask of its disk and GPUs");
         } else if (drain.drained()) {
             rentals.giveBack(rental.name(), drain.why().orElseThrow());
+            around.errands().execute(backend::close);
         } else if (rentals.awake() - heardAt > lostAfter.toMillis()) {
             rentals.giveBack(
                     rental.name(), "it did not answer for " + Quantities.formatSeconds((double) lostAfter.toSeconds()));

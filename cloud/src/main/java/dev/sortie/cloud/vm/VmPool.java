@@ -199,12 +199,10 @@ public final class VmPool implements CloudPool {
         for (Rental rental : rentals.all()) {
             if (!rental.coming()) {
                 PoolLoad.Use use = load.nodes().get(rental.name());
-                boolean wanted = load.wants().stream().anyMatch(it -> it.sizes().contains(rental.template()));
                 machine(rental)
                         .ifPresent(it -> it.drain.steer(
                                 use,
                                 it.backend.busy(),
-                                wanted,
                                 ending(rental, it, use, broke),
                                 config().renting().idle(),
                                 now));
@@ -323,7 +321,6 @@ public final class VmPool implements CloudPool {
                     .forEach(it -> rentals.giveBack(it.name(), "its pool has spent its budget"));
         } else if (load != null) {
             Predicate<Rental> fresh = it -> it.state() == Rental.State.READY
-                    && machine(it).flatMap(machine -> machine.drain.why()).isEmpty()
                     && Optional.ofNullable(load.nodes().get(it.name()))
                             .filter(use -> use.usedAt() > 0)
                             .isEmpty();
