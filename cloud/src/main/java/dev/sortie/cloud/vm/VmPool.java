@@ -363,6 +363,16 @@ public final class VmPool implements CloudPool {
                     SortieException.Code.FORBIDDEN,
                     pool + " runs only containers; give step '" + step + "' an 'image'");
         }
+        return Stream.concat(
+                        job.service() == null
+                                ? Stream.empty()
+                                : Stream.of("your folder on a machine that " + pool
+                                        + " rents is deleted with the machine; copy out what you want to keep"),
+                        costWarning(config, pool).stream())
+                .toList();
+    }
+
+    private Optional<String> costWarning(VmConfig config, String pool) {
         String remedy = !(config.renting().provider() instanceof Provider.Ec2)
                 ? ""
                 : config.orphanAfter().isZero()
@@ -371,7 +381,7 @@ public final class VmPool implements CloudPool {
         try {
             if (config.saveTo() != null) {
                 shelves.resolve(config.saveTo());
-                return List.of();
+                return Optional.empty();
             }
         } catch (IOException e) {
             remedy = "; its 'save_to' is of no use, as " + e.getMessage();
@@ -380,7 +390,7 @@ public final class VmPool implements CloudPool {
                 .mapToDouble(it -> requireNonNullElse(it.price(it.spot() == Renting.Spot.ONLY), 0.0))
                 .max()
                 .orElse(0);
-        return List.of("while the server is stopped or asleep, the machines of " + pool
+        return Optional.of("while the server is stopped or asleep, the machines of " + pool
                 + " keep their outputs and are paid for"
                 + (dearest > 0 ? ", at up to " + Quantities.formatMoney(dearest) + " per hour each" : "") + remedy);
     }

@@ -13,6 +13,7 @@ import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Result;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -44,7 +45,8 @@ class MachineBackendTest {
                 null,
                 null,
                 null,
-                null));
+                null,
+                Map.of()));
         return id;
     }
 
