@@ -78,6 +78,7 @@ class Ec2IT {
                 .doesNotContain("ed25519");
 
         sortie.killServer();
+        cloud.soldOut.add(first.size + " spot");
         first.reclaimed = true;
         cloud.end(first);
         sortie.run("server", "start").ok();
@@ -104,7 +105,7 @@ class Ec2IT {
                         + bucket;
         Sortie.system(curl + " -X PUT");
         configure(
-                "max_nodes: 1, orphan_after: 3s, save_to: 'storage://lake/saved', " + cloud.small(),
+                "max_nodes: 1, orphan_after: 1h, save_to: 'storage://lake/saved', " + cloud.small(),
                 "storages: {lake: {url: 's3://%s', endpoint: '%s', access_key: %s, secret_key: %s}}"
                         .formatted(
                                 bucket,
@@ -117,11 +118,17 @@ class Ec2IT {
                   work:
                     matrix: {code: [0, 3]}
                     env: {SHARED: %s}
-                    run: echo $code >> $SHARED/started; %s; mkdir d; echo "got $code" | tee 'd/a é'; ln -s 'd/a é' link; exit $code
+                    run: |
+                      echo $code >> $SHARED/started
+                      until test -e $SHARED/go; do grep -sx 3 /var/lib/sortie/inbox/beat >> $SHARED/heard || :; sleep 0.1; done
+                      mkdir d; echo "got $code" | tee 'd/a é'; ln -s 'd/a é' link; exit $code
                     outputs: [d, link]
-                """.formatted(sortie.shared, gate("go")));
+                """.formatted(sortie.shared));
         RunId run = sortie.submit("--out", "out");
         until(() -> sortie.lines("started").size() == 2);
+        sortie.configure(
+                Files.readString(sortie.home.resolve("config.yaml")).replace("orphan_after: 1h", "orphan_after: 3s"));
+        until(() -> !sortie.lines("heard").isEmpty());
         sortie.killServer();
         sortie.open("go");
         FakeCloud.Guest machine = cloud.guests.get(0);

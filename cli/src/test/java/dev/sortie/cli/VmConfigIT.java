@@ -41,7 +41,7 @@ class VmConfigIT {
 
             sortie.configure(pools + "  aws: {type: ec2, launch_template: gpu, max_nodes: 4, endpoint: '" + cloud.url()
                     + "', region: eu-west-3, access_key: a, secret_key: b}");
-            assertThat(sortie.run("pools").ok().out()).contains("(gpu)", "can't be asked");
+            Sortie.until(() -> sortie.run("pools").ok().out().matches("(?s).*\\(gpu\\).*can't be asked.*"));
             assertThat(Files.readString(classes).lines())
                     .anyMatch(it -> it.contains("] software.amazon.awssdk.services.ec2"));
             sortie.run("server", "stop").ok();
