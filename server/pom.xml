@@ -42,6 +42,18 @@
       <version>7.3.0</version>
     </dependency>
     <dependency>
+      <groupId>org.mvnpm</groupId>
+      <artifactId>htm</artifactId>
+      <version>3.1.1</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>uplot</artifactId>
+      <version>1.6.30</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>

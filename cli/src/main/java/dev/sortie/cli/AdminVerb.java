@@ -21,9 +21,15 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-        description = "Manage a team server's users and tokens, and see its use and changes.",
+        description = "Manage a team server's users, tokens and nodes, and see its use and changes.",
         mixinStandardHelpOptions = true,
-        subcommands = {AdminVerb.UserVerb.class, AdminVerb.TokenVerb.class, UsageVerb.class, AdminVerb.AuditVerb.class})
+        subcommands = {
+            AdminVerb.UserVerb.class,
+            AdminVerb.TokenVerb.class,
+            UsageVerb.class,
+            AdminVerb.AuditVerb.class,
+            NodeVerb.class
+        })
 final class AdminVerb {
     @Command(
             name = "user",

@@ -50,6 +50,7 @@ public final class Main {
             "data",
             "model",
             "image",
+            "ui",
             "pools",
             "check",
             "import",
@@ -146,6 +147,7 @@ public final class Main {
             case "data" -> new DataVerb();
             case "model" -> new ModelVerb();
             case "image" -> new ImageVerb();
+            case "ui" -> new UiVerb();
             case "results" -> new ResultsVerb();
             case "pull" -> new PullVerb();
             case "rm" -> new RmVerb();

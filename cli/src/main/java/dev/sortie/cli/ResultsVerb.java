@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.cli.show.ResultsTable;
 import dev.sortie.cli.show.Terminal;
+import dev.sortie.files.Disk;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -12,9 +13,11 @@ import dev.sortie.model.api.TaskView;
 import dev.sortie.model.state.TaskState;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
@@ -57,13 +60,29 @@ final class ResultsVerb extends Verb {
     @Option(names = "--csv", description = "Print CSV.")
     boolean csv;
 
+    @Option(
+            names = "--html",
+            arity = "0..1",
+            fallbackValue = "",
+            paramLabel = "FILE",
+            description = "Write one page with the table and plots (default: RUN.html).")
+    @Nullable
+    String html;
+
     @Override
     int execute(Terminal terminal) throws IOException {
-        if ((csv && json) || (descending && sort == null) || limit < 0) {
+        if ((csv && (json || html != null)) || (descending && sort == null) || limit < 0) {
             throw SortieException.badInput(
                     limit < 0
                             ? "--limit can't be negative"
-                            : csv && json ? "choose --csv or --json" : "--desc goes with --sort NAME");
+                            : csv && (json || html != null)
+                                    ? "--csv goes with neither --json nor --html"
+                                    : "--desc goes with --sort NAME");
+        }
+        if (html != null && !html.isEmpty() && !html.matches("(?is).*\\.html?")) {
+            throw SortieException.badInput(
+                    "--html takes a file that ends with .html; put the run before it, as in: sortie results " + html
+                            + " --html");
         }
         RunId id = client.run(run).id();
         Set<TaskState> wanted = states.stream().map(TaskState::parse).collect(Collectors.toCollection(HashSet::new));
@@ -71,7 +90,15 @@ final class ResultsVerb extends Verb {
             wanted.add(TaskState.CACHED);
         }
         var query = new TaskQuery(task, wanted, false, sort, descending, limit);
-        if (csv) {
+        if (html != null) {
+            Path file = Path.of(html.isEmpty() ? id + ".html" : html);
+            try (InputStream in = client.report(id, query)) {
+                Disk.publish(file, 0, in::transferTo);
+            } catch (IOException e) {
+                throw SortieException.badInput(Disk.describe(e, file));
+            }
+            say(Map.of("to", file.toAbsolutePath().toString()), () -> "Wrote " + file, terminal);
+        } else if (csv) {
             try (InputStream in = client.resultsCsv(id, query)) {
                 in.transferTo(terminal.out());
             }

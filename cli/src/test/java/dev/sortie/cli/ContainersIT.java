@@ -200,14 +200,7 @@ class ContainersIT {
         CatalogueClient api = sortie.api().catalogue();
         assertThat(api.removeImage("lab", image)).extracting(NodeImage::name).containsExactly(image);
         assertThat(api.images("lab")).noneMatch(it -> it.name().contains(image));
-        assertThat(sortie.run(
-                                "run",
-                                "--pool",
-                                "lab",
-                                "--image",
-                                runtime.equals("apptainer") ? "/absent.sif" : image + "0",
-                                "--",
-                                "true")
+        assertThat(sortie.run("run", "--pool", "lab", "--image", image + "0", "--", "true")
                         .exits(2)
                         .err())
                 .contains("no node has the image");
@@ -272,8 +265,8 @@ class ContainersIT {
                 .count();
         sortie.run(command).ok();
         assertThat(Sortie.unchecked(served))
-                .as("requests for the tag, of which Apptainer makes several per pull")
-                .isBetween(1L, runtime.equals("apptainer") ? 3L : 1L);
+                .as("requests for the tag: the submission's, and the pull's, of which Apptainer makes several")
+                .isBetween(2L, runtime.equals("podman") ? 2L : 4L);
         assertThat(Files.readString(sortie.home.resolve("server.log")))
                 .doesNotContain(testbed("TESTBED_REGISTRY_PASSWORD"));
     }

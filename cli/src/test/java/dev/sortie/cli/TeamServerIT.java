@@ -233,6 +233,11 @@ class TeamServerIT {
                 "GET /models",
                 "GET /operations",
                 "GET /notebooks",
+                "GET /nodes",
+                "GET /shares",
+                "POST /tickets",
+                "POST /sessions",
+                "DELETE /sessions",
                 "GET /pools/{pool}/images");
 
         Set<String> ownTask = Set.of("GET /runs/{run}/tasks/{task}", "GET /runs/{run}/tasks/{task}/log");
@@ -243,6 +248,9 @@ class TeamServerIT {
                 "POST /runs/{run}/preview",
                 "PUT /runs/{run}",
                 "PUT /notebooks/{run}",
+                "POST /runs/{run}/archive",
+                "POST /runs/{run}/form",
+                "POST /runs/{run}/launch",
                 "POST /datasets/{dataset}",
                 "POST /models",
                 "POST /models/import",
@@ -267,6 +275,9 @@ class TeamServerIT {
                         .replace("{pool}", "local")
                         .replace("{user}", "ann")
                         .replace("{token}", "x")
+                        .replace("{node}", "x")
+                        .replace("/tickets", "/tickets?for=x")
+                        .replace("/search", "/search?text=x")
                         .replace("{dataset}", "private")
                         .replace("{model}", "private")
                         .replace("{operation}", fetch.text())

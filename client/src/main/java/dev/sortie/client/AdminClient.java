@@ -2,6 +2,7 @@ package dev.sortie.client;
 
 import dev.sortie.client.Transport.Route;
 import dev.sortie.model.api.AuditEntry;
+import dev.sortie.model.api.NodeChange;
 import dev.sortie.model.api.Token;
 import dev.sortie.model.api.UsageRow;
 import dev.sortie.model.api.User;
@@ -55,5 +56,10 @@ public final class AdminClient {
                         .with("to_millis", Math.max(0, to.toEpochMilli())),
                 null,
                 UsageRow[].class));
+    }
+
+    /** Lays a change over a node's config, in place of any earlier one. */
+    public NodeChange changeNode(String pool, String node, NodeChange change) {
+        return transport.json("PUT", new Route("pools", pool, "nodes", node), change, NodeChange.class);
     }
 }

@@ -1,11 +1,7 @@
 package dev.sortie.client;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
-
 import dev.sortie.files.Delivery;
 import dev.sortie.files.Disk;
-import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
@@ -15,7 +11,6 @@ import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.state.TaskState;
-import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -24,8 +19,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Fetches a run's outputs and results table. */
@@ -129,37 +122,15 @@ public final class Pull {
         Path file = folder.toAbsolutePath().resolve(run.id() + ".zip");
         try {
             Disk.folder(folder);
-            Disk.publish(file, 0, stream -> {
-                var zip = new ZipOutputStream(new BufferedOutputStream(stream, 1 << 16), UTF_8);
-                zip.putNextEntry(new ZipEntry(run.id() + "/results.csv"));
-                copyTable(zip);
-                forEachTask(task -> {
-                    for (Tree.Entry entry : task.outputs()) {
-                        add(zip, run.id() + "/" + task.resultPath() + "/" + entry.path(), entry);
-                    }
-                });
-                zip.finish();
-                zip.flush();
-            });
+            // The tasks are listed first, so that none counts as delivered which the archive lacks.
+            forEachTask(task -> files += new Tree(task.outputs()).hashes().size());
+            try (InputStream in = client.resultsZip(run.id())) {
+                Disk.publish(file, 0, in::transferTo);
+            }
         } catch (IOException | UncheckedIOException e) {
             throw SortieException.badInput(Disk.describe(e, file));
         }
         return done(file);
-    }
-
-    /** A link becomes a file that holds its target. */
-    private void add(ZipOutputStream zip, String name, Tree.Entry entry) throws IOException {
-        Hash hash = entry.hash();
-        zip.putNextEntry(new ZipEntry(entry.isFolder() ? name + "/" : name));
-        zip.write(requireNonNullElse(entry.link(), "").getBytes(UTF_8));
-        if (hash != null) {
-            try (InputStream in = client.download(hash)) {
-                if (!Disk.copy(in, zip, Long.MAX_VALUE).equals(hash)) {
-                    throw new IOException(name + " arrived damaged");
-                }
-            }
-            files++;
-        }
     }
 
     /** The listing is read to its end first, since a slow download would make the server give up on it. */

@@ -14,6 +14,7 @@ import dev.sortie.model.api.FailureGroup;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.LogChunk;
 import dev.sortie.model.api.Notebook;
+import dev.sortie.model.api.Pass;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.Reason;
@@ -203,6 +204,23 @@ public final class SortieClient {
         return transport.json("GET", new Route("runs", run, "tasks", task), null, TaskDetail.class);
     }
 
+    /** The outputs and the results table as a zip archive. The caller closes the stream. */
+    public InputStream resultsZip(RunId run) {
+        return transport.stream(new Route("runs", run, "results.zip"));
+    }
+
+    /** A page with the results table and plots, which needs nothing else. The caller closes the stream. */
+    public InputStream report(RunId run, TaskQuery query) {
+        return transport.stream(with(new Route("runs", run, "report.html"), query));
+    }
+
+    /** The address at which a browser is signed in. It works once, within a few minutes. */
+    public String signInAddress() {
+        Pass ticket =
+                transport.json("POST", new Route("tickets").with("for", "POST /api/v1/sessions"), null, Pass.class);
+        return transport.endpoint().url() + "/#ticket=" + ticket.secret();
+    }
+
     /** The results table. The caller closes the stream. */
     public InputStream resultsCsv(RunId run, TaskQuery query) {
         return transport.stream(with(new Route("runs", run, "results.csv"), query));
@@ -222,7 +240,8 @@ public final class SortieClient {
                                 in.readAllBytes(),
                                 reply.getHeaderFieldInt(LogChunk.ATTEMPT_HEADER, 0),
                                 Boolean.parseBoolean(reply.getHeaderField(LogChunk.COMPLETE_HEADER)),
-                                Boolean.parseBoolean(reply.getHeaderField(LogChunk.LAST_HEADER)));
+                                Boolean.parseBoolean(reply.getHeaderField(LogChunk.LAST_HEADER)),
+                                reply.getHeaderFieldLong(LogChunk.SIZE_HEADER, 0));
                     }
                 });
     }

@@ -112,7 +112,7 @@ final class Transport {
         }
     }
 
-    private Endpoint endpoint() {
+    Endpoint endpoint() {
         try {
             Endpoint known = endpoint;
             endpoint = known != null ? known : source.find();

@@ -10,6 +10,7 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.api.Reason;
 import dev.sortie.model.api.Reason.Code;
+import dev.sortie.model.api.ShareView;
 import dev.sortie.model.plan.Need;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Gpu;
@@ -105,6 +106,10 @@ public final class Explainer {
             waits.overBudget(lane, now).or(() -> waits.closedTo(lane.shape)).ifPresent(problems::add);
         });
         return List.copyOf(problems);
+    }
+
+    public List<ShareView> shares(long now) {
+        return capacity.shares.views(now);
     }
 
     public List<PoolView> pools() {

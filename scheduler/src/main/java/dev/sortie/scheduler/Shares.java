@@ -1,6 +1,7 @@
 package dev.sortie.scheduler;
 
 import dev.sortie.model.Resources;
+import dev.sortie.model.api.ShareView;
 import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Policy;
@@ -9,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** What each team and user holds and has lately used, and from that, who is next. */
@@ -76,6 +78,27 @@ final class Shares {
         boolean low =
                 dominant(parts(held.plus(Amount.of(next.resources())))) <= 0.5 * weight / Math.max(weight, contending);
         return (low ? HELD_FOR * dominant(parts(held)) : dominant(account, now)) / weight;
+    }
+
+    List<ShareView> views(long now) {
+        var names = new TreeSet<>(policy.teams().keySet());
+        names.addAll(teams.keySet());
+        double weights = names.stream().mapToInt(it -> policy.team(it).weight()).sum();
+        double used =
+                names.stream().mapToDouble(it -> dominant(teams.get(it), now)).sum();
+        return names.stream()
+                .map(name -> {
+                    int weight = policy.team(name).weight();
+                    Amount held = claimed.getOrDefault(name, Amount.NONE);
+                    return new ShareView(
+                            name,
+                            weight,
+                            weight / weights,
+                            used == 0 ? 0 : dominant(teams.get(name), now) / used,
+                            held.cpus(),
+                            held.milliGpus() / (double) Resources.WHOLE_GPU);
+                })
+                .toList();
     }
 
     double ofUser(Owner owner, long now) {

@@ -66,6 +66,10 @@ final class Wants {
     private void want(Lane lane, Map<String, List<PoolLoad.Want>> wants, Map<String, Amount> promised, long now) {
         String team = lane.shape.owner().team();
         for (Pool pool : placement.openTo(lane, now)) {
+            // Hosts that have yet to answer may have room.
+            if (pool.rental().sizes().isEmpty() && pool.nodes().stream().anyMatch(it -> Node.UNREACHED.equals(it.closed()))) {
+                return;
+            }
             List<String> sizes = sizes(lane.shape, pool);
             int tasks = (int) Math.min(
                     lane.tasks.size(),

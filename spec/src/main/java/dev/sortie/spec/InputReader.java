@@ -56,6 +56,15 @@ final class InputReader {
         return producers;
     }
 
+    /** The sources that may be files of the submitting machine. */
+    static List<Yaml> paths(Yaml.Mapping job) {
+        return inputs(job).values().stream()
+                .filter(it -> !it.flag("mount", false))
+                .map(InputReader::source)
+                .filter(it -> !REMOTE.matcher(it.asText("source")).matches())
+                .toList();
+    }
+
     List<Input> read(Yaml.Mapping job, Scope scope, List<Output> ownOutputs, boolean hasFolder, boolean hasRounds) {
         var read = new ArrayList<Input>();
         inputs(job).forEach((written, input) -> {

@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -148,6 +149,25 @@ public final class RunStore {
                 run.text(),
                 task.step(),
                 task.number());
+    }
+
+    /** The attempts of some tasks of a step: all if it has few, else about {@code most}, spread evenly over those tried so far. */
+    public List<Attempt> sample(RunId run, String step, int most) {
+        long last = database.read(handle -> handle.select(
+                        "SELECT coalesce(max(task), 0) FROM attempts WHERE run = ? AND step = ?", run.text(), step)
+                .mapTo(long.class)
+                .one());
+        long count = Math.min(last, most);
+        String tasks = LongStream.rangeClosed(1, count)
+                .mapToObj(i -> Long.toString(i * last / count))
+                .collect(Collectors.joining(","));
+        return count == 0
+                ? List.of()
+                : documents(
+                        Attempt.class,
+                        "SELECT record FROM attempts WHERE run = ? AND step = ? AND task IN (" + tasks + ")",
+                        run.text(),
+                        step);
     }
 
     /** Every {@link Attempt#site()} that each pool has had. */

@@ -117,7 +117,7 @@ public final class BatchPool {
                 seen.freeDisk(),
                 List.of(),
                 limits.cpus() > 0,
-                seen.closed() == null && known == null ? "it has not been reached yet" : seen.closed(),
+                seen.closed() == null && known == null ? Node.UNREACHED : seen.closed(),
                 seen.rules());
         return new Pool(
                 name,

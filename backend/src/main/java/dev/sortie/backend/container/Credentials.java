@@ -3,6 +3,7 @@ package dev.sortie.backend.container;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.sortie.model.ImageName;
 import dev.sortie.model.Json;
 import dev.sortie.model.Shell;
 import dev.sortie.model.config.Aws;
@@ -17,6 +18,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Registry passwords, on their way to a node's runtime by standard input and a short-lived file, never by argument. */
 public final class Credentials {
@@ -80,17 +82,42 @@ public final class Credentials {
 
     /** A script that fails if the registry, or its token service, refuses a password. Apptainer's own login takes any. */
     static String askWithCurl(Registry registry, Pass pass) {
-        String host = registry.host().equals("docker.io") ? "registry-1.docker.io" : registry.host();
-        return "url=" + Shell.quote((registry.insecure() ? "http://" : "https://") + host + "/v2/") + " header="
-                + Shell.quote("Authorization: Basic " + pass.encoded()) + "\n"
-                + """
+        return findTokenService(registry.host(), registry.insecure(), pass)
+                + "echo \"$header\" | curl -fsS -m 30 -H @- -o /dev/null --url \"$url\"";
+    }
+
+    /** A script that prints the status with which a registry answers a request for an image. */
+    static String askForManifest(ImageName image, boolean insecure, @Nullable Pass pass) {
+        String host = requireNonNull(image.registry());
+        String path =
+                host.equals("docker.io") && !image.path().contains("/") ? "library/" + image.path() : image.path();
+        String version = image.version().isEmpty() ? "latest" : image.version().replaceFirst("^(:[^@]*)?@|^:", "");
+        return findTokenService(host, insecure, pass) + "path=" + Shell.quote(path) + " version=" + Shell.quote(version)
+                + "\n" + """
+                if [[ $url != "$registry" ]]; then
+                  said=$(echo "$header" | curl -fsS -m 30 -H @- -G --data-urlencode "scope=repository:$path:pull" --url "$url") || exit
+                  token='"(access_)?token": *"([^"]*)"'
+                  [[ $said =~ $token ]] && header="Authorization: Bearer ${BASH_REMATCH[2]}"
+                fi
+                oci=application/vnd.oci.image docker=application/vnd.docker.distribution.manifest
+                echo "$header" | curl -sI -m 30 -H @- -o /dev/null -w '%{http_code}' --url "$registry$path/manifests/$version" \\
+                  -H "Accept: $oci.index.v1+json, $oci.manifest.v1+json, $docker.list.v2+json, $docker.v2+json, application/vnd.oci.artifact.manifest.v1+json"
+                """;
+    }
+
+    /** Script lines that set $header, $registry, and $url to where a password is checked. */
+    private static String findTokenService(String host, boolean insecure, @Nullable Pass pass) {
+        return "registry="
+                + Shell.quote((insecure ? "http://" : "https://")
+                        + (host.equals("docker.io") ? "registry-1.docker.io" : host) + "/v2/")
+                + " header=" + Shell.quote(pass == null ? "" : "Authorization: Basic " + pass.encoded()) + "\n" + """
+                url=$registry
                 said=$(curl -sS -m 30 -D - -o /dev/null "$url") || exit
                 realm='[Bb]earer realm="([^"]*)"' service='service="([^"]*)"'
                 if [[ $said =~ $realm ]]; then
                   url=${BASH_REMATCH[1]}
                   [[ $said =~ $service ]] && url="$url?service=${BASH_REMATCH[1]}"
                 fi
-                echo "$header" | curl -fsS -m 30 -H @- -o /dev/null --url "$url"
                 """;
     }
 

@@ -1,7 +1,6 @@
 package dev.sortie.backend.container;
 
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.shell.Session;
 import dev.sortie.model.ImageName;
 import dev.sortie.model.Shell;
 import dev.sortie.model.config.Registry;
@@ -9,14 +8,15 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Lists, pulls and removes the images of one node on a user's request. */
 public final class ImageShelf {
     private static final Pattern SIZE = Pattern.compile("([\\d.]+(?:e\\+\\d+)?) ?([kKMGT]?)B?");
-    private static final Pattern ABSENT = Pattern.compile(
-            "(?is).*(no such manifest|manifest unknown|name unknown|manifest for .* not found|access to the resource is denied).*");
+    private static final Pattern ABSENT =
+            Pattern.compile("\\{\"message\":\"(.*(manifest unknown|name unknown|: not found).*?)(\\\\n)?\"}");
 
     /** An image that the node has. */
     public record Held(String name, String id, long bytes) {}
@@ -64,19 +64,22 @@ public final class ImageShelf {
         if (ImageName.isFile(image.name())) {
             return Optional.of("there is no such file").filter(it -> engine == Engine.APPTAINER);
         }
-        if (engine == Engine.APPTAINER) {
-            return Optional.empty();
+        if (!engine.program().equals("docker")) {
+            Optional<Registry> registry = images.needed(image).stream().findFirst();
+            String status = images.run(Credentials.askForManifest(
+                    ImageName.parse(Images.withRegistry(images.fullName(image))),
+                    registry.filter(Registry::insecure).isPresent(),
+                    registry.flatMap(images.credentials()::of).orElse(null)));
+            return Optional.of("its registry has no such name or tag").filter(it -> status.equals("404"));
         }
-        boolean insecure = images.needed(image).stream().anyMatch(Registry::insecure);
-        try {
-            images.shells()
-                    .run(images.logIn(engine, image) + engine.program() + " manifest inspect "
-                            + (!insecure ? "" : engine == Engine.PODMAN ? "--tls-verify=false " : "--insecure ")
-                            + Shell.quote(Images.withRegistry(images.fullName(image))) + " >/dev/null");
-            return Optional.empty();
-        } catch (Session.Failed e) {
-            return Optional.of(String.valueOf(e.getMessage())).filter(ABSENT.asMatchPredicate());
-        }
+        var node = new Conversation(images, engine, image);
+        var reply = new CopyOnWriteArrayList<String>();
+        node.askDocker("GET /distribution/" + node.tagged() + "/json", reply::add);
+        return reply.stream()
+                .map(ABSENT::matcher)
+                .filter(Matcher::matches)
+                .map(it -> it.group(1))
+                .findFirst();
     }
 
     /** Pulls the image that its name means now. Interrupting the thread ends the pull on the node. */

@@ -5,21 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.shell.Session;
-import dev.sortie.model.ImageName;
 import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.Threads;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.net.URLEncoder;
-import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.FutureTask;
-import java.util.function.Consumer;
 
 /**
  * One pull, with its progress in bytes, which no runtime prints without a terminal. Docker's engine is asked through its
@@ -57,68 +49,23 @@ public final class Pulling {
     /** The runtime's own command follows in any case: it has the user's logins, and says best what is wrong. */
     void run() throws IOException {
         Engine engine = images.engine();
+        var node = new Conversation(images, engine, image);
         if (engine.program().equals("docker")) {
             try {
-                follow(images.logIn(engine, image) + "docker system dial-stdio", request(), this::takeEvent);
+                node.askDocker(
+                        "POST /images/create?fromImage=" + URLEncoder.encode(node.tagged(), UTF_8), this::takeEvent);
             } catch (Session.Failed withoutTheApi) {
                 layers.clear();
             }
         }
         try {
-            follow(
-                    images.logIn(engine, image)
-                            + "export TMPDIR=$scratch APPTAINER_TMPDIR=$scratch APPTAINER_DISABLE_CACHE=true\n"
+            node.follow(
+                    "export TMPDIR=$scratch APPTAINER_TMPDIR=$scratch APPTAINER_DISABLE_CACHE=true\n"
                             + WATCHED.formatted(images.pullCommand(engine, image)),
                     "",
                     this::takeLine);
         } catch (Session.Failed e) {
             throw SortieException.badInput(said.isEmpty() ? String.valueOf(e.getMessage()) : said);
-        }
-    }
-
-    private String request() {
-        ImageName name = ImageName.parse(images.fullName(image));
-        String login = images.needed(image).stream()
-                .flatMap(it -> images.credentials().of(it).stream())
-                .findFirst()
-                .map(it -> Json.bytes(
-                        Map.of("username", it.user(), "password", it.password().reveal())))
-                .map(it -> "X-Registry-Auth: " + Base64.getUrlEncoder().encodeToString(it) + "\r\n")
-                .orElse("");
-        // Without a tag the engine would pull them all. HTTP 1.0 keeps the reply free of chunk marks.
-        return "POST /images/create?fromImage="
-                + URLEncoder.encode(name + (name.version().isEmpty() ? ":latest" : ""), UTF_8) + " HTTP/1.0\r\n" + login
-                + "Content-Length: 0\r\n\r\n";
-    }
-
-    /** The script's input stays open for as long as this thread wants the pull. */
-    private void follow(String script, String input, Consumer<String> lines) throws IOException {
-        var unwanted = new CountDownLatch(1);
-        var work = new FutureTask<Boolean>(() -> {
-            images.shells().stream(
-                    script,
-                    out -> {
-                        out.write(input.getBytes(UTF_8));
-                        out.flush();
-                        try {
-                            unwanted.await();
-                        } catch (InterruptedException e) {
-                            Thread.currentThread().interrupt();
-                        }
-                    },
-                    in -> {
-                        new BufferedReader(new InputStreamReader(in, UTF_8))
-                                .lines()
-                                .forEach(lines);
-                        unwanted.countDown();
-                    });
-            return true;
-        });
-        Threads.named("pull").newThread(work).start();
-        try {
-            Threads.result(work);
-        } finally {
-            unwanted.countDown();
         }
     }
 

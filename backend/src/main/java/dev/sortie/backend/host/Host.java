@@ -90,6 +90,7 @@ public final class Host implements Venue {
     private final NodeDatasets datasets = new NodeDatasets(shells, activities);
     private final ExecutorService looker = Executors.newSingleThreadExecutor(Threads.named("look"));
     private volatile HostConfig config;
+    private volatile Load load = Load.UNKNOWN;
     private volatile Seen seen = new Seen(null, null);
     /** The login environment, and whether it has to be read, or read again. */
     private volatile Map<String, String> environment = Map.of();
@@ -128,6 +129,11 @@ public final class Host implements Venue {
     /** Whether tasks run on the server's own machine. */
     public boolean isLocal() {
         return config.login() == null && !loginNode;
+    }
+
+    /** As of the last look. */
+    public Load load() {
+        return answers() ? load : Load.UNKNOWN;
     }
 
     /** The PATH of a login. */
@@ -412,7 +418,7 @@ public final class Host implements Venue {
         if (now.failure() != null || facts == null) {
             return Optional.of(
                     now.failure() == null
-                            ? "it has not been reached yet"
+                            ? Node.UNREACHED
                             : now.failure() + "; 'sortie check " + pool + "' says more");
         }
         return Checks.unfit(config, facts, site());
@@ -423,11 +429,12 @@ public final class Host implements Venue {
         HostConfig settings = config;
         try {
             readEnvironment();
-            seen = new Seen(
-                    Facts.parse(shells.run(exports()
-                            + Site.enter(site())
-                            + Facts.script(shared.home().idFile(), config.pinCpus()))),
-                    null);
+            String reply = shells.run(exports()
+                    + Site.enter(site())
+                    + Load.SCRIPT
+                    + Facts.script(shared.home().idFile(), config.pinCpus()));
+            seen = new Seen(Facts.parse(reply), null);
+            load = load.next(reply);
         } catch (IOException e) {
             seen = new Seen(
                     before.facts(),

@@ -117,6 +117,7 @@ public final class SshTransport implements Transport {
         Future<?> deadline = Programs.killAfter(ssh, LOGIN_LIMIT);
         if (ssh.onExit().join().exitValue() != 0 && !connected()) {
             failure = "can't log in: " + Session.lastOf(Text.lenient(Files.readAllBytes(said)), "no answer");
+            Files.deleteIfExists(said);
             failedAt = System.nanoTime();
             boolean refused = failure.contains("Permission denied") || failure.contains("authentication failures");
             pause = refused
@@ -127,6 +128,7 @@ public final class SshTransport implements Transport {
             throw new IOException(failure);
         }
         deadline.cancel(false);
+        Files.deleteIfExists(said);
         pause = Duration.ZERO;
     }
 

@@ -46,6 +46,6 @@ public record RunView(
         List<String> warnings,
         List<String> secrets) {
 
-    /** One step of a run. */
-    public record StepView(String name, Counts counts) {}
+    /** One step of a run, and the steps that it needs. */
+    public record StepView(String name, Counts counts, List<String> after) {}
 }

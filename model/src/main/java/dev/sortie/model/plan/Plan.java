@@ -87,4 +87,8 @@ public record Plan(
                 .filter(Objects::nonNull)
                 .findFirst();
     }
+
+    public Plan from(Origin other) {
+        return new Plan(name, steps, other, trees, commits, reuse, budget, project, settled);
+    }
 }

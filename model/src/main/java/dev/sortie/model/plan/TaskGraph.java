@@ -16,6 +16,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -28,6 +29,7 @@ public final class TaskGraph {
     private record Sized(Step step, int size, int perParent) {}
 
     private final Plan plan;
+    private final Map<String, List<String>> before = new ConcurrentHashMap<>();
     private final Map<String, Sized> steps = new LinkedHashMap<>();
     private final Set<String> consumed = new HashSet<>();
 
@@ -201,6 +203,20 @@ public final class TaskGraph {
             }
         }
         return List.copyOf(needs);
+    }
+
+    /** The other steps that a step needs. */
+    public List<String> stepsBefore(String name) {
+        return before.computeIfAbsent(
+                name,
+                it -> Stream.concat(
+                                Stream.ofNullable(step(name).each()),
+                                step(name).jobs().stream()
+                                        .flatMap(job -> declaredNeeds(step(name), job).stream())
+                                        .map(Need::step))
+                        .filter(other -> !other.equals(name))
+                        .distinct()
+                        .toList());
     }
 
     /** Finds what a user named: a step, {@code STEP.N}, or an explicit task as {@code NAME} or {@code STEP.NAME}. */

@@ -2,12 +2,16 @@ package dev.sortie.server.http;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.AuditEntry;
 import dev.sortie.model.api.Check;
+import dev.sortie.model.api.NodeChange;
+import dev.sortie.model.api.NodeUse;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.api.Reclaimed;
+import dev.sortie.model.api.ShareView;
 import dev.sortie.model.api.Token;
 import dev.sortie.model.api.UsageRow;
 import dev.sortie.model.api.User;
@@ -27,11 +31,33 @@ final class AdminRoutes {
         return List.of(
                 Route.of("GET /me", Who.USER, User.class, "The caller", it -> it.caller.user()),
                 Route.of(
-                        "GET /pools",
+                        "GET /pools?quick",
                         Who.USER,
                         PoolView[].class,
-                        "Capacity and use. Of other teams' tasks only the team is named",
-                        it -> it.services().pools().views(it.caller)),
+                        "Capacity and use. Of other teams' tasks only the team is named. With quick, hosts are not waited for",
+                        it -> it.services().pools().views(it.caller, Requests.flag(it.context, "quick"))),
+                Route.of(
+                        "GET /nodes",
+                        Who.USER,
+                        NodeUse[].class,
+                        "What was last measured on each node, and what admins have changed",
+                        it -> it.services().pools().use()),
+                Route.of(
+                        "GET /shares",
+                        Who.USER,
+                        ShareView[].class,
+                        "Each team's use against its share",
+                        it -> it.services()
+                                .loop()
+                                .read((scheduler, now) -> scheduler.explainer().shares(now))),
+                Route.of(
+                                "PUT /pools/{pool}/nodes/{node}",
+                                Who.ADMIN,
+                                NodeChange.class,
+                                "Drains a node or changes its capacity, in place of any earlier change",
+                                AdminRoutes::changeNode)
+                        .taking(NodeChange.class)
+                        .audited("change node"),
                 Route.of(
                         "POST /pools/{pool}/check",
                         Who.ADMIN,
@@ -110,6 +136,13 @@ final class AdminRoutes {
                                         it.context.queryParam("limit") == null
                                                 ? AUDIT_ENTRIES
                                                 : Requests.smallNumber(it.context, "limit"))));
+    }
+
+    private static Object changeNode(Call call) throws IOException {
+        NodeChange change = Requests.body(call.context, NodeChange.class);
+        call.services().pools().change(call.context.pathParam("pool"), call.context.pathParam("node"), change);
+        call.target = call.context.pathParam("pool") + "/" + call.context.pathParam("node") + ": " + Json.write(change);
+        return change;
     }
 
     private static Object usage(Call call) {

@@ -1,5 +1,7 @@
 package dev.sortie.server.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
@@ -14,6 +16,7 @@ import dev.sortie.store.RunStore;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.URLEncoder;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -103,6 +106,15 @@ final class Call {
                     "'" + need + "' is a step with several tasks; name one, such as " + need + ".1");
         }
         return new TaskId(need.step(), need.task());
+    }
+
+    /** A reply that a browser saves under a name, and never shows. */
+    OutputStream attach(String contentType, String name) throws IOException {
+        context.header(
+                "Content-Disposition",
+                "attachment; filename*=UTF-8''"
+                        + URLEncoder.encode(name, UTF_8).replace("+", "%20").replace("*", "%2A"));
+        return reply(contentType);
     }
 
     OutputStream reply(String contentType) throws IOException {

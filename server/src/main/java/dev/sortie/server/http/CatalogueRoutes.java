@@ -137,7 +137,7 @@ final class CatalogueRoutes {
                                 it -> catalogue(it)
                                         .models()
                                         .edit(
-                                                it.named("model"),
+                                                model(it).model().id(),
                                                 Requests.body(it.context, Model.Edit.class)
                                                         .fields(),
                                                 it.caller))
@@ -297,7 +297,7 @@ final class CatalogueRoutes {
         Model model = model(call).model();
         try (BlobStore.Lease lease = call.services().store().blobs().lease()) {
             lease.has(Models.files(model));
-            catalogue(call).models().export(model, lease, call.reply("application/x-tar"));
+            catalogue(call).models().export(model, lease, call.attach("application/x-tar", model.id() + ".tar"));
         }
         return null;
     }

@@ -73,6 +73,16 @@ public final class Http implements AutoCloseable {
             if (tls != null || !listening.host().equals(ServerConfig.Listening.LOOPBACK)) {
                 listen(config, ServerConfig.Listening.LOOPBACK, 0, null);
             }
+            config.routes.before(context -> {
+                context.header("Content-Security-Policy", WebRoutes.INERT)
+                        .header("X-Content-Type-Options", "nosniff")
+                        .header("Referrer-Policy", "same-origin")
+                        .header("Cache-Control", "no-store")
+                        .header("Cross-Origin-Opener-Policy", "same-origin");
+                gate.checkOrigin(context);
+            });
+            WebRoutes.PAGES.forEach(path -> config.routes.get(path, WebRoutes::page));
+            config.routes.get("/assets/{name}", context -> WebRoutes.send(context, context.pathParam("name")));
             config.routes.after(context -> replies.computeIfAbsent(context.statusCode(), it -> new LongAdder())
                     .increment());
             config.routes.exception(
@@ -149,7 +159,14 @@ public final class Http implements AutoCloseable {
             stop.run();
             return null;
         }));
-        Stream.of(SubmitRoutes.all(), RunRoutes.all(), CatalogueRoutes.all(), NotebookRoutes.all(), AdminRoutes.all())
+        Stream.of(
+                        SubmitRoutes.all(),
+                        RunRoutes.all(),
+                        ResultRoutes.all(),
+                        WebRoutes.all(gate),
+                        CatalogueRoutes.all(),
+                        NotebookRoutes.all(),
+                        AdminRoutes.all())
                 .forEach(routes::addAll);
         return routes;
     }

@@ -10,6 +10,7 @@ import dev.sortie.model.api.ApiError;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Describes the routes, and the records that they take and give, as OpenAPI 3.1. */
 final class OpenApi {
@@ -112,11 +114,15 @@ final class OpenApi {
         }
         String name = plain.getName().replaceAll(".*\\.", "").replace('$', '.');
         var properties = new LinkedHashMap<String, Object>();
-        if (schemas.putIfAbsent(name, Map.of("type", "object", "properties", properties)) == null) {
+        var required = new ArrayList<String>();
+        if (schemas.putIfAbsent(name, Map.of("type", "object", "properties", properties, "required", required))
+                == null) {
             for (RecordComponent part : plain.getRecordComponents()) {
-                properties.put(
-                        part.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT),
-                        schema(part.getGenericType()));
+                String key = part.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT);
+                properties.put(key, schema(part.getGenericType()));
+                if (!part.getAnnotatedType().isAnnotationPresent(Nullable.class)) {
+                    required.add(key);
+                }
             }
         }
         return Map.of("$ref", "#/components/schemas/" + name);

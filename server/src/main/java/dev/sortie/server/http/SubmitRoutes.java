@@ -2,6 +2,7 @@ package dev.sortie.server.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
@@ -11,6 +12,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.ApiError;
 import dev.sortie.model.api.Fetch;
+import dev.sortie.model.api.Launching;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.Repeat;
 import dev.sortie.model.api.RunView;
@@ -79,6 +81,46 @@ final class SubmitRoutes {
                                 "Submits a run. The client makes the id up, so this is safe to repeat",
                                 SubmitRoutes::submit)
                         .taking(Submission.class)
+                        .audited("submit run"),
+                Route.of(
+                                "POST /runs/{run}/archive?name",
+                                Who.MEMBER,
+                                Hash.class,
+                                "Takes an experiment's folder as a zip or tar archive, or a lone .yaml file, and gives its tree",
+                                it -> {
+                                    it.services().runs().checkRoom();
+                                    return it.services()
+                                            .launcher()
+                                            .receive(
+                                                    it.newId(),
+                                                    it.caller,
+                                                    requireNonNullElse(it.context.queryParam("name"), ""),
+                                                    it.context.bodyInputStream());
+                                })
+                        .taking(Route.BYTES),
+                Route.of(
+                                "POST /runs/{run}/form",
+                                Who.MEMBER,
+                                Launching.Form.class,
+                                "The parameters of the experiment in a tree",
+                                it -> it.services()
+                                        .launcher()
+                                        .form(it.newId(), it.caller, Requests.body(it.context, Launching.class)))
+                        .taking(Launching.class),
+                Route.of(
+                                "POST /runs/{run}/launch",
+                                Who.MEMBER,
+                                RunView.class,
+                                "Reads the experiment in a tree, and submits it",
+                                it -> {
+                                    it.services()
+                                            .launcher()
+                                            .launch(it.newId(), it.caller, Requests.body(it.context, Launching.class));
+                                    return it.services()
+                                            .runViews()
+                                            .view(it.record().id());
+                                })
+                        .taking(Launching.class)
                         .audited("submit run"),
                 Route.of(
                                 "POST /runs/{run}/clone",

@@ -138,9 +138,8 @@ public final class PoolImages {
                                 run,
                                 deadline)
                         .ifPresent(why -> {
-                            throw SortieException.badInput(
-                                    "no node has the image " + it.getKey() + ", and it can't be pulled: " + why
-                                            + "; correct its name, or the registry's login in the config");
+                            throw SortieException.badInput("no node has the image " + it.getKey()
+                                    + ", and it can't be pulled: " + why + "; correct its name");
                         }));
     }
 

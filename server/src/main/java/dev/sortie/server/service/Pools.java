@@ -1,11 +1,15 @@
 package dev.sortie.server.service;
 
 import dev.sortie.backend.batch.BatchPool;
+import dev.sortie.backend.host.Host;
+import dev.sortie.backend.host.Load;
 import dev.sortie.backend.ssh.Logins;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.Check;
+import dev.sortie.model.api.NodeChange;
+import dev.sortie.model.api.NodeUse;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Plan;
@@ -23,6 +27,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -42,9 +47,12 @@ public final class Pools {
     private final Backends backends;
     private final Loop loop;
     private final Logins logins;
+    private final NodeChanges changes;
     private final Storages storages;
 
-    public Pools(LiveConfig config, Backends backends, Loop loop, Logins logins, Storages storages) {
+    public Pools(
+            LiveConfig config, Backends backends, Loop loop, Logins logins, Storages storages, NodeChanges changes) {
+        this.changes = changes;
         this.config = config;
         this.backends = backends;
         this.loop = loop;
@@ -135,7 +143,44 @@ public final class Pools {
         admit(run.plan());
     }
 
-    public List<PoolView> views(Caller caller) {
+    public void change(String pool, String node, NodeChange change) {
+        requireGoodConfig();
+        changes.set(
+                backends.pools().stream()
+                        .filter(it -> it.name().equals(pool))
+                        .findFirst()
+                        .orElseThrow(() -> noPool(pool)),
+                node,
+                change);
+        publish();
+    }
+
+    public List<NodeUse> use() {
+        return loop.read((scheduler, now) -> scheduler.explainer().pools()).stream()
+                .flatMap(pool -> {
+                    Map<String, Load> loads = backends.hosts(pool.name()).stream()
+                            .collect(Collectors.toMap(Host::name, Host::load, (a, b) -> a));
+                    return pool.nodes().stream().map(node -> {
+                        Optional<Load> load = Optional.ofNullable(loads.get(node.name()));
+                        return new NodeUse(
+                                pool.name(),
+                                node.name(),
+                                load.map(Load::cpus).orElse(null),
+                                load.map(Load::memory).orElse(null),
+                                load.map(Load::gpus).orElse(Map.of()),
+                                changes.of(pool.name(), node.name()));
+                    });
+                })
+                .toList();
+    }
+
+    private SortieException noPool(String pool) {
+        return SortieException.notFound("there is no pool '" + pool + "' in the config"
+                + Spelling.hint(pool, config.get().pools().keySet()));
+    }
+
+    /** With {@code quick}, hosts are looked at only as that is due, and are not waited for. */
+    public List<PoolView> views(Caller caller, boolean quick) {
         requireGoodConfig();
         Set<String> inUse = loop.read((scheduler, now) -> scheduler.poolsInUse());
         List<String> shown = config.get().pools().entrySet().stream()
@@ -146,7 +191,12 @@ public final class Pools {
                 .flatMap(it -> scheduler.record(it).stream())
                 .collect(Collectors.toMap(
                         it -> it.id().text(), it -> it.terms().owner().team())));
-        await(shown.stream().flatMap(pool -> backends.look(pool, true).stream()).toList());
+        List<CompletableFuture<?>> looks = shown.stream()
+                .flatMap(pool -> backends.look(pool, !quick).stream())
+                .toList();
+        if (!quick) {
+            await(looks);
+        }
         Stream<PoolView> stranded = backends.clouds().stranded().entrySet().stream()
                 .map(it -> new PoolView(it.getKey(), "removed", 0, it.getValue(), List.of(), List.of(), null));
         return Stream.concat(
@@ -173,8 +223,7 @@ public final class Pools {
     public List<Check> check(String pool) throws IOException {
         requireGoodConfig();
         if (!config.get().pools().containsKey(pool)) {
-            throw SortieException.notFound("there is no pool '" + pool + "' in the config"
-                    + Spelling.hint(pool, config.get().pools().keySet()));
+            throw noPool(pool);
         }
         ExecutorService checkers = Executors.newFixedThreadPool(16, Threads.named("check"));
         try {
@@ -192,7 +241,9 @@ public final class Pools {
     }
 
     synchronized void publish() {
-        loop.setPools(backends.pools(), config.get().policy());
+        loop.setPools(
+                backends.pools().stream().map(changes::applied).toList(),
+                config.get().policy());
     }
 
     private void await(List<? extends CompletableFuture<?>> looks) {

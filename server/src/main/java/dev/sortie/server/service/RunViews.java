@@ -6,6 +6,7 @@ import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.plan.Plan;
+import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
@@ -107,7 +108,8 @@ public final class RunViews {
                         scheduler.explainer().problems(id, now),
                         scheduler.cost(id, now).orElse(0.0))));
         RunRecord record = store.runs().require(id);
-        Plan plan = catalog.get(record).plan();
+        TaskGraph graph = catalog.get(record).graph();
+        Plan plan = graph.plan();
         Origin origin = plan.origin();
         Map<String, Counts> steps =
                 record.state() == RunState.RUNNING ? live.map(Live::counts).orElse(Map.of()) : record.steps();
@@ -130,7 +132,7 @@ public final class RunViews {
                 delivered || stuck.isPresent() ? record.state() : RunState.RUNNING,
                 Counts.sum(steps.values()),
                 steps.entrySet().stream()
-                        .map(it -> new RunView.StepView(it.getKey(), it.getValue()))
+                        .map(it -> new RunView.StepView(it.getKey(), it.getValue(), graph.stepsBefore(it.getKey())))
                         .toList(),
                 Instant.ofEpochMilli(record.submittedAt()),
                 ended(record),

@@ -9,6 +9,7 @@ import dev.sortie.files.Home;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.state.Change;
 import dev.sortie.server.access.Accounts;
+import dev.sortie.server.access.Sessions;
 import dev.sortie.server.catalogue.Catalogue;
 import dev.sortie.server.delivery.Deliverer;
 import dev.sortie.server.loop.Backends;
@@ -25,6 +26,7 @@ import dev.sortie.server.views.Reasons;
 import dev.sortie.server.views.States;
 import dev.sortie.server.views.TaskLogs;
 import dev.sortie.server.views.TaskViews;
+import dev.sortie.server.views.Timelines;
 import dev.sortie.spec.config.ImportedPools;
 import dev.sortie.store.Store;
 import java.io.IOException;
@@ -40,6 +42,9 @@ public record Services(
         Loop loop,
         Catalog catalog,
         Uploads uploads,
+        Sessions sessions,
+        Timelines timelines,
+        Launcher launcher,
         Submissions submissions,
         Catalogue catalogue,
         PoolImages images,
@@ -83,7 +88,7 @@ public record Services(
         var tasks = new TaskViews(states, store);
         var deliverer = new Deliverer(store, catalog, tasks, storages, pulse::beat);
         listeners.add(deliverer::committed);
-        var pools = new Pools(config, backends, loop, logins, storages);
+        var pools = new Pools(config, backends, loop, logins, storages, new NodeChanges(store));
         var folders = new Folders(store, backends, config);
         var catalogue = Catalogue.of(home, store, config, catalog, tasks, storages, folders::of);
         var images = new PoolImages(backends, catalogue.operations(), config);
@@ -91,6 +96,7 @@ public record Services(
         var janitor = new Janitor(store, loop, catalog, runs, backends, catalogue::trees);
         var reasons = new Reasons(loop, states, tasks, store, cache, backends);
         var notebooks = new Notebooks(store, loop, catalog, backends, folders, reasons, config);
+        var submissions = new Submissions(home, store, uploads, catalogue.sources(), runs, notebooks);
         pools.publish();
         catalogue.operations().resume();
         loop.start(catalog, config.get().policy());
@@ -102,7 +108,10 @@ public record Services(
                 loop,
                 catalog,
                 uploads,
-                new Submissions(home, store, uploads, catalogue.sources(), runs, notebooks),
+                new Sessions(store),
+                new Timelines(store),
+                new Launcher(home, store, uploads, submissions),
+                submissions,
                 catalogue,
                 images,
                 notebooks,

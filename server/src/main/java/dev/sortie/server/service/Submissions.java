@@ -69,7 +69,8 @@ public final class Submissions {
             submit(
                     id,
                     caller,
-                    new Submission(notebooks.plan(id, request, caller), environment, request.team(), List.of()));
+                    new Submission(notebooks.plan(id, request, caller), environment, request.team(), List.of()),
+                    home);
             notebooks.refresh();
         }
     }
@@ -128,10 +129,10 @@ public final class Submissions {
                         List.of()));
     }
 
-    /** Snapshots a plan whose folder is on this machine, and submits it. */
-    void submit(RunId id, Caller caller, Submission what) throws IOException {
+    /** Snapshots a plan whose folder is on this machine for now, and submits it. All its outputs go to its results folder. */
+    void submit(RunId id, Caller caller, Submission what, Home hashes) throws IOException {
         try {
-            Snapshot snapshot = Snapshots.take(what.plan(), new Home(home.scratch()), (source, sha256, extract) -> {
+            Snapshot snapshot = Snapshots.take(what.plan(), hashes, (source, sha256, extract) -> {
                 try {
                     return fetch(
                             id,
@@ -148,8 +149,15 @@ public final class Submissions {
                 }
             }
             uploads.grant(caller, snapshot.parcel().hashes());
+            Origin was = what.plan().origin();
             runs.submitMadeHere(
-                    id, caller, new Submission(snapshot.plan(), what.environment(), what.team(), List.of()));
+                    id,
+                    caller,
+                    new Submission(
+                            snapshot.plan().from(new Origin(was.out(), null, was.out(), was.takenAt(), null)),
+                            what.environment(),
+                            what.team(),
+                            List.of()));
         } finally {
             uploads.release(id);
         }

@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Predicts what a submission would do, by following cache hits from step to step. */
 public final class Previews {
@@ -72,14 +71,7 @@ public final class Previews {
         if (cached == size) {
             allCached.add(step.name());
         }
-        List<String> after = Stream.concat(
-                        Stream.ofNullable(step.each()),
-                        step.jobs().stream()
-                                .flatMap(job -> graph.declaredNeeds(step, job).stream())
-                                .map(Need::step))
-                .filter(it -> !it.equals(step.name()))
-                .distinct()
-                .toList();
+        List<String> after = graph.stepsBefore(step.name());
         String command =
                 step.listsTasks() ? "(each task has its own)" : step.job().run();
         var scripts = new LinkedHashMap<String, String>();

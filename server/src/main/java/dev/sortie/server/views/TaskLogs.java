@@ -2,11 +2,12 @@ package dev.sortie.server.views;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.Logs;
-import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
+import dev.sortie.model.api.Curves;
 import dev.sortie.model.api.LogChunk;
+import dev.sortie.model.api.LogMatches;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Result;
@@ -18,7 +19,9 @@ import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds and reads tasks' logs. */
 public final class TaskLogs {
@@ -34,19 +37,49 @@ public final class TaskLogs {
         this.store = store;
     }
 
-    /** Part of the log of an attempt, counted from 1, or of the latest if that is 0. */
-    public LogChunk read(Run run, TaskId task, int number, long offset) throws IOException {
+    /** Where an attempt's log and metrics are, if anywhere, and what must not be shown of them. */
+    record Source(
+            @Nullable Path log,
+            @Nullable Path metrics,
+            List<String> secrets,
+            int attempt,
+            boolean complete,
+            boolean last) {
+        byte[] read(long offset, int length) throws IOException {
+            return log == null ? new byte[0] : Logs.read(log, offset, length, secrets, !complete);
+        }
+    }
+
+    /** Part of the log of an attempt, counted from 1, or of the latest if that is 0. A length of 0 is the most there is. */
+    public LogChunk read(Run run, TaskId task, int number, long offset, int length) throws IOException {
+        Source source = source(run, task, number);
+        byte[] bytes = source.read(offset, length == 0 ? MAX_CHUNK : Math.min(length, MAX_CHUNK));
+        return new LogChunk(
+                bytes,
+                source.attempt(),
+                source.complete(),
+                source.last(),
+                source.log() == null ? 0 : source.log().toFile().length());
+    }
+
+    public LogMatches search(Run run, TaskId task, int number, long offset, String text) throws IOException {
+        return LogSearch.of(source(run, task, number), offset, text);
+    }
+
+    public Curves curves(Run run, TaskId task) throws IOException {
+        return CurveReader.of(source(run, task, 0), run.graph().job(task).logMetrics());
+    }
+
+    private Source source(Run run, TaskId task, int number) throws IOException {
         // The state is read first: a log that was complete by then can't have grown unseen.
         TaskState state = tasks.state(run, task);
         if (state == TaskState.CACHED) {
-            Hash log = store.tasks()
-                    .get(run.id(), task)
-                    .map(TaskRecord::result)
-                    .map(Result::cache)
-                    .map(CacheEntry::log)
-                    .orElse(null);
-            return new LogChunk(
-                    log == null ? new byte[0] : Logs.read(store.blobs().path(log), offset, MAX_CHUNK, List.of(), false),
+            Optional<CacheEntry> entry =
+                    store.tasks().get(run.id(), task).map(TaskRecord::result).map(Result::cache);
+            return new Source(
+                    entry.map(CacheEntry::log).map(store.blobs()::path).orElse(null),
+                    entry.map(CacheEntry::metrics).map(store.blobs()::path).orElse(null),
+                    List.of(),
                     0,
                     true,
                     true);
@@ -54,7 +87,7 @@ public final class TaskLogs {
         List<Attempt> attempts = tasks.attempts(run, task);
         int chosen = number == 0 ? attempts.size() : number;
         if (chosen == 0) {
-            return new LogChunk(new byte[0], 0, state.ended(), state.ended());
+            return new Source(null, null, List.of(), 0, state.ended(), state.ended());
         }
         if (chosen > attempts.size()) {
             throw SortieException.notFound(
@@ -62,10 +95,11 @@ public final class TaskLogs {
         }
         Attempt attempt = attempts.get(chosen - 1);
         boolean complete = !attempt.phase().current();
-        byte[] bytes = Logs.read(
+        return new Source(
                 file(attempt),
-                offset,
-                MAX_CHUNK,
+                attempt.phase().ended()
+                        ? store.files().readableMetrics(attempt.id())
+                        : store.files().metrics(attempt.id()),
                 complete
                         ? run.secrets()
                         : Stream.concat(
@@ -73,8 +107,9 @@ public final class TaskLogs {
                                         Stream.ofNullable(
                                                 accounts.variables(attempt).get(Launch.TOKEN)))
                                 .toList(),
-                !complete);
-        return new LogChunk(bytes, chosen, complete, state.ended() && chosen == attempts.size());
+                chosen,
+                complete,
+                state.ended() && chosen == attempts.size());
     }
 
     String end(Run run, TaskId task, int lines) throws IOException {

@@ -1,0 +1,47 @@
+package dev.sortie.cli;
+
+import dev.sortie.cli.show.Terminal;
+import dev.sortie.model.api.NodeChange;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "node",
+        description =
+                "Drain a node or change its capacity, in place of any earlier change. With no option, it is as the config says again.")
+final class NodeVerb extends Verb {
+    @Parameters(index = "0", paramLabel = "POOL", description = "The pool.")
+    String pool = "";
+
+    @Parameters(index = "1", paramLabel = "NODE", description = "The node, as 'sortie pools' names it.")
+    String node = "";
+
+    @Option(names = "--drain", description = "Start nothing more there.")
+    boolean drain;
+
+    @Option(names = "--cpus", paramLabel = "N", description = "The CPUs to hand out.")
+    @Nullable
+    Integer cpus;
+
+    @Option(names = "--memory", paramLabel = "SIZE", description = "The memory to hand out.")
+    @Nullable
+    String memory;
+
+    @Option(names = "--without-gpus", paramLabel = "ID", split = ",", description = "GPUs to withhold.")
+    List<String> withoutGpus = new ArrayList<>();
+
+    @Override
+    int execute(Terminal terminal) {
+        NodeChange change = client.admin().changeNode(pool, node, new NodeChange(drain, cpus, memory, withoutGpus));
+        return say(
+                change,
+                () -> change.equals(NodeChange.NONE)
+                        ? node + " is as the config says"
+                        : "Changed " + node + "; tasks that run there go on",
+                terminal);
+    }
+}

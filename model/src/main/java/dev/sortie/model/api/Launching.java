@@ -1,0 +1,35 @@
+package dev.sortie.model.api;
+
+import dev.sortie.model.Hash;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An experiment that the server reads from a tree in its store: an upload, or a git address that it has fetched.
+ *
+ * @param file the experiment file in the tree, if it is not {@code sortie.yaml}
+ * @param settings as for {@code --set}
+ * @param name what to call the run if the file does not say
+ */
+public record Launching(
+        Hash tree,
+        @Nullable String file,
+        @Nullable String name,
+        Map<String, String> settings,
+        List<String> pools,
+        @Nullable String project,
+        @Nullable String team,
+        boolean noCache,
+        Map<String, String> secrets) {
+    /** What a form needs to offer: the file's text, its parameters, and the names of its secrets. */
+    public record Form(String file, String text, List<Field> fields, List<String> secrets) {}
+
+    /** A parameter under its name for {@code --set}. A swept one takes values with commas between them. */
+    public record Field(String name, String value, boolean swept) {}
+
+    @Override
+    public String toString() {
+        return "Launching of " + tree;
+    }
+}

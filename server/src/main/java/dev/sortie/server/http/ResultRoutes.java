@@ -1,0 +1,209 @@
+package dev.sortie.server.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.files.Disk;
+import dev.sortie.model.Hash;
+import dev.sortie.model.Json;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.api.Curves;
+import dev.sortie.model.api.LogChunk;
+import dev.sortie.model.api.LogMatches;
+import dev.sortie.model.api.TaskDetail;
+import dev.sortie.model.api.TaskQuery;
+import dev.sortie.model.api.TaskView;
+import dev.sortie.server.http.Route.Who;
+import dev.sortie.server.views.ResultsCsv;
+import dev.sortie.server.views.ResultsZip;
+import dev.sortie.server.web.Report;
+import dev.sortie.store.Store;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The routes for tasks, with their logs, metrics and files. */
+final class ResultRoutes {
+    private static final String SELECT = "?task?state?with_metrics?sort?descending?limit";
+
+    private ResultRoutes() {}
+
+    static List<Route> all() {
+        return List.of(
+                Route.of(
+                        "GET /runs/{run}/tasks" + SELECT + "?skip",
+                        Who.RUN_READER,
+                        Route.LINES,
+                        "A task per line",
+                        ResultRoutes::tasks),
+                Route.of(
+                        "GET /runs/{run}/results.csv" + SELECT,
+                        Who.RUN_READER,
+                        "text/csv",
+                        "The same as a table",
+                        ResultRoutes::results),
+                Route.of(
+                        "GET /runs/{run}/tasks/{task}",
+                        Who.TASK_READER,
+                        TaskDetail.class,
+                        "A task with its attempts",
+                        it -> it.services().tasks().detail(it.run(), it.task())),
+                Route.of(
+                        "GET /runs/{run}/tasks/{task}/log?attempt?offset?length",
+                        Who.TASK_READER,
+                        Route.BYTES,
+                        "Up to 1 MB of a log. The header Sortie-Log-Complete says whether it can still grow, and Sortie-Log-Size how long it is",
+                        ResultRoutes::log),
+                Route.of(
+                        "GET /files/{hash}?name",
+                        Who.USER,
+                        Route.BYTES,
+                        "A stored file of the caller's teams",
+                        ResultRoutes::download),
+                Route.of(
+                        "GET /runs/{run}/tasks/{task}/log/search?text?attempt?offset",
+                        Who.RUN_READER,
+                        LogMatches.class,
+                        "Searches up to 128 MB of a log, from an offset",
+                        it -> it.services()
+                                .logs()
+                                .search(
+                                        it.run(),
+                                        it.task(),
+                                        Requests.smallNumber(it.context, "attempt"),
+                                        Requests.number(it.context, "offset"),
+                                        requireNonNullElse(it.context.queryParam("text"), ""))),
+                Route.of(
+                        "GET /runs/{run}/tasks/{task}/curves",
+                        Who.RUN_READER,
+                        Curves.class,
+                        "How its metrics went",
+                        it -> it.services().logs().curves(it.run(), it.task())),
+                Route.of(
+                        "GET /runs/{run}/tasks/{task}/log.txt?attempt",
+                        Who.RUN_READER,
+                        Route.BYTES,
+                        "A whole log",
+                        ResultRoutes::wholeLog),
+                Route.of(
+                        "GET /runs/{run}/results.zip",
+                        Who.RUN_READER,
+                        "application/zip",
+                        "The results table and all outputs",
+                        it -> {
+                            ResultsZip.write(
+                                    it.run(),
+                                    it.services().tasks(),
+                                    it.services().store().blobs(),
+                                    it.attach("application/zip", it.run().id() + ".zip"));
+                            return null;
+                        }),
+                Route.of(
+                        "GET /runs/{run}/report.html" + SELECT,
+                        Who.RUN_READER,
+                        "text/html",
+                        "A page with the results and plots, which needs nothing else",
+                        it -> {
+                            String page = Report.of(
+                                    it.run(),
+                                    it.services().runViews().view(it.run().id()),
+                                    Requests.query(it.context),
+                                    it.services().tasks(),
+                                    it.services().logs());
+                            it.attach("text/html; charset=utf-8", it.run().id() + ".html")
+                                    .write(page.getBytes(UTF_8));
+                            return null;
+                        }));
+    }
+
+    private static @Nullable Object wholeLog(Call call) throws IOException {
+        int attempt = Requests.smallNumber(call.context, "attempt");
+        LogChunk chunk = call.services().logs().read(call.run(), call.task(), attempt, 0, 0);
+        OutputStream out = call.attach(Route.BYTES, call.run().id() + "-" + call.task() + ".log");
+        for (long offset = 0, size = chunk.size();
+                chunk.bytes().length > 0 && offset < size;
+                chunk = call.services().logs().read(call.run(), call.task(), chunk.attempt(), offset, 0)) {
+            out.write(chunk.bytes());
+            offset += chunk.bytes().length;
+        }
+        return null;
+    }
+
+    private static @Nullable Object download(Call call) throws IOException {
+        var hash = new Hash(call.context.pathParam("hash"));
+        Store store = call.services().store();
+        SortieException absent = SortieException.notFound("the store has no file " + hash);
+        if (!call.caller.user().admin()
+                && !store.grants().lacking(call.caller.holders(), List.of(hash)).isEmpty()) {
+            throw absent;
+        }
+        try (var file = FileChannel.open(store.blobs().path(hash))) {
+            call.context.res().setContentLengthLong(file.size());
+            Channels.newInputStream(file)
+                    .transferTo(
+                            call.attach(Route.BYTES, requireNonNullElse(call.context.queryParam("name"), hash.hex())));
+        } catch (NoSuchFileException e) {
+            throw absent;
+        }
+        return null;
+    }
+
+    private static @Nullable Object results(Call call) throws IOException {
+        Disk.Content table = ResultsCsv.of(
+                call.run(), Requests.query(call.context), call.services().tasks());
+        table.writeTo(call.attach("text/csv; charset=utf-8", call.run().id() + ".csv"));
+        return null;
+    }
+
+    private static @Nullable Object tasks(Call call) throws IOException {
+        TaskQuery query = Requests.query(call.context);
+        var skip = new AtomicLong(Requests.smallNumber(call.context, "skip"));
+        Consumer<Consumer<TaskView>> tasks = call.services()
+                .tasks()
+                .select(
+                        call.run(),
+                        query.limit() == 0
+                                ? query
+                                : query.first((int) Math.min(Integer.MAX_VALUE, query.limit() + skip.get())));
+        var out = new BufferedOutputStream(call.reply(Route.LINES), 1 << 16);
+        tasks.accept(task -> {
+            try {
+                if (skip.getAndDecrement() <= 0) {
+                    out.write(Json.bytes(task));
+                    out.write('\n');
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
+        out.flush();
+        return null;
+    }
+
+    private static @Nullable Object log(Call call) throws IOException {
+        LogChunk chunk = call.services()
+                .logs()
+                .read(
+                        call.run(),
+                        call.task(),
+                        Requests.smallNumber(call.context, "attempt"),
+                        Requests.number(call.context, "offset"),
+                        Requests.smallNumber(call.context, "length"));
+        call.context
+                .header(LogChunk.SIZE_HEADER, Long.toString(chunk.size()))
+                .header(LogChunk.ATTEMPT_HEADER, Integer.toString(chunk.attempt()))
+                .header(LogChunk.COMPLETE_HEADER, Boolean.toString(chunk.complete()))
+                .header(LogChunk.LAST_HEADER, Boolean.toString(chunk.last()))
+                .contentType(Route.BYTES)
+                .result(chunk.bytes());
+        return null;
+    }
+}

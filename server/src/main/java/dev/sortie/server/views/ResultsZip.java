@@ -1,0 +1,57 @@
+package dev.sortie.server.views;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.files.Disk;
+import dev.sortie.model.Hash;
+import dev.sortie.model.Tree;
+import dev.sortie.model.api.TaskQuery;
+import dev.sortie.model.state.TaskState;
+import dev.sortie.server.runs.Run;
+import dev.sortie.store.BlobStore;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.util.zip.Deflater;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
+
+/** A run's results table and outputs as one archive. */
+public final class ResultsZip {
+    private ResultsZip() {}
+
+    public static void write(Run run, TaskViews tasks, BlobStore blobs, OutputStream out) throws IOException {
+        var zip = new ZipOutputStream(new BufferedOutputStream(out, 1 << 16), UTF_8);
+        zip.setLevel(Deflater.BEST_SPEED);
+        zip.putNextEntry(new ZipEntry(run.id() + "/results.csv"));
+        ResultsCsv.of(run, TaskQuery.ALL, tasks).writeTo(zip);
+        tasks.select(run, TaskQuery.of(null, TaskState.SUCCEEDED, TaskState.CACHED))
+                .accept(task -> task.outputs()
+                        .forEach(entry ->
+                                add(zip, run.id() + "/" + task.resultPath() + "/" + entry.path(), entry, blobs)));
+        zip.finish();
+        zip.flush();
+    }
+
+    /** A link becomes a file that holds its target. */
+    private static void add(ZipOutputStream zip, String name, Tree.Entry entry, BlobStore blobs) {
+        Hash hash = entry.hash();
+        try {
+            zip.putNextEntry(new ZipEntry(entry.isFolder() ? name + "/" : name));
+            zip.write(requireNonNullElse(entry.link(), "").getBytes(UTF_8));
+            if (hash != null) {
+                try (InputStream in = Files.newInputStream(blobs.path(hash))) {
+                    if (!Disk.copy(in, zip, Long.MAX_VALUE).equals(hash)) {
+                        throw new IOException("the stored copy of " + name + " is damaged");
+                    }
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,87 @@
+// Signs in, and shows the page that the address names.
+import { html, render, useEffect, useState } from "./preact.js";
+import { get, Refusal, signIn, signOut } from "./api.js";
+import { go, useLive } from "./live.js";
+import { Action, Empty, Field, Form, Problem } from "./parts.js";
+import { CataloguePage } from "./catalogue.js";
+import { LaunchPage } from "./launch.js";
+import { NotebooksPage } from "./notebooks.js";
+import { PoolsPage } from "./pools.js";
+import { RunPage } from "./run.js";
+import { RunsPage } from "./runs.js";
+
+const SECTIONS = [
+  { path: "/", title: "Runs", page: RunsPage },
+  { path: "/pools", title: "Pools", page: PoolsPage },
+  { path: "/catalogue", title: "Catalogue", page: CataloguePage },
+  { path: "/notebooks", title: "Notebooks", page: NotebooksPage },
+  { path: "/launch", title: "Launch", page: LaunchPage },
+];
+
+/** @param {string} name @param {(event: any) => void} listener */
+const useEvent = (name, listener) =>
+  useEffect(() => (addEventListener(name, listener), () => removeEventListener(name, listener)), []);
+
+/** Links within the interface change the page without loading it again. @param {MouseEvent} event */
+function followLink(event) {
+  const link = event.target instanceof Element && event.target.closest("a[href^='/']");
+  if (link && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
+    event.preventDefault();
+    go(link.getAttribute("href") ?? "/");
+  }
+}
+
+/** @param {{failure?: Error}} props */
+const SignIn = ({ failure }) =>
+  html`<main class="narrow"><section class="card">
+    <h1>Sign in to Sortie</h1>
+    <${Problem} error=${failure} />
+    <p>Run <code>sortie ui</code> in a terminal, and follow its link. On a team server your token will do too.</p>
+    <${Form} verb="Sign in" does=${(/** @type {Values} */ { token }) => signIn({ token: token.trim() })}>
+      <${Field} label="Token" name="token" type="password" required />
+    <//>
+  </section></main>`;
+
+/** @param {{failure?: Error}} props why the link did not sign in */
+function App({ failure }) {
+  const [, setAddress] = useState(location.href);
+  const [signOuts, setSignOuts] = useState(0);
+  const [refused, setRefused] = useState(/** @type {Error | undefined} */ (undefined));
+  /** @type {Live<Api["User"]>} */
+  const { data: me, error } = useLive(signOuts > 0, () => get("/me"), 30_000);
+  useEvent("popstate", () => (setAddress(location.href), setRefused(undefined)));
+  useEvent("signed-out", () => setSignOuts((it) => it + 1));
+  useEvent("refused", (event) => setRefused(event.detail));
+  useEvent("click", followLink);
+  useEffect(() => void (me && !error && setSignOuts(0)), [me]);
+
+  const [, first, id, tab, task] = location.pathname.split("/").map(decodeURIComponent);
+  const section = SECTIONS.find((it) => it.path === "/" + first) ?? SECTIONS[0];
+  document.title = [task, id ?? section.title, "Sortie"].filter(Boolean).join(" · ");
+  if (error instanceof Refusal && error.code === "unauthorized") return html`<${SignIn} failure=${failure} />`;
+  return html`<nav aria-label="Sections">
+      <a class="brand" href="/"><img src="/assets/icon.svg" alt="" />Sortie</a>
+      ${SECTIONS.map((it) => html`<a href=${it.path} aria-current=${it === section ? "page" : undefined}>${it.title}</a>`)}
+      ${me && html`<span class="me"><span class="wide">${me.name !== "owner" && me.name}</span><${Action} kind="plain" does=${signOut}>Sign out<//></span>`}
+    </nav>
+    <main>
+      ${
+        !me
+          ? error && html`<${Empty} title="No answer">${error.message}<//>`
+          : first === "runs" && id
+            ? html`<${RunPage} key=${id} me=${me} id=${id} tab=${tab} task=${task} />`
+            : html`<${section.page} me=${me} />`
+      }
+    </main>
+    ${refused && html`<div class="toast"><${Problem} error=${refused} /><button onClick=${() => setRefused(undefined)}>Dismiss</button></div>`}`;
+}
+
+async function start() {
+  const ticket = new URLSearchParams(location.hash.slice(1)).get("ticket");
+  if (ticket) history.replaceState(null, "", location.pathname + location.search);
+  const failure = ticket && (await signIn({ ticket }).catch((error) => error));
+  render(html`<${App} failure=${failure || undefined} />`, document.body);
+}
+
+addEventListener("hashchange", () => location.reload());
+start();

@@ -1,0 +1,139 @@
+// The small pieces that pages are made of. Text only ever becomes text nodes.
+import { html, useEffect, useRef, useState } from "./preact.js";
+import { refresh } from "./live.js";
+import { sentence } from "./words.js";
+
+/** @param {{of: string}} props */
+export const State = ({ of }) => html`<span class="state ${of}">${of.replace("_", " ")}</span>`;
+
+/** @param {{error?: Error}} props */
+export const Problem = ({ error }) => error && html`<p class="note bad" role="alert">${sentence(error.message)}</p>`;
+
+/** @param {{title: string, children: unknown}} props */
+export const Empty = ({ title, children }) =>
+  html`<div class="empty"><strong>${title}</strong><p>${children}</p></div>`;
+
+/** @param {{title: unknown, tools?: unknown, children: unknown}} props */
+export const Card = ({ title, tools, children }) =>
+  html`<section class="card"><header><h2>${title}</h2>${tools && html`<div class="tools">${tools}</div>`}</header>${children}</section>`;
+
+/** A heading that ends with "?" is left out at phone width. @param {{heads: string[], children: unknown}} props */
+export const Table = ({ heads, children }) =>
+  html`<div class="scroll"><table>
+    <thead><tr>${heads.map((it) => html`<th class=${it.endsWith("?") ? "wide" : ""}>${it.replace("?", "")}</th>`)}</tr></thead>
+    <tbody>${children}</tbody>
+  </table></div>`;
+
+/** @param {{of: Record<string, unknown>}} props */
+export const Facts = ({ of }) =>
+  html`<dl>${Object.entries(of).map(([name, value]) => (value ? html`<div><dt>${name}</dt><dd>${value}</dd></div>` : null))}</dl>`;
+
+/** The states that have tasks, with those that are cached apart. @param {Api["Counts"]} counts @returns {[string, number][]} */
+export const states = ({ succeeded, cached, failed, cancelled, skipped, running, ready, waiting }) =>
+  Object.entries({ succeeded: succeeded - cached, cached, failed, cancelled, skipped, running, ready, waiting }).filter(
+    ([, tasks]) => tasks,
+  );
+
+/** @param {Api["Counts"]} counts */
+export const done = (counts) =>
+  `${(counts.total - counts.waiting - counts.ready - counts.running).toLocaleString("en")} / ${counts.total.toLocaleString("en")}`;
+
+/** @param {{counts: Api["Counts"]}} props */
+export function Bar({ counts }) {
+  const text = states(counts)
+    .map(([state, tasks]) => `${tasks} ${state}`)
+    .join(", ");
+  return html`<div class="bar" role="img" aria-label=${text} title=${text}>
+    ${states(counts).map(([state, tasks]) => html`<i key=${state} class=${state} style=${{ flexGrow: tasks }} />`)}
+  </div>`;
+}
+
+/** @param {{part?: number, mark?: number, label: string}} props `part` and `mark` go from 0 to 1 */
+export const Meter = ({ part, mark, label }) =>
+  html`<div class="meter">
+    <div class="track"><i style=${{ width: Math.min(1, part || 0) * 100 + "%" }} />${mark !== undefined && html`<b style=${{ left: mark * 100 + "%" }} />`}</div>
+    <span>${label}</span>
+  </div>`;
+
+/** @param {{label: string, value?: string, options: string[], any?: string, onChange: (value: string) => void}} props `any` names the empty choice */
+export const Select = ({ label, value = "", options, any, onChange }) =>
+  html`<label class="inline">${label}
+    <select value=${value} onChange=${(/** @type {Typed} */ event) => onChange(event.currentTarget.value)}>
+      ${any && html`<option value="">${any}</option>`}
+      ${[...new Set([...options, value])].filter(Boolean).map((it) => html`<option key=${it} value=${it}>${it}</option>`)}
+    </select>
+  </label>`;
+
+/** @param {{label: string, hint?: string, name: string, [attribute: string]: unknown}} props */
+export const Field = ({ label, hint, ...input }) =>
+  html`<label><span>${label}</span><input autocomplete="off" spellcheck=${false} ...${input} />${hint && html`<small>${hint}</small>`}</label>`;
+
+/** A button that does something on the server. @param {{does: () => Promise<unknown>, ask?: string, kind?: string, children: unknown}} props */
+export function Action({ does, ask, kind = "", children }) {
+  const [busy, setBusy] = useState(false);
+  async function click() {
+    if (busy || (ask && !confirm(ask))) return;
+    setBusy(true);
+    await does().then(refresh, (error) => dispatchEvent(new CustomEvent("refused", { detail: error })));
+    setBusy(false);
+  }
+  return html`<button type="button" class=${kind} aria-busy=${busy} onClick=${click}>${children}</button>`;
+}
+
+/** A form that shows a refusal in place, and keeps what was typed. @param {{does: (values: Record<string, string>, form: FormData) => Promise<unknown>, verb: string, children: unknown}} props */
+export function Form({ does, verb, children }) {
+  const [{ busy, error }, setState] = useState(/** @type {{busy?: boolean, error?: Error}} */ ({}));
+  /** @param {SubmitEvent & {currentTarget: HTMLFormElement}} event */
+  async function submit(event) {
+    event.preventDefault();
+    if (busy) return;
+    const form = new FormData(event.currentTarget);
+    setState({ busy: true });
+    const values = Object.fromEntries(Array.from(form, ([name, value]) => [name, String(value)]));
+    await does(values, form).then(
+      () => (setState({}), refresh()),
+      (error) => setState({ error }),
+    );
+  }
+  return html`<form onSubmit=${submit}>
+    <div class="fields">${children}</div>
+    <${Problem} error=${error} />
+    <button class="primary" aria-busy=${!!busy}>${verb}</button>
+  </form>`;
+}
+
+/** A button that opens a dialog. @param {{label: string, title: string, kind?: string, children: (close: () => void) => unknown}} props */
+export function Dialog({ label, title, kind = "", children }) {
+  const [open, setOpen] = useState(false);
+  const dialog = useRef(/** @type {HTMLDialogElement | null} */ (null));
+  const close = () => dialog.current?.close();
+  useEffect(() => void (open && dialog.current?.showModal()), [open]);
+  return html`<button type="button" class=${kind} onClick=${() => setOpen(true)}>${label}</button>
+    ${
+      open &&
+      html`<dialog ref=${dialog} aria-label=${title} onclose=${() => setOpen(false)}>
+      <h2>${title}</h2>
+      ${children(close)}
+      <button type="button" class="close" onClick=${close}>Close</button>
+    </dialog>`
+    }`;
+}
+
+/** A choice of team, for one who has several. @param {{me: Api["User"]}} props */
+export function TeamField({ me }) {
+  const teams = Object.keys(me.teams).filter((it) => me.teams[it] === "member");
+  if (me.name === "owner" || teams.length === 1) return null;
+  return teams.length
+    ? html`<label><span>Team</span><select name="team">${teams.map((it) => html`<option>${it}</option>`)}</select></label>`
+    : html`<${Field} label="Team" name="team" required />`;
+}
+
+/** @param {{pools?: Api["PoolView"][], any?: string}} props */
+export const PoolField = ({ pools = [], any }) =>
+  html`<label><span>Pool</span><select name="pool">
+    ${any && html`<option value="">${any}</option>`}${pools.map((it) => html`<option key=${it.name}>${it.name}</option>`)}
+  </select></label>`;
+
+/** @param {Api["User"]} me @param {string} [team] any, if left out */
+export const works = (me, team) =>
+  me.admin || Object.entries(me.teams).some(([name, role]) => role === "member" && (!team || name === team));

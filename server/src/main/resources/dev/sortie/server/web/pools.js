@@ -1,0 +1,125 @@
+// Every pool with its nodes or jobs, and each team's use against its share.
+import { html } from "./preact.js";
+import { at, call, get } from "./api.js";
+import { useLive } from "./live.js";
+import { Action, Card, Dialog, Empty, Field, Form, Meter, Problem, Table } from "./parts.js";
+import { bytes, count, sentence } from "./words.js";
+
+const RENTED_OR_OWN = ["local", "ssh", "ec2", "openstack", "ucloud"];
+/** @param {number} part */
+const percent = (part) => Math.round(part * 100) + "%";
+
+/** A holder is RUN/TASK, or only its team. @param {string} holder */
+function held(holder) {
+  const [run, task] = holder.split("/");
+  return task
+    ? html`<a href=${at`/runs/${run}/tasks/${task}`} title=${holder}>${task} <small>${run}</small></a>`
+    : html`<span>${holder}</span>`;
+}
+
+/** @param {{gpu: Api["PoolView.GpuView"], busy?: number}} props */
+const Gpu = ({ gpu, busy }) =>
+  html`<div class="gpu ${gpu.holders.length ? "held" : ""}">
+    <small title=${gpu.model}>${gpu.id.length > 4 ? "" : gpu.id} ${gpu.model.replace("NVIDIA ", "") || "GPU"}</small>
+    ${gpu.holders.length ? gpu.holders.map(held) : html`<span class="soft">free</span>`}
+    ${gpu.memory > 0 && html`<${Meter} part=${busy} label="${busy === undefined ? "" : percent(busy) + " · "}${bytes(gpu.memory - gpu.free_memory)}" />`}
+  </div>`;
+
+/** @param {{pool: Api["PoolView"], node: Api["PoolView.NodeView"], change: Api["NodeChange"]}} props */
+function NodeActions({ pool, node, change }) {
+  /** @param {Partial<Api["NodeChange"]>} more */
+  const put = (more) => call("PUT", at`/pools/${pool.name}/nodes/${node.name}`, { ...change, ...more });
+  /** @param {Values} values */
+  const resize = ({ cpus, memory, gpus }) =>
+    put({
+      cpus: cpus ? +cpus : undefined,
+      memory: memory || undefined,
+      without_gpus: gpus.split(/[\s,]+/).filter(Boolean),
+    });
+  return html`<${Action} kind="plain" does=${() => put({ drain: !change.drain })}>${change.drain ? "Resume" : "Drain"}<//>
+    ${
+      RENTED_OR_OWN.includes(pool.type) &&
+      html`<${Dialog} kind="plain" label="Capacity" title=${"Capacity of " + node.name}>
+      ${(
+        /** @type {() => void} */ close,
+      ) => html`<${Form} verb="Save" does=${(/** @type {Values} */ values) => resize(values).then(close)}>
+        <${Field} label="CPUs" name="cpus" type="number" min="1" defaultValue=${change.cpus} hint="Empty is as the config says." />
+        <${Field} label="Memory" name="memory" placeholder="64GB" defaultValue=${change.memory} />
+        <${Field} label="GPUs to withhold" name="gpus" placeholder="0, 3" defaultValue=${change.without_gpus.join(", ")} />
+      <//>`}
+    <//>`
+    }`;
+}
+
+/** @param {{me: Api["User"], pool: Api["PoolView"], node: Api["PoolView.NodeView"], use?: Api["NodeUse"]}} props */
+function Node({ me, pool, node, use }) {
+  /** The bar is what was measured, and the mark what tasks have been given. @type {(busy: number | undefined, given: number, all: number, label: string) => unknown} */
+  const meter = (busy, given, all, label) =>
+    all > 0 && html`<${Meter} part=${(busy ?? given) / all} mark=${Math.min(1, given / all)} label=${label} />`;
+  const sized = RENTED_OR_OWN.includes(pool.type);
+  return html`<div class="node">
+    <div><strong>${node.name}</strong><span class="actions">${me.admin && use && html`<${NodeActions} pool=${pool} node=${node} change=${use.change} />`}</span></div>
+    <div>${
+      sized &&
+      html`
+      ${meter(use?.cpus, node.cpus_used, node.cpus, `${node.cpus_used} of ${count(node.cpus, "CPU")} given${use?.cpus === undefined ? "" : `, ${use.cpus.toFixed(1)} busy`}`)}
+      ${meter(use?.memory, node.memory_used, node.memory, `${bytes(use?.memory ?? node.memory_used)} of ${bytes(node.memory)} ${use?.memory === undefined ? "given" : "in use"}`)}`
+    }
+    </div>
+    <div class="gpus">
+      ${node.closed && html`<p class="note warn">Gets no work: ${node.closed}</p>`}
+      ${sized && node.gpus.map((gpu) => html`<${Gpu} key=${gpu.id} gpu=${gpu} busy=${use?.gpus[gpu.uuid]} />`)}
+    </div>
+  </div>`;
+}
+
+/** @param {{jobs: Api["PoolView.JobView"][]}} props */
+const Jobs = ({ jobs }) =>
+  html`<${Table} heads=${["Job", "State", "Node", "Slots", "Tasks or reason"]}>
+    ${jobs.slice(0, 200).map(
+      (it) => html`<tr key=${it.name}>
+      <td>${it.id ?? it.name}</td><td>${it.state}</td><td>${it.node}</td><td>${it.holders.length} of ${it.slots}</td>
+      <td class="text links">${it.reason ?? it.holders.slice(0, 8).map(held)}</td>
+    </tr>`,
+    )}
+  <//>`;
+
+/** @param {{shares: Api["ShareView"][]}} props */
+const Shares = ({ shares }) =>
+  html`<${Card} title="Teams"><${Table} heads=${["Team", "Weight?", "Recent use against its share", "Holds now"]}>
+    ${shares.map(
+      (it) => html`<tr key=${it.team}>
+      <td><strong>${it.team}</strong></td><td class="wide">${it.weight}</td>
+      <td class="grow"><${Meter} part=${it.used} mark=${it.share} label="${percent(it.used)} used, ${percent(it.share)} share" /></td>
+      <td>${count(it.gpus, "GPU")}, ${count(it.cpus, "CPU")}</td>
+    </tr>`,
+    )}
+  <//><//>`;
+
+/** @param {{me: Api["User"]}} props */
+export function PoolsPage({ me }) {
+  /** @type {Live<[Api["PoolView"][], Api["NodeUse"][], Api["ShareView"][]]>} */
+  const { data, error } = useLive(
+    "pools",
+    () => Promise.all([get("/pools?quick=true"), get("/nodes"), get("/shares")]),
+    3000,
+  );
+  const [pools, uses = [], shares = []] = data ?? [];
+  return html`<header class="page"><h1>Pools</h1></header>
+    <${Problem} error=${error} />
+    ${shares.length > 1 && html`<${Shares} shares=${shares} />`}
+    ${pools?.length === 0 && html`<${Empty} title="No pools">An admin lists them under <code>pools</code> in the server's <code>config.yaml</code>.<//>`}
+    ${pools?.map(
+      (
+        pool,
+      ) => html`<${Card} key=${pool.name} title=${html`${pool.name} <span class="soft">${pool.type}</span>`} tools=${html`<span class="soft">
+        ${pool.cost && `cost so far ${pool.cost.total.toFixed(2)}${pool.cost.budget === undefined ? "" : " of " + pool.cost.budget.toFixed(2)}, now ${pool.cost.per_hour.toFixed(2)} an hour · `}
+        ${pool.queued ? count(pool.queued, "task") + " queued" : "no queue"}
+      </span>`}>
+      ${pool.paused && html`<p class="note warn">Paused. ${sentence(pool.paused)}</p>`}
+      ${!pool.nodes.length && html`<p class="soft">No machines now. They are rented when tasks need them.</p>`}
+      ${pool.nodes.map((node) => html`<${Node} key=${node.name} me=${me} pool=${pool} node=${node} use=${uses.find((it) => it.pool === pool.name && it.node === node.name)} />`)}
+      ${pool.jobs.length > 0 && html`<${Jobs} jobs=${pool.jobs} />`}
+    <//>`,
+    )}`;
+}

@@ -1,0 +1,107 @@
+// A run: its heading, and the overview of its steps, waits and failures.
+import { html } from "./preact.js";
+import { at, get } from "./api.js";
+import { useLive } from "./live.js";
+import { Bar, Card, done, Empty, Facts, Problem, State, states } from "./parts.js";
+import { ago, between, count, sentence, whose } from "./words.js";
+import { Graph } from "./graph.js";
+import { Results } from "./results.js";
+import { RunActions } from "./runs.js";
+import { TaskPage } from "./task.js";
+import { Timeline } from "./timeline.js";
+
+/** @param {{run: Api["RunView"]}} props */
+const Steps = ({ run }) =>
+  html`<div class="steps">
+    ${run.steps.map(
+      ({ name, counts }) => html`<div key=${name}>
+      <a href=${at`/runs/${run.id}/results?step=${name}`}>${name}</a>
+      <${Bar} counts=${counts} />
+      <span class="soft">${done(counts)}</span>
+      <span class="counts">${states(counts).map(
+        ([state, tasks]) =>
+          html`<a class="state ${state}" href=${at`/runs/${run.id}/results?step=${name}&state=${state}`}>${tasks.toLocaleString("en")} ${state}</a>`,
+      )}</span>
+    </div>`,
+    )}
+  </div>`;
+
+/** @param {{run: Api["RunView"]}} props */
+function Waits({ run }) {
+  const waits = run.counts.waiting + run.counts.ready > 0;
+  /** @type {Live<Api["Reason"][]>} */
+  const { data = [] } = useLive(waits ? run.id : null, () => get(at`/runs/${run.id}/why`), 5000);
+  const reasons = data.filter((it) => it.state === "waiting" || it.state === "ready");
+  return (
+    reasons.length > 0 &&
+    html`<${Card} title="Why tasks wait"><ul class="rows">
+    ${reasons.map(
+      (it) => html`<li>
+      <a href=${at`/runs/${run.id}/tasks/${it.task}`}>${it.task}</a> ${it.tasks > 1 && html`<span class="soft">(first of ${it.tasks.toLocaleString("en")}) </span>`}${it.reason}.
+      ${it.fix && html`<small>${sentence(it.fix)}.</small>`}
+    </li>`,
+    )}
+  </ul><//>`
+  );
+}
+
+/** @param {{run: Api["RunView"]}} props */
+function Failures({ run }) {
+  /** @type {Live<Api["FailureGroup"][]>} */
+  const { data = [] } = useLive(
+    run.counts.failed ? run.state : null,
+    () => get(at`/runs/${run.id}/failures`),
+    run.state === "running" ? 5000 : 0,
+  );
+  return (
+    data.length > 0 &&
+    html`<${Card} title="Failures by cause"><ul class="rows">
+    ${data.map(
+      (group) => html`<li>
+      <strong>${count(group.count, "task")} of ${group.step} ${group.failure.message}</strong>
+      <span class="links">${group.tasks.map((it) => html`<a href=${at`/runs/${run.id}/tasks/${it}`}>${it}</a>`)}${group.count > group.tasks.length && "…"}</span>
+      ${group.log_end && html`<pre>${group.log_end}</pre>`}
+    </li>`,
+    )}
+  </ul><//>`
+  );
+}
+
+/** @param {{me: Api["User"], id: string, tab?: string, task?: string}} props */
+export function RunPage({ me, id, tab, task }) {
+  /** @type {Live<Api["RunView"]>} */
+  const { data: run, error } = useLive(id, () => get(at`/runs/${id}`), 2000);
+  if (!run)
+    return (
+      error && html`<${Empty} title="This run can't be shown">${sentence(error.message)}. <a href="/">All runs</a><//>`
+    );
+  /** @type {(path: string, title: string, here: boolean) => unknown} */
+  const link = (path, title, here) =>
+    html`<a href=${at`/runs/${run.id}` + path} aria-current=${here ? "page" : undefined}>${title}</a>`;
+  return html`<header class="page"><h1>${run.id}</h1><${State} of=${run.state} /><div class="tools"><${RunActions} me=${me} run=${run} /></div></header>
+    <${Facts} of=${{
+      Project: run.project,
+      By: whose(run),
+      Submitted: ago(run.submitted_at),
+      Time: between(run.submitted_at, run.ended_at),
+      Tasks: done(run.counts),
+      "Estimated cost": run.cost !== undefined && run.cost.toFixed(run.cost < 0.01 ? 4 : 2),
+      Budget: run.budget?.toFixed(2),
+      ...run.commits,
+    }} />
+    <${Problem} error=${error} />
+    ${[...run.problems, ...run.warnings].map((it) => html`<p class="note warn">${sentence(it)}</p>`)}
+    ${run.activities.map((it) => html`<p class="note">${it}</p>`)}
+    <nav class="tabs" aria-label="This run">
+      ${link("", "Overview", !tab)} ${link("/results", "Results", tab === "results")} ${task && link(at`/tasks/${task}`, task, true)}
+    </nav>
+    ${
+      task
+        ? html`<${TaskPage} key=${task} me=${me} run=${run} name=${task} />`
+        : tab === "results"
+          ? html`<${Results} me=${me} run=${run} />`
+          : html`<${Card} title="Steps">${run.steps.some((it) => it.after.length) && html`<${Graph} run=${run} />`}<${Steps} run=${run} /><//>
+          <div class="columns"><${Failures} run=${run} /><${Waits} run=${run} /></div>
+          <${Timeline} run=${run} />`
+    }`;
+}

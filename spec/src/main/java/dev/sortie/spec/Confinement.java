@@ -1,0 +1,70 @@
+package dev.sortie.spec;
+
+import dev.sortie.model.SortieException;
+import dev.sortie.model.plan.Input;
+import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.Templates;
+import dev.sortie.spec.yaml.Yaml;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Keeps an experiment that the server reads for someone else within its own folder. */
+public final class Confinement {
+    private Confinement() {}
+
+    /** Reads an experiment whose folder holds no link that leads outside. */
+    public static Experiment read(Yaml.Mapping file, Path folder, Path path, String name, RunOptions options) {
+        Yaml.Mapping root = MlSteam.matches(file) ? MlSteam.translate(file).experiment() : file;
+        // These are looked at on the disk as the file is read.
+        Stream.concat(
+                        Stream.of(root.mapping("defaults")),
+                        root.mapping("steps").entries().keySet().stream().map(root.mapping("steps")::mapping))
+                .flatMap(step -> Stream.concat(
+                        Stream.of(step), step.list("tasks").stream().map(it -> it.asMapping("tasks"))))
+                .flatMap(job -> Stream.concat(
+                        Stream.of("rows", "folders", "folder", "into", "build").flatMap(key -> job.list(key).stream()),
+                        InputReader.paths(job).stream()))
+                .forEach(it -> it.where().check(() -> check(it.asText("a path"))));
+        Experiment experiment = ExperimentReader.read(root, folder, path, name, options);
+        var graph = new TaskGraph(experiment.plan());
+        for (Step step : graph.plan().steps()) {
+            boolean varies =
+                    step.listsTasks() || step.job().inputs().stream().anyMatch(it -> Templates.hasNames(it.source()));
+            graph.tasks(step.name())
+                    .limit(varies ? Long.MAX_VALUE : 1)
+                    .map(graph::task)
+                    .forEach(Confinement::check);
+        }
+        return experiment;
+    }
+
+    private static void check(Task task) {
+        if (!task.job().staged()) {
+            throw SortieException.badInput(
+                    "step '" + task.id().step() + "' runs in place, but an upload has no folder to run in");
+        }
+        Optional.ofNullable(task.job().build()).ifPresent(Confinement::check);
+        for (Input input : task.job().inputs()) {
+            String source = Templates.fill(input.source(), task.params());
+            if (input.kind() == Input.Kind.PATH) {
+                check(source);
+            } else if (input.kind() == Input.Kind.MOUNT && !source.matches("(?s)~?/.*")) {
+                throw SortieException.badInput(
+                        "the mount '" + source + "' must be an absolute path, as an upload has no folder on the nodes");
+            }
+        }
+    }
+
+    private static void check(String path) {
+        if (path.startsWith("/")
+                || path.startsWith("~")
+                || List.of(path.split("/")).contains("..")) {
+            throw SortieException.badInput(
+                    "'" + path + "' leads outside the experiment's folder, which is all that the server has of it");
+        }
+    }
+}

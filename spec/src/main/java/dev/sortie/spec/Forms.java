@@ -1,0 +1,50 @@
+package dev.sortie.spec;
+
+import dev.sortie.model.api.Launching;
+import dev.sortie.spec.yaml.Yaml;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What a form can offer of an experiment file. The file need not be complete yet. */
+public final class Forms {
+    private Forms() {}
+
+    public static Launching.Form of(Yaml.Mapping file, String name, String text) {
+        Yaml.Mapping root = MlSteam.matches(file) ? MlSteam.translate(file).experiment() : file;
+        var fields = new LinkedHashMap<String, Launching.Field>();
+        var secrets = new LinkedHashSet<String>();
+        Map<String, Yaml.Mapping> parts = new LinkedHashMap<>(Map.of("", root.mapping("defaults")));
+        root.mapping("steps")
+                .entries()
+                .keySet()
+                .forEach(step -> parts.put(step + ".", root.mapping("steps").mapping(step)));
+        parts.forEach((prefix, job) -> {
+            for (String key : List.of("params", "matrix")) {
+                job.mapping(key).entries().forEach((param, value) -> {
+                    List<Yaml> values =
+                            value.isNull() ? List.of() : key.equals("matrix") ? value.asList() : List.of(value);
+                    // A list or a mapping as a value can't be given with --set.
+                    if (values.stream()
+                            .allMatch(it -> it instanceof Yaml.Scalar scalar
+                                    && (key.equals("params") || !scalar.text().contains(",")))) {
+                        fields.put(
+                                prefix + param,
+                                new Launching.Field(
+                                        prefix + param,
+                                        values.stream()
+                                                .map(it -> it.asText(param))
+                                                .collect(Collectors.joining(",")),
+                                        key.equals("matrix")));
+                    }
+                });
+            }
+            Stream.concat(Stream.of(job), job.list("tasks").stream().map(it -> it.asMapping("tasks")))
+                    .forEach(it -> it.list("secrets").forEach(secret -> secrets.add(secret.asText("secrets"))));
+        });
+        return new Launching.Form(name, text, List.copyOf(fields.values()), List.copyOf(secrets));
+    }
+}
