@@ -32,7 +32,7 @@ function Row({ me, notebook: it }) {
   const open = it.state === "ready" || it.state === "idle";
   return html`<tr>
     <td class="text"><a href=${at`/runs/${it.id}/tasks/notebook.1`}>${it.id}</a> <span class="soft">${whose(it)}</span>${it.note && html`<small>${sentence(it.note)}</small>`}</td>
-    <td><${State} of=${it.state} /></td>
+    <td class=${it.state === "ready" ? "up" : ""}><${State} of=${it.state} /></td>
     <td class="wide">${it.node} <span class="soft">${it.pool}</span></td>
     <td class="wide">${resources(it.resources)}</td>
     <td class="wide soft">${ago(it.submitted_at)}</td>

@@ -60,7 +60,7 @@ function Failures({ run }) {
       (group) => html`<li>
       <strong>${count(group.count, "task")} of ${group.step} ${group.failure.message}</strong>
       <span class="links">${group.tasks.map((it) => html`<a href=${at`/runs/${run.id}/tasks/${it}`}>${it}</a>`)}${group.count > group.tasks.length && "…"}</span>
-      ${group.log_end && html`<pre>${group.log_end}</pre>`}
+      ${group.log_end && html`<pre>${group.log_end.split("\n").slice(-6).join("\n")}</pre>`}
     </li>`,
     )}
   </ul><//>`
