@@ -358,6 +358,7 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
         String arn = errand.arn;
         Launch launch = errand.launch;
         long startedAt = errand.startedAt;
+        boolean givenUp = errand.givenUp();
         boolean overdue = overdue(errand);
         Failure outside = errand.wish == Tracked.Wish.STOP
                 ? new Failure(Failure.Kind.STOPPED, "was stopped")
@@ -376,8 +377,8 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
                         try (InputStream in = results.get()) {
                             Result result = Harvest.read(launch, in).result(pool.name(), startedAt, outside);
                             return () -> finish(errand, result);
-                        } catch (EOFException e) {
-                            if (!overdue) {
+                        } catch (IOException e) {
+                            if (!givenUp && !(overdue && e instanceof EOFException)) {
                                 throw e;
                             }
                         }
@@ -396,7 +397,9 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
                         return () -> errand.runsAs(other.get().taskArn());
                     }
                     open.exchange().follow(launch, box);
-                    return overdue || (facts != null && !facts.endedWell()) ? () -> fail(errand, outside) : () -> {};
+                    return overdue || (givenUp && results.isPresent()) || (facts != null && !facts.endedWell())
+                            ? () -> fail(errand, outside)
+                            : () -> {};
                 },
                 Runnable::run);
     }

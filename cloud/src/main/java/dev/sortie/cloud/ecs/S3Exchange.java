@@ -125,7 +125,8 @@ final class S3Exchange implements Exchange {
     }
 
     @Override
-    public void remove(String attempt) {
+    public void remove(String attempt) throws IOException {
+        Files.deleteIfExists(scratch.resolve(attempt + ".tar"));
         list(key(attempt, "")).stream()
                 .map(S3Object::key)
                 .sorted(Comparator.comparing(it -> it.endsWith("/" + CLAIM)))

@@ -299,6 +299,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
             withdrawn(errand);
         } else if (pod.exit().isPresent()
                 && pod.runs(Manifest.FILES)
+                && !errand.givenUp()
                 && errand.dyingMillis < pool.lostAfter().toMillis()) {
             collect(errand, cluster, pod);
         } else if (pod.exit().isPresent() || pod.over()) {

@@ -64,6 +64,11 @@ public class Errand {
         return !working && !ended() && System.nanoTime() - notBefore >= 0;
     }
 
+    /** Whether it is to be stopped and the last work on it failed, so that its results are not worth waiting for. */
+    public final boolean givenUp() {
+        return wish == Tracked.Wish.STOP && trouble != null;
+    }
+
     public final void pause(Duration time) {
         notBefore = System.nanoTime() + time.toNanos();
     }
