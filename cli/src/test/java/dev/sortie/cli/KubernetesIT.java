@@ -25,7 +25,7 @@ class KubernetesIT extends TaskContract {
         super(sortie, "k");
     }
 
-    /** The cap keeps tasks in the order that the contract's gates expect. */
+    /** The cap is what the node holds. */
     private static String config() {
         return namespace.config(namespace.kubeconfig(), sortie.shared, "max_tasks: 2, run_as: 1000");
     }
@@ -33,6 +33,14 @@ class KubernetesIT extends TaskContract {
     @Override
     int tasksPerCrash() {
         return 2;
+    }
+
+    /** A new server takes waiting attempts back in any order, and a later task would hold the one free CPU at its gate. */
+    @Test
+    @Override
+    void killingTheServerAgainAndAgainRunsEveryTaskExactlyOnce() {
+        sortie.configure(config().replace("max_tasks: 2", "max_waiting: 1"));
+        super.killingTheServerAgainAndAgainRunsEveryTaskExactlyOnce();
     }
 
     @AfterAll
