@@ -13,7 +13,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.sortie</groupId>
-      <artifactId>sortie-files</artifactId>
+      <artifactId>sortie-spec</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

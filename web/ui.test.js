@@ -87,7 +87,7 @@ test("an upload is launched, watched, read, downloaded, cloned and cancelled", a
   await page.locator(".timeline a.failed").waitFor();
   await page.getByRole("link", { name: "Results" }).click();
   await button("loss").click();
-  await button("loss").click();
+  await button("loss ↑").click();
   await page.reload();
   await page.getByRole("img", { name: "loss against seed" }).locator("canvas").waitFor();
   assert.deepEqual((await page.locator("tbody tr:has(a)").first().locator("td").allTextContents()).slice(0, 5), [

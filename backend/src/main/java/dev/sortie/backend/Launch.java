@@ -11,7 +11,10 @@ import dev.sortie.model.state.Attempt;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,6 +55,9 @@ public record Launch(
     /** The variable that holds a task's own token. */
     public static final String TOKEN = "SORTIE_TOKEN";
 
+    /** The variable that says where a task reaches the server. */
+    public static final String URL = "SORTIE_URL";
+
     /** The folder in a site that holds datasets. */
     public static final String DATASETS = ".datasets";
 
@@ -64,7 +70,15 @@ public record Launch(
      * @param context the folder to build it from, or null for one to pull; the name then follows from its content
      * @param team whose registries serve it
      */
-    public record Image(String name, @Nullable Supplier<Tree> context, String team) {}
+    public record Image(
+            String name,
+            @Nullable Supplier<Tree> context,
+            String team,
+            @Nullable String dockerfile) {
+        public Image(String name, String team) {
+            this(name, null, team, null);
+        }
+    }
 
     /**
      * What a workspace starts with.
@@ -76,6 +90,13 @@ public record Launch(
     /** Where a node keeps a version of a dataset. */
     public static String datasetPath(String site, Hash tree) {
         return site + "/" + DATASETS + "/" + tree;
+    }
+
+    /** The port on its node's loopback address at which it expects the server, if it does. */
+    public OptionalInt tunnelPort() {
+        Matcher url = Pattern.compile("http://127\\.0\\.0\\.1:(\\d+)")
+                .matcher(job().heartbeat() == null ? "" : variables.getOrDefault(URL, ""));
+        return url.matches() ? OptionalInt.of(Integer.parseInt(url.group(1))) : OptionalInt.empty();
     }
 
     public AttemptId id() {

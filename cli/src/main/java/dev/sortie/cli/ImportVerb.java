@@ -1,42 +1,30 @@
 package dev.sortie.cli;
 
 import dev.sortie.cli.show.Terminal;
-import dev.sortie.spec.MlSteam;
+import dev.sortie.spec.Imports;
 import dev.sortie.spec.dpdispatcher.DpImport;
-import dev.sortie.spec.yaml.JsonReader;
-import dev.sortie.spec.yaml.Plain;
-import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
 @Command(
         description =
-                "Print the config that a file of DPDispatcher, DP-GEN or MLSteam comes to. Nothing is contacted or changed.")
+                "Print the config or the steps that another tool's file comes to. Nothing is contacted or changed.")
 final class ImportVerb extends Verb {
-    @Parameters(
-            paramLabel = "FILE",
-            description = "A machine, its resources, both, DP-GEN's machine.json, or mlsteam.yml.")
+    @Parameters(paramLabel = "FILE", description = "Of DPDispatcher, DP-GEN, nmt-wizard, Dockex, MLSteam or Luminoth.")
     Path file = Path.of("");
 
     @Override
     int execute(Terminal terminal) {
-        Yaml.Mapping root = JsonReader.readEither(file, file.toString());
-        if (MlSteam.matches(root)) {
-            MlSteam.Translated job = MlSteam.translate(root);
-            String experiment = Plain.text(job.experiment());
-            say(
-                    Map.of("experiment", experiment, "notes", job.notes()),
-                    () -> "# For sortie.yaml:\n" + experiment.strip(),
-                    terminal);
-            comment("Not carried over:", json ? List.of() : job.notes(), terminal);
-            return DONE;
-        }
-        DpImport.Imported imported = DpImport.read(file);
+        DpImport.Imported imported = Imports.read(file);
         if (json) {
             terminal.json(imported);
+            return DONE;
+        }
+        if (imported.config().isEmpty() && !imported.steps().isEmpty()) {
+            terminal.print("# For sortie.yaml:\n" + imported.steps().strip());
+            comment("Notes:", imported.notes(), terminal);
             return DONE;
         }
         terminal.print(

@@ -1,6 +1,7 @@
 package dev.sortie.cli;
 
 import dev.sortie.cli.show.Terminal;
+import dev.sortie.model.SortieException;
 import dev.sortie.model.api.NodeChange;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +24,10 @@ final class NodeVerb extends Verb {
     @Option(names = "--drain", description = "Start nothing more there.")
     boolean drain;
 
+    @Option(names = "--why", paramLabel = "TEXT", description = "With --drain: what users are told.")
+    @Nullable
+    String why;
+
     @Option(names = "--cpus", paramLabel = "N", description = "The CPUs to hand out.")
     @Nullable
     Integer cpus;
@@ -36,7 +41,11 @@ final class NodeVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) {
-        NodeChange change = client.admin().changeNode(pool, node, new NodeChange(drain, cpus, memory, withoutGpus));
+        if (why != null && !drain) {
+            throw SortieException.badInput("--why goes with --drain");
+        }
+        NodeChange change =
+                client.admin().changeNode(pool, node, new NodeChange(drain, cpus, memory, withoutGpus, why));
         return say(
                 change,
                 () -> change.equals(NodeChange.NONE)

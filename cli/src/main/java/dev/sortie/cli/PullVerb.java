@@ -9,6 +9,8 @@ import dev.sortie.client.Pull;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -34,14 +36,23 @@ final class PullVerb extends Verb {
             description = "Fetch the logs and partial outputs of the failed tasks instead, into failed/TASK.")
     boolean failed;
 
+    @Option(names = "--with", paramLabel = "FILE", description = "With --zip: add a file of your own.")
+    List<Path> extras = new ArrayList<>();
+
+    @Option(names = "--code", description = "With --zip: add the run's snapshot, as project/.")
+    boolean code;
+
     @Override
     int execute(Terminal terminal) {
         if (zip && failed) {
             throw SortieException.badInput("choose --zip or --failed");
         }
+        if (!zip && (code || !extras.isEmpty())) {
+            throw SortieException.badInput("--with and --code go with --zip");
+        }
         var pull = new Pull(client, client.run(run));
         Pull.Pulled pulled = zip
-                ? pull.toZip(requireNonNullElse(out, Path.of("").toAbsolutePath()))
+                ? pull.toZip(requireNonNullElse(out, Path.of("").toAbsolutePath()), code, extras)
                 : failed ? pull.failed(out) : pull.toFolder(out);
         if (json) {
             terminal.json(pulled);

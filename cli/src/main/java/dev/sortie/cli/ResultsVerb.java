@@ -4,22 +4,28 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.cli.show.ResultsTable;
 import dev.sortie.cli.show.Terminal;
+import dev.sortie.cli.show.TextTable;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
+import dev.sortie.model.Spelling;
+import dev.sortie.model.Value;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
+import dev.sortie.model.api.Trials;
 import dev.sortie.model.state.TaskState;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -61,6 +67,11 @@ final class ResultsVerb extends Verb {
     boolean csv;
 
     @Option(
+            names = "--trials",
+            description = "A row per path through the steps, with the parameters and metrics of each.")
+    boolean trials;
+
+    @Option(
             names = "--html",
             arity = "0..1",
             fallbackValue = "",
@@ -85,6 +96,9 @@ final class ResultsVerb extends Verb {
                             + " --html");
         }
         RunId id = client.run(run).id();
+        if (trials) {
+            return printTrials(id, terminal);
+        }
         Set<TaskState> wanted = states.stream().map(TaskState::parse).collect(Collectors.toCollection(HashSet::new));
         if (wanted.contains(TaskState.SUCCEEDED)) {
             wanted.add(TaskState.CACHED);
@@ -122,5 +136,36 @@ final class ResultsVerb extends Verb {
             ResultsTable.of(part).print(terminal);
         }
         return DONE;
+    }
+
+    private int printTrials(RunId id, Terminal terminal) throws IOException {
+        if (task != null || html != null || !states.isEmpty() || (csv && (sort != null || limit > 0))) {
+            throw SortieException.badInput(
+                    "--trials covers the whole run; it takes --json, --sort and --limit, or --csv");
+        }
+        if (csv) {
+            try (InputStream in = client.trialsCsv(id)) {
+                in.transferTo(terminal.out());
+            }
+            return DONE;
+        }
+        Trials all = client.trials(id);
+        if (sort != null && !all.columns().contains(sort)) {
+            throw SortieException.badInput(
+                    "the trials have no column '" + sort + "'" + Spelling.hint(sort, all.columns()));
+        }
+        Function<Map<String, Value>, Value> key = row -> sort == null ? Value.NULL : row.getOrDefault(sort, Value.NULL);
+        List<Map<String, Value>> rows = all.rows().stream()
+                .sorted(Comparator.comparing(
+                        key,
+                        Comparator.comparingDouble((Value it) -> it.number().isEmpty()
+                                        ? Double.POSITIVE_INFINITY
+                                        : (descending ? -1 : 1) * it.number().getAsDouble())
+                                .thenComparing(Value::text)))
+                .limit(limit == 0 ? Long.MAX_VALUE : limit)
+                .toList();
+        var table = new TextTable(all.columns().toArray(String[]::new));
+        rows.forEach(row -> table.row(all.columns().stream().map(row::get).toArray()));
+        return print(new Trials(all.columns(), rows), table, terminal);
     }
 }

@@ -48,6 +48,10 @@ final class RunChoices {
     @Nullable
     String budget;
 
+    boolean changesThePlan() {
+        return !settings.isEmpty() || out != null || noCache || project != null || budget != null;
+    }
+
     Plan appliedTo(Plan plan) {
         Plan named = project == null ? plan : plan.inProject(project);
         return budget == null ? named : named.withBudget(Quantities.money(budget));

@@ -8,13 +8,16 @@ import dev.sortie.cli.show.Terminal;
 import dev.sortie.client.Reattach;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
+import dev.sortie.files.Disk;
 import dev.sortie.files.snapshot.Snapshot;
 import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.Fetch;
+import dev.sortie.model.api.NmtLaunch;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.RunView;
+import dev.sortie.spec.DockexModule;
 import dev.sortie.spec.Experiment;
 import dev.sortie.spec.ExperimentReader;
 import dev.sortie.spec.MlSteam;
@@ -22,6 +25,8 @@ import dev.sortie.spec.OneLiner;
 import dev.sortie.spec.RunOptions;
 import dev.sortie.spec.config.ImportedPools;
 import dev.sortie.spec.dpdispatcher.DpSubmission;
+import dev.sortie.spec.nmtwizard.NmtChain;
+import dev.sortie.spec.nmtwizard.NmtService;
 import dev.sortie.spec.yaml.Yaml;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -56,7 +61,7 @@ final class RunVerb extends Verb {
             arity = "0..1",
             paramLabel = "FILE",
             description =
-                    "The experiment file or its folder (default: sortie.yaml), a submission of DPDispatcher, or mlsteam.yml.")
+                    "The experiment file or its folder (default: sortie.yaml), a submission of DPDispatcher, a launch of nmt-wizard, or mlsteam.yml.")
     @Nullable
     Path file;
 
@@ -102,6 +107,12 @@ final class RunVerb extends Verb {
         }
         Path path = file(oneLiner);
         Yaml.Mapping root = ExperimentReader.tree(path);
+        if (NmtChain.matches(root)) {
+            return launch(path, root, terminal);
+        }
+        if (DockexModule.matches(root) || NmtService.matches(root) || root.has("checkpoints")) {
+            throw root.where().error("this describes no work to run; 'sortie import " + path + "' says how to use it");
+        }
         if (MlSteam.matches(root)) {
             note(MlSteam.translate(root).notes(), terminal);
         } else if (DpSubmission.matches(root)) {
@@ -111,6 +122,25 @@ final class RunVerb extends Verb {
                     terminal);
         }
         return submit(ExperimentReader.read(root, path, options), false, terminal);
+    }
+
+    private int launch(Path path, Yaml.Mapping root, Terminal terminal) throws IOException {
+        if (choices.pools.size() != 1 || dryRun || !after.isEmpty() || choices.changesThePlan()) {
+            throw SortieException.badInput(
+                    "a launch of nmt-wizard takes its service as --pool, and of the other options only --team and --detach");
+        }
+        RunId id = RunId.generate(root.text("name").orElse("nmt"), ThreadLocalRandom.current());
+        var file = new NmtLaunchFile(path, root);
+        NmtLaunch.Launched launched = client.launch(
+                id,
+                new NmtLaunch(
+                        choices.pools.get(0),
+                        file.content(),
+                        client.catalogue().upload(id, Snapshots.of(file.attachments, Disk.parent(path), home)),
+                        team));
+        launched.tasks().forEach(terminal::note);
+        RunView run = client.run(id.text());
+        return choices.detach ? detach(run, terminal) : follow(run, terminal);
     }
 
     private Experiment withItsPool(DpSubmission foreign, Terminal terminal) throws IOException {

@@ -153,6 +153,7 @@ class TeamServerIT {
         var request = (HttpsURLConnection) URI.create(URL).resolve(path).toURL().openConnection();
         request.setSSLSocketFactory(login("ann").endpoint().trust());
         request.setRequestMethod(method);
+        request.setRequestProperty("Accept", "*/*");
         request.setRequestProperty("Authorization", "Bearer " + token);
         return request.getResponseCode();
     }
@@ -241,6 +242,8 @@ class TeamServerIT {
                 "GET /pools/{pool}/images");
 
         Set<String> ownTask = Set.of("GET /runs/{run}/tasks/{task}", "GET /runs/{run}/tasks/{task}/log");
+        // The task may beat, but its step has no heartbeat.
+        String beat = "POST /runs/{run}/tasks/{task}/beat";
         Set<String> submitting = Set.of(
                 "POST /runs/{run}/files/missing",
                 "POST /runs/{run}/files",
@@ -250,6 +253,7 @@ class TeamServerIT {
                 "PUT /notebooks/{run}",
                 "POST /runs/{run}/archive",
                 "POST /runs/{run}/form",
+                "POST /runs/{run}/nmt-wizard",
                 "POST /runs/{run}/launch",
                 "POST /datasets/{dataset}",
                 "POST /models",
@@ -296,7 +300,7 @@ class TeamServerIT {
                         .isEqualTo(anyUser.contains(route) || (ofTheRun && method.equals("GET")) ? 200 : 403);
                 assertThat(status(sortie.lines("token1").get(0), method, address))
                         .as("the task: " + route)
-                        .isEqualTo(ownTask.contains(route) ? 200 : 403);
+                        .isEqualTo(ownTask.contains(route) ? 200 : route.equals(beat) ? 409 : 403);
                 assertThat(status(sortie.lines("token2").get(0), method, address))
                         .as("another task: " + route)
                         .isEqualTo(403);

@@ -29,7 +29,11 @@ public final class CatalogueClient {
 
     /** Sends a folder's files, to be added as a dataset or a model. */
     public Uploaded upload(Parcel folder) {
-        RunId id = RunId.generate("upload", ThreadLocalRandom.current());
+        return upload(RunId.generate("upload", ThreadLocalRandom.current()), folder);
+    }
+
+    /** The same for a run that is about to be submitted. */
+    public Uploaded upload(RunId id, Parcel folder) {
         Uploader.send(transport, id, folder, folder.hashes());
         return new Uploaded(id, folder.lists().keySet().iterator().next());
     }

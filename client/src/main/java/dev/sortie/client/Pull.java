@@ -1,5 +1,7 @@
 package dev.sortie.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sortie.files.Delivery;
 import dev.sortie.files.Disk;
 import dev.sortie.model.RunId;
@@ -11,14 +13,20 @@ import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.state.TaskState;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipInputStream;
+import java.util.zip.ZipOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Fetches a run's outputs and results table. */
@@ -73,7 +81,7 @@ public final class Pull {
                 Path folder = other == null && own && task.returnFolder() != null
                         ? Path.of(run.folder(), task.returnFolder())
                         : out.resolve(task.resultPath());
-                for (Delivery.Placed placed : delivery.deliver(new Tree(task.outputs()), folder)) {
+                for (Delivery.Placed placed : delivery.deliver(task.saved(), folder)) {
                     files++;
                     if (placed.outcome() == Delivery.Outcome.BESIDE) {
                         conflicts.add(placed.file().toString());
@@ -118,19 +126,36 @@ public final class Pull {
     }
 
     /** Into {@code RUN.zip} in a folder. The archive appears only when it is whole. */
-    public Pulled toZip(Path folder) {
+    public Pulled toZip(Path folder, boolean withCode, List<Path> extras) {
         Path file = folder.toAbsolutePath().resolve(run.id() + ".zip");
         try {
             Disk.folder(folder);
             // The tasks are listed first, so that none counts as delivered which the archive lacks.
-            forEachTask(task -> files += new Tree(task.outputs()).hashes().size());
-            try (InputStream in = client.resultsZip(run.id())) {
-                Disk.publish(file, 0, in::transferTo);
+            forEachTask(task -> files += task.saved().hashes().size());
+            try (InputStream in = client.resultsZip(run.id(), withCode)) {
+                Disk.publish(file, 0, extras.isEmpty() ? in::transferTo : out -> extend(in, extras, out));
             }
         } catch (IOException | UncheckedIOException e) {
             throw SortieException.badInput(Disk.describe(e, file));
         }
         return done(file);
+    }
+
+    private void extend(InputStream archive, List<Path> extras, OutputStream out) throws IOException {
+        var from = new ZipInputStream(new BufferedInputStream(archive), UTF_8);
+        var zip = new ZipOutputStream(new BufferedOutputStream(out, 1 << 16), UTF_8);
+        for (ZipEntry entry = from.getNextEntry(); entry != null; entry = from.getNextEntry()) {
+            zip.putNextEntry(new ZipEntry(entry.getName()));
+            from.transferTo(zip);
+        }
+        // A reply that was cut between two entries fails only when it is read to its end.
+        archive.transferTo(OutputStream.nullOutputStream());
+        for (Path extra : extras) {
+            zip.putNextEntry(new ZipEntry(run.id() + "/" + extra.getFileName()));
+            Files.copy(extra, zip);
+        }
+        zip.finish();
+        zip.flush();
     }
 
     /** The listing is read to its end first, since a slow download would make the server give up on it. */

@@ -13,6 +13,7 @@ import dev.sortie.model.api.Check;
 import dev.sortie.model.api.FailureGroup;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.LogChunk;
+import dev.sortie.model.api.NmtLaunch;
 import dev.sortie.model.api.Notebook;
 import dev.sortie.model.api.Pass;
 import dev.sortie.model.api.PoolView;
@@ -28,6 +29,7 @@ import dev.sortie.model.api.Submission;
 import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
+import dev.sortie.model.api.Trials;
 import dev.sortie.model.api.User;
 import java.io.BufferedReader;
 import java.io.EOFException;
@@ -204,9 +206,24 @@ public final class SortieClient {
         return transport.json("GET", new Route("runs", run, "tasks", task), null, TaskDetail.class);
     }
 
-    /** The outputs and the results table as a zip archive. The caller closes the stream. */
-    public InputStream resultsZip(RunId run) {
-        return transport.stream(new Route("runs", run, "results.zip"));
+    /** The saved outputs and the tables as a zip archive, and if asked the code. The caller closes the stream. */
+    public InputStream resultsZip(RunId run, boolean withCode) {
+        return transport.stream(new Route("runs", run, "results.zip").with("code", withCode));
+    }
+
+    /** A row per path through the run's graph, with {@code STEP.NAME} for each parameter and metric on it. */
+    public Trials trials(RunId run) {
+        return transport.json("GET", new Route("runs", run, "trials"), null, Trials.class);
+    }
+
+    /** The same as a table. The caller closes the stream. */
+    public InputStream trialsCsv(RunId run) {
+        return transport.stream(new Route("runs", run, "trials.csv"));
+    }
+
+    /** Launches what nmt-wizard's client would send. */
+    public NmtLaunch.Launched launch(RunId id, NmtLaunch request) {
+        return transport.json("POST", new Route("runs", id, "nmt-wizard"), request, NmtLaunch.Launched.class);
     }
 
     /** A page with the results table and plots, which needs nothing else. The caller closes the stream. */

@@ -38,6 +38,9 @@ final class ActiveRun {
     final TaskGraph graph;
     final Progress progress;
     final Set<String> pools;
+    /** Whether any of its steps has a heartbeat. */
+    final boolean beats;
+
     final Map<String, StepQueue> queues = new LinkedHashMap<>();
     final Map<TaskId, Spent> spent = new HashMap<>();
     /** The attempt on which each task's fate hangs, if it has one. */
@@ -56,6 +59,7 @@ final class ActiveRun {
     ActiveRun(StoredRun stored) {
         graph = stored.graph();
         pools = graph.plan().pools();
+        beats = graph.plan().beats();
         record = stored.record();
         lastAttempt = stored.lastAttempt();
         Consumer<Consumer<TaskRecord>> tasks = each -> stored.tasks().accept(each.andThen(task -> {

@@ -1,6 +1,7 @@
 package dev.sortie.scheduler;
 
 import dev.sortie.model.TaskId;
+import dev.sortie.model.plan.Job;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -26,7 +27,8 @@ final class ReadyQueue {
 
     /** Adds a task that has just become ready; the cache is asked about it first. */
     void addNew(ActiveRun run, TaskId task) {
-        if (run.graph.plan().reuse() && run.graph.job(task).cacheable()) {
+        Job job = run.graph.job(task);
+        if (job.reuse() != null || (run.graph.plan().reuse() && job.cacheable())) {
             StepQueue step = run.queue(task.step());
             step.unchecked.add(task.number());
             withUnchecked.put(step, run);

@@ -2,6 +2,7 @@ package dev.sortie.scheduler;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sortie.model.AttemptId;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
@@ -274,6 +275,19 @@ public final class Scheduler {
 
     public List<Attempt> liveAttempts() {
         return attempts.matching(it -> true);
+    }
+
+    /** The attempt on which a task's fate hangs. */
+    public Optional<AttemptId> attemptOf(RunId run, TaskId task) {
+        return Optional.ofNullable(runs.get(run)).map(it -> it.current.get(task));
+    }
+
+    /** The live attempts whose steps have a heartbeat. */
+    public List<Attempt> withHeartbeats() {
+        return runs.values().stream().noneMatch(it -> it.beats)
+                ? List.of()
+                : attempts.matching(
+                        it -> attempts.runOf(it).graph.job(it.task()).heartbeat() != null);
     }
 
     public Explainer explainer() {

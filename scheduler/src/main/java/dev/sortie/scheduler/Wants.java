@@ -67,7 +67,8 @@ final class Wants {
         String team = lane.shape.owner().team();
         for (Pool pool : placement.openTo(lane, now)) {
             // Hosts that have yet to answer may have room.
-            if (pool.rental().sizes().isEmpty() && pool.nodes().stream().anyMatch(it -> Node.UNREACHED.equals(it.closed()))) {
+            if (pool.rental().sizes().isEmpty()
+                    && pool.nodes().stream().anyMatch(it -> Node.UNREACHED.equals(it.closed()))) {
                 return;
             }
             List<String> sizes = sizes(lane.shape, pool);

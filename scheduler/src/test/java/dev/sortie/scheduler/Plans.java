@@ -104,7 +104,7 @@ final class Plans {
         }
 
         Builder cacheable() {
-            outputs = List.of(new Output("out", false));
+            outputs = List.of(new Output("out", false, false));
             return this;
         }
 
@@ -137,6 +137,9 @@ final class Plans {
                     false,
                     null,
                     false,
+                    null,
+                    null,
+                    null,
                     null);
         }
     }

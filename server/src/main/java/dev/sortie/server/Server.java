@@ -146,6 +146,7 @@ final class Server {
                         pause(1000);
                         services.pools().refresh();
                         services.notebooks().refresh();
+                        services.heartbeats().check();
                         if (background
                                 && !config.get().server().auth()
                                 && desk.idleFor()

@@ -3,7 +3,6 @@ package dev.sortie.spec;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Value;
 import dev.sortie.model.plan.Axis;
-import dev.sortie.model.plan.Item;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
@@ -42,13 +41,7 @@ public final class Clones {
                                             .asList()))
                             .orElse(axis))
                     .toList();
-            List<Item> items = step.items().stream()
-                    .map(it -> it.job() == null
-                            ? it
-                            : new Item(
-                                    it.name(), it.params(), it.folder(), changed(it.job(), setting, pools), it.into()))
-                    .toList();
-            steps.add(step.with(changed(step.job(), setting, pools), items, matrix));
+            steps.add(step.withMatrix(matrix).withJobs(job -> changed(job, setting, pools)));
         }
         settings.checkAllUsed();
         Plan clone = plan.withSteps(steps);

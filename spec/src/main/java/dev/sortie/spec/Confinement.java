@@ -26,7 +26,8 @@ public final class Confinement {
                 .flatMap(step -> Stream.concat(
                         Stream.of(step), step.list("tasks").stream().map(it -> it.asMapping("tasks"))))
                 .flatMap(job -> Stream.concat(
-                        Stream.of("rows", "folders", "folder", "into", "build").flatMap(key -> job.list(key).stream()),
+                        Stream.of("rows", "folders", "folder", "into", "build", "module")
+                                .flatMap(key -> job.list(key).stream()),
                         InputReader.paths(job).stream()))
                 .forEach(it -> it.where().check(() -> check(it.asText("a path"))));
         Experiment experiment = ExperimentReader.read(root, folder, path, name, options);

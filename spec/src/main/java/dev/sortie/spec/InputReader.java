@@ -162,7 +162,7 @@ final class InputReader {
     }
 
     /** Each input in its long form, by name. An item of a list is named after its path. */
-    private static Map<String, Yaml.Mapping> inputs(Yaml.Mapping job) {
+    static Map<String, Yaml.Mapping> inputs(Yaml.Mapping job) {
         var inputs = new LinkedHashMap<String, Yaml.Mapping>();
         job.get("dataset")
                 .ifPresent(it -> inputs.put(

@@ -1,5 +1,7 @@
 package dev.sortie.spec;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.files.Home;
 import dev.sortie.model.Address;
 import dev.sortie.model.ImageName;
@@ -8,6 +10,7 @@ import dev.sortie.model.Resources;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.Value;
+import dev.sortie.model.plan.Container;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.PlanCheck;
@@ -23,6 +26,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Reads what a task does, from the keys that steps and explicit tasks share. */
@@ -52,7 +57,14 @@ final class JobReader {
             "code",
             "dataset",
             "log_metrics",
-            "mlsteam");
+            "mlsteam",
+            "container",
+            "heartbeat",
+            "reuse",
+            "save",
+            "module",
+            "merge",
+            "optional_outputs");
 
     /** Keys whose parameters are filled in once, for all tasks. */
     static final List<String> SETTLED = List.of("files", "code", "pool", "priority", "retries", "build", "publish");
@@ -60,7 +72,8 @@ final class JobReader {
     /** Keys whose entries combine with those of the defaults. Other keys replace the default. */
     static final Set<String> MERGED = Set.of("params", "env", "resources", "inputs");
 
-    static final List<String> OUTPUT_KEYS = List.of("path", "optional");
+    static final List<String> OUTPUT_KEYS = List.of("path", "optional", "save");
+    static final List<String> CONTAINER_KEYS = List.of("mounts", "network", "user", "workspace", "dockerfile");
     private static final int MAX_RETRIES = 1000;
 
     private final String step;
@@ -83,7 +96,8 @@ final class JobReader {
         Map<String, Value> params = params(job.mapping("params"));
         var scope = new Scope(params, swept);
         Job.Workspace workspace = job.parse("workspace", JobReader::workspace).orElse(Job.Workspace.PRIVATE);
-        for (String key : List.of("files", "inputs", "publish", "symlinks", "code", "dataset", "mlsteam")) {
+        for (String key :
+                List.of("files", "inputs", "publish", "symlinks", "code", "dataset", "mlsteam", "reuse", "save")) {
             if (workspace == Job.Workspace.IN_PLACE && job.has(key)) {
                 throw job.at(key)
                         .error("nothing is staged for an in-place task, so it takes no '" + key
@@ -93,8 +107,14 @@ final class JobReader {
         String run = lines(job, "run")
                 .orElseThrow(() -> job.where()
                         .error("step '" + step + "' has no 'run'; add the command, such as:  run: python3 train.py"));
+        for (String key : List.of("merge", "optional_outputs")) {
+            if (job.has(key)) {
+                throw job.at(key).error("'" + key + "' goes with 'module'");
+            }
+        }
+        Predicate<String> saved = saved(job);
         List<Output> outputs =
-                job.list("outputs").stream().map(it -> output(it, scope)).toList();
+                job.list("outputs").stream().map(it -> output(it, scope, saved)).toList();
         List<String> pools = job.list("pool").stream()
                 .map(it -> scope.fixed(it, "pool"))
                 .distinct()
@@ -128,7 +148,58 @@ final class JobReader {
                         .map(it -> publish(scope.fixed(it, "publish"), outputs, it.where()))
                         .orElse(null),
                 job.flag("log_metrics", false),
-                null);
+                null,
+                container(job),
+                job.parse("heartbeat", JobReader::heartbeat).orElse(null),
+                job.text("reuse").map(it -> it.replaceFirst("^run://", "")).orElse(null));
+    }
+
+    private static Container container(Yaml.Mapping job) {
+        Yaml.Mapping options = job.mapping("container").allowOnly(CONTAINER_KEYS, "'container'");
+        if ((job.has("container") && !job.has("image") && !job.has("build"))
+                || (options.has("dockerfile") && !job.has("build"))) {
+            throw job.at("container")
+                    .error("'container' goes with an 'image' or 'build', and its 'dockerfile' with 'build'");
+        }
+        BiPredicate<String, String> is = (key, only) -> options.parse(key, it -> {
+                    if (!it.equals(only)) {
+                        throw SortieException.badInput("a container's '" + key + "' can only be " + only);
+                    }
+                    return true;
+                })
+                .orElse(false);
+        List<String> mounts = options.list("mounts").stream()
+                .map(it -> it.as("mounts", Container::mount))
+                .toList();
+        boolean hostNetwork = is.test("network", "host");
+        boolean root = is.test("user", "root");
+        return job.at("container")
+                .locate(() -> new Container(
+                        mounts,
+                        hostNetwork,
+                        root,
+                        options.text("workspace").orElse(null),
+                        options.text("dockerfile").orElse(null)));
+    }
+
+    private static long heartbeat(String text) {
+        return text.equalsIgnoreCase("optional") ? 0 : Math.max(1, Quantities.seconds(text));
+    }
+
+    /** Which outputs are saved unless they say themselves: all, none, or those that 'save' lists. */
+    private static Predicate<String> saved(Yaml.Mapping job) {
+        List<String> listed =
+                job.list("save").stream().map(it -> it.asText("save")).toList();
+        if (!job.has("save") || (listed.size() == 1 && listed.get(0).matches("(?i)true|false"))) {
+            return path -> !job.has("save") || listed.get(0).equalsIgnoreCase("true");
+        }
+        List<String> paths = job.list("outputs").stream()
+                .map(it -> it instanceof Yaml.Mapping full ? full.text("path").orElse("") : it.asText("outputs"))
+                .toList();
+        listed.stream().filter(it -> !paths.contains(it)).findFirst().ifPresent(it -> {
+            throw job.at("save").error("'save' names '" + it + "', which is not an output" + Spelling.hint(it, paths));
+        });
+        return listed::contains;
     }
 
     private Map<String, Value> params(Yaml.Mapping written) {
@@ -158,7 +229,8 @@ final class JobReader {
             throw job.at("build")
                     .error("give 'image' or 'build', not both; a step can switch a default off with 'image: null'");
         }
-        if (!Files.isRegularFile(folder.resolve(Home.expand(path)).resolve("Dockerfile"))) {
+        if (!Files.isRegularFile(folder.resolve(Home.expand(path))
+                .resolve(requireNonNullElse(container(job).dockerfile(), "Dockerfile")))) {
             throw job.at("build")
                     .error("'build' names a folder with a Dockerfile, and there is none in '" + path + "'");
         }
@@ -222,13 +294,15 @@ final class JobReader {
         return new Job.FileChoice(false, globs);
     }
 
-    private static Output output(Yaml item, Scope scope) {
+    private static Output output(Yaml item, Scope scope, Predicate<String> saved) {
         Yaml.Mapping output = item instanceof Yaml.Mapping mapping
                 ? mapping.allowOnly(OUTPUT_KEYS, "an output")
                 : Yaml.Mapping.empty(item.where()).with("path", item);
         Yaml path = output.get("path").orElseThrow(() -> item.where().error("an output needs a 'path'"));
         return new Output(
-                Scope.inside(scope.template(path, "outputs"), item.where(), ""), output.flag("optional", false));
+                Scope.inside(scope.template(path, "outputs"), item.where(), ""),
+                output.flag("optional", false),
+                !output.flag("save", saved.test(path.asText("path"))));
     }
 
     private static List<Integer> okExit(Yaml.Mapping job) {

@@ -46,20 +46,24 @@ final class StepReader {
     private final Path out;
     private final Names names;
     private final Settings settings;
+    private final Modules modules;
 
     StepReader(Path folder, Path out, Names names, Settings settings) {
         this.folder = folder;
         this.out = out;
         this.names = names;
         this.settings = settings;
+        modules = new Modules(folder);
     }
 
-    /** {@code own} is the step as written, {@code step} the same with the defaults under it. */
-    Read read(String name, Yaml.Mapping own, Yaml.Mapping step, Map<String, Read> earlier) {
+    /** {@code merged} is the step as written, with the defaults under it. */
+    Read read(String name, Yaml.Mapping written, Yaml.Mapping merged, Map<String, Read> earlier) {
         var jobs = new JobReader(name, folder, names, settings, earlier);
-        if (step.has("tasks")) {
-            return listed(name, step, jobs);
+        if (merged.has("tasks")) {
+            return listed(name, merged, jobs);
         }
+        Yaml.Mapping step = modules.expand(merged);
+        Yaml.Mapping own = merged.has("module") ? step : written;
         String each = step.text("each").orElse(null);
         if (each != null && !earlier.containsKey(each)) {
             throw step.at("each").error("'each' takes the name of a step, not of one task");
@@ -132,7 +136,7 @@ final class StepReader {
         for (Yaml entry : listed) {
             Yaml.Mapping task = entry.asMapping("tasks").allowOnly(TASK_KEYS, "a task of step '" + name + "'");
             String own = task.parse("folder", it -> Folders.one(folder, it)).orElse(null);
-            Job job = jobs.read(shared.overlaid(task, JobReader.MERGED), Set.of(), own != null, false);
+            Job job = jobs.read(modules.expand(shared.overlaid(task, JobReader.MERGED)), Set.of(), own != null, false);
             if (own != null && task.has("into")) {
                 throw task.at("into").error("a task's outputs return into its 'folder'; give 'into' only without one");
             }

@@ -11,6 +11,7 @@ import dev.sortie.backend.ssh.Site;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
 import dev.sortie.model.config.HostConfig;
+import dev.sortie.model.plan.Container;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Service;
 import dev.sortie.model.state.Seat;
@@ -19,6 +20,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
@@ -32,7 +34,8 @@ import org.jspecify.annotations.Nullable;
 public final class Containers {
     /** Variables cross under another name, so that a task's PATH or DOCKER_HOST does not reach the runtime's client. */
     private static final String CARRIED = "SORTIE_CARRIED_";
-    /** As process 1 it passes TERM on to all of the container's processes, and stays until they have gone. */
+    /** As process 1 it passes TERM on to all of the container's processes, and stays until they have gone.
+     * What root made is then given to the user, if one is named. */
     private static final String ENTRY = """
             shell='sh -e'; command -v bash >/dev/null && shell='bash -e -o pipefail'
             [ $$ = 1 ] || exec $shell -c "$1"
@@ -40,6 +43,7 @@ public final class Containers {
             $shell -c "$1" & wait $!
             code=$?
             [ -z "$stopped" ] || while kill -0 -1 2>/dev/null; do sleep 0.1 2>/dev/null || sleep 1; done
+            [ -z "$2" ] || chown -hR "$2" /workspace
             exit $code""";
     /** A daemon that the client starts, such as Podman's, serves other tasks too and must not look like this one's. */
     private static final String UNMARK = "unset SORTIE_SLOT; exec 18<&- 19<&-\n";
@@ -92,7 +96,7 @@ public final class Containers {
         Share share = Share.of(launch);
         var inside = new LinkedHashMap<>(Map.of(
                 "HOME",
-                "/tmp",
+                launch.job().container().root() ? "/root" : "/tmp",
                 "USER",
                 environment.getOrDefault("USER", "sortie"),
                 "SORTIE_PARAMS",
@@ -141,6 +145,9 @@ public final class Containers {
         if (launch.task().hasDataset()) {
             mounts.add(Shells.path(requireNonNull(launch.mounts().get(Input.DATASET))) + ":/dataset:ro");
         }
+        Container asked = launch.job().container();
+        asked.mounts().forEach(mount -> mounts.add(Shell.quote(mount)));
+        Optional.ofNullable(asked.workspace()).ifPresent(it -> mounts.add(Shell.quote(place.folder() + ":" + it)));
         boolean ownNetwork =
                 engine != Engine.APPTAINER && !String.join(" ", pool.options()).matches("(?s).*--net(work)?[= ]host.*");
         String before = service == null || userFolder == null
@@ -165,7 +172,12 @@ public final class Containers {
                                 + run(engine, container, launch, share, mounts, carried.keySet()))
                 + published + " " + Shells.words(pool.options()) + " " + image.handle()
                 + (engine == Engine.APPTAINER ? " sh" : "")
-                + " -c " + Shell.quote(entry + ENTRY) + " sh " + Shell.quote(script);
+                + " -c " + Shell.quote(entry + ENTRY) + " sh "
+                + Shell.quote(
+                        script.contains(Container.ENTRYPOINT)
+                                ? Container.ENTRYPOINT + "() ( " + image.program() + " ); " + script
+                                : script)
+                + (asked.root() && engine == Engine.DOCKER ? " \"$(id -u):$(id -g)\"" : "");
         return new Venue.Command(
                 wrap.apply(name, launch.script()),
                 launch.check() == null ? "" : wrap.apply(name + "-check", launch.check()),
@@ -197,10 +209,15 @@ public final class Containers {
                 .add("--label")
                 .add(Shell.quote(label))
                 .add("--label dev.sortie.attempt=" + launch.id());
+        if (launch.job().container().hostNetwork()) {
+            words.add("--network=host");
+        }
         words.add(
-                engine == Engine.DOCKER
-                        ? "--user \"$(id -u):$(id -g)\" $(printf -- '--group-add %s ' $(id -G))"
-                        : engine == Engine.PODMAN ? "$( ((UID == 0)) || echo --userns=keep-id)" : "");
+                launch.job().container().root()
+                        ? "--user 0:0"
+                        : engine == Engine.DOCKER
+                                ? "--user \"$(id -u):$(id -g)\" $(printf -- '--group-add %s ' $(id -G))"
+                                : engine == Engine.PODMAN ? "$( ((UID == 0)) || echo --userns=keep-id)" : "");
         words.add(limits(engine, share));
         if (share.gpus() == 0) {
             words.add("-e NVIDIA_VISIBLE_DEVICES=void");

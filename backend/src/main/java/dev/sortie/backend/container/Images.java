@@ -3,6 +3,7 @@ package dev.sortie.backend.container;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.backend.Activities;
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.runner.Venue;
@@ -13,6 +14,7 @@ import dev.sortie.backend.shell.Tar;
 import dev.sortie.files.Blobs;
 import dev.sortie.model.Hash;
 import dev.sortie.model.ImageName;
+import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
@@ -35,7 +37,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The images of one node. Each is pulled or built once, however many attempts wait for it. */
@@ -51,8 +55,9 @@ public final class Images {
      *
      * @param handle what the runtime is told to run, as a word for bash
      * @param digest what stands for it in cache keys
+     * @param program the body of a shell function that starts what the image itself would
      */
-    record Ready(Engine engine, String handle, String digest) {}
+    record Ready(Engine engine, String handle, String digest, String program) {}
 
     private final Shells shells;
     private final Supplier<String> preamble;
@@ -222,13 +227,28 @@ public final class Images {
                     : Optional.of(new Ready(
                             engine,
                             Shell.quote(found.get(0)),
-                            Hash.ofParts(List.of(image.name(), found.get(1))).hex()));
+                            Hash.ofParts(List.of(image.name(), found.get(1))).hex(),
+                            "/.singularity.d/runscript \"$@\""));
         }
-        String id = run(engine.program() + " image inspect -f '{{.Id}}' " + Shell.quote(fullName(image))
-                        + " 2>/dev/null; true")
+        String[] said = run(engine.program() + " image inspect -f '{{.Id}} {{json .Config}}' "
+                        + Shell.quote(fullName(image)) + " 2>/dev/null; true")
                 .strip()
-                .replace("sha256:", "");
-        return id.matches("[0-9a-f]{64}") ? Optional.of(new Ready(engine, id, id)) : Optional.empty();
+                .split(" ", 2);
+        String id = said[0].replace("sha256:", "");
+        return id.matches("[0-9a-f]{64}") && said.length == 2
+                ? Optional.of(new Ready(engine, id, id, program(Json.read(said[1], JsonNode.class))))
+                : Optional.empty();
+    }
+
+    /** As with the runtime's own command, arguments replace the image's CMD and follow its ENTRYPOINT. */
+    private static String program(JsonNode config) {
+        Function<String, String> words = key -> config.path(key)
+                .valueStream()
+                .map(it -> " " + Shell.quoteLines(it.asText()))
+                .collect(Collectors.joining());
+        String folder = config.path("WorkingDir").asText("");
+        return "cd " + Shell.quoteLines(folder.isEmpty() ? "/" : folder) + " && { [ $# != 0 ] || set --"
+                + words.apply("Cmd") + "; exec" + words.apply("Entrypoint") + " \"$@\"; }";
     }
 
     /** The registries whose passwords a pull or a build may need. */
@@ -281,7 +301,11 @@ public final class Images {
         String command = context == null
                 ? pullCommand(engine, image)
                 : "mkdir \"$scratch/context\" && tar -xpf - -C \"$scratch/context\" && " + engine.program()
-                        + " build --force-rm " + insecure(engine, needed(image)) + "-t " + Shell.quote(name)
+                        + " build --force-rm " + insecure(engine, needed(image))
+                        + (image.dockerfile() == null
+                                ? ""
+                                : "-f \"$scratch/context\"/" + Shell.quote(image.dockerfile()) + " ")
+                        + "-t " + Shell.quote(name)
                         + " \"$scratch/context\"";
         var log = new StringBuilder();
         var latest = new AtomicReference<>("");

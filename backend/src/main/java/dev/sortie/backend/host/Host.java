@@ -237,6 +237,17 @@ public final class Host implements Venue {
                 reader);
     }
 
+    /** Lets its tasks reach a port of the server's machine. If they can't, their own calls say so. */
+    public void lendPort(int port) {
+        try {
+            if (config.login() != null && !loginNode) {
+                shared.ssh().apply(config.login()).lendPort(port);
+            }
+        } catch (IOException e) {
+            LOG.debug("No tunnel from {}", name(), e);
+        }
+    }
+
     public Tunnel connect(String host, int port) throws IOException {
         return transport().connect(loginNode ? host : "127.0.0.1", port);
     }
@@ -332,6 +343,9 @@ public final class Host implements Venue {
                         throw new UncheckedIOException(new IOException(seen.failure()));
                     }
                 });
+        if (launch.tunnelPort().isPresent()) {
+            ready = ready.thenRunAsync(() -> lendPort(launch.tunnelPort().getAsInt()), looker);
+        }
         if (!launch.datasets().isEmpty()) {
             ready = ready.thenCompose(it -> datasets.ensure(launch));
         }
@@ -417,9 +431,7 @@ public final class Host implements Venue {
         Facts facts = now.facts();
         if (now.failure() != null || facts == null) {
             return Optional.of(
-                    now.failure() == null
-                            ? Node.UNREACHED
-                            : now.failure() + "; 'sortie check " + pool + "' says more");
+                    now.failure() == null ? Node.UNREACHED : now.failure() + "; 'sortie check " + pool + "' says more");
         }
         return Checks.unfit(config, facts, site());
     }

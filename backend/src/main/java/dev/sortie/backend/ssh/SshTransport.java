@@ -89,6 +89,25 @@ public final class SshTransport implements Transport {
         return new Tunnel(ssh.getInputStream(), ssh.getOutputStream(), ssh::destroy);
     }
 
+    /** Has the host pass a port of its loopback address on to the same one here. Safe to repeat. */
+    public void lendPort(int port) throws IOException {
+        connect();
+        String loopback = "127.0.0.1:" + port;
+        Programs.output(
+                builder(List.of(
+                        "ssh",
+                        "-F",
+                        "/dev/null",
+                        "-S",
+                        name,
+                        "-O",
+                        "forward",
+                        "-R",
+                        loopback + ":" + loopback,
+                        "host")),
+                LOGIN_LIMIT);
+    }
+
     /** Makes the next use try to log in at once. */
     public synchronized void forgetFailures() {
         pause = Duration.ZERO;

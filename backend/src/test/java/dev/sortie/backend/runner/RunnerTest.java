@@ -111,6 +111,9 @@ class RunnerTest {
                 false,
                 null,
                 false,
+                null,
+                null,
+                null,
                 null);
         var task = new Task(
                 new TaskId("s", ++attempts), null, job, Map.of("n", Value.string("x".repeat(attempts * 7 % 5))), null);

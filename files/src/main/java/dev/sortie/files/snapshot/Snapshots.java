@@ -89,13 +89,18 @@ public final class Snapshots {
                     it -> !it.file().endsWith(".git"),
                     files::add);
             files.removeIf(it -> it.path().isEmpty());
-            Map<Path, Hash> hashes = new Hashes(home, whole)
-                    .of(files.stream().filter(it -> it.stat().isFile()).toList());
-            byte[] list = Json.bytes(tree(files, hashes));
-            return new Parcel(byHash(hashes), Map.of(Hash.of(list), list));
+            return of(files, whole, home);
         } catch (IOException | UncheckedIOException e) {
             throw SortieException.badInput(Disk.describe(e, path));
         }
+    }
+
+    /** The same for chosen files, whose hashes are remembered under a folder. */
+    public static Parcel of(List<Walker.Found> files, Path folder, Home home) throws IOException {
+        Map<Path, Hash> hashes = new Hashes(home, folder)
+                .of(files.stream().filter(it -> it.stat().isFile()).toList());
+        byte[] list = Json.bytes(tree(files, hashes));
+        return new Parcel(byHash(hashes), Map.of(Hash.of(list), list));
     }
 
     private static Map<Hash, Path> byHash(Map<Path, Hash> hashes) {

@@ -8,6 +8,7 @@ import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.TaskState;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name the name given to an explicit task
  * @param metrics the last value of each metric
+ * @param unsaved the paths among its outputs that are not delivered
  * @param resultPath where its outputs go within a results folder
  * @param returnFolder the task's own folder, if its outputs return there instead; relative to the run's folder
  * @param inPlace whether the task wrote its outputs straight into the user's folder
@@ -32,7 +34,13 @@ public record TaskView(
         @Nullable Integer exitCode,
         @Nullable Failure failure,
         List<Tree.Entry> outputs,
+        List<String> unsaved,
         String resultPath,
         @Nullable String returnFolder,
         boolean inPlace,
-        @Nullable RunId cachedFrom) {}
+        @Nullable RunId cachedFrom) {
+    public Tree saved() {
+        Set<String> left = Set.copyOf(unsaved);
+        return new Tree(outputs).filter(it -> !left.contains(it));
+    }
+}

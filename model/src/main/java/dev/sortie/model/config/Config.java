@@ -1,6 +1,7 @@
 package dev.sortie.model.config;
 
 import dev.sortie.model.state.Policy;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -10,7 +11,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The server's settings. */
+/**
+ * The server's settings.
+ *
+ * @param nmtWizard the folder of nmt-wizard's service files
+ */
 public record Config(
         Map<String, PoolConfig> pools,
         List<Registry> registries,
@@ -19,7 +24,8 @@ public record Config(
         ServerConfig server,
         Map<String, TeamConfig> teams,
         Duration halfLife,
-        List<String> modelIndexes) {
+        List<String> modelIndexes,
+        @Nullable Path nmtWizard) {
     public Policy policy() {
         return new Policy(
                 teams.entrySet().stream()

@@ -69,11 +69,13 @@ public record HostConfig(
      * @param runtime docker, podman or apptainer; null for the first of them that works
      * @param mounts each as {@code HOST_PATH:CONTAINER_PATH[:ro]}
      * @param options further arguments of the runtime's run command
+     * @param allow the host paths that steps may mount, and where containers are required, {@code network} and {@code root}
      */
     public record Containers(
             @Nullable String runtime,
             List<String> mounts,
             Map<String, String> env,
             List<String> options,
-            boolean required) {}
+            boolean required,
+            List<String> allow) {}
 }

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param idleExit how long a background server stays without work or requests
  * @param url where users and tasks reach it
+ * @param hook the program that sees each submission first
  * @param maxUpload the bytes that a user may send or have fetched for one run
  */
 public record ServerConfig(
@@ -18,7 +19,8 @@ public record ServerConfig(
         long maxUpload,
         int requestsPerSecond,
         Retention retention,
-        Notebooks notebooks) {
+        Notebooks notebooks,
+        @Nullable Path hook) {
     /**
      * Each port of a notebook is served on a port of the server's own.
      *

@@ -1,6 +1,7 @@
 package dev.sortie.model.plan;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Resources;
 import dev.sortie.model.Value;
@@ -21,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * @param keepLinks whether symbolic links in its files and outputs stay links, rather than being followed
  * @param publish the address that outputs are also sent to
  * @param logMetrics whether lines of its log count as metrics
+ * @param heartbeat the seconds within which it must report, again and again; 0 if only once it has named a time
+ * @param reuse the run whose results stand in for its tasks
  */
 public record Job(
         String run,
@@ -45,7 +48,10 @@ public record Job(
         boolean keepLinks,
         @Nullable String publish,
         boolean logMetrics,
-        @Nullable Service service) {
+        @Nullable Service service,
+        Container container,
+        @Nullable Long heartbeat,
+        @Nullable String reuse) {
 
     public static final int MAX_PRIORITY = 1_000_000;
 
@@ -83,6 +89,7 @@ public record Job(
         requireNonNull(run);
         requireNonNull(files);
         requireNonNull(workspace);
+        container = requireNonNullElse(container, Container.USUAL);
         params = ordered(params);
         env = ordered(env);
         secrets = List.copyOf(secrets);
@@ -99,22 +106,31 @@ public record Job(
     }
 
     public Job withFiles(FileChoice choice) {
-        return with(choice, params, pools, service);
+        return with(choice, params, pools, service, reuse);
     }
 
     public Job withParams(Map<String, Value> values) {
-        return with(files, values, pools, service);
+        return with(files, values, pools, service, reuse);
     }
 
     public Job withPools(List<String> names) {
-        return with(files, params, names, service);
+        return with(files, params, names, service, reuse);
     }
 
     public Job asService(Service listening) {
-        return with(files, params, pools, listening);
+        return with(files, params, pools, listening, reuse);
     }
 
-    private Job with(FileChoice choice, Map<String, Value> values, List<String> names, @Nullable Service listening) {
+    public Job reusing(String earlier) {
+        return with(files, params, pools, service, earlier);
+    }
+
+    private Job with(
+            FileChoice choice,
+            Map<String, Value> values,
+            List<String> names,
+            @Nullable Service listening,
+            @Nullable String earlier) {
         return new Job(
                 run,
                 setup,
@@ -138,7 +154,10 @@ public record Job(
                 keepLinks,
                 publish,
                 logMetrics,
-                listening);
+                listening,
+                container,
+                heartbeat,
+                earlier);
     }
 
     public boolean staged() {

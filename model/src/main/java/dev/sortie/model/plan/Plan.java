@@ -91,4 +91,9 @@ public record Plan(
     public Plan from(Origin other) {
         return new Plan(name, steps, other, trees, commits, reuse, budget, project, settled);
     }
+
+    /** Whether any of its tasks has a heartbeat. */
+    public boolean beats() {
+        return steps.stream().flatMap(it -> it.jobs().stream()).anyMatch(it -> it.heartbeat() != null);
+    }
 }

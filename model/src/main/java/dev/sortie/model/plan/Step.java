@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.SortieException;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +50,23 @@ public record Step(
         return listsTasks() ? items.stream().map(it -> requireNonNull(it.job())).toList() : List.of(job);
     }
 
-    public Step with(Job other, List<Item> otherItems, List<Axis> otherMatrix) {
-        return new Step(name, other, each, otherItems, otherMatrix, repeat, tolerance, overflowSeconds);
+    public Step withJobs(UnaryOperator<Job> change) {
+        return new Step(
+                name,
+                change.apply(job),
+                each,
+                items.stream()
+                        .map(it -> it.job() == null
+                                ? it
+                                : new Item(it.name(), it.params(), it.folder(), change.apply(it.job()), it.into()))
+                        .toList(),
+                matrix,
+                repeat,
+                tolerance,
+                overflowSeconds);
+    }
+
+    public Step withMatrix(List<Axis> axes) {
+        return new Step(name, job, each, items, axes, repeat, tolerance, overflowSeconds);
     }
 }

@@ -3,6 +3,7 @@ package dev.sortie.model.plan;
 import dev.sortie.model.Glob;
 import dev.sortie.model.Resources;
 import dev.sortie.model.TaskId;
+import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
 import java.util.List;
 import java.util.Map;
@@ -40,5 +41,16 @@ public record Task(
     public boolean hasDataset() {
         return job.inputs().stream()
                 .anyMatch(it -> it.kind() == Input.Kind.DATASET && it.name().equals(Input.DATASET));
+    }
+
+    /** Those of its outputs' files that are delivered. */
+    public Tree saved(Tree outputs) {
+        List<Glob> wanted = job.outputs().stream()
+                .filter(it -> !it.unsaved())
+                .map(it -> it.glob(params))
+                .toList();
+        return wanted.size() == job.outputs().size()
+                ? outputs
+                : outputs.filter(path -> wanted.stream().anyMatch(it -> it.covers(path)));
     }
 }

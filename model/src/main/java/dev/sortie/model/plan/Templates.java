@@ -12,11 +12,18 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Texts in which <code>${name}</code> stands for a parameter, and <code>$${</code> for those two characters. */
+/** Texts in which <code>${name}</code> stands for a parameter, <code>${json:name}</code> for the same as JSON, and <code>$${</code> for those two characters. */
 public final class Templates {
     private static final Pattern PLACE = Pattern.compile("\\$\\$\\{|\\$\\{([^{}]*)}");
 
+    private static final String AS_JSON = "json:";
+
     private Templates() {}
+
+    /** A template that stands for exactly this text. */
+    public static String escape(String text) {
+        return text.replace("${", "$${");
+    }
 
     public static boolean hasNames(String template) {
         return template.contains("${") && !names(template).isEmpty();
@@ -27,6 +34,7 @@ public final class Templates {
                 .results()
                 .map(it -> it.group(1))
                 .filter(Objects::nonNull)
+                .map(it -> it.replaceFirst("^" + AS_JSON, ""))
                 .toList();
     }
 
@@ -58,12 +66,12 @@ public final class Templates {
     }
 
     private static String value(String name, Map<String, Value> params) {
-        Value value = params.get(name);
+        Value value = params.get(name.startsWith(AS_JSON) ? name.substring(AS_JSON.length()) : name);
         if (value == null) {
             throw SortieException.badInput(
                     "there is no parameter '" + name + "'" + Spelling.hint(name, params.keySet()));
         }
-        return value.text();
+        return name.startsWith(AS_JSON) ? value.toJson() : value.text();
     }
 
     private static String replace(String template, UnaryOperator<String> value) {

@@ -18,6 +18,8 @@ public record Failure(Kind kind, String message, @Nullable String lastLine) {
         INPUT,
         TIME_LIMIT,
         MEMORY,
+        /** It missed its heartbeat. */
+        EXPIRED,
         /** Its image could not be pulled or built. */
         IMAGE,
         /** A batch scheduler would not take, or could not start, a job for it. */

@@ -29,9 +29,9 @@ public record Node(
         @Nullable String closed,
         Rules rules) {
     /** Why a node is closed until the first look at it has ended. */
- public static final String UNREACHED = "it has not been reached yet";
+    public static final String UNREACHED = "it has not been reached yet";
 
- /**
+    /**
      * Which tasks a node takes.
      *
      * @param teams none means all

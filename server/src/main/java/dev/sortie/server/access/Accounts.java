@@ -15,6 +15,7 @@ import dev.sortie.model.api.User;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.config.ServerConfig;
+import dev.sortie.model.plan.Job;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Owner;
 import dev.sortie.store.Store;
@@ -28,6 +29,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.codec.digest.HmacAlgorithms;
 import org.apache.commons.codec.digest.HmacUtils;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,12 +42,14 @@ public final class Accounts {
 
     private final Store store;
     private final Supplier<Config> config;
-    private final String taskKey;
+    private final Callbacks callbacks;
+    private volatile @Nullable String taskKey;
 
-    public Accounts(Store store, Supplier<Config> config) {
+    public Accounts(Store store, Supplier<Config> config, Callbacks callbacks) {
+        this.callbacks = callbacks;
         this.store = store;
         this.config = config;
-        taskKey = config.get().server().auth() ? store.accounts().taskKey() : "";
+        taskKey = config.get().server().auth() ? store.accounts().taskKey() : null;
     }
 
     /** A task's token works for as long as its attempt has not ended. */
@@ -65,16 +69,22 @@ public final class Accounts {
                 : Optional.empty();
     }
 
-    /** What lets an attempt ask about its own task. A server without users gives none. */
-    public Map<String, String> variables(Attempt attempt) {
+    /** What lets an attempt ask about its own task. A server without users gives it only to tasks with a heartbeat. */
+    public Map<String, String> variables(Attempt attempt, Job job) {
         ServerConfig server = config.get().server();
-        if (!server.auth()) {
+        if (!server.auth() && job.heartbeat() == null) {
             return Map.of();
         }
         String token = taskToken(attempt.id(), attempt.task());
-        return server.url() == null
-                ? Map.of(Launch.TOKEN, token)
-                : Map.of(Launch.TOKEN, token, "SORTIE_URL", server.url());
+        String url = server.url() == null && job.heartbeat() != null ? callbacks.url() : server.url();
+        return url == null ? Map.of(Launch.TOKEN, token) : Map.of(Launch.TOKEN, token, Launch.URL, url);
+    }
+
+    /** Makes the key that tasks' tokens need, so that the loop does not have to. */
+    public String taskKey() {
+        String key = taskKey != null ? taskKey : store.accounts().taskKey();
+        taskKey = key;
+        return key;
     }
 
     public User put(User user) {
@@ -140,6 +150,6 @@ public final class Accounts {
 
     private String taskToken(AttemptId attempt, TaskId task) {
         String named = "task_" + attempt + "_" + task;
-        return named + "_" + new HmacUtils(HmacAlgorithms.HMAC_SHA_256, taskKey).hmacHex(named);
+        return named + "_" + new HmacUtils(HmacAlgorithms.HMAC_SHA_256, taskKey()).hmacHex(named);
     }
 }

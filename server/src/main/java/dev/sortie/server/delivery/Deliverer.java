@@ -11,6 +11,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Threads;
+import dev.sortie.model.Tree;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.plan.Step;
@@ -182,8 +183,7 @@ public final class Deliverer implements AutoCloseable {
                         // Another step may have written the same files, which must be on record as Sortie's own first.
                         store.deliveries().delivered(run.id(), done, List.copyOf(files.values()));
                     }
-                    for (Delivery.Placed placed :
-                            delivery.deliver(requireNonNull(task.result()).outputs(), folder)) {
+                    for (Delivery.Placed placed : delivery.deliver(saved(run, task), folder)) {
                         boolean beside = placed.outcome() == Delivery.Outcome.BESIDE;
                         if (beside || own.isPresent()) {
                             files.put(
@@ -248,14 +248,16 @@ public final class Deliverer implements AutoCloseable {
         return Optional.empty();
     }
 
+    private static Tree saved(Run run, TaskRecord task) {
+        return run.graph().task(task.id()).saved(requireNonNull(task.result()).outputs());
+    }
+
     private void publish(Run run, TaskRecord task) {
         String address = run.graph().job(task.id()).publish();
         if (address != null) {
             storages.publish(
                     address,
-                    requireNonNull(task.result())
-                            .outputs()
-                            .under(run.id() + "/" + run.graph().resultPath(task.id())),
+                    saved(run, task).under(run.id() + "/" + run.graph().resultPath(task.id())),
                     store.blobs()::path,
                     run);
         }

@@ -46,7 +46,7 @@ final class Call {
     void require(Route.Who who) {
         Caller.OwnTask own = caller.task();
         boolean allowed = own != null
-                ? who == Route.Who.TASK_READER
+                ? (who == Route.Who.TASK_READER || who == Route.Who.TASK)
                         && own.run().text().equals(context.pathParam("run"))
                         && own.task().toString().equals(context.pathParam("task"))
                 : switch (who) {
@@ -54,7 +54,7 @@ final class Call {
                     case MEMBER ->
                         caller.user().admin() || !caller.user().worksFor().isEmpty();
                     case RUN_READER, TASK_READER -> caller.sees(owner().team());
-                    case RUN_MEMBER -> caller.worksFor(owner().team());
+                    case RUN_MEMBER, TASK -> caller.worksFor(owner().team());
                     case RUN_USER ->
                         caller.worksFor(owner().team())
                                 && (caller.user().admin() || owner().user().equals(caller.name()));

@@ -104,19 +104,23 @@ final class Gate {
         String token = ticket != null
                 ? redeem(context, ticket)
                 : requireNonNullElse(context.header("Authorization"), "").replaceFirst("(?i)^Bearer +", "");
+        return identify(context, token);
+    }
+
+    Caller identify(Context context, String token) {
         context.attribute(TOKEN, token);
         if (MessageDigest.isEqual(ownersToken, token.getBytes(UTF_8))) {
             return Caller.OWNER;
         }
         Caller caller = token.startsWith(Sessions.START)
                 ? services.get().sessions().holderOf(token).orElse(null)
-                : token.isEmpty() || !config.get().auth()
+                : token.isEmpty() || (!config.get().auth() && !token.startsWith("task_"))
                         ? null
                         : services.get().accounts().holderOf(token).orElse(null);
         if (Caller.OWNER.equals(caller)) {
             return Caller.OWNER;
         }
-        if (!config.get().auth()) {
+        if (!config.get().auth() && caller == null) {
             throw new SortieException(
                     SortieException.Code.UNAUTHORIZED,
                     "this needs the header 'Authorization: Bearer TOKEN', with the token in server.json");

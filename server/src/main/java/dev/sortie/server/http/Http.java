@@ -13,6 +13,7 @@ import dev.sortie.server.access.Caller;
 import dev.sortie.server.access.Tls;
 import dev.sortie.server.http.Route.Who;
 import dev.sortie.server.service.Services;
+import dev.sortie.spec.nmtwizard.NmtSteps;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import io.javalin.config.JavalinConfig;
@@ -43,7 +44,6 @@ public final class Http implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Http.class);
 
     private final Javalin app;
-    private final Supplier<Services> services;
     private final Gate gate;
     private final ServerConfig.Listening listening;
     private final List<ServerConnector> connectors = new ArrayList<>();
@@ -57,7 +57,6 @@ public final class Http implements AutoCloseable {
             Supplier<ServerConfig> settings,
             Supplier<ServerStatus> status,
             Runnable stop) {
-        this.services = services;
         gate = new Gate(token, settings, services);
         listening = settings.get().listening();
         SslContextFactory.Server tls = listening.certificate() == null ? null : new SslContextFactory.Server();
@@ -81,6 +80,13 @@ public final class Http implements AutoCloseable {
                         .header("Cross-Origin-Opener-Policy", "same-origin");
                 gate.checkOrigin(context);
             });
+            NmtRoutes.all()
+                    .forEach(route -> config.routes.addHttpHandler(
+                            route.method(),
+                            route.path(),
+                            context -> serve(
+                                    route,
+                                    new Call(context, gate.identify(context, NmtRoutes.token(context)), services))));
             WebRoutes.PAGES.forEach(path -> config.routes.get(path, WebRoutes::page));
             config.routes.get("/assets/{name}", context -> WebRoutes.send(context, context.pathParam("name")));
             config.routes.after(context -> replies.computeIfAbsent(context.statusCode(), it -> new LongAdder())
@@ -92,8 +98,12 @@ public final class Http implements AutoCloseable {
                             SortieException.notFound("there is no route " + context.method() + " " + context.path())));
             config.routes.exception(Exception.class, (failure, context) -> fail(context, explain(failure, services)));
             routes(status, stop)
-                    .forEach(route -> config.routes.addHttpHandler(
-                            route.method(), route.path(), context -> serve(route, context)));
+                    .forEach(route -> config.routes.addHttpHandler(route.method(), route.path(), context -> {
+                        var call = new Call(
+                                context, route.who() == Who.ANYONE ? Caller.NOBODY : gate.identify(context), services);
+                        call.require(route.who());
+                        serve(route, call);
+                    }));
         });
         try {
             app.start();
@@ -171,17 +181,15 @@ public final class Http implements AutoCloseable {
         return routes;
     }
 
-    private void serve(Route route, Context context) throws IOException, InterruptedException {
-        var call = new Call(context, route.who() == Who.ANYONE ? Caller.NOBODY : gate.identify(context), services);
+    private void serve(Route route, Call call) throws IOException, InterruptedException {
         serving.incrementAndGet();
         try {
-            call.require(route.who());
             Object value = route.handler().handle(call);
             if (route.action() != null) {
                 call.services().accounts().audit(call.caller.name(), route.action(), call.target);
             }
             if (value != null) {
-                Requests.reply(context, value);
+                Requests.reply(call.context, value);
             }
         } finally {
             lastRequest = System.nanoTime();
@@ -221,14 +229,16 @@ public final class Http implements AutoCloseable {
                     .abort(failure);
             return;
         }
+        // nmt-wizard's client knows fewer statuses.
+        boolean foreign = context.path().startsWith(NmtSteps.PREFIX + "/");
         context.status(
                 switch (failure.code()) {
                     case BAD_INPUT -> 400;
-                    case UNAUTHORIZED -> 401;
+                    case UNAUTHORIZED -> foreign ? 403 : 401;
                     case FORBIDDEN -> 403;
                     case NOT_FOUND -> 404;
                     case TOO_MANY_REQUESTS -> 429;
-                    case CONFLICT -> 409;
+                    case CONFLICT -> foreign ? 400 : 409;
                     case INTERNAL -> 500;
                     case UNAVAILABLE -> 503;
                 });

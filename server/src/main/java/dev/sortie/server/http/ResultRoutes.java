@@ -13,14 +13,15 @@ import dev.sortie.model.api.LogMatches;
 import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
+import dev.sortie.model.api.Trials;
 import dev.sortie.server.http.Route.Who;
 import dev.sortie.server.views.ResultsCsv;
 import dev.sortie.server.views.ResultsZip;
+import dev.sortie.server.views.RunTables;
 import dev.sortie.server.web.Report;
 import dev.sortie.store.Store;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
@@ -94,18 +95,31 @@ final class ResultRoutes {
                         "A whole log",
                         ResultRoutes::wholeLog),
                 Route.of(
-                        "GET /runs/{run}/results.zip",
+                        "GET /runs/{run}/results.zip?code",
                         Who.RUN_READER,
                         "application/zip",
-                        "The results table and all outputs",
+                        "The tables and the saved outputs; with code, the snapshot too",
                         it -> {
                             ResultsZip.write(
                                     it.run(),
                                     it.services().tasks(),
                                     it.services().store().blobs(),
+                                    Requests.flag(it.context, "code"),
                                     it.attach("application/zip", it.run().id() + ".zip"));
                             return null;
                         }),
+                Route.of(
+                        "GET /runs/{run}/trials",
+                        Who.RUN_READER,
+                        Trials.class,
+                        "A row per path through its graph",
+                        it -> RunTables.trials(it.run(), it.services().tasks())),
+                Route.of("GET /runs/{run}/trials.csv", Who.RUN_READER, "text/csv", "The same as a table", it -> {
+                    RunTables.write(
+                            RunTables.trials(it.run(), it.services().tasks()),
+                            it.attach("text/csv; charset=utf-8", it.run().id() + "-trials.csv"));
+                    return null;
+                }),
                 Route.of(
                         "GET /runs/{run}/report.html" + SELECT,
                         Who.RUN_READER,
@@ -125,15 +139,13 @@ final class ResultRoutes {
     }
 
     private static @Nullable Object wholeLog(Call call) throws IOException {
-        int attempt = Requests.smallNumber(call.context, "attempt");
-        LogChunk chunk = call.services().logs().read(call.run(), call.task(), attempt, 0, 0);
-        OutputStream out = call.attach(Route.BYTES, call.run().id() + "-" + call.task() + ".log");
-        for (long offset = 0, size = chunk.size();
-                chunk.bytes().length > 0 && offset < size;
-                chunk = call.services().logs().read(call.run(), call.task(), chunk.attempt(), offset, 0)) {
-            out.write(chunk.bytes());
-            offset += chunk.bytes().length;
-        }
+        call.services()
+                .logs()
+                .copy(
+                        call.run(),
+                        call.task(),
+                        Requests.smallNumber(call.context, "attempt"),
+                        call.attach(Route.BYTES, call.run().id() + "-" + call.task() + ".log"));
         return null;
     }
 

@@ -25,7 +25,7 @@ record Route(
     static final String BYTES = "application/octet-stream";
     static final String LINES = "application/x-ndjson";
 
-    /** An admin may use every route, and a task's token only those of {@link #TASK_READER}. */
+    /** An admin may use every route, and a task's token only those of {@link #TASK_READER} and {@link #TASK}. */
     enum Who {
         ANYONE,
         USER,
@@ -36,6 +36,8 @@ record Route(
         /** The same, or the task itself. */
         TASK_READER,
         RUN_MEMBER,
+        /** The same, or the task itself. */
+        TASK,
         /** The member who submitted the run. */
         RUN_USER,
         ADMIN

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 
 /** The routes that show and change runs. */
 final class RunRoutes {
@@ -71,6 +72,22 @@ final class RunRoutes {
                                         it,
                                         () -> it.services().runs().cancel(it.record(), it.context.queryParam("task"))))
                         .audited("cancel"),
+                Route.of(
+                        "POST /runs/{run}/tasks/{task}/beat?seconds",
+                        Who.TASK,
+                        Map.class,
+                        "Says that a task lives, and if given, within how many seconds it will again",
+                        it -> {
+                            it.services()
+                                    .heartbeats()
+                                    .beat(
+                                            it.run(),
+                                            it.task(),
+                                            it.context.queryParam("seconds") == null
+                                                    ? null
+                                                    : Requests.number(it.context, "seconds"));
+                            return Map.of();
+                        }),
                 Route.of(
                                 "POST /runs/{run}/priority?priority?step",
                                 Who.RUN_USER,

@@ -10,14 +10,17 @@ import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
+import dev.sortie.model.Tree;
 import dev.sortie.model.api.ApiError;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.Launching;
+import dev.sortie.model.api.NmtLaunch;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.Repeat;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.Submission;
 import dev.sortie.server.http.Route.Who;
+import dev.sortie.server.nmtwizard.NmtLauncher;
 import dev.sortie.server.remote.Meter;
 import dev.sortie.server.service.Services;
 import java.io.IOException;
@@ -98,6 +101,24 @@ final class SubmitRoutes {
                                                     it.context.bodyInputStream());
                                 })
                         .taking(Route.BYTES),
+                Route.of(
+                                "POST /runs/{run}/nmt-wizard",
+                                Who.MEMBER,
+                                NmtLaunch.Launched.class,
+                                "Submits one of nmt-wizard's launches",
+                                it -> {
+                                    NmtLaunch request = Requests.body(it.context, NmtLaunch.class);
+                                    return NmtLauncher.launch(
+                                            it.services(),
+                                            it.caller,
+                                            new RunId(it.named("run")),
+                                            request,
+                                            request.attachments() == null
+                                                    ? Tree.EMPTY
+                                                    : it.services().uploads().take(request.attachments(), it.caller));
+                                })
+                        .taking(NmtLaunch.class)
+                        .audited("submit run"),
                 Route.of(
                                 "POST /runs/{run}/form",
                                 Who.MEMBER,

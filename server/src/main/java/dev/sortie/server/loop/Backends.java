@@ -153,7 +153,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
 
     /** The host through which a user reaches a node. */
     public Optional<Host> host(String pool, @Nullable String node, String user) {
-        return listed(pool).stream()
+        return hosts(pool).stream()
                 .filter(it ->
                         cluster(pool).isPresent() || it.isLocal() || it.name().equals(node))
                 .findFirst()

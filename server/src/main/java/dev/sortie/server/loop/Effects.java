@@ -11,6 +11,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Threads;
 import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
@@ -57,6 +58,9 @@ final class Effects implements AutoCloseable {
     private final Cache cache;
     private final Launches launches;
     private final Function<RunId, Optional<RunRecord>> records;
+    /** Why attempts are being stopped that nobody has cancelled. */
+    private final Map<AttemptId, Failure> verdicts = new ConcurrentHashMap<>();
+
     private final Map<RunId, Run> runs = new HashMap<>();
     private final Map<AttemptId, Launched> launched = new ConcurrentHashMap<>();
     /** What a slow back end reports after the close is dropped: the next loop finds it in the journal. */
@@ -114,6 +118,34 @@ final class Effects implements AutoCloseable {
         told.forEach(Backend::flush);
     }
 
+    void fail(Attempt attempt, Failure why) {
+        if (launched.containsKey(attempt.id()) && verdicts.putIfAbsent(attempt.id(), why) == null) {
+            perform(List.of(new Effect.Tell(Effect.Order.STOP, attempt)));
+        }
+    }
+
+    private Observation judged(Observation seen) {
+        if (seen instanceof Observation.Ended ended
+                && ended.result().failure() != null
+                && ended.result().failure().kind() == Failure.Kind.STOPPED
+                && verdicts.containsKey(ended.id())) {
+            Result it = ended.result();
+            return new Observation.Ended(
+                    ended.id(),
+                    new Result(
+                            it.node(),
+                            it.startedAt(),
+                            it.endedAt(),
+                            it.exitCode(),
+                            verdicts.get(ended.id()),
+                            it.outputs(),
+                            it.metrics(),
+                            null),
+                    ended.busyMillis());
+        }
+        return seen;
+    }
+
     private void tell(Backend backend, Effect.Order order, Attempt attempt) {
         switch (order) {
             case START -> backend.start(launch(attempt));
@@ -123,6 +155,7 @@ final class Effects implements AutoCloseable {
             case RELEASE -> {
                 Optional.ofNullable(launched.remove(attempt.id()))
                         .ifPresent(it -> it.lease().close());
+                verdicts.remove(attempt.id());
                 backend.release(attempt);
             }
         }
@@ -167,7 +200,8 @@ final class Effects implements AutoCloseable {
 
     private void report(List<Observation> observations) {
         var direct = new ArrayList<Observation>();
-        for (Observation seen : observations) {
+        for (Observation reported : observations) {
+            Observation seen = judged(reported);
             if (seen instanceof Observation.Ended ended) {
                 Launched attempt = launched.get(ended.id());
                 if (attempt != null

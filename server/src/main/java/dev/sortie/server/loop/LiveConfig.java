@@ -6,7 +6,10 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.config.Config;
 import dev.sortie.spec.config.ConfigReader;
 import dev.sortie.spec.config.ImportedPools;
+import dev.sortie.spec.nmtwizard.NmtService;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -16,12 +19,14 @@ public final class LiveConfig implements Supplier<Config> {
     private final Home home;
     private volatile Config config;
     private String stamp;
+    private String servicesStamp = "";
     private volatile @Nullable String error;
 
     public LiveConfig(Home home) {
         this.home = home;
         stamp = stamp();
         config = ConfigReader.read(home);
+        servicesStamp = servicesStamp();
     }
 
     @Override
@@ -37,10 +42,12 @@ public final class LiveConfig implements Supplier<Config> {
     /** Reads the file again if it has changed. */
     public synchronized void refresh() {
         String now = stamp();
-        if (now.equals(stamp)) {
+        String services = servicesStamp();
+        if (now.equals(stamp) && services.equals(servicesStamp)) {
             return;
         }
         stamp = now;
+        servicesStamp = services;
         try {
             Config next = ConfigReader.read(home);
             if (!next.store().samePlaces(config.store())
@@ -58,6 +65,18 @@ public final class LiveConfig implements Supplier<Config> {
         } catch (SortieException e) {
             error = e.getMessage();
         }
+    }
+
+    private String servicesStamp() {
+        var all = new StringBuilder();
+        try {
+            for (Path file : config.nmtWizard() == null ? List.<Path>of() : NmtService.files(config.nmtWizard())) {
+                all.append(file).append(Stat.of(file).map(Stat::stamp).orElse(""));
+            }
+        } catch (IOException e) {
+            all.append(e);
+        }
+        return all.toString();
     }
 
     private String stamp() {

@@ -3,7 +3,9 @@ package dev.sortie.server.loop;
 import dev.sortie.model.Outage;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.ApiError;
+import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Change;
+import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Policy;
 import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.RunRecord;
@@ -154,6 +156,15 @@ public final class Loop implements AutoCloseable {
                     + trouble().orElse("the database does not confirm that this server leads")
                     + "; look at 'sortie ps' once it is back"));
         }
+    }
+
+    /** Has an attempt stopped, and its end count as a failure. If the server dies first, it counts as lost. */
+    public void fail(Attempt attempt, Failure why) {
+        inbox.add(() -> {
+            if (!stoodDown && store.database().leads()) {
+                effects.fail(attempt, why);
+            }
+        });
     }
 
     /** Why the database can't be written, if so. */

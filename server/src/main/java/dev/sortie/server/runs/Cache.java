@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.model.Hash;
+import dev.sortie.model.Json;
 import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
+import dev.sortie.model.plan.Container;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.Templates;
@@ -48,8 +50,10 @@ public final class Cache {
 
     private final Store store;
     private final Pools pools;
+    private final Reused reused;
 
-    public Cache(Store store, Pools pools) {
+    public Cache(Store store, Pools pools, Reused reused) {
+        this.reused = reused;
         this.pools = pools;
         this.store = store;
     }
@@ -77,6 +81,9 @@ public final class Cache {
                         .toArray()));
         parts.put("the CPU or GPU count", resources.cpus() + "," + resources.milliGpus());
         parts.put("'symlinks'", job.keepLinks() ? "keep" : "follow");
+        if (!job.container().equals(Container.USUAL)) {
+            parts.put("'container'", digest(Json.write(job.container())));
+        }
         if (job.logMetrics()) {
             parts.put("'log_metrics'", "true");
         }
@@ -106,6 +113,10 @@ public final class Cache {
 
     /** An earlier result whose files are all still stored. The lease then keeps them. */
     public Optional<Result> find(Run run, Task task, Staging staging, BlobStore.Lease lease) {
+        if (task.job().reuse() != null) {
+            return reused.find(run, task, identity(run, task))
+                    .filter(it -> it.hashes().stream().allMatch(lease::has));
+        }
         for (Map<String, String> ingredients : candidates(run, task, task.job().pools(), null, staging)) {
             for (Result result : store.tasks().cached(key(ingredients), run.id())) {
                 CacheEntry found = result.cache();

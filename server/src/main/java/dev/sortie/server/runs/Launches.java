@@ -10,6 +10,7 @@ import dev.sortie.model.config.Config;
 import dev.sortie.model.config.TeamConfig;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Job;
+import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.state.Attempt;
@@ -20,18 +21,20 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Turns an attempt into all that a back end needs to run it. */
 public final class Launches {
+    private static final String NUMBER = "SORTIE_NUMBER";
+
     private final Store store;
     private final Supplier<Config> config;
-    private final Function<Attempt, Map<String, String>> credentials;
+    private final BiFunction<Attempt, Job, Map<String, String>> credentials;
 
     /** {@code credentials} gives the variables by which an attempt reaches the server. */
-    public Launches(Store store, Supplier<Config> config, Function<Attempt, Map<String, String>> credentials) {
+    public Launches(Store store, Supplier<Config> config, BiFunction<Attempt, Job, Map<String, String>> credentials) {
         this.store = store;
         this.config = config;
         this.credentials = credentials;
@@ -45,7 +48,18 @@ public final class Launches {
         String setup = job.setup() == null ? "" : job.setup() + "\n";
         Staging staging = Staging.fromStore(run, store);
         Map<String, String> variables = variables(run, attempt, task, resources);
-        variables.putAll(credentials.apply(attempt));
+        variables.putAll(credentials.apply(attempt, job));
+        if (job.run().contains(NUMBER)) {
+            variables.put(
+                    NUMBER,
+                    Long.toString(run.plan().steps().stream()
+                                    .map(Step::name)
+                                    .takeWhile(it -> !it.equals(task.id().step()))
+                                    .mapToLong(run.graph()::size)
+                                    .sum()
+                            + task.id().number()
+                            - 1));
+        }
         Map<String, String> mounts = Staging.mounts(run, task);
         var datasets = new HashMap<Hash, Supplier<Tree>>();
         boolean copied = Optional.ofNullable(config.get().pools().get(attempt.pool()))

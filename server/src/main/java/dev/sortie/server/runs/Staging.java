@@ -196,14 +196,18 @@ public final class Staging {
                     ? null
                     : new Launch.Image(
                             Templates.fill(job.image(), task.params()),
-                            null,
                             run.terms().owner().team());
         }
         Hash context = stored(TreeKeys.build(job.build())).orElseThrow();
+        String dockerfile = job.container().dockerfile();
         return new Launch.Image(
-                "localhost/sortie-build:" + context.hex().substring(0, 32),
+                "localhost/sortie-build:"
+                        + (dockerfile == null ? context : Hash.ofParts(List.of(context.hex(), dockerfile)))
+                                .hex()
+                                .substring(0, 32),
                 () -> tree(context),
-                run.terms().owner().team());
+                run.terms().owner().team(),
+                dockerfile);
     }
 
     private static String mountPath(Run run, Task task, Input input) {

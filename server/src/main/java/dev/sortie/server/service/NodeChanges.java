@@ -39,7 +39,8 @@ public final class NodeChanges {
                 .orElseThrow(() -> SortieException.notFound("pool '" + pool.name() + "' has no node '" + name + "'"
                         + Spelling.hint(
                                 name, pool.nodes().stream().map(Node::name).toList())));
-        if (pool.queue() != null && !change.equals(new NodeChange(change.drain(), null, null, List.of()))) {
+        if (pool.queue() != null
+                && !change.equals(new NodeChange(change.drain(), null, null, List.of(), change.why()))) {
             throw SortieException.badInput("pool '" + pool.name() + "' places work itself, so it can only be drained");
         }
         List<String> gpus = node.gpus().stream().map(Gpu::id).toList();
@@ -85,7 +86,9 @@ public final class NodeChanges {
                 node.freeDisk(),
                 node.cores(),
                 node.known(),
-                change.drain() ? "an admin has drained it" : node.closed(),
+                change.drain()
+                        ? "an admin has drained it" + (change.why() == null ? "" : ": " + change.why())
+                        : node.closed(),
                 node.rules());
     }
 

@@ -7,6 +7,8 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Registry;
+import dev.sortie.model.config.VmConfig;
+import dev.sortie.model.plan.Container;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Step;
@@ -21,6 +23,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Refuses what a run may not ask of the pools and of the machines behind them. */
 final class Permits {
@@ -49,6 +52,7 @@ final class Permits {
         Job job = task.job();
         Owner owner = run.terms().owner();
         for (String pool : job.pools()) {
+            checkWithoutHosts(job, config.pools().get(pool), pool, task.id().step());
             if (run.terms().remote()
                     && Optional.ofNullable(config.pools().get(pool))
                             .filter(Config.PoolConfig::imported)
@@ -62,6 +66,8 @@ final class Permits {
                     throw forbidden("pool '" + pool + "' runs only containers; give step '"
                             + task.id().step() + "' an 'image'");
                 }
+                checkContainer(
+                        job.container(), host.containers(), pool, task.id().step());
                 if (host.loginOf(owner.user()).isEmpty()) {
                     throw forbidden(
                             "pool '" + pool + "' runs each user's tasks under their own login, and has none for "
@@ -90,6 +96,36 @@ final class Permits {
                 throw forbidden("step '" + task.id().step() + "' uses " + path
                         + " on the nodes, which an admin has to list under 'allow' for team " + owner.team());
             }
+        }
+    }
+
+    private static void checkContainer(Container asked, HostConfig.Containers rules, String pool, String step) {
+        Stream<String> privileges = Stream.of(asked.hostNetwork() ? "network" : "", asked.root() ? "root" : "")
+                .filter(it ->
+                        rules.required() && !it.isEmpty() && !rules.allow().contains(it));
+        Stream<String> paths = asked.mounts().stream()
+                .map(it -> it.substring(0, it.indexOf(':')))
+                .filter(path -> rules.allow().stream()
+                        .noneMatch(it ->
+                                it.startsWith("/") && Path.of(path).normalize().startsWith(it)));
+        Stream.concat(privileges, paths).findFirst().ifPresent(it -> {
+            throw forbidden("the container of step '" + step + "' asks for " + it + ", which pool '" + pool
+                    + "' has to list under 'containers.allow'");
+        });
+    }
+
+    /** For pools whose nodes come later, or never. */
+    private static void checkWithoutHosts(Job job, Config.@Nullable PoolConfig settings, String pool, String step) {
+        if (settings != null && settings.cloud() instanceof VmConfig rented) {
+            rented.setups()
+                    .values()
+                    .forEach(it -> checkContainer(job.container(), it.host().containers(), pool, step));
+        } else if (settings != null
+                && settings.cloud() != null
+                && (!job.container().equals(Container.USUAL) || job.run().contains(Container.ENTRYPOINT))) {
+            throw SortieException.badInput(
+                    "step '" + step + "' has options for its container, or starts its image's own program, which pool '"
+                            + pool + "' can't do");
         }
     }
 

@@ -94,7 +94,7 @@ public final class PoolImages {
 
     /** Says where it was removed, and where it could not be. */
     public List<NodeImage> remove(String pool, String name) throws IOException {
-        var image = new Launch.Image(ImageName.parse(name).toString(), null, Owner.NO_TEAM);
+        var image = new Launch.Image(ImageName.parse(name).toString(), Owner.NO_TEAM);
         List<NodeImage> results = onEach(
                         hosts(pool),
                         (shelf, host) -> shelf.remove(image)
@@ -133,7 +133,7 @@ public final class PoolImages {
                 .limit(CHECKED_PER_RUN)
                 .forEach(it -> whyMissing(
                                 new Launch.Image(
-                                        it.getKey(), null, run.terms().owner().team()),
+                                        it.getKey(), run.terms().owner().team()),
                                 it.getValue(),
                                 run,
                                 deadline)
@@ -175,7 +175,7 @@ public final class PoolImages {
 
     /** Nodes that fail hold no other up. */
     private Runnable pull(Operation operation, Map<String, String> request, Meter meter) throws IOException {
-        var image = new Launch.Image(requireNonNull(request.get("image")), null, operation.team());
+        var image = new Launch.Image(requireNonNull(request.get("image")), operation.team());
         var progress = new ConcurrentHashMap<Host, List<Long>>();
         List<String> failures = onEach(
                         hosts(requireNonNull(request.get("pool"))),

@@ -1,5 +1,7 @@
 package dev.sortie.server.service;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.backend.batch.BatchPool;
 import dev.sortie.backend.host.Host;
 import dev.sortie.backend.host.Load;
@@ -11,6 +13,7 @@ import dev.sortie.model.api.Check;
 import dev.sortie.model.api.NodeChange;
 import dev.sortie.model.api.NodeUse;
 import dev.sortie.model.api.PoolView;
+import dev.sortie.model.config.CloudConfig;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
@@ -121,6 +124,15 @@ public final class Pools {
             for (Job job : step.jobs()) {
                 if (job.publish() != null) {
                     storages.resolve(job.publish(), Storages.Asker.of(run));
+                }
+                if (requireNonNullElse(job.heartbeat(), 0L) > 0
+                        && config.get().server().url() == null
+                        && job.pools().stream()
+                                .map(config.get().pools()::get)
+                                .anyMatch(it -> it != null
+                                        && (it.batch() != null || CloudConfig.SERVICE_TYPES.contains(it.type())))) {
+                    throw SortieException.badInput("step '" + step.name()
+                            + "' has a heartbeat, which from a cluster needs a server with a 'url'");
                 }
                 if (job.resources().containsKey("gpu_memory")
                         && job.pools().stream()

@@ -15,6 +15,7 @@ import dev.sortie.model.config.TeamConfig;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Origin;
+import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.PlanCheck;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
@@ -24,11 +25,13 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.Terms;
 import dev.sortie.scheduler.Scheduler;
+import dev.sortie.server.access.Accounts;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.runs.Reused;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.views.Previews;
 import dev.sortie.store.Store;
@@ -57,6 +60,9 @@ public final class Runs {
     private final Uploads uploads;
     private final Cache cache;
     private final Pools pools;
+    private final Reused reused;
+    private final Accounts accounts;
+    private final Path scratch;
     private final PoolImages images;
     private final Backends backends;
     private final Supplier<Config> config;
@@ -69,6 +75,9 @@ public final class Runs {
             Cache cache,
             Pools pools,
             PoolImages images,
+            Reused reused,
+            Accounts accounts,
+            Path scratch,
             Backends backends,
             Supplier<Config> config) {
         this.config = config;
@@ -78,6 +87,9 @@ public final class Runs {
         this.uploads = uploads;
         this.cache = cache;
         this.pools = pools;
+        this.reused = reused;
+        this.accounts = accounts;
+        this.scratch = scratch;
         this.images = images;
         this.backends = backends;
     }
@@ -93,6 +105,16 @@ public final class Runs {
     /** The same for a plan that the server has made itself. */
     void submitMadeHere(RunId id, Caller caller, Submission submission) throws IOException {
         try {
+            // A hook, or a run named 'last', could make another plan of the same request.
+            if ((config.get().server().hook() != null
+                            || submission.plan().steps().stream()
+                                    .anyMatch(it -> it.job().reuse() != null))
+                    && store.runs()
+                            .get(id)
+                            .filter(it -> it.terms().owner().user().equals(caller.name()))
+                            .isPresent()) {
+                return;
+            }
             Run run = checked(id, caller, submission);
             checkRoom();
             var hashes = new HashSet<>(run.plan().trees().values());
@@ -232,14 +254,26 @@ public final class Runs {
         return environment;
     }
 
-    private Run checked(RunId id, Caller caller, Submission submission) {
+    private Run checked(RunId id, Caller caller, Submission given) {
         pools.requireGoodConfig();
-        Terms terms = caller.terms(submission.team(), config.get())
-                .waitingFor(submission.after().stream()
+        Terms terms = caller.terms(given.team(), config.get())
+                .waitingFor(given.after().stream()
                         .map(it -> store.runs().find(it.text(), caller.scope()).id())
                         .distinct()
                         .toList());
+        Path hook = config.get().server().hook();
+        Plan plan = hook == null
+                ? given.plan()
+                : Hook.apply(
+                        hook,
+                        new Hook.Asked(id, terms.owner().user(), terms.owner().team(), given.plan()),
+                        scratch);
+        var submission =
+                new Submission(reused.resolved(plan, caller.scope()), given.environment(), given.team(), given.after());
         var run = new Run(id, new TaskGraph(submission.plan()), terms, environment(submission, terms));
+        if (run.plan().beats()) {
+            accounts.taskKey();
+        }
         uploads.require(id, caller, Set.copyOf(run.plan().trees().values()));
         Origin origin = run.plan().origin();
         if (!Path.of(origin.folder()).isAbsolute() || !Path.of(origin.out()).isAbsolute()) {

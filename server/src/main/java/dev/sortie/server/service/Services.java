@@ -9,6 +9,7 @@ import dev.sortie.files.Home;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.state.Change;
 import dev.sortie.server.access.Accounts;
+import dev.sortie.server.access.Callbacks;
 import dev.sortie.server.access.Sessions;
 import dev.sortie.server.catalogue.Catalogue;
 import dev.sortie.server.delivery.Deliverer;
@@ -22,6 +23,7 @@ import dev.sortie.server.remote.Storages;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Catalog;
 import dev.sortie.server.runs.Launches;
+import dev.sortie.server.runs.Reused;
 import dev.sortie.server.views.Reasons;
 import dev.sortie.server.views.States;
 import dev.sortie.server.views.TaskLogs;
@@ -42,6 +44,7 @@ public record Services(
         Loop loop,
         Catalog catalog,
         Uploads uploads,
+        Heartbeats heartbeats,
         Sessions sessions,
         Timelines timelines,
         Launcher launcher,
@@ -74,10 +77,12 @@ public record Services(
                 new CloudPools(config, shared, store.machines(), (settings, context) -> Clouds.open(settings, context));
         var backends = new Backends(store, config, shared, new ImportedPools(home), clouds);
         var storages = new Storages(config, logins);
-        var cache = new Cache(store, backends);
+        var reused = new Reused(store, catalog);
+        var callbacks = new Callbacks(home, store.id());
+        var cache = new Cache(store, backends, reused);
         var pulse = new Pulse();
         var listeners = new CopyOnWriteArrayList<Consumer<List<Change>>>();
-        var accounts = new Accounts(store, config);
+        var accounts = new Accounts(store, config, callbacks);
         var loop = new Loop(
                 store,
                 backends,
@@ -92,7 +97,19 @@ public record Services(
         var folders = new Folders(store, backends, config);
         var catalogue = Catalogue.of(home, store, config, catalog, tasks, storages, folders::of);
         var images = new PoolImages(backends, catalogue.operations(), config);
-        var runs = new Runs(store, loop, catalog, uploads, cache, pools, images, backends, config);
+        var runs = new Runs(
+                store,
+                loop,
+                catalog,
+                uploads,
+                cache,
+                pools,
+                images,
+                reused,
+                accounts,
+                home.scratch(),
+                backends,
+                config);
         var janitor = new Janitor(store, loop, catalog, runs, backends, catalogue::trees);
         var reasons = new Reasons(loop, states, tasks, store, cache, backends);
         var notebooks = new Notebooks(store, loop, catalog, backends, folders, reasons, config);
@@ -108,6 +125,7 @@ public record Services(
                 loop,
                 catalog,
                 uploads,
+                new Heartbeats(loop, backends, catalog, callbacks, config),
                 new Sessions(store),
                 new Timelines(store),
                 new Launcher(home, store, uploads, submissions),
@@ -150,6 +168,7 @@ public record Services(
     public void close() throws InterruptedException {
         retainer.close();
         notebooks.close();
+        heartbeats.close();
         catalogue.operations().close();
         deliverer.close();
         loop.close();

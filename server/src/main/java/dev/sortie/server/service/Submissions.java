@@ -172,7 +172,7 @@ public final class Submissions {
     }
 
     /** Whether the request has been carried out before. */
-    boolean repeated(RunId id, Caller caller) {
+    public boolean repeated(RunId id, Caller caller) {
         Optional<RunRecord> known = store.runs().get(id);
         if (known.isPresent() && !known.get().terms().owner().user().equals(caller.name())) {
             throw SortieException.conflict("another run already has the id " + id);

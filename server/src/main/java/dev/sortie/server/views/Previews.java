@@ -93,10 +93,10 @@ public final class Previews {
 
     private String predict(Task task, BlobStore.Lease lease, boolean explain) {
         Optional<String> never = task.job().whyNotCacheable();
-        if (never.isPresent() || !run.plan().reuse()) {
+        if (task.job().reuse() == null && (never.isPresent() || !run.plan().reuse())) {
             return never.orElse("--no-cache was given");
         }
-        for (Input input : task.job().inputs()) {
+        for (Input input : task.job().reuse() == null ? task.job().inputs() : List.<Input>of()) {
             Need from = input.from();
             Optional<TaskId> producer = from != null
                     ? run.graph().producer(task.id(), from)

@@ -108,8 +108,13 @@ public final class Reasons {
                         state,
                         Code.CACHE_HIT,
                         "did not run, because " + entry.orElseThrow().task() + " of "
-                                + entry.get().run() + " had the same command, parameters and files",
-                        "--no-cache runs it afresh");
+                                + entry.get().run()
+                                + (run.graph().job(task).reuse() == null
+                                        ? " had the same command, parameters and files"
+                                        : " stands in for it"),
+                        run.graph().job(task).reuse() == null
+                                ? "--no-cache runs it afresh"
+                                : "without 'reuse' it runs");
             case SUCCEEDED -> ran(run, record, run.graph().task(task), entry);
             case WAITING, READY, RUNNING -> new Reason(task, 1, state, Code.STARTING, "is being taken up again", null);
         };
@@ -177,7 +182,7 @@ public final class Reasons {
             case INPUT -> "correct the input and run the experiment again";
             case REFUSED ->
                 "correct the task's resources or the pool's config; 'sortie check POOL' tests it, and --dry-run prints the job's script";
-            case EXIT, CHECK, LOST, EVICTED, STOPPED ->
+            case EXIT, CHECK, EXPIRED, LOST, EVICTED, STOPPED ->
                 "see sortie logs " + run.id() + " " + task.id() + "; then sortie retry " + run.id()
                         + ", or run the experiment again if you changed its files";
         };

@@ -60,7 +60,7 @@ public final class ResultsCsv {
         };
     }
 
-    private static void write(List<String> row, Writer out) {
+    static void write(List<String> row, Writer out) {
         try {
             var line = new StringBuilder();
             FORMAT.printRecord(line, row.stream().map(ResultsCsv::defused).toArray());

@@ -7,6 +7,7 @@ import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.TaskQuery;
+import dev.sortie.model.plan.Plan;
 import dev.sortie.model.state.TaskState;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.BlobStore;
@@ -16,25 +17,54 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.util.Map;
 import java.util.zip.Deflater;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
-/** A run's results table and outputs as one archive. */
+/** A run's tables and saved outputs as one archive. */
 public final class ResultsZip {
     private ResultsZip() {}
 
-    public static void write(Run run, TaskViews tasks, BlobStore blobs, OutputStream out) throws IOException {
+    public static void write(Run run, TaskViews tasks, BlobStore blobs, boolean withCode, OutputStream out)
+            throws IOException {
         var zip = new ZipOutputStream(new BufferedOutputStream(out, 1 << 16), UTF_8);
         zip.setLevel(Deflater.BEST_SPEED);
         zip.putNextEntry(new ZipEntry(run.id() + "/results.csv"));
         ResultsCsv.of(run, TaskQuery.ALL, tasks).writeTo(zip);
+        zip.putNextEntry(new ZipEntry(run.id() + "/planned.csv"));
+        RunTables.writePlanned(run, zip);
+        if (TrialPaths.canTrace(run.graph())) {
+            zip.putNextEntry(new ZipEntry(run.id() + "/trials.csv"));
+            RunTables.write(RunTables.trials(run, tasks), zip);
+        }
+        if (withCode) {
+            code(run.plan(), blobs)
+                    .forEach((folder, files) ->
+                            files.entries().forEach(it -> add(zip, run.id() + "/" + folder + it.path(), it, blobs)));
+        }
         tasks.select(run, TaskQuery.of(null, TaskState.SUCCEEDED, TaskState.CACHED))
-                .accept(task -> task.outputs()
+                .accept(task -> task.saved()
+                        .entries()
                         .forEach(entry ->
                                 add(zip, run.id() + "/" + task.resultPath() + "/" + entry.path(), entry, blobs)));
         zip.finish();
         zip.flush();
+    }
+
+    /** The steps' files, and the folders that images are built from, by where they go. A step may be named project too. */
+    private static Map<String, Tree> code(Plan plan, BlobStore blobs) throws IOException {
+        Tree all = Tree.EMPTY;
+        for (var tree : plan.trees().entrySet().stream()
+                .filter(it -> it.getKey().matches("(?s)(files|build):.*"))
+                .map(it -> Map.entry(it.getKey().replaceFirst("(?s)^files:.*|^build:(\\./*$)?", ""), it.getValue()))
+                .distinct()
+                .toList()) {
+            all = all.with(
+                    blobs.read(tree.getValue(), Tree.class).under(Tree.isInside(tree.getKey()) ? tree.getKey() : ""));
+        }
+        return Map.of(
+                plan.steps().stream().anyMatch(it -> it.name().equals("project")) ? "project.code/" : "project/", all);
     }
 
     /** A link becomes a file that holds its target. */

@@ -17,6 +17,7 @@ import dev.sortie.server.access.Accounts;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.Store;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -62,6 +63,15 @@ public final class TaskLogs {
                 source.log() == null ? 0 : source.log().toFile().length());
     }
 
+    /** A whole log, as long as it is now. */
+    public void copy(Run run, TaskId task, int number, OutputStream out) throws IOException {
+        Source source = source(run, task, number);
+        long size = source.log() == null ? 0 : source.log().toFile().length();
+        for (long offset = 0; offset < size; offset += MAX_CHUNK) {
+            out.write(source.read(offset, (int) Math.min(MAX_CHUNK, size - offset)));
+        }
+    }
+
     public LogMatches search(Run run, TaskId task, int number, long offset, String text) throws IOException {
         return LogSearch.of(source(run, task, number), offset, text);
     }
@@ -104,8 +114,9 @@ public final class TaskLogs {
                         ? run.secrets()
                         : Stream.concat(
                                         run.secrets().stream(),
-                                        Stream.ofNullable(
-                                                accounts.variables(attempt).get(Launch.TOKEN)))
+                                        Stream.ofNullable(accounts.variables(
+                                                        attempt, run.graph().job(task))
+                                                .get(Launch.TOKEN)))
                                 .toList(),
                 chosen,
                 complete,

@@ -36,6 +36,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -158,7 +159,7 @@ public final class TaskViews {
     }
 
     /** The attempts that ran or failed, oldest first. */
-    List<Attempt> attempts(Run run, TaskId id) {
+    public List<Attempt> attempts(Run run, TaskId id) {
         return store.runs().attempts(run.id(), id).stream()
                 .filter(it -> it.started() || it.failure() != null)
                 .toList();
@@ -190,7 +191,7 @@ public final class TaskViews {
                 && (!query.withMetrics() || !it.metrics().isEmpty()));
     }
 
-    private TaskView one(Run run, TaskId id, TaskState state) {
+    TaskView one(Run run, TaskId id, TaskState state) {
         return view(
                 run,
                 id,
@@ -215,6 +216,9 @@ public final class TaskViews {
     private static TaskView view(Run run, TaskId id, TaskState state, @Nullable Result result) {
         Task task = run.graph().task(id);
         Optional<Result> found = Optional.ofNullable(result);
+        Tree outputs = found.map(Result::outputs).orElse(Tree.EMPTY);
+        Set<String> saved =
+                task.saved(outputs).entries().stream().map(Tree.Entry::path).collect(Collectors.toSet());
         return new TaskView(
                 id,
                 id.step(),
@@ -228,7 +232,11 @@ public final class TaskViews {
                 found.map(Result::node).orElse(null),
                 found.map(Result::exitCode).orElse(null),
                 found.map(Result::failure).orElse(null),
-                found.map(it -> it.outputs().entries()).orElse(List.of()),
+                outputs.entries(),
+                outputs.entries().stream()
+                        .map(Tree.Entry::path)
+                        .filter(it -> !saved.contains(it))
+                        .toList(),
                 run.graph().resultPath(id),
                 run.graph().returnFolder(id).orElse(null),
                 !task.job().staged(),

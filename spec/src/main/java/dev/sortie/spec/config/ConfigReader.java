@@ -16,11 +16,17 @@ import dev.sortie.model.config.ServerConfig;
 import dev.sortie.model.config.TeamConfig;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.state.Policy;
+import dev.sortie.spec.nmtwizard.NmtConfig;
+import dev.sortie.spec.nmtwizard.NmtService;
+import dev.sortie.spec.yaml.Plain;
+import dev.sortie.spec.yaml.Where;
 import dev.sortie.spec.yaml.Yaml;
 import dev.sortie.spec.yaml.YamlReader;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -40,12 +46,25 @@ public final class ConfigReader {
 
     public static Config read(Home home) {
         String file = home.config().toString();
-        Yaml.Mapping root =
+        Yaml.Mapping own =
                 Files.exists(home.config()) ? YamlReader.read(home.config(), file) : YamlReader.parse("", file);
-        root.allowOnly(
-                List.of("pools", "registries", "storages", "store", "server", "teams", "fair_share", "model_indexes"),
+        own.allowOnly(
+                List.of(
+                        "pools",
+                        "registries",
+                        "storages",
+                        "store",
+                        "server",
+                        "teams",
+                        "fair_share",
+                        "model_indexes",
+                        "nmt_wizard"),
                 "the config");
         var access = new Access(home);
+        Path services = own.text("nmt_wizard").map(access::path).orElse(null);
+        Yaml.Mapping root = services == null
+                ? own
+                : withServices(own, NmtService.all(services).values(), services);
         ServerConfig server = ServerReader.read(root.mapping("server"), access);
         // With users, the server's own machine is a pool only if the config says so.
         Yaml.Mapping written = root.mapping("pools");
@@ -81,7 +100,16 @@ public final class ConfigReader {
                 root.list("model_indexes").stream()
                         .map(it -> it.as("model_indexes", text -> index(text, access)))
                         .distinct()
-                        .toList());
+                        .toList(),
+                services);
+    }
+
+    /** What the config itself says under a name stands in place of what a service says. */
+    private static Yaml.Mapping withServices(Yaml.Mapping own, Collection<NmtService> services, Path folder) {
+        var translated = new NmtConfig(false);
+        services.forEach(translated::add);
+        return Plain.mapping(translated.sections(), new Where(folder.toString(), 0))
+                .overlaid(own, translated.sections().keySet());
     }
 
     private static String index(String text, Access access) {

@@ -8,6 +8,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Login;
+import dev.sortie.model.plan.Container;
 import dev.sortie.model.plan.PlanCheck;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
@@ -91,7 +92,8 @@ final class HostReader {
                 host.parse("cache_limit", Quantities::bytes).orElse(20L << 30),
                 host.parse("min_free_disk", Quantities::bytes).orElse(32L << 20),
                 containers(host.mapping("containers")
-                        .allowOnly(List.of("runtime", "mounts", "env", "options", "required"), "'containers'")),
+                        .allowOnly(
+                                List.of("runtime", "mounts", "env", "options", "required", "allow"), "'containers'")),
                 new Node.Rules(
                         host.list("teams").stream()
                                 .map(it -> it.asText("teams"))
@@ -148,21 +150,23 @@ final class HostReader {
                             "'required' needs 'runtime: docker' or 'runtime: podman'; Apptainer shows a task too much of its host");
         }
         List<String> mounts = written.list("mounts").stream()
-                .map(mount -> mount.as("mounts", it -> {
-                    if (!it.matches("/[^:]*(:/[^:]*(:r[ow])?)?")) {
-                        throw SortieException.badInput(
-                                "'" + it
-                                        + "' is not a mount; write /host/path:/container/path, with :ro after it if it is read-only");
-                    }
-                    return it.contains(":") ? it : it + ":" + it;
-                }))
+                .map(mount -> mount.as("mounts", Container::mount))
                 .toList();
         return new HostConfig.Containers(
                 runtime,
                 mounts,
                 env,
                 written.list("options").stream().map(it -> it.asText("options")).toList(),
-                written.flag("required", false));
+                written.flag("required", false),
+                written.list("allow").stream()
+                        .map(item -> item.as("allow", it -> {
+                            if (!it.matches("(?s)/.*|network|root")) {
+                                throw SortieException.badInput(
+                                        "'allow' lists absolute paths, 'network' and 'root', not '" + it + "'");
+                            }
+                            return it;
+                        }))
+                        .toList());
     }
 
     private static List<String> gpus(Yaml gpus) {

@@ -26,7 +26,8 @@ final class ServerReader {
                         "max_upload",
                         "requests_per_second",
                         "retention",
-                        "notebooks"),
+                        "notebooks",
+                        "hook"),
                 "'server'");
         String host = server.text("host").orElse(ServerConfig.Listening.LOOPBACK);
         boolean auth = server.flag("auth", false);
@@ -68,7 +69,8 @@ final class ServerReader {
                 server.parse("requests_per_second", it -> Quantities.integer(it, 1, 1_000_000))
                         .orElse(200),
                 retention(server.mapping("retention"), new ServerConfig.Retention(null, null)),
-                notebooks(server.mapping("notebooks"), proxied));
+                notebooks(server.mapping("notebooks"), proxied),
+                server.text("hook").map(access::path).orElse(null));
     }
 
     private static ServerConfig.Notebooks notebooks(Yaml.Mapping written, boolean proxied) {

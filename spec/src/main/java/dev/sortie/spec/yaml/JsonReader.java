@@ -25,9 +25,19 @@ public final class JsonReader {
     /** The mapping in a file of JSON or YAML, whatever its name. */
     public static Yaml.Mapping readEither(Path file, String shownAs) {
         String text = TextFile.read(file, shownAs);
-        if (!text.stripLeading().startsWith("{")) {
-            return YamlReader.parse(text, shownAs);
+        return text.stripLeading().startsWith("{")
+                ? parse(text, shownAs, !shownAs.toLowerCase(Locale.ROOT).endsWith(".json"))
+                : YamlReader.parse(text, shownAs);
+    }
+
+    public static Yaml.Mapping parse(String text, String shownAs) {
+        if (text.isBlank()) {
+            throw new Where(shownAs, 0).error("this is empty, and must be a JSON object");
         }
+        return parse(text, shownAs, false);
+    }
+
+    private static Yaml.Mapping parse(String text, String shownAs, boolean mayBeYaml) {
         try (JsonParser in = JSON.createParser(text)) {
             in.nextToken();
             Yaml root = value(in, shownAs);
@@ -37,7 +47,7 @@ public final class JsonReader {
             }
             return root.asMapping("the file");
         } catch (JsonProcessingException e) {
-            if (!shownAs.toLowerCase(Locale.ROOT).endsWith(".json")) {
+            if (mayBeYaml) {
                 return YamlReader.parse(text, shownAs);
             }
             // Jackson quotes the text that it stumbled over, which may be a password.

@@ -88,6 +88,17 @@ public sealed interface Yaml {
             return new Mapping(rest, keyLines, where);
         }
 
+        /** This mapping with another laid over it, at every depth. */
+        public Mapping merged(Mapping over) {
+            Mapping all = overlaid(over, Set.of());
+            for (var entry : over.entries.entrySet()) {
+                if (entries.get(entry.getKey()) instanceof Mapping under && entry.getValue() instanceof Mapping top) {
+                    all = all.with(entry.getKey(), under.merged(top));
+                }
+            }
+            return all;
+        }
+
         /** This mapping with another laid over it. Under the {@code merged} keys, mappings combine entry by entry. */
         public Mapping overlaid(Mapping over, Set<String> merged) {
             var all = new LinkedHashMap<>(entries);

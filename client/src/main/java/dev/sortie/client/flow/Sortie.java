@@ -1,0 +1,118 @@
+package dev.sortie.client.flow;
+
+import dev.sortie.client.Endpoint;
+import dev.sortie.client.SavedLogin;
+import dev.sortie.client.SortieClient;
+import dev.sortie.client.local.LocalServer;
+import dev.sortie.files.Disk;
+import dev.sortie.files.Home;
+import dev.sortie.files.snapshot.Snapshot;
+import dev.sortie.files.snapshot.Snapshots;
+import dev.sortie.model.RunId;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.api.Fetch;
+import dev.sortie.model.plan.Plan;
+import dev.sortie.spec.ExperimentReader;
+import dev.sortie.spec.RunOptions;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** The way to a server. A failure is a {@link SortieException}, whose message says what to do. */
+public final class Sortie {
+    private final SortieClient client;
+    private final Home home;
+    private final boolean remote;
+    private final @Nullable String team;
+
+    private Sortie(SortieClient client, Home home, boolean remote, @Nullable String team) {
+        this.client = client;
+        this.home = home;
+        this.remote = remote;
+        this.team = team;
+    }
+
+    /** The server that the command line would use. Your own is started if need be, by the {@code sortie} on the PATH. */
+    public static Sortie connect() {
+        return connect(Home.fromEnvironment());
+    }
+
+    /** The same for another {@code SORTIE_HOME}. */
+    public static Sortie connect(Home home) {
+        try {
+            Optional<SavedLogin> login = SavedLogin.find(home);
+            return new Sortie(
+                    new SortieClient(() -> login.isPresent() ? login.get().endpoint() : own(home)),
+                    home,
+                    login.isPresent(),
+                    null);
+        } catch (IOException e) {
+            throw SortieException.unavailable(Disk.describe(e, home.root()));
+        }
+    }
+
+    /** The same server, for one of your teams if you have several. */
+    public Sortie forTeam(String name) {
+        return new Sortie(client, home, remote, name);
+    }
+
+    /** All that the REST API offers. */
+    public SortieClient client() {
+        return client;
+    }
+
+    /** Snapshots the experiment's folder and starts it. The run goes on if this program ends. */
+    public Submitted submit(Experiment experiment) {
+        experiment.requireOpen();
+        RunId id = RunId.generate(experiment.name(), ThreadLocalRandom.current());
+        Plan plan = ExperimentReader.read(
+                        experiment.tree(),
+                        experiment.folder(),
+                        null,
+                        experiment.name(),
+                        new RunOptions(
+                                name -> id,
+                                List.of(),
+                                Map.of(),
+                                null,
+                                true,
+                                Instant.now(),
+                                remote ? null : System.getenv("CUDA_VISIBLE_DEVICES")))
+                .plan();
+        var environment = new HashMap<>(System.getenv());
+        if (remote) {
+            environment.keySet().retainAll(plan.secrets());
+        }
+        Snapshot snapshot = Snapshots.take(
+                plan,
+                home,
+                (source, sha256, extract) ->
+                        client.fetch(id, new Fetch(source, sha256, extract, environment, team), progress -> {}));
+        client.submit(id, snapshot, new SortieClient.Submitter(environment, team, List.of()));
+        experiment.submittedAs(id);
+        return new Submitted(client, id);
+    }
+
+    private static Endpoint own(Home home) throws IOException {
+        var server = new LocalServer(home);
+        if (server.find().isEmpty()) {
+            var start = new ProcessBuilder("sortie", "server", "start")
+                    .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                    .redirectError(ProcessBuilder.Redirect.INHERIT);
+            start.environment().put("SORTIE_HOME", home.root().toString());
+            try {
+                start.start().onExit().join();
+            } catch (IOException e) {
+                throw SortieException.unavailable(
+                        "no server runs, and there is no 'sortie' on the PATH to start one; run 'sortie server start'");
+            }
+        }
+        return LocalServer.endpoint(server.find()
+                .orElseThrow(() -> SortieException.unavailable("the server did not start; see " + home.serverLog())));
+    }
+}

@@ -1,0 +1,8 @@
+package dev.sortie.model.api;
+
+import dev.sortie.model.Value;
+import java.util.List;
+import java.util.Map;
+
+/** A row per path through a run's graph. The column {@code STEP} names its task there, and {@code STEP.NAME} is a parameter or metric. */
+public record Trials(List<String> columns, List<Map<String, Value>> rows) {}

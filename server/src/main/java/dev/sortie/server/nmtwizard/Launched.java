@@ -1,0 +1,31 @@
+package dev.sortie.server.nmtwizard;
+
+import dev.sortie.model.RunId;
+import dev.sortie.model.TaskId;
+import dev.sortie.spec.nmtwizard.NmtTask;
+import dev.sortie.store.Shelf;
+import dev.sortie.store.Store;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * What ties one of nmt-wizard's tasks to a step of a run.
+ *
+ * @param content the launch's, as it applies to this task
+ * @param notes what has been said of it since, such as why it was terminated
+ */
+record Launched(NmtTask task, RunId run, String service, String content, Map<String, String> notes) {
+    static Shelf<Launched> shelf(Store store) {
+        return new Shelf<>(store, "nmt-task", Launched.class);
+    }
+
+    TaskId id() {
+        return new TaskId(task.step(), 1);
+    }
+
+    Launched noting(String key, String value) {
+        var more = new HashMap<>(notes);
+        more.put(key, value);
+        return new Launched(task, run, service, content, more);
+    }
+}

@@ -1,0 +1,64 @@
+package dev.sortie.spec;
+
+import dev.sortie.files.Disk;
+import dev.sortie.model.Tree;
+import dev.sortie.spec.dpdispatcher.DpImport;
+import dev.sortie.spec.nmtwizard.NmtChain;
+import dev.sortie.spec.nmtwizard.NmtConfig;
+import dev.sortie.spec.nmtwizard.NmtService;
+import dev.sortie.spec.yaml.JsonReader;
+import dev.sortie.spec.yaml.Plain;
+import dev.sortie.spec.yaml.Yaml;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** Tells which tool a file is from, and what it comes to. */
+public final class Imports {
+    private Imports() {}
+
+    public static DpImport.Imported read(Path file) {
+        Yaml.Mapping root = JsonReader.readEither(file, file.toString());
+        Path whole = file.toAbsolutePath().normalize();
+        if (MlSteam.matches(root)) {
+            MlSteam.Translated job = MlSteam.translate(root);
+            return new DpImport.Imported("", Plain.text(job.experiment()), List.of(), job.notes());
+        }
+        if (DockexModule.matches(root)) {
+            Path folder = Path.of("").toAbsolutePath().relativize(Disk.parent(whole));
+            String name = String.valueOf(file.getFileName()).replaceFirst("\\.json$", "");
+            boolean placed = folder.endsWith(name) && Tree.isInside(folder.toString());
+            return new DpImport.Imported(
+                    "",
+                    DockexModule.of(placed ? folder.toString() : "modules/" + name, root)
+                            .example(),
+                    List.of(),
+                    placed ? List.of() : List.of("put this file and its Dockerfile in modules/" + name));
+        }
+        if (root.has("checkpoints")) {
+            return new DpImport.Imported(
+                    Plain.text(Map.of("model_indexes", List.of(whole.toString()))),
+                    "",
+                    List.of(),
+                    List.of(
+                            "'sortie model refresh' then lists its models; one without a 'url' has to be exported from Luminoth, for 'sortie model import'"));
+        }
+        if (NmtChain.matches(root)) {
+            throw root.where()
+                    .error("this is a launch of nmt-wizard; run it with 'sortie run " + file + " --pool SERVICE'");
+        }
+        if (!NmtService.matches(root)) {
+            return DpImport.read(file);
+        }
+        NmtConfig config = root.has("module")
+                ? new NmtConfig(true).add(NmtService.read(file))
+                : new NmtConfig(true).addShared(root);
+        return new DpImport.Imported(
+                Plain.text(config.sections())
+                        + "# For nmt-wizard's client and launches. This line alone also gives all of the above:\n# "
+                        + Plain.text(Map.of("nmt_wizard", Disk.parent(whole).toString())),
+                "",
+                config.variables(),
+                config.notes());
+    }
+}
