@@ -221,6 +221,10 @@
             <version>3.11.0</version>
             <configuration>
               <java>
+                <includes>
+                  <include>src/**/*.java</include>
+                  <include>examples/**/*.java</include>
+                </includes>
                 <palantirJavaFormat>
                   <version>2.103.0</version>
                 </palantirJavaFormat>

@@ -2,7 +2,10 @@
 import { ROOT, Rig } from "./rig.js";
 
 const rig = new Rig();
-process.once("uncaughtException", (error) => (console.error(error, rig.errors), rig.close().finally(() => process.exit(1))));
+process.once(
+  "uncaughtException",
+  (error) => (console.error(error, rig.errors), rig.close().finally(() => process.exit(1))),
+);
 rig.write(
   "bin/nvidia-smi",
   `#!/bin/bash

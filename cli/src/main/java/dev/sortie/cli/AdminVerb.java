@@ -35,8 +35,8 @@ final class AdminVerb {
             name = "user",
             description = "List users, add one with a first token, set their roles anew, or remove one.")
     static final class UserVerb extends Verb {
-        @Parameters(index = "0", arity = "0..1", paramLabel = "ACTION", description = "list, add, set or remove.")
-        String action = "list";
+        @Parameters(index = "0", arity = "0..1", paramLabel = "ACTION", description = "ls, add, set or rm.")
+        String action = "ls";
 
         @Parameters(index = "1", arity = "0..1", paramLabel = "NAME", description = "The user.")
         @Nullable
@@ -57,13 +57,13 @@ final class AdminVerb {
 
         @Override
         int execute(Terminal terminal) {
-            String user = subject(action, List.of("list", "add", "set", "remove"), name);
+            String user = subject(action, List.of("ls", "add", "set", "rm"), name);
             boolean sets = action.equals("add") || action.equals("set");
             if (sets != (admin || !member.isEmpty() || !viewer.isEmpty()) || !Collections.disjoint(member, viewer)) {
                 throw SortieException.badInput(
                         "'add' and 'set', and only they, need --team, --viewer or --admin, with one role per team");
             }
-            List<User> users = action.equals("remove")
+            List<User> users = action.equals("rm")
                     ? List.of(client.admin().removeUser(user))
                     : client.admin().users();
             if (sets) {
@@ -81,16 +81,16 @@ final class AdminVerb {
             if (action.equals("add")) {
                 return show(client.admin().createToken(user, ""), json, terminal);
             }
-            var table = new TextTable(action.equals("remove") ? "REMOVED" : "USER", "ROLES");
+            var table = new TextTable(action.equals("rm") ? "REMOVED" : "USER", "ROLES");
             users.forEach(it -> table.row(it.name(), it.describe()));
-            return print(action.equals("list") ? users : users.get(0), table, terminal);
+            return print(action.equals("ls") ? users : users.get(0), table, terminal);
         }
     }
 
     @Command(name = "token", description = "List tokens, create one for a user, or revoke one by its id.")
     static final class TokenVerb extends Verb {
-        @Parameters(index = "0", arity = "0..1", paramLabel = "ACTION", description = "list, create or revoke.")
-        String action = "list";
+        @Parameters(index = "0", arity = "0..1", paramLabel = "ACTION", description = "ls, add or rm.")
+        String action = "ls";
 
         @Parameters(
                 index = "1",
@@ -105,20 +105,20 @@ final class AdminVerb {
 
         @Override
         int execute(Terminal terminal) {
-            String subject = subject(action, List.of("list", "create", "revoke"), name);
-            if (action.equals("create")) {
+            String subject = subject(action, List.of("ls", "add", "rm"), name);
+            if (action.equals("add")) {
                 return show(client.admin().createToken(subject, label), json, terminal);
             }
             if (!label.isEmpty()) {
-                throw SortieException.badInput("--label goes with 'create'");
+                throw SortieException.badInput("--label goes with 'add'");
             }
-            List<Token> tokens = action.equals("list")
+            List<Token> tokens = action.equals("ls")
                     ? client.admin().tokens()
                     : List.of(client.admin().revoke(subject));
-            var table = new TextTable(action.equals("list") ? "ID" : "REVOKED", "USER", "CREATED", "LABEL");
+            var table = new TextTable(action.equals("ls") ? "ID" : "REVOKED", "USER", "CREATED", "LABEL");
             tokens.forEach(
                     it -> table.row(it.id(), it.user(), Words.between(it.createdAt(), null) + " ago", it.label()));
-            return print(action.equals("list") ? tokens : tokens.get(0), table, terminal);
+            return print(action.equals("ls") ? tokens : tokens.get(0), table, terminal);
         }
     }
 
@@ -137,14 +137,14 @@ final class AdminVerb {
         }
     }
 
-    /** What an action is about. Only {@code list} is about nothing. */
+    /** What an action is about. Only {@code ls} is about nothing. */
     private static String subject(String action, List<String> actions, @Nullable String name) {
         if (!actions.contains(action)) {
             throw SortieException.badInput("there is no action '" + action + "'" + Spelling.hint(action, actions));
         }
-        if (action.equals("list") != (name == null)) {
+        if (action.equals("ls") != (name == null)) {
             throw SortieException.badInput(
-                    name == null ? "say whom or what to " + action + "; see --help" : "'list' takes no name");
+                    name == null ? "'" + action + "' needs a name; see --help" : "'ls' takes no name");
         }
         return requireNonNullElse(name, "");
     }

@@ -15,9 +15,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-@Command(
-        description = "Repeat a run from its exact snapshot, whatever has become of its folder.",
-        footer = {"", "Example:", "  sortie clone last --set rate=0.01,0.001"})
+@Command(description = "Repeat a run from its exact snapshot, whatever has become of its folder.")
 final class CloneVerb extends Verb {
     @Parameters(arity = "0..1", paramLabel = "RUN", description = RUN_HELP)
     String run = "last";

@@ -26,13 +26,6 @@ import picocli.CommandLine.Parameters;
 @Command(
         description = "Keep named, versioned datasets.",
         mixinStandardHelpOptions = true,
-        footer = {
-            "",
-            "Examples:",
-            "  sortie data add corpus ./corpus",
-            "  sortie data add corpus s3://bucket/corpus/",
-            "  sortie run --dataset corpus -- 'ls $DATASET_DIR/'"
-        },
         subcommands = {DataVerb.Add.class, DataVerb.Ls.class, DataVerb.Show.class, DataVerb.Get.class, DataVerb.Rm.class
         })
 final class DataVerb {

@@ -16,12 +16,6 @@ import picocli.CommandLine.Parameters;
 @Command(
         description = "List, pull and remove images on a pool's nodes.",
         mixinStandardHelpOptions = true,
-        footer = {
-            "",
-            "Examples:",
-            "  sortie image pull pytorch/pytorch:2.5.1-cuda12.4-cudnn9-runtime --pool lab",
-            "  sortie image ls --pool lab"
-        },
         subcommands = {ImageVerb.Ls.class, ImageVerb.Pull.class, ImageVerb.Rm.class})
 final class ImageVerb {
 

@@ -1,6 +1,7 @@
 package dev.sortie.cli;
 
 import dev.sortie.cli.show.Terminal;
+import dev.sortie.client.SortieClient;
 import dev.sortie.files.Build;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
@@ -15,6 +16,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.InvalidPathException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -23,7 +25,6 @@ import picocli.CommandLine.Command;
         name = "sortie",
         description = "Runs experiments: sweeps, pipelines and folders of tasks.",
         mixinStandardHelpOptions = true,
-        versionProvider = Main.Version.class,
         synopsisSubcommandLabel = "VERB",
         commandListHeading = "%nVerbs:%n",
         footer = {
@@ -58,14 +59,13 @@ public final class Main {
             "login",
             "logout",
             "admin",
-            "server");
+            "server",
+            "completion");
 
-    static final class Version implements CommandLine.IVersionProvider {
-        @Override
-        public String[] getVersion() {
-            return new String[] {"sortie " + Build.version()};
-        }
-    }
+    @CommandLine.Option(
+            names = "--classpath",
+            description = "Print the class path for a program that uses the Java API.")
+    boolean classPath;
 
     private Main() {}
 
@@ -82,31 +82,39 @@ public final class Main {
 
     private static int run(List<String> arguments, Terminal terminal) {
         String first = arguments.isEmpty() ? "" : arguments.get(0);
+        if (first.equals("help")) {
+            return run(
+                    Stream.concat(arguments.stream().skip(1).filter(it -> !it.equals(first)), Stream.of("--help"))
+                            .toList(),
+                    terminal);
+        }
         int dashes = first.equals("run") || first.equals("notebook") ? arguments.indexOf("--") : -1;
         List<String> options = dashes < 0 ? arguments : arguments.subList(0, dashes);
         List<String> command = dashes < 0 ? List.of() : arguments.subList(dashes + 1, arguments.size());
-        var parser = new CommandLine(new Main());
-        // Describing a verb to the parser is slow, so only the one that is used gets described.
-        (VERBS.contains(first) ? List.of(first) : VERBS)
-                .forEach(name -> parser.addSubcommand(name, verb(name, command)));
-        parser.setExpandAtFiles(false).setUsageHelpWidth(100).setUsageHelpLongOptionsMaxWidth(28);
+        CommandLine parser = parser(first, command);
         boolean json = options.contains("--json");
         try {
-            if (!first.isEmpty() && !first.startsWith("-") && !first.equals("help") && !VERBS.contains(first)) {
+            if (!first.isEmpty() && !first.startsWith("-") && !VERBS.contains(first)) {
                 throw SortieException.badInput("there is no verb '" + first + "'" + Spelling.hint(first, VERBS));
             }
-            CommandLine.ParseResult parsed =
-                    parser.parseArgs(first.equals("help") ? new String[0] : options.toArray(String[]::new));
-            if (CommandLine.printHelpIfRequested(parsed)) {
+            CommandLine.ParseResult parsed = parser.parseArgs(options.toArray(String[]::new));
+            List<CommandLine> path = parsed.asCommandLineList();
+            CommandLine last = path.get(path.size() - 1);
+            boolean help = path.stream().anyMatch(CommandLine::isUsageHelpRequested);
+            if (path.stream().anyMatch(CommandLine::isVersionHelpRequested)) {
+                terminal.print("sortie " + Build.version());
                 return Verb.DONE;
             }
-            CommandLine last =
-                    parsed.asCommandLineList().get(parsed.asCommandLineList().size() - 1);
-            if (last.getCommand() instanceof Verb verb) {
+            if (parsed.hasMatchedOption("--classpath")) {
+                terminal.print(Build.jarOf(SortieClient.class).toString());
+                return Verb.DONE;
+            }
+            if (!help && last.getCommand() instanceof Verb verb) {
                 return verb.execute(terminal);
             }
+            Examples.addTo(last);
             last.usage(System.out);
-            return first.equals("help") ? Verb.DONE : Verb.BAD_INPUT;
+            return help ? Verb.DONE : Verb.BAD_INPUT;
         } catch (CommandLine.ParameterException e) {
             String hint = e instanceof CommandLine.UnmatchedArgumentException unmatched && unmatched.isUnknownOption()
                     ? Spelling.hint(
@@ -130,6 +138,14 @@ public final class Main {
                     json,
                     terminal);
         }
+    }
+
+    /** Describing a verb to the parser is slow, so if one is named, only that gets described. */
+    static CommandLine parser(String first, List<String> command) {
+        var parser = new CommandLine(new Main());
+        (VERBS.contains(first) ? List.of(first) : VERBS)
+                .forEach(name -> parser.addSubcommand(name, verb(name, command)));
+        return parser.setExpandAtFiles(false).setUsageHelpWidth(100).setUsageHelpLongOptionsMaxWidth(28);
     }
 
     private static Object verb(String name, List<String> command) {
@@ -160,6 +176,7 @@ public final class Main {
             case "logout" -> new LogoutVerb();
             case "admin" -> new AdminVerb();
             case "server" -> new ServerVerb();
+            case "completion" -> new CompletionVerb();
             default -> throw new IllegalArgumentException(name);
         };
     }

@@ -28,13 +28,6 @@ import picocli.CommandLine.Parameters;
 @Command(
         description = "Keep a catalogue of model checkpoints.",
         mixinStandardHelpOptions = true,
-        footer = {
-            "",
-            "Examples:",
-            "  sortie model refresh && sortie model download birds",
-            "  sortie model add run://last/train.4/model.bin --set alias=best",
-            "  sortie run --input weights=model://best -- python3 predict.py"
-        },
         subcommands = {
             ModelVerb.Ls.class,
             ModelVerb.Show.class,
@@ -89,7 +82,7 @@ final class ModelVerb {
             var text = new StringBuilder(model.id() + ": " + model.status().label()
                     + (model.tree() == null ? "" : ", " + Quantities.formatBytes(model.bytes())));
             model.entry().keySet().stream()
-                    .filter(it -> !it.equals("id"))
+                    .filter(it -> !it.equals("id") && !model.field(it).matches("\\{(\"\\w+\":(\"\"|null),?)*}"))
                     .forEach(it -> text.append(Words.field(it, model.field(it))));
             Model.Provenance made = model.provenance();
             if (made != null) {
@@ -196,7 +189,10 @@ final class ModelVerb {
 
     @Command(name = "export", description = "Write a model as ID.tar, in Luminoth's format.")
     static final class Export extends OfOne {
-        @Option(names = "--out", paramLabel = "DIR", description = "Where to (default: here).")
+        @Option(
+                names = "--out",
+                paramLabel = "PATH",
+                description = "A folder (default: here), or a name that ends in .tar.")
         Path out = Path.of("");
 
         @Option(
@@ -209,7 +205,9 @@ final class ModelVerb {
         @Override
         int execute(Terminal terminal) {
             Model model = find(terminal);
-            Path to = requireNonNullElse(code, out.resolve(Label.of(model.id(), "a model") + ".tar"));
+            Path to = requireNonNullElse(
+                    code,
+                    out.toString().endsWith(".tar") ? out : out.resolve(Label.of(model.id(), "a model") + ".tar"));
             if (code != null) {
                 write(
                         Optional.ofNullable(model.provenance())

@@ -31,12 +31,6 @@ import picocli.CommandLine.Option;
         description =
                 "Start JupyterLab, or another service, on a pool and print its address. 'sortie cancel' stops it.",
         customSynopsis = {"sortie notebook [OPTIONS] [-- COMMAND...]", "       sortie notebook ls"},
-        footer = {
-            "",
-            "Examples:",
-            "  sortie notebook --pool lab --gpus 1 --dataset corpus",
-            "  sortie notebook --pool lab -- 'tensorboard --logdir runs --host $SORTIE_HOST --port $SORTIE_PORT'"
-        },
         subcommands = NotebookVerb.Ls.class)
 final class NotebookVerb extends Verb {
     private static final Duration POLL = Duration.ofMillis(300);

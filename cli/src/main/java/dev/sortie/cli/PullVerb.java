@@ -28,7 +28,7 @@ final class PullVerb extends Verb {
     @Nullable
     Path out;
 
-    @Option(names = "--zip", description = "Write one archive, RUN.zip.")
+    @Option(names = "--zip", description = "Write one archive: RUN.zip, or --out if that ends in .zip.")
     boolean zip;
 
     @Option(

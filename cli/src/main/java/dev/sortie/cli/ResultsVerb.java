@@ -32,9 +32,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(
-        description = "Print a row per task, with its parameters and last metrics.",
-        footer = {"", "Example:", "  sortie results last score --sort accuracy --desc --limit 3"})
+@Command(description = "Print a row per task, with its parameters and last metrics.")
 final class ResultsVerb extends Verb {
     /** A long table is printed in parts, each as wide as its own rows need. */
     private static final int ROWS_PER_PART = 5000;

@@ -44,14 +44,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         description = "Run an experiment file, or one command.",
-        customSynopsis = {"sortie run [OPTIONS] [FILE]", "       sortie run [OPTIONS] [STEP OPTIONS] -- COMMAND..."},
-        footer = {
-            "",
-            "Examples:",
-            "  sortie run sortie.yaml --set rate=0.1,0.01",
-            "  sortie run --gpus 1 --matrix seed=1..5 --output model.bin -- python3 train.py '$seed'",
-            "  sortie run --folders 'cases/*' --output log.lammps -- lmp -in in.melt"
-        })
+        customSynopsis = {"sortie run [OPTIONS] [FILE]", "       sortie run [OPTIONS] [STEP OPTIONS] -- COMMAND..."})
 final class RunVerb extends Verb {
     private static final int MOST_NOTES = 20;
 

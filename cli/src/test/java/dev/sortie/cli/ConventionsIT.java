@@ -98,6 +98,7 @@ class ConventionsIT {
                 import json, os, sys, time
                 params = json.load(open(os.path.join(os.environ["JOB_DIR"], "param.yml")))
                 assert json.loads(open("mlsteam.yml").read().split(":", 1)[1]) == params
+                assert params["resume"] is False
                 with open(sys.argv[1], "w") as out:
                     out.write(" ".join([params["net"], open(sys.argv[2]).read(), sys.argv[3], sys.argv[4]]))
                 with open(os.environ["METRICS_PATH"], "a") as out:
@@ -106,7 +107,7 @@ class ConventionsIT {
                 """);
         sortie.write("mlsteam.yml", """
                 command: python3 train.py JOB_DIR/out "DATASET_DIR/x" 'id JOB_ID' MY_JOB_ID
-                params: {epochs: 10, net: [small, large]}
+                params: {epochs: 10, net: [small, large], resume: False}
                 params_definition: {net: {options: [small, large]}}
                 input: [{source: bucket, dest: /dataset}]
                 """.replace("\n", "\r\n"));
@@ -114,7 +115,7 @@ class ConventionsIT {
         assertThat(sortie.folder.resolve("out/train/1/job_dir/out")).hasContent("small data id " + run + " MY_JOB_ID");
         assertThat(sortie.folder.resolve("out/results.csv"))
                 .content()
-                .contains("epochs,net,metric.step,Train_loss,acc", "10,small,10,0.3,0.91");
+                .contains("epochs,net,resume,metric.step,Train_loss,acc", "10,small,false,10,0.3,0.91");
 
         String imported = sortie.run("import", "mlsteam.yml").ok().out();
         assertThat(imported).contains("takes the first of its values");

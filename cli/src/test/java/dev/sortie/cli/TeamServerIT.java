@@ -443,7 +443,7 @@ class TeamServerIT {
 
         Token token = sortie.api().admin().createToken("bob", "laptop");
         assertThat(api(token.secret()).me().name()).isEqualTo("bob");
-        sortie.run("admin", "token", "revoke", token.id()).ok();
+        sortie.run("admin", "token", "rm", token.id()).ok();
         assertThatThrownBy(() -> api(token.secret()).me()).hasMessageContaining("revoked");
         assertThat(Sortie.system("curl -fsS -H 'Authorization: Bearer "
                         + sortie.address().token() + "' "

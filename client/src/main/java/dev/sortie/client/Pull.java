@@ -126,10 +126,10 @@ public final class Pull {
     }
 
     /** Into {@code RUN.zip} in a folder. The archive appears only when it is whole. */
-    public Pulled toZip(Path folder, boolean withCode, List<Path> extras) {
-        Path file = folder.toAbsolutePath().resolve(run.id() + ".zip");
+    public Pulled toZip(Path to, boolean withCode, List<Path> extras) {
+        Path file = (to.toString().endsWith(".zip") ? to : to.resolve(run.id() + ".zip")).toAbsolutePath();
         try {
-            Disk.folder(folder);
+            Disk.folder(Disk.parent(file));
             // The tasks are listed first, so that none counts as delivered which the archive lacks.
             forEachTask(task -> files += task.saved().hashes().size());
             try (InputStream in = client.resultsZip(run.id(), withCode)) {

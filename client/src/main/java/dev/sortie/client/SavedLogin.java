@@ -38,7 +38,7 @@ public record SavedLogin(String url, String token, @Nullable String authority) {
         }
         if (!token.matches("[\\w.-]+")) {
             throw SortieException.badInput(
-                    "that is not a token; an admin makes one with 'sortie admin token create USER'");
+                    "that is not a token; an admin makes one with 'sortie admin token add USER'");
         }
         url = url.replaceAll("/+$", "");
     }

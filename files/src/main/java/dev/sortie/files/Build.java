@@ -3,6 +3,8 @@ package dev.sortie.files;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.File;
+import java.net.URI;
+import java.nio.file.Path;
 
 /** Which build of Sortie is running. */
 public final class Build {
@@ -17,6 +19,11 @@ public final class Build {
     /** When Sortie's jar was written, in milliseconds since 1970; 0 outside a package. */
     public static long time() {
         return TIME;
+    }
+
+    public static Path jarOf(Class<?> member) {
+        return Path.of(URI.create(
+                member.getProtectionDomain().getCodeSource().getLocation().toString()));
     }
 
     private static long jarTime() {

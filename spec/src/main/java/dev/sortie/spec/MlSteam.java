@@ -46,7 +46,8 @@ public final class MlSteam {
             matrix = matrix.with(
                     param.getKey(),
                     new Yaml.Sequence(
-                            values.stream().limit(1).toList(), param.getValue().where()));
+                            values.stream().limit(1).map(MlSteam::typed).toList(),
+                            param.getValue().where()));
             if (values.size() > 1) {
                 notes.add(param.getValue().where() + ": as in MLSteam, '" + param.getKey()
                         + "' takes the first of its values; --set " + param.getKey() + "=A,B sweeps it");
@@ -72,6 +73,17 @@ public final class MlSteam {
         return new Translated(
                 experiment.with("steps", Yaml.Mapping.empty(where).with("train", withDatasets(step, root, notes))),
                 notes);
+    }
+
+    /** MLSteam reads YAML 1.1, which has more words for true and false. */
+    private static Yaml typed(Yaml value) {
+        if (value instanceof Yaml.Scalar scalar && scalar.plain()) {
+            boolean yes = scalar.text().matches("[Tt]rue|TRUE|[Yy]es|YES|[Oo]n|ON");
+            if (yes || scalar.text().matches("[Ff]alse|FALSE|[Nn]o|NO|[Oo]ff|OFF")) {
+                return new Yaml.Scalar(Boolean.toString(yes), true, scalar.where());
+            }
+        }
+        return value;
     }
 
     /** The first bucket is the job's dataset. Any whose place is relative is also an input there. */

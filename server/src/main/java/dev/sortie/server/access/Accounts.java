@@ -111,8 +111,8 @@ public final class Accounts {
         return Optional.of(name)
                 .filter(User.NAME.asMatchPredicate())
                 .flatMap(store.accounts()::user)
-                .orElseThrow(() -> SortieException.notFound(
-                        "there is no user '" + name + "'; 'sortie admin user list' lists them"));
+                .orElseThrow(() ->
+                        SortieException.notFound("there is no user '" + name + "'; 'sortie admin user ls' lists them"));
     }
 
     /** A token is random and long, so a plain hash of it gives nothing away. */
@@ -131,8 +131,8 @@ public final class Accounts {
         Token token = store.accounts().tokens().stream()
                 .filter(it -> it.id().equals(id))
                 .findFirst()
-                .orElseThrow(() -> SortieException.notFound(
-                        "there is no token with that id; 'sortie admin token list' lists them"));
+                .orElseThrow(() ->
+                        SortieException.notFound("there is no token with that id; 'sortie admin token ls' lists them"));
         store.accounts().revoke(id);
         return token;
     }

@@ -46,6 +46,11 @@ public record Caller(User user, @Nullable OwnTask task) {
         return user.admin() || user.worksFor().contains(team);
     }
 
+    /** As a member of one team and no more. */
+    public Caller within(String team) {
+        return new Caller(new User(name(), false, Map.of(team, User.Role.MEMBER)), task);
+    }
+
     public RunStore.Scope scope() {
         return new RunStore.Scope(name(), user.admin() ? null : user.teams().keySet());
     }

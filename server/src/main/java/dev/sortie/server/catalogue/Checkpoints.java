@@ -152,7 +152,8 @@ final class Checkpoints {
             return reader.read(in);
         } catch (IOException e) {
             String line = e instanceof JsonProcessingException json && json.getLocation() != null
-                    ? ":" + json.getLocation().getLineNr()
+                    ? ":" + json.getLocation().getLineNr() + ":"
+                            + json.getLocation().getColumnNr()
                     : "";
             throw SortieException.badInput(shownAs + line + ": this is not valid JSON in UTF-8; it may be cut short");
         }

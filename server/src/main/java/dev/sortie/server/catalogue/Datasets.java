@@ -57,11 +57,14 @@ public final class Datasets {
     /** {@code NAME} with all its versions, or {@code NAME@VERSION} with that one. The team is needed if several have the name. */
     public Dataset find(String reference, @Nullable String team, Caller caller) {
         String[] parts = reference.split("@", 2);
-        List<Dataset> all = list(caller);
+        List<Dataset> all = list(caller).stream()
+                .filter(it -> team == null || it.team().equals(team))
+                .toList();
         List<Dataset> named =
                 all.stream().filter(it -> it.name().equals(parts[0])).toList();
         if (named.isEmpty()) {
-            throw SortieException.notFound("there is no dataset '" + parts[0] + "'"
+            throw SortieException.notFound((team == null ? "there is" : "team " + team + " has") + " no dataset '"
+                    + parts[0] + "'"
                     + (all.isEmpty()
                             ? "; add one with 'sortie data add'"
                             : Spelling.hint(
@@ -69,7 +72,7 @@ public final class Datasets {
         }
         Dataset found = named.stream()
                 .filter(it ->
-                        named.size() == 1 || it.team().equals(team == null && !caller.remote() ? Owner.NO_TEAM : team))
+                        named.size() == 1 || (!caller.remote() && it.team().equals(Owner.NO_TEAM)))
                 .findFirst()
                 .orElseThrow(() -> SortieException.badInput(
                         "the teams " + named.stream().map(Dataset::team).collect(Collectors.joining(" and "))
@@ -120,9 +123,6 @@ public final class Datasets {
     /** Removes a dataset, or one version of it. */
     public synchronized Dataset remove(String reference, @Nullable String team, Caller caller) {
         Dataset chosen = find(reference, team, caller);
-        if (team != null && !team.equals(chosen.team())) {
-            throw SortieException.notFound("team " + team + " has no dataset '" + chosen.name() + "'");
-        }
         Holdings.requireMember(caller, chosen.team(), "its datasets");
         holdings.requireUnused(
                 chosen.versions().stream().map(Dataset.Version::tree).toList(),

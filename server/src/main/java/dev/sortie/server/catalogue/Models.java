@@ -256,7 +256,8 @@ public final class Models {
                         ? index.replaceFirst("(?<=://)([^/]*)/.*", "$1") + url
                         : index.replaceFirst("[^/]*$", "") + url;
         if (!full.matches("(?s)https?://.*")
-                && !(index.contains("://")
+                && !(!url.isEmpty()
+                        && (index.contains("://") || !url.startsWith("/"))
                         && full.startsWith(index.replaceFirst("[^/]*$", ""))
                         && !full.contains(".."))) {
             throw SortieException.badInput(
@@ -311,7 +312,16 @@ public final class Models {
     }
 
     private Model changeable(String name, Caller caller) {
-        Model model = find(name, caller).model();
+        Model.Found found = find(name, caller);
+        Model model = found.model();
+        if (found.notice() != null && !model.id().equals(name)) {
+            throw SortieException.badInput("several models are named '" + name + "'; give the id of one: "
+                    + list(caller).stream()
+                            .filter(it -> it.alias().equals(name))
+                            .limit(5)
+                            .map(Model::id)
+                            .collect(Collectors.joining(", ")));
+        }
         Holdings.requireMember(caller, model.team(), "the model " + model.id());
         return model;
     }

@@ -69,12 +69,13 @@ public final class Sources {
         String source = request.source();
         String rest = source.replaceFirst("^\\w+://", "");
         if (source.startsWith("data://")) {
-            Dataset.Version version =
-                    datasets.find(rest, request.team(), caller).versions().get(0);
+            Dataset.Version version = datasets.find(rest, null, runsTeam(request, caller))
+                    .versions()
+                    .get(0);
             return stored(version.tree(), version.version(), lease);
         }
         if (source.startsWith("model://")) {
-            Model.Found found = models.find(rest, caller);
+            Model.Found found = models.find(rest, runsTeam(request, caller));
             return stored(
                     Models.files(found.model()),
                     found.model().id() + (found.notice() == null ? "" : " (" + found.notice() + ")"),
@@ -95,6 +96,14 @@ public final class Sources {
                 new Storages.Asker(caller.teams(config.get()), caller.remote(), request.environment()),
                 lease,
                 meter);
+    }
+
+    /** All of a run's team can read its inputs, so it gets only that team's datasets and models. */
+    private Caller runsTeam(Fetch request, Caller caller) {
+        return caller.remote() || request.team() != null
+                ? caller.within(
+                        caller.terms(request.team(), config.get()).owner().team())
+                : caller;
     }
 
     private Fetch.Progress stored(Hash tree, @Nullable String version, BlobStore.Lease lease) throws IOException {

@@ -91,11 +91,15 @@ public final class Http implements AutoCloseable {
             config.routes.get("/assets/{name}", context -> WebRoutes.send(context, context.pathParam("name")));
             config.routes.after(context -> replies.computeIfAbsent(context.statusCode(), it -> new LongAdder())
                     .increment());
-            config.routes.exception(
-                    HttpResponseException.class,
-                    (failure, context) -> fail(
+            config.routes.exception(HttpResponseException.class, (failure, context) -> {
+                if (String.valueOf(context.header("Accept")).startsWith("text/html")) {
+                    WebRoutes.page(context.status(404));
+                } else {
+                    fail(
                             context,
-                            SortieException.notFound("there is no route " + context.method() + " " + context.path())));
+                            SortieException.notFound("there is no route " + context.method() + " " + context.path()));
+                }
+            });
             config.routes.exception(Exception.class, (failure, context) -> fail(context, explain(failure, services)));
             routes(status, stop)
                     .forEach(route -> config.routes.addHttpHandler(route.method(), route.path(), context -> {

@@ -56,7 +56,10 @@ public final class Downloads {
     /** Unpacks an archive into the store. What an earlier call left in the folder is not fetched again. */
     public Tree archive(String address, @Nullable Hash sha256, Path folder, Blobs into, Meter meter) {
         Path part = folder.resolve("archive");
-        try (Storage storage = open(address)) {
+        try (Storage storage = address.contains("://") ? open(address) : null) {
+            if (storage == null) {
+                return unpack(Path.of(address), sha256, into);
+            }
             Storage.Item item = file(storage);
             Path stamp = folder.resolve("version");
             String version = address + " " + item.size() + " " + item.version();

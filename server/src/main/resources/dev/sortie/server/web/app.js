@@ -70,7 +70,9 @@ function App({ failure }) {
           ? error && html`<${Empty} title="No answer">${error.message}<//>`
           : first === "runs" && id
             ? html`<${RunPage} key=${id} me=${me} id=${id} tab=${tab} task=${task} />`
-            : html`<${section.page} me=${me} />`
+            : section.path === "/" + first
+              ? html`<${section.page} me=${me} />`
+              : html`<${Empty} title="There is no such page">Choose one of the sections above.<//>`
       }
     </main>
     ${refused && html`<div class="toast"><${Problem} error=${refused} /><button onClick=${() => setRefused(undefined)}>Dismiss</button></div>`}`;

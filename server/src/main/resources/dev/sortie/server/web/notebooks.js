@@ -20,7 +20,7 @@ function StartForm({ me, close }) {
     <${Field} label="Name" name="name" placeholder="notebook" /><${PoolField} pools=${pools} />
     <${Field} label="GPUs" name="gpus" placeholder="0" /><${Field} label="CPUs" name="cpus" placeholder="1" />
     <${Field} label="Memory" name="memory" placeholder="any" />
-    <label><span>Dataset</span><select name="dataset"><option value="">none</option>${datasets.map((it) => html`<option>${it.name}</option>`)}</select></label>
+    <label><span>Dataset</span><select name="dataset"><option value="">none</option>${datasets.map((it) => html`<option value=${it.name}>${it.name}</option>`)}</select></label>
     <${Field} label="Image" name="image" placeholder="none" /><${Field} label="Setup" name="setup" placeholder="module load jupyter" />
     <${Field} label="Project" name="project" /><${TeamField} me=${me} />
   <//>`;

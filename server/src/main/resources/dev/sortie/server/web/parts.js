@@ -124,14 +124,14 @@ export function TeamField({ me }) {
   const teams = Object.keys(me.teams).filter((it) => me.teams[it] === "member");
   if (me.name === "owner" || teams.length === 1) return null;
   return teams.length
-    ? html`<label><span>Team</span><select name="team">${teams.map((it) => html`<option>${it}</option>`)}</select></label>`
+    ? html`<label><span>Team</span><select name="team">${teams.map((it) => html`<option value=${it}>${it}</option>`)}</select></label>`
     : html`<${Field} label="Team" name="team" required />`;
 }
 
 /** @param {{pools?: Api["PoolView"][], any?: string}} props */
 export const PoolField = ({ pools = [], any }) =>
   html`<label><span>Pool</span><select name="pool">
-    ${any && html`<option value="">${any}</option>`}${pools.map((it) => html`<option key=${it.name}>${it.name}</option>`)}
+    ${any && html`<option value="">${any}</option>`}${pools.map((it) => html`<option key=${it.name} value=${it.name}>${it.name}</option>`)}
   </select></label>`;
 
 /** @param {Api["User"]} me @param {string} [team] any, if left out */

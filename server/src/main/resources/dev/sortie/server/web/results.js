@@ -32,8 +32,12 @@ export function Results({ run }) {
   const columns = (kind) => [...new Set((rows ?? []).flatMap((it) => Object.keys(it[kind])))];
   const [params, metrics] = [columns("params"), columns("metrics")];
   const running = (rows ?? []).filter((it) => it.state === "running");
-  const measured = (rows ?? []).filter((it) => Object.keys(it.metrics).length).slice(0, 8 - Math.min(4, running.length));
-  const drawn = pick ? (rows ?? []).filter((it) => pick.split(",").includes(it.task)).slice(0, MOST_LINES) : [...measured, ...running].slice(0, 8);
+  const measured = (rows ?? [])
+    .filter((it) => Object.keys(it.metrics).length)
+    .slice(0, 8 - Math.min(4, running.length));
+  const drawn = pick
+    ? (rows ?? []).filter((it) => pick.split(",").includes(it.task)).slice(0, MOST_LINES)
+    : [...measured, ...running].slice(0, 8);
   /** @param {Api["TaskView"]} task */
   const toggle = (task) =>
     choose({

@@ -1,0 +1,3 @@
+FROM busybox:1.37
+COPY modules/job.sh modules/features/features.sh /module/
+ENTRYPOINT ["sh", "/module/features.sh"]
