@@ -1,18 +1,19 @@
 package dev.sortie.spec.nmtwizard;
 
-import dev.sortie.model.config.Config;
-import dev.sortie.spec.config.ConfigReader;
-import java.nio.file.Files;
-import dev.sortie.files.Home;
-import java.io.IOException;
-import dev.sortie.model.Json;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.sortie.model.config.VmConfig;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sortie.files.Home;
+import dev.sortie.model.Json;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.VmConfig;
 import dev.sortie.spec.Imports;
+import dev.sortie.spec.config.ConfigReader;
 import dev.sortie.spec.dpdispatcher.DpImport;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class NmtImportTest {
     @TempDir
@@ -26,7 +27,8 @@ class NmtImportTest {
                                                     "credentials": {"username": "u", "password": "[[private:hunter2]]"}}}},
                  "storages": {"models": {"type": "s3", "bucket": "b", "aws_credentials": {"region_name": "eu-west-1"}}}}
                 """);
-        DpImport.Imported imported = Imports.read(Files.writeString(services.resolve("lab.json"),
+        DpImport.Imported imported = Imports.read(Files.writeString(
+                services.resolve("lab.json"),
                 "{\"name\": \"lab\", \"description\": \"\", \"module\": \"services." + module + "\", " + keys + "}"));
         assertThat(Json.write(imported)).doesNotContain("hunter2");
         assertThat(imported.config()).contains(printed);
@@ -35,7 +37,8 @@ class NmtImportTest {
         Config live = ConfigReader.read(new Home(folder));
         Files.writeString(folder.resolve("config.yaml"), imported.config().replaceAll("\n +env: NMT_\\w+", " hunter2"));
         Config config = ConfigReader.read(new Home(folder));
-        assertThat(config.pools().get("lab").type()).isEqualTo(live.pools().get("lab").type());
+        assertThat(config.pools().get("lab").type())
+                .isEqualTo(live.pools().get("lab").type());
         assertThat(config.registries()).hasSize(1).hasSameSizeAs(live.registries());
         assertThat(config.storages()).containsOnlyKeys("models");
         return config;
@@ -62,10 +65,12 @@ class NmtImportTest {
                 "corpus": {"bucket": "texts", "mount": "/corpus", "region": "eu-west-3"}
                 """, "keep_failed: true", "launch_template: small");
 
-        assertThat(((VmConfig) config.pools().get("lab").cloud()).setups().values()).singleElement().satisfies(it -> {
-            assertThat(it.singleUse()).isTrue();
-            assertThat(it.mounts().get(0).at()).isEqualTo("/corpus");
-        });
+        assertThat(((VmConfig) config.pools().get("lab").cloud()).setups().values())
+                .singleElement()
+                .satisfies(it -> {
+                    assertThat(it.singleUse()).isTrue();
+                    assertThat(it.mounts().get(0).at()).isEqualTo("/corpus");
+                });
     }
 
     @Test
