@@ -102,6 +102,16 @@ class ModelsIT {
     }
 
     @Test
+    void anIndexThatIsAFileNamesTheArchivesBesideIt() {
+        shell("echo weights > a; tar -cf near.tar a");
+        Path index = sortie.write("index.json", "{\"checkpoints\": [" + entry("near", "", "2024", "") + "]}");
+        sortie.configure(Sortie.CONFIG + "model_indexes: [" + index + "]\n");
+        sortie.run("model", "refresh").ok();
+        assertThat(ended(api().downloadModel("near")).state()).isEqualTo(RunState.SUCCEEDED);
+        assertThat(api().model("near").model().bytes()).isEqualTo("weights\n".length());
+    }
+
+    @Test
     void withoutALengthACutBetweenTwoEntriesIsNoticed() {
         shell("head -c 30000000 /dev/urandom | head -c $((20 << 20)) > a; echo second > b; tar -cf two.tar a b");
         publish(entry("two", "pair", "2024", ""));
@@ -150,6 +160,7 @@ class ModelsIT {
                 entry("other", "older", "2025", ""));
         assertThat(api().model("best").model().id()).isEqualTo("newer");
         assertThat(api().model("older").model().id()).isEqualTo("older");
+        assertThatThrownBy(() -> api().removeModel("best")).hasMessageContainingAll("give the id", "newer", "older");
         sortie.write("train.sh", "echo weights $rate > model.bin; echo '{\"loss\": 0.5}' > $SORTIE_METRICS");
         sortie.experiment(
                 "steps: {make: {run: touch d, outputs: [d]}, train: {params: {rate: 1e-3}, inputs: ['make:d'], run: sh train.sh, outputs: [model.bin]}}");

@@ -327,6 +327,11 @@ class TeamServerIT {
                         .exits(2)
                         .err())
                 .contains("there is no dataset");
+        assertThat(as("duo", "run", "--team", "speech", "--pool", "local", "--dataset", "private", "--", "true")
+                        .exits(2)
+                        .err())
+                .as("one's other team")
+                .contains("there is no dataset");
         assertThat(api("val").notebook(notebook.id().text()).ports().get(0).url())
                 .isNull();
         assertThat(status("", "GET", notebook.ports().get(0).url())).isEqualTo(200);
