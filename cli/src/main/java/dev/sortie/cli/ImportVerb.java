@@ -1,8 +1,8 @@
 package dev.sortie.cli;
 
 import dev.sortie.cli.show.Terminal;
-import dev.sortie.spec.Imports;
-import dev.sortie.spec.dpdispatcher.DpImport;
+import dev.sortie.spec.Imported;
+import dev.sortie.spec.imports.Imports;
 import java.nio.file.Path;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -17,7 +17,7 @@ final class ImportVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) {
-        DpImport.Imported imported = Imports.read(file);
+        Imported imported = Imports.read(file);
         if (json) {
             terminal.json(imported);
             return DONE;

@@ -65,7 +65,7 @@ public record Resources(
 
     /** It may end up in a batch script's directive. */
     private static String checkType(String text) {
-        if (!text.matches("\\w[\\w.+-]*( \\w[\\w.+-]*)*")) {
+        if (!text.matches("\\w[\\w.+-]*( \\w[\\w.+-]*)*+")) {
             throw SortieException.badInput("'" + text + "' is not part of a GPU's name, such as a100");
         }
         return text;

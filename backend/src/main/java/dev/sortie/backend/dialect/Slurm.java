@@ -1,6 +1,5 @@
 package dev.sortie.backend.dialect;
 
-import dev.sortie.model.Quantities;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.config.BatchConfig;
 import java.io.IOException;
@@ -9,12 +8,16 @@ import java.util.LongSummaryStatistics;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.IntFunction;
+import java.util.function.IntToLongFunction;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Slurm. */
 final class Slurm implements Dialect {
+    private static final Pattern LIMIT = Pattern.compile("(?:(\\d{1,6})-)?(?:(\\d{1,6}):)?(\\d\\d?):(\\d\\d)");
     private static final Pattern GPUS = Pattern.compile("gpu(?::([^:,(]+))?(?::no_consume)?:(\\d{1,4})");
 
     @Override
@@ -130,7 +133,7 @@ final class Slurm implements Dialect {
     public Limits limits(String reply, @Nullable String partition) throws IOException {
         List<String[]> all = reply.lines()
                 .map(it -> it.strip().split("\\|"))
-                .filter(it -> it.length == 6 && (it[1] + it[2] + it[3]).matches("\\d{3,20}"))
+                .filter(it -> it.length == 6 && Stream.of(it[1], it[2], it[3]).allMatch(n -> n.matches("\\d{1,9}")))
                 .toList();
         List<String[]> rows = all.stream()
                 .filter(it -> partition == null
@@ -173,10 +176,12 @@ final class Slurm implements Dialect {
     }
 
     private static long seconds(String limit) {
-        return limit.matches("[\\d:-]+")
-                ? Quantities.seconds(
-                        limit.matches("\\d+:\\d+") ? "0:" + (limit.length() == 4 ? "0" : "") + limit : limit)
-                : 0;
+        Matcher parts = LIMIT.matcher(limit);
+        if (!parts.matches()) {
+            return 0;
+        }
+        IntToLongFunction part = i -> parts.group(i) == null ? 0 : Long.parseLong(parts.group(i));
+        return ((part.applyAsLong(1) * 24 + part.applyAsLong(2)) * 60 + part.applyAsLong(3)) * 60 + part.applyAsLong(4);
     }
 
     private static Listed.State state(String text) {

@@ -158,7 +158,7 @@ public final class Archives {
     }
 
     private static String path(String name) {
-        String path = name.replaceAll("^(\\./+)+|^\\.$|(?<=.)/+$", "");
+        String path = name.replaceAll("^(\\./+)++|^\\.$|(?<=.)/+$", "");
         if (!path.isEmpty() && !Tree.isInside(path)) {
             throw SortieException.badInput("its entry '" + name + "' leads outside its folder");
         }

@@ -1,5 +1,6 @@
 package dev.sortie.spec.dpdispatcher;
 
+import dev.sortie.spec.Imported;
 import dev.sortie.spec.yaml.JsonReader;
 import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Yaml;
@@ -24,16 +25,6 @@ public final class DpImport {
     private static final List<String> STAGES = List.of("train", "model_devi", "fp");
     private static final Pattern SECRET_EXPORT =
             Pattern.compile("(?is)export (\\w*(?:password|passwd|secret|token|api_?key|access_?key)\\w*)=.*");
-
-    /**
-     * The result.
-     *
-     * @param config YAML for {@code config.yaml}
-     * @param steps YAML for an experiment file
-     * @param variables those that have to be set, since they stand for the file's secrets
-     * @param notes what was not carried over
-     */
-    public record Imported(String config, String steps, List<String> variables, List<String> notes) {}
 
     private final Map<String, Object> pools = new LinkedHashMap<>();
     private final Map<String, Object> steps = new LinkedHashMap<>();

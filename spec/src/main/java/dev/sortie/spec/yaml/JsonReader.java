@@ -78,9 +78,9 @@ public final class JsonReader {
         }
         var mapping = new Yaml.Mapping(new LinkedHashMap<>(), new HashMap<>(), where);
         while (in.nextToken() == JsonToken.FIELD_NAME) {
-            String key = in.currentName();
-            mapping.keyLines()
-                    .put(key, new Where(file, in.currentTokenLocation().getLineNr()));
+            var line = new Where(file, in.currentTokenLocation().getLineNr());
+            String key = line.checkText(in.currentName());
+            mapping.keyLines().put(key, line);
             in.nextToken();
             mapping.entries().put(key, value(in, file));
         }

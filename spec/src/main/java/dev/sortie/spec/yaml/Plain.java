@@ -62,7 +62,7 @@ public final class Plain {
         }
         return value instanceof Yaml.Scalar scalar
                         && scalar.plain()
-                        && scalar.text().matches("[\\w./+-]+( [\\w./+-]+)*")
+                        && scalar.text().matches("[\\w./+-]+( [\\w./+-]+)*+")
                 ? scalar.text()
                 : value.asValue().toJson();
     }

@@ -1,6 +1,7 @@
 package dev.sortie.spec.yaml;
 
 import dev.sortie.model.SortieException;
+import java.util.Locale;
 import java.util.function.Supplier;
 
 /** A place in a user's file. The line is 0 for a file as a whole, or for a command-line option. */
@@ -24,6 +25,17 @@ public record Where(String file, int line) {
             work.run();
             return this;
         });
+    }
+
+    /** Refuses what only an escape can spell, and no command, variable or path can hold. */
+    String checkText(String text) {
+        for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
+            int c = text.codePointAt(i);
+            if (c == 0 || Character.getType(c) == Character.SURROGATE) {
+                throw error(String.format(Locale.ROOT, "text can't hold the character U+%04X; remove it", c));
+            }
+        }
+        return text;
     }
 
     @Override

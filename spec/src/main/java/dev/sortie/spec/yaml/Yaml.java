@@ -19,7 +19,11 @@ public sealed interface Yaml {
     Where where();
 
     /** A single value; {@code plain} if it had no quotes. */
-    record Scalar(String text, boolean plain, Where where) implements Yaml {}
+    record Scalar(String text, boolean plain, Where where) implements Yaml {
+        public Scalar {
+            where.checkText(text);
+        }
+    }
 
     record Sequence(List<Yaml> items, Where where) implements Yaml {}
 

@@ -11,6 +11,7 @@ import dev.sortie.model.config.EcsConfig;
 import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.Renting;
 import dev.sortie.model.config.VmConfig;
+import dev.sortie.spec.Imported;
 import dev.sortie.spec.config.ConfigReader;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,11 +27,11 @@ class DpImportTest {
     @TempDir
     Path folder;
 
-    private DpImport.Imported read(String name, String text) throws IOException {
+    private Imported read(String name, String text) throws IOException {
         return DpImport.read(Files.writeString(folder.resolve(name), text));
     }
 
-    private Config.PoolConfig pool(DpImport.Imported imported, String name) throws IOException {
+    private Config.PoolConfig pool(Imported imported, String name) throws IOException {
         Files.writeString(folder.resolve("config.yaml"), imported.config());
         return ConfigReader.read(new Home(folder)).pools().get(name);
     }
@@ -40,7 +41,7 @@ class DpImportTest {
         Files.writeString(
                 folder.resolve("site.yaml"),
                 "batch_type: slurm\ncontext_type: SSHContext\nremote_root: /scratch\nremote_profile: {hostname: hpc, username: u}\n");
-        DpImport.Imported imported = read("machine.json", """
+        Imported imported = read("machine.json", """
                 \uFEFF{"_comment": "a", "_comment": "b", "api_version": "1.0",\r
                 \t"train": [{"command": "dp", "machine": {"$ref": "site.yaml"}, "resources": {"gpu_per_node": 2, "group_size": 8, "para_deg": 3,
                    "strategy": {"if_cuda_multi_devices": true, "ratio_unfinished": 0.05}, "custom_flags": ["#SBATCH -t 2-12"], "modul_list": []}}],
@@ -58,7 +59,7 @@ class DpImportTest {
 
     @Test
     void theOldLayoutIsReadAndNoSecretIsRepeated() throws IOException {
-        DpImport.Imported imported = read("old.yaml", """
+        Imported imported = read("old.yaml", """
                 fp_command: vasp
                 fp_group_size: 5
                 fp_machine: {_comment: a, _comment: b, batch: slurm, hostname: hpc, username: u, password: hunter2, work_path: /w}
@@ -75,7 +76,7 @@ class DpImportTest {
     void uCloudStagesShareTheirKeysAndArePaidByTheHour() throws IOException {
         String machine =
                 "{machine_type: ucloud, url: 'http://api.example.org', Private: hunter2, ucloud_param: {Region: hk, Zone: hk-02, ImageId: i, PublicKey: hunter3, Password: hunter4, ChargeType: Month, %s}}";
-        DpImport.Imported imported = read(
+        Imported imported = read(
                 "old.yaml",
                 "train_machine: " + machine.formatted("GPU: 2, UHostType: G2, Memory: 16384") + "\nfp_machine: "
                         + machine.formatted("Name: fp")
@@ -87,7 +88,7 @@ class DpImportTest {
         assertThat(imported.notes())
                 .anyMatch(it -> it.contains(":2: 'ChargeType'"))
                 .anyMatch(it -> it.contains("each gets the 8 CPUs"));
-        var usable = new DpImport.Imported(imported.config().replaceAll("\n +env:", ""), "", List.of(), List.of());
+        var usable = new Imported(imported.config().replaceAll("\n +env:", ""), "", List.of(), List.of());
         Renting train = ((VmConfig) pool(usable, "train").cloud()).renting();
         assertThat(((Provider.UCloud) train.provider()).endpoint()).isEqualTo("https://api.example.org");
         assertThat(((Blueprint.UHost) train.templates().get(0).blueprint()).parameters())
@@ -97,7 +98,7 @@ class DpImportTest {
 
     @Test
     void anAwsStageBecomesAnEcsPoolThatGrowsToItsGroupSize() throws IOException {
-        DpImport.Imported imported = read("old.yaml", """
+        Imported imported = read("old.yaml", """
                 fp_group_size: 5
                 fp_command: unused
                 fp_machine:
@@ -148,7 +149,7 @@ class DpImportTest {
             LSF    | #BSUB -W 24:00                         | 86400
             """)
     void aTypedTimeLimitIsKnown(String type, String flag, long seconds) throws IOException {
-        DpImport.Imported imported = read(
+        Imported imported = read(
                 "p.json",
                 "{\"machine\": {\"batch_type\": \"" + type
                         + "\", \"context_type\": \"local\"}, \"resources\": {\"custom_flags\": [\"" + flag + "\"]}}");

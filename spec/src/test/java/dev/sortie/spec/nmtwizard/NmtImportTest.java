@@ -6,9 +6,9 @@ import dev.sortie.files.Home;
 import dev.sortie.model.Json;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.VmConfig;
-import dev.sortie.spec.Imports;
+import dev.sortie.spec.Imported;
 import dev.sortie.spec.config.ConfigReader;
-import dev.sortie.spec.dpdispatcher.DpImport;
+import dev.sortie.spec.imports.Imports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +27,7 @@ class NmtImportTest {
                                                     "credentials": {"username": "u", "password": "[[private:hunter2]]"}}}},
                  "storages": {"models": {"type": "s3", "bucket": "b", "aws_credentials": {"region_name": "eu-west-1"}}}}
                 """);
-        DpImport.Imported imported = Imports.read(Files.writeString(
+        Imported imported = Imports.read(Files.writeString(
                 services.resolve("lab.json"),
                 "{\"name\": \"lab\", \"description\": \"\", \"module\": \"services." + module + "\", " + keys + "}"));
         assertThat(Json.write(imported)).doesNotContain("hunter2");

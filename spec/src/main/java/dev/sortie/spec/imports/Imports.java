@@ -1,7 +1,10 @@
-package dev.sortie.spec;
+package dev.sortie.spec.imports;
 
 import dev.sortie.files.Disk;
 import dev.sortie.model.Tree;
+import dev.sortie.spec.DockexModule;
+import dev.sortie.spec.Imported;
+import dev.sortie.spec.MlSteam;
 import dev.sortie.spec.dpdispatcher.DpImport;
 import dev.sortie.spec.nmtwizard.NmtChain;
 import dev.sortie.spec.nmtwizard.NmtConfig;
@@ -17,18 +20,18 @@ import java.util.Map;
 public final class Imports {
     private Imports() {}
 
-    public static DpImport.Imported read(Path file) {
+    public static Imported read(Path file) {
         Yaml.Mapping root = JsonReader.readEither(file, file.toString());
         Path whole = file.toAbsolutePath().normalize();
         if (MlSteam.matches(root)) {
             MlSteam.Translated job = MlSteam.translate(root);
-            return new DpImport.Imported("", Plain.text(job.experiment()), List.of(), job.notes());
+            return new Imported("", Plain.text(job.experiment()), List.of(), job.notes());
         }
         if (DockexModule.matches(root)) {
             Path folder = Path.of("").toAbsolutePath().relativize(Disk.parent(whole));
             String name = String.valueOf(file.getFileName()).replaceFirst("\\.json$", "");
             boolean placed = folder.endsWith(name) && Tree.isInside(folder.toString());
-            return new DpImport.Imported(
+            return new Imported(
                     "",
                     DockexModule.of(placed ? folder.toString() : "modules/" + name, root)
                             .example(),
@@ -36,7 +39,7 @@ public final class Imports {
                     placed ? List.of() : List.of("put this file and its Dockerfile in modules/" + name));
         }
         if (root.has("checkpoints")) {
-            return new DpImport.Imported(
+            return new Imported(
                     Plain.text(Map.of("model_indexes", List.of(whole.toString()))),
                     "",
                     List.of(),
@@ -53,7 +56,7 @@ public final class Imports {
         NmtConfig config = root.has("module")
                 ? new NmtConfig(true).add(NmtService.read(file))
                 : new NmtConfig(true).addShared(root);
-        return new DpImport.Imported(
+        return new Imported(
                 Plain.text(config.sections())
                         + "# For nmt-wizard's client and launches. This line alone also gives all of the above:\n# "
                         + Plain.text(Map.of("nmt_wizard", Disk.parent(whole).toString())),
