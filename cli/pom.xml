@@ -80,6 +80,8 @@
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <sortie.root>${project.basedir}/..</sortie.root>
+            <!-- Otherwise each reply of a fake service waits 40 ms for an acknowledgement. -->
+            <sun.net.httpserver.nodelay>true</sun.net.httpserver.nodelay>
           </systemPropertyVariables>
         </configuration>
       </plugin>

@@ -27,11 +27,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** A provider on loopback: its machines, and what can go wrong between it and a client. */
 abstract class FakeCloud implements AutoCloseable {
-    static {
-        // Otherwise each reply waits 40 ms for an acknowledgement.
-        System.setProperty("sun.net.httpserver.nodelay", "true");
-    }
-
     enum Fault {
         LOST_REQUEST,
         LOST_REPLY,

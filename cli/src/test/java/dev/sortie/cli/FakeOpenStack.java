@@ -6,6 +6,7 @@ import dev.sortie.cloud.openstack.NovaProvisioner;
 import dev.sortie.cloud.rent.Provisioner;
 import dev.sortie.model.Json;
 import dev.sortie.model.config.Provider;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -22,7 +23,7 @@ final class FakeOpenStack extends FakeCloud {
             Map.of("id", "3", "name", "t1-45", "vcpus", 8, "ram", 45_000));
 
     int logins;
-    private int uses;
+    private final Map<String, Integer> uses = new HashMap<>();
 
     @Override
     String account() {
@@ -57,7 +58,9 @@ final class FakeOpenStack extends FakeCloud {
         if (path.equals("/identity/v3/auth/tokens")) {
             return logIn(request, Json.read(body, JsonNode.class).path("auth"));
         }
-        if (!("token" + logins).equals(request.getRequestHeaders().getFirst("X-Auth-Token")) || ++uses > 7) {
+        if (uses.computeIfPresent(
+                        request.getRequestHeaders().getFirst("X-Auth-Token"), (token, n) -> n < 7 ? n + 1 : null)
+                == null) {
             return error(401, "error", "The request you have made requires authentication.");
         }
         String call = request.getRequestMethod() + " " + path;
@@ -104,8 +107,8 @@ final class FakeOpenStack extends FakeCloud {
                         && !auth.has("scope"))) {
             return error(401, "error", "The request you have made requires authentication.");
         }
-        uses = 0;
-        request.getResponseHeaders().add("X-Subject-Token", "token" + ++logins);
+        uses.put("token" + ++logins, 0);
+        request.getResponseHeaders().add("X-Subject-Token", "token" + logins);
         return Reply.json(
                 201,
                 Map.of(
