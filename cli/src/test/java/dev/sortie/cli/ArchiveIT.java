@@ -26,6 +26,7 @@ class ArchiveIT {
     @BeforeAll
     static void unpack() throws IOException {
         Disk.setMode(scratch, 0755);
+        Disk.setMode(Files.createDirectory(scratch.resolve("cache")), 0777);
         unpacked = Files.createDirectory(scratch.resolve("any where"));
         Sortie.system("tar -xf " + Sortie.ROOT + "/target/sortie-*.tar.gz --strip-components=1 -C '" + unpacked + "'");
     }
@@ -34,7 +35,8 @@ class ArchiveIT {
         Path home = Files.createTempDirectory(scratch, "user");
         String user = testbed("TESTBED_SSH_USER");
         return Sortie.system("chown " + user + " " + home + "; cd " + home + "; /usr/sbin/runuser -u " + user
-                + " -- env -i HOME=$PWD SORTIE_HOME=$PWD/.sortie PATH=/usr/bin:/bin JAVA_HOME=" + javaHome
+                + " -- env -i HOME=$PWD XDG_CACHE_HOME=" + scratch
+                + "/cache SORTIE_HOME=$PWD/.sortie PATH=/usr/bin:/bin JAVA_HOME=" + javaHome
                 + " bash -ec " + Shell.quote(script) + " '" + unpacked + "'");
     }
 
@@ -46,7 +48,7 @@ class ArchiveIT {
                 ln -s "$0/sortie" .; trap './sortie server stop' EXIT
                 ./sortie --version
                 ./sortie run "$0/examples/digits/sortie.yaml" --out results
-                head -1 results/results.csv; cat .sortie/server.log; find .cache -name '*.jsa'
+                head -1 results/results.csv; cat .sortie/server.log; find "$XDG_CACHE_HOME" -path "*$JAVA_HOME/*.jsa"
                 """);
 
         assertThat(printed)

@@ -222,6 +222,8 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
                     .redirectError(err.toFile());
             builder.environment().keySet().removeIf(it -> it.equals("CUDA_VISIBLE_DEVICES") || it.startsWith("AWS_"));
             builder.environment().put("AWS_EC2_METADATA_DISABLED", "true");
+            // Most of the suites' time is Java starting, which is cheaper without the optimising compiler.
+            builder.environment().put("SORTIE_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
             builder.environment().putAll(environment);
             builder.environment().put("SORTIE_HOME", home.toString());
             return new Started(builder.start(), out, err);

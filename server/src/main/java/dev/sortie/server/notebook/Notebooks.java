@@ -183,17 +183,19 @@ public final class Notebooks implements AutoCloseable {
                 .reduce((earlier, later) -> later);
         Served live = record.state() == RunState.RUNNING ? served.get(run.id()) : null;
         Optional<String> warning = warning(record);
-        Notebook.State state = record.state() == RunState.FAILED
-                ? Notebook.State.FAILED
-                : record.state() != RunState.RUNNING
-                        ? Notebook.State.STOPPED
-                        : attempt.filter(it -> it.phase().current()).isEmpty()
-                                ? Notebook.State.WAITING
-                                : live == null || !live.ready()
-                                        ? Notebook.State.STARTING
-                                        : warning.isPresent() && !shut.containsKey(run.id())
-                                                ? Notebook.State.IDLE
-                                                : Notebook.State.READY;
+        Notebook.State state;
+        if (record.state() == RunState.FAILED) {
+            state = Notebook.State.FAILED;
+        } else if (record.state() != RunState.RUNNING
+                || !record.cancelledSteps().isEmpty()) {
+            state = Notebook.State.STOPPED;
+        } else if (attempt.filter(it -> it.phase().current()).isEmpty()) {
+            state = Notebook.State.WAITING;
+        } else if (live == null || !live.ready()) {
+            state = Notebook.State.STARTING;
+        } else {
+            state = warning.isPresent() && !shut.containsKey(run.id()) ? Notebook.State.IDLE : Notebook.State.READY;
+        }
         Optional<String> key = shelf.get(run.id().text())
                 .map(Kept::key)
                 .filter(it -> caller.name().equals(service.user()));
