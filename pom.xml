@@ -136,7 +136,6 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
             <environmentVariables>
               <LC_ALL>${test.locale}</LC_ALL>
             </environmentVariables>

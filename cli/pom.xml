@@ -76,7 +76,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <!-- These suites spend much of their time waiting. -->
-          <forkCount>3</forkCount>
+          <forkCount>4</forkCount>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <sortie.root>${project.basedir}/..</sortie.root>

@@ -14,6 +14,7 @@ import dev.sortie.model.api.RunView;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -74,24 +75,25 @@ public final class Main {
         Threads.named("warm-up")
                 .newThread(() -> Json.MAPPER.readerFor(Home.Address.class).forType(RunView.class))
                 .start();
-        var terminal = new Terminal();
-        int code = run(List.of(arguments), terminal);
+        var terminal = Terminal.ofThisProcess();
+        int code = run(List.of(arguments), Invocation.ofThisProcess(), terminal);
         terminal.flush();
         System.exit(code);
     }
 
-    private static int run(List<String> arguments, Terminal terminal) {
+    static int run(List<String> arguments, Invocation invocation, Terminal terminal) {
         String first = arguments.isEmpty() ? "" : arguments.get(0);
         if (first.equals("help")) {
             return run(
                     Stream.concat(arguments.stream().skip(1).filter(it -> !it.equals(first)), Stream.of("--help"))
                             .toList(),
+                    invocation,
                     terminal);
         }
         int dashes = first.equals("run") || first.equals("notebook") ? arguments.indexOf("--") : -1;
         List<String> options = dashes < 0 ? arguments : arguments.subList(0, dashes);
         List<String> command = dashes < 0 ? List.of() : arguments.subList(dashes + 1, arguments.size());
-        CommandLine parser = parser(first, command);
+        CommandLine parser = parser(first, command).registerConverter(Path.class, invocation.folder()::resolve);
         boolean json = options.contains("--json");
         try {
             if (!first.isEmpty() && !first.startsWith("-") && !VERBS.contains(first)) {
@@ -110,7 +112,7 @@ public final class Main {
                 return Verb.DONE;
             }
             if (!help && last.getCommand() instanceof Verb verb) {
-                return verb.execute(terminal);
+                return verb.call(invocation, terminal);
             }
             Examples.addTo(last);
             last.usage(System.out);

@@ -96,7 +96,8 @@ final class RunVerb extends Verb {
             if (file != null) {
                 throw SortieException.badInput("give either an experiment file or a command after '--', not both");
             }
-            return submit(oneLiner.read(step.name, command, Path.of("").toAbsolutePath(), options), false, terminal);
+            return submit(
+                    oneLiner.read(step.name, command, invocation.folder().toAbsolutePath(), options), false, terminal);
         }
         Path path = file(oneLiner);
         Yaml.Mapping root = ExperimentReader.tree(path);
@@ -187,7 +188,7 @@ final class RunVerb extends Verb {
             throw SortieException.badInput(
                     "step options such as --gpus and --matrix go with a command after '--'; with a file, edit it or use --set");
         }
-        Path path = ExperimentReader.file(requireNonNullElse(file, Path.of("")));
+        Path path = ExperimentReader.file(requireNonNullElse(file, invocation.folder()));
         if (file == null && !Files.exists(path)) {
             throw SortieException.badInput(
                     "there is no sortie.yaml here; name an experiment file, or give a command, as in: sortie run -- echo hello");

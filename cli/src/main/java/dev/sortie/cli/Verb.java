@@ -5,11 +5,9 @@ import dev.sortie.cli.show.OperationFollower;
 import dev.sortie.cli.show.Summary;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
-import dev.sortie.client.Endpoint;
 import dev.sortie.client.Pull;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
-import dev.sortie.client.local.LocalServer;
 import dev.sortie.files.Delivery;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
@@ -34,6 +32,7 @@ import picocli.CommandLine.Option;
 
 /** What all verbs share. */
 @Command(sortOptions = false, sortSynopsis = false, abbreviateSynopsis = true)
+@SuppressWarnings("NullAway.Init") // The parser makes verbs, so they learn where they are only in "call".
 abstract class Verb {
     static final int DONE = 0;
     static final int TASKS_FAILED = 1;
@@ -44,8 +43,9 @@ abstract class Verb {
     static final String DETACH_HELP = "Print the id and return.";
     static final String TASK_HELP = "A task such as train.4, or a step.";
 
-    final Home home = Home.fromEnvironment();
-    final SortieClient client = new SortieClient(server());
+    Invocation invocation;
+    Home home;
+    SortieClient client;
 
     @Option(names = "--json", order = 98, description = "Print JSON.")
     boolean json;
@@ -57,13 +57,11 @@ abstract class Verb {
             description = "Show this help.")
     boolean help;
 
-    /** The team server that the user has logged in to, or else their own. */
-    private Endpoint.Source server() {
-        Endpoint.Source own = new LocalServer(home).onDemand();
-        return () -> {
-            Optional<SavedLogin> login = SavedLogin.find(home);
-            return login.isPresent() ? login.get().endpoint() : own.find();
-        };
+    final int call(Invocation from, Terminal terminal) throws IOException {
+        invocation = from;
+        home = from.home();
+        client = new SortieClient(from.server());
+        return execute(terminal);
     }
 
     int print(Object document, TextTable table, Terminal terminal) {
@@ -154,12 +152,7 @@ abstract class Verb {
 
     /** What a server gets of this shell's variables: all of them, or on a team server only the given secrets. */
     Map<String, String> environment(Collection<String> secrets) throws IOException {
-        var environment = new HashMap<>(System.getenv());
-        // The launcher may have set LC_ALL so that Java can handle any file name; tasks get the original.
-        String original = System.getProperty("sortie.caller.lc_all");
-        if (original != null) {
-            environment.compute("LC_ALL", (name, value) -> original.isEmpty() ? null : original);
-        }
+        var environment = new HashMap<>(invocation.environment());
         if (SavedLogin.find(home).isPresent()) {
             environment.keySet().retainAll(secrets);
         }

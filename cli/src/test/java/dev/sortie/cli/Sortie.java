@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.sortie.client.Endpoint;
+import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
 import dev.sortie.client.local.LocalServer;
 import dev.sortie.files.Disk;
@@ -16,6 +18,7 @@ import dev.sortie.files.Text;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
+import dev.sortie.model.SortieException;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.RunState;
@@ -33,6 +36,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -43,7 +47,10 @@ import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** Runs the real launcher as a user would: one home per test class, and a new folder per test. */
+/**
+ * Runs commands as a user would: one home per test class, and a new folder per test. The server is always a process that
+ * the real launcher started; ordinary commands to it run {@link InProcess}.
+ */
 final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCallback {
     static final Path ROOT = Path.of(System.getProperty("sortie.root")).normalize();
     static final String CONFIG = "pools:\n  local: {type: local, cpus: 2, memory: 4GB, gpus: [0, 1], grace: 1s}\n";
@@ -143,9 +150,7 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
     private void cancelWhatIsLeft() throws IOException {
         if (Files.exists(home.resolve("sortie.db"))) {
             configure(config.get());
-            if (new LocalServer(new Home(home)).find().isEmpty()) {
-                run("server", "start").ok();
-            }
+            endpoint();
             api().runs(0).stream()
                     .filter(it -> it.state() == RunState.RUNNING)
                     .forEach(it -> run("cancel", it.id().text()).ok());
@@ -220,18 +225,53 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
                     .redirectInput(new File("/dev/null"))
                     .redirectOutput(out.toFile())
                     .redirectError(err.toFile());
-            builder.environment().keySet().removeIf(it -> it.equals("CUDA_VISIBLE_DEVICES") || it.startsWith("AWS_"));
-            builder.environment().put("AWS_EC2_METADATA_DISABLED", "true");
-            // Most of the suites' time is Java starting, which is cheaper without the optimising compiler.
-            builder.environment().put("SORTIE_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
-            builder.environment().putAll(environment);
-            builder.environment().put("SORTIE_HOME", home.toString());
+            builder.environment().clear();
+            builder.environment().putAll(variables());
             return new Started(builder.start(), out, err);
         });
     }
 
     Done run(String... arguments) {
-        return start(List.of(), arguments).done();
+        return runFrom(home, arguments);
+    }
+
+    /** With another home, as on another user's machine. */
+    Done runFrom(Path own, String... arguments) {
+        Optional<SavedLogin> login = unchecked(() -> SavedLogin.find(new Home(own)));
+        if (InProcess.suits(List.of(arguments), environment.keySet())
+                && (login.isPresent() || (own.equals(home) && running().isPresent()))) {
+            Endpoint.Source server = () -> login.isPresent() ? login.get().endpoint() : endpoint();
+            return InProcess.run(List.of(arguments), new Invocation(folder, variables(), new Home(own), server));
+        }
+        return start(List.of("env", "SORTIE_HOME=" + own), arguments).done();
+    }
+
+    private Optional<Home.Address> running() {
+        return unchecked(() -> {
+            try {
+                return new LocalServer(new Home(home)).find();
+            } catch (SortieException ofAnotherHost) {
+                return Optional.empty();
+            }
+        });
+    }
+
+    private Endpoint endpoint() {
+        if (running().isEmpty()) {
+            run("server", "start").ok();
+        }
+        return LocalServer.endpoint(address());
+    }
+
+    private Map<String, String> variables() {
+        var all = new HashMap<>(System.getenv());
+        all.keySet().removeIf(it -> it.equals("CUDA_VISIBLE_DEVICES") || it.startsWith("AWS_"));
+        all.put("AWS_EC2_METADATA_DISABLED", "true");
+        // Much of the suites' time is Java starting, which is cheaper without the optimising compiler.
+        all.put("SORTIE_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+        all.putAll(environment);
+        all.put("SORTIE_HOME", home.toString());
+        return all;
     }
 
     /** Submits without waiting. */
@@ -269,7 +309,7 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
     void killServer() {
         ProcessHandle server = ProcessHandle.of(address().server().pid()).orElseThrow();
         server.destroyForcibly();
-        until(() -> unchecked(() -> new LocalServer(new Home(home)).find().isEmpty()));
+        until(() -> running().isEmpty());
     }
 
     /** Lets tasks go on that wait with {@link #gate}. */

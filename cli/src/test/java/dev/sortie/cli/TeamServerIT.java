@@ -145,8 +145,7 @@ class TeamServerIT {
     }
 
     private Sortie.Done as(String user, String... arguments) {
-        return sortie.start(List.of("env", "SORTIE_HOME=" + HOMES.get(user)), arguments)
-                .done();
+        return sortie.runFrom(HOMES.get(user), arguments);
     }
 
     private static int status(String token, String method, String path) throws IOException {

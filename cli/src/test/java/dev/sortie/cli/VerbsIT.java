@@ -89,7 +89,7 @@ class VerbsIT {
     @Test
     void badInputExitsWithTwoAndAMessage() {
         sortie.experiment("steps:\n  s:\n    run: x\n    ouputs: [a]\n");
-        assertThat(sortie.run("run").exits(2).err())
+        assertThat(sortie.start(List.of(), "run").done().exits(2).err())
                 .isEqualTo("sortie: sortie.yaml:4: unknown key 'ouputs' in step 's'; did you mean 'outputs'?\n");
         assertThat(sortie.run("run", "--gpus", "3", "--", "true").exits(2).err())
                 .contains("needs 1 CPU, 3 GPUs", "has 2 CPUs, 2 GPUs");

@@ -24,23 +24,8 @@ public final class Terminal {
     private static final int BROKEN_PIPE = 141;
     private static final Pattern CONTROL = Pattern.compile("\u001b\\[[0-9;?]*[A-Za-z]|[\\p{Cc}&&[^\n\t]]");
 
-    private final OutputStream out = new BufferedOutputStream(
-            new FileOutputStream(FileDescriptor.out) {
-                @Override
-                public void write(byte[] bytes, int offset, int length) {
-                    try {
-                        super.write(bytes, offset, length);
-                    } catch (IOException e) {
-                        // As when piped into head: stop quietly, like any other tool.
-                        if (Disk.isFull(e)) {
-                            System.err.println("sortie: " + Disk.describe(e, "the standard output"));
-                        }
-                        Runtime.getRuntime().halt(BROKEN_PIPE);
-                    }
-                }
-            },
-            1 << 16);
-    private final PrintStream err = new PrintStream(new FileOutputStream(FileDescriptor.err), false, UTF_8);
+    private final OutputStream out;
+    private final PrintStream err;
     /** The launcher gives "ROWS COLUMNS" when standard error is a terminal. */
     private final List<Integer> size = Arrays.stream(
                     System.getProperty("sortie.terminal", "").split(" "))
@@ -49,6 +34,30 @@ public final class Terminal {
             .toList();
 
     private int drawn;
+
+    public Terminal(OutputStream out, OutputStream err) {
+        this.out = new BufferedOutputStream(out, 1 << 16);
+        this.err = new PrintStream(err, false, UTF_8);
+    }
+
+    public static Terminal ofThisProcess() {
+        return new Terminal(
+                new FileOutputStream(FileDescriptor.out) {
+                    @Override
+                    public void write(byte[] bytes, int offset, int length) {
+                        try {
+                            super.write(bytes, offset, length);
+                        } catch (IOException e) {
+                            // As when piped into head: stop quietly, like any other tool.
+                            if (Disk.isFull(e)) {
+                                System.err.println("sortie: " + Disk.describe(e, "the standard output"));
+                            }
+                            Runtime.getRuntime().halt(BROKEN_PIPE);
+                        }
+                    }
+                },
+                new FileOutputStream(FileDescriptor.err));
+    }
 
     public boolean canDraw() {
         return size.size() == 2;
