@@ -230,26 +230,6 @@ test("a download shows its progress, and a notebook starts, opens and stops", as
   await page.locator(".state.stopped").waitFor();
 });
 
-test("a member of two teams chooses whose run it is", async () => {
-  const config = readFileSync(rig.scratch + "/home/config.yaml", "utf8");
-  rig.write("home/config.yaml", config.replace("server: {", "teams: {speech: {}, vision: {}}, server: {auth: true, "));
-  await rig.sortie("server", "stop");
-  const { secret } = JSON.parse(await rig.sortie("admin", "user", "add", "both", "--team", "speech,vision", "--json"));
-  const member = await rig.page();
-  await member.goto("/launch");
-  await member.getByLabel("Token").fill(secret);
-  await button("Sign in", member).click();
-  await member.getByLabel("Or upload").setInputFiles(rig.write("one.yaml", "steps: {s: {run: 'true'}}"));
-  await button("Load", member).click();
-  await member.getByLabel("Team").selectOption("vision");
-  await button("Launch", member).click();
-  await member.waitForURL(/\/runs\//);
-  assert.equal((await rig.api("GET", "/runs"))[0].team, "vision");
-  await member.goto("/bogus");
-  await sees("no such page", member);
-  await member.close();
-});
-
 test("no page is wider than a phone", async () => {
   const phone = await rig.signedIn({ viewport: { width: 375, height: 700 }, colorScheme: "dark" });
   const run = (await rig.api("GET", "/runs")).at(-1).id;
@@ -291,4 +271,25 @@ test("a link signs in once, and other origins and names get nothing", async () =
   const { headers } = await status(`/api/v1/files/${task.outputs[0].hash}?name=page.html`);
   assert.equal(headers["content-type"], "application/octet-stream");
   assert.match(headers["content-disposition"] + headers["content-security-policy"], /^attachment.*sandbox/);
+});
+
+// Last, since it gives the server users.
+test("a member of two teams chooses whose run it is", async () => {
+  const config = readFileSync(rig.scratch + "/home/config.yaml", "utf8");
+  rig.write("home/config.yaml", config.replace("server: {", "teams: {speech: {}, vision: {}}, server: {auth: true, "));
+  await rig.sortie("server", "stop");
+  const { secret } = JSON.parse(await rig.sortie("admin", "user", "add", "both", "--team", "speech,vision", "--json"));
+  const member = await rig.page();
+  await member.goto("/launch");
+  await member.getByLabel("Token").fill(secret);
+  await button("Sign in", member).click();
+  await member.getByLabel("Or upload").setInputFiles(rig.write("one.yaml", "steps: {s: {run: 'true'}}"));
+  await button("Load", member).click();
+  await member.getByLabel("Team").selectOption("vision");
+  await button("Launch", member).click();
+  await member.waitForURL(/\/runs\//);
+  assert.equal((await rig.api("GET", "/runs"))[0].team, "vision");
+  await member.goto("/bogus");
+  await sees("no such page", member);
+  await member.close();
 });

@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What must hold on every real batch scheduler, on top of what holds on every pool. */
@@ -58,6 +59,7 @@ abstract class BatchContract extends PoolContract {
     }
 
     @Test
+    @Tag("costly")
     void theLammpsExampleLeavesALogInEachFolder() throws IOException {
         sortie.copyExample("lammps");
         // Open MPI would look for a network interface, and the test bed's clusters have none.

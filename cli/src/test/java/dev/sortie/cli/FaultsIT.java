@@ -119,16 +119,17 @@ class FaultsIT {
         // Every step's last task waits for the end. A full disk can make a task's own write fail, hence the retries.
         var yaml = new StringBuilder("""
                 defaults:
-                  env: {SHARED: %s}
+                  env: {SHARED: %s, slices: %d, tasks: %d}
                   outputs: [out]
                   retries: 5
                   run: |
                     echo $SORTIE_ATTEMPT >> $SHARED/ledger
-                    until test -e $SHARED/slice$((i * %d / last)); do sleep 0.1; done
+                    slice=$((i == last ? slices : $(wc -l < $SHARED/ledger) * slices / tasks))
+                    until test -e $SHARED/slice$((slice < slices ? slice : slices)); do sleep 0.1; done
                     if test $((i %% 50)) = 1; then setsid sleep %s & fi
                     echo $SORTIE_TASK $i > out
                 steps:
-                """.formatted(sortie.shared, slices, mark));
+                """.formatted(sortie.shared, slices, TASKS, mark));
         steps.forEach((name, size) -> yaml.append("  %s: {pool: %1$s, params: {last: %d}, matrix: {i: 1..%2$d}%s}\n"
                 .formatted(name, size, name.equals("boxed") ? ", image: '" + testbed("TESTBED_IMAGE") + "'" : "")));
         sortie.experiment(yaml.toString());

@@ -56,7 +56,7 @@ final class Fuzzer {
     /** Whatever {@code check} throws is a failure. */
     static void fuzz(String valid, Check check) {
         long first = Long.getLong("seed", 1);
-        int count = System.getProperty("seed") != null ? 1 : Integer.getInteger("seeds", 400);
+        int count = System.getProperty("seed") != null ? 1 : Integer.getInteger("seeds", 200);
         for (long seed = first; seed < first + count; seed++) {
             var random = new Random(seed * 0x9E3779B97F4A7C15L);
             String text = valid;

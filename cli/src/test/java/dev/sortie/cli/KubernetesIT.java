@@ -35,14 +35,6 @@ class KubernetesIT extends TaskContract {
         return 2;
     }
 
-    /** A new server takes waiting attempts back in any order, and a later task would hold the one free CPU at its gate. */
-    @Test
-    @Override
-    void killingTheServerAgainAndAgainRunsEveryTaskExactlyOnce() {
-        sortie.configure(config().replace("max_tasks: 2", "max_waiting: 1"));
-        super.killingTheServerAgainAndAgainRunsEveryTaskExactlyOnce();
-    }
-
     @AfterAll
     static void nothingIsLeft() {
         namespace.awaitEmpty();

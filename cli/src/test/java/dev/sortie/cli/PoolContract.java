@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.RunView;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What must also hold where tasks run on a node's own disk. The pool has two CPUs and the GPUs 0 and 1 on one node. */
@@ -25,6 +26,7 @@ abstract class PoolContract extends TaskContract {
     }
 
     @Test
+    @Tag("costly")
     void theDigitsExampleRunsAndIsThenAllCached() {
         sortie.copyExample("digits");
         String table = sortie.run("run", "--pool", pool).ok().out();

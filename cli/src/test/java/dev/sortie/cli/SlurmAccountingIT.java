@@ -7,6 +7,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 @Tag("testbed")
+@Tag("variant")
 class SlurmAccountingIT extends SlurmContract {
     static final Cluster CLUSTER = slurm("TESTBED_ACCOUNTING_SSH_CONFIG");
 

@@ -247,6 +247,7 @@ class SshIT {
     }
 
     @Test
+    @Tag("long")
     void largeAndManyFilesStageInASmallHeapAndOnlyOnce() throws IOException {
         sortie.run("server", "stop").ok();
         sortie.environment.put("SORTIE_JAVA_OPTS", "-Xmx256m");

@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -199,15 +200,17 @@ abstract class TaskContract {
     }
 
     @Test
+    @Tag("costly")
     void killingTheServerAgainAndAgainRunsEveryTaskExactlyOnce() {
         int each = tasksPerCrash();
+        // Gates go by the order of starting, since a new server may take waiting attempts back in any order.
         experiment("""
                 long:
                   run: echo start >> "$SHARED/long"; %s; echo end | tee -a "$SHARED/long" > out
                   outputs: [out]
                 short:
                   matrix: {i: 1..%d}
-                  run: echo $i >> "$SHARED/ledger"; until test -e "$SHARED/upto$((i / %d))"; do sleep 0.05; done; echo $i > out
+                  run: echo $i >> "$SHARED/ledger"; n=$(wc -l < "$SHARED/ledger"); until test -e "$SHARED/upto$((n / %d))"; do sleep 0.05; done; echo $i > out
                   outputs: [out]
                   priority: -1
                 """.formatted(gate("go"), 3 * each, each));
@@ -237,6 +240,7 @@ abstract class TaskContract {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
+    @Tag("costly")
     void aKilledTaskIsLostAndRetriedAndItsHalfOutputIsNeverAccepted(boolean withItsRunnerAndTheServer) {
         String time = Sortie.longSleep();
         experiment("""

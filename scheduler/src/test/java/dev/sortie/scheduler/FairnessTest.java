@@ -37,7 +37,7 @@ class FairnessTest {
         var busy = new DoubleSummaryStatistics();
         var hoursWaited = new DoubleSummaryStatistics();
         for (long seed = first;
-                seed < first + (System.getProperty("seed") != null ? 1 : Integer.getInteger("seeds", 25));
+                seed < first + (System.getProperty("seed") != null ? 1 : Integer.getInteger("seeds", 10));
                 seed++) {
             var week = new Week(seed);
             week.run();

@@ -338,7 +338,8 @@ _s_do_start() {
   [[ $_s_proc && -z $attached ]] && command -v setsid >/dev/null && launch=(setsid "${launch[@]}")
   exec 7<>"$_s_slot/quiet"
   set -m
-  "${launch[@]}" "SORTIE_SLOT=$_s_slot" "$BASH" -c ". \"\$1\"; _s_open \"\$2\" \"\$3\" \"$attached\"; ${loop//$'\n'/ }" \
+  # Without malloc's cache a slot writes to fewer pages after each fork. Its first order clears this variable.
+  "${launch[@]}" "SORTIE_SLOT=$_s_slot" GLIBC_TUNABLES=glibc.malloc.tcache_count=0 "$BASH" -c ". \"\$1\"; _s_open \"\$2\" \"\$3\" \"$attached\"; ${loop//$'\n'/ }" \
     bash "${BASH_SOURCE[0]}" "$_s_dir" "${_s_slot##*/}" </dev/null >>"$_s_slot/errors" 2>&1 &
   set +m
   read -r -t 20 -u 7 && return
