@@ -68,6 +68,7 @@ final class Section {
                 .orElseThrow(() -> mapping.where()
                         .error("'" + key + "' is missing here"
                                 + mapping.entries().keySet().stream()
+                                        .filter(it -> !it.equals(key))
                                         .filter(it ->
                                                 Spelling.hint(it, List.of(key)).contains("did you mean"))
                                         .findFirst()
