@@ -156,7 +156,7 @@ class FaultsIT {
     private void killRunners() {
         // A slot holds its own pid file open, which tells it from a later process with the same id.
         String kill =
-                "for f in $(find %s -path '*/slots/*/pid' 2>/dev/null); do p=$(cat $f) && test /proc/$p/fd/19 -ef $f && kill -KILL $p; done; true";
+                "for f in $(find %s -path '*/slots/*/pid' 2>/dev/null); do p=$(cat $f) && test /proc/$p/fd/19 -ef $(dirname $f) && kill -KILL $p; done; true";
         Sortie.system(kill.formatted(sortie.home.resolve("runner")));
         HOSTS.forEach(host -> Sortie.on(host, kill.formatted(sortie.shared.resolve(host))));
     }

@@ -1,5 +1,13 @@
 package dev.sortie.scheduler;
 
+import static java.util.Objects.requireNonNull;
+import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.Phase;
+import java.util.function.BiFunction;
+import dev.sortie.model.plan.Step;
+import java.util.Optional;
+import dev.sortie.model.TaskId;
+import dev.sortie.model.plan.Job;
 import dev.sortie.model.state.Pool;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -17,6 +25,10 @@ final class Ahead {
 
     private final Attempts attempts;
     private final Set<NodeLoad.SeatUse> withQueue = new LinkedHashSet<>();
+
+    /** The seats whose tasks may have successors that can be queued too. */
+    private final Set<NodeLoad.SeatUse> chained = new LinkedHashSet<>();
+
     private long checkedAt;
 
     Ahead(Attempts attempts) {
@@ -25,8 +37,7 @@ final class Ahead {
 
     /** Queues tasks of the lane that is next in a pool on the seats that it already has there. */
     void offer(Lane next, Pool pool, long now) {
-        int depth =
-                next.busyMillis < 0 ? 1 : 1 + (int) Math.min(MOST_AHEAD, AHEAD_MILLIS / Math.max(1, next.busyMillis));
+        int depth = depth(next);
         if (depth == 1) {
             return;
         }
@@ -34,14 +45,8 @@ final class Ahead {
                 .filter(it -> it.load.pool.equals(pool.name()))
                 .toList();
         moved.forEach(next.moved::remove);
-        // Topping up only half-empty seats lets one commit serve many tasks.
-        List<NodeLoad.SeatUse> open = moved.stream()
-                .filter(use -> next.equals(use.lane)
-                        && !stalled(use, now)
-                        && use.load.node != null
-                        && use.load.closed() == null
-                        && use.attempts.size() <= (depth + 1) / 2)
-                .toList();
+        List<NodeLoad.SeatUse> open =
+                moved.stream().filter(use -> next.equals(use.lane) && open(use, depth, now)).toList();
         for (int level = 1; level < depth; level++) {
             for (NodeLoad.SeatUse use : open) {
                 if (use.attempts.size() <= level && !next.tasks.isEmpty()) {
@@ -50,6 +55,48 @@ final class Ahead {
                 }
             }
         }
+    }
+
+    /** Notes a seat that a lane has just been given. */
+    void seated(NodeLoad.SeatUse use, Lane lane, TaskId task) {
+        Step step = lane.run.graph.step(task.step());
+        if ((step.repeat() > 0 || step.listsTasks()) && depth(lane) > 1 && links(lane.run.graph.job(task))) {
+            chained.add(use);
+        }
+    }
+
+    /** Queues behind the last task of each seat the chain that waits for it, in the pools where a lane may go on. */
+    void offerChains(BiFunction<Lane, String, Optional<Pool>> available, long now) {
+        chained.removeIf(use -> use.lane == null || use.attempts.isEmpty());
+        for (NodeLoad.SeatUse use : chained) {
+            Lane lane = requireNonNull(use.lane);
+            if (open(use, depth(lane), now)) {
+                available.apply(lane, use.load.pool).ifPresent(pool -> extend(use, lane, pool, now));
+            }
+        }
+    }
+
+    private void extend(NodeLoad.SeatUse use, Lane lane, Pool pool, long now) {
+        ActiveRun run = lane.run;
+        Attempt last = attempts.get(use.attempts.stream().reduce((a, b) -> b).orElseThrow());
+        while (use.attempts.size() < depth(lane)
+                && (last.phase() == Phase.OFFERED || last.phase() == Phase.RUNNING)
+                && links(run.graph.job(last.task()))) {
+            TaskId next = run.progress.successor(last.task()).orElse(null);
+            if (next == null
+                    || run.current.containsKey(next)
+                    || !links(run.graph.job(next))
+                    || !run.lane(next).equals(lane)) {
+                return;
+            }
+            last = attempts.offerBehind(last, lane, next, pool, now);
+            withQueue.add(use);
+        }
+    }
+
+    /** Whether the runner can tell by itself that a task has succeeded, and start it with nothing from the server. */
+    private static boolean links(Job job) {
+        return !job.staged() && job.outputs().isEmpty() && job.okExit().equals(List.of(0)) && job.reuse() == null;
     }
 
     /** Takes back what is queued behind a slow task, and tells whether anything is still queued. */
@@ -74,6 +121,18 @@ final class Ahead {
     /** Watches a seat that was found with a queue after a restart. */
     void watch(NodeLoad.SeatUse use) {
         withQueue.add(use);
+    }
+
+    private static int depth(Lane lane) {
+        return lane.busyMillis < 0 ? 1 : 1 + (int) Math.min(MOST_AHEAD, AHEAD_MILLIS / Math.max(1, lane.busyMillis));
+    }
+
+    /** Topping up only half-empty seats lets one commit serve many tasks. */
+    private static boolean open(NodeLoad.SeatUse use, int depth, long now) {
+        return !stalled(use, now)
+                && use.load.node != null
+                && use.load.closed() == null
+                && use.attempts.size() <= (depth + 1) / 2;
     }
 
     private static boolean stalled(NodeLoad.SeatUse use, long now) {

@@ -1,5 +1,7 @@
 package dev.sortie.scheduler;
 
+import java.util.ArrayList;
+import java.util.HashMap;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -35,6 +37,13 @@ final class Attempts {
     static final int MAX_EVICTIONS = 100;
 
     private final Map<AttemptId, Attempt> live = new LinkedHashMap<>();
+
+    /** By attempt, the one that follows it. */
+    private final Map<AttemptId, AttemptId> followers = new HashMap<>();
+
+    /** By attempt, what has been heard of its follower. That counts only once it is known how this one went. */
+    private final Map<AttemptId, List<Observation.OfAttempt>> early = new HashMap<>();
+
     private final Map<RunId, ActiveRun> runs;
     private final ReadyQueue queue;
     private final Capacity capacity;
@@ -57,13 +66,23 @@ final class Attempts {
 
     /** Makes an attempt of the lane's next task. */
     Attempt offer(Lane lane, Pool pool, @Nullable Seat seat, long now) {
+        return offer(lane, queue.take(lane), pool, seat, null, now);
+    }
+
+    /** Makes an attempt of a task that waits only for the task of an earlier one, to run behind that on its seat. */
+    Attempt offerBehind(Attempt earlier, Lane lane, TaskId task, Pool pool, long now) {
+        return offer(lane, task, pool, earlier.seat(), earlier.id(), now);
+    }
+
+    private Attempt offer(
+            Lane lane, TaskId task, Pool pool, @Nullable Seat seat, @Nullable AttemptId follows, long now) {
         ActiveRun run = lane.run;
         String site = seat == null
                 ? pool.site()
                 : requireNonNull(capacity.load(pool.name(), seat.node()).node).site();
         var attempt = Attempt.offered(
-                        new AttemptId(run.id(), ++run.lastAttempt), queue.take(lane), pool.name(), site, seat, now)
-                .at(price(lane.shape, pool, seat));
+                        new AttemptId(run.id(), ++run.lastAttempt), task, pool.name(), site, seat, now)
+                .at(price(lane.shape, pool, seat)).following(follows);
         put(run, attempt, now);
         outbox.change(new Change.PutAttempt(attempt));
         outbox.tell(Order.START, attempt);
@@ -105,6 +124,41 @@ final class Attempts {
         if (attempt == null) {
             return;
         }
+        if (attempt.follows() == null || seen instanceof Observation.Withdrawn) {
+            take(attempt, seen, now);
+        } else if (live.containsKey(attempt.follows())) {
+            early.computeIfAbsent(attempt.follows(), it -> new ArrayList<>()).add(seen);
+        } else {
+            discard(attempt, seen, now);
+        }
+        if (!live.containsKey(seen.id())) {
+            release(followers.remove(seen.id()), now);
+            requireNonNullElse(early.remove(seen.id()), List.<Observation.OfAttempt>of())
+                    .forEach(it -> observe(it, now));
+        }
+    }
+
+    /** Makes a follower an attempt like any other, if its task is ready now that the one before it has ended. */
+    private void release(@Nullable AttemptId id, long now) {
+        Attempt follower = id == null ? null : live.get(id);
+        if (follower != null && runOf(follower).progress.state(follower.task()) == TaskState.READY) {
+            put(runOf(follower), follower.following(null), now);
+            outbox.change(new Change.PutAttempt(follower.following(null)));
+        }
+    }
+
+    /** A follower has run on the strength of a success that does not count, so its own result does not. */
+    private void discard(Attempt follower, Observation.OfAttempt seen, long now) {
+        apply(follower, Signal.SUPERSEDED, null, now);
+        if (follower.phase().current() && !get(follower.id()).phase().current()) {
+            requeue(runOf(follower), follower.task());
+        }
+        if (seen instanceof Observation.Ended) {
+            apply(get(follower.id()), Signal.VANISHED, null, now);
+        }
+    }
+
+    private void take(Attempt attempt, Observation.OfAttempt seen, long now) {
         if (seen instanceof Observation.Started started) {
             apply(
                     attempt.started() ? attempt : attempt.claimed(started.node(), Math.max(1, started.at())),
@@ -224,14 +278,18 @@ final class Attempts {
         if (attempt.phase().ended()) {
             live.remove(attempt.id());
             run.liveAttempts--;
-            outbox.touch(run);
+            followers.remove(attempt.follows());
         } else if (live.put(attempt.id(), attempt) == null) {
             run.liveAttempts++;
+            if (attempt.follows() != null) {
+                followers.put(attempt.follows(), attempt.id());
+            }
         }
         if (attempt.phase().current()) {
             run.current.put(attempt.task(), attempt.id());
         } else {
             run.current.remove(attempt.task(), attempt.id());
+            outbox.touch(run);
         }
         if (attempt.price() > 0) {
             charge(run, attempt, now);

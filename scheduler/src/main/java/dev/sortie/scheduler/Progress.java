@@ -1,5 +1,6 @@
 package dev.sortie.scheduler;
 
+import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.RunId;
@@ -120,7 +121,9 @@ public final class Progress {
         for (Attempt attempt : run.live()) {
             if (attempt.phase().current()) {
                 attempted.add(attempt.task());
-                set(attempt.task(), attempt.started() ? TaskState.RUNNING : TaskState.READY);
+                if (attempt.follows() == null) {
+                    set(attempt.task(), attempt.started() ? TaskState.RUNNING : TaskState.READY);
+                }
             }
         }
         cancel(run.record().cancelledSteps(), attempted::contains, ready -> {});
@@ -240,9 +243,24 @@ public final class Progress {
 
     /** Whether a task whose attempt came to nothing is ready. It waits if a tolerant step before it is being retried. */
     boolean reopen(TaskId task) {
+        if (state(task).ended()) {
+            return false;
+        }
         boolean ready = of(task.step()).unmet[task.number() - 1] == 0;
         set(task, ready ? TaskState.READY : TaskState.WAITING);
         return ready;
+    }
+
+    /** A task of the same step that waits for this one alone. */
+    Optional<TaskId> successor(TaskId task) {
+        StepStates states = of(task.step());
+        for (Range range : dependents(states, task.number() - 1)) {
+            int index = range.from();
+            if (range.of().equals(states) && states.unmet[index] == 1 && states.get(index) == TaskState.WAITING) {
+                return Optional.of(states.id(index));
+            }
+        }
+        return Optional.empty();
     }
 
     /** Records a success, and passes on each task that it makes ready. */

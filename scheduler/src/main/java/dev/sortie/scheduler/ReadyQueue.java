@@ -25,8 +25,11 @@ final class ReadyQueue {
 
     private final List<Lane> unstamped = new ArrayList<>();
 
-    /** Adds a task that has just become ready; the cache is asked about it first. */
+    /** Adds a task that has just become ready, unless it was offered ahead; the cache is asked about it first. */
     void addNew(ActiveRun run, TaskId task) {
+        if (run.current.containsKey(task)) {
+            return;
+        }
         Job job = run.graph.job(task);
         if (job.reuse() != null || (run.graph.plan().reuse() && job.cacheable())) {
             StepQueue step = run.queue(task.step());

@@ -298,7 +298,7 @@ public final class Scheduler {
     private void review(ActiveRun run, long now) {
         run.withStragglers.forEach(step -> cancel(run.id(), Need.all(step), now));
         run.withStragglers.clear();
-        if (!run.progress.ended()) {
+        if (!run.progress.ended() || !run.current.isEmpty()) {
             return;
         }
         if (run.record.state() == RunState.RUNNING) {
@@ -352,7 +352,6 @@ public final class Scheduler {
         for (String step : run.queues.keySet()) {
             run.progress
                     .tasks(step, TaskState.READY::equals)
-                    .filter(task -> !run.current.containsKey(task))
                     .forEach(task -> queue.addNew(run, task));
         }
         outbox.touch(run);

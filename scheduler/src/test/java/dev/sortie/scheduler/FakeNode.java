@@ -110,6 +110,7 @@ final class FakeNode {
     List<Execution> startable() {
         List<Execution> running = in(Fate.RUNNING);
         return in(Fate.QUEUED).stream()
+                .filter(next -> !executions.containsKey(next.attempt.follows()) || executions.get(next.attempt.follows()).fate != Fate.QUEUED)
                 .filter(next -> next.attempt.seat() == null
                         ? running.size() < 2
                         : running.stream()
@@ -119,7 +120,10 @@ final class FakeNode {
     }
 
     void start(Execution execution) {
-        execution.fate = Fate.RUNNING;
+        Execution before = executions.get(execution.attempt.follows());
+        boolean passed = execution.attempt.follows() != null
+                && (before == null || before.result == null || before.result.failure() != null);
+        execution.fate = passed ? Fate.WITHDRAWN : Fate.RUNNING;
         report(execution);
     }
 

@@ -42,6 +42,7 @@ final class Plans {
         private List<String> pools = List.of("a");
         private List<Output> outputs = List.of();
         private List<Axis> matrix = List.of();
+        private Job.Workspace workspace = Job.Workspace.PRIVATE;
         private String each;
         private int repeat;
         private int retries;
@@ -103,6 +104,11 @@ final class Plans {
             return this;
         }
 
+        Builder inPlace() {
+            workspace = Job.Workspace.IN_PLACE;
+            return this;
+        }
+
         Builder cacheable() {
             outputs = List.of(new Output("out", false, false));
             return this;
@@ -125,7 +131,7 @@ final class Plans {
                     List.of(),
                     outputs,
                     List.of(0),
-                    Job.Workspace.PRIVATE,
+                    workspace,
                     after,
                     resources,
                     pools,

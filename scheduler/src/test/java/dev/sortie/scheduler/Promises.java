@@ -58,6 +58,11 @@ final class Promises {
                     .toList();
             if (put.task().state() == TaskState.SUCCEEDED) {
                 assertThat(ended).as("a success really happened").anyMatch(it -> it.result.failure() == null);
+                graphs.get(put.run())
+                        .previousRound(put.task().id())
+                        .ifPresent(round -> assertThat(store.succeeded(put.run(), round))
+                                .as("rounds succeed in order")
+                                .isTrue());
             }
             long ownFailures = ended.stream()
                     .filter(it ->
@@ -80,7 +85,11 @@ final class Promises {
             assertThat(store.succeeded(run, attempt.task()))
                     .as("a task that succeeded is not run again")
                     .isFalse();
+            TaskId followed = attempt.follows() == null ? null : store.attempts.get(attempt.follows()).task();
             for (Need need : graphs.get(run).needs(attempt.task())) {
+                if (followed != null && need.equals(Need.of(followed))) {
+                    continue;
+                }
                 assertThat(graphs.get(run)
                                 .tasks(need.step())
                                 .filter(it -> (need.whole() || it.number() == need.task()) && store.succeeded(run, it)))
@@ -111,7 +120,7 @@ final class Promises {
         }
         if (attempt.phase() == Phase.DISCARDING
                 && before.phase() != Phase.DISCARDING
-                && before.phase() != Phase.ABANDONED) {
+                && before.phase() != Phase.ABANDONED && before.follows() == null) {
             boolean replaced = store.attempts.values().stream()
                     .anyMatch(it -> it.task().equals(attempt.task()) && declaredLost.contains(it.id()));
             assertThat(replaced || mayBeLost.test(attempt.node()))

@@ -107,6 +107,9 @@ final class Simulation {
                     Attempt before = store.attempts.get(put.attempt().id());
                     note((before == null ? put.attempt().seat() == null ? "pool" : "seat" : before.phase()) + " -> "
                             + put.attempt().phase());
+                    if (put.attempt().follows() != null) {
+                        note("follower " + put.attempt().phase());
+                    }
                 }
                 store.apply(change);
             }
@@ -147,6 +150,10 @@ final class Simulation {
                     silentFor.remove(node.node.name());
                 }
                 scheduler.observe(report, now);
+                // The outputs of a later attempt may be collected first.
+                if (node.reports.peek() instanceof Observation.Ended && random.nextInt(4) == 0 && node.reports.stream().allMatch(Observation.OfAttempt.class::isInstance)) {
+                    node.reports.add(node.reports.remove());
+                }
             }
         }
         if (!lookUps.isEmpty() && random.nextBoolean()) {
@@ -226,7 +233,7 @@ final class Simulation {
     private void submit() {
         Plans.Builder listed = step("listed");
         for (int i = 1; i <= 5; i++) {
-            Plans.Builder task = step("task")
+            Plans.Builder task = step("task").inPlace()
                     .asks("cpus", 1 + random.nextInt(3))
                     .retries(random.nextInt(2))
                     .priority(random.nextInt(2));
@@ -249,6 +256,7 @@ final class Simulation {
                         .cacheable(),
                 step("score").each("gpu").repeat(random.nextInt(3)).on("b", "a").retries(2),
                 listed,
+                step("chain").inPlace().repeat(1 + random.nextInt(20)).retries(random.nextInt(3)).after(random.nextBoolean() ? Need.all("sweep") : new Need("listed", 5)),
                 step("report").after(Need.all("score")).after(Need.all("sweep")).after(new Need("listed", 1)));
         List<RunId> after = store.runs.keySet().stream()
                 .filter(it -> scheduler.running(it) && random.nextInt(4) == 0)

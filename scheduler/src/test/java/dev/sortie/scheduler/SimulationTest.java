@@ -34,7 +34,7 @@ class SimulationTest {
                             "ABANDONED -> RUNNING",
                             "ABANDONED -> DISCARDING",
                             "STOPPING -> SUCCEEDED",
-                            "STOPPING -> DISCARDING");
+                            "STOPPING -> DISCARDING", "follower WITHDRAWN", "follower LOST");
         }
     }
 }

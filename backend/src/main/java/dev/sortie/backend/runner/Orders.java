@@ -21,7 +21,7 @@ public final class Orders {
     /** An order for any slot. {@code base} starts the slot afresh, and can be left out if it had the same one last. */
     public record Queued(String base, String own) {}
 
-    static final String END_OF_BATCH = ".\n";
+    static final String END_OF_BATCH = "_s_rest\n";
 
     /** Anything by which a script could tell a fork of the slot from a shell of its own, or run text that could. */
     private static final Pattern NEEDS_OWN_SHELL = Pattern.compile(
@@ -56,7 +56,11 @@ public final class Orders {
         export(next, order);
         variables = next;
         setShared(launch, command, graceSeconds, order);
-        return setOwn(launch, place, order).append("; }\n").toString();
+        setOwn(launch, place, order);
+        if (launch.attempt().follows() != null) {
+            order.append("; _s_follow ").append(launch.attempt().follows());
+        }
+        return order.append("; }\n").toString();
     }
 
     /** For the slots of a batch job, which start from the job's environment rather than from the command's. */
@@ -93,7 +97,7 @@ public final class Orders {
                         ? "any"
                         : okExit.stream().map(String::valueOf).collect(Collectors.joining(",", ",", ",")),
                 order);
-        set("_s_fork", scriptMayFork && prelude.isEmpty() ? "1" : "", order);
+        set("_s_fork", scriptMayFork && prelude.isEmpty() ? "yes" : "", order);
         set("_s_prelude", String.join("\n", prelude.values()), order);
         set("_s_limit", Long.toString(launch.resources().seconds()), order);
         set("_s_grace", Long.toString(graceSeconds), order);
@@ -108,7 +112,7 @@ public final class Orders {
 
     /** Has the slot say when it has got this far, by which time it has started the attempt if it ever will. */
     static String pass(AttemptId id) {
-        return "{ echo '@P " + id + " ;' || _s_insist '@P " + id + " ;'; }\n";
+        return "{ _s_id=" + id + "; _s_pass; }\n";
     }
 
     private void export(Map<String, String> all, StringBuilder order) {

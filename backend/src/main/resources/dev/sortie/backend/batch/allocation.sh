@@ -155,7 +155,7 @@ hand_out() {
     fi
     unset "free[${#free[@]} - 1]"
     [[ ${bases[slot]} == "$base" ]] || order="$base $order" bases[slot]=$base
-    printf '{ %s; }\n.\n' "$order" >>"$folder/slots/$slot/orders" || exit
+    printf '{ %s; }\n_s_rest\n' "$order" >>"$folder/slots/$slot/orders" || exit
     echo 1<>"$folder/slots/$slot/wake"
     ids[slot]=$id logs[slot]=$log handed_at[slot]=$SECONDS taken=$((taken + 1))
   done

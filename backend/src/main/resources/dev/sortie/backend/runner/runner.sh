@@ -8,7 +8,7 @@
 #   runner.sh reap DIR N GROUP [ID LOG]...  end slot N and all it left, settle its attempts, print "gone"
 #
 # A slot is a long-lived shell that runs one attempt at a time. To give it work, append lines to
-# DIR/slots/N/orders, then a line ".", and write a newline to the pipe DIR/slots/N/wake. The slot
+# DIR/slots/N/orders, then a line "_s_rest", and write a newline to the pipe DIR/slots/N/wake. The slot
 # answers each such batch, when it is through, with its number to the pipe DIR/bell.
 # An order is bash text in braces, so one that a crash cut short is never run. It
 # changes the slot's exported variables, which are the task's environment, and those listed at _s_serve.
@@ -23,10 +23,13 @@
 #
 # Tasks are forked from the slot and share its variables, so every global name here starts with _s_.
 
+# What the main loop uses is set first, which puts it on few pages of memory.
+_s_order='' _s_part='' _s_id='' _s_log='' _s_cwd='' _s_json='' _s_script='' _s_check='' _s_fork='' _s_after='' _s_limit=0
+_s_group='' _s_pid='' _s_last='' _s_left='' _s_began=0 _s_status=0 _s_how='' _s_woken='' _s_checking='' _s_timer='' _s_ended=''
+_s_slot='' _s_params='' _s_loadavg='' _s_ok='' _s_prelude='' _s_grace=0 _s_born=0 _s_known=' '
 _s_format='@sortie-journal 1 ;'
 _s_proc=${SORTIE_RUNNER_PROC:-/proc}
 [[ -r $_s_proc/loadavg ]] || _s_proc=
-_s_born=0 _s_group='' _s_timer='' _s_known=' ' _s_woken='' _s_how=''
 _s_sleep=$(type -P sleep) _s_ps=$(type -P ps)
 
 _s_at() {
@@ -50,7 +53,7 @@ _s_taken() {
 # inherited files to hide from this.
 _s_marked() {
   local entry
-  [[ $_s_proc/$1/fd/19 -ef $_s_slot/pid ]] && return 0
+  [[ $_s_proc/$1/fd/19 -ef $_s_slot ]] && return 0
   while IFS= read -r -d '' entry; do
     [[ $entry == "SORTIE_SLOT=$_s_slot" ]] && return 0
   done <"$_s_proc/$1/environ"
@@ -138,15 +141,14 @@ _s_open() {
   set -C
   echo $$ >"$_s_slot/pid" || exit
   exec 3<"$_s_slot/orders" 5<>"$_s_dir/bell" 6<>"$_s_slot/wake" 7<>"$_s_slot/quiet" || exit
-  exec 18<"$_s_dir/slots" 19<"$_s_slot/pid" >>"$_s_dir/journal" 2>/dev/null || exit
+  exec 19<"$_s_slot" >>"$_s_dir/journal" 2>/dev/null || exit
   [[ $_s_proc ]] && _s_read_stat $$ && _s_born=${_s_stat[19]}
-  _s_epoch=$(($(date +%s) - SECONDS)) _s_params=$_s_slot/params.json _s_rm=$(type -P rm)
-  _s_line='' _s_reading='' _s_log='' _s_cwd='' _s_script='' _s_check='' _s_ok='' _s_fork='' _s_prelude='' _s_json=''
-  _s_limit=0 _s_grace=0 _s_after=''
+  _s_epoch=$(($(date +%s) - SECONDS)) _s_loadavg=${_s_proc:-/dev/null}/loadavg _s_params=$_s_slot/params.json _s_rm=$(type -P rm)
   _s_number=$2 _s_attached=$3
   trap _s_interrupted USR1
   [[ -z $_s_attached ]] || trap ': >|"$_s_slot/evicted.$_s_id"; _s_interrupted' TERM
   echo >&7
+  _s_await_orders
 }
 
 # An order calls this to start over from an empty environment.
@@ -162,7 +164,37 @@ _s_reset() {
 _s_await_orders() {
   local _s_since=$SECONDS
   until read -r -t 60 -u 6 _s_part; do ((SECONDS - _s_since < 60)) || exit 0; done
-  _s_reading=1
+}
+
+_s_rest() {
+  echo "$_s_number" >&5
+  _s_await_orders
+}
+
+# The orders end in the middle of a line, or with no _s_rest, so the writer has more to come.
+_s_read_on() {
+  until _s_rest; IFS='' read -r -u 3 _s_part; do _s_order=$_s_order$_s_part; done
+  _s_order=$_s_order$_s_part
+}
+
+# Says that the order's attempt will not run here.
+_s_pass() {
+  echo "@P $_s_id ;" || _s_insist "@P $_s_id ;"
+  _s_id=''
+}
+
+# An order calls this to run only if the attempt given was the slot's last, and exited with 0.
+_s_follow() {
+  [[ $_s_ended == "@E $1 "*" exit 0 ;" ]] || _s_pass
+}
+
+# For when the log could not be created at once. Fails if the attempt is not this slot's to run.
+_s_claim() {
+  until [[ $_s_attached ]] || : >"$_s_log"; do
+    _s_taken "$_s_log" && _s_id='' && return 1
+    "$_s_sleep" 1
+  done
+  return 0
 }
 
 # The server, the timer or the batch job has left a note and sent a signal.
@@ -197,10 +229,52 @@ _s_rewrite_params() {
   done
 }
 
+_s_save_after() {
+  until echo "$_s_after" >|"$_s_slot/after"; do "$_s_sleep" 1; done
+}
+
 # In the task's process, when a fork of the slot would not pass for a shell of its own.
 _s_own_shell() {
+  [[ -z $_s_checking ]] || _s_script=$_s_check
   eval "$_s_prelude"
-  builtin exec -a bash "$BASH" -e -o pipefail -c "$BASH_EXECUTION_STRING"
+  builtin exec -a bash "$BASH" -e -o pipefail -c "$_s_script"
+}
+
+# Once the task exists. A signal that came before could do nothing.
+_s_attend() {
+  [[ $_s_limit == 0 || $_s_timer ]] || _s_start_timer
+  [[ -z $_s_woken ]] || _s_interrupted
+}
+
+# A signal ends a wait as if it had ended the task.
+_s_wait_on() {
+  while [[ $_s_woken ]] && ((_s_status > 128)); do
+    _s_woken=''
+    wait "$_s_group"
+    _s_status=$?
+  done
+  _s_woken=''
+}
+
+# Whether a process that is no other slot's may have been left by the task. One that has exited has no folder.
+_s_suspect() {
+  kill -0 -- "-$_s_group" || { [[ -e $_s_proc/$1/cwd ]] && _s_marked "$1"; }
+}
+
+# Ends what the script or its check has left. Succeeds if the check is to run next.
+_s_wind_up() {
+  if [[ $_s_left ]] && { [[ $_s_proc ]] || kill -0 -- "-$_s_group"; }; then _s_end "$_s_grace"; fi
+  _s_group='' _s_known=' '
+  if [[ $_s_checking ]]; then
+    [[ $_s_how != exit ]] || if ((_s_status)); then _s_how=check; else _s_status=$_s_checking; fi
+  elif [[ $_s_check && $_s_how == exit && ($_s_ok == any || $_s_ok == *",$_s_status,"*) ]]; then
+    _s_checking=$_s_status _s_how=''
+    return 0
+  fi
+  _s_checking=''
+  [[ -z $_s_timer ]] || _s_stop_timer
+  while [[ $_s_after ]] && ! _s_end_container; do "$_s_sleep" 2; done
+  return 1
 }
 
 # The slot's main loop. Orders set:
@@ -210,90 +284,56 @@ _s_own_shell() {
 #   _s_after                bash text that ends the task's container; see _s_end_container
 #   _s_json                 the parameters
 #   _s_limit _s_grace       seconds until TERM (0: never), and from TERM to KILL
+# While the check runs, _s_checking holds the script's exit code.
 #
-# Bash copies a function each time it is called, and after a fork every page written to is a fault.
-# So the path of a task that ends normally is all here, and calls nothing. It is run as one line at
-# the top level of a "bash -c", which gives a task the $0 and error messages of a shell of its own.
+# Bash copies a function each time it is called, and after a fork every page written to is a fault, so
+# each command costs about a hundredth of a short task. The path of a task that ends normally is therefore
+# all here, calls nothing, and is as short as can be. It is run as one line at the top level of a
+# "bash -c", which gives a task the $0 and error messages of a shell of its own.
 # It must hold no "{ }" group, which bash prints in a form that needs its line ends.
 _s_serve() {
-  while :; do
-    [[ $_s_reading ]] || _s_await_orders
-    _s_id=''
-    if ! IFS='' read -r -u 3 _s_part; then
-      _s_line=$_s_line$_s_part _s_reading=''
-    elif [[ $_s_line$_s_part == . ]]; then
-      _s_line='' _s_reading=''
-    else
-      eval "$_s_line$_s_part"
-      _s_line=''
-    fi
-    [[ $_s_reading ]] || echo "$_s_number" >&5
+  while IFS='' read -r -u 3 _s_order || _s_read_on; do
+    eval "$_s_order"
     [[ $_s_id ]] || continue
-
-    until [[ $_s_attached ]] || : >"$_s_log"; do
-      _s_taken "$_s_log" && continue 2
-      "$_s_sleep" 1
-    done
+    : 4>"$_s_log" || _s_claim || continue
     # Overwriting in place is many times cheaper than a new or emptied file, and will do unless a rest remains.
-    if ! echo "$_s_json" >&0 || read -r -n 1 _s_part; then false; fi <>"$_s_params" || _s_rewrite_params
+    if ! echo "$_s_json" >&4 || read -r -n 1 -u 4 _s_part; then false; fi 4<>"$_s_params" || _s_rewrite_params
+    [[ -z $_s_after ]] || _s_save_after
 
-    while [[ $_s_after ]] && ! echo "$_s_after" >|"$_s_slot/after"; do "$_s_sleep" 1; done
-
-    _s_part=$_s_script _s_stage=exit
     while :; do
-      _s_how='' _s_began=$SECONDS
       set -m
       (
         cd "$_s_cwd" || exit
         unset OLDPWD
-        BASH_EXECUTION_STRING=$_s_part
-        [[ $_s_fork && $_s_stage == exit ]] || _s_own_shell
+        [[ $_s_fork$_s_checking == yes ]] || _s_own_shell
         set +C -e -o pipefail --
-        eval "$BASH_EXECUTION_STRING"
-      ) </dev/null >>"$_s_log" 2>&1 3<&- 5<&- 6<&- 7<&- &
+        eval "$_s_script"
+      ) >>"$_s_log" 2>&1 3<&- 5<&- 6<&- 7<&- &
       set +m
-      _s_group=$!
-      if [[ $_s_stage == exit ]]; then
-        _s_part="@S $_s_id ${EPOCHREALTIME:-$((_s_epoch + SECONDS))} $! ;"
-        echo "$_s_part" || _s_insist "$_s_part"
-        ((_s_limit == 0)) || _s_start_timer
-      fi
-      # A signal that came before the task existed could do nothing.
-      [[ -z $_s_woken ]] || _s_interrupted
-      _s_woken=''
+      _s_group=$! _s_pid=$! _s_began=$SECONDS _s_part="@S $_s_id ${EPOCHREALTIME:-$((_s_epoch + SECONDS))} $! ;"
+      [[ $_s_checking ]] || echo "$_s_part" || _s_insist "$_s_part"
+      [[ $_s_limit$_s_woken == 0 ]] || _s_attend
       wait "$_s_group"
       _s_status=$?
-      while [[ $_s_woken ]] && ((_s_status > 128)); do
-        _s_woken=''
-        wait "$_s_group"
-        _s_status=$?
-      done
-      _s_how=${_s_how:-$_s_stage}
+      [[ -z $_s_woken ]] || _s_wait_on
+      _s_how=${_s_how:-exit} _s_left=1
 
-      # Has it left a process? Linux hands out ids in order, so after a short task only the few
-      # since its own need a look, and most of those are gone or belong to the other slots.
-      _s_pid=$_s_group _s_left=''
-      kill -0 -- "-$_s_group" && _s_left=1
-      while [[ $_s_proc && -z $_s_left ]] && read -r _ _ _ _ _s_last <"$_s_proc/loadavg"; do
-        ((SECONDS - _s_began > 2 || _s_last < _s_pid || _s_last - _s_group > 200)) && _s_left=1 && break
-        ((_s_last == _s_pid)) && break
+      # Has it left a process? Linux hands out ids in order, so after a short task only the few since its own
+      # need a look. Most are another slot's. One that is gone may just have forked, which takes a further round.
+      while [[ $_s_left ]] && read -r -u 4 _ _ _ _ _s_last 4<"$_s_loadavg" &&
+        ((SECONDS - _s_began < 3 && _s_last >= _s_pid && _s_last - _s_group < 200)); do
+        _s_left=''
         while ((_s_pid < _s_last && ++_s_pid)); do
-          _s_part=$_s_proc/$_s_pid
-          [[ ! -d $_s_part || (-d $_s_part/fd/18 && -f $_s_part/fd/19 && ! $_s_part/fd/19 -ef $_s_slot/pid) ]] ||
-            ! _s_marked "$_s_pid" || _s_left=1
+          [[ ! $_s_proc/$_s_pid/fd/19 -ef $_s_slot && -p $_s_proc/$_s_pid/fd/19/wake ]] && continue
+          _s_left=1
+          [[ -d $_s_proc/$_s_pid ]] && _s_suspect "$_s_pid" && break 2
         done
       done
-      [[ -z $_s_left ]] || _s_end "$_s_grace"
-      _s_group='' _s_known=' '
-
-      [[ $_s_check && $_s_how == exit && ($_s_ok == any || $_s_ok == *",$_s_status,"*) ]] || break
-      _s_part=$_s_check _s_stage=check _s_code=$_s_status
+      [[ $_s_left$_s_check$_s_timer$_s_after ]] && _s_wind_up && continue
+      break
     done
-    [[ $_s_how == check ]] && ((_s_status == 0)) && _s_how=exit _s_status=$_s_code
-    [[ -z $_s_timer ]] || _s_stop_timer
-    while [[ $_s_after ]] && ! _s_end_container; do "$_s_sleep" 2; done
-    _s_part="@E $_s_id ${EPOCHREALTIME:-$((_s_epoch + SECONDS))} $_s_how $_s_status ;"
-    echo "$_s_part" || _s_insist "$_s_part"
+    _s_ended="@E $_s_id ${EPOCHREALTIME:-$((_s_epoch + SECONDS))} $_s_how $_s_status ;" _s_group='' _s_id='' _s_how=''
+    echo "$_s_ended" || _s_insist "$_s_ended"
   done
 }
 
@@ -303,7 +343,7 @@ _s_serve() {
 _s_alive() {
   read -r _s_pid <"$_s_slot/pid" || return 1
   if [[ $_s_proc ]]; then
-    [[ $_s_proc/$_s_pid/fd/19 -ef $_s_slot/pid ]]
+    [[ $_s_proc/$_s_pid/fd/19 -ef $_s_slot ]]
   else
     [[ $("$_s_ps" -ww -o command= -p "$_s_pid") == *"$_s_dir ${_s_slot##*/}" ]]
   fi

@@ -88,6 +88,10 @@ class RunnerTest {
     }
 
     private Launch launch(String script, long seconds, Map<String, String> variables) {
+        return launch(script, seconds, variables, null);
+    }
+
+    private Launch launch(String script, long seconds, Map<String, String> variables, AttemptId follows) {
         var job = new Job(
                 script,
                 null,
@@ -125,7 +129,7 @@ class RunnerTest {
                 new Seat("n", 0, 1, 0, List.of(), 0, List.of()),
                 1);
         return new Launch(
-                attempt,
+                attempt.following(follows),
                 task,
                 script,
                 null,
@@ -306,6 +310,17 @@ class RunnerTest {
         assertThat(end(queued)).isInstanceOf(Observation.Withdrawn.class);
         Files.createFile(folder.resolve("go"));
         assertThat(result(running).failure()).isNull();
+        assertThat(result(start("test ! -e ran")).failure()).isNull();
+    }
+
+    @Test
+    void aFollowerRunsOnlyRightAfterTheSuccessOfItsForerunner() {
+        Launch first = start("true");
+        Launch second = start(launch("exit 1", 0, Map.of(), first.id()));
+        Launch third = start(launch("touch ran", 0, Map.of(), second.id()));
+        Launch fourth = start(launch("touch ran", 0, Map.of(), third.id()));
+        assertThat(result(second).exitCode()).isEqualTo(1);
+        assertThat(List.of(end(third), end(fourth))).allMatch(Observation.Withdrawn.class::isInstance);
         assertThat(result(start("test ! -e ran")).failure()).isNull();
     }
 

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param seat null for an offer to a pool that places work itself
  * @param node null until such an offer is claimed
  * @param price its share of the price per hour of its node
+ * @param follows the attempt before it on its seat, if it may run only once that has succeeded, and that has yet to
  * @param exited whether its processes are confirmed gone, though its outputs may still be on their way
  */
 public record Attempt(
@@ -27,7 +28,8 @@ public record Attempt(
         long startedAt,
         long endedAt,
         @Nullable Failure failure,
-        @JsonInclude(JsonInclude.Include.NON_DEFAULT) double price) {
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT) double price,
+        @Nullable AttemptId follows) {
     public static Attempt offered(AttemptId id, TaskId task, String pool, String site, @Nullable Seat seat, long now) {
         return new Attempt(
                 id,
@@ -41,31 +43,35 @@ public record Attempt(
                 now,
                 0,
                 0,
-                null,
-                0);
+                null, 0, null);
     }
 
     public Attempt at(double hourly) {
         return new Attempt(
-                id, task, pool, site, seat, node, phase, exited, offeredAt, startedAt, endedAt, failure, hourly);
+                id, task, pool, site, seat, node, phase, exited, offeredAt, startedAt, endedAt, failure, hourly, follows);
+    }
+
+    public Attempt following(@Nullable AttemptId earlier) {
+        return new Attempt(
+                id, task, pool, site, seat, node, phase, exited, offeredAt, startedAt, endedAt, failure, price, earlier);
     }
 
     public Attempt in(Phase next) {
         return new Attempt(
-                id, task, pool, site, seat, node, next, exited, offeredAt, startedAt, endedAt, failure, price);
+                id, task, pool, site, seat, node, next, exited, offeredAt, startedAt, endedAt, failure, price, follows);
     }
 
     public Attempt claimed(String by, long at) {
-        return new Attempt(id, task, pool, site, seat, by, phase, exited, offeredAt, at, endedAt, failure, price);
+        return new Attempt(id, task, pool, site, seat, by, phase, exited, offeredAt, at, endedAt, failure, price, follows);
     }
 
     public Attempt withExited() {
         return new Attempt(
-                id, task, pool, site, seat, node, phase, true, offeredAt, startedAt, endedAt, failure, price);
+                id, task, pool, site, seat, node, phase, true, offeredAt, startedAt, endedAt, failure, price, follows);
     }
 
     public Attempt ended(long at, @Nullable Failure cause) {
-        return new Attempt(id, task, pool, site, seat, node, phase, true, offeredAt, startedAt, at, cause, price);
+        return new Attempt(id, task, pool, site, seat, node, phase, true, offeredAt, startedAt, at, cause, price, follows);
     }
 
     /** How long it has run. The node's clock gave its start and end, and may be set differently. */
