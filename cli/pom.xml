@@ -11,6 +11,12 @@
   <description>The sortie command</description>
 
   <dependencies>
+    <!-- Java can't archive all of its classes, and to load one it opens every jar that comes before. -->
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>4.7.7</version>
+    </dependency>
     <dependency>
       <groupId>dev.sortie</groupId>
       <artifactId>sortie-client</artifactId>
@@ -26,11 +32,6 @@
       <artifactId>sortie-server</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>

@@ -1,5 +1,8 @@
 package dev.sortie.cli;
 
+import java.net.spi.URLStreamHandlerProvider;
+import java.util.ServiceLoader;
+import dev.sortie.model.api.Submission;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.client.SortieClient;
 import dev.sortie.files.Build;
@@ -71,14 +74,25 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        // Jackson takes as long to load as the options take to parse, so both happen at once.
-        Threads.named("warm-up")
-                .newThread(() -> Json.MAPPER.readerFor(Home.Address.class).forType(RunView.class))
-                .start();
+        // Looking for Groovy would open every jar of the server's.
+        System.setProperty("picocli.disable.closures", "true");
+        System.setProperty("picocli.converters.excludes", "java.(sql|time).*");
+        Threads.named("warm-up").newThread(() -> warmUp(List.of(arguments))).start();
         var terminal = Terminal.ofThisProcess();
         int code = run(List.of(arguments), Invocation.ofThisProcess(), terminal);
         terminal.flush();
         System.exit(code);
+    }
+
+    /** Jackson takes as long to load as the options take to parse, so both happen at once. */
+    private static void warmUp(List<String> arguments) {
+        Json.MAPPER.readerFor(Home.Address.class);
+        if (arguments.indexOf("run") == 0) {
+            Json.MAPPER.writerFor(Submission.class);
+        }
+        // The first URL has every jar searched for handlers.
+        ServiceLoader.load(URLStreamHandlerProvider.class).forEach(handlers -> {});
+        Json.MAPPER.readerFor(RunView.class);
     }
 
     static int run(List<String> arguments, Invocation invocation, Terminal terminal) {

@@ -1,5 +1,6 @@
 package dev.sortie.files;
 
+import org.jspecify.annotations.Nullable;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
@@ -83,7 +84,7 @@ public final class Delivery {
     }
 
     private Placed place(Tree.Entry entry, Hash hash, Path file) throws IOException {
-        Stat before = Stat.of(file).orElse(null);
+        Stat before = existing(file);
         if (before != null
                 && before.isFile()
                 && before.size() == entry.size()
@@ -107,6 +108,11 @@ public final class Delivery {
         }
     }
 
+    /** Most destinations are absent, which this finds out without an exception. */
+    private static @Nullable Stat existing(Path file) throws IOException {
+        return Files.exists(file) ? Stat.of(file).orElse(null) : null;
+    }
+
     private Placed placeLink(Path target, Path file) throws IOException {
         return Files.isSymbolicLink(file) && Files.readSymbolicLink(file).equals(target)
                 ? new Placed(file, Outcome.PRESENT)
@@ -115,7 +121,7 @@ public final class Delivery {
 
     /** The destination is looked at only now, because the user may have edited it while a large file was copied. */
     private Placed moveIn(Path temporary, Path file) throws IOException {
-        Stat now = Stat.of(file).orElse(null);
+        Stat now = existing(file);
         boolean edited =
                 now != null && (!now.isFile() || (now.changedAfter(submitted) && !deliveredEarlier.test(file, now)));
         Path target = edited ? file.resolveSibling(file.getFileName() + ".sortie-" + run) : file;

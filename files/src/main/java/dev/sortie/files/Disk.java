@@ -1,5 +1,6 @@
 package dev.sortie.files;
 
+import java.io.File;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -141,6 +142,11 @@ public final class Disk {
 
     /** Removes a file or folder, read-only folders included. Links are removed, never followed. */
     public static void delete(Path path) throws IOException {
+        // The old API answers without exceptions, which cost more than the removal, but it takes only valid names.
+        File plain = path.toFile();
+        if (plain.getPath().indexOf('\uFFFD') < 0 && (plain.delete() || !plain.exists())) {
+            return;
+        }
         if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
             if (!Files.isWritable(path) || !Files.isExecutable(path) || !Files.isReadable(path)) {
                 setMode(path, 0700);

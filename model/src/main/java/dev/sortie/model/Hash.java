@@ -13,7 +13,11 @@ import java.util.HexFormat;
 public record Hash(@JsonValue String hex) {
     @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
     public Hash {
-        if (hex.length() != 64 || !hex.chars().allMatch(c -> (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f'))) {
+        boolean valid = hex.length() == 64;
+        for (int i = 0; valid && i < hex.length(); i++) {
+            valid = "0123456789abcdef".indexOf(hex.charAt(i)) >= 0;
+        }
+        if (!valid) {
             throw SortieException.badInput("'" + hex + "' is not a SHA-256 hash in lower-case hex");
         }
     }

@@ -37,7 +37,8 @@ final class Ahead {
 
     /** Queues tasks of the lane that is next in a pool on the seats that it already has there. */
     void offer(Lane next, Pool pool, long now) {
-        int depth = depth(next);
+        // Queues get shorter towards a lane's end, so that its seats finish together.
+        int depth = Math.min(depth(next), 2 + next.tasks.size() / (2 * Math.max(1, withQueue.size())));
         if (depth == 1) {
             return;
         }

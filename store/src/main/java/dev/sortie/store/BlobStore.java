@@ -280,7 +280,7 @@ public final class BlobStore {
                 }
                 return received.hash();
             } finally {
-                Files.deleteIfExists(received.file());
+                Disk.delete(received.file());
             }
         }
 

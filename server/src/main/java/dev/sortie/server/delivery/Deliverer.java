@@ -48,6 +48,7 @@ public final class Deliverer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Deliverer.class);
     private static final int BATCH = 500;
     private static final long RETRY_SECONDS = 5;
+    private static final long GATHER_MILLIS = 100;
     private static final long OUTAGE_MILLIS = 250;
 
     private final Store store;
@@ -56,6 +57,7 @@ public final class Deliverer implements AutoCloseable {
     private final Storages storages;
     private final Runnable onProgress;
     private final Semaphore wake = new Semaphore(1);
+    private final Semaphore hurry = new Semaphore(0);
     private final Map<RunId, String> problems = new ConcurrentHashMap<>();
     private final Thread thread = Threads.named("delivery").newThread(this::serve);
     private volatile boolean closing;
@@ -83,7 +85,9 @@ public final class Deliverer implements AutoCloseable {
                             && !put.task().result().outputs().isEmpty())) {
                 busy = true;
                 wake.release();
-                return;
+            }
+            if (change instanceof Change.PutRun) {
+                hurry.release();
             }
         }
     }
@@ -110,6 +114,10 @@ public final class Deliverer implements AutoCloseable {
                         wake.release();
                     }
                     busy = wake.availablePermits() > 0;
+                    // Each round has its own queries and commit, so outputs gather for a moment, unless a run ends.
+                    if (hurry.tryAcquire(GATHER_MILLIS, TimeUnit.MILLISECONDS)) {
+                        hurry.drainPermits();
+                    }
                 }
             }
         } catch (InterruptedException e) {

@@ -217,7 +217,7 @@ public final class TaskViews {
         Task task = run.graph().task(id);
         Optional<Result> found = Optional.ofNullable(result);
         Tree outputs = found.map(Result::outputs).orElse(Tree.EMPTY);
-        Set<String> saved =
+        Set<String> saved = outputs.isEmpty() ? Set.of() :
                 task.saved(outputs).entries().stream().map(Tree.Entry::path).collect(Collectors.toSet());
         return new TaskView(
                 id,
