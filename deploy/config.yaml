@@ -2,7 +2,7 @@ server:
   host: 0.0.0.0
   port: 8800
   auth: true
-  tls: {certificate: /etc/sortie/cert.pem, key: /etc/sortie/key.pem}
+  tls: {certificate_file: /etc/sortie/cert.pem, key_file: /etc/sortie/key.pem}
 store:
   database: postgresql://sortie@database/sortie
   password: {env: SORTIE_DATABASE_PASSWORD}

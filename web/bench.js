@@ -65,7 +65,7 @@ async function dispatch(pages) {
     ),
   ).flat();
   let run;
-  do run = await rig.api("GET", `/runs/${id}?wait_millis=20000`);
+  do run = await rig.api("GET", `/runs/${id}?wait_seconds=20`);
   while (run.state === "running");
   timers.forEach(clearTimeout);
   await Promise.all(asked);

@@ -3,7 +3,7 @@ store: {database: "postgresql://sortie@db.example.org:5432/sortie?sslmode=requir
 teams:
   vision: {weight: 3, quota: {gpus: 16, pools: {lab: {gpus: 4, memory: 256GB}}}, allow: [/data, "https://example.org/a"]}
 fair_share: {half_life: 24h}
-registries: {ours: {host: "registry.example.org:5000", username: ada, password: word, namespaces: [vision]}}
+registries: {ours: {host: "registry.example.org:5000", user: ada, password: word, namespaces: [vision]}}
 storages: {lake: {url: "s3://lab/shared", region: eu-west-1}, box: {url: "ssh://archive/~/results", user: ada}}
 model_indexes: ["https://example.org/index.json"]
 pools:

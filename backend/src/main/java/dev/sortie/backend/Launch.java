@@ -53,10 +53,10 @@ public record Launch(
         Standing standing,
         Map<Hash, Supplier<Tree>> datasets) {
     /** The variable that holds a task's own token. */
-    public static final String TOKEN = "SORTIE_TOKEN";
+    public static final String TOKEN = "SORTIE_TASK_TOKEN";
 
     /** The variable that says where a task reaches the server. */
-    public static final String URL = "SORTIE_URL";
+    public static final String URL = "SORTIE_TASK_URL";
 
     /** The folder in a site that holds datasets. */
     public static final String DATASETS = ".datasets";

@@ -76,7 +76,7 @@ final class AdminVerb {
                 var roles = new HashMap<String, User.Role>();
                 member.forEach(team -> roles.put(team, User.Role.MEMBER));
                 viewer.forEach(team -> roles.put(team, User.Role.VIEWER));
-                users = List.of(client.admin().put(new User(user, admin, roles)));
+                users = List.of(client.admin().putUser(new User(user, admin, roles)));
             }
             if (action.equals("add")) {
                 return show(client.admin().createToken(user, ""), json, terminal);
@@ -114,7 +114,7 @@ final class AdminVerb {
             }
             List<Token> tokens = action.equals("ls")
                     ? client.admin().tokens()
-                    : List.of(client.admin().revoke(subject));
+                    : List.of(client.admin().revokeToken(subject));
             var table = new TextTable(action.equals("ls") ? "ID" : "REVOKED", "USER", "CREATED", "LABEL");
             tokens.forEach(
                     it -> table.row(it.id(), it.user(), Words.between(it.createdAt(), null) + " ago", it.label()));

@@ -32,14 +32,14 @@ final class CancelVerb extends Verb {
     @Override
     int execute(Terminal terminal) {
         Optional<Operation> operation =
-                operation(run).map(it -> client.catalogue().cancel(it.id()));
+                operation(run, task).map(it -> client.catalogue().cancel(it.id()));
         if (operation.isPresent()) {
             return say(operation.get(), () -> OperationFollower.describe(operation.get()), terminal);
         }
         RunView before = client.run(run);
-        RunView view = client.cancel(before.id().text(), task);
+        RunView view = client.cancel(before.id(), task);
         while (view.state() == RunState.RUNNING && stopping(view.id(), terminal)) {
-            view = client.await(view.id().text(), POLL);
+            view = client.await(view.id(), POLL);
         }
         view = client.run(view.id().text());
         int cancelled = view.counts().cancelled() - before.counts().cancelled();
@@ -55,9 +55,8 @@ final class CancelVerb extends Verb {
 
     /** Whether to wait on. A task on a node that can't be asked is stopped when the node returns. */
     private boolean stopping(RunId id, Terminal terminal) {
-        List<Reason> left = client.why(id.text(), task).stream()
-                .filter(it -> !it.state().ended())
-                .toList();
+        List<Reason> left =
+                client.why(id, task).stream().filter(it -> !it.state().ended()).toList();
         if (!left.isEmpty() && left.stream().allMatch(it -> it.code() == Reason.Code.NODE_SILENT)) {
             terminal.note(
                     left.get(0).task() + " " + left.get(0).reason() + ". It is stopped as soon as the node answers.");

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
-import dev.sortie.model.api.Repeat;
+import dev.sortie.model.api.CloneRequest;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.plan.Origin;
 import java.io.IOException;
@@ -30,9 +30,9 @@ final class CloneVerb extends Verb {
         Path out = requireNonNullElse(choices.out, Path.of(Origin.RESULTS_FOLDER, id.text()))
                 .toAbsolutePath()
                 .normalize();
-        RunView clone = client.repeat(
+        RunView clone = client.cloneRun(
                 first.id(),
-                new Repeat(
+                new CloneRequest(
                         id,
                         choices.settings,
                         choices.pools,

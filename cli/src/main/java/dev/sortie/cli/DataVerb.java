@@ -68,11 +68,17 @@ final class DataVerb {
                             new Dataset.Addition(
                                     remote
                                             ? source
-                                            : Path.of(source)
+                                            : invocation
+                                                    .folder()
+                                                    .resolve(source)
                                                     .toAbsolutePath()
                                                     .normalize()
                                                     .toString(),
-                                    remote ? null : client.catalogue().upload(Snapshots.of(Path.of(source), home)),
+                                    remote
+                                            ? null
+                                            : client.catalogue()
+                                                    .upload(Snapshots.of(
+                                                            invocation.folder().resolve(source), home)),
                                     sha256 == null ? null : new Hash(sha256.toLowerCase(Locale.ROOT)),
                                     extract,
                                     team,
@@ -147,7 +153,7 @@ final class DataVerb {
         @Override
         int execute(Terminal terminal) {
             Dataset dataset = client.catalogue().dataset(reference, team);
-            Path to = requireNonNullElse(out, Path.of(Label.of(dataset.name(), "a dataset")));
+            Path to = requireNonNullElse(out, invocation.folder().resolve(Label.of(dataset.name(), "a dataset")));
             write(dataset.versions().get(0).tree(), to);
             return say(dataset, () -> "Copied " + newest(dataset) + " to " + to, terminal);
         }

@@ -53,7 +53,7 @@ final class LogsVerb extends Verb {
         LogTail.Style style = json ? LogTail.Style.JSON : single ? LogTail.Style.RAW : LogTail.Style.PREFIXED;
         var open = new LinkedHashMap<TaskId, LogTail>();
         var finished = new HashMap<String, BitSet>();
-        for (Counts listed = Counts.NONE; ; view = client.await(view.id().text(), POLL)) {
+        for (Counts listed = Counts.NONE; ; view = client.await(view.id(), POLL)) {
             if (!view.counts().equals(listed) || !open.isEmpty()) {
                 listed = view.counts();
                 var started = new ArrayList<TaskId>();

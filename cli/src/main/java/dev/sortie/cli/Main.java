@@ -1,8 +1,5 @@
 package dev.sortie.cli;
 
-import java.net.spi.URLStreamHandlerProvider;
-import java.util.ServiceLoader;
-import dev.sortie.model.api.Submission;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.client.SortieClient;
 import dev.sortie.files.Build;
@@ -14,12 +11,15 @@ import dev.sortie.model.Spelling;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.ApiError;
 import dev.sortie.model.api.RunView;
+import dev.sortie.model.api.Submission;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.spi.URLStreamHandlerProvider;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.ServiceLoader;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -124,6 +124,15 @@ public final class Main {
             if (parsed.hasMatchedOption("--classpath")) {
                 terminal.print(Build.jarOf(SortieClient.class).toString());
                 return Verb.DONE;
+            }
+            for (CommandLine earlier : path.subList(0, help ? 0 : path.size() - 1)) {
+                List<CommandLine.Model.OptionSpec> misplaced =
+                        earlier.getParseResult().matchedOptions();
+                if (!misplaced.isEmpty()) {
+                    throw SortieException.badInput(
+                            misplaced.get(0).longestName() + " does not go before '" + last.getCommandName()
+                                    + "'; see '" + last.getCommandSpec().qualifiedName() + " --help'");
+                }
             }
             if (!help && last.getCommand() instanceof Verb verb) {
                 return verb.call(invocation, terminal);

@@ -98,7 +98,7 @@ final class ModelVerb {
                                         .collect(Collectors.joining("\n"))))
                         .append(Words.field(
                                 "code",
-                                made.code() == null ? "" : "sortie model export " + model.id() + " --code DIR"));
+                                made.code() == null ? "" : "sortie model export " + model.id() + " --code-only"));
             }
             return say(model, text::toString, terminal);
         }
@@ -143,7 +143,7 @@ final class ModelVerb {
         String source = "";
 
         @Option(
-                names = {"-e", "--set"},
+                names = "--set",
                 paramLabel = "FIELD=VALUE",
                 description = "name, description, alias, dataset.name or dataset.num_classes.")
         Map<String, String> fields = new LinkedHashMap<>();
@@ -158,7 +158,11 @@ final class ModelVerb {
             Model model = client.catalogue()
                     .addModel(new Model.Addition(
                             output ? source : null,
-                            output ? null : client.catalogue().upload(Snapshots.of(Path.of(source), home)),
+                            output
+                                    ? null
+                                    : client.catalogue()
+                                            .upload(Snapshots.of(
+                                                    invocation.folder().resolve(source), home)),
                             team,
                             fields));
             return say(model, () -> added(model), terminal);
@@ -168,7 +172,7 @@ final class ModelVerb {
     @Command(name = "edit", description = "Set a model's fields.")
     static final class Edit extends OfOne {
         @Option(
-                names = {"-e", "--set"},
+                names = "--set",
                 paramLabel = "FIELD=VALUE",
                 description = "name, description, alias, dataset.name or dataset.num_classes.")
         Map<String, String> fields = new LinkedHashMap<>();
@@ -193,28 +197,31 @@ final class ModelVerb {
                 names = "--out",
                 paramLabel = "PATH",
                 description = "A folder (default: here), or a name that ends in .tar.")
-        Path out = Path.of("");
+        @Nullable
+        Path out;
 
         @Option(
-                names = "--code",
-                paramLabel = "DIR",
-                description = "Write the code that made it to this new folder instead.")
-        @Nullable
-        Path code;
+                names = "--code-only",
+                description = "Write the code that made it instead, to a new folder (default: ID-code).")
+        boolean codeOnly;
 
         @Override
         int execute(Terminal terminal) {
             Model model = find(terminal);
-            Path to = requireNonNullElse(
-                    code,
-                    out.toString().endsWith(".tar") ? out : out.resolve(Label.of(model.id(), "a model") + ".tar"));
-            if (code != null) {
+            Path here = invocation.folder();
+            String id = Label.of(model.id(), "a model");
+            Path to = codeOnly
+                    ? requireNonNullElse(out, here.resolve(id + "-code"))
+                    : out != null && out.toString().endsWith(".tar")
+                            ? out
+                            : requireNonNullElse(out, here).resolve(id + ".tar");
+            if (codeOnly) {
                 write(
                         Optional.ofNullable(model.provenance())
                                 .map(Model.Provenance::code)
                                 .orElseThrow(() -> SortieException.notFound(
                                         "the model " + model.id() + " did not come from a task with code")),
-                        code);
+                        to);
             } else {
                 try (InputStream in = client.catalogue().exportModel(model.id())) {
                     Disk.folder(Disk.parent(to));

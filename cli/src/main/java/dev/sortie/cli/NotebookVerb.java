@@ -17,14 +17,13 @@ import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -41,44 +40,8 @@ final class NotebookVerb extends Verb {
     @Nullable
     String pool;
 
-    @Option(names = "--gpus", paramLabel = "N", description = "GPUs; 0.5 shares one.")
-    @Nullable
-    String gpus;
-
-    @Option(names = "--gpu-type", paramLabel = "TEXT", description = "Part of the GPU model's name.")
-    @Nullable
-    String gpuType;
-
-    @Option(names = "--cpus", paramLabel = "N", description = "CPUs (default: 1).")
-    @Nullable
-    String cpus;
-
-    @Option(names = "--memory", paramLabel = "SIZE", description = "Memory, such as 16GB.")
-    @Nullable
-    String memory;
-
-    @Option(names = "--time", paramLabel = "LIMIT", description = "Stop after this long in any case.")
-    @Nullable
-    String time;
-
-    @Option(
-            names = "--host",
-            paramLabel = "NAME",
-            description = "The node, or 'any' (default: the one that has your folder).")
-    @Nullable
-    String host;
-
-    @Option(names = "--image", paramLabel = "IMAGE", description = "Run in a container.")
-    @Nullable
-    String image;
-
-    @Option(names = "--dataset", paramLabel = "NAME", description = "Put a dataset at $DATASET_DIR.")
-    @Nullable
-    String dataset;
-
-    @Option(names = "--setup", paramLabel = "TEXT", description = "Run this first, as in 'module load jupyter'.")
-    @Nullable
-    String setup;
+    @Mixin
+    TaskOptions task;
 
     @Option(names = "--port", paramLabel = "N", description = "A further port to reach. Listen on $SORTIE_PORT_N.")
     List<Integer> ports = new ArrayList<>();
@@ -141,25 +104,20 @@ final class NotebookVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) throws IOException {
-        var resources = new HashMap<String, String>();
-        BiConsumer<String, @Nullable String> ask = (key, value) -> resources.compute(key, (any, none) -> value);
-        ask.accept("gpus", gpus);
-        ask.accept("gpu_type", gpuType);
-        ask.accept("cpus", cpus);
-        ask.accept("memory", memory);
-        ask.accept("time", time);
-        ask.accept("host", host);
+        if (pool != null && pool.contains(",")) {
+            throw SortieException.badInput("a notebook stays with its folder, so --pool takes one pool");
+        }
         Notebook notebook = client.startNotebook(
                 RunId.generate(requireNonNullElse(name, "notebook"), ThreadLocalRandom.current()),
                 new Notebook.Request(
                         name,
                         pool,
-                        resources,
-                        image,
-                        dataset,
+                        task.resources(),
+                        task.image,
+                        task.dataset,
                         ports,
                         idle,
-                        setup,
+                        task.setup,
                         command.isEmpty() ? null : OneLiner.script(command, Set.of()),
                         project,
                         team,
@@ -203,7 +161,7 @@ final class NotebookVerb extends Verb {
         return now;
     }
 
-    private static void explain(Notebook it, String url, Terminal terminal) {
+    private void explain(Notebook it, String url, Terminal terminal) {
         if (it.node() != null) {
             terminal.note("It works in " + it.folder() + " on " + it.node() + ", and stops after "
                     + Quantities.formatSeconds((double) it.idleSeconds()) + " unused, or with: sortie cancel "
@@ -214,7 +172,7 @@ final class NotebookVerb extends Verb {
                 .forEach(port -> terminal.note(
                         "Port " + port.number() + " ($SORTIE_PORT_" + port.number() + " inside): " + port.url()));
         int port = URI.create(url).getPort();
-        if (System.getenv("SSH_CONNECTION") != null && url.contains("//localhost:")) {
+        if (invocation.environment().containsKey("SSH_CONNECTION") && url.contains("//localhost:")) {
             terminal.note("From the machine that you logged in from, add this to your ssh command: -L " + port
                     + ":localhost:" + port);
         }

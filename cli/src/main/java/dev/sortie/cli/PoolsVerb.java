@@ -55,7 +55,7 @@ final class PoolsVerb extends Verb {
                         null,
                         null,
                         null,
-                        BatchConfig.TYPES.contains(pool.type()) ? Quantities.formatBytes(login.freeDisk()) : null,
+                        BatchConfig.TYPES.contains(pool.type()) ? Quantities.formatBytes(login.freeDiskBytes()) : null,
                         pool.queued(),
                         requireNonNullElse(
                                 note(pool, login), Quantities.count(pool.jobs().size(), "job")));
@@ -80,9 +80,10 @@ final class PoolsVerb extends Verb {
                         pool.type(),
                         node.name(),
                         node.cpusUsed() + " of " + node.cpus(),
-                        Quantities.formatBytes(node.memoryUsed()) + " of " + Quantities.formatBytes(node.memory()),
+                        Quantities.formatBytes(node.memoryUsedBytes()) + " of "
+                                + Quantities.formatBytes(node.memoryBytes()),
                         Words.number(used) + " of " + node.gpus().size(),
-                        Quantities.formatBytes(node.freeDisk()),
+                        Quantities.formatBytes(node.freeDiskBytes()),
                         node.equals(pool.nodes().get(0)) ? pool.queued() : null,
                         note(pool, node));
                 node.gpus()
@@ -90,10 +91,10 @@ final class PoolsVerb extends Verb {
                                 node.name(),
                                 gpu.id(),
                                 gpu.model(),
-                                gpu.memory() == 0
+                                gpu.memoryBytes() == 0
                                         ? null
-                                        : Quantities.formatBytes(gpu.freeMemory()) + " of "
-                                                + Quantities.formatBytes(gpu.memory()),
+                                        : Quantities.formatBytes(gpu.freeMemoryBytes()) + " of "
+                                                + Quantities.formatBytes(gpu.memoryBytes()),
                                 gpu.holders().isEmpty() ? "free" : String.join(", ", gpu.holders())));
             }
         }

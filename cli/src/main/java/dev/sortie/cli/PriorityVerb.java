@@ -26,7 +26,7 @@ final class PriorityVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) {
-        RunView view = client.prioritize(run, step, priority);
+        RunView view = client.prioritize(client.run(run).id(), step, priority);
         if (json) {
             terminal.json(view);
         } else {

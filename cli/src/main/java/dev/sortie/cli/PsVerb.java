@@ -49,7 +49,9 @@ final class PsVerb extends Verb {
                     Words.between(it.submittedAt(), null) + " ago",
                     Words.between(it.submittedAt(), it.endedAt()),
                     it.subject()
-                            + (it.error() != null ? ": " + it.error() : it.bytes() > 0 ? ": " + it.progress() : ""));
+                            + (it.failure() != null
+                                    ? ": " + it.failure()
+                                    : it.bytes() > 0 ? ": " + it.progress() : ""));
         }
         for (RunSummary run : runs) {
             table.row(

@@ -39,7 +39,7 @@ final class PullVerb extends Verb {
     @Option(names = "--with", paramLabel = "FILE", description = "With --zip: add a file of your own.")
     List<Path> extras = new ArrayList<>();
 
-    @Option(names = "--code", description = "With --zip: add the run's snapshot, as project/.")
+    @Option(names = "--with-code", description = "With --zip: add the run's snapshot, as code/.")
     boolean code;
 
     @Override
@@ -48,11 +48,11 @@ final class PullVerb extends Verb {
             throw SortieException.badInput("choose --zip or --failed");
         }
         if (!zip && (code || !extras.isEmpty())) {
-            throw SortieException.badInput("--with and --code go with --zip");
+            throw SortieException.badInput("--with and --with-code go with --zip");
         }
         var pull = new Pull(client, client.run(run));
         Pull.Pulled pulled = zip
-                ? pull.toZip(requireNonNullElse(out, Path.of("").toAbsolutePath()), code, extras)
+                ? pull.toZip(requireNonNullElse(out, invocation.folder().toAbsolutePath()), code, extras)
                 : failed ? pull.failed(out) : pull.toFolder(out);
         if (json) {
             terminal.json(pulled);

@@ -20,7 +20,6 @@ import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -97,13 +96,10 @@ final class ResultsVerb extends Verb {
         if (trials) {
             return printTrials(id, terminal);
         }
-        Set<TaskState> wanted = states.stream().map(TaskState::parse).collect(Collectors.toCollection(HashSet::new));
-        if (wanted.contains(TaskState.SUCCEEDED)) {
-            wanted.add(TaskState.CACHED);
-        }
+        Set<TaskState> wanted = states.stream().map(TaskState::parse).collect(Collectors.toSet());
         var query = new TaskQuery(task, wanted, false, sort, descending, limit);
         if (html != null) {
-            Path file = Path.of(html.isEmpty() ? id + ".html" : html);
+            Path file = invocation.folder().resolve(html.isEmpty() ? id + ".html" : html);
             try (InputStream in = client.report(id, query)) {
                 Disk.publish(file, 0, in::transferTo);
             } catch (IOException e) {
@@ -154,12 +150,7 @@ final class ResultsVerb extends Verb {
         }
         Function<Map<String, Value>, Value> key = row -> sort == null ? Value.NULL : row.getOrDefault(sort, Value.NULL);
         List<Map<String, Value>> rows = all.rows().stream()
-                .sorted(Comparator.comparing(
-                        key,
-                        Comparator.comparingDouble((Value it) -> it.number().isEmpty()
-                                        ? Double.POSITIVE_INFINITY
-                                        : (descending ? -1 : 1) * it.number().getAsDouble())
-                                .thenComparing(Value::text)))
+                .sorted(Comparator.comparing(key, Value.order(descending)))
                 .limit(limit == 0 ? Long.MAX_VALUE : limit)
                 .toList();
         var table = new TextTable(all.columns().toArray(String[]::new));

@@ -18,7 +18,7 @@ final class RetryVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) {
-        RunView view = client.retry(run);
+        RunView view = client.retry(client.run(run).id());
         return detach ? detach(view, terminal) : follow(view, terminal);
     }
 }

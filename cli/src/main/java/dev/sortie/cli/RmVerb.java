@@ -2,10 +2,10 @@ package dev.sortie.cli;
 
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.model.RunId;
+import dev.sortie.model.api.Removed;
 import dev.sortie.model.api.RunSummary;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -34,13 +34,13 @@ final class RmVerb extends Verb {
                 .distinct()
                 .toList();
         for (RunId id : ids) {
-            client.remove(id.text(), force);
+            client.remove(id, force);
             if (!json) {
                 terminal.print("Removed " + id);
             }
         }
         if (json) {
-            terminal.json(Map.of("removed", ids));
+            terminal.json(new Removed(ids));
         } else {
             terminal.note("'sortie gc' frees the stored files that no other run needs.");
         }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sortie.cli.show.FetchProgress;
 import dev.sortie.cli.show.Previewer;
 import dev.sortie.cli.show.Terminal;
+import dev.sortie.cli.show.Words;
 import dev.sortie.client.Reattach;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
@@ -13,10 +14,10 @@ import dev.sortie.files.snapshot.Snapshot;
 import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.NmtLaunch;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.RunView;
+import dev.sortie.model.plan.Step;
 import dev.sortie.spec.DockexModule;
 import dev.sortie.spec.Experiment;
 import dev.sortie.spec.ExperimentReader;
@@ -125,7 +126,7 @@ final class RunVerb extends Verb {
         }
         RunId id = RunId.generate(root.text("name").orElse("nmt"), ThreadLocalRandom.current());
         var file = new NmtLaunchFile(path, root);
-        NmtLaunch.Launched launched = client.launch(
+        NmtLaunch.Launched launched = client.launchNmt(
                 id,
                 new NmtLaunch(
                         choices.pools.get(0),
@@ -153,17 +154,25 @@ final class RunVerb extends Verb {
 
     private int submit(Experiment experiment, boolean reattach, Terminal terminal) throws IOException {
         RunId id = experiment.id();
+        List<String> elsewhere = experiment.plan().steps().stream()
+                .filter(it -> !choices.pools.isEmpty()
+                        && !it.jobs().stream().allMatch(job -> job.pools().equals(choices.pools)))
+                .map(Step::name)
+                .toList();
+        if (!elsewhere.isEmpty()) {
+            terminal.note(
+                    "--pool does not move the steps that name their own: " + Words.some(elsewhere, elsewhere.size()));
+        }
         Map<String, String> environment = environment(experiment.plan().secrets());
         var submitter = new SortieClient.Submitter(
                 environment, team, after.stream().map(it -> client.run(it).id()).toList());
-        Snapshot snapshot = Snapshots.take(
+        Snapshot snapshot = client.snapshot(
+                id,
                 choices.appliedTo(experiment.plan()),
                 home,
-                (source, sha256, extract) -> client.fetch(
-                        id,
-                        new Fetch(source, sha256, extract, environment, team),
-                        new FetchProgress(source, terminal)));
-        snapshot.plan().commits().forEach((source, version) -> {
+                submitter,
+                source -> new FetchProgress(source, terminal));
+        snapshot.plan().versions().forEach((source, version) -> {
             if (source.startsWith("model://") && version.contains(" ")) {
                 terminal.note(source + " is " + version);
             }
@@ -184,9 +193,11 @@ final class RunVerb extends Verb {
     }
 
     private Path file(OneLiner oneLiner) {
-        if (!oneLiner.isEmpty() || step.name != null) {
-            throw SortieException.badInput(
-                    "step options such as --gpus and --matrix go with a command after '--'; with a file, edit it or use --set");
+        if (!oneLiner.options().isEmpty() || step.name != null) {
+            throw SortieException.badInput((step.name != null
+                            ? "--name"
+                            : oneLiner.options().iterator().next())
+                    + " goes with a command after '--'; with a file, edit it or use --set");
         }
         Path path = ExperimentReader.file(requireNonNullElse(file, invocation.folder()));
         if (file == null && !Files.exists(path)) {

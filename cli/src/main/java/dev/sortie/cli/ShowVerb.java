@@ -29,7 +29,7 @@ final class ShowVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) {
-        Optional<Operation> operation = operation(run);
+        Optional<Operation> operation = operation(run, task);
         if (operation.isPresent()) {
             return say(operation.get(), () -> OperationFollower.describe(operation.get()), terminal);
         }
@@ -70,7 +70,7 @@ final class ShowVerb extends Verb {
             for (TaskDetail.AttemptView it : detail.attempts()) {
                 table.row(
                         it.number(),
-                        it.phase().label(),
+                        it.state().label(),
                         it.node(),
                         String.join(",", it.gpus()),
                         it.startedAt() == null ? null : Words.between(it.startedAt(), it.endedAt()),

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options that describe the one step of {@code sortie run ... -- COMMAND}. */
@@ -47,13 +48,6 @@ final class StepOptions {
     String code;
 
     @Option(
-            names = "--dataset",
-            paramLabel = "NAME",
-            description = "Put a dataset at $DATASET_DIR; NAME@VERSION for an older one.")
-    @Nullable
-    String dataset;
-
-    @Option(
             names = "--mlsteam",
             description = "Give the task MLSteam's $JOB_DIR, param.yml, $METRICS_PATH and metrics in the log.")
     boolean mlsteam;
@@ -66,25 +60,8 @@ final class StepOptions {
     @Option(names = "--in-place", description = "Run in this folder, with nothing staged or cached.")
     boolean inPlace;
 
-    @Option(names = "--image", paramLabel = "IMAGE", description = "Run in a container.")
-    @Nullable
-    String image;
-
-    @Option(names = "--cpus", paramLabel = "N", description = "CPUs per task (default: 1).")
-    @Nullable
-    String cpus;
-
-    @Option(names = "--gpus", paramLabel = "N", description = "GPUs per task; 0.5 shares one.")
-    @Nullable
-    String gpus;
-
-    @Option(names = "--gpu-type", paramLabel = "TEXT", description = "Part of the GPU model's name.")
-    @Nullable
-    String gpuType;
-
-    @Option(names = "--memory", paramLabel = "SIZE", description = "Memory per task, such as 4GB.")
-    @Nullable
-    String memory;
+    @Mixin
+    TaskOptions task;
 
     @Option(
             names = "--nodes",
@@ -92,14 +69,6 @@ final class StepOptions {
             description = "Nodes per task, on a batch pool; CPUs, GPUs and memory are per node.")
     @Nullable
     String nodes;
-
-    @Option(names = "--host", paramLabel = "NAME", description = "The one node of the pool to run on.")
-    @Nullable
-    String host;
-
-    @Option(names = "--time", paramLabel = "LIMIT", description = "Time limit per attempt, such as 90m.")
-    @Nullable
-    String time;
 
     @Option(names = "--retries", paramLabel = "N", description = "How often a failed task is tried again.")
     @Nullable
@@ -127,9 +96,10 @@ final class StepOptions {
 
     OneLiner toOneLiner() {
         var step = new OneLiner()
-                .set("image", "--image", image)
+                .set("image", "--image", task.image)
+                .set("setup", "--setup", task.setup)
                 .set("code", "--code", code)
-                .set("dataset", "--dataset", dataset)
+                .set("dataset", "--dataset", task.dataset)
                 .set("mlsteam", "--mlsteam", placeholders ? "placeholders" : mlsteam ? "true" : null)
                 .set("rows", "--rows", rows)
                 .list("folders", "--folders", folders)
@@ -139,15 +109,10 @@ final class StepOptions {
                 .set("workspace", "--in-place", inPlace ? "in-place" : null)
                 .set("retries", "--retries", retries)
                 .set("priority", "--priority", priority)
-                .entry("resources", "host", "--host", host)
                 .set("tolerate", "--tolerate", tolerate)
                 .set("stragglers", "--stop-stragglers", stopStragglers ? "stop" : null)
-                .entry("resources", "nodes", "--nodes", nodes)
-                .entry("resources", "cpus", "--cpus", cpus)
-                .entry("resources", "gpus", "--gpus", gpus)
-                .entry("resources", "gpu_type", "--gpu-type", gpuType)
-                .entry("resources", "memory", "--memory", memory)
-                .entry("resources", "time", "--time", time);
+                .entry("resources", "nodes", "--nodes", nodes);
+        task.resources().forEach((key, value) -> step.entry("resources", key, "--" + key.replace('_', '-'), value));
         matrix.forEach((axis, values) -> step.entry("matrix", axis, "--matrix", values));
         inputs.forEach((path, source) -> step.entry("inputs", path, "--input", source));
         env.forEach((variable, value) -> step.entry("env", variable, "--env", value));

@@ -27,6 +27,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -78,22 +79,15 @@ abstract class Verb {
 
     /** Follows a run to its end, says how it went, and returns the exit code for that. */
     int follow(RunView started, Terminal terminal) {
-        RunView run = new Follower(client, terminal).follow(started, !json);
-        boolean pulled = run.undelivered() == 0;
-        if (run.remote()) {
-            var pull = new Pull(client, run);
-            if (pull.own()) {
-                Summary.conflicts(pull.toFolder(null).conflicts(), terminal);
-                run = client.run(run.id().text());
-            }
-            pulled = !pull.own() || run.undelivered() == 0;
-        }
+        Pull.Completed completed = Pull.complete(client, new Follower(client, terminal).follow(started, !json));
+        RunView run = completed.run();
+        Summary.conflicts(completed.conflicts(), terminal);
         if (json) {
             terminal.json(run);
         } else {
             new Summary(client, terminal).ofEnded(run, !Follower.streamsLog(run));
         }
-        return run.state() == RunState.SUCCEEDED && pulled ? DONE : TASKS_FAILED;
+        return run.state() == RunState.SUCCEEDED && completed.delivered() ? DONE : TASKS_FAILED;
     }
 
     /** Follows an operation, and once it has succeeded has its result printed. */
@@ -105,12 +99,16 @@ abstract class Verb {
     }
 
     /** The download or pull that a name means, if any. */
-    Optional<Operation> operation(String name) {
-        return Operation.couldName(name)
+    Optional<Operation> operation(String name, @Nullable String task) {
+        Optional<Operation> found = Operation.couldName(name)
                 ? client.catalogue().operations().stream()
                         .filter(it -> it.id().text().equals(name))
                         .findFirst()
                 : Optional.empty();
+        if (found.isPresent() && task != null) {
+            throw SortieException.badInput(name + " has no tasks; leave out '" + task + "'");
+        }
+        return found;
     }
 
     int say(Object document, Supplier<String> text, Terminal terminal) {

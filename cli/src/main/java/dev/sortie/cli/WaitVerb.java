@@ -12,7 +12,7 @@ final class WaitVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) {
-        return operation(run)
+        return operation(run, null)
                 .map(it -> follow(
                         it,
                         false,

@@ -19,14 +19,14 @@ final class WhyVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) {
-        List<Reason> reasons = client.why(run, task);
+        List<Reason> reasons = client.why(client.run(run).id(), task);
         if (json) {
             terminal.json(reasons);
             return DONE;
         }
         for (Reason it : reasons) {
-            String others = it.tasks() > 1
-                    ? " (first of " + it.tasks() + " " + it.state().label() + ")"
+            String others = it.count() > 1
+                    ? " (first of " + it.count() + " " + it.state().label() + ")"
                     : "";
             terminal.print(it.task() + others + " " + it.reason() + (it.reason().endsWith(".") ? "" : "."));
             if (it.fix() != null && (task != null || it.state() != TaskState.CACHED)) {

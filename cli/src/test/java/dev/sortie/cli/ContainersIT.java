@@ -11,10 +11,10 @@ import com.sun.net.httpserver.HttpServer;
 import dev.sortie.client.CatalogueClient;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
+import dev.sortie.model.api.AttemptState;
 import dev.sortie.model.api.NodeImage;
 import dev.sortie.model.api.Operation;
 import dev.sortie.model.api.TaskDetail;
-import dev.sortie.model.state.Phase;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -73,7 +73,7 @@ class ContainersIT {
     }
 
     private static String password(String password) {
-        return "username: " + testbed("TESTBED_REGISTRY_USER") + ", password: " + password;
+        return "user: " + testbed("TESTBED_REGISTRY_USER") + ", password: " + password;
     }
 
     /** Pushes an image that no runtime has, and returns its name without the registry. */
@@ -162,8 +162,8 @@ class ContainersIT {
                 .destroyForcibly();
         sortie.run("wait").ok();
         assertThat(sortie.api().task(run, "main").attempts())
-                .extracting(TaskDetail.AttemptView::phase)
-                .containsExactly(Phase.LOST, Phase.SUCCEEDED);
+                .extracting(TaskDetail.AttemptView::state)
+                .containsExactly(AttemptState.LOST, AttemptState.SUCCEEDED);
         assertThat(containers("local", "docker")).isEmpty();
     }
 
@@ -221,7 +221,7 @@ class ContainersIT {
                         .ok()
                         .out(),
                 Operation.class);
-        assertThat(pull.bytes()).isEqualTo(pull.total()).isBetween(4_000_000L, 4_100_000L);
+        assertThat(pull.bytes()).isEqualTo(pull.totalBytes()).isBetween(4_000_000L, 4_100_000L);
         sortie.api().catalogue().removeImage("lab", image);
     }
 

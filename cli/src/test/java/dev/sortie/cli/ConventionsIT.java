@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
-import dev.sortie.model.api.Repeat;
+import dev.sortie.model.api.CloneRequest;
 import dev.sortie.model.api.RunView;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -49,9 +49,9 @@ class ConventionsIT {
                 .doesNotContain(clone.id().text());
         Map.of("data", "b.txt, which is not in the run's snapshot", "where", "a clone can't change it", "rat", "rate")
                 .forEach((name, why) -> assertThatThrownBy(() -> sortie.api()
-                                .repeat(
+                                .cloneRun(
                                         first,
-                                        new Repeat(
+                                        new CloneRequest(
                                                 new RunId("again-aaaaaa"),
                                                 Map.of(name, "b"),
                                                 List.of(),

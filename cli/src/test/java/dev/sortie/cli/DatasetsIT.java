@@ -58,7 +58,7 @@ class DatasetsIT {
                 .singleElement(PATH)
                 .hasContent("secondfirst");
 
-        sortie.api().remove(run.text(), false);
+        sortie.api().remove(run, false);
         sortie.run("data", "rm", "words@" + first).ok();
         sortie.api().gc(null);
         assertThat(Disk.list(sortie.home.resolve("work/.datasets"))).hasSize(1);

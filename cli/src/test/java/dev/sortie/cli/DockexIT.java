@@ -53,7 +53,7 @@ class DockexIT {
         assertThat(sortie.folder.resolve("out/features")).doesNotExist();
 
         sortie.write("notes.md", "notes");
-        sortie.run("pull", "--zip", "--out", "all.zip", "--code", "--with", "notes.md")
+        sortie.run("pull", "--zip", "--out", "all.zip", "--with-code", "--with", "notes.md")
                 .ok();
         try (var zip = new ZipFile(sortie.folder.resolve("all.zip").toFile())) {
             assertThat(zip.stream().map(it -> it.getName().replace(run + "/", "")))

@@ -47,7 +47,7 @@ class Ec2IT {
         configure(
                 "max_nodes: 1, idle: 0s, spot: true, price: 36, spot_price: 9, boot_script: 'echo hush > /mnt/booted', "
                         + cloud.large()
-                        + ", mounts: [{source: 's3://corpus/en', at: /mnt/a b, access_key: id, secret_key: mum}, {source: 'nfs://filer/data', at: /mnt/nfs}]",
+                        + ", mounts: [{source: 's3://corpus/en', path: /mnt/a b, access_key: id, secret_key: mum}, {source: 'nfs://filer/data', path: /mnt/nfs}]",
                 "");
         sortie.experiment("""
                 pool: [local, burst]

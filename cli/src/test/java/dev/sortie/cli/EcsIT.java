@@ -3,6 +3,7 @@ package dev.sortie.cli;
 import static dev.sortie.cli.Sortie.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.files.Disk;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.Check;
@@ -10,6 +11,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -157,7 +160,27 @@ class EcsIT {
         assertThat(ecs.instanceEvents).hasSize(6);
     }
 
+    @Test
+    void anImportedPoolRentsAnInstanceAndRunsItsStage() {
+        sortie.write("machine.json", """
+                {"fp_command": "echo $FUNCTIONAL", "fp_resources": {"envs": {"FUNCTIONAL": "pbe"}}, "fp_group_size": 1,
+                 "fp_machine": {"machine_type": "aws", "remote_root": "%s",
+                  "run_instances": {"ImageId": "ami-12345678", "InstanceType": "c5.xlarge", "UserData": "echo ECS_CLUSTER=%s"}}}
+                """.formatted(sortie.shared, ecs.name));
+        JsonNode imported = sortie.run("import", "--json", "machine.json").ok().json();
+        String account = Stream.of(ecs.keys().split(", "))
+                .filter(it -> !it.matches("(type|cluster):.*"))
+                .collect(Collectors.joining("\n    ", "    ", "\n"));
+        sortie.configure(
+                imported.path("config").asText().replace("    instances:\n", "    instances:\n      idle: 1s\n")
+                        + account + "    image: debian:12\n");
+        sortie.experiment(imported.path("steps").asText());
+
+        assertThat(sortie.run("run").ok().out()).isEqualTo("pbe\n");
+        until(() -> ecs.instanceEvents.equals(List.of("launched", "DRAINING", "terminated")));
+    }
+
     private static String why(RunId run, String task) {
-        return sortie.api().why(run.text(), task).get(0).reason();
+        return sortie.api().why(run, task).get(0).reason();
     }
 }

@@ -40,8 +40,8 @@ class ExtensionsIT {
         sortie.write("beat.py", """
                 import os, urllib.request
                 e = os.environ
-                url = "{SORTIE_URL}/api/v1/runs/{SORTIE_RUN}/tasks/{SORTIE_TASK}/beat?seconds=600".format(**e)
-                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(urllib.request.Request(url, b"", {"Authorization": "Bearer " + e["SORTIE_TOKEN"]}))
+                url = "{SORTIE_TASK_URL}/api/v1/runs/{SORTIE_RUN}/tasks/{SORTIE_TASK}/beat?seconds=600".format(**e)
+                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(urllib.request.Request(url, b"", {"Authorization": "Bearer " + e["SORTIE_TASK_TOKEN"]}))
                 """);
         sortie.experiment("""
                 steps:

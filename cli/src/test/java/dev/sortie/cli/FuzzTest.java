@@ -189,7 +189,7 @@ class FuzzTest {
     }
 
     private static RunOptions options() {
-        return new RunOptions(name -> new RunId("run-aaaaaa"), List.of(), Map.of(), null, true, Instant.EPOCH, null);
+        return RunOptions.plain(new RunId("run-aaaaaa"), Instant.EPOCH, null);
     }
 
     /** What was accepted must also reach the server, and give tasks there. */

@@ -139,7 +139,7 @@ class KubernetesIT extends TaskContract {
     }
 
     private static String why(RunId run, String task) {
-        return sortie.api().why(run.text(), task).get(0).reason();
+        return sortie.api().why(run, task).get(0).reason();
     }
 
     private static void admitAndAwait(RunId run, int attempt) {

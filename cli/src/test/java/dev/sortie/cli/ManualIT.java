@@ -13,7 +13,6 @@ import java.nio.file.Files;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -87,8 +86,7 @@ class ManualIT {
         sortie.copyExample("dockex");
         standIns();
         sortie.write("env/Dockerfile", "");
-        var options =
-                new RunOptions(name -> new RunId("run-aaaaaa"), List.of(), Map.of(), null, true, Instant.EPOCH, null);
+        var options = RunOptions.plain(new RunId("run-aaaaaa"), Instant.EPOCH, null);
         List<String> all = Stream.concat(
                         Stream.of("README.md"),
                         Disk.list(Sortie.ROOT.resolve("docs")).stream().map(it -> "docs/" + it.getFileName()))

@@ -144,7 +144,7 @@ class ModelsIT {
                         "cut",
                         "cut short")
                 .entrySet()) {
-            assertThat(ended(api().downloadModel(bad.getKey())).error()).contains(bad.getValue());
+            assertThat(ended(api().downloadModel(bad.getKey())).failure()).contains(bad.getValue());
             assertNothingOf(bad.getKey());
         }
         assertThat(sortie.run("model", "import", "link.tar").exits(2).err()).contains("leads outside");
@@ -170,14 +170,14 @@ class ModelsIT {
                 .json()
                 .get("id")
                 .asText();
-        sortie.api().remove(run.text(), false);
+        sortie.api().remove(run, false);
         sortie.api().gc(null);
-        sortie.run("model", "edit", id, "-e", "dataset.num_classes=12").ok();
+        sortie.run("model", "edit", id, "--set", "dataset.num_classes=12").ok();
         Sortie.Done shown = sortie.run("model", "show", "best").ok();
         assertThat(shown.err()).contains("3 models are named 'best'; taking " + id);
         assertThat(shown.out())
                 .contains("train.1 of " + run, "rate=1e-3", "loss=0.5", "d: make.1:d", "\"num_classes\":12");
-        sortie.run("model", "export", id, "--code", "code").ok();
+        sortie.run("model", "export", id, "--code-only", "--out", "code").ok();
         assertThat(sortie.folder.resolve("code/train.sh")).hasSameBinaryContentAs(sortie.folder.resolve("train.sh"));
 
         sortie.run("model", "export", id).ok();

@@ -171,11 +171,11 @@ class NotebookIT {
 
         sortie.killServer();
         RunId waiting = sortie.submit("--pool", "lab", "--gpus", "1", "--", "true");
-        until(() -> now(notebook).state() == Notebook.State.READY);
+        until(() -> now(notebook).state() == Notebook.State.RUNNING);
         await().during(Duration.ofSeconds(11))
                 .atMost(Duration.ofSeconds(20))
                 .pollInterval(Duration.ofMillis(500))
-                .until(() -> now(notebook).state() == Notebook.State.READY);
+                .until(() -> now(notebook).state() == Notebook.State.RUNNING);
         sortie.open("go");
         var kernel = new Kernel(tab, id);
         kernel.run("print('still', kept)", "still 42");
@@ -184,13 +184,13 @@ class NotebookIT {
         until(() -> {
             Notebook seen = now(notebook);
             states.add(seen.state());
-            if (seen.state() == Notebook.State.READY) {
+            if (seen.state() == Notebook.State.RUNNING) {
                 assertThat(tab.get("/api/kernels")).contains(id);
                 kernel.socket.sendPing(ByteBuffer.allocate(1)).join();
             }
             return seen.state() == Notebook.State.STOPPED;
         });
-        assertThat(states).containsExactly(Notebook.State.READY, Notebook.State.IDLE, Notebook.State.STOPPED);
+        assertThat(states).containsExactly(Notebook.State.RUNNING, Notebook.State.IDLE, Notebook.State.STOPPED);
         sortie.run("wait", waiting.text()).ok();
         assertThat(sortie.run("ps").ok().out()).contains("it was stopped for being idle");
         assertThat(sortie.run("run", "--code", "persistent://lab", "--", "cat saved")

@@ -23,7 +23,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -144,8 +143,7 @@ class ServerIT {
         assertThatThrownBy(() -> new SortieClient(() -> new Endpoint(url, "guess")).runs(0))
                 .hasMessageContaining("Authorization");
 
-        var options =
-                new RunOptions(name -> new RunId("twice-aaaaaa"), List.of(), Map.of(), null, true, Instant.now(), null);
+        var options = RunOptions.plain(new RunId("twice-aaaaaa"), Instant.now(), null);
         Experiment experiment = new OneLiner().read(null, List.of("echo once >> $SHARED/ran"), sortie.folder, options);
         Snapshot snapshot = Snapshots.take(experiment.plan(), new Home(sortie.home), null);
         sortie.api().submit(experiment.id(), snapshot, new SortieClient.Submitter(sortie.environment, null, List.of()));

@@ -63,7 +63,7 @@ class SlurmIT extends SlurmContract {
                         "#SBATCH --nice=5",
                         "#SBATCH --begin=now+3600");
         RunId run = sortie.submit("--pool", "c", "--", "true");
-        until(() -> sortie.api().why(run.text(), null).get(0).reason().contains("queued (BeginTime)"));
+        until(() -> sortie.api().why(run, null).get(0).reason().contains("queued (BeginTime)"));
         sortie.run("cancel", "last").ok();
         awaitEmptyQueue();
     }

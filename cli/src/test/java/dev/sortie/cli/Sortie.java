@@ -18,7 +18,6 @@ import dev.sortie.files.Text;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
-import dev.sortie.model.SortieException;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.RunState;
@@ -239,7 +238,7 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
     Done runFrom(Path own, String... arguments) {
         Optional<SavedLogin> login = unchecked(() -> SavedLogin.find(new Home(own)));
         if (InProcess.suits(List.of(arguments), environment.keySet())
-                && (login.isPresent() || (own.equals(home) && running().isPresent()))) {
+                && (login.isPresent() || (own.equals(home) && servedHere()))) {
             Endpoint.Source server = () -> login.isPresent() ? login.get().endpoint() : endpoint();
             return InProcess.run(List.of(arguments), new Invocation(folder, variables(), new Home(own), server));
         }
@@ -247,13 +246,12 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
     }
 
     private Optional<Home.Address> running() {
-        return unchecked(() -> {
-            try {
-                return new LocalServer(new Home(home)).find();
-            } catch (SortieException ofAnotherHost) {
-                return Optional.empty();
-            }
-        });
+        return unchecked(() -> new LocalServer(new Home(home)).find());
+    }
+
+    private boolean servedHere() {
+        return unchecked(() -> new Home(home).owner().equals(Optional.of(Home.thisHost())))
+                && running().isPresent();
     }
 
     private Endpoint endpoint() {

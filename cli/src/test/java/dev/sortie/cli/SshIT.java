@@ -8,10 +8,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sortie.files.Disk;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Value;
+import dev.sortie.model.api.AttemptState;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
-import dev.sortie.model.state.Phase;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -225,7 +225,7 @@ class SshIT {
         assertThat(Sortie.processesWith(time)).hasSize(1);
         assertThat(sortie.run("pools").ok().out()).containsPattern("tb-one .*can't log in");
         Files.delete(sortie.shared.resolve("down-tb-one"));
-        until(() -> sortie.api().task(run, "main").attempts().get(0).phase() == Phase.LOST);
+        until(() -> sortie.api().task(run, "main").attempts().get(0).state() == AttemptState.LOST);
         assertThat(Sortie.processesWith(time)).isEmpty();
         until(() -> sortie.api().pools().get(0).nodes().get(0).closed() == null);
     }

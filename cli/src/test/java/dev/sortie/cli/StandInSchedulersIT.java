@@ -47,11 +47,8 @@ class StandInSchedulersIT {
                 """);
         RunId run = sortie.submit();
         until(() -> sortie.lines("seen").size() == 2 && Files.exists(sortie.shared.resolve("started")));
-        until(() -> sortie.api()
-                .why(run.text(), "gpu.6")
-                .get(0)
-                .reason()
-                .contains("the scheduler takes no more jobs for now"));
+        until(() ->
+                sortie.api().why(run, "gpu.6").get(0).reason().contains("the scheduler takes no more jobs for now"));
         assertThat(sortie.lines("seen")).containsExactlyInAnyOrder("cuda 2", "cuda 3");
 
         String hungry = sortie.api().pools().get(0).jobs().stream()

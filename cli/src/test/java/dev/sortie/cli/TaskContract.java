@@ -8,8 +8,8 @@ import dev.sortie.files.Disk;
 import dev.sortie.files.Stat;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Value;
+import dev.sortie.model.api.AttemptState;
 import dev.sortie.model.api.TaskDetail;
-import dev.sortie.model.state.Phase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -149,8 +149,8 @@ abstract class TaskContract {
                 """);
         RunId run = sortie.finish(0).id();
         assertThat(sortie.api().task(run, "clean").attempts())
-                .extracting(TaskDetail.AttemptView::phase)
-                .containsExactly(Phase.FAILED, Phase.SUCCEEDED);
+                .extracting(TaskDetail.AttemptView::state)
+                .containsExactly(AttemptState.FAILED, AttemptState.SUCCEEDED);
         assertThat(sortie.run("logs", "last", "clean").ok().out()).isEqualTo("try\n");
     }
 

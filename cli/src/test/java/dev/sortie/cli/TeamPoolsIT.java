@@ -17,7 +17,7 @@ class TeamPoolsIT {
     @RegisterExtension
     static final Sortie sortie = new Sortie(() -> """
             server: {auth: true, port: %d}
-            teams: {t: {registries: {ours: {host: "%5$s", namespaces: [team], username: %6$s, password: %7$s}}}}
+            teams: {t: {registries: {ours: {host: "%5$s", namespaces: [team], user: %6$s, password: %7$s}}}}
             pools:
               own: {type: ssh, hosts: [tb-extra], user: root, ssh_config: %2$s, logins: {ann: {user: tbsecure, password: %3$s, totp_secret: %4$s}, lost: nobody}}
               cluster: {type: slurm, host: tb-slurm, ssh_config: %2$s, idle: 0s, logins: {ann: tbuser}}
@@ -38,7 +38,7 @@ class TeamPoolsIT {
                 .createToken(
                         sortie.api()
                                 .admin()
-                                .put(new User(user, false, Map.of("t", User.Role.MEMBER)))
+                                .putUser(new User(user, false, Map.of("t", User.Role.MEMBER)))
                                 .name(),
                         "")
                 .secret();

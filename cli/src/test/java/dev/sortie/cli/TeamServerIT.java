@@ -66,7 +66,7 @@ class TeamServerIT {
 
     private static String config(String server) {
         return """
-                server: {auth: true, port: %d, url: "%s", tls: {certificate: %3$s/cert.pem, key: %3$s/key.pem}, %4$s}
+                server: {auth: true, port: %d, url: "%s", tls: {certificate_file: %3$s/cert.pem, key_file: %3$s/key.pem}, %4$s}
                 pools:
                   local: {cpus: 4, gpus: [0], grace: 1s}
                   boxed: {type: local, containers: {runtime: docker, required: true}}
@@ -122,7 +122,7 @@ class TeamServerIT {
                                     .createToken(
                                             sortie.api()
                                                     .admin()
-                                                    .put(new User(name, false, teams))
+                                                    .putUser(new User(name, false, teams))
                                                     .name(),
                                             "")
                                     .secret()));
@@ -203,8 +203,8 @@ class TeamServerIT {
     @Test
     void everyRouteRefusesStrangersViewersOtherTeamsAndOtherTasks() throws IOException {
         sortie.write("private", "only for vision");
-        sortie.experiment("steps: {s: {matrix: {i: 1..2}, resources: {gpus: 0.5}, run: 'echo $SORTIE_TOKEN > "
-                + sortie.shared + "/token$i; echo $SORTIE_TOKEN; sleep 600'}}");
+        sortie.experiment("steps: {s: {matrix: {i: 1..2}, resources: {gpus: 0.5}, run: 'echo $SORTIE_TASK_TOKEN > "
+                + sortie.shared + "/token$i; echo $SORTIE_TASK_TOKEN; sleep 600'}}");
         String run = as("ann", "run", "-d").ok().out().strip();
         until(() -> sortie.lines("token1").size() + sortie.lines("token2").size() == 2
                 && sortie.counts(new RunId(run)).running() == 2);
@@ -317,7 +317,7 @@ class TeamServerIT {
                         api("bob").catalogue().operations(),
                         api("bob").notebooks()))
                 .allMatch(List::isEmpty);
-        assertThat(ann.operation(fetch).error()).contains("reaches only its storages");
+        assertThat(ann.operation(fetch).failure()).contains("reaches only its storages");
         assertThatThrownBy(() -> api("bob")
                         .catalogue()
                         .addDataset("stolen", new Dataset.Addition("here", sent, null, false, null, Map.of())))
@@ -346,15 +346,7 @@ class TeamServerIT {
         byte[] list = Json.bytes(new Tree(List.of(new Tree.Entry("stolen", file, 15, 0644))));
         sortie.experiment("steps: {s: {run: cat stolen}}");
         Plan plan = ExperimentReader.read(
-                        sortie.folder,
-                        new RunOptions(
-                                name -> new RunId("steal-aaaaaa"),
-                                List.of(),
-                                Map.of(),
-                                null,
-                                true,
-                                Instant.now(),
-                                null))
+                        sortie.folder, RunOptions.plain(new RunId("steal-aaaaaa"), Instant.now(), null))
                 .plan()
                 .withSnapshot(Map.of("files:s", Hash.of(list)), Map.of());
         var nobodyElse = new SortieClient.Submitter(Map.of(), null, List.of());
@@ -374,7 +366,8 @@ class TeamServerIT {
                                 new SortieClient.Submitter(Map.of(), null, List.of(new RunId(run)))))
                 .hasMessageContaining("there is no run");
 
-        assertThatThrownBy(() -> api("val").retry(run)).hasMessageContaining("only the member who submitted");
+        assertThatThrownBy(() -> api("val").retry(new RunId(run)))
+                .hasMessageContaining("only the member who submitted");
         as("val", "cancel", run).ok();
         assertThat(status(sortie.lines("token1").get(0), "GET", "/api/v1/runs/" + run + "/tasks/s.1"))
                 .isEqualTo(401);

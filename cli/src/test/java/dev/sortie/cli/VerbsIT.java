@@ -56,6 +56,28 @@ class VerbsIT {
     }
 
     @Test
+    void shortRoundsKeepTheirOrderAcrossARetryAndStopAtAFailure() {
+        sortie.experiment("""
+                steps:
+                  s:
+                    workspace: in-place
+                    repeat: 60
+                    retries: 1
+                    pool: local
+                    run: echo $round >> $SHARED/rounds; test $round != 40; test $round != 20 || ! mkdir $SHARED/once
+                """);
+        assertThat(sortie.run("run", "--pool", "other").exits(1).err())
+                .contains(
+                        "--pool does not move the steps that name their own: s", "39 succeeded, 1 failed, 20 skipped");
+        assertThat(sortie.lines("rounds").stream().map(Integer::valueOf))
+                .isSorted()
+                .hasSize(42)
+                .endsWith(40, 40);
+        assertThat(sortie.run("show", "last", "s.41", "--json").ok().json().toString())
+                .contains("\"state\":\"skipped\"", "\"attempts\":[]");
+    }
+
+    @Test
     void interruptingDetachesAndSaysHowToGoOn() throws Exception {
         sortie.run("server", "stop").ok();
         // As a terminal does, this signals the command's whole group, which must hold neither the server nor the task.
@@ -96,6 +118,8 @@ class VerbsIT {
         assertThat(sortie.run("run", "--pool", "locl", "--", "true").exits(2).err())
                 .contains("did you mean 'local'?");
         assertThat(sortie.run("run", "--dryrun").exits(2).err()).contains("did you mean '--dry-run'?");
+        assertThat(sortie.run("run", "--retries", "1").exits(2).err()).contains("--retries goes with a command");
+        assertThat(sortie.run("notebook", "--json", "ls").exits(2).err()).contains("--json does not go before 'ls'");
         assertThat(sortie.run("run", "--secret", "UNSET_SECRET", "--", "true")
                         .exits(2)
                         .err())

@@ -22,7 +22,7 @@ public final class AdminClient {
     }
 
     /** Adds a user, or replaces their roles. */
-    public User put(User user) {
+    public User putUser(User user) {
         return transport.json("PUT", new Route("users", user.name()), user, User.class);
     }
 
@@ -38,7 +38,7 @@ public final class AdminClient {
         return List.of(transport.json("GET", new Route("tokens"), null, Token[].class));
     }
 
-    public Token revoke(String id) {
+    public Token revokeToken(String id) {
         return transport.json("DELETE", new Route("tokens", id), null, Token.class);
     }
 
@@ -48,14 +48,9 @@ public final class AdminClient {
     }
 
     /** Use is kept by the hour, and the hours that hold these times are included. */
-    public List<UsageRow> usage(Instant from, Instant to) {
+    public List<UsageRow> usage(Instant since, Instant until) {
         return List.of(transport.json(
-                "GET",
-                new Route("usage")
-                        .with("from_millis", Math.max(0, from.toEpochMilli()))
-                        .with("to_millis", Math.max(0, to.toEpochMilli())),
-                null,
-                UsageRow[].class));
+                "GET", new Route("usage").with("since", since).with("until", until), null, UsageRow[].class));
     }
 
     /** Lays a change over a node's config, in place of any earlier one. */

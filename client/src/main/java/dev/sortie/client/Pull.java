@@ -35,6 +35,9 @@ public final class Pull {
     /** What was fetched, and where to. {@code conflicts} are outputs put beside a file edited since submission. */
     public record Pulled(RunId id, String to, int tasks, int files, List<String> conflicts) {}
 
+    /** A run after {@link #complete}, with the outputs that this put beside an edited file. */
+    public record Completed(RunView run, boolean delivered, List<String> conflicts) {}
+
     /** The name that a failed task's log is given. */
     private static final String LOG = "sortie.log";
 
@@ -44,7 +47,10 @@ public final class Pull {
 
     private final SortieClient client;
     private final RunView run;
+
+    /** Whether it is the caller's run. The folders that anyone else's names are never written to. */
     private final boolean own;
+
     private final List<TaskId> fetched = new ArrayList<>();
     private final List<String> conflicts = new ArrayList<>();
     private int files;
@@ -55,9 +61,15 @@ public final class Pull {
         own = run.user().equals(client.me().name());
     }
 
-    /** Whether it is the caller's run. The folders that anyone else's names are never written to. */
-    public boolean own() {
-        return own;
+    /** Whether an ended run's outputs are where they belong. A team server's are fetched first, if they are the caller's. */
+    public static Completed complete(SortieClient client, RunView ended) {
+        Pull pull = ended.remote() ? new Pull(client, ended) : null;
+        if (pull == null || !pull.own) {
+            return new Completed(ended, pull != null || ended.undelivered() == 0, List.of());
+        }
+        List<String> conflicts = pull.toFolder(null).conflicts();
+        RunView now = client.run(ended.id().text());
+        return new Completed(now, now.undelivered() == 0, conflicts);
     }
 
     private Path out(@Nullable Path other) {
@@ -161,7 +173,7 @@ public final class Pull {
     /** The listing is read to its end first, since a slow download would make the server give up on it. */
     private void forEachTask(Sink sink) throws IOException {
         var withOutputs = new ArrayList<TaskView>();
-        client.tasks(run.id(), TaskQuery.of(null, TaskState.SUCCEEDED, TaskState.CACHED), task -> {
+        client.tasks(run.id(), TaskQuery.of(null, TaskState.SUCCEEDED), task -> {
             if (!task.outputs().isEmpty()) {
                 withOutputs.add(task);
             }

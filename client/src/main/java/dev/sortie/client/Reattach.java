@@ -21,7 +21,7 @@ public final class Reattach {
     public static RunView orSubmit(
             SortieClient client, RunId fresh, Snapshot snapshot, SortieClient.Submitter submitter) {
         Plan plan = snapshot.plan();
-        RunId id = plan.reuse()
+        RunId id = plan.cache()
                 ? new RunId(plan.name() + "-"
                         + Hash.of(Json.bytes(plan.trees())).hex().substring(0, 6))
                 : fresh;
@@ -40,9 +40,7 @@ public final class Reattach {
         if (run.state() == RunState.SUCCEEDED) {
             new Pull(client, run).toFolder(null);
         }
-        return run.state() == RunState.SUCCEEDED || run.state() == RunState.RUNNING
-                ? run
-                : client.retry(run.id().text());
+        return run.state() == RunState.SUCCEEDED || run.state() == RunState.RUNNING ? run : client.retry(run.id());
     }
 
     private static Optional<RunView> find(SortieClient client, String run) {

@@ -3,13 +3,16 @@ package dev.sortie.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.client.Transport.Route;
+import dev.sortie.files.Home;
 import dev.sortie.files.snapshot.Snapshot;
+import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.api.Check;
+import dev.sortie.model.api.CloneRequest;
 import dev.sortie.model.api.FailureGroup;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.LogChunk;
@@ -20,7 +23,7 @@ import dev.sortie.model.api.PoolView;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.Reason;
 import dev.sortie.model.api.Reclaimed;
-import dev.sortie.model.api.Repeat;
+import dev.sortie.model.api.Removed;
 import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.RunView;
@@ -31,21 +34,24 @@ import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
 import dev.sortie.model.api.Trials;
 import dev.sortie.model.api.User;
+import dev.sortie.model.plan.Plan;
 import java.io.BufferedReader;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Talks to a Sortie server. Every method throws {@link SortieException} with a message for the user. Where a run is
- * named by text, that is its id, the start of its id, its experiment's name, or {@code last}.
+ * Talks to a Sortie server. Every method throws {@link SortieException} with a message for the user. {@link #run} finds a
+ * run by its id, the start of its id, its experiment's name, or {@code last}.
  */
 public final class SortieClient {
 
@@ -110,7 +116,7 @@ public final class SortieClient {
     }
 
     /** Repeats a run from its snapshot. */
-    public RunView repeat(RunId run, Repeat how) {
+    public RunView cloneRun(RunId run, CloneRequest how) {
         return transport.json("POST", new Route("runs", run, "clone"), how, RunView.class);
     }
 
@@ -143,6 +149,18 @@ public final class SortieClient {
         });
     }
 
+    /** Hashes a plan's files, and has the server fetch its remote inputs. {@code progress} is asked for each of those. */
+    public Snapshot snapshot(
+            RunId id, Plan plan, Home home, Submitter submitter, Function<String, Consumer<Fetch.Progress>> progress) {
+        return Snapshots.take(
+                plan,
+                home,
+                (source, sha256, extract) -> fetch(
+                        id,
+                        new Fetch(source, sha256, extract, submitter.environment(), submitter.team()),
+                        progress.apply(source)));
+    }
+
     /** Uploads what the server lacks of the snapshot, and starts the run. Safe to repeat with the same id. */
     public RunView submit(RunId id, Snapshot snapshot, Submitter submitter) {
         Uploader.send(transport, id, snapshot.parcel(), snapshot.parcel().hashes());
@@ -170,18 +188,22 @@ public final class SortieClient {
                 .with("project", query.project())
                 .with("user", query.user())
                 .with("team", query.team())
-                .with("state", query.state())
+                .with("state", query.state() == null ? null : query.state().label())
                 .with("pool", query.pool());
         return List.of(transport.json("GET", route, null, RunSummary[].class));
     }
 
     public RunView run(String run) {
-        return await(run, Duration.ZERO);
+        return transport.json("GET", new Route("runs", run), null, RunView.class);
     }
 
     /** The run once it has ended, or as it is after the given time or 20 seconds, whichever comes first. */
-    public RunView await(String run, Duration limit) {
-        return transport.json("GET", new Route("runs", run).with("wait_millis", limit.toMillis()), null, RunView.class);
+    public RunView await(RunId run, Duration limit) {
+        return transport.json(
+                "GET",
+                new Route("runs", run).with("wait_seconds", BigDecimal.valueOf(limit.toMillis(), 3)),
+                null,
+                RunView.class);
     }
 
     /** Passes tasks on as they arrive, so a listing of any length takes little memory. */
@@ -222,7 +244,7 @@ public final class SortieClient {
     }
 
     /** Launches what nmt-wizard's client would send. */
-    public NmtLaunch.Launched launch(RunId id, NmtLaunch request) {
+    public NmtLaunch.Launched launchNmt(RunId id, NmtLaunch request) {
         return transport.json("POST", new Route("runs", id, "nmt-wizard"), request, NmtLaunch.Launched.class);
     }
 
@@ -264,7 +286,7 @@ public final class SortieClient {
     }
 
     /** Why a task, or each kind of task of a step or run, is as it is. */
-    public List<Reason> why(String run, @Nullable String task) {
+    public List<Reason> why(RunId run, @Nullable String task) {
         return List.of(transport.json("GET", new Route("runs", run, "why").with("task", task), null, Reason[].class));
     }
 
@@ -273,12 +295,12 @@ public final class SortieClient {
     }
 
     /** Cancels a task, a step or, given null, the run. Their processes may still be ending when this returns. */
-    public RunView cancel(String run, @Nullable String task) {
+    public RunView cancel(RunId run, @Nullable String task) {
         return transport.json("POST", new Route("runs", run, "cancel").with("task", task), null, RunView.class);
     }
 
     /** Changes the priority of the queued tasks of a step or, given null, of all steps. */
-    public RunView prioritize(String run, @Nullable String step, int priority) {
+    public RunView prioritize(RunId run, @Nullable String step, int priority) {
         return transport.json(
                 "POST",
                 new Route("runs", run, "priority").with("step", step).with("priority", priority),
@@ -287,13 +309,13 @@ public final class SortieClient {
     }
 
     /** Runs the failed, cancelled and skipped tasks again, from the same snapshot. */
-    public RunView retry(String run) {
+    public RunView retry(RunId run) {
         return transport.json("POST", new Route("runs", run, "retry"), null, RunView.class);
     }
 
     /** {@code force} drops outputs that were never delivered. */
-    public RunId remove(String run, boolean force) {
-        return transport.json("DELETE", new Route("runs", run).with("force", force), null, RunId.class);
+    public Removed remove(RunId run, boolean force) {
+        return transport.json("DELETE", new Route("runs", run).with("force", force), null, Removed.class);
     }
 
     /** Frees what no run needs, after removing the runs that ended longer ago than an age, if one is given. */

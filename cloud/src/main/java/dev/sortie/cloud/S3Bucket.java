@@ -1,5 +1,6 @@
 package dev.sortie.cloud;
 
+import dev.sortie.cloud.aws.AwsClients;
 import dev.sortie.files.Bucket;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Address;
@@ -140,7 +141,7 @@ public final class S3Bucket implements Bucket {
 
     private Outage unavailable(Exception cause) {
         failed = true;
-        String said = String.valueOf(cause.getMessage()).replaceAll(" \\(SDK Attempt.*", "");
+        String said = AwsClients.describe(cause);
         return new Outage("the file store " + url + " is unavailable (" + said + ")", cause);
     }
 

@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
-import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.S3Client;
@@ -37,12 +36,7 @@ public final class S3Storage implements Storage {
     private final String key;
 
     public S3Storage(Address address, Aws account) {
-        // Stores other than Amazon's often lack a name per bucket, and the newer checksums.
-        s3 = AwsClients.configure(S3Client.builder(), account)
-                .forcePathStyle(account.endpoint() != null)
-                .crossRegionAccessEnabled(account.endpoint() == null)
-                .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
-                .build();
+        s3 = AwsClients.s3(account);
         bucket = address.host();
         key = address.path();
     }
@@ -159,7 +153,7 @@ public final class S3Storage implements Storage {
                     said + (e.statusCode() == 403 ? "; check the credentials" : ""),
                     e);
         } catch (SdkException e) {
-            if (String.valueOf(e.getMessage()).contains("Unable to load credentials")) {
+            if (AwsClients.lacksCredentials(e)) {
                 throw new SortieException(
                         SortieException.Code.BAD_INPUT,
                         "there are no credentials for S3; export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a storage in the config",

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.io.File;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Instant;
 
 /** Which build of Sortie is running. */
 public final class Build {
@@ -16,9 +17,9 @@ public final class Build {
         return requireNonNullElse(Build.class.getPackage().getImplementationVersion(), "unpackaged");
     }
 
-    /** When Sortie's jar was written, in milliseconds since 1970; 0 outside a package. */
-    public static long time() {
-        return TIME;
+    /** When Sortie's jar was written, or the start of 1970 outside a package. */
+    public static Instant time() {
+        return Instant.ofEpochMilli(TIME);
     }
 
     public static Path jarOf(Class<?> member) {

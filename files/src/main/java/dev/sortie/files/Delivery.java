@@ -1,6 +1,5 @@
 package dev.sortie.files;
 
-import org.jspecify.annotations.Nullable;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
@@ -17,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiPredicate;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Writes outputs into a user's folder. Safe to repeat, and never overwrites a file edited since submission. */
 public final class Delivery {

@@ -1,6 +1,8 @@
 package dev.sortie.model;
 
+import java.util.Arrays;
 import java.util.Collection;
+import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
 
@@ -47,5 +49,16 @@ public final class Spelling {
             }
         }
         return edits[a.length()][b.length()];
+    }
+
+    /** The constant that a word names in lower case. */
+    public static <T extends Enum<T>> T choice(String text, T[] constants, String what) {
+        List<String> labels = Arrays.stream(constants)
+                .map(it -> it.name().toLowerCase(Locale.ROOT))
+                .toList();
+        if (!labels.contains(text)) {
+            throw SortieException.badInput("'" + text + "' is not " + what + hint(text, labels));
+        }
+        return constants[labels.indexOf(text)];
     }
 }

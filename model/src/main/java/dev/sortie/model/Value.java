@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import java.io.IOException;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.OptionalDouble;
@@ -96,5 +97,15 @@ public record Value(String text, boolean json) {
     @Override
     public String toString() {
         return text;
+    }
+
+    /** Numbers, then text (which includes NaN), then null, whichever way the first two are sorted among themselves. */
+    public static Comparator<Value> order(boolean descending) {
+        Comparator<Value> ascending = Comparator.comparingDouble(
+                        (Value it) -> it.number().orElse(0))
+                .thenComparing(it -> it.number().isPresent() ? "" : it.text());
+        return Comparator.comparingInt(
+                        (Value it) -> it.equals(NULL) ? 2 : it.number().isPresent() ? 0 : 1)
+                .thenComparing(descending ? ascending.reversed() : ascending);
     }
 }

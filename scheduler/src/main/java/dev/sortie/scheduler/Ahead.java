@@ -1,17 +1,18 @@
 package dev.sortie.scheduler;
 
 import static java.util.Objects.requireNonNull;
-import dev.sortie.model.state.Attempt;
-import dev.sortie.model.state.Phase;
-import java.util.function.BiFunction;
-import dev.sortie.model.plan.Step;
-import java.util.Optional;
+
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Job;
+import dev.sortie.model.plan.Step;
+import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Pool;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 
 /** Offers short tasks behind a seat's running attempt, so that a slot need not wait for a commit between two of them. */
 final class Ahead {
@@ -46,8 +47,9 @@ final class Ahead {
                 .filter(it -> it.load.pool.equals(pool.name()))
                 .toList();
         moved.forEach(next.moved::remove);
-        List<NodeLoad.SeatUse> open =
-                moved.stream().filter(use -> next.equals(use.lane) && open(use, depth, now)).toList();
+        List<NodeLoad.SeatUse> open = moved.stream()
+                .filter(use -> next.equals(use.lane) && open(use, depth, now))
+                .toList();
         for (int level = 1; level < depth; level++) {
             for (NodeLoad.SeatUse use : open) {
                 if (use.attempts.size() <= level && !next.tasks.isEmpty()) {

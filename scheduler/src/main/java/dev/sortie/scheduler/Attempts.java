@@ -1,7 +1,5 @@
 package dev.sortie.scheduler;
 
-import java.util.ArrayList;
-import java.util.HashMap;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -23,6 +21,8 @@ import dev.sortie.model.state.TaskState;
 import dev.sortie.scheduler.Effect.Order;
 import dev.sortie.scheduler.Lifecycle.Move;
 import dev.sortie.scheduler.Lifecycle.Signal;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -80,9 +80,9 @@ final class Attempts {
         String site = seat == null
                 ? pool.site()
                 : requireNonNull(capacity.load(pool.name(), seat.node()).node).site();
-        var attempt = Attempt.offered(
-                        new AttemptId(run.id(), ++run.lastAttempt), task, pool.name(), site, seat, now)
-                .at(price(lane.shape, pool, seat)).following(follows);
+        var attempt = Attempt.offered(new AttemptId(run.id(), ++run.lastAttempt), task, pool.name(), site, seat, now)
+                .at(price(lane.shape, pool, seat))
+                .following(follows);
         put(run, attempt, now);
         outbox.change(new Change.PutAttempt(attempt));
         outbox.tell(Order.START, attempt);

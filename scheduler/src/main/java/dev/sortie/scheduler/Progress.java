@@ -1,6 +1,5 @@
 package dev.sortie.scheduler;
 
-import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.RunId;
@@ -25,6 +24,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;

@@ -31,7 +31,7 @@ final class ReadyQueue {
             return;
         }
         Job job = run.graph.job(task);
-        if (job.reuse() != null || (run.graph.plan().reuse() && job.cacheable())) {
+        if (job.reuse() != null || (run.graph.plan().cache() && job.cacheable())) {
             StepQueue step = run.queue(task.step());
             step.unchecked.add(task.number());
             withUnchecked.put(step, run);

@@ -350,9 +350,7 @@ public final class Scheduler {
 
     private void queueReady(ActiveRun run) {
         for (String step : run.queues.keySet()) {
-            run.progress
-                    .tasks(step, TaskState.READY::equals)
-                    .forEach(task -> queue.addNew(run, task));
+            run.progress.tasks(step, TaskState.READY::equals).forEach(task -> queue.addNew(run, task));
         }
         outbox.touch(run);
     }

@@ -110,7 +110,8 @@ final class FakeNode {
     List<Execution> startable() {
         List<Execution> running = in(Fate.RUNNING);
         return in(Fate.QUEUED).stream()
-                .filter(next -> !executions.containsKey(next.attempt.follows()) || executions.get(next.attempt.follows()).fate != Fate.QUEUED)
+                .filter(next -> !executions.containsKey(next.attempt.follows())
+                        || executions.get(next.attempt.follows()).fate != Fate.QUEUED)
                 .filter(next -> next.attempt.seat() == null
                         ? running.size() < 2
                         : running.stream()

@@ -85,7 +85,9 @@ final class Promises {
             assertThat(store.succeeded(run, attempt.task()))
                     .as("a task that succeeded is not run again")
                     .isFalse();
-            TaskId followed = attempt.follows() == null ? null : store.attempts.get(attempt.follows()).task();
+            TaskId followed = attempt.follows() == null
+                    ? null
+                    : store.attempts.get(attempt.follows()).task();
             for (Need need : graphs.get(run).needs(attempt.task())) {
                 if (followed != null && need.equals(Need.of(followed))) {
                     continue;
@@ -120,7 +122,8 @@ final class Promises {
         }
         if (attempt.phase() == Phase.DISCARDING
                 && before.phase() != Phase.DISCARDING
-                && before.phase() != Phase.ABANDONED && before.follows() == null) {
+                && before.phase() != Phase.ABANDONED
+                && before.follows() == null) {
             boolean replaced = store.attempts.values().stream()
                     .anyMatch(it -> it.task().equals(attempt.task()) && declaredLost.contains(it.id()));
             assertThat(replaced || mayBeLost.test(attempt.node()))

@@ -178,9 +178,14 @@ class SchedulerTest extends Rig {
         List<Attempt> rounds = pass();
         assertThat(rounds)
                 .extracting(Attempt::follows)
-                .containsExactly(null, rounds.get(0).id(), rounds.get(1).id(), rounds.get(2).id());
+                .containsExactly(
+                        null,
+                        rounds.get(0).id(),
+                        rounds.get(1).id(),
+                        rounds.get(2).id());
         end(rounds.get(1), null, 10);
-        assertThat(scheduler.progress(run).orElseThrow().counts("s").succeeded()).isEqualTo(1);
+        assertThat(scheduler.progress(run).orElseThrow().counts("s").succeeded())
+                .isEqualTo(1);
         end(rounds.get(0), null, 10);
         end(rounds.get(2), Failure.Kind.EXIT, 10);
         scheduler.observe(new Observation.Withdrawn(rounds.get(3).id()), now);

@@ -151,7 +151,9 @@ final class Simulation {
                 }
                 scheduler.observe(report, now);
                 // The outputs of a later attempt may be collected first.
-                if (node.reports.peek() instanceof Observation.Ended && random.nextInt(4) == 0 && node.reports.stream().allMatch(Observation.OfAttempt.class::isInstance)) {
+                if (node.reports.peek() instanceof Observation.Ended
+                        && random.nextInt(4) == 0
+                        && node.reports.stream().allMatch(Observation.OfAttempt.class::isInstance)) {
                     node.reports.add(node.reports.remove());
                 }
             }
@@ -233,7 +235,8 @@ final class Simulation {
     private void submit() {
         Plans.Builder listed = step("listed");
         for (int i = 1; i <= 5; i++) {
-            Plans.Builder task = step("task").inPlace()
+            Plans.Builder task = step("task")
+                    .inPlace()
                     .asks("cpus", 1 + random.nextInt(3))
                     .retries(random.nextInt(2))
                     .priority(random.nextInt(2));
@@ -256,7 +259,11 @@ final class Simulation {
                         .cacheable(),
                 step("score").each("gpu").repeat(random.nextInt(3)).on("b", "a").retries(2),
                 listed,
-                step("chain").inPlace().repeat(1 + random.nextInt(20)).retries(random.nextInt(3)).after(random.nextBoolean() ? Need.all("sweep") : new Need("listed", 5)),
+                step("chain")
+                        .inPlace()
+                        .repeat(1 + random.nextInt(20))
+                        .retries(random.nextInt(3))
+                        .after(random.nextBoolean() ? Need.all("sweep") : new Need("listed", 5)),
                 step("report").after(Need.all("score")).after(Need.all("sweep")).after(new Need("listed", 1)));
         List<RunId> after = store.runs.keySet().stream()
                 .filter(it -> scheduler.running(it) && random.nextInt(4) == 0)

@@ -34,7 +34,9 @@ class SimulationTest {
                             "ABANDONED -> RUNNING",
                             "ABANDONED -> DISCARDING",
                             "STOPPING -> SUCCEEDED",
-                            "STOPPING -> DISCARDING", "follower WITHDRAWN", "follower LOST");
+                            "STOPPING -> DISCARDING",
+                            "follower WITHDRAWN",
+                            "follower LOST");
         }
     }
 }

@@ -13,7 +13,7 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.StoredRun;
 import dev.sortie.scheduler.Scheduler;
-import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.spec.config.ConfigReader;
 import dev.sortie.store.Backup;
 import dev.sortie.store.ChangeWriter;
@@ -79,12 +79,12 @@ final class Backups {
      */
     private static List<RunId> cancelUnfinished(Store store) throws SQLException {
         var cancelled = new ArrayList<RunId>();
-        var catalog = new Catalog(store);
+        var loadedRuns = new LoadedRuns(store);
         var stopped = new Failure(Failure.Kind.STOPPED, "was running when the backup was taken");
         long now = System.currentTimeMillis();
         try (var writer = new ChangeWriter(store.database(), (run, task) -> false)) {
             for (RunRecord record : store.runs().unfinished()) {
-                StoredRun run = store.runs().load(record, catalog.get(record).graph());
+                StoredRun run = store.runs().load(record, loadedRuns.get(record).graph());
                 var scheduler = new Scheduler();
                 scheduler.restore(run, now);
                 scheduler.cancel(record.id(), null, now);

@@ -1,6 +1,6 @@
 package dev.sortie.spec;
 
-import dev.sortie.model.api.Launching;
+import dev.sortie.model.api.LaunchRequest;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -13,9 +13,9 @@ import java.util.stream.Stream;
 public final class Forms {
     private Forms() {}
 
-    public static Launching.Form of(Yaml.Mapping file, String name, String text) {
+    public static LaunchRequest.Form of(Yaml.Mapping file, String name, String text) {
         Yaml.Mapping root = MlSteam.matches(file) ? MlSteam.translate(file).experiment() : file;
-        var fields = new LinkedHashMap<String, Launching.Field>();
+        var fields = new LinkedHashMap<String, LaunchRequest.Field>();
         var secrets = new LinkedHashSet<String>();
         Map<String, Yaml.Mapping> parts = new LinkedHashMap<>(Map.of("", root.mapping("defaults")));
         root.mapping("steps")
@@ -33,7 +33,7 @@ public final class Forms {
                                     && (key.equals("params") || !scalar.text().contains(",")))) {
                         fields.put(
                                 prefix + param,
-                                new Launching.Field(
+                                new LaunchRequest.Field(
                                         prefix + param,
                                         values.stream()
                                                 .map(it -> it.asText(param))
@@ -45,6 +45,6 @@ public final class Forms {
             Stream.concat(Stream.of(job), job.list("tasks").stream().map(it -> it.asMapping("tasks")))
                     .forEach(it -> it.list("secrets").forEach(secret -> secrets.add(secret.asText("secrets"))));
         });
-        return new Launching.Form(name, text, List.copyOf(fields.values()), List.copyOf(secrets));
+        return new LaunchRequest.Form(name, text, List.copyOf(fields.values()), List.copyOf(secrets));
     }
 }

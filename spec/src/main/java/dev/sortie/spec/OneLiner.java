@@ -7,6 +7,8 @@ import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.spec.yaml.Where;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Path;
+import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -20,16 +22,17 @@ public final class OneLiner {
     private static final Pattern VARIABLE = Pattern.compile("\\$(?:\\{(\\w+)}|(\\w+))");
     private static final Where COMMAND_LINE = new Where("the command line", 0);
 
+    private final Set<String> given = new LinkedHashSet<>();
     private Yaml.Mapping step = Yaml.Mapping.empty(COMMAND_LINE);
 
-    /** Whether no option has been given. */
-    public boolean isEmpty() {
-        return step.entries().isEmpty();
+    /** The options that have been given. */
+    public Set<String> options() {
+        return Collections.unmodifiableSet(given);
     }
 
     /** Sets a step key from an option's value, unless that is null. */
     public OneLiner set(String key, String option, @Nullable String value) {
-        return value == null ? this : put(key, scalar(value, option));
+        return value == null ? this : put(key, option, scalar(value, option));
     }
 
     public OneLiner list(String key, String option, List<String> values) {
@@ -37,6 +40,7 @@ public final class OneLiner {
                 ? this
                 : put(
                         key,
+                        option,
                         new Yaml.Sequence(
                                 values.stream().map(it -> scalar(it, option)).toList(), new Where(option, 0)));
     }
@@ -47,6 +51,7 @@ public final class OneLiner {
                 ? this
                 : put(
                         key,
+                        option,
                         step.mapping(key)
                                 .with(
                                         name,
@@ -120,7 +125,8 @@ public final class OneLiner {
                 .toString();
     }
 
-    private OneLiner put(String key, Yaml value) {
+    private OneLiner put(String key, String option, Yaml value) {
+        given.add(option);
         step = step.with(key, value);
         return this;
     }

@@ -22,6 +22,10 @@ public record RunOptions(
         boolean reuse,
         Instant now,
         @Nullable String visibleGpus) {
+    /** For a run that takes all from its file. */
+    public static RunOptions plain(RunId id, Instant now, @Nullable String visibleGpus) {
+        return new RunOptions(name -> id, List.of(), Map.of(), null, true, now, visibleGpus);
+    }
 
     /** Names the run, once the experiment's name is known. */
     public interface RunIdSource {

@@ -6,12 +6,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sortie.model.Resources;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Item;
 import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.spec.yaml.Plain;
+import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.Yaml;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -168,5 +172,14 @@ class ExperimentReaderTest {
         assertThat(OneLiner.script(List.of("bash", "-c", "echo $x"), Set.of("x")))
                 .isEqualTo("bash -c 'echo $x'");
         assertThat(OneLiner.script(List.of("head", "-c", "$x"), Set.of("x"))).isEqualTo("head -c \"$x\"");
+    }
+
+    @Test
+    void aValueOfVeryManyWordsDoesNotExhaustTheStack() {
+        String words = "a ".repeat(50_000) + "a";
+        assertThat(Resources.parse(Map.of("gpu_type", words)).gpuType()).isEqualTo(words);
+        var where = new Where("file", 1);
+        assertThat(Plain.text(Yaml.Mapping.empty(where).with("run", new Yaml.Scalar(words, true, where))))
+                .isEqualTo("run: " + words + "\n");
     }
 }

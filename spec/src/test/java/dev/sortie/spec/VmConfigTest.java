@@ -56,6 +56,7 @@ class VmConfigTest {
             type: ec2, max_nodes: 1, templates: [a], save_to: /tmp         | must be s3://
             type: ec2, max_nodes: 1, templates: [a], orphan_after: 0s      | or never
             type: ec2, max_nodes: 1, templates: [a], mounts: [{source: a}] | nfs://SERVER/PATH
+            type: ec2, max_nodes: 1, templates: [a], teams: [nobody]       | names the team 'nobody'
             type: openstack, max_nodes: 1, flavor: a, image: b             | needs 'auth'
             type: openstack, save_to: 's3://a'                             | needs a pool of type ec2
             type: openstack, spot: true                                    | unknown key 'spot'

@@ -77,9 +77,10 @@ public final class AccountStore {
         database.write(handle -> handle.execute("INSERT INTO audit (record) VALUES (?)", Json.write(entry)));
     }
 
-    /** The latest entries, newest first. */
+    /** The latest entries, newest first; all for a limit of 0. */
     public List<AuditEntry> audit(int limit) {
-        return database.read(handle -> handle.select("SELECT record FROM audit ORDER BY number DESC LIMIT ?", limit)
+        return database.read(handle -> handle.select(
+                        "SELECT record FROM audit ORDER BY number DESC LIMIT ?", limit == 0 ? Integer.MAX_VALUE : limit)
                 .map((row, context) -> Json.read(row.getString(1), AuditEntry.class))
                 .list());
     }

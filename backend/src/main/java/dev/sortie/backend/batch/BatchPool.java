@@ -131,7 +131,7 @@ public final class BatchPool {
 
     public Backend backend(String site, Consumer<List<Observation>> reports) {
         Site folder = login.runnerFolder(site);
-        var created = new BatchNode(this, login.settings(), folder, login.workspaces(folder), login, reports);
+        var created = new BatchNode(this, login.settings(), folder, login.workspaces(folder), login.venue(), reports);
         node = created;
         return created;
     }

@@ -55,7 +55,7 @@ public final class Credentials {
             return Optional.of(ecr.apply(registry.ecr()));
         }
         return Optional.ofNullable(registry.password())
-                .map(password -> new Pass(requireNonNull(registry.username()), password));
+                .map(password -> new Pass(requireNonNull(registry.user()), password));
     }
 
     /** Script lines after which the runtime knows these registries' passwords, and $scratch is a folder that goes at the exit. */

@@ -7,7 +7,6 @@ import dev.sortie.backend.Activities;
 import dev.sortie.backend.Backend;
 import dev.sortie.backend.GpuList;
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.ServicePorts;
 import dev.sortie.backend.container.Containers;
 import dev.sortie.backend.container.Credentials;
 import dev.sortie.backend.container.ImageShelf;
@@ -35,17 +34,13 @@ import dev.sortie.model.Threads;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Login;
-import dev.sortie.model.plan.Input;
-import dev.sortie.model.plan.Service;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
-import dev.sortie.model.state.Seat;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -64,7 +59,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One machine of a pool. It is looked at only while work wants it, so an unused pool asks for no login. */
-public final class Host implements Venue {
+public final class Host {
     private static final Logger LOG = LoggerFactory.getLogger(Host.class);
     private static final long LOOK_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final long LOOK_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(2);
@@ -267,7 +262,7 @@ public final class Host implements Venue {
         RunnerLink link = config.login() == null
                 ? new LocalLink(Path.of(ownFolder()), Map.of("PATH", Shell.ownPath()))
                 : new RemoteLink(folder);
-        return new RunnerNode(settings(), link, workspaces(folder), this, reports);
+        return new RunnerNode(settings(), link, workspaces(folder), venue(), reports);
     }
 
     public Driver.Settings settings() {
@@ -330,13 +325,22 @@ public final class Host implements Venue {
                         ssh.map(SshTransport::interactiveLogin).orElse(List.of()));
     }
 
-    @Override
-    public CompletableFuture<?> prepare(Launch launch) {
+    /** What its tasks run inside. */
+    public Venue venue() {
+        return new HostVenue(this, containers, datasets, loginNode);
+    }
+
+    Map<String, String> environment() {
+        return environment;
+    }
+
+    /** Has the login's environment read, and opens the way back to the server if the attempt needs one. */
+    CompletableFuture<?> reach(Launch launch) {
         CompletableFuture<?> ready = !environmentDue
                 ? CompletableFuture.completedFuture(true)
                 : lookSoon().thenRun(() -> {
                     if (environmentDue && othersGetIn.getAsBoolean()) {
-                        throw new Unrunnable(
+                        throw new Venue.Unrunnable(
                                 "could not start under its user's login on " + name() + ": " + seen.failure(), "");
                     }
                     if (environmentDue) {
@@ -346,52 +350,7 @@ public final class Host implements Venue {
         if (launch.tunnelPort().isPresent()) {
             ready = ready.thenRunAsync(() -> lendPort(launch.tunnelPort().getAsInt()), looker);
         }
-        if (!launch.datasets().isEmpty()) {
-            ready = ready.thenCompose(it -> datasets.ensure(launch));
-        }
-        return launch.image() == null ? ready : ready.thenCompose(it -> containers.prepare(launch));
-    }
-
-    @Override
-    public Command command(Launch launch, Workspaces.Place place) {
-        Map<String, String> login = environment;
-        Service service = launch.job().service();
-        var variables = new LinkedHashMap<>(launch.variables());
-        launch.job()
-                .secrets()
-                .forEach(name -> variables.put(name, launch.shellEnvironment().getOrDefault(name, "")));
-        if (launch.image() != null) {
-            return containers.command(
-                    launch,
-                    place,
-                    config.containers(),
-                    login,
-                    variables,
-                    service == null ? null : userFolder(service.user()));
-        }
-        if (launch.task().hasDataset()) {
-            variables.put("DATASET_DIR", place.folder() + "/" + Input.DATASET);
-        }
-        Seat seat = launch.attempt().seat();
-        String pin =
-                seat == null || seat.cores().isEmpty() ? "" : "taskset -cp " + seat.coreList() + " $$ >/dev/null; ";
-        return new Command(
-                pin
-                        + (service == null
-                                ? ""
-                                : ServicePorts.choose(service, loginNode)
-                                        + ServicePorts.export(service, "")
-                                        + Site.enter(userFolder(service.user())))
-                        + launch.script(),
-                launch.check() == null ? "" : pin + launch.check(),
-                "",
-                isLocal() ? launch.shellEnvironment() : login,
-                variables);
-    }
-
-    @Override
-    public void tidy() throws IOException {
-        containers.tidy();
+        return ready;
     }
 
     /** Ends the sessions that nothing uses. */

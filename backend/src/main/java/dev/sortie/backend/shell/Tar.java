@@ -5,13 +5,16 @@ import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Tree;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
+import java.util.Map;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.commons.compress.archivers.tar.TarConstants;
+import org.jspecify.annotations.Nullable;
 
-/** Writes a tar stream that GNU, BSD and BusyBox tar read alike, whatever their locale. */
+/** Writes a tar stream that GNU, BSD and BusyBox tar read alike, whatever their locale, and reads their entries. */
 public final class Tar {
     private final TarArchiveOutputStream out;
 
@@ -44,6 +47,23 @@ public final class Tar {
         } else {
             empty(path + "/", TarConstants.LF_DIR, entry.mode() | 0700, "");
         }
+    }
+
+    /** Stores what a stream's entry holds, under a path. Null for a hard link to a name that is not among the earlier ones. */
+    public static Tree.@Nullable Entry read(
+            TarArchiveEntry entry, InputStream content, String path, Map<String, Tree.Entry> earlier, Blobs blobs)
+            throws IOException {
+        if (entry.isLink()) {
+            Tree.Entry first = earlier.get(entry.getLinkName());
+            return first == null ? null : first.at(path);
+        }
+        if (entry.isSymbolicLink()) {
+            return Tree.Entry.link(path, entry.getLinkName());
+        }
+        int mode = entry.getMode() & 0777;
+        return entry.isDirectory()
+                ? new Tree.Entry(path, null, 0, mode)
+                : new Tree.Entry(path, blobs.add(content), entry.getSize(), mode);
     }
 
     public void finish() throws IOException {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.backend.shell.Shells;
+import dev.sortie.backend.shell.Tar;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Glob;
 import dev.sortie.model.Shell;
@@ -167,22 +168,12 @@ final class Download {
             String name = entry.getName().replaceAll("/$", "");
             Path log = logs.get(name);
             Wanted wanted = outputs.get(name);
-            Tree.Entry first = entry.isLink() ? seen.get(entry.getLinkName()) : null;
+            Tree.Entry found = wanted == null || log != null
+                    ? null
+                    : Tar.read(entry, tar, wanted.path(), seen, wanted.launch().blobs());
             if (log != null) {
                 LiveLogs.replace(log, tar);
-            } else if (wanted != null && (first != null || !entry.isLink())) {
-                int mode = entry.getMode() & 0777;
-                Tree.Entry found = first != null
-                        ? first.at(wanted.path())
-                        : entry.isSymbolicLink()
-                                ? Tree.Entry.link(wanted.path(), entry.getLinkName())
-                                : entry.isDirectory()
-                                        ? new Tree.Entry(wanted.path(), null, 0, mode)
-                                        : new Tree.Entry(
-                                                wanted.path(),
-                                                wanted.launch().blobs().add(tar),
-                                                entry.getSize(),
-                                                mode);
+            } else if (wanted != null && found != null) {
                 seen.put(name, found);
                 entries.computeIfAbsent(wanted.launch().id(), it -> new ArrayList<>())
                         .add(found);

@@ -82,7 +82,7 @@ public final class Follower {
     }
 
     private RunView next(RunId id, Duration limit) {
-        return outlast(() -> client.await(id.text(), limit));
+        return outlast(() -> client.await(id, limit));
     }
 
     /** The server waits for its database or bucket, and so does this. */

@@ -39,7 +39,7 @@ public final class OperationFollower {
                 + switch (it.state()) {
                     case RUNNING -> "is under way" + (it.bytes() == 0 ? "" : ": " + it.progress());
                     case SUCCEEDED -> "succeeded in " + Words.between(it.submittedAt(), it.endedAt());
-                    case FAILED -> "failed: " + it.error();
+                    case FAILED -> "failed: " + it.failure();
                     case CANCELLED -> "was cancelled";
                 };
     }

@@ -49,7 +49,7 @@ public final class Summary {
     public void ofAny(RunView run) {
         terminal.print(headline(run));
         terminal.print("Results: " + Words.path(run.out()) + "\n");
-        run.commits().forEach((source, commit) -> terminal.print(source + " was taken at " + commit));
+        run.versions().forEach((source, commit) -> terminal.print(source + " was taken at " + commit));
         run.activities().forEach(terminal::print);
         var table = new TextTable("STEP", "DONE", "TASKS");
         run.steps()

@@ -35,6 +35,9 @@ public final class Experiment {
     /** Sets a top-level key of the experiment file, such as {@code project}, {@code budget} or {@code defaults}. */
     public Experiment set(String key, Object value) {
         requireOpen();
+        if (key.equals("name") || key.equals("steps")) {
+            throw new IllegalArgumentException("the name comes from the constructor, and steps from add()");
+        }
         keys.put(key, value);
         return this;
     }

@@ -6,11 +6,8 @@ import dev.sortie.client.SortieClient;
 import dev.sortie.client.local.LocalServer;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
-import dev.sortie.files.snapshot.Snapshot;
-import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.api.Fetch;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.spec.ExperimentReader;
 import dev.sortie.spec.RunOptions;
@@ -18,7 +15,6 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -75,25 +71,14 @@ public final class Sortie {
                         experiment.folder(),
                         null,
                         experiment.name(),
-                        new RunOptions(
-                                name -> id,
-                                List.of(),
-                                Map.of(),
-                                null,
-                                true,
-                                Instant.now(),
-                                remote ? null : System.getenv("CUDA_VISIBLE_DEVICES")))
+                        RunOptions.plain(id, Instant.now(), remote ? null : System.getenv("CUDA_VISIBLE_DEVICES")))
                 .plan();
         var environment = new HashMap<>(System.getenv());
         if (remote) {
             environment.keySet().retainAll(plan.secrets());
         }
-        Snapshot snapshot = Snapshots.take(
-                plan,
-                home,
-                (source, sha256, extract) ->
-                        client.fetch(id, new Fetch(source, sha256, extract, environment, team), progress -> {}));
-        client.submit(id, snapshot, new SortieClient.Submitter(environment, team, List.of()));
+        var submitter = new SortieClient.Submitter(environment, team, List.of());
+        client.submit(id, client.snapshot(id, plan, home, submitter, source -> progress -> {}), submitter);
         experiment.submittedAs(id);
         return new Submitted(client, id);
     }

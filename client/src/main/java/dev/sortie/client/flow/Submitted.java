@@ -38,7 +38,7 @@ public final class Submitted {
     /** Waits for its end, however it ends, and passes on how it stands about once a second. */
     public RunView follow(Consumer<RunView> progress) {
         while (true) {
-            RunView now = client.await(id.text(), Duration.ofSeconds(1));
+            RunView now = client.await(id, Duration.ofSeconds(1));
             progress.accept(now);
             if (now.state() != RunState.RUNNING) {
                 return now;
@@ -46,7 +46,7 @@ public final class Submitted {
         }
     }
 
-    /** Waits for its success. Any other end throws, with the first cause. */
+    /** Waits for its success, and for its outputs to reach the results folder. Any other end throws, with the first cause. */
     public Submitted await() {
         RunView ended = follow(now -> {});
         if (ended.state() != RunState.SUCCEEDED) {
@@ -57,12 +57,15 @@ public final class Submitted {
                                     + it.failure().message() + "\n" + it.logEnd())
                             .orElse(""));
         }
+        if (!Pull.complete(client, ended).delivered()) {
+            throw SortieException.conflict(id + " has succeeded, but " + String.join("; ", ended.problems()));
+        }
         return this;
     }
 
     /** Cancels what has not ended. */
     public void cancel() {
-        client.cancel(id.text(), null);
+        client.cancel(id, null);
     }
 
     /** A task's state, parameters, metrics and files. */

@@ -1,19 +1,16 @@
 package dev.sortie.client.flow;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Where;
 import dev.sortie.spec.yaml.Yaml;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.stream.Stream;
 
 /** One task of an {@link Experiment}. Values may be text, numbers, booleans, lists and maps. */
 public final class Task {
@@ -23,9 +20,6 @@ public final class Task {
     private final Experiment experiment;
     private final TaskId id;
     private final Map<String, Object> keys = new HashMap<>();
-    private final Map<String, Map<String, Object>> entries = new HashMap<>();
-    private final Set<String> outputs = new LinkedHashSet<>();
-    private final List<String> after = new ArrayList<>();
 
     Task(Experiment experiment, TaskId id) {
         this.experiment = experiment;
@@ -85,14 +79,12 @@ public final class Task {
         if (!other.experiment.equals(experiment)) {
             throw new IllegalArgumentException(other.id + " belongs to another experiment");
         }
-        after.add(other.id.toString());
-        return set("after", after);
+        return set("after", List.of(other.id.toString()));
     }
 
     /** Declares files, folders or globs that it must leave. A module declares its own. */
     public Task outputs(String... paths) {
-        outputs.addAll(List.of(paths));
-        return set("outputs", outputs);
+        return set("outputs", List.of(paths));
     }
 
     /** A handle to one of its outputs: a declared path, or the name that its module gives it. */
@@ -100,10 +92,19 @@ public final class Task {
         return new Output(this, path);
     }
 
-    /** Sets any other key that a step may have, such as {@code retries}, {@code save} or {@code reuse}. */
+    /** Sets any other key that a step may have, such as {@code retries}, {@code save} or {@code reuse}. A map is merged into an earlier one, and {@code outputs} and {@code after} add up. */
     public Task set(String key, Object value) {
         experiment.requireOpen();
-        keys.put(key, value);
+        keys.merge(key, value, (before, now) -> {
+            if (before instanceof Map<?, ?> first && now instanceof Map<?, ?> second) {
+                var both = new HashMap<Object, Object>(first);
+                both.putAll(second);
+                return both;
+            }
+            return key.equals("outputs") || key.equals("after")
+                    ? Stream.concat(items(before), items(now)).distinct().toList()
+                    : now;
+        });
         return this;
     }
 
@@ -116,7 +117,10 @@ public final class Task {
     }
 
     private Task entry(String key, String name, Object value) {
-        entries.computeIfAbsent(key, it -> new HashMap<>()).put(name, value);
-        return set(key, requireNonNull(entries.get(key)));
+        return set(key, Map.of(name, value));
+    }
+
+    private static Stream<?> items(Object value) {
+        return value instanceof Collection<?> many ? many.stream() : Stream.of(value);
     }
 }

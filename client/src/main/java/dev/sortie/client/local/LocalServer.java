@@ -84,7 +84,7 @@ public final class LocalServer {
         Optional<Home.Address> address = find();
         if (address.isPresent()
                 && address.get().server().background()
-                && address.get().server().builtAt() < Build.time()) {
+                && address.get().server().builtAt().isBefore(Build.time())) {
             stop(address.get());
             address = find();
         }

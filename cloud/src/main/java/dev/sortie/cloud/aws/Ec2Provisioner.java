@@ -261,12 +261,7 @@ public final class Ec2Provisioner implements Provisioner {
                     ? new Refusal(said)
                     : new IOException(said, e);
         } catch (SdkException e) {
-            String said = String.valueOf(e.getMessage());
-            throw new IOException(
-                    said.contains("Unable to load credentials")
-                            ? "there are no credentials; give 'access_key' and 'secret_key', or a 'profile'"
-                            : said.replaceAll("(?s) \\(SDK Attempt.*", ""),
-                    e);
+            throw new IOException(AwsClients.describe(e), e);
         }
     }
 }

@@ -105,10 +105,7 @@ final class Ecs implements AutoCloseable {
         if (failure instanceof FileSystemException) {
             return Disk.describe(failure, "the shared folder");
         }
-        String said = requireNonNullElse(failure.getMessage(), failure.toString());
-        return said.contains("Unable to load credentials")
-                ? "there are no AWS credentials; give 'access_key' and 'secret_key', or a 'profile'"
-                : said.replaceAll("(?s) \\(SDK Attempt.*", "");
+        return AwsClients.describe(failure);
     }
 
     private static Stream<List<String>> batches(List<String> all) {

@@ -20,7 +20,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
@@ -39,11 +38,7 @@ final class S3Exchange implements Exchange {
 
     /** {@code uploads} is for the same address, and takes files of any size. */
     S3Exchange(Address address, Aws account, Storage uploads, Path scratch) {
-        s3 = AwsClients.configure(S3Client.builder(), account)
-                .forcePathStyle(account.endpoint() != null)
-                .crossRegionAccessEnabled(account.endpoint() == null)
-                .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
-                .build();
+        s3 = AwsClients.s3(account);
         this.uploads = uploads;
         this.scratch = scratch;
         bucket = address.host();

@@ -3,25 +3,17 @@ package dev.sortie.cloud.kubernetes;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.runner.Judge;
 import dev.sortie.backend.runner.Tracked;
 import dev.sortie.cloud.service.Bundle;
-import dev.sortie.cloud.service.Errand;
 import dev.sortie.cloud.service.Harvest;
 import dev.sortie.cloud.service.ServiceNode;
 import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Result;
-import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
-import io.fabric8.kubernetes.api.model.DeletionPropagation;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
-import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.dsl.base.PatchContext;
-import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -36,50 +28,11 @@ import org.jspecify.annotations.Nullable;
  * Runs a pool's attempts in one namespace. A pod does nothing until the server gives it the attempt's files, and the
  * server gives them only to the pod that the Job names. So neither a replaced pod nor a repeated Job runs anything.
  */
-final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
+final class KubernetesNode extends ServiceNode<InPod> {
     private static final long PING_MILLIS = 10_000;
 
     /** After a gap like this the machine has slept, and its watches may hang on dead connections. */
     private static final long SLEPT_MILLIS = 60_000;
-
-    private static final Duration WATCH_LAG = Duration.ofSeconds(2);
-
-    /** An attempt, and how far its Job has got. */
-    static final class InPod extends Errand {
-        boolean created;
-        long createdAt = System.nanoTime() - WATCH_LAG.toNanos();
-        boolean deleted;
-
-        /** Whether its files may have arrived. */
-        volatile boolean sent;
-
-        /** The id of the pod that has been chosen for it. */
-        @Nullable
-        String claim;
-
-        /** Why its pod is being taken away, which can't be read once that has happened. */
-        @Nullable
-        Failure disruption;
-
-        /** For how long the server has seen its pod being deleted. */
-        long dyingMillis;
-
-        @Nullable
-        Follower follower;
-
-        InPod(Launch launch, boolean adopted) {
-            super(launch, adopted);
-            created = adopted;
-            outsideName = adopted ? Manifest.name(id()) : null;
-        }
-
-        void unfollow() {
-            if (follower != null) {
-                follower.close();
-                follower = null;
-            }
-        }
-    }
 
     private record Link(
             Cluster cluster, Watches watches, @Nullable Path kubeconfig) {}
@@ -149,7 +102,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
                 .filter(it -> !errands.containsKey(it) && !swept.contains(it))
                 .forEach(released::add);
         for (String attempt : List.copyOf(released)) {
-            delete(open.cluster(), attempt);
+            Jobs.delete(open.cluster(), attempt);
             released.remove(attempt);
             swept.add(attempt);
         }
@@ -229,9 +182,9 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
                         if (gone) {
                             lose(
                                     errand,
-                                    outside(errand, new Failure(Failure.Kind.EVICTED, "was evicted: its pod is gone")));
+                                    errand.outside(new Failure(Failure.Kind.EVICTED, "was evicted: its pod is gone")));
                         } else {
-                            errand.pause(WATCH_LAG);
+                            errand.pause(InPod.WATCH_LAG);
                         }
                     });
         }
@@ -245,7 +198,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
         } else if (job == null && !errand.created) {
             create(errand, cluster);
         } else if (job == null) {
-            if (System.nanoTime() - errand.createdAt >= WATCH_LAG.toNanos()) {
+            if (System.nanoTime() - errand.createdAt >= InPod.WATCH_LAG.toNanos()) {
                 call(
                         errand,
                         () -> cluster.jobs()
@@ -281,10 +234,10 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
         } else if (pod.neverRan()) {
             withdrawn(errand);
         } else if (pod.over() || pod.exit().isPresent()) {
-            fail(errand, pod.disruption().map(it -> evicted(pod, it)).orElseGet(() -> died(errand, pod)));
+            fail(errand, pod.disruption().map(it -> InPod.evicted(pod, it)).orElseGet(() -> errand.died(pod)));
         } else if (pod.runs(Manifest.TASK) && pod.runs(Manifest.FILES)) {
             errand.waits = "its files are being sent";
-            call(errand, () -> claim(cluster, errand.id(), pod.uid()), claim -> errand.claim = claim);
+            call(errand, () -> Jobs.claim(cluster, errand.id(), pod.uid()), claim -> errand.claim = claim);
         } else {
             errand.outsideName = job.getMetadata().getName();
             errand.waits = pod.whyPending(open.watches().warning(pod.pod()));
@@ -293,7 +246,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
 
     private void claimed(InPod errand, Cluster cluster, PodFacts pod) {
         errand.node = requireNonNullElse(pod.pod().getSpec().getNodeName(), errand.node);
-        errand.disruption = pod.disruption().map(it -> evicted(pod, it)).orElse(null);
+        errand.disruption = pod.disruption().map(it -> InPod.evicted(pod, it)).orElse(null);
         pool.ran(errand.launch, pod.digest());
         if (pod.neverRan()) {
             withdrawn(errand);
@@ -303,7 +256,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
                 && errand.dyingMillis < pool.lostAfter().toMillis()) {
             collect(errand, cluster, pod);
         } else if (pod.exit().isPresent() || pod.over()) {
-            lose(errand, outside(errand, died(errand, pod)));
+            lose(errand, errand.outside(errand.died(pod)));
         } else if (errand.dyingMillis
                 > pool.lostAfter().plus(pool.settings().tasks().grace()).toMillis()) {
             lose(
@@ -312,7 +265,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
                             Failure.Kind.LOST,
                             "was lost: its pod is to end, but the node " + errand.node + " does not answer"));
         } else if (errand.wish == Tracked.Wish.STOP && !errand.deleted) {
-            call(errand, () -> delete(cluster, errand.id()), done -> errand.deleted = true);
+            call(errand, () -> Jobs.delete(cluster, errand.id()), done -> errand.deleted = true);
         } else if (errand.deleted || errand.disruption != null) {
             errand.waits = "its pod is ending";
         } else if (!errand.started()) {
@@ -323,7 +276,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
             call(errand, () -> new Follower(cluster, pod.name(), errand.launch), it -> errand.follower = it);
         } else if (errand.follower.broken()) {
             errand.unfollow();
-            errand.pause(WATCH_LAG);
+            errand.pause(InPod.WATCH_LAG);
         }
     }
 
@@ -333,7 +286,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
                         .or(() -> pool.image(errand.launch).isEmpty()
                                 ? Optional.of(KubernetesPool.NO_IMAGE)
                                 : Optional.empty())
-                        .map(KubernetesNode::refused))
+                        .map(Jobs::refused))
                 .orElse(null);
         if (refusal != null) {
             fail(errand, refusal);
@@ -345,43 +298,12 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
                 pool.image(errand.launch).orElseThrow(),
                 errand.launch.resources(),
                 pool.settings());
-        call(errand, () -> submit(cluster, job), failure -> {
+        call(errand, () -> Jobs.submit(cluster, job), failure -> {
             errand.created = true;
             errand.createdAt = System.nanoTime();
             errand.outsideName = job.getMetadata().getName();
             failure.ifPresent(it -> finish(errand, Result.failed(errand.node, it)));
         });
-    }
-
-    /** Returns why the cluster will never take the Job. One that exists is this one, whose reply was lost. */
-    private static Optional<Failure> submit(Cluster cluster, Job job) {
-        try {
-            cluster.jobs().resource(job).create();
-        } catch (KubernetesClientException e) {
-            if (List.of(400, 403, 404, 422).contains(e.getCode())
-                    && !Cluster.describe(e).contains("exceeded quota")) {
-                return Optional.of(refused(Cluster.describe(e)));
-            }
-            if (e.getCode() != 409
-                    || e.getStatus() == null
-                    || !"AlreadyExists".equals(e.getStatus().getReason())) {
-                throw e;
-            }
-        }
-        return Optional.empty();
-    }
-
-    /** Names the pod in its Job, unless another is named there. Returns the one that is. */
-    private static String claim(Cluster cluster, String attempt, String pod) {
-        var resource = cluster.jobs().withName(Manifest.name(attempt));
-        String earlier = Manifest.claim(resource.require());
-        if (earlier != null) {
-            return earlier;
-        }
-        resource.patch(
-                PatchContext.of(PatchType.JSON_MERGE),
-                Json.write(Map.of("metadata", Map.of("annotations", Map.of(Manifest.CLAIM, pod)))));
-        return pod;
     }
 
     /** Sends the files unless the pod has them, and returns the time. */
@@ -414,7 +336,7 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
 
     private void collect(InPod errand, Cluster cluster, PodFacts pod) {
         errand.unfollow();
-        Failure outside = outside(errand, died(errand, pod));
+        Failure outside = errand.outside(errand.died(pod));
         String node = errand.node;
         long startedAt = errand.startedAt;
         transfer(
@@ -430,39 +352,5 @@ final class KubernetesNode extends ServiceNode<KubernetesNode.InPod> {
     private void lose(InPod errand, Failure failure) {
         errand.unfollow();
         fail(errand, failure);
-    }
-
-    private static boolean delete(Cluster cluster, String attempt) {
-        return !cluster.jobs()
-                .withName(Manifest.name(attempt))
-                .withPropagationPolicy(DeletionPropagation.BACKGROUND)
-                .delete()
-                .isEmpty();
-    }
-
-    private static Failure outside(InPod errand, Failure otherwise) {
-        return errand.wish == Tracked.Wish.STOP
-                ? new Failure(Failure.Kind.STOPPED, "was stopped")
-                : requireNonNullElse(errand.disruption, otherwise);
-    }
-
-    private static Failure evicted(PodFacts pod, String why) {
-        return new Failure(pod.overItsDiskLimit() ? Failure.Kind.REFUSED : Failure.Kind.EVICTED, "was evicted: " + why);
-    }
-
-    private static Failure died(InPod errand, PodFacts pod) {
-        ContainerStateTerminated exit = pod.exit().orElse(null);
-        if (exit != null && "OOMKilled".equals(exit.getReason())) {
-            return Judge.outOfMemory(errand.launch);
-        }
-        return new Failure(
-                Failure.Kind.LOST,
-                exit == null || exit.getExitCode() == 0
-                        ? "was lost: its pod ended before its results were fetched; they wait for the pool's 'keep_results'"
-                        : "was lost: its container ended with code " + exit.getExitCode());
-    }
-
-    private static Failure refused(String why) {
-        return new Failure(Failure.Kind.REFUSED, "could not start: " + why);
     }
 }

@@ -12,20 +12,15 @@ import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.Renting;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.state.Ledger;
-import dev.sortie.model.state.Node;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -56,26 +51,18 @@ public final class Rentals implements AutoCloseable {
     }
 
     private final String owner;
-    private final Ledger ledger;
+    private final Roster roster;
+    private final Market market;
+    private final Reconciler reconciler;
     private final Function<Provider, Provisioner> connect;
     private final LongSupplier clock;
-    private final Map<String, Rental> rentals = new ConcurrentSkipListMap<>();
+
     /** By place. One that the config has left stays, for the machines that are there. */
     private final Map<String, Provisioner> provisioners = new ConcurrentHashMap<>();
 
-    private final Map<Renting.Template, Size> sizes = new ConcurrentHashMap<>();
-    private final Map<Renting.Template, String> unsized = new ConcurrentHashMap<>();
-    /** What each machine last waited for. */
-    private final Map<String, String> remarks = new ConcurrentHashMap<>();
-
     private final Map<String, Long> bootingSince = new HashMap<>();
-    private final Backoff backoff = new Backoff();
-    private volatile Renting config;
-    private volatile double settled;
     private final AtomicLong awake = new AtomicLong();
-    private volatile boolean loaded;
-    private volatile boolean closed;
-    private volatile @Nullable String trouble;
+    private volatile Renting config;
     private @Nullable Renting applied;
     private String place = "";
     private long askedAt;
@@ -97,7 +84,9 @@ public final class Rentals implements AutoCloseable {
                         : pool.substring(0, LONGEST_POOL_NAME - 8)
                                 + Hash.ofParts(List.of(pool)).hex().substring(0, 8));
         this.config = config;
-        this.ledger = ledger;
+        roster = new Roster(ledger);
+        market = new Market(roster, clock);
+        reconciler = new Reconciler(owner, roster, market, this::config);
         this.connect = connect;
         this.clock = clock;
     }
@@ -112,29 +101,21 @@ public final class Rentals implements AutoCloseable {
 
     /** Reads the ledger, unless that has been done. */
     public void load() {
-        if (!loaded) {
-            rentals.putAll(ledger.machines(Rental.class));
-            settled = ledger.settled();
-            loaded = true;
-        }
-    }
-
-    public boolean loaded() {
-        return loaded;
+        roster.load();
     }
 
     /** By name. Those that are gone stay until they are settled. */
     public List<Rental> all() {
-        return List.copyOf(rentals.values());
+        return roster.all();
     }
 
     public Optional<Rental> get(String name) {
-        return Optional.ofNullable(rentals.get(name));
+        return roster.get(name);
     }
 
     /** Nothing until the provider has told it. */
     public Optional<Size> size(Renting.Template template) {
-        return Optional.ofNullable(sizes.get(template));
+        return market.size(template);
     }
 
     /** Milliseconds in which the provider could be asked. Deadlines count these, so that sleep and outages end nothing. */
@@ -144,22 +125,18 @@ public final class Rentals implements AutoCloseable {
 
     /** Why the provider could not be asked the last time, if so. */
     public Optional<String> trouble() {
-        return Optional.ofNullable(trouble);
+        return reconciler.trouble();
     }
 
     /** Whether there are machines to see to. */
     public boolean busy() {
-        return !loaded || rentals.values().stream().anyMatch(it -> it.state() != Rental.State.KEPT);
+        return roster.busy();
     }
 
     public PoolView.Cost cost() {
-        long now = clock.getAsLong();
         return new PoolView.Cost(
-                settled
-                        + rentals.values().stream()
-                                .mapToDouble(it -> it.cost(now))
-                                .sum(),
-                existing().mapToDouble(Rental::price).sum(),
+                roster.spent(clock.getAsLong()),
+                roster.existing().mapToDouble(Rental::price).sum(),
                 config.budget());
     }
 
@@ -174,7 +151,7 @@ public final class Rentals implements AutoCloseable {
 
     /** Why no more machines of a template will come, if none will. */
     public Optional<String> closed(Renting.Template template) {
-        return existing().anyMatch(it -> it.coming() && it.template().equals(template.name()))
+        return roster.existing().anyMatch(it -> it.coming() && it.template().equals(template.name()))
                 ? Optional.empty()
                 : whyNot(template);
     }
@@ -183,7 +160,7 @@ public final class Rentals implements AutoCloseable {
     public String status(Rental rental) {
         String why = rental.ending() == null ? "" : ", as " + rental.ending().why();
         String remark =
-                rental.state() == Rental.State.GONE ? null : trouble != null ? trouble : remarks.get(rental.name());
+                rental.state() == Rental.State.GONE ? null : trouble().orElse(roster.remarks.get(rental.name()));
         return switch (rental.state()) {
                     case ORDERED -> "it is being created";
                     case BOOTING -> "it is booting";
@@ -197,53 +174,13 @@ public final class Rentals implements AutoCloseable {
 
     /** Tests the account and the templates afresh, and rents nothing. */
     public List<Check> check() {
-        Renting now = config;
-        var checks = new ArrayList<Check>();
-        try (Provisioner provisioner = connect.apply(now.provider())) {
-            String where = provisioner.place();
-            try {
-                long machines = provisioner.list(owner).stream()
-                        .filter(it -> it.state() != Vm.State.GONE)
-                        .count();
-                checks.add(Check.of(
-                        where, "account", true, Quantities.count(machines, "machine") + " with the tag " + owner, ""));
-            } catch (IOException e) {
-                return List.of(Check.of(
-                        where,
-                        "account",
-                        false,
-                        String.valueOf(e.getMessage()),
-                        "correct the pool's address, region and credentials"));
-            }
-            for (Renting.Template template : now.templates()) {
-                try {
-                    checks.add(Check.of(
-                            where,
-                            template.name(),
-                            true,
-                            provisioner
-                                    .size(template)
-                                    .under(template)
-                                    .node("", null, Node.Rules.NONE)
-                                    .describe(),
-                            ""));
-                } catch (IOException e) {
-                    checks.add(Check.of(
-                            where,
-                            template.name(),
-                            false,
-                            String.valueOf(e.getMessage()),
-                            "correct the template's keys, or the account's permissions"));
-                }
-            }
-        }
-        return checks;
+        return AccountCheck.run(owner, config, connect);
     }
 
     /** Says what a booting machine waits for. */
     public void remark(String name, String text) {
         if (get(name).filter(Rental::coming).isPresent()) {
-            remarks.put(name, text);
+            roster.remarks.put(name, text);
         }
     }
 
@@ -255,14 +192,13 @@ public final class Rentals implements AutoCloseable {
     public void reconcile(boolean soon) {
         load();
         long now = clock.getAsLong();
-        boolean changing =
-                soon || rentals.values().stream().anyMatch(it -> it.coming() || it.state() == Rental.State.DELETING);
+        boolean changing = soon || roster.existing().anyMatch(it -> it.coming() || it.state() == Rental.State.DELETING);
         long pause = failures > 0
                 ? Math.min(STEADY_MILLIS, CHANGING_MILLIS << Math.min(failures, 10))
                 : changing
                         ? CHANGING_MILLIS
-                        : rentals.isEmpty() && now - orderedAt > 2 * DOUBT_MILLIS ? SWEEP_MILLIS : STEADY_MILLIS;
-        if (closed || (config.equals(applied) && now >= askedAt && now - askedAt < pause)) {
+                        : all().isEmpty() && now - orderedAt > 2 * DOUBT_MILLIS ? SWEEP_MILLIS : STEADY_MILLIS;
+        if (roster.closed() || (config.equals(applied) && now >= askedAt && now - askedAt < pause)) {
             return;
         }
         long gap = askedAt == 0 ? 0 : Math.max(0, Math.min(now - askedAt, STEADY_MILLIS + 5000));
@@ -271,17 +207,17 @@ public final class Rentals implements AutoCloseable {
         boolean smooth = true;
         for (Rental rental : all()) {
             if (!provisioners.containsKey(rental.place())) {
-                remarks.put(
+                roster.remarks.put(
                         rental.name(),
                         "it is at " + rental.place() + ", which the config no longer names; put that back");
             }
         }
         for (Provisioner provisioner : provisioners.values()) {
-            smooth &= reconcile(provisioner, now);
+            smooth &= reconciler.reconcile(provisioner, place, now);
         }
-        if (trouble == null) {
+        if (trouble().isEmpty()) {
             awake.addAndGet(gap);
-            smooth &= learnSizes();
+            smooth &= market.learnSizes(config, requireNonNull(provisioners.get(place)));
             endSlowBoots();
         }
         failures = smooth ? 0 : failures + 1;
@@ -290,30 +226,30 @@ public final class Rentals implements AutoCloseable {
     /** The price per hour at which a machine of a template could be ordered now. Infinite if it has none. */
     Optional<Double> offer(Renting.Template template) {
         return whyNot(template).isPresent()
-                        || !sizes.containsKey(template)
-                        || existing().filter(Rental::coming).count() >= config.maxBooting()
+                        || size(template).isEmpty()
+                        || roster.existing().filter(Rental::coming).count() >= config.maxBooting()
                 ? Optional.empty()
-                : market(template).map(spot -> requireNonNullElse(template.price(spot), Double.POSITIVE_INFINITY));
+                : market.spot(template).map(spot -> requireNonNullElse(template.price(spot), Double.POSITIVE_INFINITY));
     }
 
     /** Orders a machine if the limits allow it. Nothing comes back if it is certain that none was made. */
     public Optional<Rental> rent(Renting.Template template, Outfitter outfitter) {
-        Optional<Boolean> market = market(template);
-        if (offer(template).isEmpty() || market.isEmpty()) {
+        Optional<Boolean> kind = market.spot(template);
+        if (offer(template).isEmpty() || kind.isEmpty()) {
             return Optional.empty();
         }
-        boolean spot = market.get();
+        boolean spot = kind.get();
         String name = owner + "-" + Secret.random().reveal().substring(0, 8);
-        Size size = requireNonNull(sizes.get(template));
+        Size size = size(template).orElseThrow();
         Outfit outfit;
         try {
             outfit = outfitter.of(name, template);
         } catch (IOException e) {
-            backoff.failed(template.name(), spot, "a machine can't be prepared: " + e.getMessage(), clock.getAsLong());
+            market.pause(template.name(), spot, "a machine can't be prepared: " + e.getMessage());
             return Optional.empty();
         }
         orderedAt = clock.getAsLong();
-        Rental rental = put(new Rental(
+        Rental rental = roster.put(new Rental(
                 name,
                 place,
                 template.name(),
@@ -332,16 +268,16 @@ public final class Rentals implements AutoCloseable {
             String id = requireNonNull(provisioners.get(place))
                     .create(new Provisioner.Order(owner, name, template, size, spot, outfit.userData()));
             LOG.info("Rented {} ({}) of template {}", name, id, template.name());
-            return Optional.of(put(rental.created(id)));
+            return Optional.of(roster.put(rental.created(id)));
         } catch (Provisioner.Refusal e) {
-            pause(
+            market.pause(
                     rental,
                     "the provider refused " + (spot ? "a spot machine" : "a machine") + " of '" + template.name()
                             + "': " + e.getMessage());
-            forget(rental, 0);
+            roster.forget(rental, 0);
             return Optional.empty();
         } catch (IOException e) {
-            remarks.put(name, "the order may or may not have arrived: " + e.getMessage());
+            roster.remarks.put(name, "the order may or may not have arrived: " + e.getMessage());
             return Optional.of(rental);
         }
     }
@@ -350,15 +286,15 @@ public final class Rentals implements AutoCloseable {
     public void ready(String name, Map<String, String> notes) {
         get(name)
                 .filter(it -> it.state() == Rental.State.BOOTING)
-                .ifPresent(it -> put(it.noting(notes).in(Rental.State.READY, null)));
-        remarks.remove(name);
+                .ifPresent(it -> roster.put(it.noting(notes).in(Rental.State.READY, null)));
+        roster.remarks.remove(name);
     }
 
     /** Has a machine deleted. {@code why} starts with "it". */
     public void giveBack(String name, String why) {
         get(name).filter(it -> it.ending() == null).ifPresent(rental -> {
             if (rental.state() == Rental.State.READY) {
-                backoff.succeeded(rental.template(), rental.spot());
+                market.served(rental);
             }
             end(rental, Rental.State.DELETING, why);
         });
@@ -367,7 +303,7 @@ public final class Rentals implements AutoCloseable {
     /** The same for a machine that is of no use, so that its template rests. One that has not booted may be kept. */
     public void failed(String name, String why) {
         get(name).filter(it -> it.ending() == null).ifPresent(rental -> {
-            pause(rental, "the last machine of '" + rental.template() + "' failed, as " + why);
+            market.pause(rental, "the last machine of '" + rental.template() + "' failed, as " + why);
             end(
                     rental,
                     config.keepFailed() && rental.state() == Rental.State.BOOTING
@@ -381,36 +317,12 @@ public final class Rentals implements AutoCloseable {
     public void settle(String name, long endedBy) {
         get(name)
                 .filter(it -> it.state() == Rental.State.GONE)
-                .ifPresent(it -> forget(
+                .ifPresent(it -> roster.forget(
                         it, Math.min(it.cost(endedBy), it.in(it.state(), null).cost(endedBy))));
     }
 
-    private Stream<Rental> existing() {
-        return rentals.values().stream().filter(it -> it.state() != Rental.State.GONE);
-    }
-
     private Optional<String> whyNot(Renting.Template template) {
-        long ofTemplate =
-                existing().filter(it -> it.template().equals(template.name())).count();
-        return overBudget()
-                .or(this::trouble)
-                .or(() -> Optional.ofNullable(unsized.get(template)))
-                .or(() -> Optional.of("it has its 'max_nodes' of " + config.maxNodes())
-                        .filter(it -> existing().count() >= config.maxNodes()))
-                .or(() -> Optional.of("'" + template.name() + "' has its 'max_nodes' of " + template.maxNodes())
-                        .filter(it -> ofTemplate >= template.maxNodes()))
-                .or(() -> market(template).isPresent()
-                        ? Optional.empty()
-                        : backoff.why(template.name(), template.spot() == Renting.Spot.ONLY, clock.getAsLong()));
-    }
-
-    /** Whether the next machine would be a spot one; nothing if all its markets rest. */
-    private Optional<Boolean> market(Renting.Template template) {
-        return Stream.of(true, false)
-                .filter(spot -> template.spot() != (spot ? Renting.Spot.NEVER : Renting.Spot.ONLY))
-                .filter(spot ->
-                        backoff.why(template.name(), spot, clock.getAsLong()).isEmpty())
-                .findFirst();
+        return overBudget().or(this::trouble).or(() -> market.whyNot(config, template));
     }
 
     /** A changed config may have mended what failed, so everything is tried again. */
@@ -423,149 +335,15 @@ public final class Rentals implements AutoCloseable {
             Provisioner provisioner = connect.apply(next.provider());
             place = provisioner.place();
             Optional.ofNullable(provisioners.put(place, provisioner)).ifPresent(Provisioner::close);
-            sizes.clear();
-            remarks.clear();
+            market.reset(List.of());
+            roster.remarks.clear();
         }
-        sizes.keySet().retainAll(next.templates());
-        unsized.clear();
-        backoff.clear();
+        market.reset(next.templates());
         applied = next;
     }
 
-    private boolean learnSizes() {
-        for (Renting.Template template : config.templates()) {
-            try {
-                if (!sizes.containsKey(template)) {
-                    sizes.put(
-                            template,
-                            requireNonNull(provisioners.get(place))
-                                    .size(template)
-                                    .under(template));
-                    unsized.remove(template);
-                }
-            } catch (IOException e) {
-                unsized.put(template, "'" + template.name() + "' can't be rented: " + e.getMessage());
-            }
-        }
-        return unsized.isEmpty();
-    }
-
-    /** False if anything could not be asked. */
-    private boolean reconcile(Provisioner provisioner, long now) {
-        String where = provisioner.place();
-        List<Rental> there = existing().filter(it -> it.place().equals(where)).toList();
-        if (there.isEmpty() && !where.equals(place)) {
-            return true;
-        }
-        List<Vm> listed;
-        try {
-            listed = provisioner.list(owner).stream()
-                    .filter(it -> it.name().matches(Pattern.quote(owner) + "-[0-9a-f]{8}"))
-                    .toList();
-        } catch (IOException e) {
-            String said = where + " can't be asked: " + e.getMessage();
-            if (!where.equals(place)) {
-                there.forEach(it -> remarks.put(it.name(), said));
-            } else if (!closed) {
-                if (trouble == null) {
-                    LOG.warn(said);
-                }
-                trouble = said;
-            }
-            return false;
-        }
-        trouble = where.equals(place) ? null : trouble;
-        var followed = new ArrayList<>(there);
-        for (Vm vm : listed) {
-            // Recording it first fails on a server that no longer leads, to which its successor's machines look the
-            // same.
-            if (vm.state() != Vm.State.GONE && !rentals.containsKey(vm.name())) {
-                followed.add(put(new Rental(
-                        vm.name(),
-                        where,
-                        "",
-                        Size.NONE,
-                        false,
-                        0,
-                        now,
-                        Map.of(),
-                        Rental.State.DELETING,
-                        vm.id(),
-                        true,
-                        null,
-                        null,
-                        new Rental.Ending("it has the pool's tag, but was not on record", false, 0))));
-            }
-        }
-        boolean smooth = true;
-        for (Rental rental : followed) {
-            try {
-                follow(rental, provisioner, listed, now);
-            } catch (IOException e) {
-                remarks.put(rental.name(), String.valueOf(e.getMessage()));
-                smooth = false;
-            }
-        }
-        return smooth;
-    }
-
-    private void follow(Rental rental, Provisioner provisioner, List<Vm> listed, long now) throws IOException {
-        String id = rental.id();
-        Optional<Vm> found = listed.stream()
-                .filter(it ->
-                        id == null ? it.name().equals(rental.name()) : it.id().equals(id))
-                .findFirst();
-        // Pages can shift while they are read, so a listing never proves that a machine is gone.
-        Vm vm = (found.isEmpty() && id != null ? provisioner.find(id) : found).orElse(null);
-        if (vm == null) {
-            if (now - rental.orderedAt() > DOUBT_MILLIS || (rental.listed() && !provisioner.lags())) {
-                Rental.Ending ending = ending(
-                        rental,
-                        id == null ? "it was never made" : "it vanished at the provider",
-                        id != null && rental.spot());
-                put(rental.in(Rental.State.GONE, new Rental.Ending(ending.why(), ending.reclaimed(), now)));
-            }
-            return;
-        }
-        Rental next = rental.shown(vm);
-        if (vm.state() != Vm.State.PENDING && vm.state() != Vm.State.RUNNING) {
-            Rental.Ending ending = ending(
-                    next,
-                    vm.reclaimed()
-                            ? "it was reclaimed by the provider"
-                            : "it ended at the provider (" + vm.detail() + ")",
-                    vm.reclaimed());
-            next = vm.state() == Vm.State.GONE
-                    ? next.in(
-                            Rental.State.GONE,
-                            new Rental.Ending(
-                                    ending.why(),
-                                    ending.reclaimed(),
-                                    vm.endedAt() > 0 ? Math.min(now, vm.endedAt()) : now))
-                    : next.in(next.state() == Rental.State.KEPT ? Rental.State.KEPT : Rental.State.DELETING, ending);
-        }
-        if (next.state() == Rental.State.KEPT && !config.keepFailed()) {
-            next = next.in(Rental.State.DELETING, next.ending());
-        }
-        if (put(next).state() == Rental.State.DELETING && vm.state() != Vm.State.ENDING && !closed) {
-            provisioner.delete(vm);
-            remarks.remove(next.name());
-        }
-    }
-
-    /** The first cause stands. A machine that goes unasked before it is ready, or is reclaimed, makes its template rest. */
-    private Rental.Ending ending(Rental rental, String why, boolean reclaimed) {
-        if (rental.ending() != null) {
-            return rental.ending();
-        }
-        LOG.warn("Machine {} is lost, as {}", rental.name(), why);
-        if (rental.coming() || reclaimed) {
-            pause(rental, "the last machine of '" + rental.template() + "' failed, as " + why);
-        }
-        return new Rental.Ending(why, reclaimed, 0);
-    }
-
     private void endSlowBoots() {
+        bootingSince.keySet().removeIf(name -> get(name).isEmpty());
         for (Rental rental : all()) {
             if (rental.state() == Rental.State.BOOTING
                     && awake() - bootingSince.computeIfAbsent(rental.name(), it -> awake())
@@ -575,7 +353,7 @@ public final class Rentals implements AutoCloseable {
                         "it did not boot within "
                                 + Quantities.formatSeconds(
                                         (double) config.bootTimeout().toSeconds())
-                                + Optional.ofNullable(remarks.get(rental.name()))
+                                + Optional.ofNullable(roster.remarks.get(rental.name()))
                                         .map(it -> " (" + it + ")")
                                         .orElse(""));
             }
@@ -583,39 +361,14 @@ public final class Rentals implements AutoCloseable {
     }
 
     private void end(Rental rental, Rental.State state, String why) {
-        put(rental.in(state, new Rental.Ending(why, false, 0)));
-        remarks.remove(rental.name());
-        LOG.info("Machine {}: {}", rental.name(), status(requireNonNull(rentals.get(rental.name()))));
-    }
-
-    private void pause(Rental rental, String why) {
-        LOG.warn("Renting pauses: {}", why);
-        backoff.failed(rental.template(), rental.spot(), why, clock.getAsLong());
-    }
-
-    private Rental put(Rental rental) {
-        if (closed) {
-            throw new Outage("the pool is closed", null);
-        }
-        if (!rental.equals(rentals.get(rental.name()))) {
-            ledger.put(rental.name(), rental);
-            rentals.put(rental.name(), rental);
-        }
-        return rental;
-    }
-
-    private void forget(Rental rental, double cost) {
-        ledger.settle(rental.name(), cost);
-        double total = ledger.settled();
-        rentals.remove(rental.name());
-        settled = total;
-        remarks.remove(rental.name());
-        bootingSince.remove(rental.name());
+        roster.put(rental.in(state, new Rental.Ending(why, false, 0)));
+        roster.remarks.remove(rental.name());
+        LOG.info("Machine {}: {}", rental.name(), status(get(rental.name()).orElseThrow()));
     }
 
     @Override
     public void close() {
-        closed = true;
+        roster.close();
         provisioners.values().forEach(Provisioner::close);
     }
 }

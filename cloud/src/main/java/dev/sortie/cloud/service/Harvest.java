@@ -4,6 +4,7 @@ import dev.sortie.backend.Launch;
 import dev.sortie.backend.runner.JournalRecord;
 import dev.sortie.backend.runner.Judge;
 import dev.sortie.backend.runner.Workspaces;
+import dev.sortie.backend.shell.Tar;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Text;
 import dev.sortie.model.Glob;
@@ -127,7 +128,6 @@ public final class Harvest {
     private void take(TarArchiveEntry entry, InputStream content) throws IOException {
         String name = entry.getName().replaceAll("/$", "");
         String path = name.startsWith(Bundle.WORKSPACE + "/") ? name.substring(Bundle.WORKSPACE.length() + 1) : "";
-        int mode = entry.getMode() & 0777;
         if (name.equals("log") || name.equals("metrics")) {
             Path file = name.equals("log") ? launch.log() : launch.metrics();
             if (entry.getSize() > 0) {
@@ -137,15 +137,9 @@ public final class Harvest {
         } else if (List.of("journal", "refusal", "unreadable").contains(name)) {
             notes.put(name, Text.lenient(content.readNBytes(LONGEST_NOTE)));
         } else if (Tree.isInside(path)) {
-            Tree.Entry found = entry.isLink()
-                    ? files.get(entry.getLinkName())
-                    : entry.isSymbolicLink()
-                            ? Tree.Entry.link(path, entry.getLinkName())
-                            : entry.isDirectory()
-                                    ? new Tree.Entry(path, null, 0, mode)
-                                    : new Tree.Entry(path, launch.blobs().add(content), entry.getSize(), mode);
+            Tree.Entry found = Tar.read(entry, content, path, files, launch.blobs());
             if (found != null) {
-                files.put(name, found.at(path));
+                files.put(name, found);
             }
         }
     }

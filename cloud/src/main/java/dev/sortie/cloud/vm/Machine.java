@@ -238,7 +238,8 @@ final class Machine implements AutoCloseable {
             var workspaces = new RemoteWorkspaces(
                     site, () -> reached.config().cacheLimit(), around.activities(), false, canEndItself(config));
             backend.handTo(
-                    reports -> new RunnerNode(reached.settings(), new RemoteLink(site), workspaces, reached, reports),
+                    reports -> new RunnerNode(
+                            reached.settings(), new RemoteLink(site), workspaces, reached.venue(), reports),
                     rental.spot());
         }
     }

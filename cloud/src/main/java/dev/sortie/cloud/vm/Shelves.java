@@ -7,7 +7,6 @@ import dev.sortie.model.config.Config;
 import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.StorageConfig;
 import java.io.IOException;
-import java.util.Comparator;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -34,9 +33,7 @@ final class Shelves implements AutoCloseable {
         Address parts = Address.parse(address);
         Map<String, StorageConfig> named = config.get().storages();
         if (parts.scheme().equals("s3")) {
-            Aws account = named.values().stream()
-                    .filter(it -> (address + "/").startsWith(it.url() + "/"))
-                    .max(Comparator.comparingInt(it -> it.url().length()))
+            Aws account = StorageConfig.serving(address, named.values())
                     .map(StorageConfig::aws)
                     .orElseGet(() -> ((Provider.Ec2) provider.get()).account());
             return new StorageConfig(address, account, null, null);

@@ -13,19 +13,14 @@ import dev.sortie.cloud.rent.Provisioner;
 import dev.sortie.cloud.rent.Rental;
 import dev.sortie.cloud.rent.Rentals;
 import dev.sortie.cloud.rent.Shopping;
-import dev.sortie.cloud.rent.Size;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Outage;
-import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
-import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.config.Config;
-import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Provider;
-import dev.sortie.model.config.Renting;
 import dev.sortie.model.config.StorageConfig;
 import dev.sortie.model.config.VmConfig;
 import dev.sortie.model.plan.Job;
@@ -37,7 +32,6 @@ import dev.sortie.model.state.PoolLoad;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -146,50 +140,7 @@ public final class VmPool implements CloudPool {
 
     @Override
     public Pool pool(List<Node> fixed, @Nullable String paused) {
-        VmConfig config = config();
-        var nodes = new ArrayList<>(fixed);
-        var prices = new HashMap<String, Double>();
-        var singleUse = new HashSet<String>();
-        for (Rental rental : rentals.all()) {
-            nodes.add(machine(rental)
-                    .map(it -> it.node(rental, config))
-                    .orElseGet(() -> rental.size().node(rental.name(), rentals.status(rental), Node.Rules.NONE)));
-            prices.put(rental.name(), rental.price());
-            if (Machine.setup(rental, config).singleUse()) {
-                singleUse.add(rental.name());
-            }
-        }
-        config.renting()
-                .templates()
-                .forEach(it ->
-                        prices.put(it.name(), requireNonNullElse(it.price(it.spot() != Renting.Spot.NEVER), 0.0)));
-        prices.values().removeIf(it -> it == 0);
-        return new Pool(
-                context.name(),
-                settings.type(),
-                "",
-                nodes,
-                null,
-                settings.lostAfter().toMillis(),
-                paused != null ? paused : rentals.overBudget().orElse(null),
-                new Pool.Rental(sizes(config), prices, singleUse));
-    }
-
-    private List<Node> sizes(VmConfig config) {
-        return config.renting().templates().stream()
-                .map(template -> {
-                    HostConfig host =
-                            requireNonNull(config.setups().get(template.name())).host();
-                    return rentals.size(template)
-                            .orElse(Size.NONE)
-                            .node(
-                                    template.name(),
-                                    host.drain()
-                                            ? "it is drained"
-                                            : rentals.closed(template).orElse(null),
-                                    host.rules());
-                })
-                .toList();
+        return new VmViews(rentals, config()).pool(context.name(), settings, fixed, this::machine, paused);
     }
 
     @Override
@@ -349,67 +300,12 @@ public final class VmPool implements CloudPool {
 
     @Override
     public List<String> admit(String step, Job job) {
-        VmConfig config = config();
-        String pool = "pool '" + context.name() + "'";
-        if (!job.staged()) {
-            throw SortieException.badInput("step '" + step + "' runs in place, but the machines that " + pool
-                    + " rents don't see your folders; use another 'workspace' or pool");
-        }
-        if (job.image() == null
-                && job.build() == null
-                && config.setups().values().stream()
-                        .anyMatch(it -> it.host().containers().required())) {
-            throw new SortieException(
-                    SortieException.Code.FORBIDDEN,
-                    pool + " runs only containers; give step '" + step + "' an 'image'");
-        }
-        return Stream.concat(
-                        job.service() == null
-                                ? Stream.empty()
-                                : Stream.of("your folder on a machine that " + pool
-                                        + " rents is deleted with the machine; copy out what you want to keep"),
-                        costWarning(config, pool).stream())
-                .toList();
+        return VmAdmission.warnings("pool '" + context.name() + "'", config(), shelves, step, job);
     }
 
-    private Optional<String> costWarning(VmConfig config, String pool) {
-        String remedy = !(config.renting().provider() instanceof Provider.Ec2)
-                ? ""
-                : config.orphanAfter().isZero()
-                        ? "; 'orphan_after' and 'save_to' let them end themselves"
-                        : "; with 'save_to' they save them and end themselves";
-        try {
-            if (config.saveTo() != null) {
-                shelves.resolve(config.saveTo());
-                return Optional.empty();
-            }
-        } catch (IOException e) {
-            remedy = "; its 'save_to' is of no use, as " + e.getMessage();
-        }
-        double dearest = config.renting().templates().stream()
-                .mapToDouble(it -> requireNonNullElse(it.price(it.spot() == Renting.Spot.ONLY), 0.0))
-                .max()
-                .orElse(0);
-        return Optional.of("while the server is stopped or asleep, the machines of " + pool
-                + " keep their outputs and are paid for"
-                + (dearest > 0 ? ", at up to " + Quantities.formatMoney(dearest) + " per hour each" : "") + remedy);
-    }
-
-    /** A template that can't be rented is shown too, unless a machine of it tells the story. */
     @Override
     public PoolView view(PoolView seen) {
-        var nodes = new ArrayList<>(seen.nodes());
-        sizes(config()).stream()
-                .filter(size -> size.closed() != null
-                        && seen.paused() == null
-                        && rentals.all().stream().noneMatch(it -> it.template().equals(size.name())))
-                .forEach(it -> nodes.add(new PoolView.NodeView(
-                        "(" + it.name() + ")", it.cpus(), 0, it.memory(), 0, List.of(), 0, it.closed())));
-        PoolView.Cost cost = rentals.cost();
-        boolean priced =
-                cost.total() > 0 || config().renting().templates().stream().anyMatch(it -> it.price(true) != null);
-        return new PoolView(
-                seen.name(), seen.type(), seen.queued(), seen.paused(), nodes, seen.jobs(), priced ? cost : null);
+        return new VmViews(rentals, config()).view(seen);
     }
 
     @Override
@@ -435,34 +331,7 @@ public final class VmPool implements CloudPool {
 
     @Override
     public List<Check> check() {
-        var checks = new ArrayList<>(rentals.check());
-        String where = checks.get(0).host();
-        try {
-            Keys.make(around.folder());
-        } catch (IOException e) {
-            checks.add(Check.of(
-                    where,
-                    "ssh-keygen",
-                    false,
-                    String.valueOf(e.getMessage()),
-                    "install the OpenSSH client on the server's machine"));
-        }
-        String saveTo = config().saveTo();
-        try {
-            if (saveTo != null) {
-                shelves.at(saveTo).uploadAddress("check");
-                shelves.at(saveTo).clear("sortie-" + context.shared().homeId() + "-check");
-                checks.add(Check.of(where, "save_to", true, saveTo, ""));
-            }
-        } catch (IOException e) {
-            checks.add(Check.of(
-                    where,
-                    "save_to",
-                    false,
-                    String.valueOf(e.getMessage()),
-                    "correct 'save_to', or the storage's credentials"));
-        }
-        return checks;
+        return VmChecks.run(around, config());
     }
 
     @Override

@@ -46,7 +46,7 @@ public final class Snapshots {
     private final Map<String, List<Walker.Found>> chosen = new LinkedHashMap<>();
 
     private final Map<String, Hash> remote = new HashMap<>();
-    private final Map<String, String> commits = new HashMap<>();
+    private final Map<String, String> versions = new HashMap<>();
     private final Map<String, Fetch.Progress> codes = new HashMap<>();
     private final Remotes remotes;
     private final Set<String> absent = new HashSet<>();
@@ -178,7 +178,7 @@ public final class Snapshots {
 
     private void keep(String key, String source, Fetch.Progress done) {
         remote.put(key, requireNonNull(done.tree()));
-        Optional.ofNullable(done.version()).ifPresent(commit -> commits.put(source, commit));
+        Optional.ofNullable(done.version()).ifPresent(commit -> versions.put(source, commit));
     }
 
     private Snapshot hash(Hashes memory) throws IOException {
@@ -201,7 +201,7 @@ public final class Snapshots {
         chosen.forEach((key, files) ->
                 trees.put(key, encoded.computeIfAbsent(files, it -> encode.apply(tree(it, hashes)))));
 
-        return new Snapshot(graph.plan().withSnapshot(trees, commits), new Parcel(byHash(hashes), lists));
+        return new Snapshot(graph.plan().withSnapshot(trees, versions), new Parcel(byHash(hashes), lists));
     }
 
     private static Tree tree(List<Walker.Found> files, Map<Path, Hash> hashes) {

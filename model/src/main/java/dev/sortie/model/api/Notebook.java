@@ -1,6 +1,5 @@
 package dev.sortie.model.api;
 
-import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import java.time.Instant;
 import java.util.List;
@@ -22,7 +21,7 @@ public record Notebook(
         @Nullable String project,
         String pool,
         @Nullable String node,
-        Resources resources,
+        ResourcesView resources,
         State state,
         @Nullable String note,
         @Nullable String folder,
@@ -33,8 +32,8 @@ public record Notebook(
     public enum State {
         WAITING,
         STARTING,
-        READY,
-        /** Ready, but about to be stopped unless it is used. */
+        RUNNING,
+        /** Running, but about to be stopped unless it is used. */
         IDLE,
         STOPPED,
         FAILED;

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * Something slow that the server does in the background, and takes up again after a restart.
  *
  * @param subject the model, dataset or image
- * @param total bytes, or 0 while that is unknown
+ * @param totalBytes 0 while that is unknown
  */
 public record Operation(
         RunId id,
@@ -21,8 +21,8 @@ public record Operation(
         String user,
         RunState state,
         long bytes,
-        long total,
-        @Nullable String error,
+        long totalBytes,
+        @Nullable String failure,
         Instant submittedAt,
         @Nullable Instant endedAt) {
     /** Each id starts with its kind. */
@@ -45,16 +45,18 @@ public record Operation(
     }
 
     public Operation at(long done, long all) {
-        return new Operation(id, kind, subject, team, user, state, done, all, error, submittedAt, endedAt);
+        return new Operation(id, kind, subject, team, user, state, done, all, failure, submittedAt, endedAt);
     }
 
     public Operation ended(RunState outcome, @Nullable String cause) {
-        return new Operation(id, kind, subject, team, user, outcome, bytes, total, cause, submittedAt, Instant.now());
+        return new Operation(
+                id, kind, subject, team, user, outcome, bytes, totalBytes, cause, submittedAt, Instant.now());
     }
 
     public String progress() {
         return bytes == 0
                 ? ""
-                : Quantities.formatBytes(bytes) + (total >= bytes ? " of " + Quantities.formatBytes(total) : "");
+                : Quantities.formatBytes(bytes)
+                        + (totalBytes >= bytes ? " of " + Quantities.formatBytes(totalBytes) : "");
     }
 }

@@ -38,19 +38,19 @@ public record PoolView(
                                 node.name(),
                                 node.cpus(),
                                 node.cpusUsed(),
-                                node.memory(),
-                                node.memoryUsed(),
+                                node.memoryBytes(),
+                                node.memoryUsedBytes(),
                                 node.gpus().stream()
                                         .map(it -> new GpuView(
                                                 it.id(),
                                                 it.model(),
                                                 it.uuid(),
-                                                it.memory(),
-                                                it.freeMemory(),
+                                                it.memoryBytes(),
+                                                it.freeMemoryBytes(),
                                                 it.used(),
                                                 it.holders().stream().map(shown).toList()))
                                         .toList(),
-                                node.freeDisk(),
+                                node.freeDiskBytes(),
                                 node.closed()))
                         .toList(),
                 jobs.stream()
@@ -79,13 +79,19 @@ public record PoolView(
             String name,
             int cpus,
             int cpusUsed,
-            long memory,
-            long memoryUsed,
+            long memoryBytes,
+            long memoryUsedBytes,
             List<GpuView> gpus,
-            long freeDisk,
+            long freeDiskBytes,
             @Nullable String closed) {}
 
     /** A GPU, with the share of it that is held and the tasks that hold it, as {@code RUN/TASK}. */
     public record GpuView(
-            String id, String model, String uuid, long memory, long freeMemory, double used, List<String> holders) {}
+            String id,
+            String model,
+            String uuid,
+            long memoryBytes,
+            long freeMemoryBytes,
+            double used,
+            List<String> holders) {}
 }

@@ -1,6 +1,5 @@
 package dev.sortie.model.api;
 
-import dev.sortie.model.Resources;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Value;
 import java.util.List;
@@ -28,5 +27,5 @@ public record Preview(String name, List<StepPreview> steps) {
 
     /** A task, with what the cache would do for it and why. */
     public record TaskPreview(
-            TaskId task, Map<String, Value> params, Resources resources, boolean cached, String reason) {}
+            TaskId task, Map<String, Value> params, ResourcesView resources, boolean cached, String reason) {}
 }

@@ -7,20 +7,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * Why tasks are as they are.
  *
- * @param task the task explained; when {@code tasks} is over 1, the first of that many in its step and state
+ * @param task the task explained; when {@code count} is over 1, the first of that many in its step and state
  * @param fix what would change it, if anything
  * @param place from 1, among its user's tasks that wait for the same pools
  */
 public record Reason(
         TaskId task,
-        int tasks,
+        int count,
         TaskState state,
         Code code,
         String reason,
         @Nullable String fix,
         @Nullable Long place) {
-    public Reason(TaskId task, int tasks, TaskState state, Code code, String reason, @Nullable String fix) {
-        this(task, tasks, state, code, reason, fix, null);
+    public Reason(TaskId task, int count, TaskState state, Code code, String reason, @Nullable String fix) {
+        this(task, count, state, code, reason, fix, null);
     }
 
     /** The kind of reason. Programs may rely on these names. */
@@ -54,7 +54,7 @@ public record Reason(
         NOT_CACHEABLE
     }
 
-    public Reason forTasks(int count) {
-        return new Reason(task, count, state, code, reason, fix, place);
+    public Reason forTasks(int tasks) {
+        return new Reason(task, tasks, state, code, reason, fix, place);
     }
 }

@@ -1,6 +1,7 @@
 package dev.sortie.model.api;
 
 import dev.sortie.model.state.RunRecord;
+import dev.sortie.model.state.RunState;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +14,7 @@ public record RunQuery(
         @Nullable String project,
         @Nullable String user,
         @Nullable String team,
-        @Nullable String state,
+        @Nullable RunState state,
         @Nullable String pool) {
     public static RunQuery newest(int limit) {
         return new RunQuery(limit, null, null, null, null, null);
@@ -23,7 +24,7 @@ public record RunQuery(
         return (project == null || project.equals(run.listing().project()))
                 && (user == null || user.equals(run.terms().owner().user()))
                 && (team == null || team.equals(run.terms().owner().team()))
-                && (state == null || state.equals(run.state().label()))
+                && (state == null || state == run.state())
                 && (pool == null || run.listing().pools().contains(pool));
     }
 }

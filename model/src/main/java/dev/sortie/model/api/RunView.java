@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param cost its tasks' estimated share of what their nodes cost; null if nothing
  * @param warnings what its user should know of its pools, or of its idle notebook
  * @param secrets the names of the variables that it takes as secrets
- * @param commits the commit or version of each git input, dataset and model
+ * @param versions the commit or version of each git input, dataset and model
  * @param conflicts outputs that were put beside a file, because the file was edited since submission
  */
 public record RunView(
@@ -40,7 +40,7 @@ public record RunView(
         List<String> problems,
         List<String> conflicts,
         List<String> activities,
-        Map<String, String> commits,
+        Map<String, String> versions,
         @Nullable Double cost,
         @Nullable Double budget,
         List<String> warnings,

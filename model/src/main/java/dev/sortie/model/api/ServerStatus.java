@@ -1,12 +1,13 @@
 package dev.sortie.model.api;
 
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A running server.
  *
  * @param background whether a command started it, in which case it exits when idle
- * @param builtAt when its program was built, in milliseconds since 1970
+ * @param builtAt when its program was built
  * @param waiting why it serves no requests, if so: it stands by, or its store is away
  */
 public record ServerStatus(
@@ -15,5 +16,5 @@ public record ServerStatus(
         String host,
         String version,
         boolean background,
-        long builtAt,
+        Instant builtAt,
         @Nullable String waiting) {}

@@ -1,21 +1,21 @@
 package dev.sortie.model.api;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.sortie.model.AttemptId;
-import dev.sortie.model.Resources;
 import dev.sortie.model.state.Failure;
-import dev.sortie.model.state.Phase;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A task with its command and its attempts, oldest first. */
-public record TaskDetail(TaskView task, String command, Resources resources, List<AttemptView> attempts) {
+public record TaskDetail(
+        @JsonUnwrapped TaskView task, String command, ResourcesView resources, List<AttemptView> attempts) {
 
     /** An attempt as a user sees it. Those that never ran are left out, and {@code number} counts the others from 1. */
     public record AttemptView(
             int number,
             AttemptId id,
-            Phase phase,
+            AttemptState state,
             String pool,
             @Nullable String node,
             List<String> gpus,

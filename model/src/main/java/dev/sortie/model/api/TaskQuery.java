@@ -1,6 +1,7 @@
 package dev.sortie.model.api;
 
 import dev.sortie.model.state.TaskState;
+import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -8,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * Which tasks of a run to list.
  *
  * @param task a step or a task; null for all
- * @param states none means all
+ * @param states none means all; {@code SUCCEEDED} includes {@code CACHED}, as in a run's counts
  * @param withMetrics whether to list only tasks that reported metrics
  * @param sort a metric, a parameter or {@code duration}; tasks without it come last
  * @param limit 0 means no limit
@@ -23,7 +24,11 @@ public record TaskQuery(
     public static final TaskQuery ALL = new TaskQuery(null, Set.of(), false, null, false, 0);
 
     public TaskQuery {
-        states = Set.copyOf(states);
+        var all = new HashSet<>(states);
+        if (all.contains(TaskState.SUCCEEDED)) {
+            all.add(TaskState.CACHED);
+        }
+        states = Set.copyOf(all);
     }
 
     public static TaskQuery of(@Nullable String task, TaskState... states) {

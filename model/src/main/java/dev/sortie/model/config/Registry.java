@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record Registry(
         String name,
         String host,
-        @Nullable String username,
+        @Nullable String user,
         @Nullable Secret password,
         List<String> namespaces,
         boolean insecure,

@@ -1,5 +1,8 @@
 package dev.sortie.model.config;
 
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,4 +15,11 @@ public record StorageConfig(
         String url,
         @Nullable Aws aws,
         @Nullable Secret authorization,
-        @Nullable Login login) {}
+        @Nullable Login login) {
+    /** The storage whose credentials serve an address: the one with the longest start of it. */
+    public static Optional<StorageConfig> serving(String address, Collection<StorageConfig> all) {
+        return all.stream()
+                .filter(it -> (address + "/").startsWith(it.url() + "/"))
+                .max(Comparator.comparingInt(it -> it.url().length()));
+    }
+}

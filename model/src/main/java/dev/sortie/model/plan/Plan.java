@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param steps each after those that it needs
  * @param trees the snapshot: hashes of stored {@link Tree}s, under the keys of {@link TreeKeys}
- * @param commits the commit or version that each git input, dataset or model was taken at, by its address
- * @param reuse whether earlier results may stand in for tasks
+ * @param versions the commit or version that each git input, dataset or model was taken at, by its address
+ * @param cache whether earlier results may stand in for tasks
  * @param budget the cost at which nothing more starts on pools that have prices
  * @param settled the parameters, as {@code STEP.NAME}, that shaped the plan itself, so that a clone can't change them
  */
@@ -28,8 +28,8 @@ public record Plan(
         List<Step> steps,
         Origin origin,
         Map<String, Hash> trees,
-        Map<String, String> commits,
-        boolean reuse,
+        Map<String, String> versions,
+        boolean cache,
         @Nullable Double budget,
         @Nullable String project,
         List<String> settled) {
@@ -39,7 +39,7 @@ public record Plan(
         }
         steps = List.copyOf(steps);
         trees = Collections.unmodifiableMap(new TreeMap<>(trees));
-        commits = Collections.unmodifiableMap(new TreeMap<>(commits));
+        versions = Collections.unmodifiableMap(new TreeMap<>(versions));
     }
 
     /** Every pool that a task may run on. */
@@ -51,7 +51,7 @@ public record Plan(
     }
 
     public Plan withSnapshot(Map<String, Hash> snapshot, Map<String, String> takenAt) {
-        return new Plan(name, steps, origin, snapshot, takenAt, reuse, budget, project, settled);
+        return new Plan(name, steps, origin, snapshot, takenAt, cache, budget, project, settled);
     }
 
     /** The names of all its secrets. */
@@ -64,15 +64,15 @@ public record Plan(
     }
 
     public Plan withBudget(double limit) {
-        return new Plan(name, steps, origin, trees, commits, reuse, limit, project, settled);
+        return new Plan(name, steps, origin, trees, versions, cache, limit, project, settled);
     }
 
     public Plan inProject(String named) {
-        return new Plan(name, steps, origin, trees, commits, reuse, budget, named, settled);
+        return new Plan(name, steps, origin, trees, versions, cache, budget, named, settled);
     }
 
     public Plan withSteps(List<Step> other) {
-        return new Plan(name, other, origin, trees, commits, reuse, budget, project, settled);
+        return new Plan(name, other, origin, trees, versions, cache, budget, project, settled);
     }
 
     /** What its one task serves, if it is a notebook. */
@@ -89,7 +89,7 @@ public record Plan(
     }
 
     public Plan from(Origin other) {
-        return new Plan(name, steps, other, trees, commits, reuse, budget, project, settled);
+        return new Plan(name, steps, other, trees, versions, cache, budget, project, settled);
     }
 
     /** Whether any of its tasks has a heartbeat. */

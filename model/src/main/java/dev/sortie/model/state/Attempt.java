@@ -43,17 +43,21 @@ public record Attempt(
                 now,
                 0,
                 0,
-                null, 0, null);
+                null,
+                0,
+                null);
     }
 
     public Attempt at(double hourly) {
         return new Attempt(
-                id, task, pool, site, seat, node, phase, exited, offeredAt, startedAt, endedAt, failure, hourly, follows);
+                id, task, pool, site, seat, node, phase, exited, offeredAt, startedAt, endedAt, failure, hourly,
+                follows);
     }
 
     public Attempt following(@Nullable AttemptId earlier) {
         return new Attempt(
-                id, task, pool, site, seat, node, phase, exited, offeredAt, startedAt, endedAt, failure, price, earlier);
+                id, task, pool, site, seat, node, phase, exited, offeredAt, startedAt, endedAt, failure, price,
+                earlier);
     }
 
     public Attempt in(Phase next) {
@@ -62,7 +66,8 @@ public record Attempt(
     }
 
     public Attempt claimed(String by, long at) {
-        return new Attempt(id, task, pool, site, seat, by, phase, exited, offeredAt, at, endedAt, failure, price, follows);
+        return new Attempt(
+                id, task, pool, site, seat, by, phase, exited, offeredAt, at, endedAt, failure, price, follows);
     }
 
     public Attempt withExited() {
@@ -71,7 +76,8 @@ public record Attempt(
     }
 
     public Attempt ended(long at, @Nullable Failure cause) {
-        return new Attempt(id, task, pool, site, seat, node, phase, true, offeredAt, startedAt, at, cause, price, follows);
+        return new Attempt(
+                id, task, pool, site, seat, node, phase, true, offeredAt, startedAt, at, cause, price, follows);
     }
 
     /** How long it has run. The node's clock gave its start and end, and may be set differently. */

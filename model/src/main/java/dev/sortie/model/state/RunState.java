@@ -1,5 +1,6 @@
 package dev.sortie.model.state;
 
+import dev.sortie.model.Spelling;
 import java.util.Locale;
 
 /** Where a run stands. */
@@ -8,6 +9,10 @@ public enum RunState {
     SUCCEEDED,
     FAILED,
     CANCELLED;
+
+    public static RunState parse(String text) {
+        return Spelling.choice(text, values(), "a run's state");
+    }
 
     public String label() {
         return name().toLowerCase(Locale.ROOT);

@@ -1,9 +1,6 @@
 package dev.sortie.model.state;
 
-import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Locale;
 
 /** Where a task stands. */
@@ -21,11 +18,7 @@ public enum TaskState {
     CANCELLED;
 
     public static TaskState parse(String text) {
-        List<String> labels = Arrays.stream(values()).map(TaskState::label).toList();
-        if (!labels.contains(text)) {
-            throw SortieException.badInput("'" + text + "' is not a task's state" + Spelling.hint(text, labels));
-        }
-        return values()[labels.indexOf(text)];
+        return Spelling.choice(text, values(), "a task's state");
     }
 
     public boolean ended() {

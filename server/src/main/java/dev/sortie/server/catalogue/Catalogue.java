@@ -6,7 +6,7 @@ import dev.sortie.model.config.Config;
 import dev.sortie.server.remote.Downloads;
 import dev.sortie.server.remote.Fetcher;
 import dev.sortie.server.remote.Storages;
-import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.server.views.TaskViews;
 import dev.sortie.store.Store;
 import java.util.function.Supplier;
@@ -18,16 +18,16 @@ public record Catalogue(Datasets datasets, Models models, Operations operations,
             Home home,
             Store store,
             Supplier<Config> config,
-            Catalog catalog,
+            LoadedRuns loadedRuns,
             TaskViews tasks,
             Storages storages,
             Sources.Folders folders) {
-        var holdings = new Holdings(store, catalog);
+        var holdings = new Holdings(store, loadedRuns);
         var fetcher = new Fetcher(home, storages, store.blobs());
         var operations = new Operations(store, home);
         var datasets = new Datasets(store, holdings, fetcher, operations);
         var models = new Models(store, holdings, new Downloads(storages, store.blobs()), operations, config);
-        var runs = new RunSources(store, catalog, tasks);
+        var runs = new RunSources(store, loadedRuns, tasks);
         return new Catalogue(
                 datasets,
                 models,

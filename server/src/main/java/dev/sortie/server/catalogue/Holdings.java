@@ -9,7 +9,7 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.remote.Archives;
 import dev.sortie.server.remote.Storages;
-import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.store.BlobStore;
 import dev.sortie.store.Store;
 import java.io.IOException;
@@ -20,11 +20,11 @@ import org.jspecify.annotations.Nullable;
 /** What datasets and models share: files in the store that a team holds, and that unfinished runs may use. */
 public final class Holdings {
     private final Store store;
-    private final Catalog catalog;
+    private final LoadedRuns loadedRuns;
 
-    public Holdings(Store store, Catalog catalog) {
+    public Holdings(Store store, LoadedRuns loadedRuns) {
         this.store = store;
-        this.catalog = catalog;
+        this.loadedRuns = loadedRuns;
     }
 
     Tree read(Hash tree) throws IOException {
@@ -57,7 +57,7 @@ public final class Holdings {
     /** Refuses if an unfinished run has one of these trees as an input from an address of this scheme. */
     void requireUnused(Collection<Hash> trees, String scheme, String what, Caller caller) {
         for (RunRecord run : store.runs().unfinished()) {
-            if (catalog.get(run).plan().trees().entrySet().stream()
+            if (loadedRuns.get(run).plan().trees().entrySet().stream()
                     .anyMatch(it -> it.getKey().contains(":" + scheme + "://") && trees.contains(it.getValue()))) {
                 throw SortieException.conflict(what + " is in use by "
                         + (caller.sees(run.terms().owner().team()) ? run.id() : "another team's run")

@@ -16,7 +16,7 @@ import dev.sortie.model.plan.Templates;
 import dev.sortie.model.plan.TreeKeys;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.remote.Storages;
-import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.views.TaskViews;
 import dev.sortie.store.Store;
@@ -43,12 +43,12 @@ public final class RunSources {
     }
 
     private final Store store;
-    private final Catalog catalog;
+    private final LoadedRuns loadedRuns;
     private final TaskViews tasks;
 
-    public RunSources(Store store, Catalog catalog, TaskViews tasks) {
+    public RunSources(Store store, LoadedRuns loadedRuns, TaskViews tasks) {
         this.store = store;
-        this.catalog = catalog;
+        this.loadedRuns = loadedRuns;
         this.tasks = tasks;
     }
 
@@ -86,7 +86,7 @@ public final class RunSources {
         var inputs = new LinkedHashMap<String, String>();
         for (Input input : task.job().inputs()) {
             String source = Templates.fill(input.source(), task.params());
-            String version = Optional.ofNullable(plan.commits().get(source))
+            String version = Optional.ofNullable(plan.versions().get(source))
                     .or(() -> plan.tree(task, input).map(it -> it.hex().substring(0, 12)))
                     .orElse(input.version());
             String producer = input.from() == null
@@ -119,7 +119,7 @@ public final class RunSources {
     /** {@code RUN[/STEP]}: the files that a step took from its experiment's folder. */
     Hash code(String reference, Caller caller) {
         String[] parts = reference.replaceAll("/+$", "").split("/", 2);
-        Run run = catalog.get(store.runs().find(parts[0], caller.scope()));
+        Run run = loadedRuns.get(store.runs().find(parts[0], caller.scope()));
         List<Hash> trees = (parts.length == 2 ? Stream.of(run.graph().step(parts[1])) : run.plan().steps().stream())
                 .map(step -> run.plan().trees().get(TreeKeys.files(step, new TaskId(step.name(), 1))))
                 .filter(Objects::nonNull)
@@ -141,7 +141,7 @@ public final class RunSources {
             throw SortieException.badInput(
                     "'" + address + "' must have the form run://RUN/TASK/PATH, such as run://digits/train.4/model.bin");
         }
-        Run run = catalog.get(store.runs().find(parts.group(1), caller.scope()));
+        Run run = loadedRuns.get(store.runs().find(parts.group(1), caller.scope()));
         var found = new ArrayList<TaskView>();
         tasks.select(run, TaskQuery.of(parts.group(2))).accept(task -> {
             if (!task.state().successful()) {

@@ -20,7 +20,7 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.server.remote.Storages;
-import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.views.ResultsCsv;
 import dev.sortie.server.views.TaskViews;
@@ -52,7 +52,7 @@ public final class Deliverer implements AutoCloseable {
     private static final long OUTAGE_MILLIS = 250;
 
     private final Store store;
-    private final Catalog catalog;
+    private final LoadedRuns loadedRuns;
     private final TaskViews tasks;
     private final Storages storages;
     private final Runnable onProgress;
@@ -64,10 +64,10 @@ public final class Deliverer implements AutoCloseable {
     private volatile boolean busy = true;
     private long retriedAt;
 
-    public Deliverer(Store store, Catalog catalog, TaskViews tasks, Storages storages, Runnable onProgress) {
+    public Deliverer(Store store, LoadedRuns loadedRuns, TaskViews tasks, Storages storages, Runnable onProgress) {
         this.storages = storages;
         this.store = store;
-        this.catalog = catalog;
+        this.loadedRuns = loadedRuns;
         this.tasks = tasks;
         this.onProgress = onProgress;
     }
@@ -141,8 +141,8 @@ public final class Deliverer implements AutoCloseable {
             Optional<String> problem;
             try {
                 problem = record.terms().remote()
-                        ? publishAll(record, catalog.get(record))
-                        : deliver(record, catalog.get(record));
+                        ? publishAll(record, loadedRuns.get(record))
+                        : deliver(record, loadedRuns.get(record));
             } catch (Outage e) {
                 throw e;
             } catch (IOException | RuntimeException e) {

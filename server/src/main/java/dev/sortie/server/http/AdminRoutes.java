@@ -65,7 +65,7 @@ final class AdminRoutes {
                         "Tests a pool's hosts",
                         it -> it.services().pools().check(it.context.pathParam("pool"))),
                 Route.of(
-                        "GET /usage?from_millis?to_millis",
+                        "GET /usage?since?until",
                         Who.USER,
                         UsageRow[].class,
                         "GPU and CPU hours of the caller's teams, by user and pool",
@@ -146,10 +146,9 @@ final class AdminRoutes {
     }
 
     private static Object usage(Call call) {
-        long to = call.context.queryParam("to_millis") == null
-                ? Long.MAX_VALUE
-                : Requests.number(call.context, "to_millis");
-        return call.services().store().usage().totals(Requests.number(call.context, "from_millis"), to).stream()
+        long since = Requests.millis(call.context, "since").orElse(0L);
+        long until = Requests.millis(call.context, "until").orElse(Long.MAX_VALUE);
+        return call.services().store().usage().totals(since, until).stream()
                 .filter(it -> call.caller.sees(it.team()))
                 .toList();
     }

@@ -96,7 +96,7 @@ final class Call {
     }
 
     Run run() {
-        return services().catalog().get(record());
+        return services().loadedRuns().get(record());
     }
 
     TaskId task() {

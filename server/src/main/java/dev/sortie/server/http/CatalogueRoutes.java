@@ -66,7 +66,7 @@ final class CatalogueRoutes {
                                 Dataset.class,
                                 "Removes a dataset, or with @VERSION one version",
                                 it -> it.services()
-                                        .runs()
+                                        .admission()
                                         .exclusively(() -> catalogue(it)
                                                 .datasets()
                                                 .remove(it.named("dataset"), it.context.queryParam("team"), it.caller)))
@@ -125,7 +125,7 @@ final class CatalogueRoutes {
                                 Operation.class,
                                 "Starts to download a model",
                                 it -> {
-                                    it.services().runs().checkRoom();
+                                    it.services().admission().checkRoom();
                                     return catalogue(it).models().download(it.named("model"), it.caller);
                                 })
                         .audited("download model"),
@@ -217,7 +217,7 @@ final class CatalogueRoutes {
     }
 
     private static long room(Call call) {
-        call.services().runs().checkRoom();
+        call.services().admission().checkRoom();
         return call.caller.remote() ? call.services().config().get().server().maxUpload() : Long.MAX_VALUE - 1;
     }
 

@@ -142,7 +142,7 @@ final class NmtRoutes {
 
     private static Object launch(Call call) throws IOException {
         call.require(Who.MEMBER);
-        call.services().runs().checkRoom();
+        call.services().admission().checkRoom();
         RunId id = RunId.generate("nmt", new SecureRandom());
         call.services().uploads().checkRoom(id, call.caller, call.context.req().getContentLengthLong());
         var request = new NmtLaunch(

@@ -1,5 +1,7 @@
 package dev.sortie.server.http;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.sortie.files.Build;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Hash;
@@ -7,10 +9,13 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Value;
 import dev.sortie.model.api.ApiError;
+import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -117,14 +122,28 @@ final class OpenApi {
         var required = new ArrayList<String>();
         if (schemas.putIfAbsent(name, Map.of("type", "object", "properties", properties, "required", required))
                 == null) {
-            for (RecordComponent part : plain.getRecordComponents()) {
-                String key = part.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT);
-                properties.put(key, schema(part.getGenericType()));
-                if (!part.getAnnotatedType().isAnnotationPresent(Nullable.class)) {
-                    required.add(key);
-                }
-            }
+            describe(plain, properties, required);
         }
         return Map.of("$ref", "#/components/schemas/" + name);
+    }
+
+    private void describe(Class<?> record, Map<String, Object> properties, List<String> required) {
+        Stream<Method> computed = Arrays.stream(record.getDeclaredMethods())
+                .filter(it -> it.isAnnotationPresent(JsonProperty.class))
+                .sorted(Comparator.comparing(Method::getName));
+        for (Method part : Stream.concat(
+                        Arrays.stream(record.getRecordComponents()).map(RecordComponent::getAccessor), computed)
+                .distinct()
+                .toList()) {
+            if (part.isAnnotationPresent(JsonUnwrapped.class)) {
+                describe(part.getReturnType(), properties, required);
+                continue;
+            }
+            String key = part.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT);
+            properties.put(key, schema(part.getGenericReturnType()));
+            if (!part.getAnnotatedReturnType().isAnnotationPresent(Nullable.class)) {
+                required.add(key);
+            }
+        }
     }
 }

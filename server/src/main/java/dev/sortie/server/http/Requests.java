@@ -10,9 +10,13 @@ import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.api.TaskQuery;
+import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.TaskState;
 import io.javalin.http.Context;
 import java.io.IOException;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -66,7 +70,29 @@ final class Requests {
     }
 
     static boolean flag(Context context, String name) {
-        return "true".equals(context.queryParam(name));
+        String text = requireNonNullElse(context.queryParam(name), "false");
+        if (!text.matches("true|false")) {
+            throw SortieException.badInput("'" + name + "' must be true or false, not '" + text + "'");
+        }
+        return text.equals("true");
+    }
+
+    static Duration seconds(Context context, String name) {
+        String text = requireNonNullElse(context.queryParam(name), "0");
+        if (!text.matches("\\d{1,9}(\\.\\d{1,9})?")) {
+            throw SortieException.badInput("'" + name + "' must be a number of seconds, not '" + text + "'");
+        }
+        return Duration.parse("PT" + text + "S");
+    }
+
+    /** A time, as milliseconds since 1970. */
+    static Optional<Long> millis(Context context, String name) {
+        try {
+            return Optional.ofNullable(context.queryParam(name))
+                    .map(it -> Math.max(0, Instant.parse(it).toEpochMilli()));
+        } catch (DateTimeException | ArithmeticException e) {
+            throw SortieException.badInput("'" + name + "' must be a time such as 2026-01-31T12:00:00Z");
+        }
     }
 
     static TaskQuery query(Context context) {
@@ -87,7 +113,9 @@ final class Requests {
                 context.queryParam("project"),
                 context.queryParam("user"),
                 context.queryParam("team"),
-                context.queryParam("state"),
+                Optional.ofNullable(context.queryParam("state"))
+                        .map(RunState::parse)
+                        .orElse(null),
                 context.queryParam("pool"));
     }
 

@@ -2,10 +2,10 @@ package dev.sortie.server.http;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.api.FailureGroup;
 import dev.sortie.model.api.Reason;
+import dev.sortie.model.api.Removed;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.Timeline;
@@ -16,6 +16,7 @@ import dev.sortie.server.views.Failures;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 
@@ -34,7 +35,7 @@ final class RunRoutes {
                         "The runs of the caller's teams, newest first",
                         it -> it.services().runViews().list(Requests.runs(it.context), it.caller.scope())),
                 Route.of(
-                        "GET /runs/{run}?wait_millis",
+                        "GET /runs/{run}?wait_seconds",
                         Who.RUN_READER,
                         RunView.class,
                         "A run; waits up to 20 seconds for its end",
@@ -42,8 +43,8 @@ final class RunRoutes {
                                 .runViews()
                                 .await(
                                         it.record().id(),
-                                        Duration.ofMillis(Math.min(
-                                                Requests.number(it.context, "wait_millis"), LONGEST_WAIT.toMillis())))),
+                                        Collections.min(
+                                                List.of(Requests.seconds(it.context, "wait_seconds"), LONGEST_WAIT)))),
                 Route.of(
                         "GET /runs/{run}/why?task",
                         Who.RUN_READER,
@@ -123,7 +124,7 @@ final class RunRoutes {
                 Route.of(
                                 "DELETE /runs/{run}?force",
                                 Who.RUN_MEMBER,
-                                RunId.class,
+                                Removed.class,
                                 "Removes an ended run",
                                 RunRoutes::remove)
                         .audited("remove run"));
@@ -136,7 +137,7 @@ final class RunRoutes {
 
     private static Object remove(Call call) throws IOException {
         call.services().janitor().remove(call.record().id(), Requests.flag(call.context, "force"));
-        return call.record().id();
+        return new Removed(List.of(call.record().id()));
     }
 
     private static Object delivered(Call call) throws IOException {

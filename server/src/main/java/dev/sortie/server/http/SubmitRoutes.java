@@ -12,11 +12,11 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.ApiError;
+import dev.sortie.model.api.CloneRequest;
 import dev.sortie.model.api.Fetch;
-import dev.sortie.model.api.Launching;
+import dev.sortie.model.api.LaunchRequest;
 import dev.sortie.model.api.NmtLaunch;
 import dev.sortie.model.api.Preview;
-import dev.sortie.model.api.Repeat;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.Submission;
 import dev.sortie.server.http.Route.Who;
@@ -74,7 +74,7 @@ final class SubmitRoutes {
                                 Preview.class,
                                 "What a submission would do",
                                 it -> it.services()
-                                        .runs()
+                                        .admission()
                                         .preview(it.newId(), it.caller, Requests.body(it.context, Submission.class)))
                         .taking(Submission.class),
                 Route.of(
@@ -91,7 +91,7 @@ final class SubmitRoutes {
                                 Hash.class,
                                 "Takes an experiment's folder as a zip or tar archive, or a lone .yaml file, and gives its tree",
                                 it -> {
-                                    it.services().runs().checkRoom();
+                                    it.services().admission().checkRoom();
                                     return it.services()
                                             .launcher()
                                             .receive(
@@ -122,12 +122,12 @@ final class SubmitRoutes {
                 Route.of(
                                 "POST /runs/{run}/form",
                                 Who.MEMBER,
-                                Launching.Form.class,
+                                LaunchRequest.Form.class,
                                 "The parameters of the experiment in a tree",
                                 it -> it.services()
                                         .launcher()
-                                        .form(it.newId(), it.caller, Requests.body(it.context, Launching.class)))
-                        .taking(Launching.class),
+                                        .form(it.newId(), it.caller, Requests.body(it.context, LaunchRequest.class)))
+                        .taking(LaunchRequest.class),
                 Route.of(
                                 "POST /runs/{run}/launch",
                                 Who.MEMBER,
@@ -136,12 +136,15 @@ final class SubmitRoutes {
                                 it -> {
                                     it.services()
                                             .launcher()
-                                            .launch(it.newId(), it.caller, Requests.body(it.context, Launching.class));
+                                            .launch(
+                                                    it.newId(),
+                                                    it.caller,
+                                                    Requests.body(it.context, LaunchRequest.class));
                                     return it.services()
                                             .runViews()
                                             .view(it.record().id());
                                 })
-                        .taking(Launching.class)
+                        .taking(LaunchRequest.class)
                         .audited("submit run"),
                 Route.of(
                                 "POST /runs/{run}/clone",
@@ -149,12 +152,12 @@ final class SubmitRoutes {
                                 RunView.class,
                                 "Repeats a run from its snapshot",
                                 SubmitRoutes::repeat)
-                        .taking(Repeat.class)
+                        .taking(CloneRequest.class)
                         .audited("clone run"));
     }
 
     private static Object upload(Call call) throws IOException {
-        call.services().runs().checkRoom();
+        call.services().admission().checkRoom();
         call.services().uploads().checkRoom(call.newId(), call.caller, Requests.number(call.context, "coming_bytes"));
         call.services().uploads().receive(call.newId(), call.caller, call.context.bodyInputStream());
         return Map.of();
@@ -163,7 +166,7 @@ final class SubmitRoutes {
     private static @Nullable Object fetch(Call call) throws IOException, InterruptedException {
         Services services = call.services();
         services.pools().requireGoodConfig();
-        services.runs().checkRoom();
+        services.admission().checkRoom();
         Fetch request = Requests.body(call.context, Fetch.class);
         RunId id = call.newId();
         var meter = new Meter(services.uploads().room(id, call.caller));
@@ -202,14 +205,14 @@ final class SubmitRoutes {
     }
 
     private static Object repeat(Call call) throws IOException {
-        Repeat how = Requests.body(call.context, Repeat.class);
+        CloneRequest how = Requests.body(call.context, CloneRequest.class);
         call.services().submissions().repeat(call.run(), call.caller, how);
         call.target += " as " + how.id();
         return call.services().runViews().view(how.id());
     }
 
     private static Object submit(Call call) throws IOException {
-        call.services().runs().submit(call.newId(), call.caller, Requests.body(call.context, Submission.class));
+        call.services().admission().submit(call.newId(), call.caller, Requests.body(call.context, Submission.class));
         return call.services().runViews().view(call.record().id());
     }
 }

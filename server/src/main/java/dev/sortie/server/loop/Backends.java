@@ -8,11 +8,6 @@ import dev.sortie.backend.batch.BatchPool;
 import dev.sortie.backend.batch.StatusBoard;
 import dev.sortie.backend.host.Forgotten;
 import dev.sortie.backend.host.Host;
-import dev.sortie.files.Disk;
-import dev.sortie.files.Home;
-import dev.sortie.model.Hash;
-import dev.sortie.model.Outage;
-import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.HostConfig;
@@ -25,9 +20,7 @@ import dev.sortie.model.state.Pool;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.spec.config.ImportedPools;
 import dev.sortie.store.Store;
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -47,15 +40,13 @@ import org.slf4j.LoggerFactory;
 /** Turns the config into hosts and pools, and keeps a back end for each place that has, or had, attempts. */
 public final class Backends implements Cache.Pools, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Backends.class);
-    /** Below this much free space nothing new starts, which leaves room to record what is running. */
-    private static final long RESERVE_BYTES = 32L << 20;
 
     /** Stands for the host of a batch pool. No host has this name. */
     private static final String LOGIN_NODE = "(login node)";
 
     private record Key(String pool, String host) {}
 
-    private final Home home;
+    private final Room room;
     private final ImportedPools imported;
     private final Store store;
     private final CloudPools clouds;
@@ -78,36 +69,14 @@ public final class Backends implements Cache.Pools, AutoCloseable {
             Store store, Supplier<Config> config, Host.Shared shared, ImportedPools imported, CloudPools clouds) {
         this.clouds = clouds;
         this.imported = imported;
-        this.home = shared.home();
+        room = new Room(shared.home(), store, config);
         this.store = store;
         this.config = config;
         this.shared = shared;
     }
 
-    static Optional<String> lowOnSpace(Path folder) {
-        File file = folder.toFile();
-        return file.getTotalSpace() > 0 && file.getUsableSpace() < RESERVE_BYTES
-                ? Optional.of("the disk that holds " + folder + " is full (under "
-                        + Quantities.formatBytes(RESERVE_BYTES) + " free); make room, for example with 'sortie gc'")
-                : Optional.empty();
-    }
-
-    /** Why the store can take no more, if so. */
-    public Optional<String> storeFull() {
-        long limit = config.get().store().limit();
-        try {
-            if (limit > 0 && store.blobs().size() > limit) {
-                return Optional.of("the file store " + store.blobs().root() + " is over its limit of "
-                        + Quantities.formatBytes(limit) + "; use 'sortie rm' and 'sortie gc', or raise 'store.limit'");
-            }
-        } catch (IOException e) {
-            return Optional.of(Disk.describe(e, store.blobs().root()));
-        } catch (Outage e) {
-            return Optional.of(e.getMessage());
-        }
-        return lowOnSpace(home.root())
-                .or(() -> lowOnSpace(store.blobs().root()))
-                .or(store.blobs()::trouble);
+    public Room room() {
+        return room;
     }
 
     public CloudPools clouds() {
@@ -160,21 +129,6 @@ public final class Backends implements Cache.Pools, AutoCloseable {
                 .map(it -> hostFor(it, user));
     }
 
-    /** Frees the other datasets on the hosts that answer. */
-    public void retainDatasets(Set<Hash> kept) {
-        Stream.concat(
-                        config.get().pools().keySet().stream().flatMap(pool -> hosts(pool).stream()),
-                        personal.values().stream())
-                .parallel()
-                .forEach(host -> {
-                    try {
-                        host.retainDatasets(kept);
-                    } catch (IOException e) {
-                        LOG.debug("Datasets stay on {}", host.name(), e);
-                    }
-                });
-    }
-
     /** The pool, if the config has it as a batch pool. */
     public Optional<BatchPool> cluster(String pool) {
         return Optional.ofNullable(config.get().pools().get(pool))
@@ -200,7 +154,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
     /** The pools as they are now. This looks at disks, so the loop does not call it. */
     public synchronized List<Pool> pools() {
         Map<String, Config.PoolConfig> configured = config.get().pools();
-        String full = storeFull().orElse(null);
+        String full = room.storeFull().orElse(null);
         // The GPUs that the server's machine is found to have go to the pool "local", less those that another lists.
         List<String> listedHere = configured.values().stream()
                 .filter(it -> !it.imported())
@@ -242,21 +196,11 @@ public final class Backends implements Cache.Pools, AutoCloseable {
                 .toList();
     }
 
-    /** Cleans up on the hosts that can be reached; the others are left for the next time. */
-    public long removeRemoteLeftovers(Set<String> known, Set<String> active) {
+    /** Every host of every pool, under each login that has been used there. */
+    public Stream<Host> allHosts() {
         return Stream.concat(
-                        config.get().pools().keySet().stream().flatMap(pool -> listed(pool).stream()),
-                        personal.values().stream())
-                .parallel()
-                .mapToLong(host -> {
-                    try {
-                        return host.removeLeftovers(known, active);
-                    } catch (IOException e) {
-                        LOG.warn("Nothing was freed on {}: {}", host.name(), e.getMessage());
-                        return 0;
-                    }
-                })
-                .sum();
+                config.get().pools().keySet().stream().flatMap(pool -> hosts(pool).stream()),
+                personal.values().stream());
     }
 
     /** Forgets the pools that were made for other tools' files, unless a run names them. */

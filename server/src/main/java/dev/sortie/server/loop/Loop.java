@@ -13,8 +13,8 @@ import dev.sortie.scheduler.Decisions;
 import dev.sortie.scheduler.Effect;
 import dev.sortie.scheduler.Scheduler;
 import dev.sortie.server.runs.Cache;
-import dev.sortie.server.runs.Catalog;
 import dev.sortie.server.runs.Launches;
+import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.ChangeWriter;
 import dev.sortie.store.Store;
@@ -90,7 +90,7 @@ public final class Loop implements AutoCloseable {
     }
 
     /** Takes up the unfinished runs, and starts the thread. */
-    public void start(Catalog catalog, Policy policy) {
+    public void start(LoadedRuns loadedRuns, Policy policy) {
         long now = System.currentTimeMillis();
         scheduler.setPolicy(policy);
         // A cluster shares itself out, so what was used there does not count here.
@@ -101,7 +101,7 @@ public final class Loop implements AutoCloseable {
         });
         for (RunRecord record : store.runs().unfinished()) {
             try {
-                Run run = catalog.get(record);
+                Run run = loadedRuns.get(record);
                 effects.add(run);
                 scheduler.restore(store.runs().load(record, run.graph()), now);
             } catch (SortieException e) {
@@ -256,7 +256,7 @@ public final class Loop implements AutoCloseable {
             // SQLite reports a full disk under several names.
             trouble = store.database()
                     .folder()
-                    .flatMap(Backends::lowOnSpace)
+                    .flatMap(Room::lowOnSpace)
                     .orElseGet(() -> store.database().describe(e));
             failedAt = System.nanoTime();
         }

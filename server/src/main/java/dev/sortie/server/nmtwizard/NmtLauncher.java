@@ -55,7 +55,7 @@ public final class NmtLauncher {
         } finally {
             services.uploads().release(id);
         }
-        List<String> order = services.catalog().get(services.store().runs().require(id)).plan().steps().stream()
+        List<String> order = services.loadedRuns().get(services.store().runs().require(id)).plan().steps().stream()
                 .map(Step::name)
                 .toList();
         return new NmtLaunch.Launched(
@@ -117,7 +117,7 @@ public final class NmtLauncher {
                                         && services.store().runs().get(it.run()).isEmpty()))
                         .map(it -> it.task().id())
                         .toList());
-        services.runs()
+        services.admission()
                 .submit(id, caller, new Submission(plan.withSnapshot(trees, Map.of()), steps.secrets(), entity, after));
     }
 

@@ -129,9 +129,9 @@ public final class NmtServices {
                                         "usage",
                                         Math.round(100 * busy.getOrDefault(it.uuid(), 0.0)),
                                         "mem",
-                                        it.freeMemory() >> 20))
+                                        it.freeMemoryBytes() >> 20))
                                 .toList(),
-                "disk", List.of(Map.of("path", "work_dir", "free", node.freeDisk() >> 30, "required", required)));
+                "disk", List.of(Map.of("path", "work_dir", "free", node.freeDiskBytes() >> 30, "required", required)));
     }
 
     /** A service's own file, or the defaults. They hold secrets. */

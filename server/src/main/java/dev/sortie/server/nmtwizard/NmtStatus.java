@@ -21,7 +21,7 @@ final class NmtStatus {
 
     static Map<String, Object> of(Launched it, Services services) {
         RunRecord record = services.store().runs().require(it.run());
-        Run run = services.catalog().get(record);
+        Run run = services.loadedRuns().get(record);
         TaskState state = services.tasks().state(run, it.id());
         Optional<Attempt> last = services.store().runs().attempts(it.run(), it.id()).stream()
                 .filter(attempt -> attempt.phase() != Phase.WITHDRAWN)

@@ -180,7 +180,7 @@ public final class NmtTasks {
     }
 
     Run run(Launched it) {
-        return services.catalog().get(services.store().runs().require(it.run()));
+        return services.loadedRuns().get(services.store().runs().require(it.run()));
     }
 
     private boolean visible(Launched it) {
@@ -202,7 +202,7 @@ public final class NmtTasks {
     }
 
     private void store(Path file, InputStream body, long had) throws IOException {
-        services.runs().checkRoom();
+        services.admission().checkRoom();
         long room = services.config().get().server().maxUpload() - had;
         try {
             Disk.folder(Disk.parent(file));

@@ -11,6 +11,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.Notebook;
+import dev.sortie.model.api.ResourcesView;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.plan.Plan;
@@ -24,7 +25,7 @@ import dev.sortie.model.state.Terms;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
-import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.views.Reasons;
 import dev.sortie.store.Shelf;
@@ -62,7 +63,7 @@ public final class Notebooks implements AutoCloseable {
 
     private final Store store;
     private final Loop loop;
-    private final Catalog catalog;
+    private final LoadedRuns loadedRuns;
     private final Backends backends;
     private final Folders folders;
     private final Reasons reasons;
@@ -76,7 +77,7 @@ public final class Notebooks implements AutoCloseable {
     public Notebooks(
             Store store,
             Loop loop,
-            Catalog catalog,
+            LoadedRuns loadedRuns,
             Backends backends,
             Folders folders,
             Reasons reasons,
@@ -84,7 +85,7 @@ public final class Notebooks implements AutoCloseable {
             throws IOException {
         this.store = store;
         this.loop = loop;
-        this.catalog = catalog;
+        this.loadedRuns = loadedRuns;
         this.backends = backends;
         this.folders = folders;
         this.reasons = reasons;
@@ -146,7 +147,7 @@ public final class Notebooks implements AutoCloseable {
                         .collect(Collectors.toMap(it -> it.id().run(), it -> it, (a, b) -> b)));
         for (RunRecord record : running) {
             try {
-                Served it = served.computeIfAbsent(record.id(), id -> new Served(catalog.get(record)));
+                Served it = served.computeIfAbsent(record.id(), id -> new Served(loadedRuns.get(record)));
                 open(it);
                 Attempt attempt = attempts.get(record.id());
                 if (attempt == null) {
@@ -173,7 +174,7 @@ public final class Notebooks implements AutoCloseable {
     }
 
     public Notebook view(RunRecord record, Caller caller) {
-        Run run = catalog.get(record);
+        Run run = loadedRuns.get(record);
         Service service =
                 run.plan().service().orElseThrow(() -> SortieException.notFound(record.id() + " is not a notebook"));
         Task task = run.graph().task(new TaskId(run.plan().steps().get(0).name(), 1));
@@ -194,7 +195,7 @@ public final class Notebooks implements AutoCloseable {
         } else if (live == null || !live.ready()) {
             state = Notebook.State.STARTING;
         } else {
-            state = warning.isPresent() && !shut.containsKey(run.id()) ? Notebook.State.IDLE : Notebook.State.READY;
+            state = warning.isPresent() && !shut.containsKey(run.id()) ? Notebook.State.IDLE : Notebook.State.RUNNING;
         }
         Optional<String> key = shelf.get(run.id().text())
                 .map(Kept::key)
@@ -207,7 +208,7 @@ public final class Notebooks implements AutoCloseable {
                 run.plan().project(),
                 pool,
                 attempt.map(Attempt::node).orElse(null),
-                task.resources(),
+                ResourcesView.of(task.resources()),
                 state,
                 warning.or(() -> state == Notebook.State.WAITING || state == Notebook.State.FAILED
                                 ? reasons.of(run, record, null).stream()

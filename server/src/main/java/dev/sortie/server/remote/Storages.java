@@ -23,7 +23,6 @@ import dev.sortie.model.config.StorageConfig;
 import dev.sortie.server.runs.Run;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -72,10 +71,7 @@ public final class Storages {
             }
             full = Tree.join(storage.url(), parts.path());
         } else {
-            storage = named.values().stream()
-                    .filter(it -> (address + "/").startsWith(it.url() + "/"))
-                    .max(Comparator.comparingInt(it -> it.url().length()))
-                    .orElse(null);
+            storage = StorageConfig.serving(address, named.values()).orElse(null);
         }
         if (storage == null
                 && asker.remote()

@@ -160,7 +160,7 @@ public final class Cache {
 
     /** Why a cacheable task was, or would be, no hit, judged against the runs before a sequence number. */
     public String explainMiss(Run run, Task task, Map<String, String> ingredients, long sequence) {
-        if (!run.plan().reuse()) {
+        if (!run.plan().cache()) {
             return "--no-cache was given";
         }
         CacheEntry before = store.tasks()

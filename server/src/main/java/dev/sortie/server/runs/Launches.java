@@ -27,6 +27,7 @@ import java.util.stream.Stream;
 
 /** Turns an attempt into all that a back end needs to run it. */
 public final class Launches {
+    /** A task's place among all of its run's, from 0. Only a Dockex module's script asks for it. */
     private static final String NUMBER = "SORTIE_NUMBER";
 
     private final Store store;

@@ -28,12 +28,12 @@ public final class Reused {
     private record Index(Run run, String step, Map<Map<String, Value>, TaskId> tasks) {}
 
     private final Store store;
-    private final Catalog catalog;
+    private final LoadedRuns loadedRuns;
     private @Nullable Index last;
 
-    public Reused(Store store, Catalog catalog) {
+    public Reused(Store store, LoadedRuns loadedRuns) {
         this.store = store;
-        this.catalog = catalog;
+        this.loadedRuns = loadedRuns;
     }
 
     /** The plan with each such run named by its id. Refuses a task that has no result to take. */
@@ -80,7 +80,7 @@ public final class Reused {
     private Optional<TaskRecord> earlier(Task task) {
         return store.runs()
                 .get(new RunId(requireNonNull(task.job().reuse())))
-                .map(catalog::get)
+                .map(loadedRuns::get)
                 .flatMap(run -> twin(run, task).flatMap(it -> store.tasks().get(run.id(), it)))
                 .filter(it -> it.state().successful());
     }

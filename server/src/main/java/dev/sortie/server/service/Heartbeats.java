@@ -17,7 +17,7 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.server.access.Callbacks;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
-import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.server.runs.Run;
 import java.util.HashMap;
 import java.util.List;
@@ -43,7 +43,7 @@ public final class Heartbeats implements AutoCloseable {
 
     private final Loop loop;
     private final Backends backends;
-    private final Catalog catalog;
+    private final LoadedRuns loadedRuns;
     private final Callbacks callbacks;
     private final Supplier<Config> config;
     private final Map<AttemptId, Beat> beats = new ConcurrentHashMap<>();
@@ -51,10 +51,10 @@ public final class Heartbeats implements AutoCloseable {
     private final ExecutorService threads = Executors.newFixedThreadPool(4, Threads.named("tunnel"));
     private long tunnelledAt = System.nanoTime() - TUNNEL_NANOS;
 
-    Heartbeats(Loop loop, Backends backends, Catalog catalog, Callbacks callbacks, Supplier<Config> config) {
+    Heartbeats(Loop loop, Backends backends, LoadedRuns loadedRuns, Callbacks callbacks, Supplier<Config> config) {
         this.loop = loop;
         this.backends = backends;
-        this.catalog = catalog;
+        this.loadedRuns = loadedRuns;
         this.callbacks = callbacks;
         this.config = config;
     }
@@ -95,7 +95,8 @@ public final class Heartbeats implements AutoCloseable {
                     attempt.id(),
                     id -> new Beat(
                             now,
-                            requireNonNull(catalog.get(it.run())
+                            requireNonNull(loadedRuns
+                                    .get(it.run())
                                     .graph()
                                     .job(attempt.task())
                                     .heartbeat())));

@@ -1,6 +1,7 @@
 package dev.sortie.server.service;
 
 import dev.sortie.backend.Launch;
+import dev.sortie.backend.host.Host;
 import dev.sortie.backend.local.LocalWorkspaces;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
@@ -14,7 +15,7 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
-import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.store.BlobStore;
 import dev.sortie.store.Store;
 import java.io.IOException;
@@ -23,35 +24,45 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Removes runs, and whatever no run needs. */
 public final class Janitor {
+    private static final Logger LOG = LoggerFactory.getLogger(Janitor.class);
+
     private final Store store;
     private final Loop loop;
-    private final Catalog catalog;
-    private final Runs runs;
+    private final LoadedRuns loadedRuns;
+    private final Admission admission;
     private final Backends backends;
     /** The trees of the datasets and models. */
     private final Supplier<Stream<Hash>> catalogued;
 
     public Janitor(
-            Store store, Loop loop, Catalog catalog, Runs runs, Backends backends, Supplier<Stream<Hash>> catalogued) {
+            Store store,
+            Loop loop,
+            LoadedRuns loadedRuns,
+            Admission admission,
+            Backends backends,
+            Supplier<Stream<Hash>> catalogued) {
         this.catalogued = catalogued;
         this.backends = backends;
         this.store = store;
         this.loop = loop;
-        this.catalog = catalog;
-        this.runs = runs;
+        this.loadedRuns = loadedRuns;
+        this.admission = admission;
     }
 
     /** Removes a run's records, logs and workspaces. What was delivered to the user's folders stays. */
     public void remove(RunId id, boolean force) throws IOException {
-        runs.exclusively(() -> {
+        admission.exclusively(() -> {
             if (active(id) && store.runs().require(id).state() != RunState.RUNNING) {
                 throw SortieException.conflict(
                         id
@@ -67,7 +78,7 @@ public final class Janitor {
                         + " have not been delivered; fetch them with 'sortie pull', or drop them with --force");
             }
             store.runs().remove(id);
-            catalog.forget(id);
+            loadedRuns.forget(id);
             return id;
         });
         store.files().remove(id);
@@ -94,7 +105,7 @@ public final class Janitor {
                 }
             }
         }
-        long workspaces = runs.exclusively(this::removeLeftovers);
+        long workspaces = admission.exclusively(this::removeLeftovers);
         BlobStore.Swept swept = store.blobs().sweep(this::mark);
         try (BlobStore.Lease lease = store.blobs().lease()) {
             store.grants().retain(lease::has);
@@ -110,17 +121,19 @@ public final class Janitor {
             store.files().removeAllBut(known);
         }
         store.database().requireLead();
-        long removed = backends.removeRemoteLeftovers(
-                known,
-                loop.read((scheduler, now) ->
-                        scheduler.runs().stream().map(RunId::text).collect(Collectors.toSet())));
-        backends.retainDatasets(Stream.concat(
+        Set<String> active = loop.read(
+                (scheduler, now) -> scheduler.runs().stream().map(RunId::text).collect(Collectors.toSet()));
+        Set<Hash> datasets = Stream.concat(
                         catalogued.get(),
                         store.runs().unfinished().stream()
-                                .flatMap(it -> catalog.get(it).plan().trees().entrySet().stream())
+                                .flatMap(it -> loadedRuns.get(it).plan().trees().entrySet().stream())
                                 .filter(it -> it.getKey().contains(":data://"))
                                 .map(Map.Entry::getValue))
-                .collect(Collectors.toSet()));
+                .collect(Collectors.toSet());
+        long removed = backends.allHosts()
+                .parallel()
+                .mapToLong(host -> clean(host, known, active, datasets))
+                .sum();
         for (String site : store.runs().sites()) {
             for (Path folder : Disk.list(Path.of(site))) {
                 String name = folder.getFileName().toString();
@@ -158,5 +171,17 @@ public final class Janitor {
 
     boolean active(RunId id) {
         return loop.read((scheduler, now) -> scheduler.progress(id).isPresent());
+    }
+
+    /** A host that can't be reached is left for the next time. */
+    private static long clean(Host host, Set<String> known, Set<String> active, Set<Hash> datasets) {
+        try {
+            long removed = host.removeLeftovers(known, active);
+            host.retainDatasets(datasets);
+            return removed;
+        } catch (IOException e) {
+            LOG.warn("Not all was freed on {}: {}", host.name(), e.getMessage());
+            return 0;
+        }
     }
 }

@@ -12,7 +12,7 @@ import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
-import dev.sortie.model.api.Launching;
+import dev.sortie.model.api.LaunchRequest;
 import dev.sortie.model.api.Submission;
 import dev.sortie.model.api.Uploaded;
 import dev.sortie.model.plan.Plan;
@@ -72,14 +72,14 @@ public final class Launcher {
         }
     }
 
-    public Launching.Form form(RunId id, Caller caller, Launching what) throws IOException {
+    public LaunchRequest.Form form(RunId id, Caller caller, LaunchRequest what) throws IOException {
         Tree.Entry file = experimentFile(uploads.take(new Uploaded(id, what.tree()), caller), what.file());
         String text = TextFile.read(store.blobs().path(requireNonNull(file.hash())), file.path());
         return Forms.of(YamlReader.parse(text, file.path()), file.path(), text);
     }
 
     /** After a refusal the tree stays until the next {@code gc}, so that the form can be corrected. */
-    public void launch(RunId id, Caller caller, Launching what) throws IOException {
+    public void launch(RunId id, Caller caller, LaunchRequest what) throws IOException {
         if (submissions.repeated(id, caller)) {
             return;
         }

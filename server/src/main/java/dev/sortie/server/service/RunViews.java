@@ -13,7 +13,7 @@ import dev.sortie.model.state.RunState;
 import dev.sortie.server.delivery.Deliverer;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.server.notebook.Notebooks;
-import dev.sortie.server.runs.Catalog;
+import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.store.RunStore;
 import dev.sortie.store.Store;
 import java.time.Duration;
@@ -33,7 +33,7 @@ public final class RunViews {
 
     private final Store store;
     private final Loop loop;
-    private final Catalog catalog;
+    private final LoadedRuns loadedRuns;
     private final Deliverer deliverer;
     private final Pulse pulse;
     private final Pools pools;
@@ -43,7 +43,7 @@ public final class RunViews {
     public RunViews(
             Store store,
             Loop loop,
-            Catalog catalog,
+            LoadedRuns loadedRuns,
             Deliverer deliverer,
             Pulse pulse,
             Function<RunId, List<String>> activities,
@@ -54,7 +54,7 @@ public final class RunViews {
         this.activities = activities;
         this.store = store;
         this.loop = loop;
-        this.catalog = catalog;
+        this.loadedRuns = loadedRuns;
         this.deliverer = deliverer;
         this.pulse = pulse;
     }
@@ -108,7 +108,7 @@ public final class RunViews {
                         scheduler.explainer().problems(id, now),
                         scheduler.cost(id, now).orElse(0.0))));
         RunRecord record = store.runs().require(id);
-        TaskGraph graph = catalog.get(record).graph();
+        TaskGraph graph = loadedRuns.get(record).graph();
         Plan plan = graph.plan();
         Origin origin = plan.origin();
         Map<String, Counts> steps =
@@ -143,7 +143,7 @@ public final class RunViews {
                 List.copyOf(problems),
                 store.deliveries().conflicts(id),
                 activities.apply(id),
-                plan.commits(),
+                plan.versions(),
                 cost > 0 ? cost : null,
                 plan.budget(),
                 Stream.concat(

@@ -21,8 +21,8 @@ import dev.sortie.server.notebook.Folders;
 import dev.sortie.server.notebook.Notebooks;
 import dev.sortie.server.remote.Storages;
 import dev.sortie.server.runs.Cache;
-import dev.sortie.server.runs.Catalog;
 import dev.sortie.server.runs.Launches;
+import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.server.runs.Reused;
 import dev.sortie.server.views.Reasons;
 import dev.sortie.server.views.States;
@@ -42,7 +42,7 @@ import java.util.stream.Stream;
 public record Services(
         Store store,
         Loop loop,
-        Catalog catalog,
+        LoadedRuns loadedRuns,
         Uploads uploads,
         Heartbeats heartbeats,
         Sessions sessions,
@@ -52,6 +52,7 @@ public record Services(
         Catalogue catalogue,
         PoolImages images,
         Notebooks notebooks,
+        Admission admission,
         Runs runs,
         RunViews runViews,
         TaskViews tasks,
@@ -68,7 +69,7 @@ public record Services(
 
     /** Takes up the stored runs and starts work on them. An outage of the store leaves nothing started. */
     public static Services start(Home home, LiveConfig config, Store store, Uploads uploads) throws IOException {
-        var catalog = new Catalog(store);
+        var loadedRuns = new LoadedRuns(store);
         var logins = new Logins(home.root().resolve("ssh"));
         // Lambdas, so that the cloud's classes load only if they are ever called.
         var credentials = new Credentials(config, account -> Ecr.pass(account));
@@ -77,7 +78,7 @@ public record Services(
                 new CloudPools(config, shared, store.machines(), (settings, context) -> Clouds.open(settings, context));
         var backends = new Backends(store, config, shared, new ImportedPools(home), clouds);
         var storages = new Storages(config, logins);
-        var reused = new Reused(store, catalog);
+        var reused = new Reused(store, loadedRuns);
         var callbacks = new Callbacks(home, store.id());
         var cache = new Cache(store, backends, reused);
         var pulse = new Pulse();
@@ -91,16 +92,16 @@ public record Services(
                 changes -> listeners.forEach(it -> it.accept(changes)));
         var states = new States(loop, store);
         var tasks = new TaskViews(states, store);
-        var deliverer = new Deliverer(store, catalog, tasks, storages, pulse::beat);
+        var deliverer = new Deliverer(store, loadedRuns, tasks, storages, pulse::beat);
         listeners.add(deliverer::committed);
         var pools = new Pools(config, backends, loop, logins, storages, new NodeChanges(store));
         var folders = new Folders(store, backends, config);
-        var catalogue = Catalogue.of(home, store, config, catalog, tasks, storages, folders::of);
+        var catalogue = Catalogue.of(home, store, config, loadedRuns, tasks, storages, folders::of);
         var images = new PoolImages(backends, catalogue.operations(), config);
-        var runs = new Runs(
+        var admission = new Admission(
                 store,
                 loop,
-                catalog,
+                loadedRuns,
                 uploads,
                 cache,
                 pools,
@@ -110,22 +111,22 @@ public record Services(
                 home.scratch(),
                 backends,
                 config);
-        var janitor = new Janitor(store, loop, catalog, runs, backends, catalogue::trees);
+        var janitor = new Janitor(store, loop, loadedRuns, admission, backends, catalogue::trees);
         var reasons = new Reasons(loop, states, tasks, store, cache, backends);
-        var notebooks = new Notebooks(store, loop, catalog, backends, folders, reasons, config);
-        var submissions = new Submissions(home, store, uploads, catalogue.sources(), runs, notebooks);
+        var notebooks = new Notebooks(store, loop, loadedRuns, backends, folders, reasons, config);
+        var submissions = new Submissions(home, store, uploads, catalogue.sources(), admission, notebooks);
         pools.publish();
         catalogue.operations().resume();
-        loop.start(catalog, config.get().policy());
+        loop.start(loadedRuns, config.get().policy());
         deliverer.start();
         pools.refresh();
         notebooks.refresh();
         return new Services(
                 store,
                 loop,
-                catalog,
+                loadedRuns,
                 uploads,
-                new Heartbeats(loop, backends, catalog, callbacks, config),
+                new Heartbeats(loop, backends, loadedRuns, callbacks, config),
                 new Sessions(store),
                 new Timelines(store),
                 new Launcher(home, store, uploads, submissions),
@@ -133,11 +134,12 @@ public record Services(
                 catalogue,
                 images,
                 notebooks,
-                runs,
+                admission,
+                new Runs(store, loop, loadedRuns, pools, admission),
                 new RunViews(
                         store,
                         loop,
-                        catalog,
+                        loadedRuns,
                         deliverer,
                         pulse,
                         run -> Stream.concat(backends.activities(run).stream(), storages.activities(run).stream())

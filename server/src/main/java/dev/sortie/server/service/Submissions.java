@@ -11,9 +11,9 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
+import dev.sortie.model.api.CloneRequest;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.Notebook;
-import dev.sortie.model.api.Repeat;
 import dev.sortie.model.api.Submission;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.plan.Origin;
@@ -43,15 +43,15 @@ public final class Submissions {
     private final Store store;
     private final Uploads uploads;
     private final Sources sources;
-    private final Runs runs;
+    private final Admission admission;
     private final Notebooks notebooks;
 
-    Submissions(Home home, Store store, Uploads uploads, Sources sources, Runs runs, Notebooks notebooks) {
+    Submissions(Home home, Store store, Uploads uploads, Sources sources, Admission admission, Notebooks notebooks) {
         this.home = home;
         this.store = store;
         this.uploads = uploads;
         this.sources = sources;
-        this.runs = runs;
+        this.admission = admission;
         this.notebooks = notebooks;
     }
 
@@ -76,7 +76,7 @@ public final class Submissions {
     }
 
     /** A teammate's clone has none of the first run's folders or variables. */
-    public void repeat(Run first, Caller caller, Repeat how) throws IOException {
+    public void repeat(Run first, Caller caller, CloneRequest how) throws IOException {
         if (repeated(how.id(), caller)) {
             return;
         }
@@ -110,7 +110,7 @@ public final class Submissions {
                 how.environment().isEmpty() || caller.remote()
                         ? was.visibleGpus()
                         : how.environment().get("CUDA_VISIBLE_DEVICES"));
-        runs.submit(
+        admission.submit(
                 how.id(),
                 caller,
                 new Submission(
@@ -119,7 +119,7 @@ public final class Submissions {
                                 plan.steps(),
                                 origin,
                                 plan.trees(),
-                                plan.commits(),
+                                plan.versions(),
                                 !how.noCache(),
                                 how.budget() != null ? how.budget() : plan.budget(),
                                 how.project() != null ? how.project() : plan.project(),
@@ -150,7 +150,7 @@ public final class Submissions {
             }
             uploads.grant(caller, snapshot.parcel().hashes());
             Origin was = what.plan().origin();
-            runs.submitMadeHere(
+            admission.submitMadeHere(
                     id,
                     caller,
                     new Submission(

@@ -4,6 +4,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.Preview;
+import dev.sortie.model.api.ResourcesView;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Step;
@@ -65,7 +66,8 @@ public final class Previews {
             String reason = predict(task, lease, listed.size() < LISTED_PER_STEP);
             cached += hits.containsKey(id) ? 1 : 0;
             if (listed.size() < LISTED_PER_STEP) {
-                listed.add(new Preview.TaskPreview(id, task.params(), task.resources(), hits.containsKey(id), reason));
+                listed.add(new Preview.TaskPreview(
+                        id, task.params(), ResourcesView.of(task.resources()), hits.containsKey(id), reason));
             }
         }
         if (cached == size) {
@@ -77,7 +79,9 @@ public final class Previews {
         var scripts = new LinkedHashMap<String, String>();
         for (String pool : step.job().pools()) {
             backends.cluster(pool)
-                    .ifPresent(it -> scripts.put(pool, it.preview(listed.get(0).resources(), size)));
+                    .ifPresent(it -> scripts.put(
+                            pool,
+                            it.preview(run.graph().task(listed.get(0).task()).resources(), size)));
         }
         return new Preview.StepPreview(
                 step.name(),
@@ -93,7 +97,7 @@ public final class Previews {
 
     private String predict(Task task, BlobStore.Lease lease, boolean explain) {
         Optional<String> never = task.job().whyNotCacheable();
-        if (task.job().reuse() == null && (never.isPresent() || !run.plan().reuse())) {
+        if (task.job().reuse() == null && (never.isPresent() || !run.plan().cache())) {
             return never.orElse("--no-cache was given");
         }
         for (Input input : task.job().reuse() == null ? task.job().inputs() : List.<Input>of()) {

@@ -43,7 +43,7 @@ public final class ResultsZip {
                     .forEach((folder, files) ->
                             files.entries().forEach(it -> add(zip, run.id() + "/" + folder + it.path(), it, blobs)));
         }
-        tasks.select(run, TaskQuery.of(null, TaskState.SUCCEEDED, TaskState.CACHED))
+        tasks.select(run, TaskQuery.of(null, TaskState.SUCCEEDED))
                 .accept(task -> task.saved()
                         .entries()
                         .forEach(entry ->
@@ -63,8 +63,7 @@ public final class ResultsZip {
             all = all.with(
                     blobs.read(tree.getValue(), Tree.class).under(Tree.isInside(tree.getKey()) ? tree.getKey() : ""));
         }
-        return Map.of(
-                plan.steps().stream().anyMatch(it -> it.name().equals("project")) ? "project.code/" : "project/", all);
+        return Map.of(plan.steps().stream().anyMatch(it -> it.name().equals("code")) ? "code.snapshot/" : "code/", all);
     }
 
     /** A link becomes a file that holds its target. */

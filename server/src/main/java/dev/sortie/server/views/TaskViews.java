@@ -8,6 +8,8 @@ import dev.sortie.model.Spelling;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
+import dev.sortie.model.api.AttemptState;
+import dev.sortie.model.api.ResourcesView;
 import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
@@ -72,19 +74,11 @@ public final class TaskViews {
             throw SortieException.badInput(
                     "no task has a metric or parameter '" + sort + "' to sort by" + Spelling.hint(sort, known));
         }
-        record Keyed(TaskId task, TaskState state, double number, String text) {}
-        Comparator<Keyed> ascending = Comparator.comparingDouble(Keyed::number).thenComparing(Keyed::text);
-        // Text, which includes NaN, comes after all numbers in either direction.
-        Comparator<Keyed> order = Comparator.comparing((Keyed it) -> !it.text().isEmpty())
-                .thenComparing(query.descending() ? ascending.reversed() : ascending);
+        record Keyed(TaskId task, TaskState state, Value key) {}
+        Comparator<Keyed> order = Comparator.comparing(Keyed::key, Value.order(query.descending()));
         return each -> {
             List<Keyed> keyed = unsorted.get()
-                    .flatMap(view -> key(view, sort).stream()
-                            .map(it -> new Keyed(
-                                    view.task(),
-                                    view.state(),
-                                    it.number().orElse(0),
-                                    it.number().isPresent() ? "" : it.text())))
+                    .flatMap(view -> key(view, sort).stream().map(it -> new Keyed(view.task(), view.state(), it)))
                     .sorted(order)
                     .limit(limit)
                     .toList();
@@ -121,7 +115,7 @@ public final class TaskViews {
             views.add(new TaskDetail.AttemptView(
                     views.size() + 1,
                     it.id(),
-                    it.phase(),
+                    AttemptState.of(it.phase()),
                     it.pool(),
                     it.node(),
                     it.seat() == null ? List.of() : it.seat().gpus(),
@@ -151,7 +145,7 @@ public final class TaskViews {
                             null));
         }
         Task task = run.graph().task(id);
-        return new TaskDetail(view, task.job().run(), task.resources(), views);
+        return new TaskDetail(view, task.job().run(), ResourcesView.of(task.resources()), views);
     }
 
     public TaskState state(Run run, TaskId id) {
@@ -217,8 +211,9 @@ public final class TaskViews {
         Task task = run.graph().task(id);
         Optional<Result> found = Optional.ofNullable(result);
         Tree outputs = found.map(Result::outputs).orElse(Tree.EMPTY);
-        Set<String> saved = outputs.isEmpty() ? Set.of() :
-                task.saved(outputs).entries().stream().map(Tree.Entry::path).collect(Collectors.toSet());
+        Set<String> saved = outputs.isEmpty()
+                ? Set.of()
+                : task.saved(outputs).entries().stream().map(Tree.Entry::path).collect(Collectors.toSet());
         return new TaskView(
                 id,
                 id.step(),

@@ -3,12 +3,14 @@ package dev.sortie.server.views;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.RunId;
+import dev.sortie.model.api.AttemptState;
 import dev.sortie.model.api.Timeline;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.Store;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,9 +55,9 @@ public final class Timelines {
                         .map(it -> new Timeline.Span(
                                 it.task(),
                                 requireNonNullElse(it.node(), it.pool()),
-                                it.phase(),
-                                it.startedAt(),
-                                it.phase().ended() ? it.endedAt() : null))
+                                AttemptState.of(it.phase()),
+                                Instant.ofEpochMilli(it.startedAt()),
+                                TaskViews.instant(it.endedAt())))
                         .toList(),
                 steps.stream().anyMatch(it -> run.graph().size(it) > each));
     }

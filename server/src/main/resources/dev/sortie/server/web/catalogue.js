@@ -27,10 +27,10 @@ const Operations = ({ me, operations }) =>
       <td class="text">${{ download: "model", fetch: "dataset", pull: "image" }[it.kind]} <strong>${it.subject}</strong></td>
       <td><${State} of=${it.state} /></td>
       <td class="text grow">${
-        it.error ??
+        it.failure ??
         (it.state !== "running"
           ? it.bytes > 0 && bytes(it.bytes)
-          : html`<${Meter} part=${it.total && it.bytes / it.total} label=${bytes(it.bytes) + (it.total ? " of " + bytes(it.total) : "")} />`)
+          : html`<${Meter} part=${it.total_bytes && it.bytes / it.total_bytes} label=${bytes(it.bytes) + (it.total_bytes ? " of " + bytes(it.total_bytes) : "")} />`)
       }</td>
       <td class="actions">${
         it.state === "running" &&

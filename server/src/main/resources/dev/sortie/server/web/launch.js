@@ -4,7 +4,7 @@ import { at, call, get, newId, Refusal, request } from "./api.js";
 import { choices, choose, go, useLive } from "./live.js";
 import { Card, Empty, Field, Form, PoolField, TeamField, works } from "./parts.js";
 
-/** @typedef {{id: string, name: string, tree: string, form: Api["Launching.Form"]}} Loaded */
+/** @typedef {{id: string, name: string, tree: string, form: Api["LaunchRequest.Form"]}} Loaded */
 
 /** @param {string} id @param {string} address @returns {Promise<string>} its tree */
 async function fetchGit(id, address) {

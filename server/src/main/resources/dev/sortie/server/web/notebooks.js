@@ -29,10 +29,10 @@ function StartForm({ me, close }) {
 /** @param {{me: Api["User"], notebook: Api["Notebook"]}} props */
 function Row({ me, notebook: it }) {
   const ended = it.state === "stopped" || it.state === "failed";
-  const open = it.state === "ready" || it.state === "idle";
+  const open = it.state === "running" || it.state === "idle";
   return html`<tr>
     <td class="text"><a href=${at`/runs/${it.id}/tasks/notebook.1`}>${it.id}</a> <span class="soft">${whose(it)}</span>${it.note && html`<small>${sentence(it.note)}</small>`}</td>
-    <td class=${it.state === "ready" ? "up" : ""}><${State} of=${it.state} /></td>
+    <td><${State} of=${it.state} /></td>
     <td class="wide">${it.node} <span class="soft">${it.pool}</span></td>
     <td class="wide">${resources(it.resources)}</td>
     <td class="wide soft">${ago(it.submitted_at)}</td>

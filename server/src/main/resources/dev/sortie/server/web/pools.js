@@ -22,7 +22,7 @@ const Gpu = ({ gpu, busy }) =>
   html`<div class="gpu ${gpu.holders.length ? "held" : ""}">
     <small title=${gpu.model}>${gpu.id.length > 4 ? "" : gpu.id} ${gpu.model.replace("NVIDIA ", "") || "GPU"}</small>
     ${gpu.holders.length ? gpu.holders.map(held) : html`<span class="soft">free</span>`}
-    ${gpu.memory > 0 && html`<${Meter} part=${busy} label="${busy === undefined ? "" : percent(busy) + " · "}${bytes(gpu.memory - gpu.free_memory)}" />`}
+    ${gpu.memory_bytes > 0 && html`<${Meter} part=${busy} label="${busy === undefined ? "" : percent(busy) + " · "}${bytes(gpu.memory_bytes - gpu.free_memory_bytes)}" />`}
   </div>`;
 
 /** @param {{pool: Api["PoolView"], node: Api["PoolView.NodeView"], change: Api["NodeChange"]}} props */
@@ -62,8 +62,8 @@ function Node({ me, pool, node, use }) {
     <div>${
       sized &&
       html`
-      ${meter(use?.cpus, node.cpus_used, node.cpus, `${node.cpus_used} of ${count(node.cpus, "CPU")} given${use?.cpus === undefined ? "" : `, ${use.cpus.toFixed(1)} busy`}`)}
-      ${meter(use?.memory, node.memory_used, node.memory, `${bytes(use?.memory ?? node.memory_used)} of ${bytes(node.memory)} ${use?.memory === undefined ? "given" : "in use"}`)}`
+      ${meter(use?.cpus_busy, node.cpus_used, node.cpus, `${node.cpus_used} of ${count(node.cpus, "CPU")} given${use?.cpus_busy === undefined ? "" : `, ${use.cpus_busy.toFixed(1)} busy`}`)}
+      ${meter(use?.memory_used_bytes, node.memory_used_bytes, node.memory_bytes, `${bytes(use?.memory_used_bytes ?? node.memory_used_bytes)} of ${bytes(node.memory_bytes)} ${use?.memory_used_bytes === undefined ? "given" : "in use"}`)}`
     }
     </div>
     <div class="gpus">

@@ -37,7 +37,7 @@ function Waits({ run }) {
     html`<${Card} title="Why tasks wait"><ul class="rows">
     ${reasons.map(
       (it) => html`<li>
-      <a href=${at`/runs/${run.id}/tasks/${it.task}`}>${it.task}</a> ${it.tasks > 1 && html`<span class="soft">(first of ${it.tasks.toLocaleString("en")}) </span>`}${it.reason}.
+      <a href=${at`/runs/${run.id}/tasks/${it.task}`}>${it.task}</a> ${it.count > 1 && html`<span class="soft">(first of ${it.count.toLocaleString("en")}) </span>`}${it.reason}.
       ${it.fix && html`<small>${sentence(it.fix)}.</small>`}
     </li>`,
     )}
@@ -87,7 +87,7 @@ export function RunPage({ me, id, tab, task }) {
       Tasks: done(run.counts),
       "Estimated cost": run.cost !== undefined && run.cost.toFixed(run.cost < 0.01 ? 4 : 2),
       Budget: run.budget?.toFixed(2),
-      ...run.commits,
+      ...run.versions,
     }} />
     <${Problem} error=${error} />
     ${[...run.problems, ...run.warnings].map((it) => html`<p class="note warn">${sentence(it)}</p>`)}

@@ -21,7 +21,7 @@ const Attempts = ({ attempts, shown }) =>
     ${attempts.map(
       (it) => html`<tr key=${it.number}>
       <td>${it.number === shown ? it.number : html`<button class="plain" onClick=${() => choose({ attempt: it.number, at: "" })}>${it.number}: show its log</button>`}</td>
-      <td><${State} of=${it.phase} /></td>
+      <td><${State} of=${it.state} /></td>
       <td>${it.node} <span class="soft">${it.pool}</span></td>
       <td>${it.gpus.join(", ")}</td>
       <td>${it.started_at && between(it.started_at, it.ended_at)}</td>
@@ -40,7 +40,7 @@ export function TaskPage({ me, run, name }) {
     async () => spelt(await (await request("GET", path)).text()),
     pace,
   );
-  const state = data?.task.state;
+  const state = data?.state;
   const ended = !["waiting", "ready", "running"].includes(state ?? "");
   /** @type {Live<Api["Reason"][]>} */
   const { data: [why] = [] } = useLive(
@@ -51,7 +51,7 @@ export function TaskPage({ me, run, name }) {
   /** @type {Live<Api["Curves"]>} */
   const { data: drawn } = useLive(state ?? null, () => get(path + "/curves"), ended ? 0 : pace);
   if (!data) return html`<${Problem} error=${error} />`;
-  const { task, attempts } = data;
+  const { attempts, ...task } = data;
   const attempt = Math.min(+(choices().attempt ?? Infinity), attempts.length);
   const plots = Object.entries(drawn?.metrics ?? {})
     .filter(([, it]) => it.x.length > 1)

@@ -5,11 +5,17 @@ import { useLive } from "./live.js";
 import { Card, Empty } from "./parts.js";
 import { seconds } from "./words.js";
 
+/** @param {Api["Timeline.Span"]} span */
+const from = (span) => Date.parse(span.started_at);
+/** @param {Api["Timeline.Span"]} span */
+const to = (span) => (span.ended_at ? Date.parse(span.ended_at) : undefined);
+
 /** Puts each span in the first lane that is free by then. @param {Api["Timeline.Span"][]} spans */
 function lanes(spans) {
   /** @type {number[]} */
   const freeAt = [];
   const placed = spans
+    .map((it) => ({ ...it, from: from(it), to: to(it) }))
     .toSorted((a, b) => a.from - b.from)
     .map((span) => {
       const found = freeAt.findIndex((it) => it <= span.from);
@@ -29,8 +35,8 @@ export function Timeline({ run }) {
     run.state === "running" ? (run.counts.total > 1000 ? 15_000 : 4000) : 0,
   );
   if (!data) return null;
-  const start = Math.min(...data.spans.map((it) => it.from));
-  const length = Math.max(1, Math.max(...data.spans.map((it) => it.to ?? Date.now())) - start);
+  const start = Math.min(...data.spans.map(from));
+  const length = Math.max(1, Math.max(...data.spans.map((it) => to(it) ?? Date.now())) - start);
   /** @param {number} millis */
   const part = (millis) => (100 * millis) / length + "%";
   /** @param {string} node */
@@ -40,8 +46,8 @@ export function Timeline({ run }) {
     return html`<span title=${node}>${node}</span>
       <div style=${{ height: count * high }}>
         ${placed.map(
-          (it) => html`<a class=${it.phase} tabindex="-1" href=${at`/runs/${run.id}/tasks/${it.task}`}
-          title="${it.task}: ${it.phase}, ${seconds(((it.to ?? Date.now()) - it.from) / 1000)}"
+          (it) => html`<a class=${it.state} tabindex="-1" href=${at`/runs/${run.id}/tasks/${it.task}`}
+          title="${it.task}: ${it.state}, ${seconds(((it.to ?? Date.now()) - it.from) / 1000)}"
           style=${{ left: part(it.from - start), width: part((it.to ?? start + length) - it.from), top: it.lane * high, height: high - (high > 4 ? 2 : 0) }} />`,
         )}
       </div>`;

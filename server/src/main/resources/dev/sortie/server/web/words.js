@@ -36,13 +36,13 @@ export const shown = (value) => (value === undefined ? "" : typeof value === "st
 export const rounded = (value) =>
   /^-?\d*\.\d{6,}(e.*)?$/i.test(shown(value)) ? String(+Number(value).toPrecision(5)) : shown(value);
 
-/** @param {Api["Resources"]} it */
+/** @param {Api["ResourcesView"]} it */
 export const resources = (it) =>
   [
     count(it.cpus, "CPU"),
-    it.milli_gpus && count(it.milli_gpus / 1000, "GPU"),
-    it.memory && bytes(it.memory),
-    it.seconds && "up to " + seconds(it.seconds),
+    it.gpus && count(it.gpus, "GPU"),
+    it.memory_bytes && bytes(it.memory_bytes),
+    it.time_seconds && "up to " + seconds(it.time_seconds),
   ]
     .filter(Boolean)
     .join(", ");

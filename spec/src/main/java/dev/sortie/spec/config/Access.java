@@ -67,20 +67,20 @@ final class Access {
         for (String name : all.entries().keySet()) {
             Yaml.Mapping written = all.mapping(name)
                     .allowOnly(
-                            List.of("host", "username", "password", "namespaces", "insecure", "ecr"),
+                            List.of("host", "user", "password", "namespaces", "insecure", "ecr"),
                             "registry '" + name + "'");
             String host = written.text("host").orElse(name);
             if (!host.matches("localhost|[A-Za-z0-9][A-Za-z0-9.-]*[.:][A-Za-z0-9.:-]+")
-                    || written.has("username") != written.has("password")) {
+                    || written.has("user") != written.has("password")) {
                 throw all.at(name)
                         .error(
                                 "registry '" + name
-                                        + "' needs a 'host' such as registry.example.org:5000, and both or neither of 'username' and 'password'");
+                                        + "' needs a 'host' such as registry.example.org:5000, and both or neither of 'user' and 'password'");
             }
             registries.add(new Registry(
                     name,
                     host,
-                    written.text("username").orElse(null),
+                    written.text("user").orElse(null),
                     secret(written, "password"),
                     written.list("namespaces").stream()
                             .map(it -> it.asText("namespaces"))
@@ -111,7 +111,7 @@ final class Access {
                                     url,
                                     null,
                                     authorization(
-                                            written.allowOnly(List.of("url", "token", "username", "password"), owner)),
+                                            written.allowOnly(List.of("url", "token", "user", "password"), owner)),
                                     null);
                         case "ssh" ->
                             new StorageConfig(
@@ -134,14 +134,14 @@ final class Access {
     private @Nullable Secret authorization(Yaml.Mapping written) {
         Secret token = secret(written, "token");
         Secret password = secret(written, "password");
-        if (written.has("username") != (password != null) || (token != null && password != null)) {
-            throw written.where().error("give a 'token', or a 'username' and a 'password'");
+        if (written.has("user") != (password != null) || (token != null && password != null)) {
+            throw written.where().error("give a 'token', or a 'user' and a 'password'");
         }
         if (password != null) {
             return new Secret("Basic "
                     + Base64.getEncoder()
-                            .encodeToString((written.text("username").orElseThrow() + ":" + password.reveal())
-                                    .getBytes(UTF_8)));
+                            .encodeToString(
+                                    (written.text("user").orElseThrow() + ":" + password.reveal()).getBytes(UTF_8)));
         }
         return token == null ? null : new Secret("Bearer " + token.reveal().strip());
     }

@@ -14,6 +14,7 @@ import dev.sortie.model.config.Config;
 import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.ServerConfig;
 import dev.sortie.model.config.TeamConfig;
+import dev.sortie.model.config.VmConfig;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.state.Policy;
 import dev.sortie.spec.nmtwizard.NmtConfig;
@@ -74,7 +75,11 @@ public final class ConfigReader {
         Map<String, Config.PoolConfig> pools = pools(written, new ImportedPools(home).read(), access);
         Map<String, TeamConfig> teams = TeamReader.read(root.mapping("teams"), pools.keySet(), server, access);
         for (String pool : pools.keySet()) {
-            for (String team : requireNonNull(pools.get(pool)).hosts().stream()
+            Config.PoolConfig settings = requireNonNull(pools.get(pool));
+            Stream<HostConfig> rented = settings.cloud() instanceof VmConfig vms
+                    ? vms.setups().values().stream().map(VmConfig.Setup::host)
+                    : Stream.empty();
+            for (String team : Stream.concat(settings.hosts().stream(), rented)
                     .flatMap(it -> it.rules().teams().stream())
                     .toList()) {
                 if (!teams.containsKey(team)) {

@@ -31,9 +31,9 @@ final class ServerReader {
                 "'server'");
         String host = server.text("host").orElse(ServerConfig.Listening.LOOPBACK);
         boolean auth = server.flag("auth", false);
-        Yaml.Mapping tls = server.mapping("tls").allowOnly(List.of("certificate", "key"), "'tls'");
-        if (server.has("tls") && !(tls.has("certificate") && tls.has("key"))) {
-            throw server.at("tls").error("'tls' needs a 'certificate' and its 'key', both PEM files");
+        Yaml.Mapping tls = server.mapping("tls").allowOnly(List.of("certificate_file", "key_file"), "'tls'");
+        if (server.has("tls") && !(tls.has("certificate_file") && tls.has("key_file"))) {
+            throw server.at("tls").error("'tls' needs a 'certificate_file' and its 'key_file', both in PEM");
         }
         boolean proxied = server.flag("behind_proxy", false);
         if (!Address.isLoopback(host) && !auth) {
@@ -59,8 +59,8 @@ final class ServerReader {
                         server.parse("port", it -> Quantities.integer(it, 0, 65_535))
                                 .orElse(0),
                         auth,
-                        tls.text("certificate").map(access::path).orElse(null),
-                        tls.text("key").map(access::path).orElse(null)),
+                        tls.text("certificate_file").map(access::path).orElse(null),
+                        tls.text("key_file").map(access::path).orElse(null)),
                 server.parse("idle_exit", Quantities::seconds)
                         .map(Duration::ofSeconds)
                         .orElse(Duration.ofMinutes(15)),

@@ -141,19 +141,19 @@ final class VmReader {
                 ConfigReader.with(
                         s3 ? List.of("region", "endpoint", "access_key", "secret_key") : List.of(),
                         "source",
-                        "at",
-                        "writable",
+                        "path",
+                        "read_only",
                         "options"),
                 "a mount");
-        String at = RentingReader.required(written, "at", "the folder to mount it on, such as /corpus");
+        String at = RentingReader.required(written, "path", "the folder to mount it on, such as /corpus");
         if (!at.matches("/.+")) {
-            throw written.at("at").error("'at' must be a full path, such as /corpus");
+            throw written.at("path").error("'path' must be a full path, such as /corpus");
         }
         String path = requireNonNullElse(parts.group(3), "/");
         return new VmConfig.Mount(
                 parts.group(2) + (s3 && path.equals("/") ? "" : ":" + path),
                 at,
-                written.flag("writable", false),
+                !written.flag("read_only", true),
                 RentingReader.texts(written, "options"),
                 s3 ? access.aws(written) : null);
     }

@@ -90,7 +90,7 @@ public final class NmtConfig {
             if (registry.text("type").orElse("").equals("aws")) {
                 keys.put("ecr", values.aws(registry, "region", login, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"));
             } else {
-                values.copy(login, "username", keys, "username");
+                values.copy(login, "username", keys, "user");
                 values.copySecret(login, "password", keys, "password");
             }
             if (!uri.isEmpty() || keys.size() > 2) {

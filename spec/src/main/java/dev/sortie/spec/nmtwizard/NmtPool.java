@@ -135,7 +135,7 @@ final class NmtPool {
             var mount = new LinkedHashMap<>(values.aws(
                     corpus, "region", corpus.mapping("credentials"), "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"));
             mount.put("source", "s3://" + NmtValues.required(corpus, "bucket"));
-            mount.put("at", NmtValues.required(corpus, "mount"));
+            mount.put("path", NmtValues.required(corpus, "mount"));
             mounts.add(mount);
         }
         pool.put("mounts", mounts);
@@ -164,7 +164,9 @@ final class NmtPool {
                         .toList());
         variables.text("nfs_server_ip_addr").ifPresent(server -> {
             String folder = NmtValues.required(variables.mapping("nfs_server_dir"), "mount");
-            pool.put("mounts", List.of(Map.of("source", "nfs://" + server + folder, "at", folder, "writable", true)));
+            pool.put(
+                    "mounts",
+                    List.of(Map.of("source", "nfs://" + server + folder, "path", folder, "read_only", false)));
         });
         int minutes = Stream.of("instanceWaitCount", "dockerWaitCount")
                 .flatMap(key -> variables.parse(key, it -> Quantities.integer(it, 0, 10_000)).stream())

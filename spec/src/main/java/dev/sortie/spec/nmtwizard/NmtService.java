@@ -65,7 +65,7 @@ public record NmtService(String name, Path file, Yaml.Mapping config) {
                 ? JsonReader.readEither(defaults, defaults.toString()).merged(own)
                 : own;
         for (String key : List.of("name", "module")) {
-            if (!config.has(key)) {
+            if (config.text(key).orElse("").isBlank()) {
                 throw own.where().error("a service needs a '" + key + "'");
             }
         }

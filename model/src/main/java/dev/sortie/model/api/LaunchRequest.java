@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param settings as for {@code --set}
  * @param name what to call the run if the file does not say
  */
-public record Launching(
+public record LaunchRequest(
         Hash tree,
         @Nullable String file,
         @Nullable String name,
@@ -30,6 +30,6 @@ public record Launching(
 
     @Override
     public String toString() {
-        return "Launching of " + tree;
+        return "Launch of " + tree;
     }
 }

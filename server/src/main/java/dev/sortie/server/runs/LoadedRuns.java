@@ -15,14 +15,14 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** Loads runs from the store. A run that is in use, or was used lately, is not loaded again. */
-public final class Catalog {
+public final class LoadedRuns {
     private static final int RECENT = 3;
 
     private final Store store;
     private final Map<RunId, WeakReference<Run>> loaded = new HashMap<>();
     private final Deque<Run> recent = new ArrayDeque<>();
 
-    public Catalog(Store store) {
+    public LoadedRuns(Store store) {
         this.store = store;
     }
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param out the results folder; null leaves the results on the server
  * @param environment the submitting shell's
  */
-public record Repeat(
+public record CloneRequest(
         RunId id,
         Map<String, String> settings,
         List<String> pools,
@@ -24,6 +24,6 @@ public record Repeat(
         Map<String, String> environment) {
     @Override
     public String toString() {
-        return "Repeat as " + id;
+        return "Clone as " + id;
     }
 }

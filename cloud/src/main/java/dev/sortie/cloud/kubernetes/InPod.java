@@ -1,0 +1,73 @@
+package dev.sortie.cloud.kubernetes;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.backend.Launch;
+import dev.sortie.backend.runner.Judge;
+import dev.sortie.backend.runner.Tracked;
+import dev.sortie.cloud.service.Errand;
+import dev.sortie.model.state.Failure;
+import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** An attempt, and how far its Job has got. */
+final class InPod extends Errand {
+    static final Duration WATCH_LAG = Duration.ofSeconds(2);
+
+    boolean created;
+    long createdAt = System.nanoTime() - WATCH_LAG.toNanos();
+    boolean deleted;
+
+    /** Whether its files may have arrived. */
+    volatile boolean sent;
+
+    /** The id of the pod that has been chosen for it. */
+    @Nullable
+    String claim;
+
+    /** Why its pod is being taken away, which can't be read once that has happened. */
+    @Nullable
+    Failure disruption;
+
+    /** For how long the server has seen its pod being deleted. */
+    long dyingMillis;
+
+    @Nullable
+    Follower follower;
+
+    InPod(Launch launch, boolean adopted) {
+        super(launch, adopted);
+        created = adopted;
+        outsideName = adopted ? Manifest.name(id()) : null;
+    }
+
+    void unfollow() {
+        if (follower != null) {
+            follower.close();
+            follower = null;
+        }
+    }
+
+    Failure outside(Failure otherwise) {
+        return wish == Tracked.Wish.STOP
+                ? new Failure(Failure.Kind.STOPPED, "was stopped")
+                : requireNonNullElse(disruption, otherwise);
+    }
+
+    static Failure evicted(PodFacts pod, String why) {
+        return new Failure(pod.overItsDiskLimit() ? Failure.Kind.REFUSED : Failure.Kind.EVICTED, "was evicted: " + why);
+    }
+
+    Failure died(PodFacts pod) {
+        ContainerStateTerminated exit = pod.exit().orElse(null);
+        if (exit != null && "OOMKilled".equals(exit.getReason())) {
+            return Judge.outOfMemory(launch);
+        }
+        return new Failure(
+                Failure.Kind.LOST,
+                exit == null || exit.getExitCode() == 0
+                        ? "was lost: its pod ended before its results were fetched; they wait for the pool's 'keep_results'"
+                        : "was lost: its container ended with code " + exit.getExitCode());
+    }
+}

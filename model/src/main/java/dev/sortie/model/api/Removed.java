@@ -1,0 +1,7 @@
+package dev.sortie.model.api;
+
+import dev.sortie.model.RunId;
+import java.util.List;
+
+/** The runs that are gone. */
+public record Removed(List<RunId> removed) {}
