@@ -83,6 +83,9 @@ final class OpenApi {
     }
 
     private Map<String, Object> content(Object kind) {
+        if (kind instanceof Route.Lines lines) {
+            return Map.of(Route.LINES, Map.of("schema", schema(lines.each())));
+        }
         return kind instanceof Type type
                 ? Map.of("application/json", Map.of("schema", schema(type)))
                 : Map.of(kind.toString(), Map.of());

@@ -42,7 +42,7 @@ final class ResultRoutes {
                 Route.of(
                         "GET /runs/{run}/tasks" + SELECT + "?skip",
                         Who.RUN_READER,
-                        Route.LINES,
+                        new Route.Lines(TaskView.class),
                         "A task per line",
                         ResultRoutes::tasks),
                 Route.of(

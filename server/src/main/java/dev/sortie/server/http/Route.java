@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * One route: who may use it, and what the OpenAPI document says of it.
  *
  * @param action what the audit log calls it, or null if it changes nothing that a user would notice
- * @param reply a type of JSON, or else the name of a content type
+ * @param reply a type of JSON, {@link Lines}, or else the name of a content type
  */
 record Route(
         HandlerType method,
@@ -42,6 +42,9 @@ record Route(
         RUN_USER,
         ADMIN
     }
+
+    /** A reply with one JSON document of a type per line. */
+    record Lines(Class<?> each) {}
 
     /** Returns the value to reply with, or null if it has replied itself. */
     interface Handler {
