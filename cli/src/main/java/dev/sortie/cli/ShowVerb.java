@@ -46,7 +46,7 @@ final class ShowVerb extends Verb {
     }
 
     private static void print(TaskDetail detail, Terminal terminal) {
-        TaskView task = detail.task();
+        TaskView task = detail.view();
         terminal.print(task.task() + (task.name() == null ? "" : " (" + task.name() + ")") + ": "
                 + task.state().label() + (task.cachedFrom() == null ? "" : " from " + task.cachedFrom()));
         BiConsumer<String, String> field = (name, text) -> {

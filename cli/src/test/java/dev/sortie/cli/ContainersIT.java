@@ -113,7 +113,7 @@ class ContainersIT {
                 .hasContent("/workspace inputmounted a 'b' $(c) set none 1 {\"v\":\"a 'b' $(c)\"}");
         assertThat(Files.getOwner(sortie.shared.resolve("made")).getName())
                 .isEqualTo(where.equals("local") ? System.getProperty("user.name") : "tbuser");
-        assertThat(sortie.api().task(run, "s").task().metrics()).containsKey("m");
+        assertThat(sortie.api().task(run, "s").view().metrics()).containsKey("m");
         assertThat(sortie.run("logs").ok().out()).endsWith("logged\n");
         assertThat(containers(where, runtime)).isEmpty();
         assertThat(sortie.finish(0).counts().cached()).isOne();

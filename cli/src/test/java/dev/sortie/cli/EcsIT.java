@@ -63,7 +63,7 @@ class EcsIT {
         ecs.missing = true;
         RunId run = sortie.submit("--out", "out");
         until(() -> ecs.missingReplies.get() > 0
-                && !sortie.api().task(run, "s").task().metrics().isEmpty());
+                && !sortie.api().task(run, "s").view().metrics().isEmpty());
         ecs.missing = false;
         assertThat(sortie.run("logs", "last", "s").ok().out()).isEqualTo("/workspace ***************\n");
         assertThat(sortie.api().check("e")).hasSize(5).allMatch(Check::ok);

@@ -168,7 +168,7 @@ abstract class TaskContract {
         RunId run = sortie.submit();
         Sortie.Started logs = sortie.start(List.of(), "logs", "-f");
         until(() -> Files.size(logs.out()) > 0
-                && !sortie.api().task(run, "s").task().metrics().isEmpty());
+                && !sortie.api().task(run, "s").view().metrics().isEmpty());
         assertThat(ProcessHandle.allProcesses()
                         .map(it -> it.info().commandLine().orElse("")))
                 .noneMatch(it -> it.contains("hunter2-hunter2"));

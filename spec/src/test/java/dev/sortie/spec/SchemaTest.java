@@ -82,6 +82,7 @@ class SchemaTest {
             true  | image: "reg:5000/a/b:1", symlinks: keep, outputs: x, publish: "s3://b/p", resources: {gpus: 1, gpu_memory: 8G, disk: 1TB}
             true  | inputs: {a: {source: "https://example.org/a.tgz", extract: true}, b: "git+ssh://git@example.org/r.git#v1"}
             true  | tolerate: 2.5%, stragglers: stop, tasks: [{into: .}]
+            true  | check: null, publish: null, setup: null, retries: null, outputs: null, tasks: [{env: null}]
             false | tolerate: 5
             false | tolerate: 5%, stragglers: kill
             false | symlinks: copy

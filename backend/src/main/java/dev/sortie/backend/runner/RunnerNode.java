@@ -165,20 +165,19 @@ public final class RunnerNode extends Driver {
     }
 
     private void offerStaged() throws IOException {
-        for (Tracked attempt : staged) {
-            if (attempt.stage == Stage.STAGING && attempt.wish == Wish.RUN) {
-                if (!slots.has(attempt.slot)) {
-                    slots.start(attempt.slot);
-                }
-                attempt.stage = Stage.OFFERED;
-                Workspaces.Place place = workspaces.place(attempt.launch);
-                slots.offer(
-                        attempt.slot,
-                        attempt.launch,
-                        venue.command(attempt.launch, place),
-                        place,
-                        settings.graceSeconds().getAsLong());
-            }
+        List<Tracked> wanted = staged.stream()
+                .filter(it -> it.stage == Stage.STAGING && it.wish == Wish.RUN)
+                .toList();
+        slots.start(wanted.stream().map(it -> it.slot));
+        for (Tracked attempt : wanted) {
+            attempt.stage = Stage.OFFERED;
+            Workspaces.Place place = workspaces.place(attempt.launch);
+            slots.offer(
+                    attempt.slot,
+                    attempt.launch,
+                    venue.command(attempt.launch, place),
+                    place,
+                    settings.graceSeconds().getAsLong());
         }
         slots.flush();
     }

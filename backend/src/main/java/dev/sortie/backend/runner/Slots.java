@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** The slots of one runner that are believed to be alive, and the orders on their way to them. */
 final class Slots {
@@ -73,9 +74,13 @@ final class Slots {
         return new TreeSet<>(slots.keySet());
     }
 
-    void start(int number) throws IOException {
-        link.call("start", List.of(Integer.toString(number)));
-        slots.put(number, new Slot());
+    /** Starts those of these slots that are not there, all at once. */
+    void start(Stream<Integer> wanted) throws IOException {
+        List<Integer> missing = wanted.distinct().filter(it -> !has(it)).toList();
+        if (!missing.isEmpty()) {
+            link.call("start", missing.stream().map(String::valueOf).toList());
+            missing.forEach(number -> slots.put(number, new Slot()));
+        }
     }
 
     /** Ends a slot and whatever it left running. False if a process would not die yet. */

@@ -87,7 +87,7 @@ slot_gpus() {
 start_slot() {
   local each=$((${#cores[@]} / slots)) own
   _s_at "$folder" "$1"
-  _s_do_start attached 8<&- 9<&- || return
+  _s_start_slot attached 8<&- 9<&- || return
   pids[$1]=$! bases[$1]=''
   own=${cores[*]:$1 * each:each}
   [[ -z $own ]] || taskset -cp "${own// /,}" $! >/dev/null

@@ -2,7 +2,7 @@
 # Sortie's runner: executes attempts on a node, and outlives whoever started it. Keep to bash 3.2.
 #
 #   runner.sh check DIR                   prepare DIR; print "alive N" or "dead N" for each slot
-#   runner.sh start DIR N                 start slot N, detached
+#   runner.sh start DIR N...              start those slots, detached
 #   runner.sh withdraw DIR N [ID LOG]...  take back those attempts that are unclaimed
 #   runner.sh stop DIR N [ID LOG]...      the same, and have the slot end the one it is running
 #   runner.sh reap DIR N GROUP [ID LOG]...  end slot N and all it left, settle its attempts, print "gone"
@@ -367,7 +367,7 @@ _s_do_check() {
 
 # Given "attached", the slot stays in its caller's session, where a batch scheduler can find it, and
 # takes its attempts to have been claimed by its caller.
-_s_do_start() {
+_s_start_slot() {
   local launch=(env) loop attached=${1-}
   loop=$(declare -f _s_serve)
   loop=${loop#*\{} && loop=${loop%\}}
@@ -385,6 +385,18 @@ _s_do_start() {
   read -r -t 20 -u 7 && return
   cat "$_s_slot/errors" >&2
   return 1
+}
+
+_s_do_start() {
+  local number starters='' status=0
+  set -m
+  for number in "${_s_slot##*/}" "$@"; do
+    (_s_at "$_s_dir" "$number" && _s_start_slot) &
+    starters="$starters $!"
+  done
+  set +m
+  for number in $starters; do wait "$number" || status=1; done
+  return $status
 }
 
 # _s_settle ACTION [ID LOG]...: withdraws what is unclaimed, and calls ACTION for the rest.

@@ -73,7 +73,7 @@ public final class Submitted {
         if (!id.equals(task.experiment().run())) {
             throw new IllegalArgumentException(task.id() + " belongs to another run than " + id);
         }
-        return client.task(id, task.id().toString()).task();
+        return client.task(id, task.id().toString()).view();
     }
 
     /** The last value of a task's numeric metric. */

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A task with its command and its attempts, oldest first. */
 public record TaskDetail(
-        @JsonUnwrapped TaskView task, String command, ResourcesView resources, List<AttemptView> attempts) {
+        @JsonUnwrapped TaskView view, String command, ResourcesView resources, List<AttemptView> attempts) {
 
     /** An attempt as a user sees it. Those that never ran are left out, and {@code number} counts the others from 1. */
     public record AttemptView(
