@@ -62,7 +62,7 @@ class ArchiveIT {
                 set +e; source <("$0/sortie" completion)
                 words() { COMP_WORDS=(sortie "$@") COMP_CWORD=$# COMP_LINE="sortie $*"; _complete_sortie 2>/dev/null; echo "${COMPREPLY[*]}"; }
                 words res; words model export --co
-                """)).isEqualTo("results\n--code");
+                """)).isEqualTo("results\n--code-only");
     }
 
     @Test

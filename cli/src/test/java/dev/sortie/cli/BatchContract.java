@@ -54,6 +54,12 @@ abstract class BatchContract extends PoolContract {
         return List.of("waits for a job of pool 'c'", "1 job running, with 2 tasks", "all that 'max_jobs' allows");
     }
 
+    /** The last test's job may have one slot, and no second job is allowed. */
+    @Override
+    void awaitWholePool() {
+        awaitEmptyQueue();
+    }
+
     void awaitEmptyQueue() {
         until(() -> cluster.run(cluster.status()).isEmpty());
     }

@@ -225,7 +225,8 @@ class SshIT {
         assertThat(Sortie.processesWith(time)).hasSize(1);
         assertThat(sortie.run("pools").ok().out()).containsPattern("tb-one .*can't log in");
         Files.delete(sortie.shared.resolve("down-tb-one"));
-        until(() -> sortie.api().task(run, "main").attempts().get(0).state() == AttemptState.LOST);
+        until(() -> sortie.api().task(run, "main").attempts().get(0).endedAt() != null);
+        assertThat(sortie.api().task(run, "main").attempts().get(0).state()).isEqualTo(AttemptState.LOST);
         assertThat(Sortie.processesWith(time)).isEmpty();
         until(() -> sortie.api().pools().get(0).nodes().get(0).closed() == null);
     }

@@ -35,6 +35,9 @@ abstract class TaskContract {
                 "pool: " + pool + "\ndefaults: {env: {SHARED: " + sortie.shared + "}}\nsteps:\n" + steps.indent(2));
     }
 
+    /** For a test that needs both CPUs at once. */
+    void awaitWholePool() {}
+
     /** How many tasks pass between two deaths of the server. */
     int tasksPerCrash() {
         return 30;
@@ -202,6 +205,7 @@ abstract class TaskContract {
     @Test
     @Tag("costly")
     void killingTheServerAgainAndAgainRunsEveryTaskExactlyOnce() {
+        awaitWholePool();
         int each = tasksPerCrash();
         // Gates go by the order of starting, since a new server may take waiting attempts back in any order.
         experiment("""

@@ -1,7 +1,5 @@
 package dev.sortie.backend.dialect;
 
-import dev.sortie.model.Quantities;
-import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.config.BatchConfig;
 import java.io.IOException;
@@ -10,6 +8,8 @@ import java.util.LongSummaryStatistics;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.IntFunction;
+import java.util.function.IntToLongFunction;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Slurm. */
 final class Slurm implements Dialect {
+    private static final Pattern LIMIT = Pattern.compile("(?:(\\d{1,6})-)?(?:(\\d{1,6}):)?(\\d\\d?):(\\d\\d)");
     private static final Pattern GPUS = Pattern.compile("gpu(?::([^:,(]+))?(?::no_consume)?:(\\d{1,4})");
 
     @Override
@@ -174,13 +175,13 @@ final class Slurm implements Dialect {
                 rows.stream().mapToLong(it -> seconds(it[4])).min().orElse(0));
     }
 
-    /** 0 for no limit, or for one that can't be read. */
     private static long seconds(String limit) {
-        try {
-            return Quantities.seconds(limit.indexOf(':') == limit.lastIndexOf(':') ? "0:" + limit : limit);
-        } catch (SortieException e) {
+        Matcher parts = LIMIT.matcher(limit);
+        if (!parts.matches()) {
             return 0;
         }
+        IntToLongFunction part = i -> parts.group(i) == null ? 0 : Long.parseLong(parts.group(i));
+        return ((part.applyAsLong(1) * 24 + part.applyAsLong(2)) * 60 + part.applyAsLong(3)) * 60 + part.applyAsLong(4);
     }
 
     private static Listed.State state(String text) {

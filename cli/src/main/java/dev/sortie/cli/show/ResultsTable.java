@@ -18,14 +18,8 @@ public final class ResultsTable {
     private ResultsTable() {}
 
     public static TextTable of(List<TaskView> tasks) {
-        List<String> params = tasks.stream()
-                .flatMap(it -> it.params().keySet().stream())
-                .distinct()
-                .toList();
-        List<String> metrics = tasks.stream()
-                .flatMap(it -> it.metrics().keySet().stream())
-                .distinct()
-                .toList();
+        List<String> params = TaskView.names(tasks, TaskView::params);
+        List<String> metrics = TaskView.names(tasks, TaskView::metrics);
         var table = new TextTable(Stream.of(List.of("TASK", "NAME", "STATE"), params, metrics, List.of("TIME"))
                 .flatMap(List::stream)
                 .toArray(String[]::new));

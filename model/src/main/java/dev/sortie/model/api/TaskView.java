@@ -9,6 +9,7 @@ import dev.sortie.model.state.TaskState;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +40,14 @@ public record TaskView(
         @Nullable String returnFolder,
         boolean inPlace,
         @Nullable RunId cachedFrom) {
+    /** The names that any of some tasks has among its parameters or its metrics, in the order of their first use. */
+    public static List<String> names(List<TaskView> tasks, Function<TaskView, Map<String, Value>> part) {
+        return tasks.stream()
+                .flatMap(it -> part.apply(it).keySet().stream())
+                .distinct()
+                .toList();
+    }
+
     public Tree saved() {
         Set<String> left = Set.copyOf(unsaved);
         return new Tree(outputs).filter(it -> !left.contains(it));

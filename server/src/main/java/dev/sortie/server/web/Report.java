@@ -92,14 +92,8 @@ public final class Report {
     }
 
     private static String table(List<TaskView> tasks) {
-        List<String> params = tasks.stream()
-                .flatMap(it -> it.params().keySet().stream())
-                .distinct()
-                .toList();
-        List<String> metrics = tasks.stream()
-                .flatMap(it -> it.metrics().keySet().stream())
-                .distinct()
-                .toList();
+        List<String> params = TaskView.names(tasks, TaskView::params);
+        List<String> metrics = TaskView.names(tasks, TaskView::metrics);
         var html = new StringBuilder("<div class=\"scroll\"><table><thead>"
                 + row(
                         "th",
