@@ -22,6 +22,7 @@ final class Ahead {
     /** How much expected work may queue on a seat, which is also how long it can delay more urgent work. */
     private static final int AHEAD_MILLIS = 800;
 
+    private static final int LEAST_MILLIS = 200;
     private static final int MOST_AHEAD = 256;
 
     private final Attempts attempts;
@@ -38,8 +39,10 @@ final class Ahead {
 
     /** Queues tasks of the lane that is next in a pool on the seats that it already has there. */
     void offer(Lane next, Pool pool, long now) {
-        // Queues get shorter towards a lane's end, so that its seats finish together.
-        int depth = Math.min(depth(next), 2 + next.tasks.size() / (2 * Math.max(1, withQueue.size())));
+        // Queues get shorter towards a lane's end, so that its seats finish together, but not so short that
+        // they wait for the server.
+        int share = 2 + next.tasks.size() / (2 * Math.max(1, withQueue.size()));
+        int depth = Math.min(depth(next), Math.max(share, (int) (LEAST_MILLIS / Math.max(1, next.busyMillis))));
         if (depth == 1) {
             return;
         }

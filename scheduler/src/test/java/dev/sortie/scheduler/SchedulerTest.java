@@ -171,6 +171,16 @@ class SchedulerTest extends Rig {
     }
 
     @Test
+    void theLastTasksOfASweepAreKeptForWhicheverSeatIsFreeFirst() {
+        pool(Plans.node("n", 1, 0));
+        submit(step("s").tasks(8));
+        end(pass().get(0), null, 100);
+        assertThat(pass())
+                .as("of the seven that are left, all of which would fit")
+                .hasSize(5);
+    }
+
+    @Test
     void shortRoundsAreQueuedBehindEachOtherAndCountInOrder() {
         pool(Plans.node("n", 2, 0));
         RunId run = submit(step("s").inPlace().repeat(5));
