@@ -267,7 +267,7 @@ test("a link signs in once, and other origins and names get nothing", async () =
   const { secret } = await rig.api("POST", "/tickets?for=" + encodeURIComponent("GET /api/v1/me"));
   assert.equal((await status("/api/v1/runs?ticket=" + secret)).statusCode, 401);
   const run = (await rig.api("GET", "/runs")).at(-1).id;
-  const { task } = await rig.api("GET", `/runs/${run}/tasks/train.1`);
+  const task = await rig.api("GET", `/runs/${run}/tasks/train.1`);
   const { headers } = await status(`/api/v1/files/${task.outputs[0].hash}?name=page.html`);
   assert.equal(headers["content-type"], "application/octet-stream");
   assert.match(headers["content-disposition"] + headers["content-security-policy"], /^attachment.*sandbox/);
