@@ -94,8 +94,10 @@ public record Launch(
 
     /** The port on its node's loopback address at which it expects the server, if it does. */
     public OptionalInt tunnelPort() {
-        Matcher url = Pattern.compile("http://127\\.0\\.0\\.1:(\\d+)")
-                .matcher(job().heartbeat() == null ? "" : variables.getOrDefault(URL, ""));
+        if (job().heartbeat() == null) {
+            return OptionalInt.empty();
+        }
+        Matcher url = Pattern.compile("http://127\\.0\\.0\\.1:(\\d+)").matcher(variables.getOrDefault(URL, ""));
         return url.matches() ? OptionalInt.of(Integer.parseInt(url.group(1))) : OptionalInt.empty();
     }
 

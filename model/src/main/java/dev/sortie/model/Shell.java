@@ -3,13 +3,11 @@ package dev.sortie.model;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /** The one place where text is quoted for bash. */
 public final class Shell {
     public static final String DEFAULT_PATH = "/usr/bin:/bin";
 
-    private static final Pattern IDENTIFIER = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
     private static final Set<String> OWNED_BY_BASH = Set.of(
             "_",
             "DIRSTACK",
@@ -46,7 +44,7 @@ public final class Shell {
         boolean control = false;
         for (int i = 0; i < text.length(); i++) {
             char c = text.charAt(i);
-            plain &= c < 128 && (Character.isLetterOrDigit(c) || "_-./,:+@%".indexOf(c) >= 0);
+            plain &= isLetterOrDigit(c) || "_-./,:+@%".indexOf(c) >= 0;
             control |= c < ' ' || c == 127;
         }
         if (!control) {
@@ -72,7 +70,17 @@ public final class Shell {
     }
 
     public static boolean isIdentifier(String name) {
-        return IDENTIFIER.matcher(name).matches();
+        for (int i = 0; i < name.length(); i++) {
+            char c = name.charAt(i);
+            if (!(isLetterOrDigit(c) || c == '_') || (i == 0 && c <= '9')) {
+                return false;
+            }
+        }
+        return !name.isEmpty();
+    }
+
+    private static boolean isLetterOrDigit(char c) {
+        return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z');
     }
 
     /** Whether bash or the runner would refuse, change or misread a variable of this name. */
