@@ -4,13 +4,47 @@ import dev.sortie.client.Endpoint;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.client.local.LocalServer;
 import dev.sortie.files.Home;
+import dev.sortie.files.Walker;
+import dev.sortie.model.RunId;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** Where a command is given: the folder that its paths start from, the shell's variables, and the server. */
-record Invocation(Path folder, Map<String, String> environment, Home home, Endpoint.Source server) {
+record Invocation(Path folder, Map<String, String> environment, Home home, Endpoint.Source server, Host host) {
+    /** The process that a command runs in. If that is the {@link Shortcut server's}, any of these may end its stay there. */
+    interface Host {
+        void needOwnProcess();
+
+        /** The command is about to read these. */
+        void reading(List<Walker.Found> files);
+
+        void submitting(RunId run);
+
+        /** The command is about to wait a little longer for its run. */
+        void waiting();
+
+        /** The run that the server had begun to submit for this command. */
+        Optional<RunId> handedOver();
+    }
+
+    /** A process that the command has to itself. */
+    record OwnProcess(Optional<RunId> handedOver) implements Host {
+        @Override
+        public void needOwnProcess() {}
+
+        @Override
+        public void reading(List<Walker.Found> files) {}
+
+        @Override
+        public void submitting(RunId run) {}
+
+        @Override
+        public void waiting() {}
+    }
+
     /** The server is the one that the user has logged in to, or else their own. */
     static Invocation ofThisProcess() {
         Home home = Home.fromEnvironment();
@@ -20,10 +54,17 @@ record Invocation(Path folder, Map<String, String> environment, Home home, Endpo
         if (original != null) {
             environment.compute("LC_ALL", (name, value) -> original.isEmpty() ? null : original);
         }
-        Endpoint.Source own = new LocalServer(home).onDemand();
-        return new Invocation(Path.of(""), environment, home, () -> {
-            Optional<SavedLogin> login = SavedLogin.find(home);
-            return login.isPresent() ? login.get().endpoint() : own.find();
-        });
+        var host = new OwnProcess(
+                Optional.ofNullable(System.getProperty("sortie.handed.over")).map(RunId::new));
+        Endpoint.Source own = new LocalServer(home).onDemand(host.handedOver().isPresent());
+        return new Invocation(
+                Path.of(""),
+                environment,
+                home,
+                () -> {
+                    Optional<SavedLogin> login = SavedLogin.find(home);
+                    return login.isPresent() ? login.get().endpoint() : own.find();
+                },
+                host);
     }
 }

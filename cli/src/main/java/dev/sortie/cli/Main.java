@@ -71,12 +71,15 @@ public final class Main {
             description = "Print the class path for a program that uses the Java API.")
     boolean classPath;
 
-    private Main() {}
-
-    public static void main(String[] arguments) {
+    static {
         // Looking for Groovy would open every jar of the server's.
         System.setProperty("picocli.disable.closures", "true");
         System.setProperty("picocli.converters.excludes", "java.(sql|time).*");
+    }
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
         Threads.named("warm-up").newThread(() -> warmUp(List.of(arguments))).start();
         var terminal = Terminal.ofThisProcess();
         int code = run(List.of(arguments), Invocation.ofThisProcess(), terminal);
@@ -137,6 +140,7 @@ public final class Main {
             if (!help && last.getCommand() instanceof Verb verb) {
                 return verb.call(invocation, terminal);
             }
+            invocation.host().needOwnProcess();
             Examples.addTo(last);
             last.usage(System.out);
             return help ? Verb.DONE : Verb.BAD_INPUT;

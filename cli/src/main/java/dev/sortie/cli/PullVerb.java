@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.Summary;
 import dev.sortie.cli.show.Terminal;
-import dev.sortie.cli.show.Words;
 import dev.sortie.client.Pull;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
@@ -58,7 +57,7 @@ final class PullVerb extends Verb {
             terminal.json(pulled);
         } else {
             terminal.print("Pulled " + Quantities.count(pulled.files(), "file") + " of "
-                    + Quantities.count(pulled.tasks(), "task") + ". Results: " + Words.path(pulled.to()));
+                    + Quantities.count(pulled.tasks(), "task") + ". Results: " + terminal.path(pulled.to()));
             Summary.conflicts(pulled.conflicts(), terminal);
         }
         return DONE;

@@ -10,6 +10,7 @@ import dev.sortie.client.Reattach;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
 import dev.sortie.files.Disk;
+import dev.sortie.files.Walker;
 import dev.sortie.files.snapshot.Snapshot;
 import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.RunId;
@@ -36,6 +37,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -84,8 +86,16 @@ final class RunVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) throws IOException {
+        Optional<RunId> begun = invocation.host().handedOver();
+        Optional<RunView> submitted = begun.flatMap(this::find);
+        if (submitted.isPresent()) {
+            return choices.detach ? detach(submitted.get(), terminal) : follow(submitted.get(), terminal);
+        }
+        if (dryRun) {
+            invocation.host().needOwnProcess();
+        }
         var options = new RunOptions(
-                name -> RunId.generate(name, ThreadLocalRandom.current()),
+                name -> begun.orElseGet(() -> RunId.generate(name, ThreadLocalRandom.current())),
                 choices.pools,
                 choices.settings,
                 choices.out,
@@ -101,7 +111,12 @@ final class RunVerb extends Verb {
                     oneLiner.read(step.name, command, invocation.folder().toAbsolutePath(), options), false, terminal);
         }
         Path path = file(oneLiner);
+        Walker.find(path, "", false)
+                .ifPresentOrElse(it -> invocation.host().reading(List.of(it)), invocation.host()::needOwnProcess);
         Yaml.Mapping root = ExperimentReader.tree(path);
+        if (NmtChain.matches(root) || MlSteam.matches(root) || DpSubmission.matches(root)) {
+            invocation.host().needOwnProcess();
+        }
         if (NmtChain.matches(root)) {
             return launch(path, root, terminal);
         }
@@ -117,6 +132,17 @@ final class RunVerb extends Verb {
                     terminal);
         }
         return submit(ExperimentReader.read(root, path, options), false, terminal);
+    }
+
+    private Optional<RunView> find(RunId id) {
+        try {
+            return Optional.of(client.run(id.text()));
+        } catch (SortieException e) {
+            if (e.code() != SortieException.Code.NOT_FOUND) {
+                throw e;
+            }
+            return Optional.empty();
+        }
     }
 
     private int launch(Path path, Yaml.Mapping root, Terminal terminal) throws IOException {
@@ -171,7 +197,11 @@ final class RunVerb extends Verb {
                 choices.appliedTo(experiment.plan()),
                 home,
                 submitter,
-                source -> new FetchProgress(source, terminal));
+                source -> {
+                    invocation.host().needOwnProcess();
+                    return new FetchProgress(source, terminal);
+                },
+                invocation.host()::reading);
         snapshot.plan().versions().forEach((source, version) -> {
             if (source.startsWith("model://") && version.contains(" ")) {
                 terminal.note(source + " is " + version);
@@ -186,8 +216,9 @@ final class RunVerb extends Verb {
             }
             return DONE;
         }
-        RunView run =
-                reattach ? Reattach.orSubmit(client, id, snapshot, submitter) : client.submit(id, snapshot, submitter);
+        RunView run = reattach
+                ? Reattach.orSubmit(client, id, snapshot, submitter)
+                : client.submit(id, snapshot, submitter, () -> invocation.host().submitting(id));
         run.warnings().forEach(it -> terminal.note("Warning: " + it));
         return choices.detach ? detach(run, terminal) : follow(run, terminal);
     }

@@ -79,7 +79,11 @@ abstract class Verb {
 
     /** Follows a run to its end, says how it went, and returns the exit code for that. */
     int follow(RunView started, Terminal terminal) {
-        Pull.Completed completed = Pull.complete(client, new Follower(client, terminal).follow(started, !json));
+        if (!json && Follower.streamsLog(started)) {
+            invocation.host().needOwnProcess();
+        }
+        Pull.Completed completed = Pull.complete(
+                client, new Follower(client, terminal, invocation.host()::waiting).follow(started, !json));
         RunView run = completed.run();
         Summary.conflicts(completed.conflicts(), terminal);
         if (json) {

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.model.Threads;
 import java.io.ByteArrayOutputStream;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -31,7 +33,7 @@ final class InProcess {
     static Sortie.Done run(List<String> arguments, Invocation invocation) {
         var out = new ByteArrayOutputStream();
         var err = new ByteArrayOutputStream();
-        var terminal = new Terminal(out, err);
+        var terminal = new Terminal(out, err, Terminal.Setting.of("", Map.of(), Path.of("")), farewell -> {});
         var command = new FutureTask<>(() -> Main.run(arguments, invocation, terminal));
         Threads.named("command").newThread(command).start();
         try {

@@ -240,7 +240,10 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
         if (InProcess.suits(List.of(arguments), environment.keySet())
                 && (login.isPresent() || (own.equals(home) && servedHere()))) {
             Endpoint.Source server = () -> login.isPresent() ? login.get().endpoint() : endpoint();
-            return InProcess.run(List.of(arguments), new Invocation(folder, variables(), new Home(own), server));
+            return InProcess.run(
+                    List.of(arguments),
+                    new Invocation(
+                            folder, variables(), new Home(own), server, new Invocation.OwnProcess(Optional.empty())));
         }
         return start(List.of("env", "SORTIE_HOME=" + own), arguments).done();
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.client.Transport.Route;
 import dev.sortie.files.Home;
+import dev.sortie.files.Walker;
 import dev.sortie.files.snapshot.Snapshot;
 import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.Hash;
@@ -152,18 +153,36 @@ public final class SortieClient {
     /** Hashes a plan's files, and has the server fetch its remote inputs. {@code progress} is asked for each of those. */
     public Snapshot snapshot(
             RunId id, Plan plan, Home home, Submitter submitter, Function<String, Consumer<Fetch.Progress>> progress) {
+        return snapshot(id, plan, home, submitter, progress, files -> {});
+    }
+
+    /** The same, with {@code beforeReading} told of the files that are about to be hashed. */
+    public Snapshot snapshot(
+            RunId id,
+            Plan plan,
+            Home home,
+            Submitter submitter,
+            Function<String, Consumer<Fetch.Progress>> progress,
+            Consumer<List<Walker.Found>> beforeReading) {
         return Snapshots.take(
                 plan,
                 home,
                 (source, sha256, extract) -> fetch(
                         id,
                         new Fetch(source, sha256, extract, submitter.environment(), submitter.team()),
-                        progress.apply(source)));
+                        progress.apply(source)),
+                beforeReading);
     }
 
     /** Uploads what the server lacks of the snapshot, and starts the run. Safe to repeat with the same id. */
     public RunView submit(RunId id, Snapshot snapshot, Submitter submitter) {
+        return submit(id, snapshot, submitter, () -> {});
+    }
+
+    /** The same, with something to do between the upload and the start. */
+    public RunView submit(RunId id, Snapshot snapshot, Submitter submitter, Runnable beforeStart) {
         Uploader.send(transport, id, snapshot.parcel(), snapshot.parcel().hashes());
+        beforeStart.run();
         return transport.json("PUT", new Route("runs", id), submitter.of(snapshot), RunView.class);
     }
 

@@ -17,6 +17,7 @@ import java.sql.SQLException;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.spi.ToolProvider;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -81,6 +82,11 @@ final class Server {
         useScratch(home);
         var config = new LiveConfig(home);
         try (var desk = new Desk(home, () -> config.get().server(), background, stopAsked::countDown)) {
+            if (background) {
+                ToolProvider.findFirst("sortie-shortcut")
+                        .ifPresent(
+                                it -> it.run(System.out, System.err, home.root().toString()));
+            }
             new Life(lock, config, desk).live();
         } catch (StopAsked e) {
             LOG.info("Stopping; tasks that are running go on");

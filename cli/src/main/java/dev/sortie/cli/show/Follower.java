@@ -27,6 +27,7 @@ public final class Follower {
 
     private final SortieClient client;
     private final Terminal terminal;
+    private final Runnable beforeWaiting;
     private final Map<String, Counts> printed = new HashMap<>();
     private final Instant began = Instant.now();
     private Instant printedAt = began;
@@ -34,7 +35,9 @@ public final class Follower {
     private List<String> problems = List.of();
     private List<String> activities = List.of();
 
-    public Follower(SortieClient client, Terminal terminal) {
+    /** {@code beforeWaiting} may end the following by throwing. */
+    public Follower(SortieClient client, Terminal terminal, Runnable beforeWaiting) {
+        this.beforeWaiting = beforeWaiting;
         this.client = client;
         this.terminal = terminal;
     }
@@ -47,9 +50,8 @@ public final class Follower {
     /** Interrupting this leaves the run going, and says so. */
     public RunView follow(RunView started, boolean mayStreamLog) {
         RunId id = started.id();
-        var onInterrupt = new Thread(() -> System.err.println(
-                "\nDetached; the run goes on.\n  Reattach: sortie wait " + id + "\n  Cancel:   sortie cancel " + id));
-        Runtime.getRuntime().addShutdownHook(onInterrupt);
+        terminal.sayOnInterrupt("\nDetached; the run goes on.\n  Reattach: sortie wait " + id
+                + "\n  Cancel:   sortie cancel " + id + "\n");
         try {
             terminal.note("Run " + id + ": " + Quantities.count(started.counts().total(), "task"));
             LogTail log = mayStreamLog && streamsLog(started)
@@ -73,16 +75,15 @@ public final class Follower {
                 }
             }
         } finally {
-            try {
-                Runtime.getRuntime().removeShutdownHook(onInterrupt);
-            } catch (IllegalStateException ignored) {
-                // The interrupt came just as the run ended.
-            }
+            terminal.sayOnInterrupt("");
         }
     }
 
     private RunView next(RunId id, Duration limit) {
-        return outlast(() -> client.await(id, limit));
+        return outlast(() -> {
+            beforeWaiting.run();
+            return client.await(id, limit);
+        });
     }
 
     /** The server waits for its database or bucket, and so does this. */
@@ -173,14 +174,14 @@ public final class Follower {
         if (run.state() == RunState.RUNNING) {
             run.problems()
                     .forEach(it -> lines.add(
-                            "  " + Terminal.colour(33, Terminal.plain(it).replace('\n', ' '))));
+                            "  " + terminal.colour(33, Terminal.plain(it).replace('\n', ' '))));
             run.activities().forEach(it -> lines.add("  " + Terminal.plain(it)));
-            lines.add(Terminal.colour(2, "  " + Words.between(run.submittedAt(), null) + "; Ctrl-C detaches"));
+            lines.add(terminal.colour(2, "  " + Words.between(run.submittedAt(), null) + "; Ctrl-C detaches"));
         }
         return lines;
     }
 
-    private static String bar(Counts counts, int width) {
+    private String bar(Counts counts, int width) {
         record Part(int tasks, int colour, String cell) {}
         var bar = new StringBuilder();
         long tasks = 0;
@@ -193,7 +194,7 @@ public final class Follower {
                 new Part(counts.ready() + counts.waiting(), 2, "·"))) {
             tasks += part.tasks();
             int cells = (int) (tasks * width / counts.total()) - filled;
-            bar.append(Terminal.colour(part.colour(), part.cell().repeat(cells)));
+            bar.append(terminal.colour(part.colour(), part.cell().repeat(cells)));
             filled += cells;
         }
         return bar.toString();

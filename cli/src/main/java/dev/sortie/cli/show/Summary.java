@@ -41,14 +41,14 @@ public final class Summary {
             terminal.print("");
         }
         say.accept(headline(run));
-        say.accept("Results: " + Words.path(run.out()));
+        say.accept("Results: " + terminal.path(run.out()));
         troubles(run, say, withTables);
     }
 
     /** The whole of {@code show}. */
     public void ofAny(RunView run) {
         terminal.print(headline(run));
-        terminal.print("Results: " + Words.path(run.out()) + "\n");
+        terminal.print("Results: " + terminal.path(run.out()) + "\n");
         run.versions().forEach((source, commit) -> terminal.print(source + " was taken at " + commit));
         run.activities().forEach(terminal::print);
         var table = new TextTable("STEP", "DONE", "TASKS");
@@ -64,7 +64,7 @@ public final class Summary {
     public static void conflicts(List<String> files, Terminal terminal) {
         if (!files.isEmpty()) {
             terminal.note("Files that you edited were kept, and the outputs put beside them: "
-                    + Words.some(files.stream().map(Words::path).toList(), files.size()));
+                    + Words.some(files.stream().map(terminal::path).toList(), files.size()));
         }
     }
 

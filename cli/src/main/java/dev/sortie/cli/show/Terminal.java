@@ -1,7 +1,6 @@
 package dev.sortie.cli.show;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.files.Disk;
 import dev.sortie.model.Json;
@@ -12,8 +11,12 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /**
@@ -26,21 +29,40 @@ public final class Terminal {
 
     private final OutputStream out;
     private final PrintStream err;
-    /** The launcher gives "ROWS COLUMNS" when standard error is a terminal. */
-    private final List<Integer> size = Arrays.stream(
-                    System.getProperty("sortie.terminal", "").split(" "))
-            .filter(it -> it.matches("[1-9]\\d{0,4}"))
-            .map(Integer::valueOf)
-            .toList();
-
+    private final Setting setting;
+    private final Consumer<String> onInterrupt;
     private int drawn;
 
-    public Terminal(OutputStream out, OutputStream err) {
+    /**
+     * Where the user sits.
+     *
+     * @param size the rows and columns, or nothing if standard error is no terminal
+     * @param folder the current one
+     */
+    public record Setting(List<Integer> size, boolean colours, Path folder) {
+        /** The launcher gives the size as "ROWS COLUMNS". */
+        public static Setting of(String size, Map<String, String> environment, Path folder) {
+            return new Setting(
+                    Arrays.stream(size.split(" "))
+                            .filter(it -> it.matches("[1-9]\\d{0,4}"))
+                            .map(Integer::valueOf)
+                            .toList(),
+                    environment.getOrDefault("NO_COLOR", "").isEmpty(),
+                    folder.toAbsolutePath());
+        }
+    }
+
+    /** {@code onInterrupt} is given what to print, from then on, if the command is interrupted. */
+    public Terminal(OutputStream out, OutputStream err, Setting setting, Consumer<String> onInterrupt) {
         this.out = new BufferedOutputStream(out, 1 << 16);
         this.err = new PrintStream(err, false, UTF_8);
+        this.setting = setting;
+        this.onInterrupt = onInterrupt;
     }
 
     public static Terminal ofThisProcess() {
+        var farewell = new AtomicReference<>("");
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> System.err.print(farewell.get())));
         return new Terminal(
                 new FileOutputStream(FileDescriptor.out) {
                     @Override
@@ -56,19 +78,32 @@ public final class Terminal {
                         }
                     }
                 },
-                new FileOutputStream(FileDescriptor.err));
+                new FileOutputStream(FileDescriptor.err),
+                Setting.of(System.getProperty("sortie.terminal", ""), System.getenv(), Path.of("")),
+                farewell::set);
     }
 
     public boolean canDraw() {
-        return size.size() == 2;
+        return setting.size().size() == 2;
     }
 
     int rows() {
-        return size.get(0);
+        return setting.size().get(0);
     }
 
     int columns() {
-        return size.get(1);
+        return setting.size().get(1);
+    }
+
+    /** A path from the current folder, if it lies inside it. */
+    public String path(String absolute) {
+        Path here = setting.folder();
+        Path path = Path.of(absolute).normalize();
+        return path.equals(here) ? "." : (path.startsWith(here) ? here.relativize(path) : path).toString();
+    }
+
+    void sayOnInterrupt(String text) {
+        onInterrupt.accept(text);
     }
 
     public OutputStream out() {
@@ -107,11 +142,8 @@ public final class Terminal {
     }
 
     /** Colour 31 is red, 32 green, 33 yellow, 36 cyan, and 2 is faint. */
-    static String colour(int code, String text) {
-        return text.isEmpty()
-                        || !requireNonNullElse(System.getenv("NO_COLOR"), "").isEmpty()
-                ? text
-                : "\u001b[" + code + "m" + text + "\u001b[0m";
+    String colour(int code, String text) {
+        return text.isEmpty() || !setting.colours() ? text : "\u001b[" + code + "m" + text + "\u001b[0m";
     }
 
     static String plain(String text) {

@@ -5,7 +5,6 @@ import dev.sortie.model.Value;
 import dev.sortie.model.state.Owner;
 import java.math.BigDecimal;
 import java.math.MathContext;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -26,13 +25,6 @@ public final class Words {
                         0,
                         Duration.between(from, to == null ? Instant.now() : to).toMillis())
                 / 1000.0);
-    }
-
-    /** A path from the current folder, if it lies inside it. */
-    public static String path(String absolute) {
-        Path here = Path.of("").toAbsolutePath();
-        Path path = Path.of(absolute).normalize();
-        return path.equals(here) ? "." : (path.startsWith(here) ? here.relativize(path) : path).toString();
     }
 
     public static String some(List<?> first, int total) {

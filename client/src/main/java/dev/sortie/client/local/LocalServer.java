@@ -49,8 +49,8 @@ public final class LocalServer {
      * Starts a server if none runs, and again after a crash. One that someone stops while it is in use stays stopped,
      * unless a new one takes its place at once.
      */
-    public Endpoint.Source onDemand() {
-        var used = new AtomicBoolean();
+    public Endpoint.Source onDemand(boolean inUse) {
+        var used = new AtomicBoolean(inUse);
         return () -> {
             boolean stopped = used.getAndSet(true) && !Files.exists(home.addressFile());
             Optional<Home.Address> address = stopped ? successor() : Optional.of(start());

@@ -34,6 +34,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -64,14 +65,19 @@ public final class Snapshots {
         selection = new Selection(graph, home);
     }
 
-    /** Hashes are remembered under {@code home}.  */
+    /** Hashes are remembered under {@code home}. */
     public static Snapshot take(Plan plan, Home home, Remotes remotes) {
+        return take(plan, home, remotes, files -> {});
+    }
+
+    /** The same, with {@code beforeReading} told which files have been chosen. */
+    public static Snapshot take(Plan plan, Home home, Remotes remotes, Consumer<List<Walker.Found>> beforeReading) {
         try {
             var snapshots = new Snapshots(plan, home, remotes);
             for (Step step : plan.steps()) {
                 snapshots.choose(step);
             }
-            return snapshots.hash(new Hashes(home, snapshots.root));
+            return snapshots.hash(new Hashes(home, snapshots.root), beforeReading);
         } catch (IOException | UncheckedIOException e) {
             throw SortieException.badInput(Disk.describe(e, plan.origin().folder()));
         }
@@ -181,15 +187,17 @@ public final class Snapshots {
         Optional.ofNullable(done.version()).ifPresent(commit -> versions.put(source, commit));
     }
 
-    private Snapshot hash(Hashes memory) throws IOException {
+    private Snapshot hash(Hashes memory, Consumer<List<Walker.Found>> beforeReading) throws IOException {
         // Steps often share one list of files, which is then hashed and encoded once.
         var encoded = new IdentityHashMap<List<Walker.Found>, Hash>();
         Set<List<Walker.Found>> distinct = Collections.newSetFromMap(new IdentityHashMap<>());
         distinct.addAll(chosen.values());
-        Map<Path, Hash> hashes = memory.of(distinct.stream()
+        List<Walker.Found> all = distinct.stream()
                 .flatMap(List::stream)
                 .filter(it -> it.stat().isFile())
-                .toList());
+                .toList();
+        beforeReading.accept(all);
+        Map<Path, Hash> hashes = memory.of(all);
         var lists = new LinkedHashMap<Hash, byte[]>();
         Function<Tree, Hash> encode = tree -> {
             byte[] bytes = Json.bytes(tree);
