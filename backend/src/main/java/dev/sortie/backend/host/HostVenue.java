@@ -1,4 +1,5 @@
 package dev.sortie.backend.host;
+import dev.sortie.model.config.HostConfig;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.ServicePorts;
@@ -63,7 +64,11 @@ record HostVenue(Host host, Containers containers, NodeDatasets datasets, boolea
     }
 
     @Override
-    public void tidy() throws IOException {
+    public boolean pinsShortTasks() {
+        return host.config().pinCpus() == HostConfig.Pin.SHORT;
+    }
+
+    @Override public void tidy() throws IOException {
         containers.tidy();
     }
 }

@@ -26,7 +26,7 @@ public final class Orders {
     /** Anything by which a script could tell a fork of the slot from a shell of its own, or run text that could. */
     private static final Pattern NEEDS_OWN_SHELL = Pattern.compile(
             "\\$\\{?[$!_-]|PPID|BASH|LINENO|FUNCNAME|SHLVL|SHELLOPTS|RANDOM|SECONDS|xtrace|\\bset\\s+-\\w*[xv]|\\bset\\s*($|[|>;)\\n])"
-                    + "|(?<![\\w./$-])(?:source|eval|trap|caller|times|declare|typeset|compgen|break|continue|\\.)(?![\\w./-])");
+                    + "|(?<![\\w./$-])(?:source|eval|trap|caller|times|declare|typeset|compgen|jobs|break|continue|\\.)(?![\\w./-])");
 
     private static final Pattern EXPORTED_FUNCTION = Pattern.compile("BASH_FUNC_([\\w.:+-]+)(?:%%|\\(\\))");
     /** Variables that would change how the slot itself behaves. Only the task's own shell gets them. */
@@ -113,6 +113,10 @@ public final class Orders {
     /** Has the slot say when it has got this far, by which time it has started the attempt if it ever will. */
     static String pass(AttemptId id) {
         return "{ _s_id=" + id + "; _s_pass; }\n";
+    }
+
+    static String pin(Pinning.Place place) {
+        return "{ _s_pin " + place.rank() + " " + place.among() + "; }\n";
     }
 
     private void export(Map<String, String> all, StringBuilder order) {

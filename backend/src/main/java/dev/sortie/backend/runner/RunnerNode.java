@@ -29,7 +29,7 @@ public final class RunnerNode extends Driver {
     private static final long REMOTE_LOOK_MILLIS = 300;
 
     private final RunnerLink link;
-    private final Slots slots;
+    private final Slots slots; private final Pinning pinning = new Pinning(); private final List<Tracked> pinnedAndRunning = new ArrayList<>();
     /** Whether the runner has to be looked at afresh: at first, after a failure, and for newly adopted attempts. */
     private boolean unsure = true;
 
@@ -55,9 +55,7 @@ public final class RunnerNode extends Driver {
         clean = false;
         if (attempt.stage == Stage.STAGING) {
             stage(attempt);
-        } else {
-            unsure = true;
-        }
+        } else { attempt.pinned = true; unsure = true; }
     }
 
     @Override
@@ -110,7 +108,7 @@ public final class RunnerNode extends Driver {
             if (rung || untilNextLook() == 0) {
                 readJournal();
             }
-            follow(() -> withRunner(it -> it.stage == Stage.RUNNING));
+            loosenLongTasks(); follow(() -> withRunner(it -> it.stage == Stage.RUNNING));
             if (mustAsk || due) {
                 ask();
             }
@@ -169,8 +167,11 @@ public final class RunnerNode extends Driver {
                 .filter(it -> it.stage == Stage.STAGING && it.wish == Wish.RUN)
                 .toList();
         slots.start(wanted.stream().map(it -> it.slot));
-        for (Tracked attempt : wanted) {
-            attempt.stage = Stage.OFFERED;
+        pinning.review();
+        for (Tracked attempt : wanted) { attempt.stage = Stage.OFFERED;
+        Pinning.Place among = venue.pinsShortTasks() ? pinning.place(attempt.slot, attempt.launch) : Pinning.Place.FREE;
+        attempt.pinned = !among.equals(Pinning.Place.FREE);
+        slots.pin(attempt.slot, among);
             Workspaces.Place place = workspaces.place(attempt.launch);
             slots.offer(
                     attempt.slot,
@@ -180,6 +181,16 @@ public final class RunnerNode extends Driver {
                     settings.graceSeconds().getAsLong());
         }
         slots.flush();
+    }
+
+    private void loosenLongTasks() throws IOException {
+        pinnedAndRunning.removeIf(it -> it.stage != Stage.RUNNING || !it.pinned);
+        for (Tracked attempt : pinnedAndRunning) {
+            if (System.nanoTime() - attempt.seenAt > Pinning.LOOSEN_NANOS && slots.has(attempt.slot)) {
+                slots.loosen(attempt.slot);
+                attempt.pinned = false;
+            }
+        }
     }
 
     /** Tells the runner what to withdraw and stop. This is repeated until the journal says that it is done. */
@@ -215,7 +226,13 @@ public final class RunnerNode extends Driver {
         Tracked attempt = tracked.get(record.attempt());
         if (attempt != null && attempt.withRunner()) {
             take(attempt, record);
-        }
+  if (record.kind() == JournalRecord.Kind.ENDED) {
+     pinning.ended(attempt.slot, attempt.launch, record.millis() - attempt.startedAt);
+  } else if (attempt.pinned && record.kind() == JournalRecord.Kind.STARTED) {
+     attempt.seenAt = System.nanoTime();
+     pinnedAndRunning.add(attempt);
+  }
+}
     }
 
     private List<Tracked> withRunner(Predicate<Tracked> test) {

@@ -1,4 +1,5 @@
 package dev.sortie.backend.runner;
+import org.jspecify.annotations.Nullable;
 
 import static java.util.Objects.requireNonNull;
 
@@ -25,8 +26,10 @@ final class Slots {
         /** Whether a line, or the wake-up after it, may have been cut off by a crash or a failed write. */
         boolean suspect;
 
-        long usedAt = System.nanoTime();
-    }
+        /** What it was last told; null if that is not known. */
+        Pinning.@Nullable Place place;
+
+        long usedAt = System.nanoTime(); }
 
     private final RunnerLink link;
     private final Map<Integer, Slot> slots = new TreeMap<>();
@@ -101,6 +104,21 @@ final class Slots {
         slot.usedAt = System.nanoTime();
     }
 
+    /** Applies to the offers that follow. */
+    void pin(int number, Pinning.Place place) {
+        Slot slot = requireNonNull(slots.get(number));
+        if (!place.equals(slot.place)) {
+            slot.place = place;
+            slot.unsent.append(Orders.pin(place));
+        }
+    }
+
+    /** Gives a slot and its running task all CPUs back. */
+    void loosen(int number) throws IOException {
+        requireNonNull(slots.get(number)).place = null;
+        link.call("loosen", List.of(Integer.toString(number)));
+    }
+
     void askToPass(int number, AttemptId id) {
         requireNonNull(slots.get(number)).unsent.append(Orders.pass(id));
     }
@@ -124,8 +142,7 @@ final class Slots {
     void distrust() {
         for (Slot slot : slots.values()) {
             slot.unsent.setLength(0);
-            slot.orders = new Orders();
-            slot.suspect = true;
+            slot.orders = new Orders(); slot.place = null; slot.suspect = true;
         }
     }
 }

@@ -42,6 +42,10 @@ public final class Tracked {
     final int slot;
 
     boolean passAsked;
+    /** Whether it may be pinned to one CPU. */
+    boolean pinned;
+    /** When its start was seen, by {@link System#nanoTime}. */
+    long seenAt;
     long stagingMillis;
     int group;
 

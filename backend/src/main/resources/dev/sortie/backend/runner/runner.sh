@@ -6,6 +6,7 @@
 #   runner.sh withdraw DIR N [ID LOG]...  take back those attempts that are unclaimed
 #   runner.sh stop DIR N [ID LOG]...      the same, and have the slot end the one it is running
 #   runner.sh reap DIR N GROUP [ID LOG]...  end slot N and all it left, settle its attempts, print "gone"
+#   runner.sh loosen DIR N                if slot N is pinned to a CPU, give it and its task all CPUs back
 #
 # A slot is a long-lived shell that runs one attempt at a time. To give it work, append lines to
 # DIR/slots/N/orders, then a line "_s_rest", and write a newline to the pipe DIR/slots/N/wake. The slot
@@ -26,11 +27,11 @@
 # What the main loop uses is set first, which puts it on few pages of memory.
 _s_order='' _s_part='' _s_id='' _s_log='' _s_cwd='' _s_json='' _s_script='' _s_check='' _s_fork='' _s_after='' _s_limit=0
 _s_group='' _s_pid='' _s_last='' _s_left='' _s_began=0 _s_status=0 _s_how='' _s_woken='' _s_checking='' _s_timer='' _s_ended=''
-_s_slot='' _s_params='' _s_loadavg='' _s_ok='' _s_prelude='' _s_grace=0 _s_born=0 _s_known=' '
+_s_slot='' _s_params='' _s_loadavg='' _s_ok='' _s_prelude='' _s_grace=0 _s_born=0 _s_known=' ' _s_all=''
 _s_format='@sortie-journal 1 ;'
 _s_proc=${SORTIE_RUNNER_PROC:-/proc}
 [[ -r $_s_proc/loadavg ]] || _s_proc=
-_s_sleep=$(type -P sleep) _s_ps=$(type -P ps)
+_s_sleep=$(type -P sleep) _s_ps=$(type -P ps) _s_taskset=$(type -P taskset)
 
 _s_at() {
   _s_dir=$1 _s_slot=$1/slots/${2-}
@@ -132,6 +133,43 @@ _s_end_container() {
     *) return 1 ;;
   esac
   : >|"$_s_slot/after"
+}
+
+# ---- Pinning ----
+
+# Sets _s_cpus to the CPUs that a process may run on, such as 0-3,8.
+_s_allowed() {
+  local name
+  while read -r name _s_cpus; do [[ $name == Cpus_allowed_list: ]] && return 0; done <"$_s_proc/$1/status"
+  return 1
+} 2>/dev/null
+
+# An order calls this to say that the slot is number $1 of $2 that run very short tasks. It is pinned while
+# those fill the machine.
+_s_pin() {
+  [[ $_s_taskset && $_s_proc && $2$_s_all != 0 ]] && _s_allowed $$ || return 0
+  local range cpu cpus=() wanted=${_s_all:=$_s_cpus}
+  for range in ${_s_all//,/ }; do
+    for ((cpu = ${range%-*}; cpu <= ${range#*-}; cpu++)); do cpus+=("$cpu"); done
+  done
+  if (($2 >= ${#cpus[@]})); then
+    wanted=${cpus[$1 % ${#cpus[@]}]}
+    echo "$wanted $_s_all" >|"$_s_slot/pinned" || wanted=$_s_all
+  fi
+  [[ $wanted == "$_s_cpus" ]] || "$_s_taskset" -cp "$wanted" $$ >/dev/null
+}
+
+_s_do_loosen() {
+  local pinned all pid rounds=0 changed=1
+  [[ -s $_s_slot/pinned ]] && read -r pinned all <"$_s_slot/pinned" || return 0
+  # A process may fork while its turn is still to come.
+  while [[ $changed ]] && ((rounds++ < 5)) && _s_find; do
+    changed=
+    for pid in $_s_found; do
+      _s_allowed "$pid" && [[ $_s_cpus == "$pinned" ]] && "$_s_taskset" -acp "$all" "$pid" && changed=1
+    done
+  done >/dev/null 2>&1
+  return 0
 }
 
 # ---- The slot ----
@@ -379,7 +417,11 @@ _s_start_slot() {
   exec 7<>"$_s_slot/quiet"
   set -m
   # Without malloc's cache a slot writes to fewer pages after each fork. Its first order clears this variable.
-  "${launch[@]}" "SORTIE_SLOT=$_s_slot" GLIBC_TUNABLES=glibc.malloc.tcache_count=0 "$BASH" -c ". \"\$1\"; _s_open \"\$2\" \"\$3\" \"$attached\"; ${loop//$'\n'/ }" \
+  # Bash sizes its table of ended children by the limit on processes at its start, and each fork would copy that.
+  # shellcheck disable=SC2016
+  "${launch[@]}" "SORTIE_SLOT=$_s_slot" GLIBC_TUNABLES=glibc.malloc.tcache_count=0 \
+    "$BASH" -c '[[ $BASH_ENV ]] || ulimit -Su 64; exec "$BASH" --norc -c "$@"' bash \
+    "ulimit -Su $(ulimit -Su); . \"\$1\"; _s_open \"\$2\" \"\$3\" \"$attached\"; ${loop//$'\n'/ }" \
     bash "${BASH_SOURCE[0]}" "$_s_dir" "${_s_slot##*/}" </dev/null >>"$_s_slot/errors" 2>&1 &
   set +m
   read -r -t 20 -u 7 && return

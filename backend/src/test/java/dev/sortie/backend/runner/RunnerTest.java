@@ -1,4 +1,10 @@
 package dev.sortie.backend.runner;
+import java.util.stream.IntStream;
+import java.util.function.Supplier;
+import java.util.Set;
+import java.util.ArrayList;
+import static org.assertj.core.api.Assumptions.assumeThat;
+import static org.assertj.core.api.Assertions.contentOf;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -53,7 +59,11 @@ class RunnerTest {
         }
 
         @Override
-        public void tidy() {}
+    public boolean pinsShortTasks() {
+        return true;
+    }
+
+    @Override public void tidy() {}
     };
 
     @TempDir
@@ -63,7 +73,7 @@ class RunnerTest {
     private final Map<String, String> runnerEnvironment = new HashMap<>(Map.of("PATH", PATH));
     private Map<String, String> shell = Map.of("PATH", PATH, "KEPT", "yes");
     private RunnerNode node;
-    private int attempts;
+    private int attempts; private int slot;
 
     private RunnerNode node() {
         if (node == null) {
@@ -126,7 +136,7 @@ class RunnerTest {
                 task.id(),
                 "p",
                 folder.resolve("work").toString(),
-                new Seat("n", 0, 1, 0, List.of(), 0, List.of()),
+                new Seat("n", slot, 1, 0, List.of(), 0, List.of()),
                 1);
         return new Launch(
                 attempt.following(follows),
@@ -172,9 +182,7 @@ class RunnerTest {
         return ((Observation.Ended) end(launch)).result();
     }
 
-    private String output(Launch launch) throws IOException {
-        end(launch);
-        return Files.readString(launch.log());
+    private String output(Launch launch) { end(launch); return contentOf(launch.log().toFile());
     }
 
     /** The processes that a script has recorded, once there are this many. */
@@ -208,7 +216,7 @@ class RunnerTest {
                 "test $$ = $(sh -c 'echo $PPID'); echo $-",
                 "echo 'test $$ = $(sh -c \"echo \\$PPID\")' > lib.sh; . ./lib.sh; echo same",
                 "echo a > f; echo b > f; cat f; sleep 0 & wait; jobs",
-                "kill -INT $$; echo not reached",
+                "ulimit -Su; ulimit -Hu", "kill -INT $$; echo not reached",
                 "local x || return 2 || echo refused",
                 "grep -E 'Sig(Ign|Blk)' /proc/self/status | cut -c18-",
                 "echo 'é\u0001' \"a\nb\" # }");
@@ -362,7 +370,29 @@ class RunnerTest {
     }
 
     @Test
-    void aRecordAfterOneThatAFullDiskCutShortIsRead() {
+    void veryShortTasksArePinnedUntilOneRunsLong() {
+        String show = "while read -r key cpus; do [[ $key != Cpus_allowed_list: ]] || echo $cpus; done </proc/self/status";
+        String all = output(start(show));
+        assumeThat(all).as("more than one CPU").containsPattern("[-,]");
+        int cpus = Integer.parseInt(output(start("nproc")).strip());
+        Supplier<List<String>> round = () -> {
+            var last = new ArrayList<Launch>();
+            for (slot = 0; slot < cpus; slot++) {
+                IntStream.range(0, 40).forEach(i -> start("true"));
+                last.add(start(show));
+            }
+            return last.stream().map(this::output).toList();
+        };
+        await().atMost(Duration.ofSeconds(60))
+                .until(round::get, it -> Set.copyOf(it).size() == cpus && !it.contains(all));
+
+        slot = 0;
+        String wide = "grep -q 'allowed_list.*[-,]' /proc/self/status";
+        assertThat(output(start("(until " + wide + "; do sleep 0.02; done; " + show + ")"))).isEqualTo(all);
+        assertThat(output(start(show))).isEqualTo(all);
+    }
+
+    @Test void aRecordAfterOneThatAFullDiskCutShortIsRead() {
         assertThat(JournalRecord.parse("@E a-1 17@E a-2 1700000000,123456 exit 3 ;"))
                 .contains(new JournalRecord(JournalRecord.Kind.ENDED, "a-2", 1_700_000_000_123L, "exit", 3));
         assertThat(JournalRecord.parse("@E a-2 1700000000 exit 1")).isEmpty();

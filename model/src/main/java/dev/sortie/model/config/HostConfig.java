@@ -27,14 +27,17 @@ public record HostConfig(
         String workDir,
         Duration grace,
         boolean drain,
-        boolean pinCpus,
+        Pin pinCpus,
         boolean sharedFs,
         long cacheLimit,
         long minFreeDisk,
         Containers containers,
         Node.Rules rules,
         Map<String, Login> logins) {
-    /** The machine as a user's tasks reach it. Nothing if it maps users to logins and has none for this one. */
+    /** Which tasks are tied to CPUs of their own. */
+    public enum Pin { NONE, SHORT, ALL }
+
+/** The machine as a user's tasks reach it. Nothing if it maps users to logins and has none for this one. */
     public Optional<HostConfig> loginOf(String user) {
         Login own = logins.get(user);
         return own == null

@@ -87,7 +87,7 @@ final class HostReader {
                         : host.text("work_dir").orElse("~/.sortie-work"),
                 duration(host, "grace", Duration.ofSeconds(10)),
                 host.flag("drain", false),
-                host.flag("pin_cpus", false),
+                pin(host),
                 shared,
                 host.parse("cache_limit", Quantities::bytes).orElse(20L << 30),
                 host.parse("min_free_disk", Quantities::bytes).orElse(32L << 20),
@@ -184,4 +184,9 @@ final class HostReader {
                 }))
                 .toList();
     }
+
+private static HostConfig.Pin pin(Yaml.Mapping host) {
+  if (host.get("pin_cpus").isEmpty()) { return HostConfig.Pin.SHORT; }
+  return host.flag("pin_cpus", false) ? HostConfig.Pin.ALL : HostConfig.Pin.NONE;
+}
 }
