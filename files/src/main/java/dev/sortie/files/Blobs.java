@@ -17,6 +17,12 @@ public interface Blobs {
      */
     Hash add(Path file, boolean disposable) throws IOException;
 
+    /** The same for a file of about this size, which is certain to be stored only after a {@link #flush}. */
+    Hash addSoon(Path file, long size, boolean disposable) throws IOException;
+
+    /** Stores all that is waiting, whichever of the store's users added it. */
+    void flush() throws IOException;
+
     /** Stores all that a stream gives, and leaves it open. */
     Hash add(InputStream content) throws IOException;
 }

@@ -142,13 +142,17 @@ public final class Disk {
 
     /** Removes a file or folder, read-only folders included. Links are removed, never followed. */
     public static void delete(Path path) throws IOException {
-        // The old API answers without exceptions, which cost more than the removal, but it takes only valid names.
+        // The old API needs no look at the file and throws nothing, which makes it cheaper, but it takes only valid names.
         File plain = path.toFile();
-        if (plain.getPath().indexOf('\uFFFD') < 0 && (plain.delete() || !plain.exists())) {
+        if (plain.getPath().indexOf('\uFFFD') < 0 && plain.delete()) {
             return;
         }
-        if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
-            if (!Files.isWritable(path) || !Files.isExecutable(path) || !Files.isReadable(path)) {
+        Stat found = Stat.of(path, LinkOption.NOFOLLOW_LINKS).orElse(null);
+        if (found == null) {
+            return;
+        }
+        if (found.isFolder()) {
+            if ((found.permissions() & 0700) != 0700) {
                 setMode(path, 0700);
             }
             for (Path entry : list(path)) {

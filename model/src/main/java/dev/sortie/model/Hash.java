@@ -15,7 +15,7 @@ public record Hash(@JsonValue String hex) {
     public Hash {
         boolean valid = hex.length() == 64;
         for (int i = 0; valid && i < hex.length(); i++) {
-            valid = "0123456789abcdef".indexOf(hex.charAt(i)) >= 0;
+            char c = hex.charAt(i); valid = (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');
         }
         if (!valid) {
             throw SortieException.badInput("'" + hex + "' is not a SHA-256 hash in lower-case hex");

@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BlobStore {
     private static final String FORMAT = "sortie-store 1\n";
+private static final int SMALL_BYTES = 16 << 10;
 
     /** What a sweep removed. */
     public record Swept(long files, long bytes) {}
@@ -46,7 +47,7 @@ public final class BlobStore {
 
     private final Path root;
     private final @Nullable BucketBlobs bucket;
-    private final Removals removals;
+    private final Removals removals; private final Recent recent; private final SmallFiles small;
     private final Set<Lease> leases = new HashSet<>();
     private final Object sweeping = new Object();
     private final AtomicLong size = new AtomicLong(-1);
@@ -65,6 +66,8 @@ public final class BlobStore {
         prepare(root);
         Disk.delete(root.resolve("incoming"));
         Files.createDirectory(root.resolve("incoming"));
+ recent = new Recent(root.resolve("recent"), this::place);
+ small = new SmallFiles(recent, this::place, this::grow);
     }
 
     /** Makes a store's folder, or refuses one that is something else. */
@@ -150,7 +153,7 @@ public final class BlobStore {
                 spared = keep;
             }
             try {
-                roots.mark(keep::add);
+                recent.retireAll(); roots.mark(keep::add);
                 if (!removals.allowed()) {
                     throw SortieException.conflict(
                             "a backup is being taken, and needs the stored files; run 'sortie gc' again once it has ended");
@@ -221,7 +224,7 @@ public final class BlobStore {
                     spared.add(hash);
                 }
             }
-            return bucket == null ? Files.exists(place(hash)) : bucket.has(hash);
+            return bucket == null ? small.isWhole(hash) : bucket.has(hash);
         }
 
         @Override
@@ -251,6 +254,39 @@ public final class BlobStore {
         public Hash add(byte[] content) throws IOException {
             Hash hash = Hash.of(content);
             return has(hash) ? hash : keep(receive(new ByteArrayInputStream(content), content.length));
+        }
+
+        @Override
+        public Hash addSoon(Path file, long size, boolean disposable) throws IOException {
+            if (!gathers(size)) {
+                return add(file, disposable);
+            }
+            try (InputStream in = Files.newInputStream(file)) {
+                byte[] content = in.readNBytes((int) size + 1);
+                return content.length == size ? addSoon(content) : add(file, disposable);
+            }
+        }
+
+        /** Whether content of this size is best added through {@link #addSoon(byte[])}. */
+        public boolean gathers(long size) {
+            return bucket == null && size <= SMALL_BYTES;
+        }
+
+        /** The content is stored once {@link #flush} has returned. */
+        public Hash addSoon(byte[] content) throws IOException {
+            if (!gathers(content.length)) {
+                return add(content);
+            }
+            Hash hash = Hash.of(content);
+            if (!has(hash)) {
+                small.add(hash, content);
+            }
+            return hash;
+        }
+
+        @Override
+        public void flush() throws IOException {
+            small.flush();
         }
 
         /** Takes up to {@code length} bytes in. Pass the result to {@link #keep}, or delete its file. */

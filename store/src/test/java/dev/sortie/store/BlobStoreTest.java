@@ -1,4 +1,7 @@
 package dev.sortie.store;
+import dev.sortie.files.Disk;
+import java.util.Arrays;
+import java.nio.file.Files;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,7 +17,33 @@ class BlobStoreTest {
     Path folder;
 
     @Test
-    void aSweepKeepsWhatIsNeededOrLeasedEvenIfLeasedMeanwhile() throws IOException {
+    void smallFilesThatAPowerCutDamagedAreMendedAtTheStartButSweptOnesStayGone() throws IOException {
+        Path root = folder.resolve("store");
+        var blobs = new BlobStore(root);
+        var hashes = new ArrayList<Hash>();
+        try (BlobStore.Lease lease = blobs.lease()) {
+            for (int i = 0; i < 600; i++) {
+                hashes.add(lease.addSoon(new byte[i]));
+            }
+            lease.flush();
+        }
+        Files.delete(blobs.path(hashes.get(3)));
+        Files.delete(blobs.path(hashes.get(599)));
+        Files.createFile(blobs.path(hashes.get(599)));
+        byte[] bundle = Files.readAllBytes(Disk.list(root.resolve("recent")).get(0));
+        Files.write(root.resolve("recent/cut-short"), Arrays.copyOf(bundle, bundle.length - 1));
+        Files.write(root.resolve("recent/zeros"), new byte[500]);
+
+        var restarted = new BlobStore(root);
+        for (int i = 0; i < hashes.size(); i++) {
+            assertThat(restarted.path(hashes.get(i))).hasBinaryContent(new byte[i]);
+        }
+        restarted.sweep(needed -> needed.accept(hashes.get(5)));
+        assertThat(root.resolve("recent")).isEmptyDirectory();
+        assertThat(new BlobStore(root).size()).isEqualTo(5);
+    }
+
+    @Test void aSweepKeepsWhatIsNeededOrLeasedEvenIfLeasedMeanwhile() throws IOException {
         var blobs = new BlobStore(folder.resolve("store"));
         var hashes = new ArrayList<Hash>();
         try (BlobStore.Lease lease = blobs.lease()) {

@@ -1,4 +1,6 @@
 package dev.sortie.backend.local;
+import java.util.HashSet;
+import java.nio.file.FileAlreadyExistsException;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -37,7 +39,10 @@ import java.util.function.Predicate;
  * another task through them. Outputs are linked into the store, once no process of the task is left.
  */
 public final class LocalWorkspaces implements Workspaces {
-    private final Set<Path> runFolders = ConcurrentHashMap.newKeySet();
+    /** A smaller output is copied sooner than it is found out whether it may be linked. */
+private static final long LINKED_BYTES = 4096;
+
+private final Set<Path> runFolders = ConcurrentHashMap.newKeySet();
 
     /** Where the workspace of a task's last failed attempt is kept, if it was among the run's first failures. */
     public static Path kept(Attempt attempt) {
@@ -103,10 +108,8 @@ public final class LocalWorkspaces implements Workspaces {
     @Override
     public Map<AttemptId, String> stage(List<Launch> launches, Predicate<Launch> wanted) throws IOException {
         var impossible = new HashMap<AttemptId, String>();
-        for (Launch launch : launches) {
-            try {
-                prepareClaims(List.of(launch));
-                stage(launch, () -> wanted.test(launch));
+        var there = new HashSet<Path>();
+for (Launch launch : launches) { try { if (there.add(Disk.parent(launch.log()))) { prepareClaims(List.of(launch)); } stage(launch, () -> wanted.test(launch), there);
             } catch (SortieException e) {
                 impossible.put(launch.id(), e.getMessage());
             } catch (IOException e) {
@@ -131,8 +134,10 @@ public final class LocalWorkspaces implements Workspaces {
                             ? new Collected(Tree.EMPTY, null)
                             : collect(launch, wanted.apply(launch) == Wanted.OUTPUTS));
         }
-        return collected;
-    }
+        if (collected.values().stream().anyMatch(it -> !it.outputs().isEmpty())) {
+  try { launches.get(0).blobs().flush(); } catch (IOException e) { throw new WorkspaceException(e, "the file store"); }
+}
+return collected; }
 
     @Override
     public void release(List<Released> attempts) throws IOException {
@@ -141,15 +146,12 @@ public final class LocalWorkspaces implements Workspaces {
         }
     }
 
-    private void stage(Launch launch, BooleanSupplier wanted) throws IOException {
+    /** {@code there} holds the folders that are known to exist. */
+private void stage(Launch launch, BooleanSupplier wanted, Set<Path> there) throws IOException {
         Path folder = folder(launch);
         if (!launch.job().staged()) {
-            if (!Files.isDirectory(folder)) {
-                throw SortieException.badInput("could not start: its folder " + folder + " is gone");
-            }
-            return;
-        }
-        runFolders.add(Disk.privateFolder(runFolder(launch.attempt())));
+            if (!there.contains(folder) && !Files.isDirectory(folder)) { throw SortieException.badInput("could not start: its folder " + folder + " is gone"); } there.add(folder); return; }
+if (there.add(runFolder(launch.attempt()))) { runFolders.add(Disk.privateFolder(runFolder(launch.attempt()))); }
         if (launch.job().workspace() == Job.Workspace.PRIVATE) {
             fill(folder, launch, wanted);
         } else if (!Files.exists(folder) && fill(ownFolder(launch), launch, wanted)) {
@@ -161,8 +163,7 @@ public final class LocalWorkspaces implements Workspaces {
     private static boolean fill(Path folder, Launch launch, BooleanSupplier wanted) throws IOException {
         Launch.Contents contents = launch.contents().get();
         contents.files().checkNoFileIsAFolder();
-        Disk.delete(folder);
-        Files.createDirectory(folder);
+        try { Files.createDirectory(folder); } catch (FileAlreadyExistsException e) { Disk.delete(folder); Files.createDirectory(folder); }
         String path = "";
         try {
             for (Tree.Entry entry : contents.files().entries()) {
@@ -172,7 +173,7 @@ public final class LocalWorkspaces implements Workspaces {
                 path = entry.path();
                 Path file = folder.resolve(path);
                 Hash hash = entry.hash();
-                Disk.folder(entry.isFolder() ? file : Disk.parent(file));
+                if (entry.isFolder() || path.contains("/")) { Disk.folder(entry.isFolder() ? file : Disk.parent(file)); }
                 if (hash != null) {
                     Files.copy(launch.blobs().path(hash), file);
                     Disk.setMode(file, entry.mode());
@@ -225,15 +226,13 @@ public final class LocalWorkspaces implements Workspaces {
             }
             var entries = new ArrayList<Tree.Entry>();
             boolean succeeded = clean && missing == null;
-            Path real = found.isEmpty() ? folder : folder.toRealPath();
+            
             // A file that is reachable from outside the workspace, or kept after a failure, may be written to later.
             Walker.Hasher store = it -> launch.blobs()
-                    .add(
-                            it.file(),
-                            succeeded
+                    .addSoon( it.file(), it.stat().size(), succeeded
                                     && launch.job().workspace() == Job.Workspace.PRIVATE
                                     && it.stat().links() == 1
-                                    && it.file().toRealPath().startsWith(real));
+                                    && it.stat().size() > LINKED_BYTES && it.file().toRealPath().startsWith(folder.toRealPath()));
             for (Walker.Found it : found.values()) {
                 entries.add(it.entry(store));
             }
@@ -257,7 +256,7 @@ public final class LocalWorkspaces implements Workspaces {
             return;
         }
         Path kept = kept(launch.attempt());
-        if (end == Phase.FAILED || end == Phase.SUCCEEDED) {
+        if ((end == Phase.FAILED || end == Phase.SUCCEEDED) && Files.exists(kept)) {
             Disk.delete(kept);
         }
         if (end == Phase.FAILED

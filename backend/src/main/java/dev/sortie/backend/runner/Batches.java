@@ -1,4 +1,5 @@
 package dev.sortie.backend.runner;
+import java.util.Collection;
 
 import dev.sortie.model.Threads;
 import java.util.ArrayList;
@@ -33,6 +34,19 @@ final class Batches<T> implements AutoCloseable {
                     work.accept(batch);
                 }
             });
+        }
+    }
+
+    /** Items that wait for each other anyway. They share their batches with no others, and each group gets its turn. */
+    synchronized void addGroups(Collection<List<T>> groups) {
+        int longest = groups.stream().mapToInt(List::size).max().orElse(0);
+        for (int from = 0; from < longest && !threads.isShutdown(); from += size) {
+            for (List<T> group : groups) {
+                if (from < group.size()) {
+                    List<T> batch = group.subList(from, Math.min(group.size(), from + size));
+                    threads.execute(() -> work.accept(batch));
+                }
+            }
         }
     }
 

@@ -1,4 +1,7 @@
 package dev.sortie.backend.runner;
+import dev.sortie.model.state.Seat;
+import java.util.function.Function;
+import java.util.LinkedHashMap;
 
 import static java.util.Objects.requireNonNull;
 
@@ -37,7 +40,7 @@ final class FileWork implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(FileWork.class);
     private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(2);
     private static final long UNFIT_NANOS = TimeUnit.SECONDS.toNanos(10);
-    private static final int REMOTE_BATCH = 512;
+    private static final int REMOTE_BATCH = 512; private static final int LOCAL_BATCH = 32;
     private static final long RELEASE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** Told of results, on the node's thread. */
@@ -88,7 +91,7 @@ final class FileWork implements AutoCloseable {
         this.listener = listener;
         // An SSH server allows ten sessions on a connection, so a remote node gets few threads and large batches.
         boolean remote = workspaces.remote();
-        int size = remote ? REMOTE_BATCH : 1;
+        int size = remote ? REMOTE_BATCH : LOCAL_BATCH;
         staging = new Batches<>("stage-" + node, remote ? 1 : 4, size, batch -> toNodeThread.accept(stageNow(batch)));
         collecting =
                 new Batches<>("collect-" + node, remote ? 2 : 8, size, batch -> toNodeThread.accept(collectNow(batch)));
@@ -131,12 +134,8 @@ final class FileWork implements AutoCloseable {
         } else if (unfit && System.nanoTime() - failedAt > UNFIT_NANOS) {
             recover();
         }
-        split(toStage, it -> !it.launch.job().staged(), quick -> stageNow(quick).run(), staging);
-        split(
-                toCollect,
-                it -> isQuick(it.attempt().launch),
-                quick -> collectNow(quick).run(),
-                collecting);
+        split(toStage, it -> it.launch, it -> !it.job().staged(), quick -> stageNow(quick).run(), staging);
+        split(toCollect, it -> it.attempt().launch, FileWork::isQuick, quick -> collectNow(quick).run(), collecting);
         // Nothing waits for a release, so on a remote node they gather for a while.
         if (!toRelease.isEmpty() && (!workspaces.remote() || System.nanoTime() - releasedAt > RELEASE_NANOS)) {
             flushReleases();
@@ -145,7 +144,7 @@ final class FileWork implements AutoCloseable {
 
     private void flushReleases() {
         releasedAt = System.nanoTime();
-        split(toRelease, it -> !it.launch().job().staged(), this::releaseNow, releasing);
+        split(toRelease, Workspaces.Released::launch, it -> !it.job().staged(), this::releaseNow, releasing);
     }
 
     /** The node answers again, which is likely all that was wrong. */
@@ -154,13 +153,27 @@ final class FileWork implements AutoCloseable {
         listener.unfit(null);
     }
 
-    private <T> void split(List<T> items, Predicate<T> quick, Consumer<List<T>> atOnce, Batches<T> later) {
-        if (!items.isEmpty()) {
-            Map<Boolean, List<T>> parts =
-                    items.stream().collect(Collectors.partitioningBy(it -> !workspaces.remote() && quick.test(it)));
-            items.clear();
-            later.addAll(parts.getOrDefault(false, List.of()));
-            Optional.ofNullable(parts.get(true)).filter(it -> !it.isEmpty()).ifPresent(atOnce);
+    private <T> void split(List<T> items, Function<T, Launch> launch, Predicate<Launch> quick, Consumer<List<T>> atOnce, Batches<T> later) {
+        if (items.isEmpty()) {
+            return;
+        }
+        List<T> all = List.copyOf(items);
+        items.clear();
+        if (workspaces.remote()) {
+            later.addAll(all);
+            return;
+        }
+        // Only short tasks queue on a seat, so a seat's batch holds nothing large that others would wait for.
+        var bySeat = new LinkedHashMap<Object, List<T>>();
+        var now = new ArrayList<T>();
+        for (T item : all) {
+            Launch of = launch.apply(item);
+            Seat seat = of.attempt().seat();
+            (quick.test(of) ? now : bySeat.computeIfAbsent(seat == null ? of.id() : seat.slot(), it -> new ArrayList<>())).add(item);
+        }
+        later.addGroups(bySeat.values());
+        if (!now.isEmpty()) {
+            atOnce.accept(now);
         }
     }
 

@@ -1,4 +1,5 @@
 package dev.sortie.server.loop;
+import java.util.function.Supplier;
 
 import static java.util.Objects.requireNonNull;
 
@@ -43,7 +44,7 @@ import org.slf4j.LoggerFactory;
 
 /** Carries out the scheduler's effects, and brings the answers back. Nothing here makes the loop wait. */
 final class Effects implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Effects.class);
+    private static final Logger LOG = LoggerFactory.getLogger(Effects.class); private static final int KEPT_TOGETHER = 32;
 
     /** Has the loop do something, and something else once that is committed. */
     interface ToLoop {
@@ -200,6 +201,7 @@ final class Effects implements AutoCloseable {
 
     private void report(List<Observation> observations) {
         var direct = new ArrayList<Observation>();
+        var slow = new ArrayList<Supplier<Optional<Observation>>>();
         for (Observation reported : observations) {
             Observation seen = judged(reported);
             if (seen instanceof Observation.Ended ended) {
@@ -208,11 +210,17 @@ final class Effects implements AutoCloseable {
                         && (store.files().uploads()
                                 || cacheable(attempt, ended)
                                 || attempt.launch().job().logMetrics())) {
-                    cacheWork.execute(() -> keep(attempt, ended));
+                    slow.add(() -> keep(attempt, ended));
                     continue;
                 }
             }
             direct.add(seen);
+        }
+        // Ends that reach the loop together share a commit, but uploads are better side by side.
+        int together = store.files().uploads() ? 1 : KEPT_TOGETHER;
+        for (int from = 0; from < slow.size(); from += together) {
+            var part = slow.subList(from, Math.min(slow.size(), from + together));
+            cacheWork.execute(() -> observe(part.stream().flatMap(it -> it.get().stream()).toList()));
         }
         observe(direct);
     }
@@ -222,7 +230,7 @@ final class Effects implements AutoCloseable {
     }
 
     /** Stores an attempt's log and makes its result reusable, before its end is recorded. */
-    private void keep(Launched attempt, Observation.Ended ended) {
+    private Optional<Observation> keep(Launched attempt, Observation.Ended ended) {
         Launch launch = attempt.launch();
         Result result = ended.result();
         try {
@@ -233,12 +241,9 @@ final class Effects implements AutoCloseable {
                 store.files().upload(ended.id());
                 return cacheable(attempt, ended) ? cache.enter(attempt.run(), launch, measured) : measured;
             });
-        } catch (Outage closing) {
-            return;
-        } catch (IOException | RuntimeException e) {
-            LOG.warn("The result of {} stands, but is not cached", ended.id(), e);
+        } catch (Outage closing) { return Optional.empty(); } catch (IOException | RuntimeException e) { LOG.warn("The result of {} stands, but is not cached", ended.id(), e);
         }
-        observe(List.of(new Observation.Ended(ended.id(), result, ended.busyMillis())));
+        return Optional.of(new Observation.Ended(ended.id(), result, ended.busyMillis()));
     }
 
     private void observe(List<Observation> observations) {

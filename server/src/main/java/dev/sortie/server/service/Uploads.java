@@ -1,4 +1,5 @@
 package dev.sortie.server.service;
+import java.util.regex.Pattern;
 
 import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
@@ -38,8 +39,7 @@ public final class Uploads {
     private static final Duration ABANDONED_AFTER = Duration.ofHours(12);
     private static final int FLUSHERS = 16;
     private static final int MOST_UNDER_WAY = 128;
-    /** A file up to this size is also written by a flusher, so that many small ones keep every core busy. */
-    private static final int SMALL_BYTES = 32 << 10;
+    private static final Pattern HEADING = Pattern.compile("[0-9a-f]{64} \\d{1,18}");
 
     private record Pending(BlobStore.Lease lease, Instant usedAt, AtomicLong bytes) {}
 
@@ -116,16 +116,16 @@ public final class Uploads {
         AtomicLong sent = pending(run).bytes();
         var underWay = new ArrayDeque<Future<Hash>>();
         for (String line = line(in); !line.isEmpty(); line = line(in)) {
-            if (!line.matches("[0-9a-f]{64} \\d{1,18}")) {
+            if (!HEADING.matcher(line).matches()) {
                 throw SortieException.badInput("each file of an upload must start with a line 'HASH SIZE'");
             }
             long size = Long.parseLong(line.substring(65));
             checkRoom(run, caller, size);
             sent.addAndGet(size);
-            if (size <= SMALL_BYTES) {
-                byte[] bytes = in.readNBytes((int) size);
-                check(line, Hash.of(bytes));
-                underWay.add(flushers.submit(() -> lease.keep(lease.receive(new ByteArrayInputStream(bytes), size))));
+            if (lease.gathers(size)) {
+                Hash hash = lease.addSoon(in.readNBytes((int) size));
+                check(line, hash);
+                kept.add(hash);
             } else {
                 BlobStore.Received received = lease.receive(in, size);
                 if (!line.startsWith(received.hash().hex())) {
@@ -141,7 +141,7 @@ public final class Uploads {
         for (Future<Hash> last : underWay) {
             kept.add(Threads.result(last));
         }
-        grant(caller, kept);
+        lease.flush(); grant(caller, kept);
     }
 
     public BlobStore.Lease lease(RunId run) {
