@@ -24,6 +24,8 @@ final class Ahead {
 
     private static final int LEAST_MILLIS = 200;
     private static final int MOST_AHEAD = 256;
+    /** A few seats may have longer queues, this much in all. */
+    private static final int MOST_FOR_FEW = 1500;
 
     private final Attempts attempts;
     private final Set<NodeLoad.SeatUse> withQueue = new LinkedHashSet<>();
@@ -129,8 +131,9 @@ final class Ahead {
         withQueue.add(use);
     }
 
-    private static int depth(Lane lane) {
-        return lane.busyMillis < 0 ? 1 : 1 + (int) Math.min(MOST_AHEAD, AHEAD_MILLIS / Math.max(1, lane.busyMillis));
+    private int depth(Lane lane) {
+        int most = Math.max(MOST_AHEAD, MOST_FOR_FEW / Math.max(2, withQueue.size()));
+        return lane.busyMillis < 0 ? 1 : 1 + (int) Math.min(most, AHEAD_MILLIS / Math.max(1, lane.busyMillis));
     }
 
     /** Topping up only half-empty seats lets one commit serve many tasks. */

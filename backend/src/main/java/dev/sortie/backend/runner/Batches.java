@@ -1,8 +1,8 @@
 package dev.sortie.backend.runner;
-import java.util.Collection;
 
 import dev.sortie.model.Threads;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;

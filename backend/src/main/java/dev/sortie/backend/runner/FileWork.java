@@ -1,7 +1,4 @@
 package dev.sortie.backend.runner;
-import dev.sortie.model.state.Seat;
-import java.util.function.Function;
-import java.util.LinkedHashMap;
 
 import static java.util.Objects.requireNonNull;
 
@@ -13,18 +10,20 @@ import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Result;
+import dev.sortie.model.state.Seat;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +39,8 @@ final class FileWork implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(FileWork.class);
     private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(2);
     private static final long UNFIT_NANOS = TimeUnit.SECONDS.toNanos(10);
-    private static final int REMOTE_BATCH = 512; private static final int LOCAL_BATCH = 32;
+    private static final int REMOTE_BATCH = 512;
+    private static final int LOCAL_BATCH = 32;
     private static final long RELEASE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** Told of results, on the node's thread. */
@@ -134,8 +134,18 @@ final class FileWork implements AutoCloseable {
         } else if (unfit && System.nanoTime() - failedAt > UNFIT_NANOS) {
             recover();
         }
-        split(toStage, it -> it.launch, it -> !it.job().staged(), quick -> stageNow(quick).run(), staging);
-        split(toCollect, it -> it.attempt().launch, FileWork::isQuick, quick -> collectNow(quick).run(), collecting);
+        split(
+                toStage,
+                it -> it.launch,
+                it -> !it.job().staged(),
+                quick -> stageNow(quick).run(),
+                staging);
+        split(
+                toCollect,
+                it -> it.attempt().launch,
+                FileWork::isQuick,
+                quick -> collectNow(quick).run(),
+                collecting);
         // Nothing waits for a release, so on a remote node they gather for a while.
         if (!toRelease.isEmpty() && (!workspaces.remote() || System.nanoTime() - releasedAt > RELEASE_NANOS)) {
             flushReleases();
@@ -153,7 +163,12 @@ final class FileWork implements AutoCloseable {
         listener.unfit(null);
     }
 
-    private <T> void split(List<T> items, Function<T, Launch> launch, Predicate<Launch> quick, Consumer<List<T>> atOnce, Batches<T> later) {
+    private <T> void split(
+            List<T> items,
+            Function<T, Launch> launch,
+            Predicate<Launch> quick,
+            Consumer<List<T>> atOnce,
+            Batches<T> later) {
         if (items.isEmpty()) {
             return;
         }
@@ -169,7 +184,10 @@ final class FileWork implements AutoCloseable {
         for (T item : all) {
             Launch of = launch.apply(item);
             Seat seat = of.attempt().seat();
-            (quick.test(of) ? now : bySeat.computeIfAbsent(seat == null ? of.id() : seat.slot(), it -> new ArrayList<>())).add(item);
+            (quick.test(of)
+                            ? now
+                            : bySeat.computeIfAbsent(seat == null ? of.id() : seat.slot(), it -> new ArrayList<>()))
+                    .add(item);
         }
         later.addGroups(bySeat.values());
         if (!now.isEmpty()) {

@@ -39,7 +39,8 @@ final class Pinning {
         }
 
         boolean isOf(Launch launch) {
-            return run.equals(launch.id().run()) && step.equals(launch.task().id().step());
+            return run.equals(launch.id().run())
+                    && step.equals(launch.task().id().step());
         }
     }
 

@@ -29,10 +29,13 @@ public final class RunnerNode extends Driver {
     private static final long REMOTE_LOOK_MILLIS = 300;
 
     private final RunnerLink link;
-    private final Slots slots; private final Pinning pinning = new Pinning(); private final List<Tracked> pinnedAndRunning = new ArrayList<>();
+    private final Slots slots;
+    private final Pinning pinning = new Pinning();
+    private final List<Tracked> pinnedAndRunning = new ArrayList<>();
     /** Whether the runner has to be looked at afresh: at first, after a failure, and for newly adopted attempts. */
     private boolean unsure = true;
 
+    private long offered;
     private boolean rung;
     private boolean mustAsk;
     private boolean clean = true;
@@ -55,7 +58,10 @@ public final class RunnerNode extends Driver {
         clean = false;
         if (attempt.stage == Stage.STAGING) {
             stage(attempt);
-        } else { attempt.pinned = true; unsure = true; }
+        } else {
+            attempt.pinned = true;
+            unsure = true;
+        }
     }
 
     @Override
@@ -69,9 +75,10 @@ public final class RunnerNode extends Driver {
 
     @Override
     protected long restMillis() {
-        return !silent() && tracked.values().stream().anyMatch(it -> it.stage == Stage.OFFERED)
-                ? untilNextLook()
-                : 1000;
+        offered = tracked.values().stream()
+                .filter(it -> it.stage == Stage.OFFERED)
+                .count();
+        return !silent() && offered > 0 ? untilNextLook() : 1000;
     }
 
     @Override
@@ -86,7 +93,10 @@ public final class RunnerNode extends Driver {
     }
 
     private long untilNextLook() {
-        long every = workspaces.remote() ? REMOTE_LOOK_MILLIS : LOOK_MILLIS;
+        // No task takes much less than a millisecond, so a long queue lasts until a later look.
+        long every = workspaces.remote()
+                ? REMOTE_LOOK_MILLIS
+                : Math.max(LOOK_MILLIS, Math.min(REMOTE_LOOK_MILLIS, offered / (3L * Math.max(1, slots.count()))));
         return Math.max(0, every - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - readAt));
     }
 
@@ -108,7 +118,8 @@ public final class RunnerNode extends Driver {
             if (rung || untilNextLook() == 0) {
                 readJournal();
             }
-            loosenLongTasks(); follow(() -> withRunner(it -> it.stage == Stage.RUNNING));
+            loosenLongTasks();
+            follow(() -> withRunner(it -> it.stage == Stage.RUNNING));
             if (mustAsk || due) {
                 ask();
             }
@@ -168,10 +179,12 @@ public final class RunnerNode extends Driver {
                 .toList();
         slots.start(wanted.stream().map(it -> it.slot));
         pinning.review();
-        for (Tracked attempt : wanted) { attempt.stage = Stage.OFFERED;
-        Pinning.Place among = venue.pinsShortTasks() ? pinning.place(attempt.slot, attempt.launch) : Pinning.Place.FREE;
-        attempt.pinned = !among.equals(Pinning.Place.FREE);
-        slots.pin(attempt.slot, among);
+        for (Tracked attempt : wanted) {
+            attempt.stage = Stage.OFFERED;
+            Pinning.Place among =
+                    venue.pinsShortTasks() ? pinning.place(attempt.slot, attempt.launch) : Pinning.Place.FREE;
+            attempt.pinned = !among.equals(Pinning.Place.FREE);
+            slots.pin(attempt.slot, among);
             Workspaces.Place place = workspaces.place(attempt.launch);
             slots.offer(
                     attempt.slot,
@@ -226,13 +239,13 @@ public final class RunnerNode extends Driver {
         Tracked attempt = tracked.get(record.attempt());
         if (attempt != null && attempt.withRunner()) {
             take(attempt, record);
-  if (record.kind() == JournalRecord.Kind.ENDED) {
-     pinning.ended(attempt.slot, attempt.launch, record.millis() - attempt.startedAt);
-  } else if (attempt.pinned && record.kind() == JournalRecord.Kind.STARTED) {
-     attempt.seenAt = System.nanoTime();
-     pinnedAndRunning.add(attempt);
-  }
-}
+            if (record.kind() == JournalRecord.Kind.ENDED) {
+                pinning.ended(attempt.slot, attempt.launch, record.millis() - attempt.startedAt);
+            } else if (attempt.pinned && record.kind() == JournalRecord.Kind.STARTED) {
+                attempt.seenAt = System.nanoTime();
+                pinnedAndRunning.add(attempt);
+            }
+        }
     }
 
     private List<Tracked> withRunner(Predicate<Tracked> test) {

@@ -1,5 +1,4 @@
 package dev.sortie.backend.runner;
-import org.jspecify.annotations.Nullable;
 
 import static java.util.Objects.requireNonNull;
 
@@ -14,6 +13,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The slots of one runner that are believed to be alive, and the orders on their way to them. */
 final class Slots {
@@ -29,7 +29,8 @@ final class Slots {
         /** What it was last told; null if that is not known. */
         Pinning.@Nullable Place place;
 
-        long usedAt = System.nanoTime(); }
+        long usedAt = System.nanoTime();
+    }
 
     private final RunnerLink link;
     private final Map<Integer, Slot> slots = new TreeMap<>();
@@ -40,6 +41,10 @@ final class Slots {
 
     boolean isEmpty() {
         return slots.isEmpty();
+    }
+
+    int count() {
+        return slots.size();
     }
 
     boolean has(int number) {
@@ -142,7 +147,9 @@ final class Slots {
     void distrust() {
         for (Slot slot : slots.values()) {
             slot.unsent.setLength(0);
-            slot.orders = new Orders(); slot.place = null; slot.suspect = true;
+            slot.orders = new Orders();
+            slot.place = null;
+            slot.suspect = true;
         }
     }
 }

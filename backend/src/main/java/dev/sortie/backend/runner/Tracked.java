@@ -46,6 +46,7 @@ public final class Tracked {
     boolean pinned;
     /** When its start was seen, by {@link System#nanoTime}. */
     long seenAt;
+
     long stagingMillis;
     int group;
 

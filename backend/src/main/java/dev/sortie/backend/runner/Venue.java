@@ -44,7 +44,9 @@ public interface Venue {
     Command command(Launch launch, Workspaces.Place place);
 
     /** Whether very short tasks may be kept on one CPU each; see {@link Pinning}. */
-    default boolean pinsShortTasks() { return false; }
+    default boolean pinsShortTasks() {
+        return false;
+    }
 
     /** Removes what is left when no attempt is. */
     void tidy() throws IOException;
