@@ -1,5 +1,4 @@
 package dev.sortie.server.loop;
-import java.util.function.Supplier;
 
 import static java.util.Objects.requireNonNull;
 
@@ -39,12 +38,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Carries out the scheduler's effects, and brings the answers back. Nothing here makes the loop wait. */
 final class Effects implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Effects.class); private static final int KEPT_TOGETHER = 32;
+    private static final Logger LOG = LoggerFactory.getLogger(Effects.class);
+    private static final int KEPT_TOGETHER = 32;
 
     /** Has the loop do something, and something else once that is committed. */
     interface ToLoop {
@@ -220,7 +221,8 @@ final class Effects implements AutoCloseable {
         int together = store.files().uploads() ? 1 : KEPT_TOGETHER;
         for (int from = 0; from < slow.size(); from += together) {
             var part = slow.subList(from, Math.min(slow.size(), from + together));
-            cacheWork.execute(() -> observe(part.stream().flatMap(it -> it.get().stream()).toList()));
+            cacheWork.execute(
+                    () -> observe(part.stream().flatMap(it -> it.get().stream()).toList()));
         }
         observe(direct);
     }
@@ -241,7 +243,10 @@ final class Effects implements AutoCloseable {
                 store.files().upload(ended.id());
                 return cacheable(attempt, ended) ? cache.enter(attempt.run(), launch, measured) : measured;
             });
-        } catch (Outage closing) { return Optional.empty(); } catch (IOException | RuntimeException e) { LOG.warn("The result of {} stands, but is not cached", ended.id(), e);
+        } catch (Outage closing) {
+            return Optional.empty();
+        } catch (IOException | RuntimeException e) {
+            LOG.warn("The result of {} stands, but is not cached", ended.id(), e);
         }
         return Optional.of(new Observation.Ended(ended.id(), result, ended.busyMillis()));
     }

@@ -33,7 +33,7 @@ final class Permits {
         for (Step step : run.plan().steps()) {
             Job first = step.job();
             boolean varies = step.listsTasks()
-                    || !first.staged()
+                    || (!first.staged() && run.terms().remote())
                     || Stream.concat(
                                     Stream.ofNullable(first.image()),
                                     first.inputs().stream()

@@ -1,5 +1,4 @@
 package dev.sortie.server.service;
-import java.util.regex.Pattern;
 
 import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
@@ -13,7 +12,6 @@ import dev.sortie.store.BlobStore;
 import dev.sortie.store.Grants;
 import dev.sortie.store.Store;
 import java.io.BufferedInputStream;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -32,6 +30,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Takes in the files of runs that are about to be submitted, and keeps them from {@code gc} until then. */
@@ -141,7 +140,8 @@ public final class Uploads {
         for (Future<Hash> last : underWay) {
             kept.add(Threads.result(last));
         }
-        lease.flush(); grant(caller, kept);
+        lease.flush();
+        grant(caller, kept);
     }
 
     public BlobStore.Lease lease(RunId run) {

@@ -1,11 +1,16 @@
 package dev.sortie.server.views;
 
+import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
+import dev.sortie.model.state.TaskState;
 import dev.sortie.scheduler.Progress;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.Store;
+import java.lang.ref.SoftReference;
+import java.util.Collections;
+import java.util.List;
 import java.util.function.Function;
 
 /** The states of a run's tasks: the loop's while the run is active, otherwise worked out from the store. */
@@ -14,7 +19,7 @@ public final class States {
 
     private final Loop loop;
     private final Store store;
-    private volatile java.lang.ref.SoftReference<Rebuilt> last = new java.lang.ref.SoftReference<>(null);
+    private volatile SoftReference<Rebuilt> last = new SoftReference<>(null);
 
     public States(Loop loop, Store store) {
         this.loop = loop;
@@ -24,15 +29,30 @@ public final class States {
     /** The question may run on the loop's thread, so it must be quick and must copy what it returns. */
     public <T> T ask(Run run, Function<Progress, T> question) {
         return loop.read((scheduler, now) -> scheduler.progress(run.id()).map(question))
-                .orElseGet(() -> question.apply(rebuilt(run)));
+                .orElseGet(() -> question.apply(rebuilt(run, store.runs().require(run.id()))));
     }
 
-    private Progress rebuilt(Run run) {
-        RunRecord record = store.runs().require(run.id());
+    /** By number. A step in which all went well needs no look at its tasks. */
+    List<TaskState> ofStep(Run run, String step) {
+        return loop.read((scheduler, now) -> scheduler.progress(run.id()).map(it -> it.states(step)))
+                .orElseGet(() -> {
+                    RunRecord record = store.runs().require(run.id());
+                    int size = run.graph().size(step);
+                    return record.state() != RunState.RUNNING
+                                    && record.steps()
+                                                    .getOrDefault(step, Counts.NONE)
+                                                    .succeeded()
+                                            == size
+                            ? Collections.nCopies(size, TaskState.SUCCEEDED)
+                            : rebuilt(run, record).states(step);
+                });
+    }
+
+    private Progress rebuilt(Run run, RunRecord record) {
         Rebuilt known = last.get();
         if (known == null || !known.record().equals(record) || record.state() == RunState.RUNNING) {
             known = new Rebuilt(record, new Progress(store.runs().load(record, run.graph())));
-            last = new java.lang.ref.SoftReference<>(known);
+            last = new SoftReference<>(known);
         }
         return known.progress();
     }

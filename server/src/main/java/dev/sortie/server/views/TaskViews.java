@@ -59,7 +59,7 @@ public final class TaskViews {
     public Consumer<Consumer<TaskView>> select(Run run, TaskQuery query) {
         Need which = query.task() == null ? null : run.graph().find(query.task());
         var snapshot = new LinkedHashMap<String, List<TaskState>>();
-        steps(run, query).forEach(step -> snapshot.put(step, states.ask(run, progress -> progress.states(step))));
+        steps(run, query).forEach(step -> snapshot.put(step, states.ofStep(run, step)));
         long limit = query.limit() == 0 ? Long.MAX_VALUE : query.limit();
         Supplier<Stream<TaskView>> unsorted = () ->
                 snapshot.entrySet().stream().flatMap(step -> ofStep(run, step.getKey(), step.getValue(), which, query));
