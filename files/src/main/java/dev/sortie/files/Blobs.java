@@ -7,6 +7,8 @@ import java.nio.file.Path;
 
 /** Files by the hash of their content, as back ends use them. */
 public interface Blobs {
+    /** Up to this size, content is cheaper to store {@linkplain #addSoon with others} than to link. */
+    int SMALL_BYTES = 16 << 10;
     /** Where the content lies. It must be copied, never linked, into a place where a task could change it. */
     Path path(Hash hash);
 
@@ -17,8 +19,8 @@ public interface Blobs {
      */
     Hash add(Path file, boolean disposable) throws IOException;
 
-    /** The same for a file of about this size, which is certain to be stored only after a {@link #flush}. */
-    Hash addSoon(Path file, long size, boolean disposable) throws IOException;
+    /** Takes all that a stream gives, which should be this many bytes. It is certain to be stored only after a {@link #flush}. */
+    Hash addSoon(InputStream content, long size) throws IOException;
 
     /** Stores all that is waiting, whichever of the store's users added it. */
     void flush() throws IOException;

@@ -142,11 +142,16 @@ public final class Disk {
 
     /** Removes a file or folder, read-only folders included. Links are removed, never followed. */
     public static void delete(Path path) throws IOException {
-        // The old API needs no look at the file and throws nothing, which makes it cheaper, but it takes only valid names.
+        // The old API needs no look at the file and throws nothing, which makes it cheaper, but it takes only valid
+        // names.
         File plain = path.toFile();
-        if (plain.getPath().indexOf('\uFFFD') < 0 && plain.delete()) {
-            return;
+        if (plain.getPath().indexOf('\uFFFD') >= 0 || !plain.delete()) {
+            deleteFolder(path);
         }
+    }
+
+    /** The same, and quicker if it is a folder with something in it. */
+    public static void deleteFolder(Path path) throws IOException {
         Stat found = Stat.of(path, LinkOption.NOFOLLOW_LINKS).orElse(null);
         if (found == null) {
             return;

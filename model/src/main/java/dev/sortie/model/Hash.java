@@ -15,7 +15,8 @@ public record Hash(@JsonValue String hex) {
     public Hash {
         boolean valid = hex.length() == 64;
         for (int i = 0; valid && i < hex.length(); i++) {
-            char c = hex.charAt(i); valid = (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');
+            char c = hex.charAt(i);
+            valid = (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');
         }
         if (!valid) {
             throw SortieException.badInput("'" + hex + "' is not a SHA-256 hash in lower-case hex");

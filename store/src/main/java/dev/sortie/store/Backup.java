@@ -108,11 +108,7 @@ public final class Backup {
     private void copyFiles() throws IOException {
         Bucket bucket = places.bucket();
         if (bucket == null) {
-            for (String shard : BlobStore.shards(places.folder())) {
-                for (Path file : BlobStore.files(places.folder(), shard)) {
-                    copy(file, BucketBlobs.FOLDER + places.folder().relativize(file));
-                }
-            }
+            copyFolder(places.folder());
         } else {
             for (String start : List.of(BucketBlobs.FOLDER, RunFiles.FOLDER)) {
                 for (String key : bucket.list(start).keySet()) {
@@ -128,6 +124,26 @@ public final class Backup {
             if (KEY.matcher(key).matches() && !Files.exists(target.resolve(key))) {
                 copy(file, key);
             }
+        }
+    }
+
+    /** A file's bundle is there before it is, so what is listed first is either whole or in a bundle read later. */
+    private void copyFolder(Path store) throws IOException {
+        var listed = new LinkedHashSet<Path>();
+        for (String shard : BlobStore.shards(store)) {
+            listed.addAll(BlobStore.files(store, shard));
+        }
+        Recent.forEach(store.resolve(Recent.FOLDER), (hash, content) -> {
+            Path file = BlobStore.place(store, hash);
+            String key = BucketBlobs.FOLDER + store.relativize(file);
+            listed.remove(file);
+            if (!Files.exists(target.resolve(key))) {
+                Files.write(withFolder(target.resolve(key)), content);
+                copied(key, file);
+            }
+        });
+        for (Path file : listed) {
+            copy(file, BucketBlobs.FOLDER + store.relativize(file));
         }
     }
 

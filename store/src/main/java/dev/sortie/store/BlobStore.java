@@ -13,6 +13,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.SequenceInputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
@@ -35,7 +36,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BlobStore {
     private static final String FORMAT = "sortie-store 1\n";
-private static final int SMALL_BYTES = 16 << 10;
 
     /** What a sweep removed. */
     public record Swept(long files, long bytes) {}
@@ -47,7 +47,9 @@ private static final int SMALL_BYTES = 16 << 10;
 
     private final Path root;
     private final @Nullable BucketBlobs bucket;
-    private final Removals removals; private final Recent recent; private final SmallFiles small;
+    private final Removals removals;
+    private final Recent recent;
+    private final SmallFiles small;
     private final Set<Lease> leases = new HashSet<>();
     private final Object sweeping = new Object();
     private final AtomicLong size = new AtomicLong(-1);
@@ -66,8 +68,8 @@ private static final int SMALL_BYTES = 16 << 10;
         prepare(root);
         Disk.delete(root.resolve("incoming"));
         Files.createDirectory(root.resolve("incoming"));
- recent = new Recent(root.resolve("recent"), this::place);
- small = new SmallFiles(recent, this::place, this::grow);
+        recent = new Recent(root.resolve(Recent.FOLDER), this::place);
+        small = new SmallFiles(recent, this::place, this::grow);
     }
 
     /** Makes a store's folder, or refuses one that is something else. */
@@ -104,8 +106,12 @@ private static final int SMALL_BYTES = 16 << 10;
                 .toList();
     }
 
-    private Path place(Hash hash) {
+    static Path place(Path root, Hash hash) {
         return root.resolve(hash.hex().substring(0, 2)).resolve(hash.hex());
+    }
+
+    private Path place(Hash hash) {
+        return place(root, hash);
     }
 
     public <T> T read(Hash hash, Class<T> type) throws IOException {
@@ -153,7 +159,8 @@ private static final int SMALL_BYTES = 16 << 10;
                 spared = keep;
             }
             try {
-                recent.retireAll(); roots.mark(keep::add);
+                recent.retireAll();
+                roots.mark(keep::add);
                 if (!removals.allowed()) {
                     throw SortieException.conflict(
                             "a backup is being taken, and needs the stored files; run 'sortie gc' again once it has ended");
@@ -257,14 +264,14 @@ private static final int SMALL_BYTES = 16 << 10;
         }
 
         @Override
-        public Hash addSoon(Path file, long size, boolean disposable) throws IOException {
+        public Hash addSoon(InputStream content, long size) throws IOException {
             if (!gathers(size)) {
-                return add(file, disposable);
+                return add(content);
             }
-            try (InputStream in = Files.newInputStream(file)) {
-                byte[] content = in.readNBytes((int) size + 1);
-                return content.length == size ? addSoon(content) : add(file, disposable);
-            }
+            byte[] start = content.readNBytes((int) size + 1);
+            return start.length <= size
+                    ? addSoon(start)
+                    : add(new SequenceInputStream(new ByteArrayInputStream(start), content));
         }
 
         /** Whether content of this size is best added through {@link #addSoon(byte[])}. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
+import dev.sortie.model.Threads;
 import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -22,7 +23,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import dev.sortie.model.Threads;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,9 +37,16 @@ final class Recent {
     /** By then Linux has written the files by itself, many at a time, so that flushing each costs little. */
     private static final long KEPT_SECONDS = 45;
 
+    static final String FOLDER = "recent";
+
     private static final int HASH_BYTES = 64;
     private static final ScheduledExecutorService LATER =
             Executors.newSingleThreadScheduledExecutor(Threads.named("flush"));
+
+    /** Takes one file of a bundle. */
+    interface Each {
+        void accept(Hash hash, byte[] content) throws IOException;
+    }
 
     /** Writes content under its own name. */
     interface Placing {
@@ -83,6 +90,15 @@ final class Recent {
             placing.run();
         } finally {
             retireLater(bundle);
+        }
+    }
+
+    /** What a store's bundles hold, for a reader beside its server. Their files may be half written, or damaged by a power cut. */
+    static void forEach(Path folder, Each each) throws IOException {
+        for (Path bundle : Disk.list(folder)) {
+            for (var content : read(bundle).entrySet()) {
+                each.accept(content.getKey(), content.getValue());
+            }
         }
     }
 

@@ -1,14 +1,14 @@
 package dev.sortie.store;
-import dev.sortie.files.Disk;
-import java.util.Arrays;
-import java.nio.file.Files;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -43,7 +43,8 @@ class BlobStoreTest {
         assertThat(new BlobStore(root).size()).isEqualTo(5);
     }
 
-    @Test void aSweepKeepsWhatIsNeededOrLeasedEvenIfLeasedMeanwhile() throws IOException {
+    @Test
+    void aSweepKeepsWhatIsNeededOrLeasedEvenIfLeasedMeanwhile() throws IOException {
         var blobs = new BlobStore(folder.resolve("store"));
         var hashes = new ArrayList<Hash>();
         try (BlobStore.Lease lease = blobs.lease()) {

@@ -1,5 +1,4 @@
 package dev.sortie.backend.host;
-import dev.sortie.model.config.HostConfig;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.ServicePorts;
@@ -7,6 +6,7 @@ import dev.sortie.backend.container.Containers;
 import dev.sortie.backend.runner.Venue;
 import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.backend.ssh.Site;
+import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Service;
 import dev.sortie.model.state.Seat;
@@ -68,7 +68,8 @@ record HostVenue(Host host, Containers containers, NodeDatasets datasets, boolea
         return host.config().pinCpus() == HostConfig.Pin.SHORT;
     }
 
-    @Override public void tidy() throws IOException {
+    @Override
+    public void tidy() throws IOException {
         containers.tidy();
     }
 }

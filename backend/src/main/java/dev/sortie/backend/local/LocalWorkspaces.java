@@ -1,12 +1,11 @@
 package dev.sortie.backend.local;
-import java.util.HashSet;
-import java.nio.file.FileAlreadyExistsException;
 
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.runner.WorkspaceException;
 import dev.sortie.backend.runner.Workspaces;
+import dev.sortie.files.Blobs;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.files.Walker;
@@ -20,11 +19,14 @@ import dev.sortie.model.plan.Output;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Phase;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -39,10 +41,7 @@ import java.util.function.Predicate;
  * another task through them. Outputs are linked into the store, once no process of the task is left.
  */
 public final class LocalWorkspaces implements Workspaces {
-    /** A smaller output is copied sooner than it is found out whether it may be linked. */
-private static final long LINKED_BYTES = 4096;
-
-private final Set<Path> runFolders = ConcurrentHashMap.newKeySet();
+    private final Set<Path> runFolders = ConcurrentHashMap.newKeySet();
 
     /** Where the workspace of a task's last failed attempt is kept, if it was among the run's first failures. */
     public static Path kept(Attempt attempt) {
@@ -109,7 +108,12 @@ private final Set<Path> runFolders = ConcurrentHashMap.newKeySet();
     public Map<AttemptId, String> stage(List<Launch> launches, Predicate<Launch> wanted) throws IOException {
         var impossible = new HashMap<AttemptId, String>();
         var there = new HashSet<Path>();
-for (Launch launch : launches) { try { if (there.add(Disk.parent(launch.log()))) { prepareClaims(List.of(launch)); } stage(launch, () -> wanted.test(launch), there);
+        for (Launch launch : launches) {
+            try {
+                if (there.add(Disk.parent(launch.log()))) {
+                    prepareClaims(List.of(launch));
+                }
+                stage(launch, () -> wanted.test(launch), there);
             } catch (SortieException e) {
                 impossible.put(launch.id(), e.getMessage());
             } catch (IOException e) {
@@ -135,9 +139,14 @@ for (Launch launch : launches) { try { if (there.add(Disk.parent(launch.log())))
                             : collect(launch, wanted.apply(launch) == Wanted.OUTPUTS));
         }
         if (collected.values().stream().anyMatch(it -> !it.outputs().isEmpty())) {
-  try { launches.get(0).blobs().flush(); } catch (IOException e) { throw new WorkspaceException(e, "the file store"); }
-}
-return collected; }
+            try {
+                launches.get(0).blobs().flush();
+            } catch (IOException e) {
+                throw new WorkspaceException(e, "the file store");
+            }
+        }
+        return collected;
+    }
 
     @Override
     public void release(List<Released> attempts) throws IOException {
@@ -147,11 +156,18 @@ return collected; }
     }
 
     /** {@code there} holds the folders that are known to exist. */
-private void stage(Launch launch, BooleanSupplier wanted, Set<Path> there) throws IOException {
+    private void stage(Launch launch, BooleanSupplier wanted, Set<Path> there) throws IOException {
         Path folder = folder(launch);
         if (!launch.job().staged()) {
-            if (!there.contains(folder) && !Files.isDirectory(folder)) { throw SortieException.badInput("could not start: its folder " + folder + " is gone"); } there.add(folder); return; }
-if (there.add(runFolder(launch.attempt()))) { runFolders.add(Disk.privateFolder(runFolder(launch.attempt()))); }
+            if (!there.contains(folder) && !Files.isDirectory(folder)) {
+                throw SortieException.badInput("could not start: its folder " + folder + " is gone");
+            }
+            there.add(folder);
+            return;
+        }
+        if (there.add(runFolder(launch.attempt()))) {
+            runFolders.add(Disk.privateFolder(runFolder(launch.attempt())));
+        }
         if (launch.job().workspace() == Job.Workspace.PRIVATE) {
             fill(folder, launch, wanted);
         } else if (!Files.exists(folder) && fill(ownFolder(launch), launch, wanted)) {
@@ -163,7 +179,12 @@ if (there.add(runFolder(launch.attempt()))) { runFolders.add(Disk.privateFolder(
     private static boolean fill(Path folder, Launch launch, BooleanSupplier wanted) throws IOException {
         Launch.Contents contents = launch.contents().get();
         contents.files().checkNoFileIsAFolder();
-        try { Files.createDirectory(folder); } catch (FileAlreadyExistsException e) { Disk.delete(folder); Files.createDirectory(folder); }
+        try {
+            Files.createDirectory(folder);
+        } catch (FileAlreadyExistsException e) {
+            Disk.delete(folder);
+            Files.createDirectory(folder);
+        }
         String path = "";
         try {
             for (Tree.Entry entry : contents.files().entries()) {
@@ -173,7 +194,9 @@ if (there.add(runFolder(launch.attempt()))) { runFolders.add(Disk.privateFolder(
                 path = entry.path();
                 Path file = folder.resolve(path);
                 Hash hash = entry.hash();
-                if (entry.isFolder() || path.contains("/")) { Disk.folder(entry.isFolder() ? file : Disk.parent(file)); }
+                if (entry.isFolder() || path.contains("/")) {
+                    Disk.folder(entry.isFolder() ? file : Disk.parent(file));
+                }
                 if (hash != null) {
                     Files.copy(launch.blobs().path(hash), file);
                     Disk.setMode(file, entry.mode());
@@ -226,13 +249,9 @@ if (there.add(runFolder(launch.attempt()))) { runFolders.add(Disk.privateFolder(
             }
             var entries = new ArrayList<Tree.Entry>();
             boolean succeeded = clean && missing == null;
-            
-            // A file that is reachable from outside the workspace, or kept after a failure, may be written to later.
-            Walker.Hasher store = it -> launch.blobs()
-                    .addSoon( it.file(), it.stat().size(), succeeded
-                                    && launch.job().workspace() == Job.Workspace.PRIVATE
-                                    && it.stat().links() == 1
-                                    && it.stat().size() > LINKED_BYTES && it.file().toRealPath().startsWith(folder.toRealPath()));
+
+            boolean disposable = succeeded && launch.job().workspace() == Job.Workspace.PRIVATE;
+            Walker.Hasher store = it -> store(it, folder, disposable, launch.blobs());
             for (Walker.Found it : found.values()) {
                 entries.add(it.entry(store));
             }
@@ -250,6 +269,20 @@ if (there.add(runFolder(launch.attempt()))) { runFolders.add(Disk.privateFolder(
         }
     }
 
+    /** A file that is reachable from outside the workspace, or kept after a failure, may be written to later. */
+    private static Hash store(Walker.Found file, Path workspace, boolean disposable, Blobs blobs) throws IOException {
+        if (file.stat().size() <= Blobs.SMALL_BYTES) {
+            try (InputStream content = Files.newInputStream(file.file())) {
+                return blobs.addSoon(content, file.stat().size());
+            }
+        }
+        return blobs.add(
+                file.file(),
+                disposable
+                        && file.stat().links() == 1
+                        && file.file().toRealPath().startsWith(workspace.toRealPath()));
+    }
+
     private static void release(Launch launch, Phase end) throws IOException {
 
         if (!launch.job().staged()) {
@@ -265,7 +298,7 @@ if (there.add(runFolder(launch.attempt()))) { runFolders.add(Disk.privateFolder(
             Disk.folder(Disk.parent(kept));
             Files.move(ownFolder(launch), kept);
         }
-        Disk.delete(ownFolder(launch));
+        Disk.deleteFolder(ownFolder(launch));
         if (end == Phase.SUCCEEDED && launch.job().workspace() == Job.Workspace.RESUME) {
             Disk.delete(folder(launch));
         }

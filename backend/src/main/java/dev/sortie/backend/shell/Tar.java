@@ -49,7 +49,7 @@ public final class Tar {
         }
     }
 
-    /** Stores what a stream's entry holds, under a path. Null for a hard link to a name that is not among the earlier ones. */
+    /** Stores what a stream's entry holds, under a path, once the blobs are flushed. Null for a hard link to a name that is not among the earlier ones. */
     public static Tree.@Nullable Entry read(
             TarArchiveEntry entry, InputStream content, String path, Map<String, Tree.Entry> earlier, Blobs blobs)
             throws IOException {
@@ -63,7 +63,7 @@ public final class Tar {
         int mode = entry.getMode() & 0777;
         return entry.isDirectory()
                 ? new Tree.Entry(path, null, 0, mode)
-                : new Tree.Entry(path, blobs.add(content), entry.getSize(), mode);
+                : new Tree.Entry(path, blobs.addSoon(content, entry.getSize()), entry.getSize(), mode);
     }
 
     public void finish() throws IOException {

@@ -6,6 +6,7 @@ import dev.sortie.backend.Launch;
 import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.backend.shell.Shells;
 import dev.sortie.backend.shell.Tar;
+import dev.sortie.files.Blobs;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Glob;
 import dev.sortie.model.Shell;
@@ -19,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -164,6 +166,8 @@ final class Download {
 
     private void read(TarArchiveInputStream tar) throws IOException {
         var seen = new HashMap<String, Tree.Entry>();
+        Optional<Blobs> blobs =
+                outputs.values().stream().findAny().map(it -> it.launch().blobs());
         for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
             String name = entry.getName().replaceAll("/$", "");
             Path log = logs.get(name);
@@ -179,6 +183,9 @@ final class Download {
                         .add(found);
                 outputs.remove(name);
             }
+        }
+        if (blobs.isPresent()) {
+            blobs.get().flush();
         }
     }
 }

@@ -1,13 +1,9 @@
 package dev.sortie.backend.runner;
-import java.util.stream.IntStream;
-import java.util.function.Supplier;
-import java.util.Set;
-import java.util.ArrayList;
-import static org.assertj.core.api.Assumptions.assumeThat;
-import static org.assertj.core.api.Assertions.contentOf;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.contentOf;
+import static org.assertj.core.api.Assumptions.assumeThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.sortie.backend.Launch;
@@ -31,11 +27,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -59,11 +59,12 @@ class RunnerTest {
         }
 
         @Override
-    public boolean pinsShortTasks() {
-        return true;
-    }
+        public boolean pinsShortTasks() {
+            return true;
+        }
 
-    @Override public void tidy() {}
+        @Override
+        public void tidy() {}
     };
 
     @TempDir
@@ -73,7 +74,8 @@ class RunnerTest {
     private final Map<String, String> runnerEnvironment = new HashMap<>(Map.of("PATH", PATH));
     private Map<String, String> shell = Map.of("PATH", PATH, "KEPT", "yes");
     private RunnerNode node;
-    private int attempts; private int slot;
+    private int attempts;
+    private int slot;
 
     private RunnerNode node() {
         if (node == null) {
@@ -182,7 +184,9 @@ class RunnerTest {
         return ((Observation.Ended) end(launch)).result();
     }
 
-    private String output(Launch launch) { end(launch); return contentOf(launch.log().toFile());
+    private String output(Launch launch) {
+        end(launch);
+        return contentOf(launch.log().toFile());
     }
 
     /** The processes that a script has recorded, once there are this many. */
@@ -216,7 +220,8 @@ class RunnerTest {
                 "test $$ = $(sh -c 'echo $PPID'); echo $-",
                 "echo 'test $$ = $(sh -c \"echo \\$PPID\")' > lib.sh; . ./lib.sh; echo same",
                 "echo a > f; echo b > f; cat f; sleep 0 & wait; jobs",
-                "ulimit -Su; ulimit -Hu", "kill -INT $$; echo not reached",
+                "ulimit -Su; ulimit -Hu",
+                "kill -INT $$; echo not reached",
                 "local x || return 2 || echo refused",
                 "grep -E 'Sig(Ign|Blk)' /proc/self/status | cut -c18-",
                 "echo 'é\u0001' \"a\nb\" # }");
@@ -371,7 +376,8 @@ class RunnerTest {
 
     @Test
     void veryShortTasksArePinnedUntilOneRunsLong() {
-        String show = "while read -r key cpus; do [[ $key != Cpus_allowed_list: ]] || echo $cpus; done </proc/self/status";
+        String show =
+                "while read -r key cpus; do [[ $key != Cpus_allowed_list: ]] || echo $cpus; done </proc/self/status";
         String all = output(start(show));
         assumeThat(all).as("more than one CPU").containsPattern("[-,]");
         int cpus = Integer.parseInt(output(start("nproc")).strip());
@@ -388,11 +394,13 @@ class RunnerTest {
 
         slot = 0;
         String wide = "grep -q 'allowed_list.*[-,]' /proc/self/status";
-        assertThat(output(start("(until " + wide + "; do sleep 0.02; done; " + show + ")"))).isEqualTo(all);
+        assertThat(output(start("(until " + wide + "; do sleep 0.02; done; " + show + ")")))
+                .isEqualTo(all);
         assertThat(output(start(show))).isEqualTo(all);
     }
 
-    @Test void aRecordAfterOneThatAFullDiskCutShortIsRead() {
+    @Test
+    void aRecordAfterOneThatAFullDiskCutShortIsRead() {
         assertThat(JournalRecord.parse("@E a-1 17@E a-2 1700000000,123456 exit 3 ;"))
                 .contains(new JournalRecord(JournalRecord.Kind.ENDED, "a-2", 1_700_000_000_123L, "exit", 3));
         assertThat(JournalRecord.parse("@E a-2 1700000000 exit 1")).isEmpty();

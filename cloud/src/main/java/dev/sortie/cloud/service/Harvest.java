@@ -56,6 +56,7 @@ public final class Harvest {
         if (!harvest.notes.containsKey("journal")) {
             throw new EOFException("its results were cut short");
         }
+        launch.blobs().flush();
         return harvest;
     }
 

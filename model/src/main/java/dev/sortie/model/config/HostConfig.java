@@ -35,9 +35,13 @@ public record HostConfig(
         Node.Rules rules,
         Map<String, Login> logins) {
     /** Which tasks are tied to CPUs of their own. */
-    public enum Pin { NONE, SHORT, ALL }
+    public enum Pin {
+        NONE,
+        SHORT,
+        ALL
+    }
 
-/** The machine as a user's tasks reach it. Nothing if it maps users to logins and has none for this one. */
+    /** The machine as a user's tasks reach it. Nothing if it maps users to logins and has none for this one. */
     public Optional<HostConfig> loginOf(String user) {
         Login own = logins.get(user);
         return own == null

@@ -185,8 +185,10 @@ final class HostReader {
                 .toList();
     }
 
-private static HostConfig.Pin pin(Yaml.Mapping host) {
-  if (host.get("pin_cpus").isEmpty()) { return HostConfig.Pin.SHORT; }
-  return host.flag("pin_cpus", false) ? HostConfig.Pin.ALL : HostConfig.Pin.NONE;
-}
+    private static HostConfig.Pin pin(Yaml.Mapping host) {
+        if (host.get("pin_cpus").isEmpty()) {
+            return HostConfig.Pin.SHORT;
+        }
+        return host.flag("pin_cpus", false) ? HostConfig.Pin.ALL : HostConfig.Pin.NONE;
+    }
 }
