@@ -148,12 +148,12 @@ _s_allowed() {
 # those fill the machine.
 _s_pin() {
   [[ $_s_taskset && $_s_proc && $2$_s_all != 0 ]] && _s_allowed $$ || return 0
-  local range cpu cpus=() wanted=${_s_all:=$_s_cpus}
+  local range cpu usable=() wanted=${_s_all:=$_s_cpus}
   for range in ${_s_all//,/ }; do
-    for ((cpu = ${range%-*}; cpu <= ${range#*-}; cpu++)); do cpus+=("$cpu"); done
+    for ((cpu = ${range%-*}; cpu <= ${range#*-}; cpu++)); do usable+=("$cpu"); done
   done
-  if (($2 >= ${#cpus[@]})); then
-    wanted=${cpus[$1 % ${#cpus[@]}]}
+  if (($2 >= ${#usable[@]})); then
+    wanted=${usable[$1 % ${#usable[@]}]}
     echo "$wanted $_s_all" >|"$_s_slot/pinned" || wanted=$_s_all
   fi
   [[ $wanted == "$_s_cpus" ]] || "$_s_taskset" -cp "$wanted" $$ >/dev/null
