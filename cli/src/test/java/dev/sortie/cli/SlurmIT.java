@@ -62,6 +62,8 @@ class SlurmIT extends SlurmContract {
                         "#SBATCH --partition=short",
                         "#SBATCH --nice=5",
                         "#SBATCH --begin=now+3600");
+        // The last test's job would take the task.
+        awaitEmptyQueue();
         RunId run = sortie.submit("--pool", "c", "--", "true");
         until(() -> sortie.api().why(run, null).get(0).reason().contains("queued (BeginTime)"));
         sortie.run("cancel", "last").ok();
