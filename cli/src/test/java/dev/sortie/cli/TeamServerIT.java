@@ -9,6 +9,7 @@ import com.sun.net.httpserver.HttpServer;
 import dev.sortie.client.CatalogueClient;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
+import dev.sortie.client.flow.Experiment;
 import dev.sortie.files.Home;
 import dev.sortie.files.Stat;
 import dev.sortie.files.snapshot.Parcel;
@@ -198,6 +199,20 @@ class TeamServerIT {
         assertThat(Sortie.system("cat " + sortie.home + "/{sortie.db*,server.log} | grep -ac "
                         + TOKENS.get("ann").substring(7) + " || true"))
                 .isEqualTo("0");
+    }
+
+    @Test
+    void aProgramThatAwaitsItsRunFindsTheOutputsInItsOwnFolder() {
+        var experiment = new Experiment("awaited", sortie.folder).pools("local");
+        experiment.add("s").run("echo 7 > out").outputs("out");
+        RunId id = dev.sortie.client.flow.Sortie.connect(new Home(HOMES.get("ann")))
+                .submit(experiment)
+                .await()
+                .id();
+        RunView ended = api("ann").run(id.text());
+        assertThat(ended.undelivered()).isZero();
+        assertThat(Sortie.system("find " + ended.out() + " -name out -exec cat {} +"))
+                .isEqualTo("7");
     }
 
     @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.files.Disk;
+import dev.sortie.model.Hash;
 import dev.sortie.model.config.StoreConfig;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,6 +26,21 @@ class SqliteStoreTest extends StoreContract {
     void theLatestVersionIsThatOfTheLastScript() throws IOException {
         assertThat(Disk.list(Path.of("src/main/resources/dev/sortie/store/migrations")))
                 .hasSize(Migrations.LATEST);
+    }
+
+    @Test
+    void aBackupTakesASmallFileThatIsNotYetWholeFromItsBundle() throws Exception {
+        try (Leader from = lead("a");
+                Leader to = lead("b");
+                BlobStore.Lease lease = from.store().blobs().lease()) {
+            byte[] content = {1, 2, 3};
+            Hash hash = lease.addSoon(content);
+            lease.flush();
+            Disk.publish(lease.path(hash), 0, "");
+            Backup.take(from.places, folder.resolve("copy"));
+            new Restore(folder.resolve("copy")).into(to.places, store -> store);
+            assertThat(to.store().blobs().path(hash)).hasBinaryContent(content);
+        }
     }
 
     @Test
