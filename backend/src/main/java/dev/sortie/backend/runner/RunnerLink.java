@@ -15,7 +15,7 @@ public interface RunnerLink extends AutoCloseable {
         }
     }
 
-    /** Gets ready for use, if it is not. {@code bell} is then called, from any thread, when a slot is through a batch. */
+    /** Gets ready for use, if it is not. {@code bell} is then called, from any thread, when a slot has run out of orders. */
     void connect(Runnable bell) throws IOException;
 
     /** Runs a command of {@code runner.sh} and returns what it printed. */

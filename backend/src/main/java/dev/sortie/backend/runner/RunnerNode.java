@@ -23,7 +23,7 @@ public final class RunnerNode extends Driver {
 
     private static final long CHECK_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    /** A slot rings only after a batch. While an offer is out, the journal is also read this often. */
+    /** A slot rings only when it has run out of orders. While an offer is out, the journal is also read this often. */
     private static final long LOOK_MILLIS = 40;
     /** The same where each look is a trip to the node. Rare looks make large batches of all that follows from them. */
     private static final long REMOTE_LOOK_MILLIS = 300;

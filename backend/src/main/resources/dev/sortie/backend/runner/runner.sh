@@ -9,8 +9,8 @@
 #   runner.sh loosen DIR N                if slot N is pinned to a CPU, give it and its task all CPUs back
 #
 # A slot is a long-lived shell that runs one attempt at a time. To give it work, append lines to
-# DIR/slots/N/orders, then a line "_s_rest", and write a newline to the pipe DIR/slots/N/wake. The slot
-# answers each such batch, when it is through, with its number to the pipe DIR/bell.
+# DIR/slots/N/orders, then a line "_s_rest", and write a newline to the pipe DIR/slots/N/wake. Once
+# through all such batches, the slot writes its number to the pipe DIR/bell.
 # An order is bash text in braces, so one that a crash cut short is never run. It
 # changes the slot's exported variables, which are the task's environment, and those listed at _s_serve.
 #
@@ -204,8 +204,9 @@ _s_await_orders() {
   until read -r -t 60 -u 6 _s_part; do ((SECONDS - _s_since < 60)) || exit 0; done
 }
 
+# While more orders wait, the server reads the journal anyway, and waking it would only take the next task's CPU.
 _s_rest() {
-  echo "$_s_number" >&5
+  read -r -t 0 -u 6 || echo "$_s_number" >&5
   _s_await_orders
 }
 
@@ -389,7 +390,7 @@ _s_alive() {
 
 _s_do_check() {
   local first
-  mkdir -p "$_s_dir/slots" || return
+  [[ -d $_s_dir/slots ]] || mkdir -p "$_s_dir/slots" || return
   [[ -p $_s_dir/bell ]] || mkfifo "$_s_dir/bell" || return
   [[ -s $_s_dir/journal ]] || echo "$_s_format" >>"$_s_dir/journal" || return
   read -r first <"$_s_dir/journal"
