@@ -27,6 +27,9 @@ final class Ahead {
     /** A few seats may have longer queues, this much in all. */
     private static final int MOST_FOR_FEW = 1500;
 
+    /** A lane's first few ends say little of the rest, to the scheduler or to a node that pins its slots by them. */
+    private static final int MOST_AT_FIRST = 48;
+
     private final Attempts attempts;
     private final Set<NodeLoad.SeatUse> withQueue = new LinkedHashSet<>();
 
@@ -132,7 +135,9 @@ final class Ahead {
     }
 
     private int depth(Lane lane) {
-        int most = Math.max(MOST_AHEAD, MOST_FOR_FEW / Math.max(2, withQueue.size()));
+        int most = lane.ended < 2 * MOST_AT_FIRST
+                ? MOST_AT_FIRST
+                : Math.max(MOST_AHEAD, MOST_FOR_FEW / Math.max(2, withQueue.size()));
         return lane.busyMillis < 0 ? 1 : 1 + (int) Math.min(most, AHEAD_MILLIS / Math.max(1, lane.busyMillis));
     }
 

@@ -34,6 +34,8 @@ final class Lane {
     /** How long its recent tasks kept a seat busy; negative until one has ended. */
     double busyMillis = -1;
 
+    long ended;
+
     Lane(ActiveRun run, StepQueue step, Shape shape, int priority, int serial) {
         this.run = run;
         this.step = step;
@@ -44,6 +46,7 @@ final class Lane {
     }
 
     void took(long millis) {
+        ended++;
         busyMillis = busyMillis < 0 ? millis : 0.8 * busyMillis + 0.2 * millis;
     }
 }
