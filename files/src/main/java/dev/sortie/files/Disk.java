@@ -13,6 +13,8 @@ import java.io.UncheckedIOException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -24,10 +26,10 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermission;
 import java.security.MessageDigest;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.stream.Stream;
 
 /** Small file operations, done so that a crash leaves either the old state or the new. */
 public final class Disk {
@@ -133,8 +135,13 @@ public final class Disk {
 
     /** The entries of a folder in the order of their names; none if there is no such folder. */
     public static List<Path> list(Path folder) throws IOException {
-        try (Stream<Path> entries = Files.list(folder)) {
-            return entries.sorted().toList();
+        try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
+            var sorted = new ArrayList<Path>();
+            entries.forEach(sorted::add);
+            sorted.sort(null);
+            return sorted;
+        } catch (DirectoryIteratorException e) {
+            throw requireNonNull(e.getCause());
         } catch (NoSuchFileException | NotDirectoryException e) {
             return List.of();
         }

@@ -4,13 +4,21 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 
-/** Makes the named daemon threads that executors run on. */
+/** Named daemon threads, and work shared out among them. */
 public final class Threads {
+    private static final int MOST_MAPPERS =
+            Math.min(16, 2 * Runtime.getRuntime().availableProcessors());
+    private static final ExecutorService HELPERS = Executors.newCachedThreadPool(named("helper"));
+
     private Threads() {}
 
     public static ThreadFactory named(String name) {
@@ -28,6 +36,48 @@ public final class Threads {
             results.add(result(job));
         }
         return results;
+    }
+
+    /** Work on a file, or the like. */
+    public interface Mapping<T, R> {
+        R of(T item) throws IOException;
+    }
+
+    /**
+     * Maps items on a few threads, the caller's among them, and keeps their order. A failure ends the work early, and that
+     * of the first item is thrown.
+     */
+    public static <T, R> List<R> map(List<T> items, Mapping<T, R> mapping) throws IOException {
+        var outcomes = new AtomicReferenceArray<Future<R>>(items.size());
+        var next = new AtomicInteger();
+        Runnable share = () -> {
+            for (int i = next.getAndIncrement(); i < items.size(); i = next.getAndIncrement()) {
+                try {
+                    outcomes.set(i, CompletableFuture.completedFuture(mapping.of(items.get(i))));
+                } catch (IOException | RuntimeException e) {
+                    outcomes.set(i, CompletableFuture.failedFuture(e));
+                    next.set(items.size());
+                }
+            }
+        };
+        var others = new ArrayList<Future<?>>();
+        while (others.size() + 1 < Math.min(items.size(), MOST_MAPPERS)) {
+            others.add(HELPERS.submit(share));
+        }
+        share.run();
+        for (Future<?> other : others) {
+            result(other);
+        }
+        var results = new ArrayList<R>(items.size());
+        for (int i = 0; i < items.size(); i++) {
+            results.add(result(outcomes.get(i)));
+        }
+        return results;
+    }
+
+    /** Starts a short job beside the caller's own. */
+    public static <T> Future<T> beside(Callable<T> job) {
+        return HELPERS.submit(job);
     }
 
     /** Waits for a job, and throws its failure as it is. */

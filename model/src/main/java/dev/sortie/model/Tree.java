@@ -51,7 +51,9 @@ public record Tree(List<Entry> entries) {
     }
 
     public Tree {
-        entries = entries.stream().sorted(Comparator.comparing(Entry::path)).toList();
+        entries = entries.size() < 2
+                ? List.copyOf(entries)
+                : entries.stream().sorted(Comparator.comparing(Entry::path)).toList();
     }
 
     /** Whether a path is relative, normalised, and leads below the folder it starts from. */
@@ -74,6 +76,9 @@ public record Tree(List<Entry> entries) {
 
     /** Refuses a tree with something below a file or a link, which could only be written through that link. */
     public void checkNoFileIsAFolder() {
+        if (entries.size() < 2) {
+            return;
+        }
         Set<String> leaves =
                 entries.stream().filter(it -> !it.isFolder()).map(Entry::path).collect(Collectors.toSet());
         for (int i = 1; i < entries.size(); i++) {

@@ -14,14 +14,10 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
@@ -29,11 +25,9 @@ import java.util.stream.Stream;
 /** Gathers small content for the store's folder, from any thread, and writes it many files at a time. */
 final class SmallFiles {
     private static final int MOST_WAITING = 512;
-    private static final int FILES_PER_THREAD = 64;
     private static final Set<StandardOpenOption> NEW = Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
     private static final FileAttribute<?> READ_ONLY =
             PosixFilePermissions.asFileAttribute(Set.of(PosixFilePermission.OWNER_READ));
-    private static final ExecutorService WRITERS = Executors.newCachedThreadPool(Threads.named("store"));
 
     private final Function<Hash, Path> place;
     private final LongConsumer grown;
@@ -67,22 +61,12 @@ final class SmallFiles {
         if (batch.isEmpty()) {
             return;
         }
-        List<Map.Entry<Hash, byte[]>> all = List.copyOf(batch.entrySet());
-        var parts = new ArrayList<Callable<Boolean>>();
-        for (int from = 0; from < all.size(); from += FILES_PER_THREAD) {
-            var part = all.subList(from, Math.min(all.size(), from + FILES_PER_THREAD));
-            parts.add(() -> {
-                for (var content : part) {
-                    write(content.getKey(), content.getValue());
-                }
-                return true;
-            });
-        }
-        recent.add(batch, () -> Threads.all(WRITERS, parts));
+        recent.add(batch, () -> Threads.map(List.copyOf(batch.entrySet()), it -> write(it.getKey(), it.getValue())));
         batch.keySet().forEach(waiting::remove);
     }
 
-    private void write(Hash hash, byte[] content) throws IOException {
+    /** False if the file was there already. */
+    private boolean write(Hash hash, byte[] content) throws IOException {
         Path file = place.apply(hash);
         synchronized (lock(hash)) {
             try (FileChannel out = create(file)) {
@@ -90,13 +74,14 @@ final class SmallFiles {
                     out.write(bytes);
                 }
             } catch (FileAlreadyExistsException e) {
-                return;
+                return false;
             } catch (IOException e) {
                 Files.deleteIfExists(file);
                 throw e;
             }
         }
         grown.accept(content.length);
+        return true;
     }
 
     private static FileChannel create(Path file) throws IOException {

@@ -15,16 +15,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -49,26 +46,15 @@ final class Hashes {
         Instant settled = Instant.now().minus(TOO_RECENT);
         var distinct = new LinkedHashMap<Path, Stat>();
         files.forEach(it -> distinct.putIfAbsent(it.file(), it.stat()));
-        var hashes = new ConcurrentHashMap<Path, Hash>();
-        var unknown = new ConcurrentLinkedQueue<Path>();
+        var hashes = new HashMap<Path, Hash>();
+        var unknown = new ArrayList<Path>();
         distinct.forEach((file, stat) -> Optional.ofNullable(known.get(key(stat)))
                 .ifPresentOrElse(hash -> hashes.put(file, hash), () -> unknown.add(file)));
         if (unknown.isEmpty()) {
             return hashes;
         }
-        int threads =
-                Math.min(unknown.size(), Math.min(16, 2 * Runtime.getRuntime().availableProcessors()));
-        ExecutorService readers = Executors.newFixedThreadPool(threads, Threads.named("hash"));
-        try {
-            Threads.all(readers, Collections.<Callable<Boolean>>nCopies(threads, () -> {
-                for (Path file = unknown.poll(); file != null; file = unknown.poll()) {
-                    hashes.put(file, Disk.hash(file));
-                }
-                return true;
-            }));
-        } finally {
-            readers.shutdownNow();
-        }
+        Iterator<Hash> read = Threads.map(unknown, Disk::hash).iterator();
+        unknown.forEach(file -> hashes.put(file, read.next()));
         var text = new StringBuilder();
         distinct.forEach((file, stat) ->
                 text.append(stat.changedAfter(settled) ? "" : hashes.get(file) + " " + key(stat) + "\n"));

@@ -9,6 +9,7 @@ import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
+import dev.sortie.model.Threads;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.plan.Input;
@@ -136,14 +137,15 @@ public final class Snapshots {
         boolean varies = step.listsTasks()
                 || step.items().stream().anyMatch(it -> it.folder() != null)
                 || step.job().inputs().stream().anyMatch(it -> Templates.hasNames(it.source()));
+        var folders = new LinkedHashMap<String, Job>();
         for (Iterator<TaskId> ids = graph.tasks(step.name())
                         .limit(varies ? Long.MAX_VALUE : 1)
                         .iterator();
                 ids.hasNext(); ) {
             Task task = graph.task(ids.next());
             String folder = task.folder();
-            if (folder != null && task.job().staged() && !chosen.containsKey(TreeKeys.folder(step, folder))) {
-                chosen.put(TreeKeys.folder(step, folder), selection.folder(folder, task.job()));
+            if (folder != null && task.job().staged()) {
+                folders.putIfAbsent(folder, task.job());
             }
             for (Input input : task.job().inputs()) {
                 if (input.kind().snapshotted() && !chooseSource(task, input) && !input.optional()) {
@@ -153,6 +155,11 @@ public final class Snapshots {
                 }
             }
         }
+        Threads.map(
+                        List.copyOf(folders.entrySet()),
+                        it -> Map.entry(
+                                TreeKeys.folder(step, it.getKey()), selection.folder(it.getKey(), it.getValue())))
+                .forEach(it -> chosen.putIfAbsent(it.getKey(), it.getValue()));
     }
 
     private boolean chooseSource(Task task, Input input) throws IOException {
