@@ -12,14 +12,13 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads task records. The cache is an index over them: any successful task of a stored run can be reused. */
 public final class TaskStore {
     static final String COLUMNS = "SELECT step, number, state, failures, losses, result, evictions FROM tasks ";
-    private static final int PAGE = 2000;
+    private static final int PAGE = 500;
 
     private final Database database;
 
@@ -84,18 +83,13 @@ public final class TaskStore {
     }
 
     private Stream<TaskRecord> pages(RunId run, String step, String condition) {
-        IntFunction<List<TaskRecord>> after = number -> query(
-                "WHERE run = ? AND step = ? AND number > ? " + condition + " ORDER BY number LIMIT " + PAGE,
-                run.text(),
-                step,
-                number);
-        return Stream.iterate(
-                        after.apply(0),
-                        page -> !page.isEmpty(),
-                        page -> page.size() < PAGE
-                                ? List.of()
-                                : after.apply(page.get(PAGE - 1).id().number()))
-                .flatMap(List::stream);
+        return Pages.of(
+                PAGE,
+                last -> query(
+                        "WHERE run = ? AND step = ? AND number > ? " + condition + " ORDER BY number LIMIT " + PAGE,
+                        run.text(),
+                        step,
+                        last == null ? 0 : last.id().number()));
     }
 
     private List<Result> results(String clause, Object... values) {
