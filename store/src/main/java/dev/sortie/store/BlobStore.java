@@ -9,6 +9,7 @@ import dev.sortie.files.Stat;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
+import dev.sortie.model.Tree;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -50,6 +51,7 @@ public final class BlobStore {
     private final Removals removals;
     private final Recent recent;
     private final SmallFiles small;
+    private final Trees trees = new Trees();
     private final Set<Lease> leases = new HashSet<>();
     private final Object sweeping = new Object();
     private final AtomicLong size = new AtomicLong(-1);
@@ -120,6 +122,16 @@ public final class BlobStore {
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
         }
+    }
+
+    /** This may answer from memory, so it does not show that the tree is still stored. */
+    public Tree tree(Hash hash) throws IOException {
+        Tree tree = trees.get(hash);
+        if (tree == null) {
+            tree = read(hash, Tree.class);
+            trees.put(hash, tree);
+        }
+        return tree;
     }
 
     public synchronized Lease lease() {

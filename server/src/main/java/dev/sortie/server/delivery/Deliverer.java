@@ -153,7 +153,9 @@ public final class Deliverer implements AutoCloseable {
             } else if (!closing && problems.put(id, problem.get()) == null) {
                 LOG.warn("Outputs of {} can't be delivered: {}", id, problem.get());
             }
-            onProgress.run();
+            if (record.state() != RunState.RUNNING) {
+                onProgress.run();
+            }
         }
     }
 

@@ -19,7 +19,9 @@ import dev.sortie.store.BlobStore;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.util.Arrays;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -146,16 +148,20 @@ public final class Cache {
                 .stream()
                 .findFirst()
                 .orElseThrow(() -> new IOException("the digest of its image is not known"));
-        Hash log = Files.isRegularFile(launch.log()) ? launch.blobs().add(launch.log(), true) : null;
-        Hash metrics = Files.isRegularFile(launch.metrics()) ? launch.blobs().add(launch.metrics(), true) : null;
         return result.withCache(new CacheEntry(
                 key(ingredients),
                 identity(run, launch.task()),
                 ingredients,
                 run.id(),
                 launch.task().id(),
-                log,
-                metrics));
+                stored(launch.log(), launch),
+                stored(launch.metrics(), launch)));
+    }
+
+    private static @Nullable Hash stored(Path file, Launch launch) throws IOException {
+        return file.toFile().length() > 0 && Files.isRegularFile(file)
+                ? launch.blobs().add(file, true)
+                : null;
     }
 
     /** Why a cacheable task was, or would be, no hit, judged against the runs before a sequence number. */
@@ -212,10 +218,9 @@ public final class Cache {
     }
 
     private static Hash key(Map<String, String> ingredients) {
-        return Hash.ofParts(new TreeMap<>(ingredients)
-                .entrySet().stream()
-                        .flatMap(it -> Stream.of(it.getKey(), it.getValue()))
-                        .toList());
+        var texts = new ArrayList<String>();
+        new TreeMap<>(ingredients).forEach((name, value) -> Collections.addAll(texts, name, value));
+        return Hash.ofParts(texts);
     }
 
     private static Hash identity(Run run, Task task) {
@@ -232,10 +237,10 @@ public final class Cache {
 
     /** Half of a SHA-256: each result stores a dozen of these, and 128 bits are ample. */
     private static String digest(@Nullable Object... parts) {
-        return Hash.ofParts(Arrays.stream(parts)
-                        .map(it -> it == null ? "" : "=" + it)
-                        .toList())
-                .hex()
-                .substring(0, 32);
+        var texts = new ArrayList<String>(parts.length);
+        for (Object part : parts) {
+            texts.add(part == null ? "" : "=" + part);
+        }
+        return Hash.ofParts(texts).hex().substring(0, 32);
     }
 }

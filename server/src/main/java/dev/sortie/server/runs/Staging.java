@@ -155,7 +155,7 @@ public final class Staging {
 
     Tree tree(Hash hash) {
         try {
-            return blobs.read(hash, Tree.class);
+            return blobs.tree(hash);
         } catch (NoSuchFileException e) {
             throw SortieException.notFound("could not start: its snapshot is missing from " + blobs.root());
         } catch (IOException e) {

@@ -5,7 +5,7 @@ import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.Tree;
+import dev.sortie.model.Threads;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.Submission;
 import dev.sortie.model.config.Config;
@@ -35,11 +35,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
 /** Checks submissions, and accepts them as runs. */
@@ -112,11 +112,11 @@ public final class Admission {
             }
             Run run = checked(id, caller, submission);
             checkRoom();
-            var hashes = new HashSet<>(run.plan().trees().values());
-            for (Hash tree : List.copyOf(hashes)) {
-                hashes.addAll(store.blobs().read(tree, Tree.class).hashes());
-            }
+            List<Hash> trees = run.plan().trees().values().stream().distinct().toList();
+            var hashes = ConcurrentHashMap.<Hash>newKeySet();
+            Threads.map(trees, tree -> hashes.addAll(store.blobs().tree(tree).hashes()));
             uploads.require(id, caller, hashes);
+            hashes.addAll(trees);
             String team = run.terms().owner().team();
             if (run.terms().owner().hasTeam()) {
                 store.grants().give(team, store.grants().lacking(List.of(team), List.copyOf(hashes)));
