@@ -50,7 +50,7 @@ public final class LocalLink implements RunnerLink {
     }
 
     @Override
-    public void connect(Runnable ring) throws IOException {
+    public String connect(Runnable ring) throws IOException {
         close();
         byte[] program = RunnerLink.program();
         Path file = Disk.privateFolder(folder).resolve("runner.sh");
@@ -58,9 +58,10 @@ public final class LocalLink implements RunnerLink {
             Disk.publish(file, 0, out -> out.write(program));
         }
         script = file;
-        call("check", List.of());
+        String slotStates = call("check", List.of());
         journal = FileChannel.open(folder.resolve("journal"), StandardOpenOption.READ, StandardOpenOption.WRITE);
         bell = new Bell(folder.resolve("bell"), ring);
+        return slotStates;
     }
 
     @Override
@@ -133,7 +134,7 @@ public final class LocalLink implements RunnerLink {
         }
     }
 
-    /** Listens on the pipe that slots write to after each batch. */
+    /** Listens on the pipe that slots write to when they run out of orders. */
     private static final class Bell implements Closeable {
         private final RandomAccessFile pipe;
         private final Thread listener;

@@ -15,8 +15,11 @@ public interface RunnerLink extends AutoCloseable {
         }
     }
 
-    /** Gets ready for use, if it is not. {@code bell} is then called, from any thread, when a slot has run out of orders. */
-    void connect(Runnable bell) throws IOException;
+    /**
+     * Gets ready for use, and returns what {@code check} printed. {@code bell} is then called, from any thread, when a slot
+     * has run out of orders.
+     */
+    String connect(Runnable bell) throws IOException;
 
     /** Runs a command of {@code runner.sh} and returns what it printed. */
     String call(String verb, List<String> arguments) throws IOException;

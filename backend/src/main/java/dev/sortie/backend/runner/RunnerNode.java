@@ -108,11 +108,11 @@ public final class RunnerNode extends Driver {
         }
         try {
             if (unsure) {
-                link.connect(() -> post(() -> rung = true));
+                String slotStates = link.connect(() -> post(() -> rung = true));
                 link.rewindJournal();
-            }
-            if (unsure || due) {
-                check();
+                check(slotStates);
+            } else if (due) {
+                check(link.call("check", List.of()));
             }
             offerStaged();
             if (rung || untilNextLook() == 0) {
@@ -136,9 +136,9 @@ public final class RunnerNode extends Driver {
         }
     }
 
-    private void check() throws IOException {
+    private void check(String slotStates) throws IOException {
         checkedAt = System.nanoTime();
-        Set<Integer> dead = slots.check();
+        Set<Integer> dead = slots.update(slotStates);
         readJournal();
         if (unsure) {
             workspaces.prepareClaims(

@@ -51,13 +51,11 @@ final class Slots {
         return slots.containsKey(number);
     }
 
-    /** Asks the runner which slots live, and returns those that have died. */
-    Set<Integer> check() throws IOException {
+    /** Takes in what the runner's {@code check} printed, and returns the slots that have died. */
+    Set<Integer> update(String states) {
         var dead = new TreeSet<>(slots.keySet());
-        for (String line : link.call("check", List.of())
-                .lines()
-                .filter(it -> it.matches("(alive|dead) \\d+"))
-                .toList()) {
+        for (String line :
+                states.lines().filter(it -> it.matches("(alive|dead) \\d+")).toList()) {
             int number = Integer.parseInt(line.substring(line.indexOf(' ') + 1));
             if (line.startsWith("dead")) {
                 dead.add(number);

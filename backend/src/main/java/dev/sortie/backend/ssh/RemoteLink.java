@@ -29,13 +29,13 @@ public final class RemoteLink implements RunnerLink {
     }
 
     @Override
-    public void connect(Runnable ring) throws IOException {
+    public String connect(Runnable ring) throws IOException {
         close();
         String program = new String(RunnerLink.program(), UTF_8);
         site.run("mkdir -p runner && printf %s " + Shell.quote(program)
                 + " >runner/new.$$ && mv runner/new.$$ runner/runner.sh");
         control = site.shells().take();
-        call("check", List.of());
+        String slotStates = call("check", List.of());
         fromStart = true;
         Session listening = site.shells().take();
         bell = listening;
@@ -52,6 +52,7 @@ public final class RemoteLink implements RunnerLink {
                     }
                 })
                 .start();
+        return slotStates;
     }
 
     @Override

@@ -181,7 +181,8 @@ _s_open() {
   exec 3<"$_s_slot/orders" 5<>"$_s_dir/bell" 6<>"$_s_slot/wake" 7<>"$_s_slot/quiet" || exit
   exec 19<"$_s_slot" >>"$_s_dir/journal" 2>/dev/null || exit
   [[ $_s_proc ]] && _s_read_stat $$ && _s_born=${_s_stat[19]}
-  _s_epoch=$(($(date +%s) - SECONDS)) _s_loadavg=${_s_proc:-/dev/null}/loadavg _s_params=$_s_slot/params.json _s_rm=$(type -P rm)
+  [[ ${EPOCHREALTIME-} ]] || _s_epoch=$(($(date +%s) - SECONDS))
+  _s_loadavg=${_s_proc:-/dev/null}/loadavg _s_params=$_s_slot/params.json _s_rm=$(type -P rm)
   _s_number=$2 _s_attached=$3
   trap _s_interrupted USR1
   [[ -z $_s_attached ]] || trap ': >|"$_s_slot/evicted.$_s_id"; _s_interrupted' TERM
