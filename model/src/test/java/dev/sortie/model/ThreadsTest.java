@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -25,19 +26,16 @@ class ThreadsTest {
     }
 
     @Test
-    void theFirstItemsFailureIsThrownOnceNoOtherIsAtWork() {
-        var atWork = new AtomicInteger();
+    void theFirstItemsFailureIsThrownThoughAnotherCameSooner() {
+        var laterFailed = new Semaphore(0);
         assertThatThrownBy(() -> Threads.map(ITEMS, it -> {
-                    atWork.incrementAndGet();
-                    Thread.yield();
-                    atWork.decrementAndGet();
-                    if (it >= 2000) {
-                        throw new IOException("item " + it);
+                    if (it == 0) {
+                        laterFailed.acquireUninterruptibly();
                     }
-                    return it;
+                    laterFailed.release();
+                    throw new IOException("item " + it);
                 }))
                 .isInstanceOf(IOException.class)
-                .hasMessage("item 2000");
-        assertThat(atWork).hasValue(0);
+                .hasMessage("item 0");
     }
 }
