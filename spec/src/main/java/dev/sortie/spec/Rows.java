@@ -46,6 +46,7 @@ final class Rows {
         if (rows.size() == StepReader.MAX_ITEMS) {
             throw where.error("there are more than " + StepReader.MAX_ITEMS + " rows; split the file, or use 'matrix'");
         }
+        row.values().forEach(it -> where.checkText(it.text()));
         rows.add(row);
     }
 

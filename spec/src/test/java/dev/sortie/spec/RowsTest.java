@@ -55,6 +55,8 @@ class RowsTest {
                 Arguments.of("Rate,n\n1,2\n", "uses $rate, but the column is named 'Rate'"),
                 Arguments.of("rate,n\n\"1,2\n", "rows.txt:2: a quote is left open"),
                 Arguments.of("{\"rate\": 1}\n{\"rate\": }\n", "rows.txt:2: this is not valid JSON"),
+                Arguments.of("rate,n\n1,2\n3,a\0b\n", "rows.txt:3: text can't hold the character U+0000"),
+                Arguments.of("{\"rate\": 1}\n{\"rate\": \"a\\u0000\"}\n", "rows.txt:2: text can't hold"),
                 Arguments.of("rate,n\n", "there are no rows"));
     }
 

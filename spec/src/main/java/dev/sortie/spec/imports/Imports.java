@@ -29,7 +29,7 @@ public final class Imports {
         }
         if (DockexModule.matches(root)) {
             Path folder = Path.of("").toAbsolutePath().relativize(Disk.parent(whole));
-            String name = String.valueOf(file.getFileName()).replaceFirst("\\.json$", "");
+            String name = String.valueOf(file.getFileName()).replaceFirst("(?i)\\.json$", "");
             boolean placed = folder.endsWith(name) && Tree.isInside(folder.toString());
             return new Imported(
                     "",

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** Builds a {@link Yaml} tree from JSON, which may have tabs and repeated keys where YAML may not. As in Python, the last of a key counts. */
 public final class JsonReader {
@@ -25,7 +26,8 @@ public final class JsonReader {
     /** The mapping in a file of JSON or YAML, whatever its name. */
     public static Yaml.Mapping readEither(Path file, String shownAs) {
         String text = TextFile.read(file, shownAs);
-        return text.stripLeading().startsWith("{")
+        // A comment or a Markdown fence before the brace is a mistake in JSON, which YAML's errors would not explain.
+        return Stream.of("{", "//", "/*", "```").anyMatch(text.stripLeading()::startsWith)
                 ? parse(text, shownAs, !shownAs.toLowerCase(Locale.ROOT).endsWith(".json"))
                 : YamlReader.parse(text, shownAs);
     }

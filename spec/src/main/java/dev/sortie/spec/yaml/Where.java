@@ -28,7 +28,7 @@ public record Where(String file, int line) {
     }
 
     /** Refuses what only an escape can spell, and no command, variable or path can hold. */
-    String checkText(String text) {
+    public String checkText(String text) {
         for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
             int c = text.codePointAt(i);
             if (c == 0 || Character.getType(c) == Character.SURROGATE) {
