@@ -288,11 +288,14 @@ _s_attend() {
 
 # A signal ends a wait as if it had ended the task.
 _s_wait_on() {
+  local rounds=0
   while [[ $_s_woken ]] && ((_s_status > 128)); do
     _s_woken=''
     wait "$_s_group"
     _s_status=$?
   done
+  # A batch scheduler signals a job's processes one by one, so the slot's own TERM may be yet to come.
+  while [[ $_s_attached && -z $_s_how ]] && ((_s_status == 143 && rounds++ < 20)); do "$_s_sleep" 0.1; done
   _s_woken=''
 }
 
@@ -355,7 +358,7 @@ _s_serve() {
       [[ $_s_limit$_s_woken == 0 ]] || _s_attend
       wait "$_s_group"
       _s_status=$?
-      [[ -z $_s_woken ]] || _s_wait_on
+      [[ -z $_s_woken && $_s_status != 143 ]] || _s_wait_on
       _s_how=${_s_how:-exit} _s_left=1
 
       # Has it left a process? Linux hands out ids in order, so after a short task only the few since its own
