@@ -1,10 +1,6 @@
 package dev.sortie.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
-import java.io.IOException;
-import java.io.InputStream;
+import dev.sortie.files.Text;
 import java.util.List;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -15,13 +11,11 @@ final class Examples {
 
     private Examples() {}
 
-    static List<String> all() throws IOException {
-        try (InputStream in = requireNonNull(Examples.class.getResourceAsStream("examples.txt"))) {
-            return new String(in.readAllBytes(), UTF_8).lines().toList();
-        }
+    static List<String> all() {
+        return Text.resource(Examples.class, "examples.txt").lines().toList();
     }
 
-    static void addTo(CommandLine command) throws IOException {
+    static void addTo(CommandLine command) {
         String name = command.getCommandSpec().qualifiedName();
         var usage = command.getCommandSpec().usageMessage();
         usage.footer(Stream.of(

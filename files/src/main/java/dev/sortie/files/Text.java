@@ -1,7 +1,11 @@
 package dev.sortie.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
@@ -18,6 +22,15 @@ public final class Text {
 
     public static String lenient(byte[] bytes) {
         return plain(new String(bytes, charset(ByteBuffer.wrap(bytes))));
+    }
+
+    /** The text of a resource that is packaged beside a class. */
+    public static String resource(Class<?> beside, String name) {
+        try (InputStream in = requireNonNull(beside.getResourceAsStream(name))) {
+            return lenient(in.readAllBytes());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private static String plain(String text) {

@@ -1,18 +1,13 @@
 package dev.sortie.backend.batch;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import dev.sortie.backend.dialect.Dialect;
 import dev.sortie.backend.runner.RunnerLink;
 import dev.sortie.backend.shell.Shells;
+import dev.sortie.files.Text;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
 import dev.sortie.model.config.BatchConfig;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -113,14 +108,9 @@ final class JobScript {
     }
 
     private static Map<String, String> programs() {
-        try (InputStream in = requireNonNull(JobScript.class.getResourceAsStream("allocation.sh"))) {
-            return new TreeMap<>(Map.of(
-                    "allocation.sh",
-                    new String(in.readAllBytes(), UTF_8),
-                    "runner.sh",
-                    new String(RunnerLink.program(), UTF_8)));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        var programs = new TreeMap<String, String>();
+        RunnerLink.FILES.forEach(it -> programs.put(it, RunnerLink.text(it)));
+        programs.put("allocation.sh", Text.resource(JobScript.class, "allocation.sh"));
+        return programs;
     }
 }

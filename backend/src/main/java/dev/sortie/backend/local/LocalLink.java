@@ -38,7 +38,6 @@ public final class LocalLink implements RunnerLink {
     private final Map<String, String> environment;
     private final Map<Integer, SlotFiles> slots = new HashMap<>();
     private final ByteBuffer buffer = ByteBuffer.allocate(READ_BYTES);
-    private @Nullable Path script;
     private @Nullable FileChannel journal;
     private @Nullable Bell bell;
     private long offset;
@@ -52,12 +51,14 @@ public final class LocalLink implements RunnerLink {
     @Override
     public String connect(Runnable ring) throws IOException {
         close();
-        byte[] program = RunnerLink.program();
-        Path file = Disk.privateFolder(folder).resolve("runner.sh");
-        if (!Files.exists(file) || !Arrays.equals(Files.readAllBytes(file), program)) {
-            Disk.publish(file, 0, out -> out.write(program));
+        Disk.privateFolder(folder);
+        for (String name : FILES) {
+            Path file = folder.resolve(name);
+            String text = RunnerLink.text(name);
+            if (!Files.exists(file) || !Arrays.equals(Files.readAllBytes(file), text.getBytes(UTF_8))) {
+                Disk.publish(file, 0, text);
+            }
         }
-        script = file;
         String slotStates = call("check", List.of());
         journal = FileChannel.open(folder.resolve("journal"), StandardOpenOption.READ, StandardOpenOption.WRITE);
         bell = new Bell(folder.resolve("bell"), ring);
@@ -66,7 +67,8 @@ public final class LocalLink implements RunnerLink {
 
     @Override
     public String call(String verb, List<String> arguments) throws IOException {
-        var command = new ArrayList<>(List.of("bash", requireNonNull(script).toString(), verb, folder.toString()));
+        var command =
+                new ArrayList<>(List.of("bash", folder.resolve("runner.sh").toString(), verb, folder.toString()));
         command.addAll(arguments);
         var program = new ProcessBuilder(command).directory(folder.toFile());
         program.environment().clear();

@@ -1,18 +1,16 @@
 package dev.sortie.backend.runner;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.sortie.files.Text;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.List;
 
 /** The way to the runner on one node. It is used by one thread. */
 public interface RunnerLink extends AutoCloseable {
+    /** The runner's files, each after those that it loads. They go into one folder. */
+    List<String> FILES = List.of("processes.sh", "slot.sh", "runner.sh");
 
-    static byte[] program() throws IOException {
-        try (InputStream in = requireNonNull(RunnerLink.class.getResourceAsStream("runner.sh"))) {
-            return in.readAllBytes();
-        }
+    static String text(String file) {
+        return Text.resource(RunnerLink.class, file);
     }
 
     /**

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,9 +32,10 @@ public final class RemoteLink implements RunnerLink {
     @Override
     public String connect(Runnable ring) throws IOException {
         close();
-        String program = new String(RunnerLink.program(), UTF_8);
-        site.run("mkdir -p runner && printf %s " + Shell.quote(program)
-                + " >runner/new.$$ && mv runner/new.$$ runner/runner.sh");
+        site.run(FILES.stream()
+                .map(it -> "printf %s " + Shell.quote(RunnerLink.text(it))
+                        + " >runner/new.$$ && mv runner/new.$$ runner/" + it)
+                .collect(Collectors.joining(" && ", "mkdir -p runner && ", "")));
         control = site.shells().take();
         String slotStates = call("check", List.of());
         fromStart = true;

@@ -1,11 +1,6 @@
 package dev.sortie.cloud.service;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
+import dev.sortie.files.Text;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -32,14 +27,10 @@ public final class Wrapper {
 
     /** A script without its comments and indentation, since every container's description holds a copy. */
     public static String script(Class<?> beside, String name) {
-        try (InputStream in = requireNonNull(beside.getResourceAsStream(name))) {
-            return new String(in.readAllBytes(), UTF_8)
-                    .lines()
-                    .map(String::strip)
-                    .filter(it -> !it.isEmpty() && !it.startsWith("#"))
-                    .collect(Collectors.joining("\n"));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Text.resource(beside, name)
+                .lines()
+                .map(String::strip)
+                .filter(it -> !it.isEmpty() && !it.startsWith("#"))
+                .collect(Collectors.joining("\n"));
     }
 }

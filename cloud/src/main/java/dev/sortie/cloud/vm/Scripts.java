@@ -1,16 +1,11 @@
 package dev.sortie.cloud.vm;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import dev.sortie.backend.shell.Shells;
+import dev.sortie.files.Text;
 import dev.sortie.model.Shell;
 import dev.sortie.model.config.Aws;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.config.VmConfig;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -89,10 +84,6 @@ final class Scripts {
     }
 
     private static String resource(String name, String values) {
-        try (InputStream in = requireNonNull(Scripts.class.getResourceAsStream(name))) {
-            return new String(in.readAllBytes(), UTF_8).replace("# VALUES", values);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Text.resource(Scripts.class, name).replace("# VALUES", values);
     }
 }
