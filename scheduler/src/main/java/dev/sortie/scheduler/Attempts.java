@@ -4,14 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.AttemptId;
-import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Failure;
-import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Pool;
@@ -29,13 +27,8 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The attempts that have not ended. Applies the {@link Lifecycle}'s moves to them, their tasks and their seats. */
+/** The attempts that have not ended. Applies the {@link Lifecycle}'s moves to them and their seats. */
 final class Attempts {
-    /** How often a task may be lost and still be retried. This is apart from its own {@code retries}. */
-    static final int MAX_LOSSES = 5;
-    /** The same for evictions, which a long task that resumes goes through once per batch job. */
-    static final int MAX_EVICTIONS = 100;
-
     private final Map<AttemptId, Attempt> live = new LinkedHashMap<>();
 
     /** By attempt, the one that follows it. */
@@ -48,12 +41,16 @@ final class Attempts {
     private final ReadyQueue queue;
     private final Capacity capacity;
     private final Outbox outbox;
+    private final Verdicts verdicts;
+    private final Costs costs;
 
-    Attempts(Map<RunId, ActiveRun> runs, ReadyQueue queue, Capacity capacity, Outbox outbox) {
+    Attempts(Map<RunId, ActiveRun> runs, ReadyQueue queue, Capacity capacity, Outbox outbox, Verdicts verdicts) {
         this.runs = runs;
         this.queue = queue;
         this.capacity = capacity;
         this.outbox = outbox;
+        this.verdicts = verdicts;
+        costs = new Costs(capacity, outbox);
     }
 
     Attempt get(AttemptId id) {
@@ -81,33 +78,12 @@ final class Attempts {
                 ? pool.site()
                 : requireNonNull(capacity.load(pool.name(), seat.node()).node).site();
         var attempt = Attempt.offered(new AttemptId(run.id(), ++run.lastAttempt), task, pool.name(), site, seat, now)
-                .at(price(lane.shape, pool, seat))
+                .at(costs.price(lane.shape, pool, seat))
                 .following(follows);
         put(run, attempt, now);
         outbox.change(new Change.PutAttempt(attempt));
         outbox.tell(Order.START, attempt);
         return attempt;
-    }
-
-    /** A task pays for the largest share that it takes of a node's CPUs, GPUs or memory. */
-    private double price(Shape shape, Pool pool, @Nullable Seat seat) {
-        if (pool.rental().prices().isEmpty()) {
-            return 0;
-        }
-        Node node = seat != null
-                ? requireNonNull(capacity.load(pool.name(), seat.node()).node)
-                : pool.nodes().stream().filter(shape::couldFit).findFirst().orElseThrow();
-        Resources asked = shape.resources();
-        double share = node.rules().oneTask() || pool.rental().singleUse().contains(node.name())
-                ? 1
-                : Math.max(
-                        asked.milliGpus()
-                                / (double) Resources.WHOLE_GPU
-                                / Math.max(1, node.gpus().size()),
-                        Math.max(
-                                asked.cpus() / Math.max(1.0, node.cpus()),
-                                node.memory() == 0 ? 0 : asked.memory() / (double) node.memory()));
-        return Math.min(1, share) * pool.rental().prices().getOrDefault(node.name(), 0.0);
     }
 
     void restore(ActiveRun run, Attempt attempt, long now) {
@@ -151,7 +127,7 @@ final class Attempts {
     private void discard(Attempt follower, Observation.OfAttempt seen, long now) {
         apply(follower, Signal.SUPERSEDED, null, now);
         if (follower.phase().current() && !get(follower.id()).phase().current()) {
-            requeue(runOf(follower), follower.task());
+            verdicts.requeue(runOf(follower), follower.task());
         }
         if (seen instanceof Observation.Ended) {
             apply(get(follower.id()), Signal.VANISHED, null, now);
@@ -205,7 +181,7 @@ final class Attempts {
         if (move.order() != null) {
             outbox.tell(move.order(), next);
         }
-        judge(run, attempt.task(), move.verdict(), result);
+        verdicts.judge(run, attempt.task(), move.verdict(), result);
     }
 
     /** Gives a task back to its abandoned attempt, unless the task has ended or a retry has started. */
@@ -222,56 +198,6 @@ final class Attempts {
             apply(get(retry), Signal.SUPERSEDED, null, now);
         }
         return true;
-    }
-
-    private void judge(ActiveRun run, TaskId task, Lifecycle.Verdict verdict, @Nullable Result result) {
-        ActiveRun.Spent spent = run.spent(task);
-        switch (verdict) {
-            case NONE -> {}
-            case RUN -> run.progress.set(task, TaskState.RUNNING);
-            case SUCCEED -> end(run, task, TaskState.SUCCEEDED, result);
-            case CANCEL -> end(run, task, TaskState.CANCELLED, result);
-            case REQUEUE -> requeue(run, task);
-            case FAIL ->
-                spend(run, task, new ActiveRun.Spent(spent.failures() + 1, spent.losses(), spent.evictions()), result);
-            case LOSE ->
-                spend(run, task, new ActiveRun.Spent(spent.failures(), spent.losses() + 1, spent.evictions()), result);
-            case EVICT ->
-                spend(run, task, new ActiveRun.Spent(spent.failures(), spent.losses(), spent.evictions() + 1), result);
-        }
-    }
-
-    private void spend(ActiveRun run, TaskId task, ActiveRun.Spent spent, @Nullable Result result) {
-        run.spent.put(task, spent);
-        if (spent.failures() > run.graph.job(task).retries()
-                || spent.losses() > MAX_LOSSES
-                || spent.evictions() > MAX_EVICTIONS) {
-            end(run, task, TaskState.FAILED, result);
-        } else {
-            requeue(run, task);
-            outbox.change(new Change.PutTask(run.id(), spent.record(task, TaskState.READY, null)));
-        }
-    }
-
-    private void requeue(ActiveRun run, TaskId task) {
-        if (run.progress.reopen(task)) {
-            queue.add(run, task);
-        }
-    }
-
-    /** Gives a task its final state. */
-    void end(ActiveRun run, TaskId task, TaskState state, @Nullable Result result) {
-        ActiveRun.Spent spent = requireNonNullElse(run.spent.remove(task), ActiveRun.Spent.NOTHING);
-        outbox.change(new Change.PutTask(run.id(), spent.record(task, state, result)));
-        if (state.successful()) {
-            run.progress.succeed(task, state, ready -> queue.addNew(run, ready));
-            if (run.progress.justHasEnough(task.step())) {
-                run.withStragglers.add(task.step());
-            }
-        } else {
-            run.progress.fail(task, state, ready -> queue.addNew(run, ready));
-        }
-        outbox.touch(run);
     }
 
     private void put(ActiveRun run, Attempt attempt, long now) {
@@ -292,7 +218,7 @@ final class Attempts {
             outbox.touch(run);
         }
         if (attempt.price() > 0) {
-            charge(run, attempt, now);
+            costs.charge(run, attempt, now);
         }
         Lane lane = run.lane(attempt.task());
         capacity.update(attempt, lane, now);
@@ -300,16 +226,6 @@ final class Attempts {
             long millis = attempt.millis(now);
             long end = Math.min(attempt.endedAt(), now);
             outbox.use(run.owner(), attempt.pool(), Amount.of(lane.shape.resources()), end - millis, end);
-        }
-    }
-
-    private void charge(ActiveRun run, Attempt attempt, long now) {
-        if (attempt.phase().ended()) {
-            run.priced.remove(attempt.id());
-            run.record = run.record.costing(attempt.cost(now));
-            outbox.change(new Change.PutRun(run.record));
-        } else {
-            run.priced.put(attempt.id(), attempt);
         }
     }
 

@@ -51,7 +51,8 @@ public final class Scheduler {
     private final ReadyQueue queue = new ReadyQueue();
     private final Capacity capacity = new Capacity();
     private final Outbox outbox = new Outbox();
-    private final Attempts attempts = new Attempts(runs, queue, capacity, outbox);
+    private final Verdicts verdicts = new Verdicts(queue, outbox);
+    private final Attempts attempts = new Attempts(runs, queue, capacity, outbox, verdicts);
     private final Placement placement = new Placement(queue, capacity, attempts);
     private long lastPass = Long.MAX_VALUE;
 
@@ -136,7 +137,7 @@ public final class Scheduler {
             var task = new TaskId(which.step(), which.task());
             if (!run.progress.state(task).ended() && !run.current.containsKey(task)) {
                 queue.remove(run, task);
-                attempts.end(run, task, TaskState.CANCELLED, null);
+                verdicts.end(run, task, TaskState.CANCELLED, null);
             }
             return;
         }
@@ -205,7 +206,7 @@ public final class Scheduler {
         for (TaskId task : asked.tasks()) {
             if (run != null && run.queue(task.step()).checking.remove(task.number())) {
                 if (hits.containsKey(task)) {
-                    attempts.end(run, task, TaskState.CACHED, hits.get(task));
+                    verdicts.end(run, task, TaskState.CACHED, hits.get(task));
                 } else {
                     queue.add(run, task);
                 }

@@ -101,7 +101,7 @@ class SchedulerTest extends Rig {
         pool(Plans.node("n", 1, 0));
         RunId run = submit(step("s").retries(1));
         end(pass().get(0), Failure.Kind.EXIT, 1000);
-        for (int i = 0; i < Attempts.MAX_LOSSES; i++) {
+        for (int i = 0; i < Verdicts.MAX_LOSSES; i++) {
             end(pass().get(0), Failure.Kind.LOST, 1000);
         }
         end(pass().get(0), Failure.Kind.EXIT, 1000);
@@ -264,7 +264,7 @@ class SchedulerTest extends Rig {
     void evictionsSpendNeitherRetriesNorLosses() {
         pool(Plans.node("n", 1, 0));
         RunId run = submit(step("s"));
-        for (int i = 0; i < 2 * Attempts.MAX_LOSSES; i++) {
+        for (int i = 0; i < 2 * Verdicts.MAX_LOSSES; i++) {
             end(pass().get(0), Failure.Kind.EVICTED, 5000);
         }
         end(pass().get(0), null, 5000);
