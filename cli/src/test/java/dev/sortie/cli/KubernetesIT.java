@@ -19,7 +19,7 @@ class KubernetesIT extends TaskContract {
     static final Namespace namespace = new Namespace();
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie(KubernetesIT::config);
+    static final Sortie sortie = new Sortie(KubernetesIT::config).holding("kubernetes");
 
     KubernetesIT() {
         super(sortie, "k");

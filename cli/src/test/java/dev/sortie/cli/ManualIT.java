@@ -9,33 +9,18 @@ import dev.sortie.spec.ExperimentReader;
 import dev.sortie.spec.RunOptions;
 import dev.sortie.spec.config.ConfigReader;
 import java.io.IOException;
-import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Runs the manual's examples. Those that name a host, an image or an address of the reader's are only read. */
+/** Runs the manual's examples that need only this machine, and loads every config. {@link ManualPoolsIT} runs the rest. */
 class ManualIT {
     @RegisterExtension
     static final Sortie sortie = new Sortie();
-
-    private static List<String> blocks(String page, String language) {
-        return Pattern.compile("(?s)```" + language + "\n(.*?)```")
-                .matcher(Sortie.unchecked(() -> Files.readString(Sortie.ROOT.resolve(page))))
-                .results()
-                .map(it -> it.group(1))
-                .toList();
-    }
-
-    private static void shell(String script) {
-        sortie.start(List.of("bash", "-ec", "sortie() { \"$0\" \"$@\"; }\n" + script))
-                .done()
-                .ok();
-    }
 
     /** The reader's own programs, which leave what the examples declare. */
     private static void standIns() {
@@ -51,23 +36,26 @@ class ManualIT {
     @Test
     void theFirstScreenOfTheReadme() {
         sortie.environment.put("BROWSER", "true");
-        shell("mkdir examples; cp -R \"${0%/*}/examples/digits\" examples; ln -s \"$0\" .\n"
-                + blocks("README.md", "sh").get(0).replaceAll("(?m)^mvn .*", ""));
+        new Example("mkdir examples; cp -R \"${0%/*}/examples/digits\" examples; ln -s \"$0\" .\n"
+                        + Example.first("README.md", "sh")
+                                .with("mvn verify", "")
+                                .text())
+                .run(sortie);
         assertThat(sortie.api().run("digits").counts().succeeded()).isEqualTo(14);
     }
 
     @Test
     void experimentsAndOneLineRuns() {
         standIns();
-        var experiments = new ArrayList<>(blocks("docs/experiments.md", "yaml"));
-        experiments.add(blocks("README.md", "yaml").get(0));
-        for (String experiment : experiments) {
-            sortie.experiment(experiment);
+        var experiments = new ArrayList<>(Example.all("docs/experiments.md", "yaml"));
+        experiments.add(Example.first("README.md", "yaml"));
+        for (Example experiment : experiments) {
+            sortie.experiment(experiment.local());
             assertThat(sortie.finish(0).counts().succeeded()).isGreaterThan(1);
         }
         sortie.write("cases/a/in.melt", "");
         sortie.write("jobs.csv", "image\na.png\n");
-        shell(blocks("docs/commands.md", "sh").get(0));
+        Example.first("docs/commands.md", "sh").run(sortie);
         assertThat(sortie.folder.resolve("cases/a/log.lammps")).exists();
     }
 
@@ -77,12 +65,26 @@ class ManualIT {
         sortie.write(
                 "Sweep.java",
                 "import dev.sortie.client.flow.*; import java.nio.file.Path; class Sweep { public static void main(String[] a) {"
-                        + blocks("docs/api.md", "java").get(0) + "}}");
-        shell("sortie server start; test $(java -cp \"$(sortie --classpath)\" Sweep.java) = 0.25");
+                        + Example.first("docs/api.md", "java").local() + "}}");
+        new Example("sortie server start; test $(java -cp \"$(sortie --classpath)\" Sweep.java) = 0.25").run(sortie);
     }
 
     @Test
-    void everyOtherExperimentAndConfigIsAccepted() throws IOException {
+    void aBackupAndItsRestoring() {
+        RunId run = sortie.finish(0, "--", "true").id();
+        Path other = sortie.newHome();
+        Example.first("docs/database.md", "sh")
+                .with("/backups/monday", sortie.shared + "/monday")
+                .with("sortie server restore", "SORTIE_HOME=" + other + " sortie server restore")
+                .run(sortie);
+        Path original = sortie.home;
+        sortie.moveTo(other);
+        assertThat(sortie.run("ps").ok().out()).contains(run.text());
+        sortie.moveTo(original);
+    }
+
+    @Test
+    void everyExperimentAndConfigIsAcceptedAsPrinted() throws IOException {
         sortie.copyExample("dockex");
         standIns();
         sortie.write("env/Dockerfile", "");
@@ -91,7 +93,8 @@ class ManualIT {
                         Stream.of("README.md"),
                         Disk.list(Sortie.ROOT.resolve("docs")).stream().map(it -> "docs/" + it.getFileName()))
                 .filter(it -> it.endsWith(".md"))
-                .flatMap(it -> blocks(it, "yaml").stream())
+                .flatMap(it -> Example.all(it, "yaml").stream())
+                .map(Example::text)
                 .toList();
         assertThat(all).hasSizeGreaterThan(15).allSatisfy(block -> {
             if (block.matches("(?ms).*^steps:.*")) {
