@@ -98,6 +98,16 @@ class Ec2IT {
     }
 
     @Test
+    void gcReachesARentedMachine() {
+        configure("max_nodes: 1, " + cloud.small(), "");
+        sortie.finish(1, "--pool", "burst", "--", "exit 1");
+        until(() -> sortie.api().gc(null).workspaces() > 0);
+        assertThat(cloud.alive()).hasSize(1);
+        configure("max_nodes: 1, idle: 0s, " + cloud.small(), "");
+        until(() -> cloud.alive().isEmpty());
+    }
+
+    @Test
     void aMachineWhoseServerStaysAwaySavesItsOutputsAndEndsItself() throws IOException {
         String bucket = "bucket" + UUID.randomUUID();
         String curl =

@@ -53,6 +53,23 @@ abstract class PoolContract extends TaskContract {
     }
 
     @Test
+    @Tag("costly")
+    void gcSparesARunningTaskAndRemovesTheWorkspaceOfAFailedOne() {
+        experiment("""
+                failed: {run: exit 1}
+                running: {run: 'echo kept > out; %s', outputs: [out]}
+                """.formatted(gate("go")));
+        sortie.run("gc").ok();
+        RunId run = sortie.submit("--out", "out");
+        until(() -> sortie.counts(run).failed() == 1 && sortie.counts(run).running() == 1);
+        sortie.run("gc").ok();
+        sortie.open("go");
+        sortie.run("wait").exits(1);
+        assertThat(out("running/out")).hasContent("kept");
+        until(() -> sortie.api().gc(null).workspaces() > 0);
+    }
+
+    @Test
     void eachTaskSeesOnlyItsOwnGpusAndItsThreadCount() {
         experiment("""
                 gpu:
