@@ -157,6 +157,7 @@ final class SubmitRoutes {
     }
 
     private static Object upload(Call call) throws IOException {
+        call.services().pools().requireGoodConfig();
         call.services().admission().checkRoom();
         call.services().uploads().checkRoom(call.newId(), call.caller, Requests.number(call.context, "coming_bytes"));
         call.services().uploads().receive(call.newId(), call.caller, call.context.bodyInputStream());
