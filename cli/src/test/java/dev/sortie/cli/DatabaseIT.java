@@ -88,10 +88,9 @@ class DatabaseIT {
                 .formatted(name, prefix, testbed("AWS_ENDPOINT_URL_S3"), testbed("AWS_ACCESS_KEY_ID"));
     }
 
-    private String s3(String method, String path) {
+    private void makeBucket() {
         sortie.environment.put("LAB_KEY", testbed("AWS_SECRET_ACCESS_KEY"));
-        return system("curl -fsS --noproxy '*' --aws-sigv4 aws:amz:us-east-1:s3 -X " + method
-                + " -u $AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY $AWS_ENDPOINT_URL_S3/" + name + path);
+        S3.makeBucket(name);
     }
 
     /** Goes on in a new home. */
@@ -190,7 +189,7 @@ class DatabaseIT {
 
     @Test
     void aLeaderThatIsCutOffLetsGoAndItsSuccessorFindsTheHostsAndTheBucket() throws IOException {
-        s3("PUT", "");
+        makeBucket();
         sql("CREATE ROLE %1$s_cut LOGIN PASSWORD '%2$s' IN ROLE %1$s; ALTER ROLE %1$s_cut SET ROLE %1$s"
                 .formatted(name, PASSWORD));
         String pools = Sortie.lab("tb-one", "cpus: 1") + "  local: {type: local, cpus: 1}\n";
@@ -246,7 +245,7 @@ class DatabaseIT {
 
     @Test
     void aBucketOutlastsAnOutageIsSweptAndIsRestoredIntoAnother() throws IOException {
-        s3("PUT", "");
+        makeBucket();
         home(Sortie.CONFIG, "limit: 1GB" + bucket("lab"));
         String[] command = {"--output", "o", "--", "touch $SHARED/began; " + gate("go") + "; echo said | tee o"};
         RunId run = sortie.submit(command);
@@ -266,13 +265,13 @@ class DatabaseIT {
         sortie.run("server", "backup", backup).ok();
         sortie.run("rm", run.text()).ok();
         sortie.run("gc").ok();
-        assertThat(s3("GET", "")).contains("lab/ID").doesNotContain("lab/files/", "lab/runs/");
+        assertThat(S3.get(name)).contains("lab/ID").doesNotContain("lab/files/", "lab/runs/");
 
         home(Sortie.CONFIG, database(name) + bucket(""));
         assertThat(sortie.run("server", "restore", backup).exits(2).err()).contains("holds other objects");
         home(Sortie.CONFIG, database(name) + bucket("next"));
         sortie.run("server", "restore", backup).ok();
-        assertThat(s3("GET", "")).contains("next/files/", "next/runs/");
+        assertThat(S3.get(name)).contains("next/files/", "next/runs/");
         RunView again = sortie.finish(0, command);
         assertThat(again.counts().cached()).isOne();
         assertThat(sortie.folder.resolve("out/main/o")).hasContent("said");
@@ -281,7 +280,7 @@ class DatabaseIT {
 
     @Test
     void aWrongPasswordOrBucketIsNamed() {
-        s3("PUT", "");
+        makeBucket();
         home(Sortie.CONFIG, database(name) + bucket("lab"));
         sortie.environment.put("LAB_KEY", "wrong");
         assertThat(sortie.run("ps").exits(2).err()).contains("s3://" + name + "/lab can't be used", "403");

@@ -11,7 +11,6 @@ import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.state.Failure;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.util.UUID;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -109,11 +108,7 @@ class Ec2IT {
 
     @Test
     void aMachineWhoseServerStaysAwaySavesItsOutputsAndEndsItself() throws IOException {
-        String bucket = "bucket" + UUID.randomUUID();
-        String curl =
-                "curl -fsS --noproxy '*' --aws-sigv4 aws:amz:us-east-1:s3 -u $AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY $AWS_ENDPOINT_URL_S3/"
-                        + bucket;
-        Sortie.system(curl + " -X PUT");
+        String bucket = S3.newBucket();
         configure(
                 "max_nodes: 1, orphan_after: 1h, save_to: 'storage://lake/saved', " + cloud.small(),
                 "storages: {lake: {url: 's3://%s', endpoint: '%s', access_key: %s, secret_key: %s}}"
@@ -143,7 +138,7 @@ class Ec2IT {
         sortie.open("go");
         FakeCloud.Guest machine = cloud.guests.get(0);
         until(() -> !machine.process.isAlive());
-        assertThat(Sortie.system(curl)).contains("saved/" + machine.name + "/whole");
+        assertThat(S3.get(bucket)).contains("saved/" + machine.name + "/whole");
 
         sortie.run("wait", run.text()).exits(1);
         assertThat(sortie.folder.resolve("out/work/1/d/a é")).hasContent("got 0");
@@ -153,6 +148,6 @@ class Ec2IT {
                 .containsExactly(new Failure(Failure.Kind.EXIT, "exited with code 3", "got 3"));
         assertThat(sortie.lines("started")).hasSize(2);
         assertThat(cloud.guests).containsExactly(machine).noneMatch(it -> it.touched);
-        until(() -> !Sortie.system(curl).contains("saved/"));
+        until(() -> !S3.get(bucket).contains("saved/"));
     }
 }

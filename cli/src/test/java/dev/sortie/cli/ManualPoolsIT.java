@@ -5,7 +5,6 @@ import static dev.sortie.cli.Sortie.testbed;
 import static dev.sortie.cli.Sortie.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.files.Home;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.state.RunState;
 import java.io.IOException;
@@ -29,8 +28,6 @@ class ManualPoolsIT {
     @RegisterExtension
     static final Sortie sortie = new Sortie();
 
-    private static final String GREETING = "steps: {s: {run: id -un > who, outputs: [who]}}";
-
     private static String ssh() {
         return "ssh_config: " + testbed("TESTBED_SSH_CONFIG");
     }
@@ -47,18 +44,11 @@ class ManualPoolsIT {
         return Path.of(sortie.api().run("last").out(), path);
     }
 
-    private static String s3(String arguments) {
-        return system(
-                "curl -fsS --noproxy '*' --aws-sigv4 aws:amz:us-east-1:s3 -u $AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY "
-                        + "-H x-amz-content-sha256:UNSIGNED-PAYLOAD " + arguments);
-    }
-
     /** Makes a bucket with one file, and gives the shell its keys. */
     private static String bucket(String key, Path file) {
         sortie.hold("s3");
-        String name = "b" + Home.newId();
-        s3("-X PUT $AWS_ENDPOINT_URL_S3/" + name);
-        s3("-T " + file + " $AWS_ENDPOINT_URL_S3/" + name + "/" + key);
+        String name = S3.newBucket();
+        S3.put(name + "/" + key, file);
         Stream.of("AWS_ENDPOINT_URL_S3", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
                 .forEach(it -> sortie.environment.put(it, testbed(it)));
         return name;
@@ -75,7 +65,7 @@ class ManualPoolsIT {
         sortie.configure(config("docs/ssh.md")
                 .with("[gpu1, gpu2]", "[tb-one, tb-two], " + ssh())
                 .local());
-        sortie.experiment(GREETING);
+        sortie.experiment("steps: {s: {run: id -un > who, outputs: [who]}}");
         commands("docs/ssh.md").run(sortie);
         assertThat(result("s/who")).hasContent("tbuser");
     }
@@ -153,7 +143,7 @@ class ManualPoolsIT {
     void remoteFiles() throws IOException {
         Path weights = Files.writeString(sortie.shared.resolve("w.bin"), "test");
         String bucket = bucket("images/a.png", sortie.write("a.png", "image\n"));
-        s3("-T " + corpusArchive() + " $AWS_ENDPOINT_URL_S3/" + bucket + "/shared/corpus.tar.gz");
+        S3.put(bucket + "/shared/corpus.tar.gz", corpusArchive());
         Files.writeString(
                 Files.createDirectory(sortie.shared.resolve("model.git")).resolve("train.py"),
                 "open('model.bin', 'w').writelines(open(f).read() for f in ('images/a.png', 'corpus/words', 'weights.bin'))");
@@ -176,8 +166,7 @@ class ManualPoolsIT {
                     .with("https://example.org/w.bin", web.url("/w.bin"))
                     .with("https://example.org/lab", "file://" + sortie.shared)
                     .local());
-            assertThat(s3("$AWS_ENDPOINT_URL_S3/" + bucket + "/shared/models/"
-                            + sortie.finish(0).id() + "/train/model.bin"))
+            assertThat(S3.get(bucket + "/shared/models/" + sortie.finish(0).id() + "/train/model.bin"))
                     .isEqualTo("image\npacked\ntest");
         }
     }

@@ -3,7 +3,6 @@ package dev.sortie.cli;
 import static dev.sortie.cli.Sortie.testbed;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -37,10 +36,7 @@ class StoragesIT {
     @Test
     void s3ByANamedStorageOrTheShellsKeys() {
         String endpoint = testbed("AWS_ENDPOINT_URL_S3");
-        String bucket = "bucket" + ThreadLocalRandom.current().nextInt(1_000_000);
-        Sortie.system(
-                "curl -fsS --noproxy '*' -X PUT --aws-sigv4 aws:amz:us-east-1:s3 -u $AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY "
-                        + endpoint + "/" + bucket);
+        String bucket = S3.newBucket();
         sortie.configure(Sortie.CONFIG
                 + "storages: {lake: {url: 's3://%s/lab', endpoint: '%s', access_key: %s, secret_key: %s}}"
                         .formatted(bucket, endpoint, testbed("AWS_ACCESS_KEY_ID"), testbed("AWS_SECRET_ACCESS_KEY")));

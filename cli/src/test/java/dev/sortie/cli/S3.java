@@ -1,0 +1,33 @@
+package dev.sortie.cli;
+
+import dev.sortie.files.Home;
+import java.nio.file.Path;
+
+/** The test bed's S3 server, reached without Sortie. A path starts with its bucket. */
+final class S3 {
+    private S3() {}
+
+    static String newBucket() {
+        return makeBucket("b" + Home.newId());
+    }
+
+    static String makeBucket(String name) {
+        curl("-X PUT", name);
+        return name;
+    }
+
+    static void put(String path, Path file) {
+        curl("-H x-amz-content-sha256:UNSIGNED-PAYLOAD -T " + file, path);
+    }
+
+    /** A file's text, or a bucket's listing. */
+    static String get(String path) {
+        return curl("", path);
+    }
+
+    private static String curl(String options, String path) {
+        return Sortie.system(
+                "curl -fsS --noproxy '*' --aws-sigv4 aws:amz:us-east-1:s3 -u $AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY "
+                        + options + " $AWS_ENDPOINT_URL_S3/" + path);
+    }
+}
