@@ -31,18 +31,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Who may use each route of a team server. */
 class AccessIT {
     @RegisterExtension
-    @Order(2)
     static final TeamServer team = new TeamServer();
 
-    @RegisterExtension
-    @Order(1)
     static final Sortie sortie = team.sortie;
 
     @Test

@@ -20,7 +20,7 @@ class HelpTest {
     }
 
     @Test
-    void everyCommandHasAnExample() throws IOException {
+    void everyCommandHasAnExample() {
         for (CommandLine command : below(Main.parser("", List.of())).toList()) {
             Examples.addTo(command);
             assertThat(command.getUsageMessage())

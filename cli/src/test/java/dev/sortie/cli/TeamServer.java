@@ -17,15 +17,13 @@ import java.util.HashMap;
 import java.util.Map;
 import javax.net.ssl.HttpsURLConnection;
 import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/**
- * A server with users, over TLS. Each user has a home of their own, as on another machine. Register it after its
- * {@link #sortie}.
- */
-final class TeamServer implements BeforeAllCallback, BeforeEachCallback, AfterAllCallback {
+/** A server with users, over TLS. Each user has a home of their own, as on another machine. */
+final class TeamServer implements BeforeAllCallback, BeforeEachCallback, AfterEachCallback, AfterAllCallback {
     private final Map<String, Path> homes = new HashMap<>();
     private final Map<String, String> tokens = new HashMap<>();
     private final int port = Sortie.freePort();
@@ -69,12 +67,19 @@ final class TeamServer implements BeforeAllCallback, BeforeEachCallback, AfterAl
     }
 
     @Override
-    public void afterAll(ExtensionContext context) {
+    public void afterEach(ExtensionContext context) throws IOException {
+        sortie.afterEach(context);
+    }
+
+    @Override
+    public void afterAll(ExtensionContext context) throws IOException {
         files.stop(0);
+        sortie.afterAll(context);
     }
 
     @Override
     public void beforeEach(ExtensionContext context) throws IOException {
+        sortie.beforeEach(context);
         if (tokens.isEmpty()) {
             keep(
                     "ann",

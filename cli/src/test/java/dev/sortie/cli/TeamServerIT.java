@@ -18,18 +18,14 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What the members and the admin of a team server do. */
 class TeamServerIT {
     @RegisterExtension
-    @Order(2)
     static final TeamServer team = new TeamServer();
 
-    @RegisterExtension
-    @Order(1)
     static final Sortie sortie = team.sortie;
 
     @Test
