@@ -167,7 +167,8 @@ class SshIT {
         until(() -> !sortie.lines("2").isEmpty());
         sortie.open("go1");
         until(() -> sortie.counts(run).succeeded() == 1);
-        assertThat(sortie.run("why", "last", "main.3").ok().out()).contains("tb-one can't be used (it is drained)");
+        // If the first task was quick, the third is next on tb-two's slot until that has stalled.
+        until(() -> sortie.run("why", "last", "main.3").ok().out().contains("tb-one can't be used (it is drained)"));
         sortie.configure(lab("tb-one, tb-two", "cpus: 1"));
         until(() -> !sortie.lines("3").isEmpty());
         Stream.of("go2", "go3", "go4").forEach(sortie::open);
