@@ -71,7 +71,7 @@ final class Capacity {
     void setPolicy(Policy next) {
         if (!next.equals(shares.policy)) {
             shares.policy = next;
-            indexes.values().forEach(index -> index.loads.values().forEach(load -> load.describe(load.node)));
+            indexes.values().forEach(index -> index.loads.values().forEach(NodeLoad::closeSeats));
         }
     }
 

@@ -75,9 +75,24 @@ final class NodeLoad {
         this.name = name;
     }
 
-    /** A seat that was cut for the node as it was takes no more attempts. */
+    /** A seat that was cut for the node as it was takes no more attempts, unless the node has only been measured anew. */
     void describe(@Nullable Node next) {
+        boolean same = node != null && next != null && node.sameButForUse(next);
         node = next;
+        for (SeatUse use : seats.values()) {
+            if (!same || (use.lane != null && !enoughIsFree(use.lane.shape.resources(), use.seat))) {
+                use.lane = null;
+            }
+        }
+    }
+
+    private boolean enoughIsFree(Resources wanted, Seat seat) {
+        return wanted.disk() <= requireNonNull(node).freeDisk()
+                && node.gpus().stream()
+                        .allMatch(gpu -> !seat.gpus().contains(gpu.id()) || gpu.hasFree(wanted.gpuMemory()));
+    }
+
+    void closeSeats() {
         seats.values().forEach(use -> use.lane = null);
     }
 
@@ -152,7 +167,7 @@ final class NodeLoad {
         return node == null
                 ? List.of()
                 : shape.usableGpus(node).stream()
-                        .filter(gpu -> gpu.memory() == 0 || shape.resources().gpuMemory() <= gpu.freeMemory())
+                        .filter(gpu -> gpu.hasFree(shape.resources().gpuMemory()))
                         .filter(gpu -> milli(gpu) + shape.resources().milliPerGpu() <= Resources.WHOLE_GPU)
                         .toList();
     }

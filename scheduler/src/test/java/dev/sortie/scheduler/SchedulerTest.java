@@ -10,6 +10,8 @@ import dev.sortie.model.plan.Need;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.Failure;
+import dev.sortie.model.state.Gpu;
+import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.RunState;
@@ -18,6 +20,7 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SchedulerTest extends Rig {
@@ -168,6 +171,31 @@ class SchedulerTest extends Rig {
         now += Ahead.STALL_MILLIS + 1;
         assertThat(pass()).isEmpty();
         assertThat(told(Effect.Order.WITHDRAW)).hasSize(offered.size() - 1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "disk, 1GB, 2, 9, true",
+        "disk, 10GB, 2, 9, false",
+        "gpu_memory, 1GB, 2, 9, true",
+        "gpu_memory, 10GB, 2, 9, false",
+        "disk, 1GB, 1, 10, false"
+    })
+    void aSeatsQueueIsToppedUpForAsLongAsItsNodeSuits(
+            String resource, String amount, int cpusNext, long gigabytesNext, boolean suits) {
+        pool(withFree(2, 10));
+        submit(step("s").tasks(100).asks("gpus", 1).asks(resource, amount));
+        end(pass().get(0), null, 100);
+        List<Attempt> queued = pass();
+        pool(withFree(cpusNext, gigabytesNext));
+        queued.subList(0, queued.size() - 1).forEach(it -> end(it, null, 100));
+        assertThat(pass()).hasSize(suits ? queued.size() - 1 : 0);
+    }
+
+    /** A node with that much free on its disk and on its one GPU. */
+    private static Node withFree(int cpus, long gigabytes) {
+        var gpu = new Gpu("0", "A100", "", 16L << 30, gigabytes << 30);
+        return new Node("n", cpus, 0, List.of(gpu), false, "", gigabytes << 30, List.of(), true, null, Node.Rules.NONE);
     }
 
     @Test

@@ -18,6 +18,11 @@ public record Gpu(String id, String model, String uuid, long memory, long freeMe
         return new Gpu(id, name, uuid, memory, freeMemory);
     }
 
+    /** True also if its memory is unknown. */
+    public boolean hasFree(long bytes) {
+        return memory == 0 || bytes <= freeMemory;
+    }
+
     public boolean isOfType(String type) {
         return model.toLowerCase(Locale.ROOT).contains(type.toLowerCase(Locale.ROOT));
     }

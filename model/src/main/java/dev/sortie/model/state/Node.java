@@ -46,6 +46,18 @@ public record Node(
         cores = List.copyOf(cores);
     }
 
+    /** Whether the two differ at most in how much of their disk and of their GPUs' memory is free. */
+    public boolean sameButForUse(Node other) {
+        return unmeasured().equals(other.unmeasured());
+    }
+
+    private Node unmeasured() {
+        List<Gpu> idle = gpus.stream()
+                .map(it -> new Gpu(it.id(), it.model(), it.uuid(), it.memory(), 0))
+                .toList();
+        return new Node(name, cpus, memory, idle, followsShell, site, 0, cores, known, closed, rules);
+    }
+
     public String describe() {
         String models = gpus.stream()
                 .map(it ->
