@@ -1,7 +1,5 @@
 package dev.sortie.scheduler;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Step;
@@ -33,13 +31,14 @@ final class Ahead {
     private final Attempts attempts;
     private final Set<NodeLoad.SeatUse> withQueue = new LinkedHashSet<>();
 
-    /** The seats whose tasks may have successors that can be queued too. */
-    private final Set<NodeLoad.SeatUse> chained = new LinkedHashSet<>();
+    /** The chained seats that have been made or have moved on since the last pass. */
+    private final Set<NodeLoad.SeatUse> movedChains;
 
     private long checkedAt;
 
-    Ahead(Attempts attempts) {
+    Ahead(Attempts attempts, Capacity capacity) {
         this.attempts = attempts;
+        movedChains = capacity.movedChains;
     }
 
     /** Queues tasks of the lane that is next in a pool on the seats that it already has there. */
@@ -72,19 +71,20 @@ final class Ahead {
     void seated(NodeLoad.SeatUse use, Lane lane, TaskId task) {
         Step step = lane.run.graph.step(task.step());
         if ((step.repeat() > 0 || step.listsTasks()) && depth(lane) > 1 && links(lane.run.graph.job(task))) {
-            chained.add(use);
+            use.chained = true;
+            movedChains.add(use);
         }
     }
 
     /** Queues behind the last task of each seat the chain that waits for it, in the pools where a lane may go on. */
     void offerChains(BiFunction<Lane, String, Optional<Pool>> available, long now) {
-        chained.removeIf(use -> use.lane == null || use.attempts.isEmpty());
-        for (NodeLoad.SeatUse use : chained) {
-            Lane lane = requireNonNull(use.lane);
-            if (open(use, depth(lane), now)) {
+        for (NodeLoad.SeatUse use : movedChains) {
+            Lane lane = use.lane;
+            if (lane != null && !use.attempts.isEmpty() && open(use, depth(lane), now)) {
                 available.apply(lane, use.load.pool).ifPresent(pool -> extend(use, lane, pool, now));
             }
         }
+        movedChains.clear();
     }
 
     private void extend(NodeLoad.SeatUse use, Lane lane, Pool pool, long now) {

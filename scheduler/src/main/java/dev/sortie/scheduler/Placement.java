@@ -34,7 +34,7 @@ final class Placement {
         this.capacity = capacity;
         this.attempts = attempts;
         reservations = new Reservations(queue, capacity);
-        ahead = new Ahead(attempts);
+        ahead = new Ahead(attempts, capacity);
     }
 
     /** Places all that fits, and tells whether any attempt is queued behind another. */

@@ -232,6 +232,23 @@ class SchedulerTest extends Rig {
     }
 
     @Test
+    void aChainIsExtendedOnceHalfOfItsQueueIsThrough() {
+        pool(Plans.node("n", 2, 0));
+        submit(step("s").inPlace().repeat(50));
+        end(pass().get(0), null, 100);
+        List<Attempt> rounds = pass();
+        assertThat(rounds).hasSize(9);
+        rounds.subList(0, 3).forEach(it -> end(it, null, 100));
+        assertThat(pass()).isEmpty();
+        end(rounds.get(3), null, 100);
+        assertThat(pass())
+                .hasSize(4)
+                .first()
+                .extracting(Attempt::follows)
+                .isEqualTo(rounds.get(8).id());
+    }
+
+    @Test
     void aPoolThatPlacesWorkItselfGetsMoreOffersAsItClaimsThem() {
         scheduler.setPools(List.of(new Pool(
                 "a", "fake", "", List.of(Plans.node("kind", 1, 0)), new Pool.Queue(3, 0, 0), LOST_AFTER, null)));
