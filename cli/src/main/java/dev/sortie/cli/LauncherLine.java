@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import jdk.net.ExtendedSocketOptions;
 
 /**
  * The server's end of a connection from the launcher's {@code _sortie_shortcut}.
@@ -62,6 +63,10 @@ final class LauncherLine {
             throw new Handover();
         }
         socket.getOutputStream().write((passwords.servers() + "\n").getBytes(UTF_8));
+        // Bash holds each piece of its request until the last is acknowledged, which Linux would put off for 40 ms.
+        if (socket.supportedOptions().contains(ExtendedSocketOptions.TCP_QUICKACK)) {
+            socket.setOption(ExtendedSocketOptions.TCP_QUICKACK, true);
+        }
         room = MOST_REQUEST_BYTES;
         Path jar = Path.of(text());
         Path folder = Path.of(text());
