@@ -31,16 +31,22 @@ record Facts(
         List<String> missing,
         boolean seesHome) {
 
-    /** Run in the work folder. Each line of the reply starts with what it is about. */
+    /**
+     * Run in the work folder. Each line of the reply starts with what it is about. A submission waits for it, so it starts
+     * few programs.
+     */
     static String script(Path homeId, boolean pinning) {
         return "[[ -w " + Shell.quote(homeId.toString()) + " ]] && echo home\n"
                 + "for tool in tar find mkfifo xargs " + (pinning ? "taskset" : "")
                 + "; do command -v $tool >/dev/null || echo \"missing $tool\"; done\n"
                 + """
                 [[ -w . ]] || { echo "$PWD: Permission denied"; exit 1; }
-                echo "cores $(sed -n 's/^Cpus_allowed_list:.//p' /proc/self/status 2>/dev/null | grep . || echo 0-$(($(getconf _NPROCESSORS_ONLN) - 1)))"
-                echo "memory $(sed -n 's/^MemTotal: *\\([0-9]*\\).*/\\1/p' /proc/meminfo 2>/dev/null | grep . || echo $(($(sysctl -n hw.memsize) / 1024)))"
-                echo "disk $(df -Pk . | tail -n 1)"
+                said=$(sed -n 's/^Cpus_allowed_list:./cores /p; s/^MemTotal: *\\([0-9]*\\).*/memory \\1/p' /proc/self/status /proc/meminfo 2>/dev/null)
+                echo "$said"
+                [[ $said == *cores* ]] || echo "cores 0-$(($(getconf _NPROCESSORS_ONLN) - 1))"
+                [[ $said == *memory* ]] || echo "memory $(($(sysctl -n hw.memsize) / 1024))"
+                said=$(df -Pk .)
+                echo "disk ${said##*$'\\n'}"
                 command -v nvidia-smi >/dev/null || exit 0
                 said=$(nvidia-smi -L 2>&1) || { echo "broken ${said%%$'\\n'*}"; exit 0; }
                 echo "$said"

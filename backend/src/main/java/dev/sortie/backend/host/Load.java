@@ -25,7 +25,8 @@ public record Load(
     static final Load UNKNOWN = new Load(0, 0, null, null, Map.of());
     static final String SCRIPT = """
             sed -n 's/^cpu\\([0-9 ]\\)/load-cpu\\1/p; s/^Mem\\([TA]\\)/load-Mem\\1/p' /proc/stat /proc/meminfo 2>/dev/null
-            nvidia-smi --query-gpu=uuid,utilization.gpu --format=csv,noheader,nounits 2>/dev/null | sed -n 's/^\\([^,]*\\), *\\([0-9]*\\)$/load-gpu \\1 \\2/p'
+            command -v nvidia-smi >/dev/null &&
+              nvidia-smi --query-gpu=uuid,utilization.gpu --format=csv,noheader,nounits 2>/dev/null | sed -n 's/^\\([^,]*\\), *\\([0-9]*\\)$/load-gpu \\1 \\2/p'
             """;
 
     /** This brought up to date by what the script printed. */
