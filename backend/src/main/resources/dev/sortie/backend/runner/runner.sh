@@ -45,6 +45,18 @@ _s_do_check() {
   done
 }
 
+# Sets _s_adopter to words that start a program as the parent of its orphaned descendants, if the node has the means.
+# Such a slot knows that a task has left nothing when it has no child. Bash can't call prctl, and Perl is nearly everywhere.
+_s_find_adopter() {
+  local prctl
+  case $HOSTTYPE in x86_64) prctl=157 ;; aarch64) prctl=167 ;; powerpc64*) prctl=171 ;; esac
+  # 36 and 37 are PR_SET_CHILD_SUBREAPER and PR_GET_CHILD_SUBREAPER.
+  # shellcheck disable=SC2016
+  _s_adopter=(perl -e '$n = 0 + shift; $is = pack "i", 0; syscall $n, 36, 1; syscall $n, 37, $is;
+    exec @ARGV if 1 == unpack "i", $is; exit 1' "${prctl-}")
+  [[ $_s_proc && ${prctl-} ]] && "${_s_adopter[@]}" true 2>/dev/null || _s_adopter=()
+}
+
 # Given "attached", the slot stays in its caller's session, where a batch scheduler can find it, and
 # takes its attempts to have been claimed by its caller.
 _s_start_slot() {
@@ -56,14 +68,15 @@ _s_start_slot() {
   # Signals that whoever started the server ignored or blocked must not reach tasks that way.
   env --default-signal true 2>/dev/null && launch=(env --default-signal)
   [[ $_s_proc && -z $attached ]] && command -v setsid >/dev/null && launch=(setsid "${launch[@]}")
+  _s_find_adopter
   exec 7<>"$_s_slot/quiet"
   set -m
   # Without malloc's cache a slot writes to fewer pages after each fork. Its first order clears this variable.
   # Bash sizes its table of ended children by the limit on processes at its start, and each fork would copy that.
   # shellcheck disable=SC2016
-  "${launch[@]}" "SORTIE_SLOT=$_s_slot" GLIBC_TUNABLES=glibc.malloc.tcache_count=0 \
+  "${launch[@]}" "SORTIE_SLOT=$_s_slot" GLIBC_TUNABLES=glibc.malloc.tcache_count=0 "${_s_adopter[@]}" \
     "$BASH" -c '[[ $BASH_ENV ]] || ulimit -Su 64; exec "$BASH" --norc -c "$@"' bash \
-    "ulimit -Su $(ulimit -Su); . \"\$1\"; _s_open \"\$2\" \"\$3\" \"$attached\"; ${loop//$'\n'/ }" \
+    "ulimit -Su $(ulimit -Su); . \"\$1\"; _s_open \"\$2\" \"\$3\" \"$attached\" \"${_s_adopter-}\"; ${loop//$'\n'/ }" \
     bash "$_s_program" "$_s_dir" "${_s_slot##*/}" </dev/null >>"$_s_slot/errors" 2>&1 &
   set +m
   read -r -t 20 -u 7 && return

@@ -3,8 +3,8 @@
 
 # What the main loop uses is set first, which puts it on few pages of memory.
 _s_order='' _s_part='' _s_id='' _s_log='' _s_cwd='' _s_json='' _s_script='' _s_check='' _s_fork='' _s_after='' _s_limit=0
-_s_last='' _s_left='' _s_began=0 _s_woken='' _s_checking='' _s_ended=''
-_s_params='' _s_loadavg='' _s_ok='' _s_prelude='' _s_grace=0 _s_all=''
+_s_left='' _s_began=0 _s_woken='' _s_checking='' _s_ended=''
+_s_params='' _s_loadavg='' _s_ok='' _s_prelude='' _s_grace=0 _s_all='' _s_last='' _s_children=''
 # shellcheck source=processes.sh
 . "${BASH_SOURCE[0]%/*}/processes.sh" || exit
 
@@ -19,13 +19,16 @@ _s_taken() {
   [[ -e $1 || ! -d ${1%/*} ]]
 }
 
+# Arguments: the runner's folder, the slot's number, whether it is attached, and whether it adopts orphans.
 _s_open() {
   _s_at "$1" "$2"
   set -C
   echo $$ >"$_s_slot/pid" || exit
-  exec 3<"$_s_slot/orders" 5<>"$_s_dir/bell" 6<>"$_s_slot/wake" 7<>"$_s_slot/quiet" || exit
+  exec 3<"$_s_slot/orders" 5<>"$_s_dir/bell" 6<>"$_s_slot/wake" 7<>"$_s_slot/quiet" 8<&- || exit
   exec 19<"$_s_slot" >>"$_s_dir/journal" 2>/dev/null || exit
   [[ $_s_proc ]] && _s_read_stat $$ && _s_born=${_s_stat[19]}
+  _s_children=$_s_proc/$$/task/$$/children
+  [[ $4 && -r $_s_children ]] && exec 8<"$_s_children" || _s_children=''
   [[ ${EPOCHREALTIME-} ]] || _s_epoch=$(($(date +%s) - SECONDS))
   _s_loadavg=${_s_proc:-/dev/null}/loadavg _s_params=$_s_slot/params.json _s_rm=$(type -P rm)
   _s_number=$2 _s_attached=$3
@@ -164,8 +167,29 @@ _s_suspect() {
   kill -0 -- "-$_s_group" || { [[ -e $_s_proc/$1/cwd ]] && _s_marked "$1"; }
 }
 
+# Clears _s_left if it can tell, without a look at every process, that the task has left none.
+_s_rule_out() {
+  if [[ $_s_children ]]; then
+    exec 8<"$_s_children"
+    [[ $_s_left != "$_s_timer" ]] || _s_left=''
+  fi
+  # Linux hands out ids in order, so after a short task only the few since its own need a look. Most are
+  # another slot's. One that is gone may just have forked, which takes a further round.
+  _s_pid=$_s_group
+  while [[ $_s_left ]] && read -r -u 4 _ _ _ _ _s_last 4<"$_s_loadavg" &&
+    ((SECONDS - _s_began < 3 && _s_last >= _s_pid && _s_last - _s_group < 200)); do
+    _s_left=''
+    while ((_s_pid < _s_last && ++_s_pid)); do
+      [[ ! $_s_proc/$_s_pid/fd/19 -ef $_s_slot && -p $_s_proc/$_s_pid/fd/19/wake ]] && continue
+      _s_left=1
+      [[ -d $_s_proc/$_s_pid ]] && _s_suspect "$_s_pid" && return
+    done
+  done
+}
+
 # Ends what the script or its check has left. Succeeds if the check is to run next.
 _s_wind_up() {
+  [[ -z $_s_left ]] || _s_rule_out
   if [[ $_s_left ]] && { [[ $_s_proc ]] || kill -0 -- "-$_s_group"; }; then _s_end "$_s_grace"; fi
   _s_group='' _s_known=' '
   if [[ $_s_checking ]]; then
@@ -211,27 +235,17 @@ _s_serve() {
         [[ $_s_fork$_s_checking == yes ]] || _s_own_shell
         set +C -e -o pipefail --
         eval "$_s_script"
-      ) >>"$_s_log" 2>&1 3<&- 5<&- 6<&- 7<&- &
+      ) >>"$_s_log" 2>&1 3<&- 5<&- 6<&- 7<&- 8<&- &
       set +m
-      _s_group=$! _s_pid=$! _s_began=$SECONDS _s_part="@S $_s_id ${EPOCHREALTIME:-$((_s_epoch + SECONDS))} $! ;"
+      _s_group=$! _s_began=$SECONDS _s_part="@S $_s_id ${EPOCHREALTIME:-$((_s_epoch + SECONDS))} $! ;"
       [[ $_s_checking ]] || echo "$_s_part" || _s_insist "$_s_part"
       [[ $_s_limit$_s_woken == 0 ]] || _s_attend
       wait "$_s_group"
       _s_status=$?
       [[ -z $_s_woken && $_s_status != 143 ]] || _s_wait_on
       _s_how=${_s_how:-exit} _s_left=1
-
-      # Has it left a process? Linux hands out ids in order, so after a short task only the few since its own
-      # need a look. Most are another slot's. One that is gone may just have forked, which takes a further round.
-      while [[ $_s_left ]] && read -r -u 4 _ _ _ _ _s_last 4<"$_s_loadavg" &&
-        ((SECONDS - _s_began < 3 && _s_last >= _s_pid && _s_last - _s_group < 200)); do
-        _s_left=''
-        while ((_s_pid < _s_last && ++_s_pid)); do
-          [[ ! $_s_proc/$_s_pid/fd/19 -ef $_s_slot && -p $_s_proc/$_s_pid/fd/19/wake ]] && continue
-          _s_left=1
-          [[ -d $_s_proc/$_s_pid ]] && _s_suspect "$_s_pid" && break 2
-        done
-      done
+      # While the list of children is empty it need not be opened again. Where there is none, _s_left stays set.
+      read -r -u 8 _s_left
       [[ $_s_left$_s_check$_s_timer$_s_after ]] && _s_wind_up && continue
       break
     done

@@ -40,12 +40,16 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Drives the real runner, with the first bash on the PATH. */
 @Timeout(120)
 class RunnerTest {
     private static final RunId RUN = new RunId("test-aaaaaa");
     private static final String PATH = System.getenv("PATH");
+    private static final String DAEMON =
+            "python3 -c 'import subprocess; print(subprocess.Popen([\"sleep\", \"600\"], start_new_session=True).pid)' >> pids";
 
     private static final Venue PLAIN = new Venue() {
         @Override
@@ -272,12 +276,33 @@ class RunnerTest {
         assertThat(processes).noneMatch(RunnerTest::alive);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aTaskThatExitsLeavesNoDaemon(boolean perlWorks) {
+        runnerEnvironment.put("PERL5OPT", perlWorks ? "" : "-MNoSuchModule");
+        String parentOfOrphan = "orphan=$(sleep 600 >/dev/null & echo $!); cut -d' ' -f4 /proc/$orphan/stat";
+        assertThat(output(start(parentOfOrphan))
+                        .equals(contentOf(folder.resolve("runner/slots/0/pid").toFile())))
+                .as("the slot adopts orphans")
+                .isEqualTo(perlWorks);
+        int daemons = 0;
+        for (int limit : List.of(0, 0, 600, 600, 0)) {
+            assertThat(result(start(launch(DAEMON, limit, Map.of()))).failure()).isNull();
+            assertThat(recorded(++daemons)).noneMatch(RunnerTest::alive);
+            assertThat(result(start(launch("true", limit, Map.of()))).failure()).isNull();
+        }
+    }
+
     @Test
-    void aTaskThatExitsLeavesNoDaemon() {
-        Launch launch = start(
-                "python3 -c 'import subprocess; print(subprocess.Popen([\"sleep\", \"600\"], start_new_session=True).pid)' >> pids");
-        assertThat(result(launch).failure()).isNull();
-        assertThat(recorded(1)).noneMatch(RunnerTest::alive);
+    void aDaemonThatGetsAwayDoesNotHideLaterOnes() {
+        end(start(DAEMON.replace("start_new_session", "env={}, start_new_session")));
+        ProcessHandle away = recorded(1).get(0);
+        try {
+            assertThat(result(start(DAEMON)).failure()).isNull();
+            assertThat(recorded(2)).filteredOn(RunnerTest::alive).containsExactly(away);
+        } finally {
+            away.destroyForcibly();
+        }
     }
 
     @Test
