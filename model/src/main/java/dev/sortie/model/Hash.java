@@ -11,6 +11,9 @@ import java.util.HexFormat;
 
 /** A SHA-256 digest in lower-case hex. */
 public record Hash(@JsonValue String hex) {
+    /** Looking the algorithm up costs more than hashing a short text, so this is copied instead. */
+    private static final MessageDigest BLANK = lookUp();
+
     @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
     public Hash {
         boolean valid = hex.length() == 64;
@@ -24,6 +27,14 @@ public record Hash(@JsonValue String hex) {
     }
 
     public static MessageDigest digest() {
+        try {
+            return (MessageDigest) BLANK.clone();
+        } catch (CloneNotSupportedException e) {
+            return lookUp();
+        }
+    }
+
+    private static MessageDigest lookUp() {
         try {
             return MessageDigest.getInstance("SHA-256");
         } catch (NoSuchAlgorithmException e) {

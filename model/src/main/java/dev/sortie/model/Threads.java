@@ -1,7 +1,9 @@
 package dev.sortie.model;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -12,6 +14,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Predicate;
 
 /** Named daemon threads, and work shared out among them. */
 public final class Threads {
@@ -73,6 +76,22 @@ public final class Threads {
             results.add(result(outcomes.get(i)));
         }
         return results;
+    }
+
+    /** The items that pass a test, which is made as in {@link #map}. */
+    public static <T> List<T> filter(List<T> items, Predicate<T> test) {
+        try {
+            Iterator<Boolean> passed = map(items, test::test).iterator();
+            var kept = new ArrayList<T>();
+            for (T item : items) {
+                if (passed.next()) {
+                    kept.add(item);
+                }
+            }
+            return kept;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Starts a short job beside the caller's own. */

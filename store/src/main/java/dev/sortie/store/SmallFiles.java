@@ -18,13 +18,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 
 /** Gathers small content for the store's folder, from any thread, and writes it many files at a time. */
 final class SmallFiles {
-    private static final int MOST_WAITING = 512;
+    private static final int MOST_WAITING = 4096;
+    private static final int MOST_WAITING_BYTES = 8 << 20;
     private static final Set<StandardOpenOption> NEW = Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
     private static final FileAttribute<?> READ_ONLY =
             PosixFilePermissions.asFileAttribute(Set.of(PosixFilePermission.OWNER_READ));
@@ -33,6 +35,7 @@ final class SmallFiles {
     private final LongConsumer grown;
     private final Recent recent;
     private final Map<Hash, byte[]> waiting = new ConcurrentHashMap<>();
+    private final AtomicLong waitingBytes = new AtomicLong();
     /** A file is written under its own name, and must not count as there before it is whole. */
     private final List<Object> locks = Stream.generate(Object::new).limit(64).toList();
 
@@ -49,8 +52,8 @@ final class SmallFiles {
     }
 
     void add(Hash hash, byte[] content) throws IOException {
-        waiting.put(hash, content);
-        if (waiting.size() >= MOST_WAITING) {
+        long bytes = waitingBytes.addAndGet(waiting.putIfAbsent(hash, content) == null ? content.length : 0);
+        if (waiting.size() >= MOST_WAITING || bytes >= MOST_WAITING_BYTES) {
             flush();
         }
     }
@@ -62,7 +65,10 @@ final class SmallFiles {
             return;
         }
         recent.add(batch, () -> Threads.map(List.copyOf(batch.entrySet()), it -> write(it.getKey(), it.getValue())));
-        batch.keySet().forEach(waiting::remove);
+        batch.forEach((hash, content) -> {
+            waiting.remove(hash);
+            waitingBytes.addAndGet(-content.length);
+        });
     }
 
     /** False if the file was there already. */

@@ -58,9 +58,7 @@ public final class Uploads {
     public List<Hash> missing(RunId run, Caller caller, List<Hash> hashes) {
         BlobStore.Lease lease = lease(run);
         Set<Hash> others = caller.remote() ? Set.copyOf(grants.lacking(caller.holders(), hashes)) : Set.of();
-        return hashes.stream()
-                .filter(hash -> others.contains(hash) || !lease.has(hash))
-                .toList();
+        return Threads.filter(hashes, hash -> others.contains(hash) || !lease.has(hash));
     }
 
     /** How many more bytes a caller may bring in for a run. */
