@@ -26,6 +26,9 @@ public final class Judge {
         if (end.kind() == JournalRecord.Kind.LOST) {
             return new Failure(Failure.Kind.LOST, "was lost: its runner was killed, or the machine restarted");
         }
+        if (end.how().equals("lost")) {
+            return new Failure(Failure.Kind.LOST, "was lost: its runner missed how it ended");
+        }
         if (end.how().equals("stopped")) {
             return new Failure(Failure.Kind.STOPPED, "was stopped");
         }

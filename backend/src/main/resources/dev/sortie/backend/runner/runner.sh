@@ -17,7 +17,8 @@
 # An attempt is claimed by creating its log, which only one process can do. What becomes of it is
 # appended to DIR/journal:
 #   @S ID TIME GROUP ;              started
-#   @E ID TIME HOW CODE ;           ended, with no process left; HOW is exit, check, stopped, timeout, evicted or memory
+#   @E ID TIME HOW CODE ;           ended, with no process left; HOW is exit, check, stopped, timeout, evicted,
+#                                   memory, or lost if the exit code is not known
 #   @W ID ;                         withdrawn: never ran, never will
 #   @L ID ;                         its slot is gone, and so are its processes
 #   @P ID ;                         its slot has passed it by, so if it has not started it never will
@@ -121,12 +122,14 @@ _s_do_withdraw() {
 
 _s_ask_to_stop() {
   [[ -d $_s_slot ]] || return 0
+  _s_noted=1
   : >|"$_s_slot/stop.$1"
 }
 
 _s_do_stop() {
+  _s_noted=''
   _s_settle _s_ask_to_stop "$@" || return
-  ! _s_alive || kill -USR1 "$_s_pid"
+  [[ -z $_s_noted ]] || ! _s_alive || kill -USR1 "$_s_pid"
 }
 
 _s_lost() {

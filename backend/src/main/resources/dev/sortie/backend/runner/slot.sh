@@ -1,5 +1,6 @@
 # A slot of runner.sh: the long-lived shell that takes orders and forks each task. Keep to bash 3.2.
-# shellcheck shell=bash
+# Once its traps are set it uses backticks, because a trap that runs while bash 5.2 parses a $( ) can end the shell.
+# shellcheck shell=bash disable=SC2006
 
 # What the main loop uses is set first, which puts it on few pages of memory.
 _s_order='' _s_part='' _s_id='' _s_log='' _s_cwd='' _s_json='' _s_script='' _s_check='' _s_fork='' _s_after='' _s_limit=0
@@ -32,6 +33,7 @@ _s_open() {
   [[ ${EPOCHREALTIME-} ]] || _s_epoch=$(($(date +%s) - SECONDS))
   _s_loadavg=${_s_proc:-/dev/null}/loadavg _s_params=$_s_slot/params.json _s_rm=$(type -P rm)
   _s_number=$2 _s_attached=$3
+  _s_by_usr1=$((128 + $(kill -l USR1)))
   trap _s_interrupted USR1
   [[ -z $_s_attached ]] || trap ': >|"$_s_slot/evicted.$_s_id"; _s_interrupted' TERM
   echo >&7
@@ -41,7 +43,7 @@ _s_open() {
 # An order calls this to start over from an empty environment.
 _s_reset() {
   local _s_name
-  for _s_name in $(compgen -e); do
+  for _s_name in `compgen -e`; do
     case $_s_name in PWD | SHLVL | SORTIE_SLOT) ;; *) unset -v "$_s_name" ;; esac
   done
   export SORTIE_PARAMS=$_s_params
@@ -149,11 +151,21 @@ _s_attend() {
   [[ -z $_s_woken ]] || _s_interrupted
 }
 
-# A signal ends a wait as if it had ended the task.
+# If a signal comes just as a child ends, bash may reap it and yet list it as running, so that no wait would end well.
+_s_forgotten() {
+  ! kill -0 "$_s_group" && [[ ! -d $_s_proc/$_s_group && $'\n'`jobs -pr`$'\n' == *$'\n'$_s_group$'\n'* ]]
+}
+
+# A signal ends a wait as if it had ended the task. One that comes just after a wait ends the next, with no trap.
 _s_wait_on() {
-  local rounds=0
-  while [[ $_s_woken ]] && ((_s_status > 128)); do
+  local rounds=0 doubts=0
+  while [[ $_s_woken ]] && ((_s_status > 128)) || ((_s_status == _s_by_usr1 && doubts++ < 3)); do
     _s_woken=''
+    if _s_forgotten; then
+      disown "$_s_group"
+      _s_how=${_s_how:-lost} _s_status=255
+      break
+    fi
     wait "$_s_group"
     _s_status=$?
   done
@@ -242,7 +254,7 @@ _s_serve() {
       [[ $_s_limit$_s_woken == 0 ]] || _s_attend
       wait "$_s_group"
       _s_status=$?
-      [[ -z $_s_woken && $_s_status != 143 ]] || _s_wait_on
+      [[ -z $_s_woken && $_s_status -le 128 ]] || _s_wait_on
       _s_how=${_s_how:-exit} _s_left=1
       # While the list of children is empty it need not be opened again. Where there is none, _s_left stays set.
       read -r -u 8 _s_left

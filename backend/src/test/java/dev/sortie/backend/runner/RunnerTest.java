@@ -226,6 +226,7 @@ class RunnerTest {
                 "echo a > f; echo b > f; cat f; sleep 0 & wait; jobs",
                 "ulimit -Su; ulimit -Hu",
                 "kill -INT $$; echo not reached",
+                "kill -USR1 $$; echo not reached",
                 "local x || return 2 || echo refused",
                 "grep -E 'Sig(Ign|Blk)' /proc/self/status | cut -c18-",
                 "echo 'é\u0001' \"a\nb\" # }");
@@ -327,6 +328,21 @@ class RunnerTest {
         node().adopt(launch);
         node.flush();
         assertThat(result(launch).failure().kind()).isEqualTo(Failure.Kind.TIME_LIMIT);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 600})
+    void aSignalAtTheMomentOfATasksEndNeitherHangsTheSlotNorInventsAResult(int limit) {
+        // On one CPU, and with no right to preempt, the slot mostly finds the signal and the exit together.
+        end(start(
+                "slot=$(<$SORTIE_SLOT/pid); chrt -b -p 0 $slot; taskset -cp $(cut -d' ' -f39 /proc/$slot/stat) $slot"));
+        List<Launch> launches = IntStream.range(0, 50)
+                .mapToObj(i -> start(launch("kill -USR1 $(<$SORTIE_SLOT/pid); exit 3", limit, Map.of())))
+                .toList();
+        assertThat(launches)
+                .extracting(it -> result(it).failure().message())
+                .isSubsetOf("exited with code 3", "was lost: its runner missed how it ended");
+        assertThat(result(start("true")).failure()).isNull();
     }
 
     @Test
