@@ -5,7 +5,8 @@ steps:
   melt:
     folders: cases/*
     inputs: [in.melt]
-    run: lmp -in in.melt -var metrics "$SORTIE_METRICS"
+    # Two starts of Open MPI that share a temporary folder can fail as they race to fill it.
+    run: TMPDIR=$PWD lmp -in in.melt -var metrics "$SORTIE_METRICS"
     outputs: [log.lammps]
     check: grep -q '^Total wall time' log.lammps
     resources: {cpus: 1, time: 10m}
