@@ -28,7 +28,7 @@
 _s_program=${BASH_SOURCE[0]%/*}/slot.sh
 # shellcheck source=slot.sh
 . "$_s_program" || exit
-_s_format='@sortie-journal 1 ;'
+_s_format='@sortie-journal 1 ;' _s_env=()
 
 _s_do_check() {
   local first
@@ -46,10 +46,14 @@ _s_do_check() {
   done
 }
 
-# Sets _s_adopter to words that start a program as the parent of its orphaned descendants, if the node has the means.
-# Such a slot knows that a task has left nothing when it has no child. Bash can't call prctl, and Perl is nearly everywhere.
-_s_find_adopter() {
+# Finds out, once, how slots can be started on this node.
+_s_survey() {
   local prctl
+  [[ -z ${_s_env[*]} ]] || return 0
+  # Signals that whoever started the server ignored or blocked must not reach tasks that way.
+  env --default-signal true 2>/dev/null && _s_env=(env --default-signal) || _s_env=(env)
+  # _s_adopter starts a program as the parent of its orphaned descendants. Such a slot knows that a task has left nothing
+  # when it has no child. Bash can't call prctl, and Perl is nearly everywhere.
   case $HOSTTYPE in x86_64) prctl=157 ;; aarch64) prctl=167 ;; powerpc64*) prctl=171 ;; esac
   # 36 and 37 are PR_SET_CHILD_SUBREAPER and PR_GET_CHILD_SUBREAPER.
   # shellcheck disable=SC2016
@@ -61,15 +65,14 @@ _s_find_adopter() {
 # Given "attached", the slot stays in its caller's session, where a batch scheduler can find it, and
 # takes its attempts to have been claimed by its caller.
 _s_start_slot() {
-  local launch=(env) loop attached=${1-}
+  local launch loop attached=${1-}
   loop=$(declare -f _s_serve)
   loop=${loop#*\{} && loop=${loop%\}}
   mkdir "$_s_slot" && mkfifo "$_s_slot/wake" "$_s_slot/quiet" && : >"$_s_slot/orders" || return
   [[ $_s_proc ]] || ps -o lstart= -p 1 >"$_s_slot/boot"
-  # Signals that whoever started the server ignored or blocked must not reach tasks that way.
-  env --default-signal true 2>/dev/null && launch=(env --default-signal)
+  _s_survey
+  launch=("${_s_env[@]}")
   [[ $_s_proc && -z $attached ]] && command -v setsid >/dev/null && launch=(setsid "${launch[@]}")
-  _s_find_adopter
   exec 7<>"$_s_slot/quiet"
   set -m
   # Without malloc's cache a slot writes to fewer pages after each fork. Its first order clears this variable.
@@ -87,6 +90,7 @@ _s_start_slot() {
 
 _s_do_start() {
   local number starters='' status=0
+  _s_survey
   set -m
   for number in "${_s_slot##*/}" "$@"; do
     (_s_at "$_s_dir" "$number" && _s_start_slot) &
