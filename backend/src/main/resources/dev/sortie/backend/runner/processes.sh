@@ -92,7 +92,7 @@ _s_end() {
   _s_find || return 0
   kill -TERM $_s_found
   kill -CONT $_s_found
-  while "$_s_sleep" 0.05 && _s_find; do
+  while "$_s_sleep" 0.05; _s_find; do
     (($1 == 0 || SECONDS - since > $1)) && kill -KILL $_s_found
     [[ ${2-} ]] && ((SECONDS - since > $1 + $2)) && return 1
   done

@@ -24,7 +24,7 @@ class AttachedSlotTest {
     Path folder;
 
     private String journalAfter(String script) throws Exception {
-        String order = "{ _s_id=a _s_log=%1$s/log _s_cwd=%1$s _s_fork=yes _s_script=%2$s; }"
+        String order = "{ _s_id=a _s_log=%1$s/log _s_cwd=%1$s _s_fork=yes _s_grace=1 _s_script=%2$s; }"
                 .formatted(Shell.quote(folder.toString()), Shell.quote(script));
         Process job = new ProcessBuilder("bash", "-c", JOB, "job", folder.toString(), order).start();
         assertThat(job.waitFor()).isZero();
@@ -38,6 +38,16 @@ class AttachedSlotTest {
                         (kill -TERM $task; while kill -0 $task; do sleep 0.1; done; kill -TERM $$) &
                         wait
                         """)).endsWith(" evicted 143 ;\n");
+    }
+
+    @Test
+    void aTaskThatIgnoresTermIsKilledThoughTheSlotsOwnSleepIsSignalled() throws Exception {
+        assertThat(journalAfter("""
+                        trap '' TERM
+                        kill -TERM $$
+                        until pkill -TERM -P $$ -x sleep; do :; done
+                        sleep 20
+                        """)).endsWith(" evicted 137 ;\n");
     }
 
     @Test
