@@ -66,6 +66,21 @@ class ArchiveIT {
     }
 
     @Test
+    void saysHowToLeaveOutWhatCannotBeRead() throws IOException {
+        assertThat(asUser(System.getProperty("java.home"), """
+                        mkdir -p work/folder; cd work; echo x >file; chmod 0 file folder
+                        for name in folder file; do "$0/sortie" run --dry-run -- true || echo $name >>.sortieignore; done
+                        trap '"$0/sortie" server stop' EXIT
+                        "$0/sortie" run --dry-run -- true
+                        """))
+                .containsSubsequence(
+                        "work/folder: permission denied",
+                        ".sortieignore",
+                        "work/file: permission denied",
+                        ".sortieignore");
+    }
+
+    @Test
     void theLauncherSaysWhatToInstall() throws IOException {
         assertThat(asUser("/nowhere", "! \"$0/sortie\" ps")).contains("Java is missing; install a JDK");
         assertThat(

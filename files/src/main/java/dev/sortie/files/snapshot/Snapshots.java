@@ -22,6 +22,7 @@ import dev.sortie.model.plan.Templates;
 import dev.sortie.model.plan.TreeKeys;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -41,6 +42,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides which files each step of a plan needs, and turns them into trees. */
 public final class Snapshots {
+    private static final String UNREADABLE = ". It is part of the run's snapshot: make it readable, or list what the"
+            + " tasks need under 'files', or what they don't in .sortieignore";
+
     private final TaskGraph graph;
     private final Path root;
 
@@ -80,7 +84,8 @@ public final class Snapshots {
             }
             return snapshots.hash(new Hashes(home, snapshots.root), beforeReading);
         } catch (IOException | UncheckedIOException e) {
-            throw SortieException.badInput(Disk.describe(e, plan.origin().folder()));
+            boolean denied = e instanceof AccessDeniedException || e.getCause() instanceof AccessDeniedException;
+            throw SortieException.badInput(Disk.describe(e, plan.origin().folder()) + (denied ? UNREADABLE : ""));
         }
     }
 
