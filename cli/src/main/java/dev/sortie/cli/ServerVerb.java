@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         description =
-                "Run the server in the foreground, or start, stop or show the background one. Other verbs start it when they need it. Stopping it leaves tasks running. Back its store up to a new folder, or restore that into an empty store.")
+                "Start, stop or show the background server, or with no action run one in the foreground in its place. Other verbs start it when they need it. Stopping it leaves tasks running. Back its store up to a new folder, or restore that into an empty store.")
 final class ServerVerb extends Verb {
     private static final List<String> ACTIONS = List.of("start", "stop", "status", "backup", "restore");
 
@@ -72,6 +72,12 @@ final class ServerVerb extends Verb {
             server.takeOver();
         }
         if (action == null) {
+            // Under a service manager, a command that came between two starts would otherwise keep the home for good.
+            Optional<Home.Address> other =
+                    server.find().filter(it -> it.server().background());
+            if (other.isPresent()) {
+                server.stop(other.get());
+            }
             return program().run(System.out, System.err);
         }
         Optional<Home.Address> found = action.equals("start") ? Optional.of(server.start()) : server.find();

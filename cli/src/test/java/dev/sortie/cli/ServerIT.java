@@ -65,6 +65,26 @@ class ServerIT {
     }
 
     @Test
+    void aForegroundServerReplacesABackgroundOneButNotItsOwnKind() {
+        RunId run = sortie.submit("--", "echo once >> $SHARED/ran; " + gate("go"));
+        until(() -> sortie.counts(run).running() == 1);
+        Sortie.Started foreground = sortie.start(List.of(), "server");
+        until(() -> !foreground.process().isAlive()
+                || new Home(sortie.home)
+                        .address()
+                        .filter(it -> !it.server().background())
+                        .isPresent());
+        assertThat(sortie.address().server().pid())
+                .isEqualTo(foreground.process().pid());
+        assertThat(sortie.run("server").exits(2).err()).contains("a server already runs");
+        sortie.open("go");
+        sortie.run("wait").ok();
+        assertThat(sortie.lines("ran")).containsExactly("once");
+        sortie.run("server", "stop").ok();
+        foreground.done().ok();
+    }
+
+    @Test
     void aBackgroundServerExitsWhenIdleButNotWhileATaskRuns() throws IOException {
         sortie.submit("--", "sleep 4; touch $SHARED/ended");
         long pid = sortie.address().server().pid();
