@@ -2,6 +2,7 @@ package dev.sortie.cli;
 
 import dev.sortie.cli.show.LogTail;
 import dev.sortie.cli.show.Terminal;
+import dev.sortie.client.Patience;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
@@ -15,6 +16,8 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -50,45 +53,67 @@ final class LogsVerb extends Verb {
             throw SortieException.badInput(
                     "--attempt counts from 1, and needs one task, as in: sortie logs " + run + " train.4 --attempt 1");
         }
-        LogTail.Style style = json ? LogTail.Style.JSON : single ? LogTail.Style.RAW : LogTail.Style.PREFIXED;
-        var open = new LinkedHashMap<TaskId, LogTail>();
-        var finished = new HashMap<String, BitSet>();
-        for (Counts listed = Counts.NONE; ; view = client.await(view.id(), POLL)) {
+        var logs = new Logs(single, terminal);
+        var patience = new Patience(view, cause -> terminal.note("Waiting: " + cause));
+        boolean more = logs.printNews(view);
+        while (follow && more) {
+            more = patience.outlast(() -> logs.printNews(client.await(view.id(), POLL)));
+        }
+        return DONE;
+    }
+
+    /** How far each log has been printed. */
+    private final class Logs {
+        private final boolean single;
+        private final Terminal terminal;
+        private final LogTail.Style style;
+        private final Map<TaskId, LogTail> open = new LinkedHashMap<>();
+        private final Map<String, BitSet> finished = new HashMap<>();
+        private Counts listed = Counts.NONE;
+
+        Logs(boolean single, Terminal terminal) {
+            this.single = single;
+            this.terminal = terminal;
+            style = json ? LogTail.Style.JSON : single ? LogTail.Style.RAW : LogTail.Style.PREFIXED;
+        }
+
+        /** Tells whether more may come. */
+        boolean printNews(RunView view) {
             if (!view.counts().equals(listed) || !open.isEmpty()) {
-                listed = view.counts();
-                var started = new ArrayList<TaskId>();
-                client.tasks(
-                        view.id(),
-                        single
-                                ? TaskQuery.of(task)
-                                : TaskQuery.of(
-                                        task,
-                                        TaskState.RUNNING,
-                                        TaskState.SUCCEEDED,
-                                        TaskState.CACHED,
-                                        TaskState.FAILED,
-                                        TaskState.CANCELLED),
-                        it -> {
-                            if (single || it.node() != null || it.state() == TaskState.RUNNING) {
-                                started.add(it.task());
-                            }
-                        });
-                RunId id = view.id();
-                for (TaskId each : started) {
+                for (TaskId each : started(view.id())) {
                     BitSet done = finished.computeIfAbsent(each.step(), it -> new BitSet());
                     if (!done.get(each.number())
-                            && open.computeIfAbsent(each, it -> new LogTail(client, id, it, attempt, style, terminal))
+                            && open.computeIfAbsent(
+                                            each, it -> new LogTail(client, view.id(), it, attempt, style, terminal))
                                     .drain(!follow)) {
                         done.set(each.number());
                         open.remove(each);
                     }
                 }
+                listed = view.counts();
             }
-            boolean more =
-                    follow && view.state() == RunState.RUNNING && (!open.isEmpty() || (!single && unfinished(view)));
-            if (!more) {
-                return DONE;
-            }
+            return view.state() == RunState.RUNNING && (!open.isEmpty() || (!single && unfinished(view)));
+        }
+
+        private List<TaskId> started(RunId id) {
+            var started = new ArrayList<TaskId>();
+            client.tasks(
+                    id,
+                    single
+                            ? TaskQuery.of(task)
+                            : TaskQuery.of(
+                                    task,
+                                    TaskState.RUNNING,
+                                    TaskState.SUCCEEDED,
+                                    TaskState.CACHED,
+                                    TaskState.FAILED,
+                                    TaskState.CANCELLED),
+                    it -> {
+                        if (single || it.node() != null || it.state() == TaskState.RUNNING) {
+                            started.add(it.task());
+                        }
+                    });
+            return started;
         }
     }
 

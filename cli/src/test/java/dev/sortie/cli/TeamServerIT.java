@@ -73,6 +73,26 @@ class TeamServerIT {
     }
 
     @Test
+    void aMemberWhoFollowsARunOutlastsARestartOfTheServer() {
+        String script = "echo before; SHARED=" + sortie.shared + "; " + Sortie.gate("go") + "; echo after | tee o";
+        List<String> asAnn = List.of("env", "SORTIE_HOME=" + team.home("ann"));
+        Sortie.Started run =
+                sortie.start(asAnn, "run", "--pool", "local", "--output", "o", "--out", "out", "--", script);
+        until(() -> Files.readString(run.out()).contains("before"));
+        Sortie.Started logs = sortie.start(asAnn, "logs", "-f");
+        until(() -> Files.readString(logs.out()).contains("before"));
+        sortie.run("server", "stop").ok();
+        for (Sortie.Started each : List.of(run, logs)) {
+            until(() -> Files.readString(each.err()).contains("the server"));
+        }
+        sortie.run("server", "start").ok();
+        sortie.open("go");
+        assertThat(run.done().ok().out()).isEqualTo("before\nafter\n");
+        assertThat(logs.done().ok().out()).isEqualTo("before\nafter\n");
+        assertThat(sortie.folder.resolve("out/main/o")).hasContent("after");
+    }
+
+    @Test
     void aProgramThatAwaitsItsRunFindsTheOutputsInItsOwnFolder() {
         var experiment = new Experiment("awaited", sortie.folder).pools("local");
         experiment.add("s").run("echo 7 > out").outputs("out");

@@ -14,6 +14,7 @@ import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
 import java.net.URLEncoder;
+import java.security.cert.CertificateException;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLHandshakeException;
@@ -93,13 +94,14 @@ final class Transport {
                 }
                 tries--;
                 java.util.concurrent.locks.LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(250));
-            } catch (SSLHandshakeException e) {
-                throw new SortieException(
-                        SortieException.Code.UNAVAILABLE,
-                        "the certificate of " + target + " is not trusted (" + e.getMessage()
-                                + "); if it is your own, give it to 'sortie login --ca FILE'",
-                        e);
             } catch (IOException e) {
+                if (e instanceof SSLHandshakeException && e.getCause() instanceof CertificateException) {
+                    throw new SortieException(
+                            SortieException.Code.UNAVAILABLE,
+                            "the certificate of " + target + " is not trusted (" + e.getMessage()
+                                    + "); if it is your own, give it to 'sortie login --ca FILE'",
+                            e);
+                }
                 endpoint = null;
                 if (tries == TRIES) {
                     throw new SortieException(

@@ -1,11 +1,10 @@
 package dev.sortie.cli.show;
 
+import dev.sortie.client.Patience;
 import dev.sortie.client.SortieClient;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
-import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.api.ApiError;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.RunState;
@@ -16,8 +15,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.Supplier;
 
 /** Shows a run's progress until it ends: a bar per step on a terminal, plain lines otherwise. */
 public final class Follower {
@@ -50,6 +47,7 @@ public final class Follower {
     /** Interrupting this leaves the run going, and says so. */
     public RunView follow(RunView started, boolean mayStreamLog) {
         RunId id = started.id();
+        var patience = new Patience(started, cause -> terminal.note("Waiting: " + cause));
         terminal.sayOnInterrupt("\nDetached; the run goes on.\n  Reattach: sortie wait " + id
                 + "\n  Cancel:   sortie cancel " + id + "\n");
         try {
@@ -58,10 +56,12 @@ public final class Follower {
                     ? new LogTail(
                             client, id, new TaskId(started.steps().get(0).name(), 1), 0, LogTail.Style.RAW, terminal)
                     : null;
-            for (RunView run = started; ; run = next(id, terminal.canDraw() || log != null ? REDRAW : PLAIN_POLL)) {
+            for (RunView run = started;
+                    ;
+                    run = next(id, terminal.canDraw() || log != null ? REDRAW : PLAIN_POLL, patience)) {
                 if (log != null) {
                     boolean last = run.state() != RunState.RUNNING;
-                    outlast(() -> log.drain(last));
+                    patience.outlast(() -> log.drain(last));
                 } else if (terminal.canDraw()) {
                     terminal.draw(bars(run));
                 } else {
@@ -79,28 +79,11 @@ public final class Follower {
         }
     }
 
-    private RunView next(RunId id, Duration limit) {
-        return outlast(() -> {
+    private RunView next(RunId id, Duration limit, Patience patience) {
+        return patience.outlast(() -> {
             beforeWaiting.run();
             return client.await(id, limit);
         });
-    }
-
-    /** The server waits for its database or bucket, and so does this. */
-    private <T> T outlast(Supplier<T> request) {
-        for (boolean told = false; ; told = true) {
-            try {
-                return request.get();
-            } catch (SortieException e) {
-                if (!e.getMessage().endsWith(ApiError.OUTAGE)) {
-                    throw e;
-                }
-                if (!told) {
-                    terminal.note("Waiting: " + e.getMessage());
-                }
-                LockSupport.parkNanos(REDRAW.toNanos());
-            }
-        }
     }
 
     /** A step's line appears when it ends. Lines in between come less and less often, up to one a minute. */

@@ -1,5 +1,6 @@
 package dev.sortie.client.flow;
 
+import dev.sortie.client.Patience;
 import dev.sortie.client.Pull;
 import dev.sortie.client.SortieClient;
 import dev.sortie.model.Hash;
@@ -22,6 +23,8 @@ import java.util.function.Consumer;
 
 /** A run that a program has started. */
 public final class Submitted {
+    private static final Duration POLL = Duration.ofSeconds(1);
+
     private final SortieClient client;
     private final RunId id;
 
@@ -37,8 +40,9 @@ public final class Submitted {
 
     /** Waits for its end, however it ends, and passes on how it stands about once a second. */
     public RunView follow(Consumer<RunView> progress) {
-        while (true) {
-            RunView now = client.await(id, Duration.ofSeconds(1));
+        RunView now = client.await(id, POLL);
+        var patience = new Patience(now, cause -> {});
+        for (; ; now = patience.outlast(() -> client.await(id, POLL))) {
             progress.accept(now);
             if (now.state() != RunState.RUNNING) {
                 return now;
