@@ -152,6 +152,10 @@ final class Transport {
         try (InputStream in = connection.getErrorStream()) {
             String text = in == null ? "" : new String(in.readNBytes(1 << 20), UTF_8);
             if (!text.startsWith("{\"code\"")) {
+                if (status == HttpURLConnection.HTTP_ENTITY_TOO_LARGE) {
+                    throw SortieException.badInput("a proxy at " + target + " refuses a request of this size; have its"
+                            + " admin lift the limit, which in nginx is client_max_body_size");
+                }
                 throw status == HttpURLConnection.HTTP_UNAUTHORIZED
                         ? new IOException("the token was refused")
                         : new IOException("it answered with status " + status);
