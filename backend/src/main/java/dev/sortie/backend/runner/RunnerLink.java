@@ -25,7 +25,7 @@ public interface RunnerLink extends AutoCloseable {
     /** Appends to a slot's orders, then wakes it this many times. */
     void send(int slot, String orders, int wakes) throws IOException;
 
-    /** Lets go of a slot that has been reaped. */
+    /** Closes a slot's files, until the next {@link #send}. */
     void forget(int slot) throws IOException;
 
     /** The journal's whole lines that have not been read yet. */

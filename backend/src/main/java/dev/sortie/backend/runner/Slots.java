@@ -93,10 +93,11 @@ final class Slots {
     boolean reap(int number, int group, List<String> idsAndLogs) throws IOException {
         var arguments = new ArrayList<>(List.of(Integer.toString(number), Integer.toString(group)));
         arguments.addAll(idsAndLogs);
+        // NFS keeps an open file under another name, and its folder then can't be removed.
+        link.forget(number);
         boolean gone = link.call("reap", arguments).endsWith("gone");
         if (gone) {
             slots.remove(number);
-            link.forget(number);
         }
         return gone;
     }
