@@ -2,6 +2,7 @@ package dev.sortie.backend.batch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sortie.backend.SharedDisk;
 import dev.sortie.backend.runner.JournalRecord;
 import java.io.IOException;
 import java.util.Collection;
@@ -26,7 +27,8 @@ final class Journals {
             BiConsumer<@Nullable Allocation, JournalRecord> records)
             throws IOException {
         var script = new StringBuilder(
-                "look() { b=; [[ ! -f $1/beat ]] || read -r b <$1/beat; echo $'\\1'\"$b\"; [[ ! -s $1/journal ]] || tail -c +$(($2 + 1)) $1/journal; }\n");
+                SharedDisk.AFRESH
+                        + "look() { afresh $1 $1/journal; b=; [[ ! -f $1/beat ]] || read -r b <$1/beat; echo $'\\1'\"$b\"; [[ ! -s $1/journal ]] || tail -c +$(($2 + 1)) $1/journal; }\n");
         jobs.forEach(job -> script.append("look jobs/")
                 .append(job.name)
                 .append(' ')

@@ -276,7 +276,7 @@ public final class Host {
 
     public Workspaces workspaces(Site folder) {
         return config.sharedFs()
-                ? new LocalWorkspaces()
+                ? new LocalWorkspaces(!isLocal())
                 : new RemoteWorkspaces(folder, () -> config.cacheLimit(), activities, loginNode);
     }
 

@@ -3,6 +3,7 @@ package dev.sortie.backend.local;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.Launch;
+import dev.sortie.backend.SharedDisk;
 import dev.sortie.backend.runner.WorkspaceException;
 import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.files.Blobs;
@@ -42,6 +43,12 @@ import java.util.function.Predicate;
  */
 public final class LocalWorkspaces implements Workspaces {
     private final Set<Path> runFolders = ConcurrentHashMap.newKeySet();
+    private final boolean writtenElsewhere;
+
+    /** {@code writtenElsewhere} says that tasks run on another machine, which shares the disk. */
+    public LocalWorkspaces(boolean writtenElsewhere) {
+        this.writtenElsewhere = writtenElsewhere;
+    }
 
     /** Where the workspace of a task's last failed attempt is kept, if it was among the run's first failures. */
     public static Path kept(Attempt attempt) {
@@ -132,6 +139,12 @@ public final class LocalWorkspaces implements Workspaces {
             throws IOException {
         var collected = new HashMap<AttemptId, Collected>();
         for (Launch launch : launches) {
+            if (writtenElsewhere) {
+                List.of(Disk.parent(launch.log()), launch.log(), launch.metrics())
+                        .forEach(SharedDisk::lookAfresh);
+                SharedDisk.waysTo(launch.task().outputGlobs())
+                        .forEach(way -> SharedDisk.lookAfresh(folder(launch).resolve(way)));
+            }
             collected.put(
                     launch.id(),
                     wanted.apply(launch) == Wanted.LOG
@@ -229,7 +242,7 @@ public final class LocalWorkspaces implements Workspaces {
         }
     }
 
-    private static Collected collect(Launch launch, boolean clean) throws IOException {
+    private Collected collect(Launch launch, boolean clean) throws IOException {
         Path folder = folder(launch);
         List<String> mounts = launch.task().mounts();
         boolean keepLinks = launch.job().keepLinks();
@@ -253,7 +266,7 @@ public final class LocalWorkspaces implements Workspaces {
             boolean disposable = succeeded && launch.job().workspace() == Job.Workspace.PRIVATE;
             Walker.Hasher store = it -> store(it, folder, disposable, launch.blobs());
             for (Walker.Found it : found.values()) {
-                entries.add(it.entry(store));
+                entries.add((writtenElsewhere ? afresh(it) : it).entry(store));
             }
             return new Collected(new Tree(entries), missing);
         } catch (IOException e) {
@@ -267,6 +280,14 @@ public final class LocalWorkspaces implements Workspaces {
             }
             throw new WorkspaceException(e, "the file store");
         }
+    }
+
+    private static Walker.Found afresh(Walker.Found found) throws IOException {
+        if (!found.stat().isFile()) {
+            return found;
+        }
+        SharedDisk.lookAfresh(found.file());
+        return Walker.find(found.file(), found.path(), false).orElse(found);
     }
 
     /** A file that is reachable from outside the workspace, or kept after a failure, may be written to later. */

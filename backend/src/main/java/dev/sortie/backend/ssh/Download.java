@@ -3,6 +3,7 @@ package dev.sortie.backend.ssh;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.backend.Launch;
+import dev.sortie.backend.SharedDisk;
 import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.backend.shell.Shells;
 import dev.sortie.backend.shell.Tar;
@@ -43,17 +44,16 @@ final class Download {
 
     private Download() {}
 
-    static Map<AttemptId, Workspaces.Collected> of(Site site, List<Launch> all, Predicate<Launch> withOutputs)
-            throws IOException {
+    static Map<AttemptId, Workspaces.Collected> of(
+            Site site, List<Launch> all, Predicate<Launch> withOutputs, boolean writtenElsewhere) throws IOException {
         var download = new Download();
         for (boolean keepLinks : List.of(false, true)) {
             List<Launch> group =
                     all.stream().filter(it -> it.job().keepLinks() == keepLinks).toList();
             if (!group.isEmpty()) {
-                download.choose(
-                        group,
-                        withOutputs,
-                        List.of(site.run(listing(group, withOutputs, keepLinks)).split("\0")));
+                String script = (writtenElsewhere ? afresh(group) : "")
+                        + listing(group, withOutputs, keepLinks, writtenElsewhere);
+                download.choose(group, withOutputs, List.of(site.run(script).split("\0")));
                 download.fetch(site, keepLinks);
             }
         }
@@ -73,8 +73,8 @@ final class Download {
     /** A script by which a node, with no server to ask it, writes a tar of all that an attempt may be asked for. Needs GNU tar. */
     static String packingList(Launch launch) {
         boolean keepLinks = launch.job().keepLinks();
-        return "{ " + listing(List.of(launch), it -> true, keepLinks) + "\n} | tar -b1 -c" + (keepLinks ? "" : "h")
-                + "f - --hard-dereference --no-recursion --null -T -";
+        return "{ " + listing(List.of(launch), it -> true, keepLinks, false) + "\n} | tar -b1 -c"
+                + (keepLinks ? "" : "h") + "f - --hard-dereference --no-recursion --null -T -";
     }
 
     private Map<AttemptId, Workspaces.Collected> collected(List<Launch> all) {
@@ -85,7 +85,18 @@ final class Download {
                                 new Tree(entries.getOrDefault(it.id(), List.of())), missing.get(it.id()))));
     }
 
-    private static String listing(List<Launch> group, Predicate<Launch> withOutputs, boolean keepLinks) {
+    private static String afresh(List<Launch> group) {
+        var paths = new LinkedHashSet<String>();
+        for (Launch launch : group) {
+            paths.addAll(List.of(Site.logFolder(launch), Site.log(launch), Site.metrics(launch)));
+            SharedDisk.waysTo(launch.task().outputGlobs())
+                    .forEach(way -> paths.add(Tree.join(Site.folder(launch), way)));
+        }
+        return SharedDisk.AFRESH + "afresh " + Shells.words(paths) + "\n";
+    }
+
+    private static String listing(
+            List<Launch> group, Predicate<Launch> withOutputs, boolean keepLinks, boolean writtenElsewhere) {
         var possible = new ArrayList<String>();
         var starts = new LinkedHashSet<String>();
         var prune = new StringBuilder();
@@ -102,13 +113,17 @@ final class Download {
                                 .append(" -prune -o "));
             }
         }
+        // Tar opens, and so sees afresh, every file but one that seems empty.
+        String openEmpty =
+                writtenElsewhere ? " -type f -size 0 -exec sh -c 'for f; do true <\"$f\"; done' sh {} +" : "";
         // Circles of links and unreadable folders make find complain; what matters is judged from what it lists.
         return "for f in " + String.join(" ", possible)
                 + "; do [[ -s $f ]] && printf '%s\\0' \"$f\"; done\n"
                 + (starts.isEmpty()
                         ? ""
                         : "find " + (keepLinks ? "" : "-L ") + Shells.words(starts) + " " + prune + "\\( -type f "
-                                + (keepLinks ? "-o -type l " : "") + "-o -type d -empty \\) -print0 2>/dev/null\n")
+                                + (keepLinks ? "-o -type l " : "") + "-o -type d -empty \\) -print0" + openEmpty
+                                + " 2>/dev/null\n")
                 + "true";
     }
 

@@ -30,21 +30,21 @@ public final class RemoteWorkspaces implements Workspaces {
     private final Site site;
     private final LongSupplier cacheLimit;
     private final Activities activities;
-    private final boolean keepClaims;
+    private final boolean loginNode;
     private final boolean packingLists;
     /** Read from the node when first needed, and again after anything has gone wrong. */
     private @Nullable NodeCache cache;
 
-    /** With {@code keepClaims}, a released attempt's log is emptied rather than removed. */
-    public RemoteWorkspaces(Site site, LongSupplier cacheLimit, Activities activities, boolean keepClaims) {
-        this(site, cacheLimit, activities, keepClaims, false);
+    /** On a {@code loginNode} other machines run the tasks, and a released attempt's log is emptied rather than removed. */
+    public RemoteWorkspaces(Site site, LongSupplier cacheLimit, Activities activities, boolean loginNode) {
+        this(site, cacheLimit, activities, loginNode, false);
     }
 
     /** With {@code packingLists}, each attempt has a script in {@code packing/} until its release, for a {@link SavedArchive}. */
     public RemoteWorkspaces(
-            Site site, LongSupplier cacheLimit, Activities activities, boolean keepClaims, boolean packingLists) {
+            Site site, LongSupplier cacheLimit, Activities activities, boolean loginNode, boolean packingLists) {
         this.packingLists = packingLists;
-        this.keepClaims = keepClaims;
+        this.loginNode = loginNode;
         this.site = site;
         this.cacheLimit = cacheLimit;
         this.activities = activities;
@@ -119,7 +119,7 @@ public final class RemoteWorkspaces implements Workspaces {
     @Override
     public Map<AttemptId, Collected> collect(List<Launch> launches, Function<Launch, Wanted> wanted)
             throws IOException {
-        return Download.of(site, launches, it -> wanted.apply(it) != Wanted.LOG);
+        return Download.of(site, launches, it -> wanted.apply(it) != Wanted.LOG, loginNode);
     }
 
     @Override
@@ -136,7 +136,7 @@ public final class RemoteWorkspaces implements Workspaces {
             gone.add(Site.ownFolder(launch));
             gone.addAll(launch.metrics().toFile().exists() ? List.of(Site.metrics(launch)) : List.of());
             // A withdrawn attempt's order may still be queued, so its log stays as the claim until no slot is left.
-            (keepClaims || it.end() == Phase.WITHDRAWN ? claims : gone).add(Site.log(launch));
+            (loginNode || it.end() == Phase.WITHDRAWN ? claims : gone).add(Site.log(launch));
             if (it.end() == Phase.SUCCEEDED) {
                 gone.add(Site.folder(launch));
                 outdated.add(kept);

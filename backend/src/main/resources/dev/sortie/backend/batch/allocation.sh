@@ -179,6 +179,8 @@ tick() {
   local slot note
   ticked_at=$SECONDS
   ((SECONDS - beat_at < 5)) || { echo "$SECONDS" >|"$job/beat" && beat_at=$SECONDS; }
+  # NFS sends the slots' records when someone closes the file, or else after half a minute.
+  ((${#ids[@]} == 0)) || : >>"$job/journal"
   [[ $closed == @(expired|signal) ]] || if [[ $signalled ]]; then
     close signal
   elif ((seconds && SECONDS >= ends_at)); then

@@ -86,7 +86,7 @@ class RunnerTest {
             node = new RunnerNode(
                     new Driver.Settings("p", "n", () -> 1),
                     new LocalLink(folder.resolve("runner"), runnerEnvironment),
-                    new LocalWorkspaces(),
+                    new LocalWorkspaces(false),
                     PLAIN,
                     seen -> seen.stream()
                             .filter(Observation.OfAttempt.class::isInstance)
@@ -384,8 +384,8 @@ class RunnerTest {
         recorded(1);
         letGo();
         Launch cutShort = launch("touch ran", 0, Map.of());
-        String order =
-                new Orders().run(cutShort, PLAIN.command(cutShort, null), new LocalWorkspaces().place(cutShort), 1);
+        String order = new Orders()
+                .run(cutShort, PLAIN.command(cutShort, null), new LocalWorkspaces(false).place(cutShort), 1);
         Files.writeString(
                 folder.resolve("runner/slots/0/orders"),
                 order.substring(0, order.length() - 2),
