@@ -44,8 +44,9 @@ public final class Patience {
                 }
                 if (serverWaits || !told) {
                     since = System.nanoTime();
-                } else if (System.nanoTime() - since > limit.toNanos()
-                        || Thread.currentThread().isInterrupted()) {
+                }
+                if (Thread.currentThread().isInterrupted()
+                        || (told && !serverWaits && System.nanoTime() - since > limit.toNanos())) {
                     throw new SortieException(
                             e.code(),
                             e.getMessage() + "; the run goes on, and 'sortie wait " + run + "' follows it again",

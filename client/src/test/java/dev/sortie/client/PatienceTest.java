@@ -42,6 +42,17 @@ class PatienceTest {
     }
 
     @Test
+    void anInterruptEndsTheWaitAndStaysSet() {
+        SortieException outage = SortieException.unavailable("no database" + ApiError.OUTAGE);
+        Thread.currentThread().interrupt();
+        try {
+            assertThatThrownBy(() -> after(Duration.ZERO, outage, outage)).hasMessageContaining("the run goes on");
+        } finally {
+            assertThat(Thread.interrupted()).isTrue();
+        }
+    }
+
+    @Test
     void doesNotRepeatARefusal() {
         assertThatThrownBy(() -> after(Duration.ofHours(1), SortieException.notFound("removed")))
                 .hasMessage("removed");
