@@ -36,6 +36,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Workspaces on a disk that the server sees, under the pool's work folder. Inputs are copied in, so a task can't reach the store or
@@ -138,13 +139,10 @@ public final class LocalWorkspaces implements Workspaces {
     public Map<AttemptId, Collected> collect(List<Launch> launches, Function<Launch, Wanted> wanted)
             throws IOException {
         var collected = new HashMap<AttemptId, Collected>();
+        if (writtenElsewhere) {
+            launches.stream().flatMap(LocalWorkspaces::waysToResults).distinct().forEach(SharedDisk::lookAfresh);
+        }
         for (Launch launch : launches) {
-            if (writtenElsewhere) {
-                List.of(Disk.parent(launch.log()), launch.log(), launch.metrics())
-                        .forEach(SharedDisk::lookAfresh);
-                SharedDisk.waysTo(launch.task().outputGlobs())
-                        .forEach(way -> SharedDisk.lookAfresh(folder(launch).resolve(way)));
-            }
             collected.put(
                     launch.id(),
                     wanted.apply(launch) == Wanted.LOG
@@ -166,6 +164,12 @@ public final class LocalWorkspaces implements Workspaces {
         for (Released attempt : attempts) {
             release(attempt.launch(), attempt.end());
         }
+    }
+
+    private static Stream<Path> waysToResults(Launch launch) {
+        return Stream.concat(
+                Stream.of(Disk.parent(launch.log()), launch.log(), launch.metrics()),
+                SharedDisk.waysTo(launch.task().outputGlobs()).stream().map(folder(launch)::resolve));
     }
 
     /** {@code there} holds the folders that are known to exist. */
