@@ -47,11 +47,11 @@ final class TeamServer implements BeforeAllCallback, BeforeEachCallback, AfterEa
                 """.formatted(port, url, keys, server, filesPort());
     }
 
-    /** Makes cert.pem and key.pem for localhost. */
+    /** Makes cert.pem and key.pem for localhost and far.test. */
     static void certify(Path folder) {
         Sortie.system(
                 "cd " + folder
-                        + " && openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost -addext subjectAltName=DNS:localhost");
+                        + " && openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost -addext subjectAltName=DNS:localhost,DNS:far.test");
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Disk;
+import dev.sortie.files.Proxies;
 import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.ApiError;
@@ -11,7 +12,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.HttpURLConnection;
-import java.net.Proxy;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.security.cert.CertificateException;
@@ -106,7 +106,8 @@ final class Transport {
                 if (tries == TRIES) {
                     throw new SortieException(
                             SortieException.Code.UNAVAILABLE,
-                            "the server at " + target + " can't be reached: " + e.getMessage(),
+                            "the server at " + target + " can't be reached: " + e.getMessage()
+                                    + Proxies.OF_THIS_PROCESS.hint(target.url()),
                             e);
                 }
                 java.util.concurrent.locks.LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20L * tries * tries));
@@ -127,8 +128,7 @@ final class Transport {
 
     private static HttpURLConnection request(Endpoint target, String method, Route route, Disk.@Nullable Content body)
             throws IOException {
-        var connection = (HttpURLConnection)
-                URI.create(target.url() + route.text.toString()).toURL().openConnection(Proxy.NO_PROXY);
+        HttpURLConnection connection = Proxies.OF_THIS_PROCESS.open(URI.create(target.url() + route.text.toString()));
         if (connection instanceof HttpsURLConnection secure && target.trust() != null) {
             secure.setSSLSocketFactory(target.trust());
         }

@@ -1,4 +1,4 @@
-/** Work on this machine's folders that both the client and the server do: walking, hashing and safe writing. */
+/** What both the client and the server do on this machine: walking, hashing, safe writing and finding its proxy. */
 @NullMarked
 package dev.sortie.files;
 

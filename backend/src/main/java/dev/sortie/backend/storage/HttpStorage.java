@@ -2,6 +2,7 @@ package dev.sortie.backend.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sortie.files.Proxies;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.plan.Item;
@@ -11,8 +12,10 @@ import java.io.OutputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URLEncoder;
+import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.cert.CertificateException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -89,7 +92,7 @@ public final class HttpStorage implements Storage {
             if (offset > 0) {
                 request.setRequestProperty("Range", "bytes=" + offset + "-");
             }
-            String location = request.getResponseCode() / 100 == 3 ? request.getHeaderField("Location") : null;
+            String location = status(request, at) / 100 == 3 ? request.getHeaderField("Location") : null;
             if (location == null) {
                 return offset > 0 && request.getResponseCode() == PAST_THE_END ? request : accepted(request);
             }
@@ -102,9 +105,25 @@ public final class HttpStorage implements Storage {
         throw SortieException.badInput("it redirects more than " + MAX_REDIRECTS + " times");
     }
 
+    private static int status(HttpURLConnection request, URI at) throws IOException {
+        try {
+            return request.getResponseCode();
+        } catch (IOException e) {
+            if (e.getCause() instanceof CertificateException) {
+                throw SortieException.badInput("its certificate is not trusted (" + e.getMessage()
+                        + "); if its authority is your own, add that to Java's trust store and restart the server");
+            }
+            throw new IOException(
+                    (e instanceof UnknownHostException ? "unknown host " : "")
+                            + e.getMessage()
+                            + Proxies.OF_THIS_PROCESS.hint(at),
+                    e);
+        }
+    }
+
     /** Credentials go only to the host that they are for, wherever a redirect leads. */
     private HttpURLConnection request(URI at) throws IOException {
-        var request = (HttpURLConnection) at.toURL().openConnection();
+        HttpURLConnection request = Proxies.OF_THIS_PROCESS.open(at);
         request.setInstanceFollowRedirects(false);
         request.setConnectTimeout(PATIENCE_MILLIS);
         request.setReadTimeout(PATIENCE_MILLIS);
@@ -130,7 +149,10 @@ public final class HttpStorage implements Storage {
         throw status == 404
                 ? SortieException.notFound(said)
                 : SortieException.badInput(said
-                        + (status == 401 || status == 403 ? "; give its credentials in a storage in the config" : ""));
+                        + (status == 401 || status == 403 ? "; give its credentials in a storage in the config" : "")
+                        + (status == 407
+                                ? "; the proxy wants a login, as in http_proxy=http://USER:PASSWORD@HOST:PORT"
+                                : ""));
     }
 
     private static @Nullable String version(HttpURLConnection reply) {

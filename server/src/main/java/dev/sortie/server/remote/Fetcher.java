@@ -15,7 +15,6 @@ import dev.sortie.model.api.Fetch;
 import dev.sortie.model.config.StorageConfig;
 import dev.sortie.store.BlobStore;
 import java.io.IOException;
-import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -66,9 +65,7 @@ public final class Fetcher {
                         : SortieException.badInput(
                                 Disk.isFull(cause)
                                         ? Disk.describe(cause, blobs.root())
-                                        : source + " can't be fetched: "
-                                                + (cause instanceof UnknownHostException ? "unknown host " : "")
-                                                + cause.getMessage());
+                                        : source + " can't be fetched: " + cause.getMessage());
     }
 
     private Tree download(
