@@ -19,6 +19,11 @@ cat >"$dir/bin/systemctl" <<'END'
 #!/bin/sh
 kill -HUP "$(cat /run/sshd.pid)"
 END
+# Late versions print their settings in mixed case.
+cat >"$dir/bin/sshd" <<'END'
+#!/bin/sh
+/usr/sbin/sshd "$@" | sed 's/^hostkey /HostKey /'
+END
 cat >"$dir/bin/mountpoint" <<END
 #!/bin/sh
 grep -qF " \$2 " $dir/calls

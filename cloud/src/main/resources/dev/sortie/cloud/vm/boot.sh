@@ -24,7 +24,9 @@ let_in() {
 
 show_host_key() {
   local key file=/etc/ssh/ssh_host_ed25519_key
-  for key in $(sshd -T 2>/dev/null | awk '$1 == "hostkey" {print $2}'); do
+  # Where systemd starts sshd for the first login, as on Ubuntu, the folder that "sshd -T" needs is not there yet.
+  mkdir -p /run/sshd
+  for key in $(sshd -T 2>/dev/null | awk 'tolower($1) == "hostkey" {print $2}'); do
     [[ $key == "$file" || ! -s $key ]] || cut -d' ' -f1,2 "$key.pub"
   done >"$state/host_keys"
   (umask 077 && printf '%s\n' "$host_key" >"$file")
