@@ -68,6 +68,7 @@ class Ec2IT {
         assertThat(first.userData).doesNotContain("hush", "mum").hasSizeLessThan(12_000);
         assertThat(Files.readAllLines(first.folder.resolve("calls")))
                 .containsExactly(
+                        "s3fs --help",
                         "s3fs corpus:/en /mnt/a b -o ro,allow_other,umask=0022,passwd_file=/var/lib/sortie/s3fs0",
                         "mount -t nfs filer:/data /mnt/nfs -o ro");
         // The key that was in the user data is no longer trusted.

@@ -15,6 +15,7 @@ import java.net.InetSocketAddress;
 import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -69,6 +70,9 @@ abstract class FakeCloud implements AutoCloseable {
     volatile boolean down;
     /** Whether each machine is a real sshd, which needs root. */
     volatile boolean real;
+
+    /** Whether it is moreover a whole machine in QEMU. */
+    volatile boolean emulated;
 
     volatile boolean runsUserData = true;
     private final HttpServer server;
@@ -148,32 +152,27 @@ abstract class FakeCloud implements AutoCloseable {
             if (runsUserData) {
                 Files.writeString(guest.folder.resolve("user-data"), guest.userData);
             }
-            guest.process = new ProcessBuilder(
-                            "env",
-                            "-i",
-                            "PATH=/usr/bin:/bin",
-                            "unshare",
-                            "--pid",
-                            "--uts",
-                            "--ipc",
-                            "--mount",
-                            "--propagation",
-                            "private",
-                            "--kill-child",
-                            "--mount-proc",
-                            "bash",
-                            Sortie.ROOT
-                                    .resolve("cli/src/test/resources/guest.sh")
-                                    .toString(),
-                            guest.folder.toString(),
-                            guest.address + ":" + sshPort,
-                            guest.size.equals(largeSize()) ? "1" : "0")
+            guest.process = new ProcessBuilder(command(guest))
                     .redirectErrorStream(true)
                     .redirectOutput(guest.folder.resolve("console").toFile())
                     .start();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    private List<String> command(Guest guest) {
+        String folder = guest.folder.toString();
+        String door = guest.address + ":" + sshPort;
+        if (emulated) {
+            return List.of(Sortie.ROOT.resolve("testbed/vm.sh").toString(), "boot", folder, door);
+        }
+        var command = new ArrayList<>(List.of(
+                "env -i PATH=/usr/bin:/bin unshare --pid --uts --ipc --mount --propagation private --kill-child --mount-proc bash"
+                        .split(" ")));
+        command.add(Sortie.ROOT.resolve("cli/src/test/resources/guest.sh").toString());
+        command.addAll(List.of(folder, door, guest.size.equals(largeSize()) ? "1" : "0"));
+        return command;
     }
 
     void stop(Guest guest) {

@@ -71,11 +71,24 @@ final class Scripts {
                                     : List.of());
         }
         options.addAll(mount.options());
-        // s3fs can succeed and then die, which only a look into the folder shows.
-        return script + (s3 == null ? "mount -t nfs " : "s3fs ")
-                + Shells.words(List.of(mount.source(), mount.at(), "-o", String.join(",", options))) + "\nls "
-                + Shell.quote(mount.at()) + " >/dev/null\nmountpoint -q " + Shell.quote(mount.at()) + " || { echo "
-                + Shell.quote(mount.at() + " is not mounted") + "; exit 1; }\n";
+        String words = Shells.words(List.of(mount.source(), mount.at(), "-o", String.join(",", options)));
+        return script + (s3 == null ? "mount -t nfs " + words + "\n" : s3fs(words, Shell.quote(mount.at())));
+    }
+
+    /**
+     * Without {@code compat_dir}, which came with version 1.92, s3fs takes a prefix only if an object has that name. It can
+     * succeed and then die, which only a look into the folder shows, and it tells only the system's log why.
+     */
+    private static String s3fs(String words, String folder) {
+        return """
+                [[ $(s3fs --help) == *' compat_dir'* ]] && prefixes=,compat_dir || prefixes=
+                s3fs %1$s$prefixes
+                ls %2$s >/dev/null && mountpoint -q %2$s || {
+                  journalctl --sync || :
+                  echo %2$s "is not mounted: $(journalctl -qn1 -p crit -o cat -t s3fs | sed 's/^[^ ]*): //')"
+                  exit 1
+                }
+                """.formatted(words, folder);
     }
 
     private static String put(String name, String text) {
