@@ -95,9 +95,9 @@ class SshIT {
                 "TESTBED_SSH_PORT_EXTRA",
                 "user: tbsecure, password: {file: " + secret + "}, totp_secret: "
                         + testbed("TESTBED_SSH_TOTP").toLowerCase(Locale.ROOT)));
-        String connection = say("ps -o pid,args -u $UID | grep 'sshd: tbsecure' | grep -v grep | cut -c1-8");
+        String connection = say("ps -o pid,args -u $UID | grep 'sshd[-a-z]*: tbsecure' | grep -v grep | cut -c1-8");
         sortie.killServer();
-        assertThat(say("ps -o pid,args -u $UID | grep 'sshd: tbsecure' | grep -v grep | cut -c1-8"))
+        assertThat(say("ps -o pid,args -u $UID | grep 'sshd[-a-z]*: tbsecure' | grep -v grep | cut -c1-8"))
                 .hasLineCount(1)
                 .isEqualTo(connection);
         assertThat(Files.readString(sortie.home.resolve("server.log"))).doesNotContain(testbed("TESTBED_SSH_PASSWORD"));
