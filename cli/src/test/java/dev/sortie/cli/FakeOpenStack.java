@@ -95,7 +95,7 @@ final class FakeOpenStack extends FakeCloud {
             default ->
                 guest == null
                         ? error(404, "itemNotFound", "It could not be found.")
-                        : call.startsWith("DELETE") ? delete(guest) : Reply.json(200, Map.of("server", shown(guest)));
+                        : call.startsWith("DELETE") ? delete(guest) : show(guest);
         };
     }
 
@@ -152,6 +152,9 @@ final class FakeOpenStack extends FakeCloud {
                     "conflictingRequest",
                     "Multiple possible networks found, use a Network ID to be more specific.");
         }
+        if (server.path("flavorRef").asText().equals("1") && !server.has("block_device_mapping_v2")) {
+            return error(403, "forbidden", "Only volume-backed servers are allowed for flavors with zero disk.");
+        }
         Guest guest = make(
                 UUID.randomUUID().toString(),
                 server.path("name").asText(),
@@ -159,7 +162,11 @@ final class FakeOpenStack extends FakeCloud {
                 server.path("flavorRef").asText(),
                 false,
                 server.path("user_data").asText(null),
-                Map.of("image", server.path("imageRef").asText()));
+                Map.of(
+                        "image",
+                        server.path("imageRef").asText(),
+                        "volumes",
+                        server.path("block_device_mapping_v2").toString()));
         guest.stopped = soldOut.contains(guest.size);
         return Reply.json(202, Map.of("server", Map.of("id", guest.id)));
     }
@@ -173,6 +180,13 @@ final class FakeOpenStack extends FakeCloud {
         return new Reply(204, "");
     }
 
+    /** As in Nova, a listing lacks this fault. */
+    private Reply show(Guest guest) {
+        var server = new HashMap<>(shown(guest));
+        server.put("fault", Map.of("message", "No valid host was found."));
+        return Reply.json(200, Map.of("server", server));
+    }
+
     private Map<String, Object> shown(Guest guest) {
         return Map.of(
                 "id",
@@ -181,8 +195,6 @@ final class FakeOpenStack extends FakeCloud {
                 guest.name,
                 "status",
                 !guest.stopped ? "ACTIVE" : soldOut.contains(guest.size) ? "ERROR" : "SHUTOFF",
-                "fault",
-                Map.of("message", "No valid host was found."),
                 "metadata",
                 Map.of("sortie_owner", guest.owner, "sortie_name", guest.name),
                 "addresses",

@@ -26,6 +26,21 @@ class OpenStackRentalsIT extends RentalsContract<FakeOpenStack> {
     }
 
     @Test
+    void aFlavourWithoutADiskNeedsABootVolumeThatGoesWithTheMachine() {
+        start("max_nodes: 1, flavor: tiny");
+        tick();
+        want(1, 0);
+        assertThat(rentals.closed(rentals.config().templates().get(0)).orElseThrow())
+                .contains("zero disk; give the template a 'boot_volume'");
+        start("max_nodes: 1, flavor: tiny, boot_volume: 20.5GB");
+        tick();
+        want(1, 0);
+        assertThat(cloud.guests.get(0).order.get("image")).isEmpty();
+        assertThat(cloud.guests.get(0).order.get("volumes"))
+                .contains("\"uuid\":\"id of Debian 12\"", "\"volume_size\":21", "\"delete_on_termination\":true");
+    }
+
+    @Test
     void checkNamesWhatIsWrong() {
         start("max_nodes: 1, templates: [b2-7, b2-8, {name: other, flavor: b2-7, networks: [lan]}]");
         assertThat(rentals.check())

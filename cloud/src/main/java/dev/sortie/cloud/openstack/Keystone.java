@@ -56,7 +56,7 @@ final class Keystone {
         }
         String said = "status " + reply.status()
                 + (reply.json().findPath("message").isTextual()
-                        ? ": " + reply.json().findPath("message").asText()
+                        ? ": " + reply.json().findPath("message").asText().replaceFirst("[.\\s]+$", "")
                         : "");
         throw reply.status() / 100 == 4 && reply.status() != 408
                 ? new Provisioner.Refusal(said)

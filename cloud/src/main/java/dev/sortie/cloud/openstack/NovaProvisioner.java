@@ -83,7 +83,7 @@ public final class NovaProvisioner implements Provisioner {
                 Map.of("name", order.name(), "metadata", Map.of(OWNER, order.owner(), NAME, order.name())));
         try {
             server.put("flavorRef", flavor(blueprint).path("id").asText());
-            server.put("imageRef", image(blueprint, order.size().gpus()));
+            server.putAll(rootDisk(blueprint, image(blueprint, order.size().gpus())));
             server.put("networks", networks(blueprint));
         } catch (IOException e) {
             throw new Refusal(String.valueOf(e.getMessage()));
@@ -106,7 +106,10 @@ public final class NovaProvisioner implements Provisioner {
                     .path("id");
         } catch (Refusal e) {
             // Nova quotes a value that it finds invalid.
-            String said = String.valueOf(e.getMessage());
+            String said = e.getMessage()
+                    + (String.valueOf(e.getMessage()).contains("volume-backed")
+                            ? "; give the template a 'boot_volume', such as 50GB"
+                            : "");
             throw new Refusal(userData.map(it -> said.replace(it, "(hidden)")).orElse(said));
         }
         if (!id.isTextual()) {
@@ -115,13 +118,34 @@ public final class NovaProvisioner implements Provisioner {
         return id.asText();
     }
 
+    private static Map<String, Object> rootDisk(Blueprint.Nova blueprint, String image) {
+        Integer gigabytes = blueprint.bootVolumeGigabytes();
+        if (gigabytes == null) {
+            return Map.of("imageRef", image);
+        }
+        var volume = Json.MAPPER
+                .createObjectNode()
+                .put("boot_index", 0)
+                .put("source_type", "image")
+                .put("uuid", image)
+                .put("destination_type", "volume")
+                .put("volume_size", gigabytes)
+                .put("delete_on_termination", true);
+        return Map.of("block_device_mapping_v2", List.of(volume));
+    }
+
     /** The filter is a regular expression on names, which anyone can take. */
     @Override
     public List<Vm> list(String owner) throws IOException {
-        return pages("servers", "&name=" + Web.encode("^" + owner + "-")).stream()
-                .filter(it -> it.path("metadata").path(OWNER).asText().equals(owner))
-                .map(NovaProvisioner::vm)
-                .toList();
+        var all = new ArrayList<Vm>();
+        for (JsonNode server : pages("servers", "&name=" + Web.encode("^" + owner + "-"))) {
+            if (server.path("metadata").path(OWNER).asText().equals(owner)) {
+                Vm vm = vm(server);
+                // A listing leaves out the fault of a server that found no host.
+                all.add(vm.detail().equals("ERROR") ? find(vm.id()).orElse(vm) : vm);
+            }
+        }
+        return all;
     }
 
     @Override

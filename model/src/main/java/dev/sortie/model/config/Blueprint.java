@@ -30,7 +30,8 @@ public sealed interface Blueprint {
             List<String> networks,
             @Nullable String keyPair,
             List<String> securityGroups,
-            @Nullable String zone)
+            @Nullable String zone,
+            @Nullable Integer bootVolumeGigabytes)
             implements Blueprint {}
 
     /** Parameters of {@code CreateUHostInstance}. */

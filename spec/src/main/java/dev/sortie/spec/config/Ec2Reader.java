@@ -1,6 +1,5 @@
 package dev.sortie.spec.config;
 
-import dev.sortie.model.Quantities;
 import dev.sortie.model.config.Blueprint;
 import dev.sortie.model.config.Provider;
 import dev.sortie.spec.yaml.Yaml;
@@ -70,13 +69,10 @@ final class Ec2Reader implements RentingReader.Dialect {
 
     private static Blueprint.Volume volume(Yaml item) {
         Yaml.Mapping disk = item.asMapping("each of 'disks'").allowOnly(List.of("device", "size", "type"), "a disk");
-        long bytes = disk.parse("size", Quantities::bytes).orElse(0L);
-        if (bytes == 0 || bytes > 64L << 40) {
-            throw disk.at("size").error("a disk needs a 'size' of up to 64TB, such as 100GB");
-        }
+        int gigabytes = RentingReader.gigabytes(disk, "size");
         return new Blueprint.Volume(
                 RentingReader.required(disk, "device", "a name such as /dev/xvda"),
-                (int) (((bytes - 1) >> 30) + 1),
+                gigabytes,
                 disk.text("type").orElse(null));
     }
 }

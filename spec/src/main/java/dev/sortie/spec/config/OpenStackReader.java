@@ -15,7 +15,8 @@ final class OpenStackReader implements RentingReader.Dialect {
 
     @Override
     public List<String> blueprintKeys() {
-        return List.of("flavor", "image", "gpu_image", "networks", "key_pair", "security_groups", "zone");
+        return List.of(
+                "flavor", "image", "gpu_image", "networks", "key_pair", "security_groups", "zone", "boot_volume");
     }
 
     @Override
@@ -74,6 +75,7 @@ final class OpenStackReader implements RentingReader.Dialect {
                 RentingReader.texts(template, "networks"),
                 template.text("key_pair").orElse(null),
                 RentingReader.texts(template, "security_groups"),
-                template.text("zone").orElse(null));
+                template.text("zone").orElse(null),
+                template.has("boot_volume") ? RentingReader.gigabytes(template, "boot_volume") : null);
     }
 }

@@ -144,6 +144,15 @@ final class RentingReader {
         return written.parse(key, it -> Quantities.integer(it, least, MOST_NODES));
     }
 
+    /** A disk's size, rounded up. */
+    static int gigabytes(Yaml.Mapping written, String key) {
+        long bytes = written.parse(key, Quantities::bytes).orElse(0L);
+        if (bytes == 0 || bytes > 64L << 40) {
+            throw written.at(key).error("a disk needs a '" + key + "' of up to 64TB, such as 100GB");
+        }
+        return (int) (((bytes - 1) >> 30) + 1);
+    }
+
     static List<String> texts(Yaml.Mapping written, String key) {
         return written.list(key).stream().map(it -> it.asText(key)).toList();
     }
