@@ -26,7 +26,7 @@ environment=$(export -p)
 job=$PWD/$1 queue=$PWD/$2 slots=$3 take=$4 seconds=$5 grace=$6 idle=$7
 cpus=$8 milli_gpus=$9 megabytes=${10} nodes=${11} task_seconds=${12}
 free=() pids=() ids=() logs=() bases=() handed_at=()
-base='' segment='' finished=' ' closed='' heard='' signalled=''
+base='' segment='' finished=' ' closed='' heard='' signalled='' count_kills=''
 taken=0 longest=0 active_at=0 ticked_at=-1 scanned_at=0 beat_at=-99
 
 record() { echo "@$1 $2 ;" >>"$job/journal"; }
@@ -47,6 +47,19 @@ find_grant() {
     line=$(grep -E "^${HOSTNAME%%.*}(\..*)?-gpu" "$PBS_GPUFILE" || cat "$PBS_GPUFILE")
   fi
   for range in ${line//,/ }; do gpus+=("${range##*gpu}"); done
+}
+
+# Under a cgroup's limit the kernel kills the largest process, and the job goes on.
+find_kill_counter() {
+  local kinds path file
+  [[ -r /proc/self/cgroup ]] && while IFS=: read -r _ kinds path; do
+    case ,$kinds, in
+      ,,) file=/sys/fs/cgroup$path/memory.events ;;
+      *,memory,*) file=/sys/fs/cgroup/memory$path/memory.oom_control ;;
+      *) continue ;;
+    esac
+    [[ ! -r $file ]] || printf -v count_kills '_s_count_kills %q; ' "$file"
+  done </proc/self/cgroup
 }
 
 # set_if_set VALUE NAME...
@@ -155,7 +168,7 @@ hand_out() {
     fi
     unset "free[${#free[@]} - 1]"
     [[ ${bases[slot]} == "$base" ]] || order="$base $order" bases[slot]=$base
-    printf '{ %s; }\n_s_rest\n' "$order" >>"$folder/slots/$slot/orders" || exit
+    printf '{ %s; }\n_s_rest\n' "$count_kills$order" >>"$folder/slots/$slot/orders" || exit
     echo 1<>"$folder/slots/$slot/wake"
     ids[slot]=$id logs[slot]=$log handed_at[slot]=$SECONDS taken=$((taken + 1))
   done
@@ -232,6 +245,7 @@ trap 'signalled=1 ticked_at=-1' TERM HUP INT USR2 XCPU
 ends_at=$((seconds - grace - (seconds < 300 ? seconds / 20 : 15)))
 for ((slot = slots - 1; slot >= 0; slot--)); do free+=("$slot"); done
 find_grant
+((slots > 1)) || find_kill_counter
 record A "$HOSTNAME"
 
 while :; do

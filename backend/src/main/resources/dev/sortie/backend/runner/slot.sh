@@ -6,6 +6,7 @@
 _s_order='' _s_part='' _s_id='' _s_log='' _s_cwd='' _s_json='' _s_script='' _s_check='' _s_fork='' _s_after='' _s_limit=0
 _s_left='' _s_began=0 _s_woken='' _s_checking='' _s_ended=''
 _s_params='' _s_loadavg='' _s_ok='' _s_prelude='' _s_grace=0 _s_all='' _s_last='' _s_children=''
+_s_counter='' _s_kills=''
 # shellcheck source=processes.sh
 . "${BASH_SOURCE[0]%/*}/processes.sh" || exit
 
@@ -62,6 +63,13 @@ _s_pin() {
     echo "$wanted $_s_all" >|"$_s_slot/pinned" || wanted=$_s_all
   fi
   [[ $wanted == "$_s_cpus" ]] || "$_s_taskset" -cp "$wanted" $$ >/dev/null
+}
+
+# An order calls this with the file in which a cgroup counts its kills for lack of memory, if the task is alone there.
+_s_count_kills() {
+  local name count
+  _s_counter=$1
+  while read -r name count; do [[ $name != oom_kill ]] || _s_kills=$count; done <"$1"
 }
 
 # Waits for the next batch of orders. Ends the slot after a minute without one.
@@ -158,7 +166,7 @@ _s_forgotten() {
 
 # A signal ends a wait as if it had ended the task. One that comes just after a wait ends the next, with no trap.
 _s_wait_on() {
-  local rounds=0 doubts=0
+  local rounds=0 doubts=0 kills=$_s_kills
   while [[ $_s_woken ]] && ((_s_status > 128)) || ((_s_status == _s_by_usr1 && doubts++ < 3)); do
     _s_woken=''
     if _s_forgotten; then
@@ -171,6 +179,10 @@ _s_wait_on() {
   done
   # A batch scheduler signals a job's processes one by one, so the slot's own TERM may be yet to come.
   while [[ $_s_attached && -z $_s_how ]] && ((_s_status == 143 && rounds++ < 20)); do "$_s_sleep" 0.1; done
+  if [[ $_s_kills && -z $_s_how ]] && ((_s_status == 137)); then
+    _s_count_kills "$_s_counter"
+    [[ $_s_kills == "$kills" ]] || _s_how=memory
+  fi
   _s_woken=''
 }
 

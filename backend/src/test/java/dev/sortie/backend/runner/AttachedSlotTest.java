@@ -24,8 +24,10 @@ class AttachedSlotTest {
     Path folder;
 
     private String journalAfter(String script) throws Exception {
-        String order = "{ _s_id=a _s_log=%1$s/log _s_cwd=%1$s _s_fork=yes _s_grace=1 _s_script=%2$s; }"
-                .formatted(Shell.quote(folder.toString()), Shell.quote(script));
+        String order =
+                "{ _s_id=a _s_log=%1$s/log _s_cwd=%1$s _s_fork=yes _s_grace=1 _s_script=%2$s; _s_count_kills %1$s/events; }"
+                        .formatted(Shell.quote(folder.toString()), Shell.quote(script));
+        Files.writeString(folder.resolve("events"), "oom 7\noom_kill 3\noom_group_kill 0\n");
         Process job = new ProcessBuilder("bash", "-c", JOB, "job", folder.toString(), order).start();
         assertThat(job.waitFor()).isZero();
         return Files.readString(folder.resolve("journal"));
@@ -48,6 +50,17 @@ class AttachedSlotTest {
                         until pkill -TERM -P $$ -x sleep; do :; done
                         sleep 20
                         """)).endsWith(" evicted 137 ;\n");
+    }
+
+    @Test
+    void aKillThatTheCgroupCountsIsForLackOfMemory() throws Exception {
+        assertThat(journalAfter("echo oom_kill 4 > events; sh -c 'kill -KILL $$'"))
+                .endsWith(" memory 137 ;\n");
+    }
+
+    @Test
+    void aKillThatItDoesNotCountIsNot() throws Exception {
+        assertThat(journalAfter("sh -c 'kill -KILL $$'")).endsWith(" exit 137 ;\n");
     }
 
     @Test
