@@ -163,10 +163,7 @@ public final class Containers {
         String name = "sortie-" + launch.id();
         BiFunction<String, String, String> wrap = (container, script) -> before + ": >>\"$SORTIE_METRICS\"\n"
                 + (engine == Engine.APPTAINER
-                        ? (launch.attempt().seat() == null
-                                        ? "export APPTAINERENV_CUDA_VISIBLE_DEVICES=" + share.devices() + "\n"
-                                        : "")
-                                + apptainer(share, mounts)
+                        ? apptainer(share, mounts, launch.attempt().seat() == null)
                         : UNMARK
                                 + images.loader(image).join()
                                 + run(engine, container, launch, share, mounts, carried.keySet()))
@@ -231,11 +228,15 @@ public final class Containers {
         return words.toString();
     }
 
-    /** Apptainer's processes are the slot's own descendants, so the runner ends them like any others. */
-    private static String apptainer(Share share, List<String> mounts) {
-        return "exec " + (share.cores().isEmpty() ? "" : "taskset -c " + share.cores() + " ")
+    /**
+     * Apptainer's processes are the slot's own descendants, so the runner ends them like any others. Limits of its own
+     * would take them out of a batch job's cgroup.
+     */
+    private static String apptainer(Share share, List<String> mounts, boolean inJob) {
+        return (inJob ? "export APPTAINERENV_CUDA_VISIBLE_DEVICES=" + share.devices() + "\n" : "") + "exec "
+                + (share.cores().isEmpty() ? "" : "taskset -c " + share.cores() + " ")
                 + "apptainer --quiet exec --cleanenv --no-eval --no-home --pwd /workspace "
-                + limits(Engine.APPTAINER, share)
+                + (inJob ? "" : limits(Engine.APPTAINER, share))
                 + (share.gpus() == 0 ? "" : " --nv")
                 + mounts.stream().map(it -> " -B " + it).collect(Collectors.joining());
     }
