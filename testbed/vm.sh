@@ -35,7 +35,8 @@ boot() {
   cd "$1"
   echo "instance-id: ${1##*/}" >meta-data
   genisoimage -quiet -output seed.iso -volid cidata -joliet -rock user-data meta-data
-  exec qemu-system-x86_64 -accel tcg -smp 2 -m 1G -nodefaults -display none -serial stdio -device virtio-rng-pci \
+  # With a thread per CPU, QEMU 7.2 now and then crashes a guest that rewrites its own code, as Linux does.
+  exec qemu-system-x86_64 -accel tcg,thread=single -smp 2 -m 1G -nodefaults -display none -serial stdio -device virtio-rng-pci \
     -kernel "$IMAGE/kernel" -initrd "$IMAGE/initrd" -append 'root=/dev/vda rw console=ttyS0 quiet' \
     -drive "file=$IMAGE/disk,format=raw,if=virtio,snapshot=on" -drive file=seed.iso,format=raw,if=virtio,readonly=on \
     -nic "user,model=virtio-net-pci,restrict=on,hostfwd=tcp:$2-:22,guestfwd=tcp:10.0.2.100:9000-cmd:socat - TCP4:127.0.0.1:${TESTBED_S3_PORT:-19000}"
