@@ -138,6 +138,14 @@ class KubernetesIT extends TaskContract {
         assertThat(sortie.api().check("k").get(1).detail()).startsWith("it may not create jobs");
     }
 
+    /** The pod's processes are its own, so this ends no others. */
+    @Test
+    void aTaskThatEndsEverySleepKeepsItsTimeLimit() {
+        sortie.configure(config());
+        experiment("s: {run: 'until killall sleep; do :; done; tail -f /dev/null', resources: {time: 2s}}");
+        assertThat(sortie.run("run").exits(1).err()).contains("ran over its time limit of 2s");
+    }
+
     private static String why(RunId run, String task) {
         return sortie.api().why(run, task).get(0).reason();
     }

@@ -51,6 +51,13 @@ _s_end() {
   done
 }
 
+# The task may end the sleep, as with "killall sleep".
+_s_time_out() {
+  _s_left=$1 _s_due=$(($(date +%s) + $1))
+  until [ "$_s_left" -le 0 ] || sleep "$_s_left"; do _s_left=$((_s_due - $(date +%s))); done
+  while kill -USR1 $$; do sleep 1; done
+}
+
 # _s_stage HOW TEXT SECONDS. A session of its own keeps a task's "kill 0" from passing for an eviction.
 _s_stage() {
   (
@@ -63,7 +70,7 @@ _s_stage() {
   ) </dev/null >>"$_s_box/log" 2>&1 &
   _s_pid=$! _s_timer=''
   if [ "$_s_limit" -gt 0 ]; then
-    (sleep "$3" && while kill -USR1 $$; do sleep 1; done) >/dev/null 2>&1 &
+    _s_time_out "$3" >/dev/null 2>&1 &
     _s_timer=$!
   fi
   [ -n "$_s_cause" ] || wait "$_s_pid"
