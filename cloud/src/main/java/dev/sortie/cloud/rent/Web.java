@@ -77,9 +77,10 @@ public final class Web {
         return URLEncoder.encode(text, UTF_8).replace("+", "%20");
     }
 
-    private static JsonNode parse(String body) {
+    /** A proxy that refuses a tunnel leaves no body at all. */
+    private static JsonNode parse(@Nullable String body) {
         try {
-            return Json.MAPPER.readTree(body);
+            return Json.MAPPER.readTree(body == null ? "" : body);
         } catch (IOException e) {
             return Json.MAPPER.missingNode();
         }
