@@ -16,6 +16,16 @@ final class Scripts {
     private static final String STATE = "/var/lib/sortie";
     private static final String INBOX = STATE + "/inbox/";
 
+    /** Without {@code compat_dir}, which came with version 1.92, s3fs takes a prefix only if an object has that name. */
+    private static final String S3FS = """
+            [[ $(s3fs --help) == *' compat_dir'* ]] && prefixes=,compat_dir || prefixes=
+            s3fs %s$prefixes
+            """;
+
+    /** It tells only the system's log why it died. */
+    private static final String S3FS_REASON =
+            "\": $(journalctl --sync; journalctl -qn1 -p crit -o cat -t s3fs | sed 's/^[^ ]*): //')\"";
+
     private Scripts() {}
 
     /** {@code patience} holds until the server's first beat. */
@@ -72,23 +82,18 @@ final class Scripts {
         }
         options.addAll(mount.options());
         String words = Shells.words(List.of(mount.source(), mount.at(), "-o", String.join(",", options)));
-        return script + (s3 == null ? "mount -t nfs " + words + "\n" : s3fs(words, Shell.quote(mount.at())));
+        String folder = Shell.quote(mount.at());
+        return script
+                + (s3 == null
+                        ? "mount -t nfs " + words + "\n" + mounted(folder, "")
+                        : S3FS.formatted(words) + mounted(folder, S3FS_REASON));
     }
 
-    /**
-     * Without {@code compat_dir}, which came with version 1.92, s3fs takes a prefix only if an object has that name. It can
-     * succeed and then die, which only a look into the folder shows, and it tells only the system's log why.
-     */
-    private static String s3fs(String words, String folder) {
+    /** A mount can succeed and then die, which only a look into the folder shows. {@code reason} is a word for bash. */
+    private static String mounted(String folder, String reason) {
         return """
-                [[ $(s3fs --help) == *' compat_dir'* ]] && prefixes=,compat_dir || prefixes=
-                s3fs %1$s$prefixes
-                ls %2$s >/dev/null && mountpoint -q %2$s || {
-                  journalctl --sync || :
-                  echo %2$s "is not mounted: $(journalctl -qn1 -p crit -o cat -t s3fs | sed 's/^[^ ]*): //')"
-                  exit 1
-                }
-                """.formatted(words, folder);
+                ls %1$s >/dev/null && mountpoint -q %1$s || { echo %1$s 'is not mounted'%2$s; exit 1; }
+                """.formatted(folder, reason);
     }
 
     private static String put(String name, String text) {
