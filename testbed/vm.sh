@@ -35,7 +35,7 @@ boot() {
   cd "$1"
   echo "instance-id: ${1##*/}" >meta-data
   genisoimage -quiet -output seed.iso -volid cidata -joliet -rock user-data meta-data
-  # With a thread per CPU, QEMU 7.2 now and then crashes a guest that rewrites its own code, as Linux does.
+  # With a thread per CPU, a guest's kernel and its Java have crashed under QEMU 7.2.
   exec qemu-system-x86_64 -accel tcg,thread=single -smp 2 -m 1G -nodefaults -display none -serial stdio -device virtio-rng-pci \
     -kernel "$IMAGE/kernel" -initrd "$IMAGE/initrd" -append 'root=/dev/vda rw console=ttyS0 quiet' \
     -drive "file=$IMAGE/disk,format=raw,if=virtio,snapshot=on" -drive file=seed.iso,format=raw,if=virtio,readonly=on \
