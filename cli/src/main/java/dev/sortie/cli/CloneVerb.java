@@ -27,7 +27,7 @@ final class CloneVerb extends Verb {
     int execute(Terminal terminal) throws IOException {
         RunView first = client.run(run);
         RunId id = RunId.generate(first.name(), ThreadLocalRandom.current());
-        Path out = requireNonNullElse(choices.out, Path.of(Origin.RESULTS_FOLDER, id.text()))
+        Path out = requireNonNullElse(choices.out, invocation.folder().resolve(Origin.RESULTS_FOLDER + "/" + id))
                 .toAbsolutePath()
                 .normalize();
         RunView clone = client.cloneRun(

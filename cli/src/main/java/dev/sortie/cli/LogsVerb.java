@@ -54,7 +54,7 @@ final class LogsVerb extends Verb {
                     "--attempt counts from 1, and needs one task, as in: sortie logs " + run + " train.4 --attempt 1");
         }
         var logs = new Logs(single, terminal);
-        var patience = new Patience(view, cause -> terminal.note("Waiting: " + cause));
+        Patience patience = patience(view.id(), terminal);
         boolean more = logs.printNews(view);
         while (follow && more) {
             more = patience.outlast(() -> logs.printNews(client.await(view.id(), POLL)));

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
 import dev.sortie.cli.show.Words;
+import dev.sortie.client.Patience;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -140,6 +141,7 @@ final class NotebookVerb extends Verb {
     }
 
     private Notebook awaitStart(Notebook started, Terminal terminal) {
+        Patience patience = patience(started.id(), terminal);
         terminal.note(
                 "Starting " + started.id() + "; after Ctrl-C it goes on, and 'sortie notebook ls' has its address");
         Notebook now = started;
@@ -156,7 +158,7 @@ final class NotebookVerb extends Verb {
                 toldAt = Instant.now();
             }
             LockSupport.parkNanos(POLL.toNanos());
-            now = client.notebook(now.id().text());
+            now = patience.outlast(() -> client.notebook(started.id().text()));
         }
         return now;
     }

@@ -5,6 +5,7 @@ import dev.sortie.cli.show.OperationFollower;
 import dev.sortie.cli.show.Summary;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
+import dev.sortie.client.Patience;
 import dev.sortie.client.Pull;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
@@ -82,8 +83,9 @@ abstract class Verb {
         if (!json && Follower.streamsLog(started)) {
             invocation.host().needOwnProcess();
         }
-        Pull.Completed completed = Pull.complete(
-                client, new Follower(client, terminal, invocation.host()::waiting).follow(started, !json));
+        Patience patience = patience(started.id(), terminal);
+        RunView ended = new Follower(client, terminal, invocation.host()::waiting).follow(started, !json, patience);
+        Pull.Completed completed = patience.outlast(() -> Pull.complete(client, ended));
         RunView run = completed.run();
         Summary.conflicts(completed.conflicts(), terminal);
         if (json) {
@@ -96,10 +98,16 @@ abstract class Verb {
 
     /** Follows an operation, and once it has succeeded has its result printed. */
     int follow(Operation started, boolean detach, Terminal terminal, Supplier<String> result) {
-        Operation last = detach ? started : OperationFollower.follow(started, client.catalogue(), terminal);
+        Operation last = detach
+                ? started
+                : OperationFollower.follow(started, client.catalogue(), terminal, patience(started.id(), terminal));
         boolean done = last.state() == RunState.SUCCEEDED;
         say(last, () -> detach ? last.id().text() : done ? result.get() : OperationFollower.describe(last), terminal);
         return detach || done ? DONE : TASKS_FAILED;
+    }
+
+    Patience patience(RunId id, Terminal terminal) {
+        return new Patience(id, SavedLogin.exists(home), cause -> terminal.note("Waiting: " + cause));
     }
 
     /** The download or pull that a name means, if any. */

@@ -26,10 +26,10 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 final class TeamServer implements BeforeAllCallback, BeforeEachCallback, AfterEachCallback, AfterAllCallback {
     private final Map<String, Path> homes = new HashMap<>();
     private final Map<String, String> tokens = new HashMap<>();
-    private final int port = Sortie.freePort();
     private final HttpServer files =
             Sortie.unchecked(() -> HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0));
 
+    final int port = Sortie.freePort();
     final String url = "https://localhost:" + port;
     final Sortie sortie = new Sortie(() -> config(""));
     /** Holds cert.pem, key.pem, and a folder "data" that the team "vision" may mount. */
@@ -116,6 +116,17 @@ final class TeamServer implements BeforeAllCallback, BeforeEachCallback, AfterEa
 
     Path home(String user) {
         return homes.get(user);
+    }
+
+    /** A new home, from which a user is logged in through a line to {@link #port}. */
+    Path through(FrailLine line, String user) throws IOException {
+        Path home = sortie.newHome();
+        new SavedLogin(
+                        "https://localhost:" + line.port(),
+                        token(user),
+                        login(user).authority())
+                .save(new Home(home));
+        return home;
     }
 
     private SavedLogin login(String userOrToken) {

@@ -93,6 +93,21 @@ class TeamServerIT {
     }
 
     @Test
+    void filesAndLogsCrossALineThatNoConnectionSurvives() throws IOException {
+        sortie.configure(team.config("max_upload: 16MB"));
+        Sortie.system("cd " + sortie.folder + "; head -c 12000000 /dev/urandom | split -b 100000 - part");
+        try (var line = new FrailLine(team.port, 1_500_000)) {
+            Path home = team.through(line, "ann");
+            String script = "cat part* > whole; seq 600000";
+            Sortie.Done done =
+                    sortie.runFrom(home, "run", "--pool", "local", "--output", "whole", "--out", "out", "--", script);
+            assertThat(done.ok().out().lines().mapToLong(Long::parseLong).sum()).isEqualTo(600_000L * 600_001 / 2);
+            Sortie.system("cd " + sortie.folder + "; cat part* | cmp - out/main/whole");
+            assertThat(line.cuts).hasValueGreaterThan(14);
+        }
+    }
+
+    @Test
     void aProgramThatAwaitsItsRunFindsTheOutputsInItsOwnFolder() {
         var experiment = new Experiment("awaited", sortie.folder).pools("local");
         experiment.add("s").run("echo 7 > out").outputs("out");

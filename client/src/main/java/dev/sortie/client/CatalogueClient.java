@@ -126,7 +126,7 @@ public final class CatalogueClient {
     }
 
     public Operation operation(RunId id) {
-        return transport.json("GET", new Route("operations", id), null, Operation.class);
+        return transport.json("GET", new Route("operations", id).polled(), null, Operation.class);
     }
 
     public Operation cancel(RunId operation) {

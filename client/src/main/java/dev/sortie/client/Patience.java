@@ -22,7 +22,12 @@ public final class Patience {
 
     /** {@code waiting} is told the cause once per outage. */
     public Patience(RunView run, Consumer<String> waiting) {
-        this(run.id(), Duration.ofMinutes(run.remote() ? 10 : 0), waiting);
+        this(run.id(), run.remote(), waiting);
+    }
+
+    /** For whatever {@code sortie wait} takes. */
+    public Patience(RunId id, boolean teamServer, Consumer<String> waiting) {
+        this(id, Duration.ofMinutes(teamServer ? 10 : 0), waiting);
     }
 
     Patience(RunId run, Duration limit, Consumer<String> waiting) {
@@ -49,7 +54,7 @@ public final class Patience {
                         || (told && !serverWaits && System.nanoTime() - since > limit.toNanos())) {
                     throw new SortieException(
                             e.code(),
-                            e.getMessage() + "; the run goes on, and 'sortie wait " + run + "' follows it again",
+                            e.getMessage() + "; nothing is lost, and 'sortie wait " + run + "' goes on from here",
                             e);
                 }
                 if (!told) {

@@ -54,6 +54,10 @@ public record SavedLogin(String url, String token, @Nullable String authority) {
                 : Optional.empty();
     }
 
+    public static boolean exists(Home home) {
+        return !requireNonNullElse(System.getenv("SORTIE_URL"), "").isEmpty() || Files.exists(file(home));
+    }
+
     /** Whether there was one. */
     public static boolean forget(Home home) throws IOException {
         return Files.deleteIfExists(file(home));

@@ -108,7 +108,7 @@ public final class SortieClient {
     }
 
     public Notebook notebook(String run) {
-        return transport.json("GET", new Route("notebooks", run), null, Notebook.class);
+        return transport.json("GET", new Route("notebooks", run).polled(), null, Notebook.class);
     }
 
     /** All that run, and the latest others. */
@@ -220,7 +220,9 @@ public final class SortieClient {
     public RunView await(RunId run, Duration limit) {
         return transport.json(
                 "GET",
-                new Route("runs", run).with("wait_seconds", BigDecimal.valueOf(limit.toMillis(), 3)),
+                new Route("runs", run)
+                        .with("wait_seconds", BigDecimal.valueOf(limit.toMillis(), 3))
+                        .polled(),
                 null,
                 RunView.class);
     }
@@ -233,7 +235,7 @@ public final class SortieClient {
                 each.accept(views.nextValue());
             }
         } catch (IOException e) {
-            throw cutOff(e);
+            throw Transport.cutOff(e);
         }
     }
 
@@ -290,10 +292,11 @@ public final class SortieClient {
                 "GET",
                 new Route("runs", run, "tasks", task, "log")
                         .with("attempt", attempt)
-                        .with("offset", offset),
+                        .with("offset", offset)
+                        .polled(),
                 null,
                 reply -> {
-                    try (InputStream in = reply.getInputStream()) {
+                    try (InputStream in = new Body(reply)) {
                         return new LogChunk(
                                 in.readAllBytes(),
                                 reply.getHeaderFieldInt(LogChunk.ATTEMPT_HEADER, 0),
@@ -348,7 +351,7 @@ public final class SortieClient {
 
     /** A stored file's content. The caller closes the stream. */
     public InputStream download(Hash hash) {
-        return transport.stream(new Route("files", hash));
+        return transport.file(new Route("files", hash));
     }
 
     /** Records that the user has these tasks' outputs. */
@@ -363,10 +366,5 @@ public final class SortieClient {
                 .with("sort", query.sort())
                 .with("descending", query.descending())
                 .with("limit", query.limit());
-    }
-
-    private static SortieException cutOff(IOException cause) {
-        return new SortieException(
-                SortieException.Code.UNAVAILABLE, "the server's reply was cut off; run the command again", cause);
     }
 }

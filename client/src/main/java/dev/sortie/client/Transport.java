@@ -16,6 +16,8 @@ import java.net.URI;
 import java.net.URLEncoder;
 import java.security.cert.CertificateException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
@@ -25,12 +27,14 @@ import org.jspecify.annotations.Nullable;
  * quarter of a second sooner than the JDK's newer client.
  */
 final class Transport {
-    private static final int TRIES = 5;
+    static final int TRIES = 5;
     /** How often a request waits for the server's limit on the rate. */
     private static final int MOST_SLOWED = 120;
 
     private static final int CONNECT_MILLIS = 10_000;
     private static final int READ_MILLIS = 600_000;
+    /** The server answers a poll within 20 s. After a laptop's sleep, nothing else shows that the connection is gone. */
+    private static final int POLL_MILLIS = 45_000;
 
     /** Reads a successful reply. */
     interface Reply<T> {
@@ -41,6 +45,9 @@ final class Transport {
     static final class Route {
         private final StringBuilder text = new StringBuilder("/api/v1");
         private char separator = '?';
+        private int readMillis = READ_MILLIS;
+        private int tries = TRIES;
+        private long offset;
 
         Route(Object... parts) {
             for (Object part : parts) {
@@ -54,6 +61,18 @@ final class Transport {
                 text.append(separator).append(name).append('=').append(encode(value));
                 separator = '&';
             }
+            return this;
+        }
+
+        /** For what is asked again and again while a command waits. */
+        Route polled() {
+            readMillis = POLL_MILLIS;
+            return this;
+        }
+
+        /** For a request whose caller has a better way to go on than repeating it. */
+        Route once() {
+            tries = 1;
             return this;
         }
 
@@ -71,7 +90,7 @@ final class Transport {
 
     <T> T json(String method, Route route, @Nullable Object body, Class<T> type) {
         return send(method, route, body == null ? null : out -> out.write(Json.bytes(body)), connection -> {
-            try (InputStream in = connection.getInputStream()) {
+            try (InputStream in = new Body(connection)) {
                 return Json.MAPPER.readValue(in.readAllBytes(), type);
             }
         });
@@ -79,7 +98,35 @@ final class Transport {
 
     /** The reply's body, to be read and closed by the caller. */
     InputStream stream(Route route) {
-        return send("GET", route, null, HttpURLConnection::getInputStream);
+        return send(
+                "GET",
+                route,
+                null,
+                connection -> new Body(connection, (offset, cause) -> {
+                    throw cutOff(cause);
+                }));
+    }
+
+    /** The same for a stored file, which goes on where a connection was cut. */
+    InputStream file(Route route) {
+        var stuck = new AtomicInteger();
+        Body.Rest rest = (offset, cause) -> {
+            if (stuck.updateAndGet(times -> offset > route.offset ? 0 : times + 1) == TRIES) {
+                throw cutOff(cause);
+            }
+            route.offset = offset;
+            HttpURLConnection more = send("GET", route, null, connection -> connection);
+            if (offset > 0 && more.getResponseCode() != HttpURLConnection.HTTP_PARTIAL) {
+                more.disconnect();
+                throw cutOff(cause);
+            }
+            return more;
+        };
+        return send("GET", route, null, connection -> new Body(connection, rest));
+    }
+
+    static SortieException cutOff(IOException cause) {
+        return new SortieException(SortieException.Code.UNAVAILABLE, "the server's reply was cut off", cause);
     }
 
     <T> T send(String method, Route route, Disk.@Nullable Content body, Reply<T> reply) {
@@ -93,7 +140,7 @@ final class Transport {
                     throw e;
                 }
                 tries--;
-                java.util.concurrent.locks.LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(250));
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(250));
             } catch (IOException e) {
                 if (e instanceof SSLHandshakeException && e.getCause() instanceof CertificateException) {
                     throw new SortieException(
@@ -103,16 +150,20 @@ final class Transport {
                             e);
                 }
                 endpoint = null;
-                if (tries == TRIES) {
+                if (tries == route.tries) {
                     throw new SortieException(
                             SortieException.Code.UNAVAILABLE,
-                            "the server at " + target + " can't be reached: " + e.getMessage()
-                                    + Proxies.OF_THIS_PROCESS.hint(target.url()),
+                            "the server at " + target + " can't be reached: "
+                                    + Proxies.OF_THIS_PROCESS.describe(e, target.url()),
                             e);
                 }
-                java.util.concurrent.locks.LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20L * tries * tries));
+                pause(tries);
             }
         }
+    }
+
+    static void pause(int failures) {
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20L * failures * failures));
     }
 
     Endpoint endpoint() {
@@ -134,9 +185,12 @@ final class Transport {
         }
         connection.setRequestMethod(method);
         connection.setConnectTimeout(CONNECT_MILLIS);
-        connection.setReadTimeout(READ_MILLIS);
+        connection.setReadTimeout(route.readMillis);
         connection.setInstanceFollowRedirects(false);
         connection.setRequestProperty("Authorization", "Bearer " + target.token());
+        if (route.offset > 0) {
+            connection.setRequestProperty("Range", "bytes=" + route.offset + "-");
+        }
         if (body != null) {
             connection.setDoOutput(true);
             connection.setChunkedStreamingMode(1 << 16);
@@ -146,7 +200,7 @@ final class Transport {
             }
         }
         int status = connection.getResponseCode();
-        if (status == HttpURLConnection.HTTP_OK) {
+        if (status == HttpURLConnection.HTTP_OK || status == HttpURLConnection.HTTP_PARTIAL) {
             return connection;
         }
         try (InputStream in = connection.getErrorStream()) {

@@ -4,7 +4,8 @@ import dev.sortie.client.Transport.Route;
 import dev.sortie.files.snapshot.Parcel;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
-import java.util.Arrays;
+import dev.sortie.model.SortieException;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 
@@ -16,29 +17,47 @@ final class Uploader {
 
     static void send(Transport transport, RunId id, Parcel parcel, List<Hash> hashes) {
         for (int from = 0; from < hashes.size(); from += HASHES_PER_REQUEST) {
-            List<Hash> asked = hashes.subList(from, Math.min(hashes.size(), from + HASHES_PER_REQUEST));
-            Hash[] missing = transport.json("POST", new Route("runs", id, "files", "missing"), asked, Hash[].class);
-            if (missing.length > 0) {
+            List<Hash> missing =
+                    missing(transport, id, hashes.subList(from, Math.min(hashes.size(), from + HASHES_PER_REQUEST)));
+            if (!missing.isEmpty()) {
                 // A refusal in the middle of a long request would show only as a broken connection.
-                transport.json(
-                        "POST",
-                        new Route("runs", id, "files")
-                                .with(
-                                        "coming_bytes",
-                                        Arrays.stream(missing)
-                                                .mapToLong(parcel::size)
-                                                .sum()),
-                        null,
-                        Map.class);
+                long bytes = missing.stream().mapToLong(parcel::size).sum();
+                transport.json("POST", new Route("runs", id, "files").with("coming_bytes", bytes), null, Map.class);
+                upload(transport, id, parcel, missing);
+            }
+        }
+    }
+
+    private static List<Hash> missing(Transport transport, RunId id, List<Hash> asked) {
+        return List.of(transport.json("POST", new Route("runs", id, "files", "missing"), asked, Hash[].class));
+    }
+
+    /** After a cut it sends what has not arrived, for as long as that gets less. */
+    private static void upload(Transport transport, RunId id, Parcel parcel, List<Hash> all) {
+        List<Hash> left = all;
+        for (int stuck = 0; !left.isEmpty(); ) {
+            List<Hash> sent = left;
+            try {
                 transport.send(
                         "POST",
-                        new Route("runs", id, "files"),
+                        new Route("runs", id, "files").once(),
                         out -> {
-                            for (Hash hash : missing) {
+                            for (Hash hash : sent) {
                                 parcel.send(hash, out);
                             }
                         },
                         reply -> reply.getInputStream().readAllBytes());
+                return;
+            } catch (SortieException e) {
+                if (!(e.getCause() instanceof IOException) || e.code() != SortieException.Code.UNAVAILABLE) {
+                    throw e;
+                }
+                Transport.pause(stuck + 1);
+                left = missing(transport, id, sent);
+                stuck = left.size() < sent.size() ? 0 : stuck + 1;
+                if (stuck == Transport.TRIES) {
+                    throw e;
+                }
             }
         }
     }

@@ -46,7 +46,7 @@ class PatienceTest {
         SortieException outage = SortieException.unavailable("no database" + ApiError.OUTAGE);
         Thread.currentThread().interrupt();
         try {
-            assertThatThrownBy(() -> after(Duration.ZERO, outage, outage)).hasMessageContaining("the run goes on");
+            assertThatThrownBy(() -> after(Duration.ZERO, outage, outage)).hasMessageContaining("nothing is lost");
         } finally {
             assertThat(Thread.interrupted()).isTrue();
         }

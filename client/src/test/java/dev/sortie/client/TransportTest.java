@@ -1,35 +1,76 @@
 package dev.sortie.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
+import dev.sortie.model.Hash;
+import dev.sortie.model.RunId;
+import dev.sortie.model.TaskId;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class TransportTest {
-    @Test
-    void whatAProxyFindsTooLargeIsNotSentAgain() throws IOException {
-        var requests = new AtomicInteger();
-        HttpServer proxy = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-        proxy.createContext("/", exchange -> {
+    private final AtomicInteger requests = new AtomicInteger();
+    private HttpServer server;
+
+    private SortieClient answeredBy(HttpHandler handler) throws IOException {
+        server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        server.createContext("/", exchange -> {
             requests.incrementAndGet();
             exchange.getRequestBody().readAllBytes();
-            exchange.sendResponseHeaders(413, -1);
+            handler.handle(exchange);
             exchange.close();
         });
-        proxy.start();
-        try {
-            var client = new SortieClient(() -> new Endpoint(
-                    URI.create("http://127.0.0.1:" + proxy.getAddress().getPort()), "token"));
-            assertThatThrownBy(client::stopServer).hasMessageContainingAll("a proxy", "client_max_body_size");
-            assertThat(requests).hasValue(1);
-        } finally {
-            proxy.stop(0);
+        server.start();
+        return new SortieClient(() -> new Endpoint(
+                URI.create("http://127.0.0.1:" + server.getAddress().getPort()), "token"));
+    }
+
+    /** Promises "whole", and unless it keeps its word hangs up after a part. */
+    private static void send(HttpExchange exchange, boolean all) throws IOException {
+        exchange.sendResponseHeaders(200, 5);
+        exchange.getResponseBody().write("whole".getBytes(UTF_8), 0, all ? 5 : 3);
+        exchange.getResponseBody().flush();
+        if (!all) {
+            throw new IOException("hanging up");
+        }
+    }
+
+    @AfterEach
+    void stop() {
+        server.stop(0);
+    }
+
+    @Test
+    void whatAProxyFindsTooLargeIsNotSentAgain() throws IOException {
+        SortieClient client = answeredBy(exchange -> exchange.sendResponseHeaders(413, -1));
+        assertThatThrownBy(client::stopServer).hasMessageContainingAll("a proxy", "client_max_body_size");
+        assertThat(requests).hasValue(1);
+    }
+
+    @Test
+    void aReplyThatEndsEarlyIsAskedForAgain() throws IOException {
+        SortieClient client = answeredBy(exchange -> send(exchange, requests.get() > 1));
+        assertThat(client.log(new RunId("a-123456"), new TaskId("a", 1), 0, 0).bytes())
+                .asString(UTF_8)
+                .isEqualTo("whole");
+    }
+
+    @Test
+    void aFileIsNotJoinedToItsOwnStartWhereRangesAreIgnored() throws IOException {
+        SortieClient client = answeredBy(exchange -> send(exchange, requests.get() > 1));
+        try (InputStream in = client.download(new Hash("0".repeat(64)))) {
+            assertThatThrownBy(in::readAllBytes).hasMessageContaining("cut off");
         }
     }
 }

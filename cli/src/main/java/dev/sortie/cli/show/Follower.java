@@ -29,6 +29,7 @@ public final class Follower {
     private final Instant began = Instant.now();
     private Instant printedAt = began;
     private Instant activityAt = Instant.EPOCH;
+    private boolean begun;
     private List<String> problems = List.of();
     private List<String> activities = List.of();
 
@@ -45,9 +46,8 @@ public final class Follower {
     }
 
     /** Interrupting this leaves the run going, and says so. */
-    public RunView follow(RunView started, boolean mayStreamLog) {
+    public RunView follow(RunView started, boolean mayStreamLog, Patience patience) {
         RunId id = started.id();
-        var patience = new Patience(started, cause -> terminal.note("Waiting: " + cause));
         terminal.sayOnInterrupt("\nDetached; the run goes on.\n  Reattach: sortie wait " + id
                 + "\n  Cancel:   sortie cancel " + id + "\n");
         try {
@@ -113,7 +113,9 @@ public final class Follower {
             activityAt = Instant.now();
         }
         var now = new ArrayList<>(run.problems());
+        begun |= run.counts().running() > 0;
         if (streamsLog(run)
+                && !begun
                 && run.counts().ready() == 1
                 && now.isEmpty()
                 && run.activities().isEmpty()

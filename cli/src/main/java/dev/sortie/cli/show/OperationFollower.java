@@ -1,6 +1,7 @@
 package dev.sortie.cli.show;
 
 import dev.sortie.client.CatalogueClient;
+import dev.sortie.client.Patience;
 import dev.sortie.model.api.Operation;
 import dev.sortie.model.state.RunState;
 import java.time.Duration;
@@ -15,7 +16,7 @@ public final class OperationFollower {
 
     private OperationFollower() {}
 
-    public static Operation follow(Operation started, CatalogueClient client, Terminal terminal) {
+    public static Operation follow(Operation started, CatalogueClient client, Terminal terminal, Patience patience) {
         terminal.note(
                 "Started " + started.id() + "; after Ctrl-C it goes on, until 'sortie cancel " + started.id() + "'");
         Instant printedAt = Instant.EPOCH;
@@ -29,7 +30,7 @@ public final class OperationFollower {
                 printedAt = Instant.now();
             }
             LockSupport.parkNanos(POLL.toNanos());
-            now = client.operation(now.id());
+            now = patience.outlast(() -> client.operation(started.id()));
         }
         return now;
     }

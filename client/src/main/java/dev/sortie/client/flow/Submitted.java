@@ -61,7 +61,9 @@ public final class Submitted {
                                     + it.failure().message() + "\n" + it.logEnd())
                             .orElse(""));
         }
-        if (!Pull.complete(client, ended).delivered()) {
+        if (!new Patience(ended, cause -> {})
+                .outlast(() -> Pull.complete(client, ended))
+                .delivered()) {
             throw SortieException.conflict(id + " has succeeded, but " + String.join("; ", ended.problems()));
         }
         return this;

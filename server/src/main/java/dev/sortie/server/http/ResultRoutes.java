@@ -20,6 +20,7 @@ import dev.sortie.server.views.ResultsZip;
 import dev.sortie.server.views.RunTables;
 import dev.sortie.server.web.Report;
 import dev.sortie.store.Store;
+import io.javalin.http.HttpStatus;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -29,11 +30,14 @@ import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The routes for tasks, with their logs, metrics and files. */
 final class ResultRoutes {
     private static final String SELECT = "?task?state?with_metrics?sort?descending?limit";
+    private static final Pattern REST = Pattern.compile("bytes=(\\d{1,18})-");
 
     private ResultRoutes() {}
 
@@ -67,7 +71,7 @@ final class ResultRoutes {
                         "GET /files/{hash}?name",
                         Who.USER,
                         Route.BYTES,
-                        "A stored file of the caller's teams",
+                        "A stored file of the caller's teams, or with 'Range: bytes=N-' the rest of it",
                         ResultRoutes::download),
                 Route.of(
                         "GET /runs/{run}/tasks/{task}/log/search?text?attempt?offset",
@@ -158,7 +162,20 @@ final class ResultRoutes {
             throw absent;
         }
         try (var file = FileChannel.open(store.blobs().path(hash))) {
-            call.context.res().setContentLengthLong(file.size());
+            String tag = '"' + hash.hex() + '"';
+            Matcher rest = REST.matcher(requireNonNullElse(call.context.header("Range"), ""));
+            if (rest.matches()
+                    && Long.parseLong(rest.group(1)) < file.size()
+                    && tag.equals(requireNonNullElse(call.context.header("If-Range"), tag))) {
+                file.position(Long.parseLong(rest.group(1)));
+                call.context
+                        .status(HttpStatus.PARTIAL_CONTENT)
+                        .header(
+                                "Content-Range",
+                                "bytes " + file.position() + "-" + (file.size() - 1) + "/" + file.size());
+            }
+            call.context.header("ETag", tag).header("Accept-Ranges", "bytes");
+            call.context.res().setContentLengthLong(file.size() - file.position());
             Channels.newInputStream(file)
                     .transferTo(
                             call.attach(Route.BYTES, requireNonNullElse(call.context.queryParam("name"), hash.hex())));

@@ -105,36 +105,53 @@ public final class Uploads {
                         .toList());
     }
 
-    /** Reads files, each as a line {@code HASH SIZE} and then its bytes, and checks each against its hash. */
+    /**
+     * Reads files, each as a line {@code HASH SIZE} and then its bytes, and checks each against its hash. If the connection
+     * is cut, those that came whole need not be sent again.
+     */
     public void receive(RunId run, Caller caller, InputStream body) throws IOException {
         BlobStore.Lease lease = lease(run);
         var in = new BufferedInputStream(body, 1 << 16);
         var kept = new ArrayList<Hash>();
         AtomicLong sent = pending(run).bytes();
         var underWay = new ArrayDeque<Future<Hash>>();
-        for (String line = line(in); !line.isEmpty(); line = line(in)) {
-            if (!HEADING.matcher(line).matches()) {
-                throw SortieException.badInput("each file of an upload must start with a line 'HASH SIZE'");
-            }
-            long size = Long.parseLong(line.substring(65));
-            checkRoom(run, caller, size);
-            sent.addAndGet(size);
-            if (lease.gathers(size)) {
-                Hash hash = lease.addSoon(in.readNBytes((int) size));
-                check(line, hash);
-                kept.add(hash);
-            } else {
-                BlobStore.Received received = lease.receive(in, size);
-                if (!line.startsWith(received.hash().hex())) {
-                    Files.delete(received.file());
+        long arriving = 0;
+        try {
+            for (String line = line(in); !line.isEmpty(); line = line(in)) {
+                if (!HEADING.matcher(line).matches()) {
+                    throw SortieException.badInput("each file of an upload must start with a line 'HASH SIZE'");
                 }
-                check(line, received.hash());
-                underWay.add(flushers.submit(() -> lease.keep(received)));
+                long size = Long.parseLong(line.substring(65));
+                checkRoom(run, caller, size);
+                arriving = size;
+                sent.addAndGet(size);
+                if (lease.gathers(size)) {
+                    Hash hash = lease.addSoon(in.readNBytes((int) size));
+                    check(line, hash);
+                    kept.add(hash);
+                } else {
+                    BlobStore.Received received = lease.receive(in, size);
+                    if (!line.startsWith(received.hash().hex())) {
+                        Files.delete(received.file());
+                    }
+                    check(line, received.hash());
+                    underWay.add(flushers.submit(() -> lease.keep(received)));
+                }
+                arriving = 0;
+                if (underWay.size() > MOST_UNDER_WAY) {
+                    kept.add(Threads.result(underWay.remove()));
+                }
             }
-            if (underWay.size() > MOST_UNDER_WAY) {
-                kept.add(Threads.result(underWay.remove()));
-            }
+        } catch (IOException cut) {
+            sent.addAndGet(-arriving);
+            settle(lease, caller, kept, underWay);
+            throw cut;
         }
+        settle(lease, caller, kept, underWay);
+    }
+
+    private void settle(BlobStore.Lease lease, Caller caller, List<Hash> kept, Collection<Future<Hash>> underWay)
+            throws IOException {
         for (Future<Hash> last : underWay) {
             kept.add(Threads.result(last));
         }
