@@ -96,6 +96,9 @@ class ProxyIT {
             assertThat(sortie.run("run").exits(2).err()).contains("its certificate is not trusted");
             sortie.run("check", "burst").ok();
             assertThat(cloud.logins).isPositive();
+            stopProxy();
+            sortie.experiment("steps: {s: {run: 'true', inputs: {x: 'storage://lake/made'}}}");
+            assertThat(sortie.run("run").err()).contains("through http_proxy");
             assertThat(sortie.home.resolve("server.log")).content().doesNotContain("hush");
         }
     }

@@ -159,7 +159,7 @@ public final class S3Storage implements Storage {
                         "there are no credentials for S3; export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a storage in the config",
                         e);
             }
-            throw new IOException(e.getMessage(), e);
+            throw new IOException(AwsClients.describe(e), e);
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.sortie.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sortie.model.Address;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.net.Authenticator;
@@ -90,6 +91,11 @@ public final class Proxies {
         return Optional.of(gate);
     }
 
+    /** Why a request could not be made. */
+    public String describe(IOException failure, URI address) {
+        return (failure instanceof UnknownHostException ? "unknown host " : "") + failure.getMessage() + hint(address);
+    }
+
     /** What to add to the message of a request that failed. */
     public String hint(URI address) {
         String name = variable(address);
@@ -132,10 +138,10 @@ public final class Proxies {
         String host = authority.replaceAll("^.*@|:\\d*$", "").replaceAll("[\\[\\]]", "");
         int port =
                 address.getPort() >= 0 ? address.getPort() : address.getScheme().equalsIgnoreCase("https") ? 443 : 80;
-        return Arrays.stream(("localhost,127.0.0.0/8,::1," + value("no_proxy"))
-                        .toLowerCase(Locale.ROOT)
-                        .split("[,\\s]+"))
-                .anyMatch(it -> it.equals("*") || names(it, host) || names(it, host + ":" + port) || spans(it, host));
+        return Address.isLoopback(host)
+                || Arrays.stream(value("no_proxy").toLowerCase(Locale.ROOT).split("[,\\s]+"))
+                        .anyMatch(it ->
+                                it.equals("*") || names(it, host) || names(it, host + ":" + port) || spans(it, host));
     }
 
     private static boolean names(String entry, String host) {

@@ -12,7 +12,6 @@ import java.io.OutputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URLEncoder;
-import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.CertificateException;
@@ -76,6 +75,11 @@ public final class HttpStorage implements Storage {
         request.setDoOutput(true);
         request.setFixedLengthStreamingMode(Files.size(file));
         request.setRequestProperty("Content-Type", "application/octet-stream");
+        try {
+            request.connect();
+        } catch (IOException e) {
+            throw explained(e, address);
+        }
         try (OutputStream out = request.getOutputStream()) {
             Files.copy(file, out);
         }
@@ -109,16 +113,16 @@ public final class HttpStorage implements Storage {
         try {
             return request.getResponseCode();
         } catch (IOException e) {
-            if (e.getCause() instanceof CertificateException) {
-                throw SortieException.badInput("its certificate is not trusted (" + e.getMessage()
-                        + "); if its authority is your own, add that to Java's trust store and restart the server");
-            }
-            throw new IOException(
-                    (e instanceof UnknownHostException ? "unknown host " : "")
-                            + e.getMessage()
-                            + Proxies.OF_THIS_PROCESS.hint(at),
-                    e);
+            throw explained(e, at);
         }
+    }
+
+    private static IOException explained(IOException failure, URI at) {
+        if (failure.getCause() instanceof CertificateException) {
+            throw SortieException.badInput("its certificate is not trusted (" + failure.getMessage()
+                    + "); if its authority is your own, add that to Java's trust store and restart the server");
+        }
+        return new IOException(Proxies.OF_THIS_PROCESS.describe(failure, at), failure);
     }
 
     /** Credentials go only to the host that they are for, wherever a redirect leads. */

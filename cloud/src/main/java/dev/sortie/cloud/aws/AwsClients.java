@@ -2,10 +2,7 @@ package dev.sortie.cloud.aws;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.files.Proxies;
 import dev.sortie.model.config.Aws;
-import java.io.IOException;
-import java.net.HttpURLConnection;
 import java.net.URI;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
@@ -15,7 +12,6 @@ import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.client.builder.SdkSyncClientBuilder;
 import software.amazon.awssdk.core.exception.SdkClientException;
-import software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.regions.providers.AwsProfileRegionProvider;
 import software.amazon.awssdk.regions.providers.AwsRegionProviderChain;
@@ -27,7 +23,7 @@ public final class AwsClients {
     private AwsClients() {}
 
     public static <B extends AwsClientBuilder<B, ?> & SdkSyncClientBuilder<B, ?>> B configure(B builder, Aws account) {
-        builder.httpClient(UrlConnectionHttpClient.create(AwsClients::connect));
+        builder.httpClient(new AwsHttp());
         builder.region(Region.of(region(account)));
         if (account.endpoint() != null) {
             builder.endpointOverride(URI.create(account.endpoint()));
@@ -44,18 +40,6 @@ public final class AwsClients {
             builder.credentialsProvider(ProfileCredentialsProvider.create(account.profile()));
         }
         return builder;
-    }
-
-    /** The SDK's own way takes {@code http_proxy} for every address. The time limits are its defaults. */
-    private static HttpURLConnection connect(URI address) {
-        try {
-            HttpURLConnection connection = Proxies.OF_THIS_PROCESS.open(address);
-            connection.setConnectTimeout(2_000);
-            connection.setReadTimeout(30_000);
-            return connection;
-        } catch (IOException e) {
-            throw SdkClientException.create(e.getMessage(), e);
-        }
     }
 
     /** Stores other than Amazon's often lack a name per bucket, and the newer checksums. */
