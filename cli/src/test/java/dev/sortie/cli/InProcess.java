@@ -18,14 +18,32 @@ import java.util.concurrent.TimeoutException;
 final class InProcess {
     /** Those that need nothing of their process but what an {@link Invocation} gives. */
     private static final Set<String> VERBS = Set.of(
-            "run", "wait", "ps", "show", "logs", "why", "cancel", "retry", "pools", "results", "rm", "gc", "admin",
-            "image");
+            "run",
+            "wait",
+            "ps",
+            "show",
+            "logs",
+            "why",
+            "cancel",
+            "retry",
+            "pools",
+            "results",
+            "rm",
+            "gc",
+            "admin",
+            "image",
+            "check",
+            "clone",
+            "pull",
+            "data",
+            "model",
+            "notebook");
 
     private InProcess() {}
 
     /** Other tools' files and reports name paths from the current folder, and some variables act on the process itself. */
     static boolean suits(List<String> arguments, Set<String> variables) {
-        return VERBS.contains(arguments.get(0))
+        return (VERBS.contains(arguments.get(0)) || arguments.equals(List.of("server", "stop")))
                 && arguments.stream().noneMatch(it -> it.matches(".*\\.json|--html|--help"))
                 && variables.stream().noneMatch(it -> it.matches("SORTIE_.*|LC_ALL|HOME"));
     }

@@ -159,16 +159,24 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
 
     @Override
     public void afterAll(ExtensionContext context) throws IOException {
-        run("server", "stop").ok();
+        stopServer();
         cutConnections();
         Disk.delete(scratch);
     }
 
     /** Stops the server, and goes on with another home. */
     void moveTo(Path other) {
-        run("server", "stop").ok();
+        stopServer();
         home = other;
         configure(config.get());
+    }
+
+    private void stopServer() {
+        running()
+                .ifPresent(it -> unchecked(() -> {
+                    new LocalServer(new Home(home)).stop(it);
+                    return it;
+                }));
     }
 
     Path newHome() {
