@@ -4,7 +4,10 @@ import static dev.sortie.cli.Sortie.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sortie.client.Endpoint;
+import dev.sortie.client.SortieClient;
 import dev.sortie.client.flow.Experiment;
+import dev.sortie.client.local.LocalServer;
 import dev.sortie.files.Home;
 import dev.sortie.files.Stat;
 import dev.sortie.model.Json;
@@ -105,6 +108,33 @@ class TeamServerIT {
             Sortie.system("cd " + sortie.folder + "; cat part* | cmp - out/main/whole");
             assertThat(line.cuts).hasValueGreaterThan(14);
         }
+    }
+
+    @Test
+    void aChangeWhoseReplyIsLostIsMadeOnceAndReportedAsDone() throws IOException {
+        RunId run = Json.read(
+                        team.as("ann", "run", "--pool", "local", "--json", "--", "false")
+                                .exits(1)
+                                .out(),
+                        RunView.class)
+                .id();
+        Endpoint server = LocalServer.endpoint(sortie.address());
+        try (var proxy = new LossyProxy(server.url())) {
+            SortieClient ann = proxy.client(team.token("ann"));
+            assertThat(ann.remove(run, true).removed()).containsExactly(run);
+            assertThatThrownBy(() -> ann.remove(run, true)).hasMessageContaining(run.text());
+
+            Token made = proxy.client(server.token()).admin().createToken("val", "lossy");
+            assertThat(sortie.api().admin().tokens())
+                    .filteredOn(it -> it.label().equals("lossy"))
+                    .extracting(Token::id)
+                    .containsExactly(made.id());
+            assertThat(proxy.requests).hasValue(6);
+        }
+        assertThat(sortie.api().admin().audit(0))
+                .filteredOn(
+                        it -> it.action().equals("remove run") && it.target().startsWith(run.text()))
+                .hasSize(1);
     }
 
     @Test

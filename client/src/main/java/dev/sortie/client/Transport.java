@@ -15,6 +15,7 @@ import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.security.cert.CertificateException;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -44,6 +45,9 @@ final class Transport {
     /** A path under {@code /api/v1} with its query. */
     static final class Route {
         private final StringBuilder text = new StringBuilder("/api/v1");
+        /** Tells the server that a repeat is the same change. */
+        private final long key = ThreadLocalRandom.current().nextLong();
+
         private char separator = '?';
         private int readMillis = READ_MILLIS;
         private int tries = TRIES;
@@ -188,6 +192,9 @@ final class Transport {
         connection.setReadTimeout(route.readMillis);
         connection.setInstanceFollowRedirects(false);
         connection.setRequestProperty("Authorization", "Bearer " + target.token());
+        if (!method.equals("GET")) {
+            connection.setRequestProperty("Idempotency-Key", Long.toHexString(route.key));
+        }
         if (route.offset > 0) {
             connection.setRequestProperty("Range", "bytes=" + route.offset + "-");
         }

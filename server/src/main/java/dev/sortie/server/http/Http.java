@@ -45,6 +45,7 @@ public final class Http implements AutoCloseable {
 
     private final Javalin app;
     private final Gate gate;
+    private final Repeats repeats = new Repeats();
     private final ServerConfig.Listening listening;
     private final List<ServerConnector> connectors = new ArrayList<>();
     private final Map<Integer, LongAdder> replies = new ConcurrentHashMap<>();
@@ -85,7 +86,7 @@ public final class Http implements AutoCloseable {
                             route.method(),
                             route.path(),
                             context -> serve(
-                                    route,
+                                    route.handler(),
                                     new Call(context, gate.identify(context, NmtRoutes.token(context)), services))));
             WebRoutes.PAGES.forEach(path -> config.routes.get(path, WebRoutes::page));
             config.routes.get("/assets/{name}", context -> WebRoutes.send(context, context.pathParam("name")));
@@ -105,8 +106,7 @@ public final class Http implements AutoCloseable {
                     .forEach(route -> config.routes.addHttpHandler(route.method(), route.path(), context -> {
                         var call = new Call(
                                 context, route.who() == Who.ANYONE ? Caller.NOBODY : gate.identify(context), services);
-                        call.require(route.who());
-                        serve(route, call);
+                        serve(guarded(route), call);
                     }));
         });
         try {
@@ -185,13 +185,24 @@ public final class Http implements AutoCloseable {
         return routes;
     }
 
-    private void serve(Route route, Call call) throws IOException, InterruptedException {
+    /** A repeat is looked up before the caller's rights, since the first request may have removed what those go by. */
+    private Route.Handler guarded(Route route) {
+        String action = route.action();
+        Route.Handler checked = call -> {
+            call.require(route.who());
+            Object value = route.handler().handle(call);
+            if (action != null) {
+                call.services().accounts().audit(call.caller.name(), action, call.target);
+            }
+            return value;
+        };
+        return action == null ? checked : call -> repeats.handleOnce(call, checked);
+    }
+
+    private void serve(Route.Handler handler, Call call) throws IOException, InterruptedException {
         serving.incrementAndGet();
         try {
-            Object value = route.handler().handle(call);
-            if (route.action() != null) {
-                call.services().accounts().audit(call.caller.name(), route.action(), call.target);
-            }
+            Object value = handler.handle(call);
             if (value != null) {
                 Requests.reply(call.context, value);
             }

@@ -58,12 +58,14 @@ final class OpenApi {
         operation.put("security", route.who() == Route.Who.ANYONE ? List.of() : List.of(Map.of("token", List.of())));
         operation.put(
                 "parameters",
-                Stream.concat(
+                Stream.of(
                                 Pattern.compile("\\{(\\w+)}")
                                         .matcher(route.path())
                                         .results()
                                         .map(it -> parameter(it.group(1), "path")),
-                                route.query().stream().map(it -> parameter(it, "query")))
+                                route.query().stream().map(it -> parameter(it, "query")),
+                                Stream.ofNullable(route.action()).map(it -> parameter(Repeats.HEADER, "header")))
+                        .flatMap(it -> it)
                         .toList());
         if (route.body() != null) {
             operation.put("requestBody", Map.of("required", true, "content", content(route.body())));
