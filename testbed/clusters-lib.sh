@@ -92,7 +92,7 @@ box_start() {
 in_box() {
   local box=$1; shift
   gone "$box" && die "not up"
-  nsenter -t "$(pid_of "$box")" -p -m -u -i -n env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"
+  nsenter -t "$(pid_of "$box")" -p -m -u -i -n /usr/bin/env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"
 }
 
 # daemon BOX LOG COMMAND...

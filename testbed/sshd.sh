@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Six real OpenSSH servers, each with its own host name, host key, home and processes.
 #   tb-one, tb-two  plain
-#   tb-noisy        banner, and a .bashrc that writes to stdout and stderr
+#   tb-noisy        banner, and a .bashrc that writes to stdout and stderr; tar is BSD's
 #   tb-jump         jump host
-#   tb-inner        reachable only through tb-jump
+#   tb-inner        reachable only through tb-jump; BusyBox's tools and no Perl, as on Alpine
 #   tb-extra        also lets in "tbsecure" with a password and a one-time code, and root with the key
 # Usage: sshd.sh install | up | down
 NAME=sshd
@@ -33,8 +33,16 @@ Match User root
   AuthorizedKeysFile $KEYS/id_ed25519.pub"
 }
 
+# stand_in BOX PROGRAM NAME...: in the box, those names lead to the program.
+stand_in() {
+  local box=$1 program=$2 name; shift 2
+  mkdir -p "$DIR/$box/bin"
+  for name; do ln -s "$program" "$DIR/$box/bin/$name"; done
+  in_box "$box" mount --bind "$DIR/$box/bin" /usr/local/bin
+}
+
 start() {
-  local port
+  local port applets
   for port in $ONE $TWO $NOISY; do listening "$port" && die "port $port is in use"; done
   box_start tb-one host
   sshd_start tb-one $ONE $ONE
@@ -49,11 +57,14 @@ echo "WARNING: your home quota is 97% full" >&2
 printf '\033[32mno newline here\033[0m'
 END
   echo '. ~/.bashrc' >"$DIR/tb-noisy/home/.bash_profile"
+  stand_in tb-noisy /usr/bin/bsdtar tar
   sshd_start tb-noisy $NOISY $NOISY "Banner $DIR/banner"
 
   box_start tb-jump private
   sshd_start tb-jump 22 $JUMP
   box_start tb-inner tb-jump
+  mapfile -t applets < <(busybox --list)
+  stand_in tb-inner /bin/busybox "${applets[@]}" perl
   sshd_start tb-inner $INNER $INNER '' 'ProxyJump tb-jump'
   start_extra
 }
@@ -76,7 +87,7 @@ print_env() {
 }
 
 case ${1:-} in
-  install) apt_install openssh-server openssh-client openssl libpam-google-authenticator python3 ;;
+  install) apt_install openssh-server openssh-client openssl libpam-google-authenticator python3 busybox-static libarchive-tools ;;
   up | down) "$1" ;;
   *) die "usage: $0 install | up | down" ;;
 esac

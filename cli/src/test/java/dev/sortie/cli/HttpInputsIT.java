@@ -103,6 +103,7 @@ class HttpInputsIT {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             tar -czf ../a d                                       |
+            truncate -s 9M h; echo x >>h; tar -SHpax -cf ../a h d |
             python3 -m zipfile -c ../a d                          |
             tar -cPf ../a ../in/d/f                               | leads outside its folder
             tar -cPf ../a "$PWD/d/f"                              | leads outside its folder

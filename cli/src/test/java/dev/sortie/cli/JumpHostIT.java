@@ -1,9 +1,12 @@
 package dev.sortie.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** The contract on a host behind a jump host. */
+/** The contract on a host behind a jump host, which has BusyBox's tools and no Perl. */
 @Tag("testbed")
 @Tag("variant")
 class JumpHostIT extends PoolContract {
@@ -12,5 +15,13 @@ class JumpHostIT extends PoolContract {
 
     JumpHostIT() {
         super(sortie, "lab");
+    }
+
+    @Test
+    void moreOutputsThanACommandLineHoldsAllArrive() {
+        experiment("s: {run: 'mkdir d; for i in {1..1000}; do echo $i > d/$i-%s; done', outputs: [d]}"
+                .formatted("x".repeat(200)));
+        sortie.finish(0);
+        assertThat(out("s/d").toFile().list()).hasSize(1000);
     }
 }

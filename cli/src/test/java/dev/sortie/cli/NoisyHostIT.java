@@ -1,9 +1,14 @@
 package dev.sortie.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** The contract on a host whose login prints greetings and warnings. */
+/** The contract on a host whose login prints greetings and warnings, and whose tar is BSD's. */
 @Tag("testbed")
 @Tag("variant")
 class NoisyHostIT extends PoolContract {
@@ -12,5 +17,13 @@ class NoisyHostIT extends PoolContract {
 
     NoisyHostIT() {
         super(sortie, "lab");
+    }
+
+    @Test
+    void anOutputWithHolesArrivesWhole() throws IOException {
+        experiment("s: {run: 'truncate -s 9M a; echo end | tee z >> a', outputs: [a, z]}");
+        sortie.finish(0);
+        assertThat(Files.readString(out("s/a"))).isEqualTo("\0".repeat(9 << 20) + "end\n");
+        assertThat(out("s/z")).hasContent("end");
     }
 }

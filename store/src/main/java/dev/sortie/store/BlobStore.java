@@ -14,7 +14,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.io.SequenceInputStream;
+import java.io.PushbackInputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
@@ -281,9 +281,12 @@ public final class BlobStore {
                 return add(content);
             }
             byte[] start = content.readNBytes((int) size + 1);
-            return start.length <= size
-                    ? addSoon(start)
-                    : add(new SequenceInputStream(new ByteArrayInputStream(start), content));
+            if (start.length <= size) {
+                return addSoon(start);
+            }
+            var whole = new PushbackInputStream(content, start.length);
+            whole.unread(start);
+            return add(whole);
         }
 
         /** Whether content of this size is best added through {@link #addSoon(byte[])}. */

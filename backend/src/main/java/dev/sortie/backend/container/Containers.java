@@ -138,10 +138,7 @@ public final class Containers {
                 userFolder == null ? Shell.quote(place.folder() + ":/workspace") : "\"$PWD\":/workspace",
                 "\"$SORTIE_PARAMS\":/sortie/params.json:ro",
                 "\"$SORTIE_METRICS\":/sortie/metrics"));
-        launch.mounts()
-                .values()
-                .forEach(path -> mounts.add("\"$(realpath -ms " + Shells.path(path) + ")\":\"$(realpath -ms "
-                        + Shells.path(path) + ")\":ro"));
+        launch.mounts().values().forEach(path -> mounts.add(Shells.path(path) + ":" + Shells.path(path) + ":ro"));
         if (launch.task().hasDataset()) {
             mounts.add(Shells.path(requireNonNull(launch.mounts().get(Input.DATASET))) + ":/dataset:ro");
         }
@@ -279,16 +276,18 @@ public final class Containers {
                 + "[[ $killed != *true* ]] || exit 3";
     }
 
-    /** Outputs are collected outside the container, where a link could lead to the host's own files. Such links are removed. */
+    /** Outputs are collected outside the container, where a link could lead to the host's own files. Such links are
+     * removed, as are those that a realpath without GNU's -m can't follow. */
     private static String disarmLinks(Launch launch, Workspaces.Place place) {
         String inside = Stream.concat(
                         Stream.of(Shell.quote(place.folder())),
                         launch.mounts().values().stream().map(Shells::path))
-                .map(it -> "\"$(realpath -m " + it + ")\"/*")
+                .map(it -> "\"$(realpath $m " + it + " || echo nowhere)\"/*")
                 .collect(Collectors.joining("|"));
-        return "disarm() { cd / && chmod -R u+rX " + Shell.quote(place.folder()) + "; find "
+        return "disarm() { m=-m; realpath -m /no/such/path || m=; cd / && chmod -R u+rX "
+                + Shell.quote(place.folder()) + "; find "
                 + Shell.quote(place.folder()) + " -type l -print0 | while IFS= read -r -d '' link; do "
-                + "case $(realpath -m \"$link\")/ in " + inside
+                + "case $(realpath $m \"$link\")/ in " + inside
                 + ") ;; *) chmod u+w \"${link%/*}\"; rm -f \"$link\" ;; esac; done; }; trap disarm EXIT\n";
     }
 }

@@ -33,7 +33,7 @@ final class LoginEnvironment {
         String inLogin =
                 "IFS=:; for _s_dir in $_s_path; do [[ :$PATH: == *\":$_s_dir:\"* ]] || PATH=$PATH:$_s_dir; done; unset IFS\n"
                         + "{ " + requireNonNullElse(command, ":") + "\n} </dev/null || exit; printf '\\0%s\\0' " + mark
-                        + "; env -0; printf '%s\\0' " + mark;
+                        + "; env -0 && printf '%s\\0' " + mark;
         String reply;
         try {
             reply = shells.run("unset LC_ALL; printf '%s\\n' " + Shell.quote(inLogin) + " | _s_path=$PATH bash -l");

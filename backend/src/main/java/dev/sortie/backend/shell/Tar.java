@@ -4,18 +4,28 @@ import dev.sortie.files.Blobs;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Tree;
+import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.PushbackInputStream;
 import java.nio.file.Files;
 import java.util.Map;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.commons.compress.archivers.tar.TarConstants;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a tar stream that GNU, BSD and BusyBox tar read alike, whatever their locale, and reads their entries. */
 public final class Tar {
+    /** Reads one archive to its end. */
+    public interface Reader {
+        void read(TarArchiveInputStream tar) throws IOException;
+    }
+
+    private static final int RECORD = TarConstants.DEFAULT_RCDSIZE;
+
     private final TarArchiveOutputStream out;
 
     public Tar(OutputStream stream) {
@@ -49,6 +59,17 @@ public final class Tar {
         }
     }
 
+    /** Reads archives that follow one another, however each is padded. */
+    public static void readAll(InputStream archives, Reader reader) throws IOException {
+        var in = new PushbackInputStream(new BufferedInputStream(archives, 1 << 16), RECORD);
+        for (byte[] record = in.readNBytes(RECORD); record.length == RECORD; record = in.readNBytes(RECORD)) {
+            if (record[0] != 0) {
+                in.unread(record);
+                reader.read(new TarArchiveInputStream(in, RECORD, "UTF-8"));
+            }
+        }
+    }
+
     /** Stores what a stream's entry holds, under a path, once the blobs are flushed. Null for a hard link to a name that is not among the earlier ones. */
     public static Tree.@Nullable Entry read(
             TarArchiveEntry entry, InputStream content, String path, Map<String, Tree.Entry> earlier, Blobs blobs)
@@ -63,7 +84,7 @@ public final class Tar {
         int mode = entry.getMode() & 0777;
         return entry.isDirectory()
                 ? new Tree.Entry(path, null, 0, mode)
-                : new Tree.Entry(path, blobs.addSoon(content, entry.getSize()), entry.getSize(), mode);
+                : new Tree.Entry(path, blobs.addSoon(content, entry.getRealSize()), entry.getRealSize(), mode);
     }
 
     public void finish() throws IOException {

@@ -164,10 +164,12 @@ final class Download {
                 .collect(Collectors.joining())
                 .getBytes(UTF_8);
         // A file that can't be read makes tar fail after it has sent the others; that is the task's fault alone.
-        String script =
-                "COPYFILE_DISABLE=1 tar -c" + (keepLinks ? "" : "h") + "f - --no-recursion --null -T -; (($? <= 2))";
-        site.shells().stream(
-                site.script(script), out -> out.write(names), in -> read(new TarArchiveInputStream(in, "UTF-8")));
+        // BusyBox's tar refuses --null with code 1, which leaves the names for xargs.
+        String script = """
+                export COPYFILE_DISABLE=1
+                %1$s --null -T -
+                case $? in 0 | 2) ;; 1) xargs -0 %1$s || (($? == 123)) ;; *) false ;; esac""".formatted("tar -c" + (keepLinks ? "" : "h") + "f - --no-recursion");
+        site.shells().stream(site.script(script), out -> out.write(names), in -> Tar.readAll(in, this::read));
         giveUpOnTheRest();
     }
 

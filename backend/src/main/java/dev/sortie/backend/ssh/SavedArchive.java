@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.runner.Workspaces;
+import dev.sortie.backend.shell.Tar;
 import dev.sortie.model.AttemptId;
-import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -16,16 +16,9 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
-import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
-import org.apache.commons.compress.archivers.tar.TarConstants;
 
 /** What a node saved before it ended: gzip over tars in a row, of its journal and of each attempt that had ended. */
 public final class SavedArchive {
-    /** Reads one of the tars to its end. */
-    interface Reader {
-        void read(TarArchiveInputStream tar) throws IOException;
-    }
-
     private static final int MAX_JOURNAL = 256 << 20;
 
     private final Path file;
@@ -61,13 +54,10 @@ public final class SavedArchive {
         return names;
     }
 
-    void read(Reader reader) throws IOException {
+    void read(Tar.Reader reader) throws IOException {
         try (InputStream packed = Files.newInputStream(file);
-                var in = new BufferedInputStream(new GZIPInputStream(packed, 1 << 16), 1 << 16)) {
-            for (in.mark(1); in.read() >= 0; in.mark(1)) {
-                in.reset();
-                reader.read(new TarArchiveInputStream(in, TarConstants.DEFAULT_RCDSIZE, "UTF-8"));
-            }
+                var in = new GZIPInputStream(packed, 1 << 16)) {
+            Tar.readAll(in, reader);
         }
     }
 }

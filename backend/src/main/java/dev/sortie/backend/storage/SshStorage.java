@@ -29,8 +29,10 @@ public final class SshStorage implements Storage {
     public List<Item> list() throws IOException {
         String listing;
         try {
-            listing = shells.run("[[ -e " + Shells.path(root) + " ]] || exit 0; find -L " + Shells.path(root)
-                    + " -type f -printf '%s %m %T@:%C@ %P\\0'");
+            listing = shells.run(
+                    "find / -prune -printf '' 2>/dev/null || { echo 'the host needs GNU find, from findutils'; exit 1; }\n"
+                            + "[[ -e " + Shells.path(root) + " ]] || exit 0; find -L " + Shells.path(root)
+                            + " -type f -printf '%s %m %T@:%C@ %P\\0'");
         } catch (Session.Failed e) {
             throw SortieException.badInput(String.valueOf(e.getMessage()));
         }

@@ -13,11 +13,9 @@ import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Result;
-import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.PushbackInputStream;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -25,11 +23,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
-import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 
 /** Reads what the wrapper has packed, stores it, and judges the attempt. A name from it is never used as a path. */
 public final class Harvest {
-    private static final int RECORD = 512;
     private static final int LONGEST_NOTE = 4096;
 
     private final Launch launch;
@@ -43,16 +39,11 @@ public final class Harvest {
     /** Fails unless the stream is whole. */
     public static Harvest read(Launch launch, InputStream packed) throws IOException {
         var harvest = new Harvest(launch);
-        var in = new PushbackInputStream(new BufferedInputStream(packed, 1 << 16), RECORD);
-        for (byte[] record = in.readNBytes(RECORD); record.length == RECORD; record = in.readNBytes(RECORD)) {
-            if (record[0] != 0) {
-                in.unread(record);
-                var tar = new TarArchiveInputStream(in, RECORD, "UTF-8");
-                for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
-                    harvest.take(entry, tar);
-                }
+        Tar.readAll(packed, tar -> {
+            for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
+                harvest.take(entry, tar);
             }
-        }
+        });
         if (!harvest.notes.containsKey("journal")) {
             throw new EOFException("its results were cut short");
         }
