@@ -18,6 +18,12 @@ class JumpHostIT extends PoolContract {
     }
 
     @Test
+    void anUnreadableFolderIsNotLeftOutInSilence() {
+        experiment("s: {run: 'mkdir -p d/e; touch d/a d/e/b; chmod 0 d/e', outputs: [d]}");
+        assertThat(sortie.run("run").exits(1).err()).contains("left an output that can't be read (d/e/*)");
+    }
+
+    @Test
     void moreOutputsThanACommandLineHoldsAllArrive() {
         experiment("s: {run: 'mkdir d; for i in {1..1000}; do echo $i > d/$i-%s; done', outputs: [d]}"
                 .formatted("x".repeat(200)));

@@ -20,6 +20,15 @@ class NoisyHostIT extends PoolContract {
     }
 
     @Test
+    @Tag("long")
+    void outputsArriveWhoseNamesAloneFillAReply() {
+        String deep = ("x".repeat(199) + "/").repeat(17);
+        experiment("s: {run: 'mkdir -p d/%1$s; cd d/%1$s; touch {1..20000}', outputs: [d]}".formatted(deep));
+        sortie.finish(0);
+        assertThat(out("s/d/" + deep).toFile().list()).hasSize(20_000);
+    }
+
+    @Test
     void anOutputWithHolesArrivesWhole() throws IOException {
         experiment("s: {run: 'truncate -s 9M a; echo end | tee z >> a', outputs: [a, z]}");
         sortie.finish(0);

@@ -43,6 +43,15 @@ public final class Session implements Closeable {
         }
     }
 
+    /** A script printed too much, or took too long, for {@link #run}. {@link #stream} has no such limits. */
+    public static final class TooMuch extends IOException {
+        private static final long serialVersionUID = 1;
+
+        TooMuch(String message) {
+            super(message);
+        }
+    }
+
     private final Process process;
     private final InputStream in;
     private final OutputStream out;
@@ -105,11 +114,12 @@ public final class Session implements Closeable {
             throw e;
         } catch (IOException e) {
             close();
-            throw new IOException(
-                    deadline.isDone()
-                            ? "no answer within " + PATIENCE.toSeconds() + "s"
-                            : lastErrors("the connection was lost"),
-                    e);
+            if (deadline.isDone()) {
+                throw new TooMuch("no answer within " + PATIENCE.toSeconds() + "s");
+            }
+            throw reply.size() > MAX_REPLY
+                    ? new TooMuch("an answer of more than " + (MAX_REPLY >> 20) + " MB")
+                    : new IOException(lastErrors("the connection was lost"), e);
         } finally {
             deadline.cancel(false);
         }

@@ -3,14 +3,11 @@ package dev.sortie.backend.ssh;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.SharedDisk;
 import dev.sortie.backend.runner.Workspaces;
-import dev.sortie.backend.shell.Shells;
 import dev.sortie.backend.shell.Tar;
 import dev.sortie.files.Blobs;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Glob;
-import dev.sortie.model.Shell;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Output;
 import java.io.IOException;
@@ -18,7 +15,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -51,9 +47,9 @@ final class Download {
             List<Launch> group =
                     all.stream().filter(it -> it.job().keepLinks() == keepLinks).toList();
             if (!group.isEmpty()) {
-                String script = (writtenElsewhere ? afresh(group) : "")
-                        + listing(group, withOutputs, keepLinks, writtenElsewhere);
-                download.choose(group, withOutputs, List.of(site.run(script).split("\0")));
+                Listing listing = Listing.of(site, group, withOutputs, writtenElsewhere);
+                download.missing.putAll(listing.refusals());
+                download.choose(group, withOutputs, listing.names());
                 download.fetch(site, keepLinks);
             }
         }
@@ -73,8 +69,8 @@ final class Download {
     /** A script by which a node, with no server to ask it, writes a tar of all that an attempt may be asked for. Needs GNU tar. */
     static String packingList(Launch launch) {
         boolean keepLinks = launch.job().keepLinks();
-        return "{ " + listing(List.of(launch), it -> true, keepLinks, false) + "\n} | tar -b1 -c"
-                + (keepLinks ? "" : "h") + "f - --hard-dereference --no-recursion --null -T -";
+        return "{ " + Listing.script(List.of(launch), it -> true, false) + "\n} | tar -b1 -c" + (keepLinks ? "" : "h")
+                + "f - --hard-dereference --no-recursion --null -T -";
     }
 
     private Map<AttemptId, Workspaces.Collected> collected(List<Launch> all) {
@@ -83,48 +79,6 @@ final class Download {
                         Launch::id,
                         it -> new Workspaces.Collected(
                                 new Tree(entries.getOrDefault(it.id(), List.of())), missing.get(it.id()))));
-    }
-
-    private static String afresh(List<Launch> group) {
-        var paths = new LinkedHashSet<String>();
-        for (Launch launch : group) {
-            paths.addAll(List.of(Site.logFolder(launch), Site.log(launch), Site.metrics(launch)));
-            SharedDisk.waysTo(launch.task().outputGlobs())
-                    .forEach(way -> paths.add(Tree.join(Site.folder(launch), way)));
-        }
-        return SharedDisk.AFRESH + "afresh " + Shells.words(paths) + "\n";
-    }
-
-    private static String listing(
-            List<Launch> group, Predicate<Launch> withOutputs, boolean keepLinks, boolean writtenElsewhere) {
-        var possible = new ArrayList<String>();
-        var starts = new LinkedHashSet<String>();
-        var prune = new StringBuilder();
-        for (Launch launch : group) {
-            possible.addAll(List.of(Site.log(launch), Site.metrics(launch)));
-            if (withOutputs.test(launch)) {
-                launch.task()
-                        .outputGlobs()
-                        .forEach(glob -> starts.add(Tree.join(Site.folder(launch), glob.fixedStart())));
-                launch.task()
-                        .mounts()
-                        .forEach(name -> prune.append("-path ")
-                                .append(Shell.quote(Glob.escape(Site.folder(launch) + "/" + name)))
-                                .append(" -prune -o "));
-            }
-        }
-        // Tar opens, and so sees afresh, every file but one that seems empty.
-        String openEmpty =
-                writtenElsewhere ? " -type f -size 0 -exec sh -c 'for f; do true <\"$f\"; done' sh {} +" : "";
-        // Circles of links and unreadable folders make find complain; what matters is judged from what it lists.
-        return "for f in " + String.join(" ", possible)
-                + "; do [[ -s $f ]] && printf '%s\\0' \"$f\"; done\n"
-                + (starts.isEmpty()
-                        ? ""
-                        : "find " + (keepLinks ? "" : "-L ") + Shells.words(starts) + " " + prune + "\\( -type f "
-                                + (keepLinks ? "-o -type l " : "") + "-o -type d -empty \\) -print0" + openEmpty
-                                + " 2>/dev/null\n")
-                + "true";
     }
 
     private void choose(List<Launch> group, Predicate<Launch> withOutputs, List<String> names) {
