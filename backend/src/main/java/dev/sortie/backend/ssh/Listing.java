@@ -99,7 +99,7 @@ record Listing(List<String> names, Map<AttemptId, String> refusals) {
                 writtenElsewhere ? " -type f -size 0 -exec sh -c 'for f; do true <\"$f\"; done' sh {} +" : "";
         return """
                 look() { find %s %s "$@" 2>/dev/null; }
-                look \\( -type f %s -o -type d -empty \\) -print0%s ||
+                look \\( -type f %s -o -type d -empty \\) -print0%s || (($? != 1)) ||
                   look -type d -exec sh -c 'for d; do [ -r "$d" ] && [ -x "$d" ] || printf "%%s/*\\000" "$d"; done' sh {} +
                 """.formatted(keepLinks ? "" : "-L", where, keepLinks ? "-o -type l" : "", openEmpty);
     }
