@@ -22,10 +22,12 @@ class NoisyHostIT extends PoolContract {
     @Test
     @Tag("long")
     void outputsArriveWhoseNamesAloneFillAReply() {
+        sortie.run("server", "stop").ok();
+        sortie.environment.put("SORTIE_JAVA_OPTS", "-Xmx600m");
         String deep = ("x".repeat(199) + "/").repeat(17);
-        experiment("s: {run: 'mkdir -p d/%1$s; cd d/%1$s; touch {1..20000}', outputs: [d]}".formatted(deep));
+        experiment("s: {run: 'mkdir -p d/%1$s; cd d/%1$s; touch {1..24000}', outputs: [d]}".formatted(deep));
         sortie.finish(0);
-        assertThat(out("s/d/" + deep).toFile().list()).hasSize(20_000);
+        assertThat(out("s/d/" + deep).toFile().list()).hasSize(24_000);
     }
 
     @Test

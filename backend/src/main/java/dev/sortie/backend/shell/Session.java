@@ -27,7 +27,8 @@ import java.util.concurrent.TimeoutException;
 /** One bash on a node. Scripts go in on standard input, so no login shell reads them, and replies are framed. */
 public final class Session implements Closeable {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
-    private static final int MAX_REPLY = 64 << 20;
+    private static final long MAX_REPLY =
+            Math.max(64 << 20, Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 8));
     private static final int ERRORS_KEPT = 4000;
     /** Reads what a script prints. */
     public interface Output {

@@ -20,6 +20,9 @@ final class NodeCache {
         }
     }
 
+    /** So that their names fit one reply. */
+    private static final int MAX_FILES = 2_000_000;
+
     private static final Pattern NAME = Pattern.compile(".*/([0-9a-f]{64})\\.([0-7]{3})\\.(\\d{1,18})");
 
     private final Map<Hash, Held> held = new LinkedHashMap<>(16, 0.75f, true);
@@ -45,7 +48,9 @@ final class NodeCache {
     /** Forgets files until the rest fit, and returns their paths. */
     List<String> shrinkTo(long limit) {
         var evicted = new ArrayList<String>();
-        for (Iterator<Held> oldest = held.values().iterator(); bytes > limit; oldest.remove()) {
+        for (Iterator<Held> oldest = held.values().iterator();
+                bytes > limit || held.size() > MAX_FILES;
+                oldest.remove()) {
             Held file = oldest.next();
             evicted.add(file.path());
             bytes -= file.size();

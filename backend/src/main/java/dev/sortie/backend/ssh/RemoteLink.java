@@ -18,6 +18,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Reaches a runner through two sessions: one takes commands, and the other passes the slots' bell on. */
 public final class RemoteLink implements RunnerLink {
+    private static final int PIECE_BYTES = 1 << 20;
+    /** Passes over the zeros that a power cut leaves. */
+    private static final String READ_PIECE = """
+            { while IFS= read -r -d '' -n %1$d -u 9 text && ((${#text} < %1$d)); do printf %%s "$text"; done
+            printf %%s "$text"; }""".formatted(PIECE_BYTES);
+
     private final Site site;
     private @Nullable Session control;
     private @Nullable Session bell;
@@ -82,12 +88,11 @@ public final class RemoteLink implements RunnerLink {
             return List.of();
         }
         String open = fromStart ? "command exec 9<" + file("journal") + " && " : "";
-        String text = (fromStart ? "" : unfinishedLine)
-                + run(open
-                        + "{ while IFS= read -r -d '' -u 9 text; do printf %s \"$text\"; done; printf %s \"$text\"; }");
+        byte[] piece = requireNonNull(control).run(open + READ_PIECE);
+        String text = (fromStart ? "" : unfinishedLine) + new String(piece, UTF_8);
         fromStart = false;
         unfinishedLine = text.substring(text.lastIndexOf('\n') + 1);
-        caughtUp = text.indexOf('\n') >= 0;
+        caughtUp = text.indexOf('\n') >= 0 && piece.length < PIECE_BYTES;
         return text.substring(0, text.lastIndexOf('\n') + 1).lines().toList();
     }
 
