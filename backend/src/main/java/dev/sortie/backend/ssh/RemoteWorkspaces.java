@@ -168,9 +168,10 @@ public final class RemoteWorkspaces implements Workspaces {
 
     @Override
     public void tidy() throws IOException {
+        // A long removal may outlast the session, by which time new attempts use the shared folders again.
         site.run(
                 REMOVE
-                        + "remove logs incoming packing work/*/[0-9]*; rmdir work/*/failed work/*/resume work/* 2>/dev/null; true");
+                        + "set -- work/*/[0-9]*; remove logs incoming packing; remove \"$@\"; rmdir work/*/failed work/*/resume work/* 2>/dev/null; true");
         site.shells().close();
     }
 }
