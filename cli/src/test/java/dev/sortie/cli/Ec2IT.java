@@ -111,7 +111,7 @@ class Ec2IT {
     void aMachineWhoseServerStaysAwaySavesItsOutputsAndEndsItself() throws IOException {
         String bucket = S3.newBucket();
         configure(
-                "max_nodes: 1, orphan_after: 1h, save_to: 'storage://lake/saved', " + cloud.small(),
+                "max_nodes: 1, cpus: 3, orphan_after: 1h, save_to: 'storage://lake/saved', " + cloud.small(),
                 "storages: {lake: {url: 's3://%s', endpoint: '%s', access_key: %s, secret_key: %s}}"
                         .formatted(
                                 bucket,
@@ -122,16 +122,18 @@ class Ec2IT {
                 pool: burst
                 steps:
                   work:
-                    matrix: {code: [0, 3]}
+                    matrix: {code: [0, 3, locked]}
                     env: {SHARED: %s}
                     run: |
                       echo $code >> $SHARED/started
                       until test -e $SHARED/go; do grep -sx 3 /var/lib/sortie/inbox/beat >> $SHARED/heard || :; sleep 0.1; done
-                      mkdir d; echo "got $code" | tee 'd/a é'; ln -s 'd/a é' link; exit $code
+                      mkdir d; echo "got $code" | tee 'd/a é'; ln -s 'd/a é' link
+                      [[ $code == locked ]] || exit $code
+                      mkdir d/shut; touch d/locked d/shut/in; chmod 0 d/locked d/shut
                     outputs: [d, link]
                 """.formatted(sortie.shared));
         RunId run = sortie.submit("--out", "out");
-        until(() -> sortie.lines("started").size() == 2);
+        until(() -> sortie.lines("started").size() == 3);
         sortie.configure(
                 Files.readString(sortie.home.resolve("config.yaml")).replace("orphan_after: 1h", "orphan_after: 3s"));
         until(() -> !sortie.lines("heard").isEmpty());
@@ -147,7 +149,10 @@ class Ec2IT {
         assertThat(sortie.api().task(run, "work.2").attempts())
                 .extracting(TaskDetail.AttemptView::failure)
                 .containsExactly(new Failure(Failure.Kind.EXIT, "exited with code 3", "got 3"));
-        assertThat(sortie.lines("started")).hasSize(2);
+        assertThat(sortie.api().task(run, "work.3").attempts())
+                .extracting(it -> it.failure().message())
+                .containsExactly("left an output that can't be read (d/locked)");
+        assertThat(sortie.lines("started")).hasSize(3);
         assertThat(cloud.guests).containsExactly(machine).noneMatch(it -> it.touched);
         until(() -> !S3.get(bucket).contains("saved/"));
     }

@@ -13,6 +13,7 @@ import dev.sortie.model.plan.Output;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -66,11 +67,18 @@ final class Download {
         return download.collected(all);
     }
 
-    /** A script by which a node, with no server to ask it, writes a tar of all that an attempt may be asked for. Needs GNU tar. */
+    /**
+     * A script by which a node, with no server to ask it, writes a tar of all that an attempt may be asked for. The listing
+     * goes with it, and shows what could not be read. Needs GNU tar.
+     */
     static String packingList(Launch launch) {
-        boolean keepLinks = launch.job().keepLinks();
-        return "{ " + Listing.script(List.of(launch), it -> true, false) + "\n} | tar -b1 -c" + (keepLinks ? "" : "h")
-                + "f - --hard-dereference --no-recursion --null -T -";
+        return """
+                { %s
+                } | cat >%s && tar -b1 -c%sf - --ignore-failed-read --hard-dereference --no-recursion --null %2$s -T %2$s
+                """.formatted(
+                        Listing.script(List.of(launch), it -> true, false),
+                        SavedArchive.LISTING,
+                        launch.job().keepLinks() ? "" : "h");
     }
 
     private Map<AttemptId, Workspaces.Collected> collected(List<Launch> all) {
@@ -81,7 +89,7 @@ final class Download {
                                 new Tree(entries.getOrDefault(it.id(), List.of())), missing.get(it.id()))));
     }
 
-    private void choose(List<Launch> group, Predicate<Launch> withOutputs, List<String> names) {
+    private void choose(List<Launch> group, Predicate<Launch> withOutputs, Collection<String> names) {
         var listed = new TreeSet<>(names);
         for (Launch launch : group) {
             logs.put(Site.log(launch), launch.log());

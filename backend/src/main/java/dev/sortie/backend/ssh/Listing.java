@@ -24,7 +24,7 @@ import java.util.function.Predicate;
  * @param refusals why an attempt's outputs are not among the names
  */
 record Listing(List<String> names, Map<AttemptId, String> refusals) {
-    private static final int MAX_BYTES = 256 << 20;
+    static final int MAX_BYTES = 256 << 20;
 
     private static final class TooLong extends IOException {
         private static final long serialVersionUID = 1;
@@ -90,8 +90,8 @@ record Listing(List<String> names, Map<AttemptId, String> refusals) {
     }
 
     /**
-     * Find also fails at an absent output or a circle of links, so a second pass looks for unreadable folders. What such
-     * a folder hides is listed as "*", which then can't be fetched.
+     * Find also fails at an absent output or a circle of links, so a second pass looks for folders that are unreadable,
+     * or too deep for a name within them to fit a path. What such a folder hides is listed as "*", which can't be fetched.
      */
     private static String find(String where, boolean keepLinks, boolean writtenElsewhere) {
         // Tar opens, and so sees afresh, every file but one that seems empty.
@@ -100,7 +100,7 @@ record Listing(List<String> names, Map<AttemptId, String> refusals) {
         return """
                 look() { find %s %s "$@" 2>/dev/null; }
                 look \\( -type f %s -o -type d -empty \\) -print0%s || (($? != 1)) ||
-                  look -type d -exec sh -c 'for d; do [ -r "$d" ] && [ -x "$d" ] || printf "%%s/*\\000" "$d"; done' sh {} +
+                  look -type d -exec sh -c 'for d; do [ -r "$d" ] && [ -x "$d" ] && [ ${#d} -lt 3840 ] || printf "%%s/*\\000" "$d"; done' sh {} +
                 """.formatted(keepLinks ? "" : "-L", where, keepLinks ? "-o -type l" : "", openEmpty);
     }
 
@@ -114,7 +114,7 @@ record Listing(List<String> names, Map<AttemptId, String> refusals) {
         return SharedDisk.AFRESH + "afresh " + Shells.words(paths) + "\n";
     }
 
-    private static List<String> split(String listed) {
+    static List<String> split(String listed) {
         return List.of(listed.split("\0"));
     }
 }

@@ -10,19 +10,23 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 
 /** What a node saved before it ended: gzip over tars in a row, of its journal and of each attempt that had ended. */
 public final class SavedArchive {
+    /** In each attempt's tar, the names that it should hold. */
+    static final String LISTING = "packing/listing";
+
     private static final int MAX_JOURNAL = 256 << 20;
 
     private final Path file;
-    private final List<String> names = new ArrayList<>();
+    private final Set<String> names = new HashSet<>();
     private List<String> journal = List.of();
 
     /** Reads it through once, which proves that it is whole. */
@@ -31,7 +35,9 @@ public final class SavedArchive {
         read(tar -> {
             for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
                 names.add(entry.getName().replaceAll("/$", ""));
-                if (entry.getName().equals("runner/journal")) {
+                if (entry.getName().equals(LISTING)) {
+                    names.addAll(Listing.split(new String(tar.readNBytes(Listing.MAX_BYTES), UTF_8)));
+                } else if (entry.getName().equals("runner/journal")) {
                     journal = new String(tar.readNBytes(MAX_JOURNAL), UTF_8)
                             .lines()
                             .toList();
@@ -50,7 +56,7 @@ public final class SavedArchive {
         return Download.of(this, launches, it -> wanted.apply(it) != Workspaces.Wanted.LOG);
     }
 
-    List<String> names() {
+    Set<String> names() {
         return names;
     }
 
