@@ -24,14 +24,6 @@ class JumpHostIT extends PoolContract {
     }
 
     @Test
-    void norIsOneTooDeepForAPath() {
-        experiment(
-                "s: {run: 'mkdir d; cd d; touch a; for i in {1..21}; do mkdir %1$s; cd %1$s; done; touch b', outputs: [d]}"
-                        .formatted("x".repeat(200)));
-        assertThat(sortie.run("run").exits(1).err()).contains("left an output that can't be read (d/xxx");
-    }
-
-    @Test
     void moreOutputsThanACommandLineHoldsAllArrive() {
         experiment("s: {run: 'mkdir d; for i in {1..1000}; do echo $i > d/$i-%s; done', outputs: [d]}"
                 .formatted("x".repeat(200)));

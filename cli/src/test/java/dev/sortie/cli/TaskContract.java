@@ -144,6 +144,15 @@ abstract class TaskContract {
     }
 
     @Test
+    @Tag("long")
+    void anOutputTooDeepForAPathIsNotLeftOutInSilence() {
+        experiment(
+                "s: {run: 'mkdir d; touch d/a; for i in $(seq 21); do mkdir t; touch t/a; mv d t/%s; mv t d; done', outputs: [d]}"
+                        .formatted("x".repeat(200)));
+        assertThat(sortie.run("run").exits(1).err()).contains("left an output that can't be read (");
+    }
+
+    @Test
     void eachAttemptStartsClean() {
         experiment("""
                 clean:

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Hash;
-import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -18,7 +17,6 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
@@ -149,29 +147,14 @@ public final class Disk {
 
     /** Removes a file or folder, read-only folders included. Links are removed, never followed. */
     public static void delete(Path path) throws IOException {
-        // The old API needs no look at the file and throws nothing, which makes it cheaper, but it takes only valid
-        // names.
-        File plain = path.toFile();
-        if (plain.getPath().indexOf('\uFFFD') >= 0 || !plain.delete()) {
-            deleteFolder(path);
+        if (!Removal.ofPlain(path)) {
+            Removal.of(path);
         }
     }
 
     /** The same, and quicker if it is a folder with something in it. */
     public static void deleteFolder(Path path) throws IOException {
-        Stat found = Stat.of(path, LinkOption.NOFOLLOW_LINKS).orElse(null);
-        if (found == null) {
-            return;
-        }
-        if (found.isFolder()) {
-            if ((found.permissions() & 0700) != 0700) {
-                setMode(path, 0700);
-            }
-            for (Path entry : list(path)) {
-                delete(entry);
-            }
-        }
-        Files.deleteIfExists(path);
+        Removal.of(path);
     }
 
     public static boolean isFull(Throwable failure) {

@@ -153,6 +153,8 @@ _s_walk() {
   _s_is_mount "$1" && return
   if [ -f "$1" ] || { [ -L "$1" ] && [ -n "$_s_keep_links" ]; }; then
     _s_add "$1"
+  elif [ -d "$1" ] && [ ${#1} -ge 3840 ]; then
+    echo 'a folder is too deep for the names in it to fit a path' >>"$_s_box/unreadable"
   elif [ -d "$1" ] && ! _s_circles "$1"; then
     for _s_entry in "$1"/* "$1"/.[!.]* "$1"/..?*; do
       [ -e "$_s_entry" ] || [ -L "$_s_entry" ] || continue

@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -62,6 +63,20 @@ public final class Janitor {
 
     /** Removes a run's records, logs and workspaces. What was delivered to the user's folders stays. */
     public void remove(RunId id, boolean force) throws IOException {
+        forget(id, force);
+        for (String site : store.runs().sites()) {
+            store.database().requireLead();
+            try {
+                Disk.delete(Path.of(site, id.text()));
+            } catch (IOException e) {
+                throw SortieException.conflict(id + " is removed, but you have to remove a workspace of it yourself: "
+                        + Disk.describe(e, site));
+            }
+        }
+    }
+
+    /** The same, but leaves the workspaces to {@link #collect}. */
+    void forget(RunId id, boolean force) throws IOException {
         admission.exclusively(() -> {
             if (active(id) && store.runs().require(id).state() != RunState.RUNNING) {
                 throw SortieException.conflict(
@@ -82,10 +97,6 @@ public final class Janitor {
             return id;
         });
         store.files().remove(id);
-        for (String site : store.runs().sites()) {
-            store.database().requireLead();
-            Disk.delete(Path.of(site, id.text()));
-        }
     }
 
     /** Removes the runs that ended longer ago than an age, if one is given, and then all that nothing refers to. */
@@ -100,21 +111,26 @@ public final class Janitor {
                 if (store.deliveries().undelivered(run.id()) > 0) {
                     kept.add(run.id());
                 } else {
-                    remove(run.id(), false);
+                    forget(run.id(), false);
                     removed.add(run.id());
                 }
             }
         }
-        long workspaces = admission.exclusively(this::removeLeftovers);
+        var stuck = new ArrayList<String>();
+        long workspaces = admission.exclusively(() -> removeLeftovers(stuck));
         BlobStore.Swept swept = store.blobs().sweep(this::mark);
         try (BlobStore.Lease lease = store.blobs().lease()) {
             store.grants().retain(lease::has);
         }
+        if (!stuck.isEmpty()) {
+            throw SortieException.conflict("the rest was freed, but you have to remove what is left of "
+                    + Quantities.count(stuck.size(), "run") + " yourself, beginning with " + stuck.get(0));
+        }
         return new Reclaimed(removed, kept, swept.files(), swept.bytes(), workspaces);
     }
 
-    /** A workspace that a retry would resume stays until its run is removed. */
-    private long removeLeftovers() throws IOException {
+    /** A workspace that a retry would resume stays until its run is removed. {@code stuck} is told what resists, and why. */
+    private long removeLeftovers(List<String> stuck) throws IOException {
         var known = new HashSet<String>();
         store.runs().all().forEach(run -> known.add(run.id().text()));
         if (loop.trouble().isEmpty()) {
@@ -139,7 +155,11 @@ public final class Janitor {
                 String name = folder.getFileName().toString();
                 if (!name.equals(Launch.DATASETS) && (!known.contains(name) || !active(new RunId(name)))) {
                     store.database().requireLead();
-                    removed += LocalWorkspaces.removeLeftovers(folder, known.contains(name));
+                    try {
+                        removed += LocalWorkspaces.removeLeftovers(folder, known.contains(name));
+                    } catch (IOException e) {
+                        stuck.add(Disk.describe(e, folder));
+                    }
                 }
             }
         }

@@ -60,14 +60,14 @@ public final class Retainer implements AutoCloseable {
             List<RunRecord> old =
                     store.runs().all().stream().filter(it -> outlived(it, now)).toList();
             for (RunRecord run : old) {
-                janitor.remove(run.id(), true);
+                janitor.forget(run.id(), true);
                 accounts.audit("(retention)", "remove run", run.id().text());
             }
             if (!old.isEmpty()) {
                 janitor.collect(null);
             }
         } catch (IOException | RuntimeException e) {
-            LOG.warn("Old runs are removed later: {}", e.getMessage());
+            LOG.warn("Old runs were not removed in full: {}", e.getMessage());
         }
     }
 

@@ -1,0 +1,62 @@
+package dev.sortie.files;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.UUID;
+
+/** Removes a tree of any depth. Folders far down are first moved to its top, since a path can't be of any length. */
+final class Removal {
+    private static final int MOST_CHARACTERS_DOWN = 500;
+
+    private final Path top;
+    private final int longest;
+    private final Queue<Path> lifted = new ArrayDeque<>(1);
+
+    private Removal(Path top) {
+        this.top = top;
+        this.longest = top.toString().length() + MOST_CHARACTERS_DOWN;
+    }
+
+    static void of(Path top) throws IOException {
+        new Removal(top).remove(top);
+    }
+
+    /**
+     * Tries to remove a file or an empty folder. The old API needs no look at it and throws nothing, which makes it cheaper,
+     * but takes only valid names.
+     */
+    static boolean ofPlain(Path path) {
+        File plain = path.toFile();
+        return plain.getPath().indexOf('\uFFFD') < 0 && plain.delete();
+    }
+
+    private void remove(Path path) throws IOException {
+        Stat found = Stat.of(path, LinkOption.NOFOLLOW_LINKS).orElse(null);
+        if (found == null) {
+            return;
+        }
+        if (found.isFolder()) {
+            if ((found.permissions() & 0700) != 0700) {
+                Disk.setMode(path, 0700);
+            }
+            if (path.toString().length() > longest) {
+                lifted.add(Files.move(path, top.resolve(UUID.randomUUID().toString())));
+                return;
+            }
+            for (Path entry : Disk.list(path)) {
+                if (!ofPlain(entry)) {
+                    remove(entry);
+                }
+            }
+            while (path.equals(top) && !lifted.isEmpty()) {
+                remove(lifted.remove());
+            }
+        }
+        Files.deleteIfExists(path);
+    }
+}
