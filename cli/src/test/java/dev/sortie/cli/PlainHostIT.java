@@ -1,6 +1,11 @@
 package dev.sortie.cli;
 
+import static dev.sortie.cli.Sortie.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The contract on a plain host. */
@@ -11,5 +16,19 @@ class PlainHostIT extends PoolContract {
 
     PlainHostIT() {
         super(sortie, "lab");
+    }
+
+    @Test
+    void gcNamesAWorkspaceThatItCannotRemove() {
+        Path site = sortie.shared.resolve("site");
+        sortie.configure(Sortie.lab("tb-one", "work_dir: '" + site + "'"));
+        sortie.finish(1, "--pool", "lab", "--", "exit 1");
+        String workspace = "$(find " + site + " -path '*/failed/main.1' 2>/dev/null)";
+        until(() -> !Sortie.system("echo " + workspace).isEmpty());
+        Sortie.system("cd " + workspace + " && mkdir roots && touch roots/file");
+        until(() ->
+                sortie.run("gc").err().matches("(?s).*yourself: tb-one:.*/main.1/roots/file': Permission denied.*"));
+        Sortie.system("cd " + workspace + " && rm -r roots");
+        assertThat(sortie.api().gc(null).workspaces()).isOne();
     }
 }

@@ -300,14 +300,18 @@ public final class Host {
         }
     }
 
-    /** Removes the workspaces that ended runs left on a machine that the server can't see into, and counts them. */
-    public long removeLeftovers(Set<String> known, Set<String> active) throws IOException {
-        return config.sharedFs()
-                ? 0
-                : shells.run("cd " + Shells.path(site()) + " 2>/dev/null || exit 0\n"
-                                + RemoteWorkspaces.removeLeftovers(known, active))
-                        .lines()
-                        .count();
+    /**
+     * Removes the workspaces that ended runs left on a machine that the server can't see into, and counts them. {@code stuck}
+     * is told of the first that resists.
+     */
+    public long removeLeftovers(Set<String> known, Set<String> active, Consumer<String> stuck) throws IOException {
+        if (config.sharedFs()) {
+            return 0;
+        }
+        String said = shells.run("cd " + Shells.path(site()) + " 2>/dev/null || exit 0\n"
+                + RemoteWorkspaces.removeLeftovers(known, active));
+        said.strip().lines().findFirst().ifPresent(it -> stuck.accept(name() + ":" + site() + ": " + it));
+        return said.lines().filter(String::isEmpty).count();
     }
 
     /** Tests all that tasks need of the machine, afresh. */

@@ -50,11 +50,14 @@ public final class RemoteWorkspaces implements Workspaces {
         this.activities = activities;
     }
 
-    /** A script that removes the workspaces of runs that are not active, except resumable ones of known runs, and counts them. */
+    /**
+     * A script that removes the workspaces of runs that are not active, except resumable ones of known runs. It prints an empty
+     * line for each, or why it could not.
+     */
     public static String removeLeftovers(Set<String> known, Set<String> active) {
         return REMOVE + "for run in work/*; do [[ -d $run && " + Shell.quote(" " + String.join(" ", active) + " ")
                 + " != *\" ${run#*/} \"* ]] || continue\n"
-                + "for f in \"$run\"/failed/* \"$run\"/[0-9]*; do [[ -d $f ]] && echo && remove \"$f\"; done\n"
+                + "for f in \"$run\"/failed/* \"$run\"/[0-9]*; do [[ -d $f ]] && remove \"$f\" && echo; done\n"
                 + "[[ " + Shell.quote(" " + String.join(" ", known) + " ")
                 + " == *\" ${run#*/} \"* ]] || remove \"$run\"; done; true";
     }

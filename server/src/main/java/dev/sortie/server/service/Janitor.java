@@ -23,9 +23,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -116,21 +116,21 @@ public final class Janitor {
                 }
             }
         }
-        var stuck = new ArrayList<String>();
-        long workspaces = admission.exclusively(() -> removeLeftovers(stuck));
+        var stuck = new ConcurrentLinkedQueue<String>();
+        long workspaces = admission.exclusively(() -> removeLeftovers(stuck::add));
         BlobStore.Swept swept = store.blobs().sweep(this::mark);
         try (BlobStore.Lease lease = store.blobs().lease()) {
             store.grants().retain(lease::has);
         }
         if (!stuck.isEmpty()) {
-            throw SortieException.conflict("the rest was freed, but you have to remove what is left of "
-                    + Quantities.count(stuck.size(), "run") + " yourself, beginning with " + stuck.get(0));
+            throw SortieException.conflict(
+                    "the rest was freed, but you have to remove a workspace yourself: " + stuck.peek());
         }
         return new Reclaimed(removed, kept, swept.files(), swept.bytes(), workspaces);
     }
 
     /** A workspace that a retry would resume stays until its run is removed. {@code stuck} is told what resists, and why. */
-    private long removeLeftovers(List<String> stuck) throws IOException {
+    private long removeLeftovers(Consumer<String> stuck) throws IOException {
         var known = new HashSet<String>();
         store.runs().all().forEach(run -> known.add(run.id().text()));
         if (loop.trouble().isEmpty()) {
@@ -148,7 +148,7 @@ public final class Janitor {
                 .collect(Collectors.toSet());
         long removed = backends.allHosts()
                 .parallel()
-                .mapToLong(host -> clean(host, known, active, datasets))
+                .mapToLong(host -> clean(host, known, active, datasets, stuck))
                 .sum();
         for (String site : store.runs().sites()) {
             for (Path folder : Disk.list(Path.of(site))) {
@@ -158,7 +158,7 @@ public final class Janitor {
                     try {
                         removed += LocalWorkspaces.removeLeftovers(folder, known.contains(name));
                     } catch (IOException e) {
-                        stuck.add(Disk.describe(e, folder));
+                        stuck.accept(Disk.describe(e, folder));
                     }
                 }
             }
@@ -194,9 +194,10 @@ public final class Janitor {
     }
 
     /** A host that can't be reached is left for the next time. */
-    private static long clean(Host host, Set<String> known, Set<String> active, Set<Hash> datasets) {
+    private static long clean(
+            Host host, Set<String> known, Set<String> active, Set<Hash> datasets, Consumer<String> stuck) {
         try {
-            long removed = host.removeLeftovers(known, active);
+            long removed = host.removeLeftovers(known, active, stuck);
             host.retainDatasets(datasets);
             return removed;
         } catch (IOException e) {
