@@ -86,10 +86,10 @@ class ArchiveIT {
                 + "; mkdir -m 777 open open/given; mkdir open/given/roots; touch open/given/roots/file");
         assertThat(asUser(System.getProperty("java.home"), """
                         mkdir work; cd work; trap '"$0/sortie" server stop' EXIT
-                        "$0/sortie" run --name a -- 'mv %s/open/given .; exit 1' || "$0/sortie" run --name b -- false || :
+                        "$0/sortie" run --name b -- false || "$0/sortie" run --name a -- 'mv %s/open/given .; exit 1' || :
                         "$0/sortie" gc --older-than 0s || echo "left:" $(ls ../.sortie/work)
                         """.formatted(scratch)))
-                .containsPattern("the rest was freed, .*/given/roots/file: permission denied\nleft: a-\\w+$");
+                .containsPattern("the rest was freed, .*/given/roots/file: permission denied\nleft: a-\\w+\n");
     }
 
     @Test
