@@ -138,6 +138,7 @@ class EcsIT {
                         .formatted(sortie.shared);
         configure(keys + "}");
         experiment("s: {matrix: {i: 1..3}, resources: {cpus: 3}, run: 'sleep 600'}");
+        ecs.unplacedFor.set(7);
         RunId run = sortie.submit();
         until(() -> sortie.counts(run).running() == 2
                 && sortie.run("why")

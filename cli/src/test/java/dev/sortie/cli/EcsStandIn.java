@@ -78,6 +78,9 @@ final class EcsStandIn implements BeforeEachCallback, AfterEachCallback {
     /** Whether it forgets client tokens, and so starts a task for each repeat. */
     volatile boolean forgetful;
 
+    /** For how many more listings of the instances no task is placed, as if ECS were slow. */
+    final AtomicInteger unplacedFor = new AtomicInteger();
+
     final AtomicInteger missingReplies = new AtomicInteger();
 
     /** The cluster's, and the bucket's. */
@@ -221,6 +224,10 @@ final class EcsStandIn implements BeforeEachCallback, AfterEachCallback {
                 instanceEvents.add(request.get("status").asText());
                 yield passOn.get();
             }
+            case "ListContainerInstances" -> {
+                unplacedFor.decrementAndGet();
+                yield passOn.get();
+            }
             default -> passOn.get();
         };
     }
@@ -264,7 +271,7 @@ final class EcsStandIn implements BeforeEachCallback, AfterEachCallback {
     }
 
     private Reply run(JsonNode request, Supplier<Reply> passOn) {
-        Reply placed = passOn.get();
+        Reply placed = unplacedFor.get() > 0 ? Reply.of(200, Map.of()) : passOn.get();
         if (placed.status() == 500) {
             return Reply.of(
                     400,

@@ -92,6 +92,7 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
     private final Set<String> strayTasks = new LinkedHashSet<>();
     private final Set<String> strayBoxes = new LinkedHashSet<>();
     private volatile List<Amount> lacking = List.of();
+    private volatile boolean placing;
     private @Nullable Link link;
     private boolean unsure = true;
     private long polledAt;
@@ -105,6 +106,11 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
     /** What each attempt needs that ECS has found no room for in a cluster. */
     List<Amount> lacking(String cluster) {
         return cluster.equals(site.cluster()) ? lacking : List.of();
+    }
+
+    /** Whether ECS has yet to take some attempt. Unlike {@link #lacking}, this holds while it is being asked. */
+    boolean placing() {
+        return placing;
     }
 
     @Override
@@ -151,6 +157,7 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
                 .filter(it -> !it.ended() && it.lacks != null)
                 .map(it -> requireNonNull(it.lacks))
                 .toList();
+        placing = errands.values().stream().anyMatch(it -> !it.ended() && it.arn == null);
     }
 
     @Override
@@ -179,6 +186,7 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
         Link open = link;
         link = null;
         lacking = List.of();
+        placing = false;
         if (open != null) {
             open.ecs().close();
             try {

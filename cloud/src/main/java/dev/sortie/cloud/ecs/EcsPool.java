@@ -178,6 +178,10 @@ public final class EcsPool extends ServicePool<EcsConfig> {
                 .toList();
     }
 
+    boolean placing() {
+        return nodes.stream().anyMatch(EcsNode::placing);
+    }
+
     Optional<String> outlook(Amount needs) {
         return growth.outlook(needs);
     }

@@ -47,6 +47,7 @@ import software.amazon.awssdk.services.ecs.model.Resource;
 final class Growth implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Growth.class);
     private static final String CLUSTER = "cluster";
+    private static final Duration FIRST_TASK = Duration.ofMinutes(1);
 
     /** An instance offers ECS less memory than its type has. */
     private static final double USABLE_MEMORY = 0.93;
@@ -253,12 +254,7 @@ final class Growth implements AutoCloseable {
                             it -> it.cluster(cluster).containerInstance(joined.containerInstanceArn()));
         } else if (joined != null
                 && empty
-                && (idle
-                                >= rentals.config().idle().toMillis()
-                                        + (used.contains(name)
-                                                ? 0
-                                                : 3 * settings.poll().toMillis())
-                        || overBudget().isPresent())) {
+                && (idle >= mayIdle(name, settings) || overBudget().isPresent())) {
             // A task may be placed there until this has worked, so the instance is looked at again before it goes.
             ecs(settings)
                     .client
@@ -269,6 +265,13 @@ final class Growth implements AutoCloseable {
             return heard && joined != null && "ACTIVE".equals(joined.status());
         }
         return false;
+    }
+
+    /** In milliseconds. A new instance also waits for the tasks that it was rented for to try again, however slow ECS is. */
+    private long mayIdle(String name, EcsConfig settings) {
+        long firstTask = Math.max(
+                pool.placing() ? FIRST_TASK.toMillis() : 0, 3 * settings.poll().toMillis());
+        return rentals.config().idle().toMillis() + (used.contains(name) ? 0 : firstTask);
     }
 
     private long since(Map<String, Long> times, String name, boolean holds) {
