@@ -129,7 +129,7 @@ class Ec2IT {
                       until test -e $SHARED/go; do grep -sx 3 /var/lib/sortie/inbox/beat >> $SHARED/heard || :; sleep 0.1; done
                       mkdir d; echo "got $code" | tee 'd/a é'; ln -s 'd/a é' link
                       [[ $code == locked ]] || exit $code
-                      mkdir d/shut; touch d/locked d/shut/in; chmod 0 d/locked d/shut
+                      mkdir d/shut; touch d/locked d/shut/in; chmod 0 d/locked d/shut; ln -s /sys/class/net/lo/speed d/error
                     outputs: [d, link]
                 """.formatted(sortie.shared));
         RunId run = sortie.submit("--out", "out");
@@ -151,7 +151,7 @@ class Ec2IT {
                 .containsExactly(new Failure(Failure.Kind.EXIT, "exited with code 3", "got 3"));
         assertThat(sortie.api().task(run, "work.3").attempts())
                 .extracting(it -> it.failure().message())
-                .containsExactly("left an output that can't be read (d/locked)");
+                .containsExactly("left an output that can't be read (d/error)");
         assertThat(sortie.lines("started")).hasSize(3);
         assertThat(cloud.guests).containsExactly(machine).noneMatch(it -> it.touched);
         until(() -> !S3.get(bucket).contains("saved/"));

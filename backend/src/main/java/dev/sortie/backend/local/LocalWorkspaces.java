@@ -21,6 +21,7 @@ import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Phase;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -268,7 +269,16 @@ public final class LocalWorkspaces implements Workspaces {
             boolean succeeded = clean && missing == null;
 
             boolean disposable = succeeded && launch.job().workspace() == Job.Workspace.PRIVATE;
-            Walker.Hasher store = it -> store(it, folder, disposable, launch.blobs());
+            Walker.Hasher store = it -> {
+                try {
+                    return store(it, folder, disposable, launch.blobs());
+                } catch (IOException e) {
+                    if (!(e instanceof FileSystemException) && !Disk.isFull(e)) {
+                        requireReadable(it.file());
+                    }
+                    throw e;
+                }
+            };
             for (Walker.Found it : found.values()) {
                 entries.add((writtenElsewhere ? afresh(it) : it).entry(store));
             }
@@ -283,6 +293,15 @@ public final class LocalWorkspaces implements Workspaces {
                                 + Disk.describe(e, folder).replace(folder + "/", "") + ")");
             }
             throw new WorkspaceException(e, "the file store");
+        }
+    }
+
+    /** A read error names no file, so only a second reading tells it from an error of the store. */
+    private static void requireReadable(Path file) throws IOException {
+        try (InputStream content = Files.newInputStream(file)) {
+            content.transferTo(OutputStream.nullOutputStream());
+        } catch (IOException e) {
+            throw new FileSystemException(file.toString(), null, e.getMessage());
         }
     }
 

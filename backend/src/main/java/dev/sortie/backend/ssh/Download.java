@@ -4,13 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.runner.Workspaces;
+import dev.sortie.backend.shell.Session;
 import dev.sortie.backend.shell.Tar;
-import dev.sortie.files.Blobs;
+import dev.sortie.files.Disk;
+import dev.sortie.files.Text;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Glob;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Output;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -23,7 +27,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 
@@ -32,10 +35,13 @@ import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
  * wanted. A name from the node is only ever looked up, never used as a path.
  */
 final class Download {
+    private static final String PACK = Text.resource(Download.class, "pack.sh");
+
     private record Wanted(Launch launch, String path) {}
 
     private final Map<String, Path> logs = new LinkedHashMap<>();
     private final Map<String, Wanted> outputs = new LinkedHashMap<>();
+    private final Map<String, Tree.Entry> arrived = new HashMap<>();
     private final Map<AttemptId, List<Tree.Entry>> entries = new HashMap<>();
     private final Map<AttemptId, String> missing = new HashMap<>();
 
@@ -63,7 +69,7 @@ final class Download {
         var download = new Download();
         download.choose(all, withOutputs, archive.names());
         archive.read(download::read);
-        download.giveUpOnTheRest();
+        download.account();
         return download.collected(all);
     }
 
@@ -72,13 +78,16 @@ final class Download {
      * goes with it, and shows what could not be read. Needs GNU tar.
      */
     static String packingList(Launch launch) {
-        return """
+        return packing(launch.job().keepLinks())
+                + """
+                options+=' --hard-dereference'
                 { %s
-                } | cat >%s && tar -b1 -c%sf - --ignore-failed-read --hard-dereference --no-recursion --null %2$s -T %2$s
-                """.formatted(
-                        Listing.script(List.of(launch), it -> true, false),
-                        SavedArchive.LISTING,
-                        launch.job().keepLinks() ? "" : "h");
+                } | cat >%s && { printf '%%s\\0' %2$s; readable <%2$s; } | pack
+                """.formatted(Listing.script(List.of(launch), it -> true, false), SavedArchive.LISTING);
+    }
+
+    private static String packing(boolean keepLinks) {
+        return PACK + "options='--no-recursion" + (keepLinks ? "" : " -h") + "'\n";
     }
 
     private Map<AttemptId, Workspaces.Collected> collected(List<Launch> all) {
@@ -117,54 +126,85 @@ final class Download {
         outputs.putAll(chosen);
     }
 
+    /** One file that can't be read spoils the stream, which is then asked for again without it. It is its task's fault alone. */
     private void fetch(Site site, boolean keepLinks) throws IOException {
-        if (logs.isEmpty() && outputs.isEmpty()) {
-            return;
+        var names = new ArrayList<>(logs.keySet());
+        names.addAll(outputs.keySet());
+        String functions = site.script(packing(keepLinks));
+        try {
+            receive(site, functions, names);
+        } catch (Session.Failed e) {
+            var readable = new ByteArrayOutputStream();
+            site.shells().stream(functions + "readable", listed(names), in -> in.transferTo(readable));
+            arrived.clear();
+            receive(site, functions, Listing.split(readable.toString(UTF_8)));
         }
-        byte[] names = Stream.concat(logs.keySet().stream(), outputs.keySet().stream())
-                .map(it -> it + "\0")
-                .collect(Collectors.joining())
-                .getBytes(UTF_8);
-        // A file that can't be read makes tar fail after it has sent the others; that is the task's fault alone.
-        // BusyBox's tar refuses --null with code 1, which leaves the names for xargs.
-        String script = """
-                export COPYFILE_DISABLE=1
-                %1$s --null -T -
-                case $? in 0 | 2) ;; 1) xargs -0 %1$s || (($? == 123)) ;; *) false ;; esac""".formatted("tar -c" + (keepLinks ? "" : "h") + "f - --no-recursion");
-        site.shells().stream(site.script(script), out -> out.write(names), in -> Tar.readAll(in, this::read));
-        giveUpOnTheRest();
+        account();
     }
 
-    private void giveUpOnTheRest() {
-        outputs.values()
-                .forEach(it ->
-                        missing.putIfAbsent(it.launch().id(), "left an output that can't be read (" + it.path() + ")"));
+    private void receive(Site site, String functions, List<String> names) throws IOException {
+        if (names.isEmpty()) {
+            return;
+        }
+        // A stream may be broken because tar failed, so its exit is awaited, unless the store is to blame.
+        var broken = new ArrayList<IOException>();
+        site.shells().stream(functions + "pack", listed(names), in -> {
+            try {
+                Tar.readAll(in, this::read);
+            } catch (IOException e) {
+                if (e instanceof FileSystemException || Disk.isFull(e)) {
+                    throw e;
+                }
+                broken.add(e);
+            }
+        });
+        if (!broken.isEmpty()) {
+            throw broken.get(0);
+        }
+    }
+
+    private static Disk.Content listed(List<String> names) {
+        return out -> {
+            for (String name : names) {
+                out.write((name + "\0").getBytes(UTF_8));
+            }
+        };
+    }
+
+    private void account() {
+        outputs.forEach((name, wanted) -> {
+            Tree.Entry entry = arrived.get(name);
+            if (entry == null) {
+                missing.putIfAbsent(wanted.launch().id(), "left an output that can't be read (" + wanted.path() + ")");
+            } else {
+                entries.computeIfAbsent(wanted.launch().id(), it -> new ArrayList<>())
+                        .add(entry);
+            }
+        });
         logs.clear();
         outputs.clear();
+        arrived.clear();
     }
 
     private void read(TarArchiveInputStream tar) throws IOException {
-        var seen = new HashMap<String, Tree.Entry>();
-        Optional<Blobs> blobs =
-                outputs.values().stream().findAny().map(it -> it.launch().blobs());
         for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
             String name = entry.getName().replaceAll("/$", "");
             Path log = logs.get(name);
             Wanted wanted = outputs.get(name);
-            Tree.Entry found = wanted == null || log != null
-                    ? null
-                    : Tar.read(entry, tar, wanted.path(), seen, wanted.launch().blobs());
             if (log != null) {
                 LiveLogs.replace(log, tar);
-            } else if (wanted != null && found != null) {
-                seen.put(name, found);
-                entries.computeIfAbsent(wanted.launch().id(), it -> new ArrayList<>())
-                        .add(found);
-                outputs.remove(name);
+            } else if (wanted != null && !arrived.containsKey(name)) {
+                Optional.ofNullable(Tar.read(
+                                entry,
+                                tar,
+                                wanted.path(),
+                                arrived,
+                                wanted.launch().blobs()))
+                        .ifPresent(it -> arrived.put(name, it));
             }
         }
-        if (blobs.isPresent()) {
-            blobs.get().flush();
+        if (!outputs.isEmpty()) {
+            outputs.values().iterator().next().launch().blobs().flush();
         }
     }
 }

@@ -115,6 +115,6 @@ record Listing(List<String> names, Map<AttemptId, String> refusals) {
     }
 
     static List<String> split(String listed) {
-        return List.of(listed.split("\0"));
+        return listed.isEmpty() ? List.of() : List.of(listed.split("\0"));
     }
 }
