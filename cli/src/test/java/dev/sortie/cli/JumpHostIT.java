@@ -24,6 +24,15 @@ class JumpHostIT extends PoolContract {
     }
 
     @Test
+    void aWorkspaceTooDeepForAPathIsRemoved() {
+        experiment("s: {run: 'mkdir d; for i in $(seq 50); do mkdir t; mv d t/%s; chmod a-w t/*; mv t d; done; false'}"
+                .formatted("x".repeat(250)));
+        sortie.run("gc").ok();
+        sortie.finish(1);
+        Sortie.until(() -> sortie.api().gc(null).workspaces() > 0);
+    }
+
+    @Test
     void moreOutputsThanACommandLineHoldsAllArrive() {
         experiment("s: {run: 'mkdir d; for i in {1..1000}; do echo $i > d/$i-%s; done', outputs: [d]}"
                 .formatted("x".repeat(200)));

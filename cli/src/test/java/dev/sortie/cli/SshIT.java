@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -155,6 +156,36 @@ class SshIT {
         sortie.experiment(
                 "steps: {s: {pool: lab, resources: {gpus: 1, gpu_memory: 20GB}, run: printenv CUDA_VISIBLE_DEVICES}}");
         assertThat(sortie.run("run").ok().out()).isEqualTo("1\n");
+    }
+
+    @Test
+    void aRunBeginsAndKeepsItsWorkspaceWhileGcIsSlow() throws IOException {
+        Disk.setMode(Files.writeString(sortie.shared.resolve("ssh"), """
+                #!/bin/bash
+                exec /usr/bin/ssh "${@/#exec bash/PATH=${0%/*}:\\$PATH exec bash}"
+                """), 0755);
+        Disk.setMode(Files.writeString(sortie.shared.resolve("rm"), """
+                #!/bin/bash
+                SHARED=${0%%/*}
+                if [[ -d $2/marked && $2 == */failed/* ]]; then echo >> $SHARED/removing; %s; fi
+                exec /bin/rm "$@"
+                """.formatted(Sortie.gate("removed"))), 0755);
+        sortie.run("server", "stop").ok();
+        sortie.environment.put("PATH", sortie.shared + ":" + System.getenv("PATH"));
+        sortie.configure(lab("tb-one", "cpus: 1"));
+        sortie.finish(1, onLab("--", "mkdir marked; false"));
+        var gc = CompletableFuture.runAsync(
+                () -> until(() -> sortie.api().gc(null).workspaces() > 0
+                        && !sortie.lines("removing").isEmpty()));
+        until(() -> !sortie.lines("removing").isEmpty());
+
+        sortie.submit(onLab("--", "touch own; echo >> $SHARED/begun; " + Sortie.gate("go") + "; test -e own"));
+        until(() -> !sortie.lines("begun").isEmpty());
+        sortie.open("removed");
+        gc.join();
+        sortie.open("go");
+        sortie.run("wait").ok();
+        sortie.run("server", "stop").ok();
     }
 
     @Test

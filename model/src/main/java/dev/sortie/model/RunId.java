@@ -3,6 +3,7 @@ package dev.sortie.model;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Random;
 import java.util.regex.Pattern;
 
@@ -16,6 +17,11 @@ public record RunId(@JsonValue String text) {
         if (!FORM.matcher(text).matches()) {
             throw SortieException.badInput("'" + text + "' is not a run id; one looks like digits-k3x9ab");
         }
+    }
+
+    /** Empty if the text has not the form of an id. */
+    public static Optional<RunId> of(String text) {
+        return Optional.of(text).filter(FORM.asMatchPredicate()).map(RunId::new);
     }
 
     public static RunId generate(String name, Random random) {

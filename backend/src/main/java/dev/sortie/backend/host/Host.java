@@ -54,6 +54,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -253,7 +254,7 @@ public final class Host {
         return new ImageShelf(images);
     }
 
-    public void retainDatasets(Set<Hash> kept) throws IOException {
+    public void retainDatasets(Supplier<Set<Hash>> kept) throws IOException {
         datasets.retain(site(), kept);
     }
 
@@ -300,16 +301,14 @@ public final class Host {
         }
     }
 
-    /**
-     * Removes the workspaces that ended runs left on a machine that the server can't see into, and counts them. {@code stuck}
-     * is told of the first that resists.
-     */
-    public long removeLeftovers(Set<String> known, Set<String> active, Consumer<String> stuck) throws IOException {
-        if (config.sharedFs()) {
-            return 0;
-        }
-        String said = shells.run("cd " + Shells.path(site()) + " 2>/dev/null || exit 0\n"
-                + RemoteWorkspaces.removeLeftovers(known, active));
+    /** The runs that have a folder on a machine that the server can't see into. */
+    public List<String> runFolders() throws IOException {
+        return config.sharedFs() ? List.of() : Site.foldersIn(shells, site() + "/work");
+    }
+
+    /** Removes the workspaces that an ended run left there, and counts them. {@code stuck} is told of the first that resists. */
+    public long removeLeftovers(String run, boolean keepResumable, Consumer<String> stuck) throws IOException {
+        String said = shells.run(Site.enter(site()) + RemoteWorkspaces.removeLeftovers(run, keepResumable));
         said.strip().lines().findFirst().ifPresent(it -> stuck.accept(name() + ":" + site() + ": " + it));
         return said.lines().filter(String::isEmpty).count();
     }

@@ -11,12 +11,12 @@ import dev.sortie.files.Blobs;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
-import dev.sortie.model.Shell;
 import dev.sortie.model.Threads;
 import dev.sortie.model.Tree;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -33,8 +33,6 @@ import org.apache.commons.io.output.ProxyOutputStream;
 final class NodeDatasets {
     /** Pools of one machine may share a folder. */
     private static final Map<String, Object> LOCKS = new ConcurrentHashMap<>();
-
-    private static final String REMOVE = "remove() { chmod -R u+w \"$@\" 2>/dev/null; rm -rf \"$@\"; }\n";
 
     private final Shells shells;
     private final Activities activities;
@@ -59,13 +57,31 @@ final class NodeDatasets {
                 .toArray(CompletableFuture<?>[]::new));
     }
 
-    /** Removes all versions but some, and what was cut short of the others. */
-    void retain(String site, Set<Hash> kept) throws IOException {
+    /**
+     * Removes all versions but some, and what was cut short of the others. {@code kept} is asked again once a version can't be
+     * looked for, so a run that begins meanwhile either keeps it or sends it anew.
+     */
+    void retain(String site, Supplier<Set<Hash>> kept) throws IOException {
         known.values().removeIf(CompletableFuture::isDone);
-        shells.run(REMOVE + "cd " + Shells.path(site + "/" + Launch.DATASETS)
-                + " 2>/dev/null || exit 0\nfor it in *; do [[ "
-                + Shell.quote(kept.stream().map(Hash::hex).collect(Collectors.joining(" ")))
-                + " == *\"${it%%.*}\"* || ! -e $it ]] || { mv \"$it\" \"$it.old\" && remove \"$it.old\"; }; done");
+        String folder = site + "/" + Launch.DATASETS;
+        Set<Hash> unwanted = Site.foldersIn(shells, folder).stream()
+                .filter(it -> it.matches("[0-9a-f]{64}(\\..*)?"))
+                .map(it -> new Hash(it.substring(0, 64)))
+                .collect(Collectors.toCollection(HashSet::new));
+        unwanted.removeAll(kept.get());
+        for (Hash hash : unwanted) {
+            synchronized (lock(site, hash)) {
+                known.values().removeIf(CompletableFuture::isDone);
+                if (!kept.get().contains(hash)) {
+                    shells.run(Site.REMOVE + "cd " + Shells.path(folder) + " || exit\nd=" + hash
+                            + "; remove $d.* && { [[ ! -e $d ]] || mv $d $d.old; } && remove $d.old");
+                }
+            }
+        }
+    }
+
+    private static Object lock(String site, Hash hash) {
+        return LOCKS.computeIfAbsent(Launch.datasetPath(site, hash), it -> new Object());
     }
 
     void close() {
@@ -74,10 +90,10 @@ final class NodeDatasets {
 
     private void send(Launch launch, Hash hash, Supplier<Tree> files) {
         String site = launch.attempt().site();
-        String enter =
-                Site.enter(site) + "mkdir -p " + Launch.DATASETS + " && cd " + Launch.DATASETS + " || exit\n" + REMOVE;
+        String enter = Site.enter(site) + "mkdir -p " + Launch.DATASETS + " && cd " + Launch.DATASETS + " || exit\n"
+                + Site.REMOVE;
         var sent = new AtomicLong();
-        synchronized (LOCKS.computeIfAbsent(Launch.datasetPath(site, hash), it -> new Object())) {
+        synchronized (lock(site, hash)) {
             try {
                 if (!shells.run(enter + "[[ -d " + hash + " ]] || echo absent").isEmpty()) {
                     Tree tree = files.get();

@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -23,8 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Workspaces on a node that does not see the server's files. Everything is done for many attempts at once. */
 public final class RemoteWorkspaces implements Workspaces {
-    private static final String REMOVE =
-            "remove() { rm -rf \"$@\" 2>/dev/null || { chmod -R u+rwx \"$@\" 2>/dev/null; rm -rf \"$@\"; }; }\n";
     private static final long SHOWN_FROM_BYTES = 8 << 20;
 
     private final Site site;
@@ -50,16 +47,11 @@ public final class RemoteWorkspaces implements Workspaces {
         this.activities = activities;
     }
 
-    /**
-     * A script that removes the workspaces of runs that are not active, except resumable ones of known runs. It prints an empty
-     * line for each, or why it could not.
-     */
-    public static String removeLeftovers(Set<String> known, Set<String> active) {
-        return REMOVE + "for run in work/*; do [[ -d $run && " + Shell.quote(" " + String.join(" ", active) + " ")
-                + " != *\" ${run#*/} \"* ]] || continue\n"
-                + "for f in \"$run\"/failed/* \"$run\"/[0-9]*; do [[ -d $f ]] && remove \"$f\" && echo; done\n"
-                + "[[ " + Shell.quote(" " + String.join(" ", known) + " ")
-                + " == *\" ${run#*/} \"* ]] || remove \"$run\"; done; true";
+    /** A script that removes the workspaces of a run that has no attempts. It prints an empty line for each, or why it could not. */
+    public static String removeLeftovers(String run, boolean keepResumable) {
+        return Site.REMOVE + "run=work/" + Shell.quote(run)
+                + "\nfor f in \"$run\"/failed/* \"$run\"/[0-9]*; do [[ -d $f ]] && remove \"$f\" && echo; done\n"
+                + (keepResumable ? "rmdir \"$run\"/{failed,resume,} 2>/dev/null" : "remove \"$run\"") + "; true";
     }
 
     @Override
@@ -127,7 +119,7 @@ public final class RemoteWorkspaces implements Workspaces {
 
     @Override
     public void release(List<Released> attempts) throws IOException {
-        var script = new StringBuilder(REMOVE);
+        var script = new StringBuilder(Site.REMOVE);
         var gone = new ArrayList<String>();
         var claims = new ArrayList<String>();
         var outdated = new ArrayList<String>();
@@ -173,7 +165,7 @@ public final class RemoteWorkspaces implements Workspaces {
     public void tidy() throws IOException {
         // A long removal may outlast the session, by which time new attempts use the shared folders again.
         site.run(
-                REMOVE
+                Site.REMOVE
                         + "set -- work/*/[0-9]*; remove logs incoming packing; remove \"$@\"; rmdir work/*/failed work/*/resume work/* 2>/dev/null; true");
         site.shells().close();
     }

@@ -4,12 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.shell.Shells;
+import dev.sortie.files.Text;
 import dev.sortie.model.plan.Job;
 import java.io.IOException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Sortie's own folder on a node. */
 public final class Site {
+    /** Defines the function {@code remove}. */
+    public static final String REMOVE = Text.resource(Site.class, "remove.sh");
+
     private final Shells shells;
     private final String stated;
     private volatile @Nullable String root;
@@ -24,6 +29,12 @@ public final class Site {
         String folder = Shells.path(stated);
         return "{ [[ -d " + folder + " ]] || { mkdir -p " + folder + " && chmod 700 " + folder + "; }; } && cd "
                 + folder + " || exit\n";
+    }
+
+    /** The names of the folders in a folder, if that exists. */
+    public static List<String> foldersIn(Shells shells, String stated) throws IOException {
+        return Listing.split(shells.run("cd " + Shells.path(stated)
+                + " 2>/dev/null || exit 0\nfor it in *; do [[ ! -d $it ]] || printf '%s\\0' \"$it\"; done"));
     }
 
     Shells shells() {

@@ -41,6 +41,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Checks submissions, and accepts them as runs. */
 public final class Admission {
@@ -61,6 +62,7 @@ public final class Admission {
     private final PoolImages images;
     private final Backends backends;
     private final Supplier<Config> config;
+    private final Object[] retryLocks = Stream.generate(Object::new).limit(256).toArray();
 
     public Admission(
             Store store,
@@ -145,6 +147,13 @@ public final class Admission {
     /** Does something that must not overlap with a submission or a retry. */
     public synchronized <T, E extends Exception> T exclusively(Exclusive<T, E> work) throws E {
         return work.run();
+    }
+
+    /** Does something that must not overlap with a retry of one run. Submissions go on, as do nearly all other retries. */
+    <T, E extends Exception> T withoutRetryOf(String run, Exclusive<T, E> work) throws E {
+        synchronized (retryLocks[Math.floorMod(run.hashCode(), retryLocks.length)]) {
+            return work.run();
+        }
     }
 
     private synchronized void accept(Run run, Hash plan) throws IOException {

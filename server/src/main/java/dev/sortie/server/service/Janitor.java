@@ -1,8 +1,5 @@
 package dev.sortie.server.service;
 
-import dev.sortie.backend.Launch;
-import dev.sortie.backend.host.Host;
-import dev.sortie.backend.local.LocalWorkspaces;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
@@ -25,19 +22,14 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Removes runs, and whatever no run needs. */
 public final class Janitor {
-    private static final Logger LOG = LoggerFactory.getLogger(Janitor.class);
-
     private final Store store;
     private final Loop loop;
     private final LoadedRuns loadedRuns;
@@ -116,54 +108,41 @@ public final class Janitor {
                 }
             }
         }
-        var stuck = new ConcurrentLinkedQueue<String>();
-        long workspaces = admission.exclusively(() -> removeLeftovers(stuck::add));
+        admission.exclusively(this::removeUnknownLogs);
+        var leftovers = new Leftovers(store, loop, admission);
+        long workspaces = leftovers.removeHere()
+                + backends.allHosts()
+                        .parallel()
+                        .mapToLong(host -> leftovers.removeOn(host, this::datasets))
+                        .sum();
         BlobStore.Swept swept = store.blobs().sweep(this::mark);
         try (BlobStore.Lease lease = store.blobs().lease()) {
             store.grants().retain(lease::has);
         }
-        if (!stuck.isEmpty()) {
-            throw SortieException.conflict(
-                    "the rest was freed, but you have to remove a workspace yourself: " + stuck.peek());
-        }
+        leftovers.stuck().ifPresent(it -> {
+            throw SortieException.conflict("the rest was freed, but you have to remove a workspace yourself: " + it);
+        });
         return new Reclaimed(removed, kept, swept.files(), swept.bytes(), workspaces);
     }
 
-    /** A workspace that a retry would resume stays until its run is removed. {@code stuck} is told what resists, and why. */
-    private long removeLeftovers(Consumer<String> stuck) throws IOException {
-        var known = new HashSet<String>();
-        store.runs().all().forEach(run -> known.add(run.id().text()));
+    private Set<String> removeUnknownLogs() throws IOException {
+        Set<String> known =
+                store.runs().all().stream().map(it -> it.id().text()).collect(Collectors.toSet());
         if (loop.trouble().isEmpty()) {
             store.files().removeAllBut(known);
         }
-        store.database().requireLead();
-        Set<String> active = loop.read(
-                (scheduler, now) -> scheduler.runs().stream().map(RunId::text).collect(Collectors.toSet()));
-        Set<Hash> datasets = Stream.concat(
+        return known;
+    }
+
+    /** Those in the catalogue, and those that an unfinished run uses. */
+    private Set<Hash> datasets() {
+        return Stream.concat(
                         catalogued.get(),
                         store.runs().unfinished().stream()
                                 .flatMap(it -> loadedRuns.get(it).plan().trees().entrySet().stream())
                                 .filter(it -> it.getKey().contains(":data://"))
                                 .map(Map.Entry::getValue))
                 .collect(Collectors.toSet());
-        long removed = backends.allHosts()
-                .parallel()
-                .mapToLong(host -> clean(host, known, active, datasets, stuck))
-                .sum();
-        for (String site : store.runs().sites()) {
-            for (Path folder : Disk.list(Path.of(site))) {
-                String name = folder.getFileName().toString();
-                if (!name.equals(Launch.DATASETS) && (!known.contains(name) || !active(new RunId(name)))) {
-                    store.database().requireLead();
-                    try {
-                        removed += LocalWorkspaces.removeLeftovers(folder, known.contains(name));
-                    } catch (IOException e) {
-                        stuck.accept(Disk.describe(e, folder));
-                    }
-                }
-            }
-        }
-        return removed;
     }
 
     private void mark(Consumer<Hash> needed) throws IOException {
@@ -191,18 +170,5 @@ public final class Janitor {
 
     boolean active(RunId id) {
         return loop.read((scheduler, now) -> scheduler.progress(id).isPresent());
-    }
-
-    /** A host that can't be reached is left for the next time. */
-    private static long clean(
-            Host host, Set<String> known, Set<String> active, Set<Hash> datasets, Consumer<String> stuck) {
-        try {
-            long removed = host.removeLeftovers(known, active, stuck);
-            host.retainDatasets(datasets);
-            return removed;
-        } catch (IOException e) {
-            LOG.warn("Not all was freed on {}: {}", host.name(), e.getMessage());
-            return 0;
-        }
     }
 }

@@ -44,10 +44,12 @@ public final class Runs {
     }
 
     public void retry(RunId id) {
-        admission.exclusively(() -> {
-            reopen(id);
-            return id;
-        });
+        admission.withoutRetryOf(
+                id.text(),
+                () -> admission.exclusively(() -> {
+                    reopen(id);
+                    return id;
+                }));
     }
 
     private void reopen(RunId id) {
