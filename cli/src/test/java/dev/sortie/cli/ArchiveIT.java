@@ -82,14 +82,17 @@ class ArchiveIT {
 
     @Test
     void aWorkspaceWithRootsFilesIsNamedAndHoldsUpNoOtherCleaning() throws IOException {
-        Sortie.system("cd " + scratch
-                + "; mkdir -m 777 open open/given; mkdir open/given/roots; touch open/given/roots/file");
+        Sortie.system(
+                "cd " + scratch
+                        + "; mkdir -m 777 open open/given open/too; for d in open/*; do mkdir $d/roots; touch $d/roots/file; done");
         assertThat(asUser(System.getProperty("java.home"), """
                         mkdir work; cd work; trap '"$0/sortie" server stop' EXIT
                         "$0/sortie" run --name b -- false || "$0/sortie" run --name a -- 'mv %s/open/given .; exit 1' || :
                         "$0/sortie" gc --older-than 0s || echo "left:" $(ls ../.sortie/work)
+                        "$0/sortie" run --name c -- 'mv %1$s/open/too .; exit 1' || "$0/sortie" rm last || "$0/sortie" ps
                         """.formatted(scratch)))
-                .containsPattern("the rest was freed, .*/given/roots/file: permission denied\nleft: a-\\w+\n");
+                .containsPattern("the rest was freed, .*/given/roots/file: permission denied\nleft: a-\\w+\n")
+                .containsPattern("c-\\w+ is removed, but .*/too/roots/file: permission denied\nNo runs yet");
     }
 
     @Test

@@ -17,25 +17,23 @@ final class Removal {
     private final int longest;
     private final Queue<Path> lifted = new ArrayDeque<>(1);
 
-    private Removal(Path top) {
+    Removal(Path top) {
         this.top = top;
         this.longest = top.toString().length() + MOST_CHARACTERS_DOWN;
     }
 
-    static void of(Path top) throws IOException {
-        new Removal(top).remove(top);
-    }
-
     /**
-     * Tries to remove a file or an empty folder. The old API needs no look at it and throws nothing, which makes it cheaper,
+     * First tries it as a file or an empty folder. The old API needs no look at it and throws nothing, which makes it cheaper,
      * but takes only valid names.
      */
-    static boolean ofPlain(Path path) {
+    void removeAny(Path path) throws IOException {
         File plain = path.toFile();
-        return plain.getPath().indexOf('\uFFFD') < 0 && plain.delete();
+        if (plain.getPath().indexOf('\uFFFD') >= 0 || !plain.delete()) {
+            remove(path);
+        }
     }
 
-    private void remove(Path path) throws IOException {
+    void remove(Path path) throws IOException {
         Stat found = Stat.of(path, LinkOption.NOFOLLOW_LINKS).orElse(null);
         if (found == null) {
             return;
@@ -49,9 +47,7 @@ final class Removal {
                 return;
             }
             for (Path entry : Disk.list(path)) {
-                if (!ofPlain(entry)) {
-                    remove(entry);
-                }
+                removeAny(entry);
             }
             while (path.equals(top) && !lifted.isEmpty()) {
                 remove(lifted.remove());
