@@ -95,7 +95,8 @@ final class FileWork implements AutoCloseable {
         staging = new Batches<>("stage-" + node, remote ? 1 : 4, size, batch -> toNodeThread.accept(stageNow(batch)));
         collecting =
                 new Batches<>("collect-" + node, remote ? 2 : 8, size, batch -> toNodeThread.accept(collectNow(batch)));
-        releasing = new Batches<>("release-" + node, remote ? 1 : 2, size, this::releaseNow);
+        // Two threads would spin on the lock of the run's folder.
+        releasing = new Batches<>("release-" + node, 1, size, this::releaseNow);
         following = new Batches<>("follow-" + node, 1, 1, batch -> followNow(batch.get(0)));
     }
 
