@@ -24,6 +24,7 @@ import java.nio.file.StandardCopyOption;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -68,6 +69,7 @@ class ServerIT {
     void aForegroundServerReplacesABackgroundOneButNotItsOwnKind() {
         RunId run = sortie.submit("--", "echo once >> $SHARED/ran; " + gate("go"));
         until(() -> sortie.counts(run).running() == 1);
+        List<String> tuning = serversJavaOptions();
         Sortie.Started foreground = sortie.start(List.of(), "server");
         until(() -> !foreground.process().isAlive()
                 || new Home(sortie.home)
@@ -76,12 +78,20 @@ class ServerIT {
                         .isPresent());
         assertThat(sortie.address().server().pid())
                 .isEqualTo(foreground.process().pid());
+        assertThat(serversJavaOptions()).contains("-Xms64m").isEqualTo(tuning);
         assertThat(sortie.run("server").exits(2).err()).contains("a server already runs");
         sortie.open("go");
         sortie.run("wait").ok();
         assertThat(sortie.lines("ran")).containsExactly("once");
         sortie.run("server", "stop").ok();
         foreground.done().ok();
+    }
+
+    private static List<String> serversJavaOptions() {
+        ProcessHandle server = ProcessHandle.of(sortie.address().server().pid()).orElseThrow();
+        return Stream.of(server.info().arguments().orElseThrow())
+                .filter(it -> it.startsWith("-X"))
+                .toList();
     }
 
     @Test

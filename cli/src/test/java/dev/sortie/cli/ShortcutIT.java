@@ -27,7 +27,7 @@ class ShortcutIT {
 
     @BeforeEach
     void startServer() {
-        sortie.environment.put("SORTIE_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx800m");
+        sortie.environment.put("SORTIE_JAVA_OPTS", "-Xmx800m");
         sortie.run("server", "start").ok();
         sortie.environment.put("JAVA_TOOL_OPTIONS", "-Dany=1");
     }
