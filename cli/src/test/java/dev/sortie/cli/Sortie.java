@@ -276,8 +276,11 @@ final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCal
         var all = new HashMap<>(System.getenv());
         all.keySet().removeIf(it -> it.equals("CUDA_VISIBLE_DEVICES") || it.startsWith("AWS_"));
         all.put("AWS_EC2_METADATA_DISABLED", "true");
-        // Much of the suites' time is Java starting, which is cheaper if it compiles less.
-        all.put("SORTIE_JAVA_OPTS", "-XX:CompileThresholdScaling=4");
+        // Much of the suites' time is Java starting, which is cheaper without the optimising compiler.
+        // The server's own thresholds count on that compiler.
+        all.put(
+                "SORTIE_JAVA_OPTS",
+                "-XX:TieredStopAtLevel=1 -XX:Tier3InvocationThreshold=1000 -XX:Tier3MinInvocationThreshold=500 -XX:Tier3CompileThreshold=8000 -XX:Tier3BackEdgeThreshold=60000");
         all.putAll(environment);
         all.put("SORTIE_HOME", home.toString());
         return all;
