@@ -4,11 +4,11 @@ import dev.sortie.backend.Launch;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Shell;
 import dev.sortie.model.Value;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -43,17 +43,22 @@ public final class Orders {
     private boolean scriptMayFork;
 
     String run(Launch launch, Venue.Command command, Workspaces.Place place, long graceSeconds) {
-        var order = new StringBuilder("{ ");
+        var order = new StringBuilder();
         var next = new HashMap<>(command.variables());
         next.put("SORTIE_METRICS", place.metrics());
         if (!command.environment().equals(environment) || !next.keySet().equals(variables.keySet())) {
             environment = command.environment();
             variables = Map.of();
             prelude.clear();
-            order.append("_s_reset; ");
-            export(command.environment(), order);
+            // A line each, because a long one leaves the slot's memory scattered, and every fork slower.
+            order.append("{ _s_reset; }\n");
+            var all = new TreeMap<>(command.environment());
+            all.putAll(next);
+            changes(all).forEach(it -> order.append("{ export ").append(it).append("; }\n"));
+            variables = next;
         }
-        export(next, order);
+        order.append("{ ");
+        changes(next).forEach(it -> order.append(it).append(' '));
         variables = next;
         setShared(launch, command, graceSeconds, order);
         setOwn(launch, place, order);
@@ -73,11 +78,15 @@ public final class Orders {
                 .filter(shared::containsKey)
                 .forEach(name -> varying.put(name, shared.remove(name)));
         var orders = new Orders();
-        var base = new StringBuilder(
-                "_s_reset; . \"$_s_slot/environment\"; : " + String.join(" ", varying.keySet()) + "; ");
+        var base = new StringBuilder("_s_reset; . \"$_s_slot/environment\"; ");
         var own = new StringBuilder();
-        orders.export(shared, base);
-        orders.export(varying, own);
+        orders.changes(shared).forEach(it -> base.append("export ").append(it).append("; "));
+        for (String assignment : orders.changes(varying)) {
+            base.append("export ")
+                    .append(assignment, 0, assignment.indexOf('='))
+                    .append("; ");
+            own.append(assignment).append(' ');
+        }
         orders.setShared(launch, command, graceSeconds, base);
         return new Queued(base + ";", orders.setOwn(launch, place, own).toString());
     }
@@ -119,8 +128,9 @@ public final class Orders {
         return "{ _s_pin " + place.rank() + " " + place.among() + "; }\n";
     }
 
-    private void export(Map<String, String> all, StringBuilder order) {
-        var changed = new StringJoiner(" ", "export ", "; ").setEmptyValue("");
+    /** The assignments that give the slot these variables. Those that it must not have go into the prelude instead. */
+    private List<String> changes(Map<String, String> all) {
+        var changed = new ArrayList<String>();
         all.forEach((name, value) -> {
             if (value.equals(variables.get(name))) {
                 return;
@@ -139,7 +149,7 @@ public final class Orders {
                 changed.add(name + "=" + Shell.quote(value));
             }
         });
-        order.append(changed);
+        return changed;
     }
 
     private void set(String name, String value, StringBuilder order) {

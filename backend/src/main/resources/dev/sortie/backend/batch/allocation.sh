@@ -58,7 +58,7 @@ find_kill_counter() {
       *,memory,*) file=/sys/fs/cgroup/memory$path/memory.oom_control ;;
       *) continue ;;
     esac
-    [[ ! -r $file ]] || printf -v count_kills '_s_count_kills %q; ' "$file"
+    [[ ! -r $file ]] || printf -v count_kills '_s_call _s_count_kills %q; ' "$file"
   done </proc/self/cgroup
 }
 

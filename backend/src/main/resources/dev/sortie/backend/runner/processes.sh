@@ -1,14 +1,6 @@
-# Finds and ends the processes and the container of the slot in $_s_slot, for slot.sh and runner.sh. Keep to bash 3.2.
-# shellcheck shell=bash
-
-_s_group='' _s_pid='' _s_status=0 _s_how='' _s_timer='' _s_slot='' _s_born=0 _s_known=' '
-_s_proc=${SORTIE_RUNNER_PROC:-/proc}
-[[ -r $_s_proc/loadavg ]] || _s_proc=
-_s_sleep=$(type -P sleep) _s_ps=$(type -P ps) _s_taskset=$(type -P taskset)
-
-_s_at() {
-  _s_dir=$1 _s_slot=$1/slots/${2-}
-}
+# Finds and ends the processes and the container of the slot in $_s_slot, for the slot itself and for runner.sh.
+# The rules at the top of oversight.sh hold here too.
+# shellcheck shell=bash disable=SC2006,SC2154
 
 # Whether the slot's shell lives. Sets _s_pid. A reused process id is never taken for it.
 _s_alive() {
@@ -16,7 +8,7 @@ _s_alive() {
   if [[ $_s_proc ]]; then
     [[ $_s_proc/$_s_pid/fd/19 -ef $_s_slot ]]
   else
-    [[ $("$_s_ps" -ww -o command= -p "$_s_pid") == *"$_s_dir ${_s_slot##*/}" ]]
+    [[ `"$_s_ps" -ww -o command= -p "$_s_pid"` == *"$_s_dir ${_s_slot##*/}" ]]
   fi
 } 2>/dev/null
 
@@ -58,11 +50,12 @@ _s_sort() {
 }
 
 # Sets _s_found to the task's processes: its group, those marked, and all their descendants.
-# Once found, a process stays known, since its parent may die first.
+# Once found, a process stays known, since its parent may die first. None is older than _s_born, by default this shell.
 _s_find() {
   local entry pid state parent group since grew=1
   _s_found=' ' _s_others=
   if [[ $_s_proc ]]; then
+    [[ $_s_born ]] || { _s_read_stat $$ && _s_born=${_s_stat[19]}; }
     for entry in "$_s_proc"/[0-9]*; do
       _s_read_stat "${entry##*/}" && ((_s_stat[19] >= _s_born)) &&
         _s_sort "${entry##*/}" "${_s_stat[@]:0:3}" "${_s_stat[19]}"

@@ -11,8 +11,8 @@
 # A slot (slot.sh) is a long-lived shell that runs one attempt at a time. To give it work, append lines to
 # DIR/slots/N/orders, then a line "_s_rest", and write a newline to the pipe DIR/slots/N/wake. Once
 # through all such batches, the slot writes its number to the pipe DIR/bell.
-# An order is bash text in braces, so one that a crash cut short is never run. It
-# changes the slot's exported variables, which are the task's environment, and those listed at _s_serve.
+# An order is a line of bash text in braces, so one that a crash cut short is never run. It
+# changes the slot's exported variables, which are the task's environment, and those listed in loop.sh.
 #
 # An attempt is claimed by creating its log, which only one process can do. What becomes of it is
 # appended to DIR/journal:
@@ -25,10 +25,22 @@
 #
 # Tasks are forked from the slot and share its variables, so every global name here starts with _s_.
 
-_s_program=${BASH_SOURCE[0]%/*}/slot.sh
-# shellcheck source=slot.sh
-. "$_s_program" || exit
+_s_files=${BASH_SOURCE[0]%/*}
+# shellcheck source=processes.sh
+. "$_s_files/processes.sh" || exit
+# shellcheck source=oversight.sh
+. "$_s_files/oversight.sh" || exit
+# shellcheck source=loop.sh
+. "$_s_files/loop.sh" || exit
 _s_format='@sortie-journal 1 ;' _s_env=()
+_s_group='' _s_pid='' _s_status=0 _s_how='' _s_timer='' _s_slot='' _s_born=0 _s_known=' '
+_s_proc=${SORTIE_RUNNER_PROC:-/proc}
+[[ -r $_s_proc/loadavg ]] || _s_proc=
+_s_sleep=$(type -P sleep) _s_ps=$(type -P ps) _s_taskset=$(type -P taskset)
+
+_s_at() {
+  _s_dir=$1 _s_slot=$1/slots/${2-}
+}
 
 _s_do_check() {
   local first
@@ -46,20 +58,28 @@ _s_do_check() {
   done
 }
 
-# Finds out, once, how slots can be started on this node.
+# Finds out, once, how slots can be started on this node, and what they need to know of it.
 _s_survey() {
-  local prctl
+  local prctl epoch=''
   [[ -z ${_s_env[*]} ]] || return 0
   # Signals that whoever started the server ignored or blocked must not reach tasks that way.
   env --default-signal true 2>/dev/null && _s_env=(env --default-signal) || _s_env=(env)
+  # A slot's orders bring its environment. Without SHELL, bash would ask the user database for it.
+  # Without malloc's cache a slot writes to fewer pages after each fork.
+  _s_env+=(-i "SHELL=${SHELL-}" ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=$LD_LIBRARY_PATH"} GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
   # _s_adopter starts a program as the parent of its orphaned descendants. Such a slot knows that a task has left nothing
   # when it has no child. Bash can't call prctl, and Perl is nearly everywhere.
   case $HOSTTYPE in x86_64) prctl=157 ;; aarch64) prctl=167 ;; powerpc64*) prctl=171 ;; esac
   # 36 and 37 are PR_SET_CHILD_SUBREAPER and PR_GET_CHILD_SUBREAPER.
   # shellcheck disable=SC2016
-  _s_adopter=(perl -e '$n = 0 + shift; $is = pack "i", 0; syscall $n, 36, 1; syscall $n, 37, $is;
+  _s_adopter=("$(type -P perl)" -e '$n = 0 + shift; $is = pack "i", 0; syscall $n, 36, 1; syscall $n, 37, $is;
     exec @ARGV if 1 == unpack "i", $is; exit 1' "${prctl-}")
   [[ $_s_proc && ${prctl-} ]] && "${_s_adopter[@]}" true 2>/dev/null || _s_adopter=()
+  # shellcheck disable=SC2016
+  [[ ${EPOCHREALTIME-} ]] || epoch='_s_epoch=$(($(date +%s) - SECONDS))'
+  _s_rm=$(type -P rm) _s_by_usr1=$((128 + $(kill -l USR1)))
+  printf -v _s_facts 'ulimit -Su %q; _s_proc=%q _s_sleep=%q _s_ps=%q _s_taskset=%q _s_rm=%q _s_by_usr1=%q %s' \
+    "$(ulimit -Su)" "$_s_proc" "$_s_sleep" "$_s_ps" "$_s_taskset" "$_s_rm" "$_s_by_usr1" "$epoch"
 }
 
 # Given "attached", the slot stays in its caller's session, where a batch scheduler can find it, and
@@ -75,13 +95,11 @@ _s_start_slot() {
   [[ $_s_proc && -z $attached ]] && command -v setsid >/dev/null && launch=(setsid "${launch[@]}")
   exec 7<>"$_s_slot/quiet"
   set -m
-  # Without malloc's cache a slot writes to fewer pages after each fork. Its first order clears this variable.
   # Bash sizes its table of ended children by the limit on processes at its start, and each fork would copy that.
   # shellcheck disable=SC2016
-  "${launch[@]}" "SORTIE_SLOT=$_s_slot" GLIBC_TUNABLES=glibc.malloc.tcache_count=0 "${_s_adopter[@]}" \
-    "$BASH" -c '[[ $BASH_ENV ]] || ulimit -Su 64; exec "$BASH" --norc -c "$@"' bash \
-    "ulimit -Su $(ulimit -Su); . \"\$1\"; _s_open \"\$2\" \"\$3\" \"$attached\" \"${_s_adopter-}\"; ${loop//$'\n'/ }" \
-    bash "$_s_program" "$_s_dir" "${_s_slot##*/}" </dev/null >>"$_s_slot/errors" 2>&1 &
+  "${launch[@]}" "SORTIE_SLOT=$_s_slot" "${_s_adopter[@]}" "$BASH" --norc -c 'ulimit -Su 64; exec "$BASH" --norc -c "$@"' bash \
+    "$_s_facts; . \"\$1\" \"\$2\" \"\$3\" \"$attached\" \"${_s_adopter:+yes}\"; ${loop//$'\n'/ }" \
+    bash "$_s_files/slot.sh" "$_s_dir" "${_s_slot##*/}" </dev/null >>"$_s_slot/errors" 2>&1 &
   set +m
   read -r -t 20 -u 7 && return
   cat "$_s_slot/errors" >&2

@@ -260,6 +260,32 @@ class RunnerTest {
     }
 
     @Test
+    void aSlotDefinesItsRareFunctionsOnlyOnceOneIsNeeded() throws IOException {
+        String defined = "type -t _s_find || echo no";
+        Launch running = start("echo 1 >> pids; until test -e go; do sleep 0.02; done");
+        Launch withdrawn = start("true");
+        recorded(1);
+        node.withdraw(withdrawn.id());
+        node.flush();
+        assertThat(end(withdrawn)).isInstanceOf(Observation.Withdrawn.class);
+        Files.createFile(folder.resolve("go"));
+        assertThat(end(start(launch("true", 0, Map.of(), running.id())))).isInstanceOf(Observation.Ended.class);
+        for (int i = 0; i < 40; i++) {
+            assertThat(output(start(defined))).isEqualTo("no\n");
+        }
+        end(start(launch("true", 600, Map.of())));
+        assertThat(output(start(defined))).isEqualTo("function\n");
+    }
+
+    @Test
+    void aSlotKeepsNothingOfItsStartersEnvironment() {
+        runnerEnvironment.put("SERVERS_SECRET", "x");
+        assertThat(output(start("tr '\\0' '\\n' </proc/$(<$SORTIE_SLOT/pid)/environ")))
+                .contains("SORTIE_SLOT=")
+                .doesNotContain("SERVERS_SECRET");
+    }
+
+    @Test
     void stoppingLeavesNoProcessHoweverItHides() {
         Launch launch = start("""
                 sleep 600 & echo $! >> pids
