@@ -14,7 +14,8 @@
 # each command costs about a hundredth of a short task. The path of a task that ends normally is therefore
 # all here, calls nothing, and is as short as can be. It is run as one line at the top level of a
 # "bash -c", which gives a task the $0 and error messages of a shell of its own.
-# It must hold no "{ }" group, which bash prints in a form that needs its line ends.
+# It must hold no "{ }" group, which bash prints in a form that needs its line ends. Before bash 5, runner.sh
+# puts whole seconds in place of $EPOCHREALTIME.
 _s_serve() {
   while IFS='' read -r -u 3 _s_order || _s_read_on; do
     eval "$_s_order"
@@ -35,7 +36,7 @@ _s_serve() {
         eval "$_s_script"
       ) >>"$_s_log" 2>&1 3<&- 5<&- 6<&- 7<&- 8<&- &
       set +m
-      _s_group=$! _s_began=$SECONDS _s_part="@S $_s_id ${EPOCHREALTIME:-$((_s_epoch + SECONDS))} $! ;"
+      _s_group=$! _s_began=$EPOCHREALTIME _s_part="@S $_s_id $_s_began $! ;"
       [[ $_s_checking ]] || echo "$_s_part" || _s_call _s_insist "$_s_part"
       [[ $_s_limit$_s_woken == 0 ]] || _s_call _s_attend
       wait "$_s_group"
@@ -47,7 +48,7 @@ _s_serve() {
       [[ $_s_left$_s_check$_s_timer$_s_after ]] && _s_call _s_wind_up && continue
       break
     done
-    _s_ended="@E $_s_id ${EPOCHREALTIME:-$((_s_epoch + SECONDS))} $_s_how $_s_status ;" _s_group='' _s_id='' _s_how=''
+    _s_ended="@E $_s_id $EPOCHREALTIME $_s_how $_s_status ;" _s_group='' _s_id='' _s_how=''
     echo "$_s_ended" || _s_call _s_insist "$_s_ended"
   done
 }

@@ -121,6 +121,7 @@ _s_suspect() {
 
 # Clears _s_left if it can tell, without a look at every process, that the task has left none.
 _s_rule_out() {
+  local now=${EPOCHREALTIME:-$((_s_epoch + SECONDS))}
   if [[ $_s_children ]]; then
     exec 8<"$_s_children"
     [[ $_s_left != "$_s_timer" ]] || _s_left=''
@@ -129,7 +130,7 @@ _s_rule_out() {
   # another slot's. One that is gone may just have forked, which takes a further round.
   _s_pid=$_s_group
   while [[ $_s_left ]] && read -r -u 4 _ _ _ _ _s_last 4<"${_s_proc:-/dev/null}/loadavg" &&
-    ((SECONDS - _s_began < 3 && _s_last >= _s_pid && _s_last - _s_group < 200)); do
+    ((${now%%[!0-9]*} - ${_s_began%%[!0-9]*} < 3 && _s_last >= _s_pid && _s_last - _s_group < 200)); do
     _s_left=''
     while ((_s_pid < _s_last && ++_s_pid)); do
       [[ ! $_s_proc/$_s_pid/fd/19 -ef $_s_slot && -p $_s_proc/$_s_pid/fd/19/wake ]] && continue

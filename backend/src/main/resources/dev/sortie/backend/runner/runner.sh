@@ -58,9 +58,9 @@ _s_do_check() {
   done
 }
 
-# Finds out, once, how slots can be started on this node, and what they need to know of it.
+# Finds out, once, how slots can be started on this node. _s_facts is the text that tells them of it.
 _s_survey() {
-  local prctl epoch=''
+  local prctl loop now
   [[ -z ${_s_env[*]} ]] || return 0
   # Signals that whoever started the server ignored or blocked must not reach tasks that way.
   env --default-signal true 2>/dev/null && _s_env=(env --default-signal) || _s_env=(env)
@@ -75,19 +75,23 @@ _s_survey() {
   _s_adopter=("$(type -P perl)" -e '$n = 0 + shift; $is = pack "i", 0; syscall $n, 36, 1; syscall $n, 37, $is;
     exec @ARGV if 1 == unpack "i", $is; exit 1' "${prctl-}")
   [[ $_s_proc && ${prctl-} ]] && "${_s_adopter[@]}" true 2>/dev/null || _s_adopter=()
-  # shellcheck disable=SC2016
-  [[ ${EPOCHREALTIME-} ]] || epoch='_s_epoch=$(($(date +%s) - SECONDS))'
   _s_rm=$(type -P rm) _s_by_usr1=$((128 + $(kill -l USR1)))
-  printf -v _s_facts 'ulimit -Su %q; _s_proc=%q _s_sleep=%q _s_ps=%q _s_taskset=%q _s_rm=%q _s_by_usr1=%q %s' \
-    "$(ulimit -Su)" "$_s_proc" "$_s_sleep" "$_s_ps" "$_s_taskset" "$_s_rm" "$_s_by_usr1" "$epoch"
+  printf -v _s_facts 'ulimit -Su %q; _s_proc=%q _s_sleep=%q _s_ps=%q _s_taskset=%q _s_rm=%q _s_by_usr1=%q' \
+    "$(ulimit -Su)" "$_s_proc" "$_s_sleep" "$_s_ps" "$_s_taskset" "$_s_rm" "$_s_by_usr1"
+  loop=$(declare -f _s_serve)
+  loop=${loop#*\{} && loop=${loop%\}}
+  # shellcheck disable=SC2016
+  if [[ -z ${EPOCHREALTIME-} ]]; then
+    printf -v _s_facts '%s _s_epoch=$(($(%q +%%s) - SECONDS))' "$_s_facts" "$(type -P date)"
+    now='$((_s_epoch + SECONDS))' && loop=${loop//\$EPOCHREALTIME/$now}
+  fi
+  _s_loop=${loop//$'\n'/ }
 }
 
 # Given "attached", the slot stays in its caller's session, where a batch scheduler can find it, and
 # takes its attempts to have been claimed by its caller.
 _s_start_slot() {
-  local launch loop attached=${1-}
-  loop=$(declare -f _s_serve)
-  loop=${loop#*\{} && loop=${loop%\}}
+  local launch attached=${1-}
   mkdir "$_s_slot" && mkfifo "$_s_slot/wake" "$_s_slot/quiet" && : >"$_s_slot/orders" || return
   [[ $_s_proc ]] || ps -o lstart= -p 1 >"$_s_slot/boot"
   _s_survey
@@ -98,7 +102,7 @@ _s_start_slot() {
   # Bash sizes its table of ended children by the limit on processes at its start, and each fork would copy that.
   # shellcheck disable=SC2016
   "${launch[@]}" "SORTIE_SLOT=$_s_slot" "${_s_adopter[@]}" "$BASH" --norc -c 'ulimit -Su 64; exec "$BASH" --norc -c "$@"' bash \
-    "$_s_facts; . \"\$1\" \"\$2\" \"\$3\" \"$attached\" \"${_s_adopter:+yes}\"; ${loop//$'\n'/ }" \
+    "$_s_facts; . \"\$1\" \"\$2\" \"\$3\" \"$attached\" \"${_s_adopter:+yes}\"; $_s_loop" \
     bash "$_s_files/slot.sh" "$_s_dir" "${_s_slot##*/}" </dev/null >>"$_s_slot/errors" 2>&1 &
   set +m
   read -r -t 20 -u 7 && return
