@@ -64,9 +64,6 @@ _s_survey() {
   [[ -z ${_s_env[*]} ]] || return 0
   # Signals that whoever started the server ignored or blocked must not reach tasks that way.
   env --default-signal true 2>/dev/null && _s_env=(env --default-signal) || _s_env=(env)
-  # A slot's orders bring its environment. Without SHELL, bash would ask the user database for it.
-  # Without malloc's cache a slot writes to fewer pages after each fork.
-  _s_env+=(-i "SHELL=${SHELL-}" ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=$LD_LIBRARY_PATH"} GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
   # _s_adopter starts a program as the parent of its orphaned descendants. Such a slot knows that a task has left nothing
   # when it has no child. Bash can't call prctl, and Perl is nearly everywhere.
   case $HOSTTYPE in x86_64) prctl=157 ;; aarch64) prctl=167 ;; powerpc64*) prctl=171 ;; esac
@@ -88,20 +85,24 @@ _s_survey() {
   _s_loop=${loop//$'\n'/ }
 }
 
-# Given "attached", the slot stays in its caller's session, where a batch scheduler can find it, and
-# takes its attempts to have been claimed by its caller.
+# Given "attached", the slot stays in its caller's session, where a batch scheduler can find it, inherits the job's
+# exported functions, and takes its attempts to have been claimed by its caller.
 _s_start_slot() {
   local launch attached=${1-}
   mkdir "$_s_slot" && mkfifo "$_s_slot/wake" "$_s_slot/quiet" && : >"$_s_slot/orders" || return
   [[ $_s_proc ]] || ps -o lstart= -p 1 >"$_s_slot/boot"
   _s_survey
   launch=("${_s_env[@]}")
+  # Orders bring the tasks' environment. Without SHELL, bash would ask the user database for it.
+  [[ $attached ]] || launch+=(-i "SHELL=${SHELL-}" ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=$LD_LIBRARY_PATH"})
   [[ $_s_proc && -z $attached ]] && command -v setsid >/dev/null && launch=(setsid "${launch[@]}")
   exec 7<>"$_s_slot/quiet"
   set -m
+  # Without malloc's cache a slot writes to fewer pages after each fork. Its first order clears this variable.
   # Bash sizes its table of ended children by the limit on processes at its start, and each fork would copy that.
   # shellcheck disable=SC2016
-  "${launch[@]}" "SORTIE_SLOT=$_s_slot" "${_s_adopter[@]}" "$BASH" --norc -c 'ulimit -Su 64; exec "$BASH" --norc -c "$@"' bash \
+  "${launch[@]}" "SORTIE_SLOT=$_s_slot" GLIBC_TUNABLES=glibc.malloc.tcache_count=0 "${_s_adopter[@]}" \
+    "$BASH" --norc -c '[[ $BASH_ENV ]] || ulimit -Su 64; exec "$BASH" --norc -c "$@"' bash \
     "$_s_facts; . \"\$1\" \"\$2\" \"\$3\" \"$attached\" \"${_s_adopter:+yes}\"; $_s_loop" \
     bash "$_s_files/slot.sh" "$_s_dir" "${_s_slot##*/}" </dev/null >>"$_s_slot/errors" 2>&1 &
   set +m
