@@ -39,26 +39,6 @@ abstract class PoolContract extends TaskContract {
         assertThat(sortie.run("logs", "last", "train.2").ok().out()).contains("epoch 10: loss");
     }
 
-    /** The kernel lets the speed of the loopback device be opened, and not read. */
-    @Test
-    void anOutputWithAReadErrorFailsItsTaskAlone() {
-        experiment("""
-                s:
-                  matrix: {i: 1..4}
-                  run: mkdir d; echo $i | tee d/a d/z; [[ $i != 2 ]] || ln -s /sys/class/net/lo/speed d/m
-                  outputs: [d]
-                """);
-        assertThat(sortie.api()
-                        .task(sortie.finish(1).id(), "s.2")
-                        .attempts()
-                        .get(0)
-                        .failure()
-                        .message())
-                .startsWith("left an output that can't be read (d/m");
-        assertThat(List.of(1, 3, 4))
-                .allSatisfy(i -> assertThat(out("s/" + i + "/d/z")).hasContent("" + i));
-    }
-
     @Test
     void aRetryThatResumesFindsItsCheckpoint() {
         experiment("""

@@ -126,9 +126,28 @@ _s_run() {
 
 # ---- Packing ----
 
+_s_tar() {
+  eval "tar $_s_options -f - $1"
+}
+
+# At a read error GNU's tar pads the file. Others stop in its midst, and what follows would pass for the rest of it.
+_s_drop_unreadable() {
+  _s_tar "$_s_names" >/dev/null 2>&1 && return
+  _s_all=$_s_names _s_names=''
+  for _s_one in $_s_all; do
+    if _s_tar "$_s_one" >/dev/null 2>&1; then
+      _s_names="$_s_names $_s_one"
+    else
+      eval "_s_one=$_s_one"
+      printf '%s\n' "${_s_one#workspace/}" >>"$_s_box/unreadable"
+    fi
+  done
+}
+
 # No list of names that every tar reads can hold a line end, so they go as arguments, some at a time.
 _s_flush() {
-  [ "$_s_count" = 0 ] || eval "tar $_s_options -f - $_s_names" 2>"$_s_box/said" || cat "$_s_box/said" >>"$_s_box/unreadable"
+  [ -z "$_s_names" ] || [ -n "$_s_gnu" ] || _s_drop_unreadable
+  [ -z "$_s_names" ] || _s_tar "$_s_names" 2>"$_s_box/said" || cat "$_s_box/said" >>"$_s_box/unreadable"
   _s_count=0 _s_names=''
 }
 
@@ -167,14 +186,14 @@ _s_walk() {
 
 # "outputs" sets _s_keep_links, and defines _s_wanted and _s_is_mount, which judge a path, and _s_starts, which walks.
 _s_pack() {
-  _s_count=0 _s_names='' _s_options=-c
+  _s_count=0 _s_names='' _s_options=-c _s_gnu=''
   : >"$_s_box/unreadable"
   cd "$_s_root/" || return
   if [ -e sortie/outputs ]; then
     # shellcheck disable=SC1091
     . ./sortie/outputs
     [ -n "$_s_keep_links" ] || _s_options=-ch
-    case $(tar --version 2>&1) in *GNU*) _s_options="--no-unquote $_s_options" ;; esac
+    case $(tar --version 2>&1) in *GNU*) _s_gnu=1 _s_options="--no-unquote $_s_options" ;; esac
     _s_starts
     _s_flush
   fi
