@@ -159,7 +159,7 @@ class SshIT {
     }
 
     @Test
-    void aRunBeginsAndKeepsItsWorkspaceWhileGcIsSlow() throws IOException {
+    void whileGcIsSlowARunBeginsAndARetryOfWhatItRemovesWaits() throws IOException {
         Disk.setMode(Files.writeString(sortie.shared.resolve("ssh"), """
                 #!/bin/bash
                 exec /usr/bin/ssh "${@/#exec bash/PATH=${0%/*}:\\$PATH exec bash}"
@@ -173,18 +173,23 @@ class SshIT {
         sortie.run("server", "stop").ok();
         sortie.environment.put("PATH", sortie.shared + ":" + System.getenv("PATH"));
         sortie.configure(lab("tb-one", "cpus: 1"));
-        sortie.finish(1, onLab("--", "mkdir marked; false"));
+        RunId failed = sortie.finish(1, onLab("--", "mkdir marked; test -e $SHARED/removed"))
+                .id();
         var gc = CompletableFuture.runAsync(
                 () -> until(() -> sortie.api().gc(null).workspaces() > 0
                         && !sortie.lines("removing").isEmpty()));
         until(() -> !sortie.lines("removing").isEmpty());
+        var retry = CompletableFuture.runAsync(() -> sortie.api().retry(failed), work -> new Thread(work).start());
 
         sortie.submit(onLab("--", "touch own; echo >> $SHARED/begun; " + Sortie.gate("go") + "; test -e own"));
         until(() -> !sortie.lines("begun").isEmpty());
+        assertThat(retry).isNotDone();
         sortie.open("removed");
         gc.join();
+        retry.join();
         sortie.open("go");
         sortie.run("wait").ok();
+        sortie.run("wait", failed.text()).ok();
         sortie.run("server", "stop").ok();
     }
 

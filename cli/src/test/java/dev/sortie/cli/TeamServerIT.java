@@ -96,6 +96,33 @@ class TeamServerIT {
     }
 
     @Test
+    void soDoesOneWhoAwaitsADownloadOrANotebook() throws IOException {
+        try (var web = new Web()) {
+            Sortie.system("cd " + sortie.folder + "; head -c 2M /dev/zero > weights; tar -cf m.tar weights");
+            web.files.put("/m.tar", sortie.folder.resolve("m.tar"));
+            web.files.put("/index", sortie.write("index", "{\"checkpoints\": [{\"id\": \"m\", \"url\": \"m.tar\"}]}"));
+            web.slowFrom = 1 << 20;
+            sortie.configure(team.config("") + "model_indexes: [" + web.url("/index") + "]\n");
+            sortie.run("model", "refresh").ok();
+            String service = "SHARED=%s; %s; exec python3 -m http.server -b $SORTIE_HOST $SORTIE_PORT"
+                    .formatted(sortie.shared, Sortie.gate("listen"));
+            List<String> asAnn = List.of("env", "SORTIE_HOME=" + team.home("ann"));
+            List<Sortie.Started> both = List.of(
+                    sortie.start(asAnn, "model", "download", "m"),
+                    sortie.start(asAnn, "notebook", "--pool", "local", "--", service));
+            both.forEach(it -> until(() -> Files.readString(it.err()).contains("after Ctrl-C")));
+            sortie.run("server", "stop").ok();
+            both.forEach(it -> until(() -> Files.readString(it.err()).contains("Waiting: the server")));
+            web.slowFrom = Long.MAX_VALUE;
+            sortie.run("server", "start").ok();
+            sortie.open("listen");
+            both.get(0).done().ok();
+            assertThat(team.api("ann").catalogue().model("m").model().bytes()).isEqualTo(2 << 20);
+            assertThat(both.get(1).done().ok().out()).startsWith("http");
+        }
+    }
+
+    @Test
     void filesAndLogsCrossALineThatNoConnectionSurvives() throws IOException {
         sortie.configure(team.config("max_upload: 16MB"));
         Sortie.system("cd " + sortie.folder + "; head -c 12000000 /dev/urandom | split -b 100000 - part");

@@ -21,7 +21,7 @@ final class NodeCache {
     }
 
     /** So that their names fit one reply. */
-    private static final int MAX_FILES = 2_000_000;
+    static final int MAX_FILES = 2_000_000;
 
     private static final Pattern NAME = Pattern.compile(".*/([0-9a-f]{64})\\.([0-7]{3})\\.(\\d{1,18})");
 
@@ -46,10 +46,10 @@ final class NodeCache {
     }
 
     /** Forgets files until the rest fit, and returns their paths. */
-    List<String> shrinkTo(long limit) {
+    List<String> shrinkTo(long mostBytes, int mostFiles) {
         var evicted = new ArrayList<String>();
         for (Iterator<Held> oldest = held.values().iterator();
-                bytes > limit || held.size() > MAX_FILES;
+                bytes > mostBytes || held.size() > mostFiles;
                 oldest.remove()) {
             Held file = oldest.next();
             evicted.add(file.path());

@@ -88,7 +88,7 @@ public final class RemoteWorkspaces implements Workspaces {
                                 + Quantities.formatBytes(total))) {
             failures = upload.send(sent::addAndGet);
         }
-        List<String> evicted = known.shrinkTo(cacheLimit.getAsLong());
+        List<String> evicted = known.shrinkTo(cacheLimit.getAsLong(), NodeCache.MAX_FILES);
         if (!evicted.isEmpty()) {
             site.shells().stream(
                     site.script("xargs rm -f"),
