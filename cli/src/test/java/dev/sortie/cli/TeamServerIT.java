@@ -96,7 +96,7 @@ class TeamServerIT {
     }
 
     @Test
-    void soDoesOneWhoAwaitsADownloadOrANotebook() throws IOException {
+    void aMemberWhoAwaitsADownloadOrANotebookOutlastsARestartOfTheServer() throws IOException {
         try (var web = new Web()) {
             Sortie.system("cd " + sortie.folder + "; head -c 2M /dev/zero > weights; tar -cf m.tar weights");
             web.files.put("/m.tar", sortie.folder.resolve("m.tar"));

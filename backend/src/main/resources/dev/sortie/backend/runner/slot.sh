@@ -1,7 +1,7 @@
 # A slot of runner.sh: the long-lived shell that takes orders and forks each task. It reads this file, then runs loop.sh.
 # Arguments: the runner's folder, the slot's number, whether it is attached, and whether it adopts orphans.
 # _s_survey in runner.sh names the variables that are set beforehand.
-# Keep to bash 3.2, and use backticks, because a trap that runs while bash 5.2 parses a $( ) can end the shell.
+# Keep to bash 3.2. Once the traps are set use backticks, because a trap that runs while bash 5.2 parses a $( ) can end the shell.
 #
 # After a fork, each page of memory that either side writes to is a fault, and the more a shell has ever parsed, the
 # more pages that is. So this file holds only what an ordinary task needs. The rest would make a short one a tenth slower.
