@@ -25,7 +25,8 @@ public final class Orders {
 
     /** Anything by which a script could tell a fork of the slot from a shell of its own, or run text that could. */
     private static final Pattern NEEDS_OWN_SHELL = Pattern.compile(
-            "\\$\\{?[$!_-]|PPID|BASH|LINENO|FUNCNAME|SHLVL|SHELLOPTS|RANDOM|SECONDS|xtrace|\\bset\\s+-\\w*[xv]|\\bset\\s*($|[|>;)\\n])"
+            "\\$\\{?[$!_-]|PPID|BASH|LINENO|FUNCNAME|SHLVL|SHELLOPTS|RANDOM|SECONDS|xtrace|\\bset\\s+-\\w*[xv]"
+                    + "|\\bset(\\s+[-+]o)?\\s*($|[|>;)\\n])"
                     + "|(?<![\\w./$-])(?:source|eval|trap|caller|times|declare|typeset|compgen|jobs|break|continue|\\.)(?![\\w./-])");
 
     private static final Pattern EXPORTED_FUNCTION = Pattern.compile("BASH_FUNC_([\\w.:+-]+)(?:%%|\\(\\))");

@@ -12,11 +12,15 @@
 #
 # Bash copies a function each time it is called, and after a fork every page written to is a fault, so
 # each command costs about a hundredth of a short task. The path of a task that ends normally is therefore
-# all here, calls nothing, and is as short as can be. It is run as one line at the top level of a
+# all here, calls nothing, and is as short as can be, most of all in the fork. It is run as one line at the top level of a
 # "bash -c", which gives a task the $0 and error messages of a shell of its own.
 # It must hold no "{ }" group, which bash prints in a form that needs its line ends. Before bash 5, runner.sh
 # puts whole seconds in place of $EPOCHREALTIME.
 _s_serve() {
+  # While PWD has no value, a task's cd gives OLDPWD none.
+  unset PWD OLDPWD
+  export PWD
+  set -o pipefail --
   while IFS='' read -r -u 3 _s_order || _s_read_on; do
     eval "$_s_order"
     [[ $_s_id ]] || continue
@@ -27,15 +31,13 @@ _s_serve() {
     [[ -z $_s_after ]] || _s_call _s_save_after
 
     while :; do
-      set -m
+      set -me +C
       (
         cd "$_s_cwd" || exit
-        unset OLDPWD
         [[ $_s_fork$_s_checking == yes ]] || _s_own_shell
-        set +C -e -o pipefail --
         eval "$_s_script"
       ) >>"$_s_log" 2>&1 3<&- 5<&- 6<&- 7<&- 8<&- &
-      set +m
+      set +me -C
       _s_group=$! _s_began=$EPOCHREALTIME _s_part="@S $_s_id $_s_began $! ;"
       [[ $_s_checking ]] || echo "$_s_part" || _s_call _s_insist "$_s_part"
       [[ $_s_limit$_s_woken == 0 ]] || _s_call _s_attend

@@ -73,6 +73,7 @@ _s_claim() {
 
 # In the task's process, when a fork of the slot would not pass for a shell of its own.
 _s_own_shell() {
+  set +e
   [[ -z $_s_checking ]] || _s_script=$_s_check
   eval "$_s_prelude"
   builtin exec -a bash "$BASH" -e -o pipefail -c "$_s_script"
@@ -84,7 +85,8 @@ echo $$ >"$_s_slot/pid" || exit
 exec 3<"$_s_slot/orders" 5<>"$_s_dir/bell" 6<>"$_s_slot/wake" 7<>"$_s_slot/quiet" 8<&- || exit
 exec 19<"$_s_slot" >>"$_s_dir/journal" 2>/dev/null || exit
 [[ $4 && -r $_s_children ]] && exec 8<"$_s_children" || _s_children=''
-trap '_s_call _s_interrupted' USR1
-[[ -z $_s_attached ]] || trap ': >|"$_s_slot/evicted.$_s_id"; _s_call _s_interrupted' TERM
+# A trap may run while -e is set for the next fork.
+trap '_s_call _s_interrupted || :' USR1
+[[ -z $_s_attached ]] || trap '{ : >|"$_s_slot/evicted.$_s_id"; _s_call _s_interrupted; } || :' TERM
 echo >&7
 _s_await_orders

@@ -214,6 +214,8 @@ class RunnerTest {
         List<String> scripts = List.of(
                 "export LEAK=1; leak() { :; }; cd /; umask 077; set -u; shopt -s nullglob; exit 3",
                 "echo ${LEAK-none} $KEPT $(type -t leak) $PWD $(umask) $# $0 no*match $unset ${OLDPWD-none}",
+                "printenv PWD; printenv OLDPWD || cd - || cd / && cd -",
+                "set -o | grep -w on",
                 "false; echo not reached",
                 "false | true; echo not reached",
                 "false && true\necho reached; (exit 4) || echo $?",
