@@ -2,6 +2,7 @@ package dev.sortie.files;
 
 import dev.sortie.model.Glob;
 import dev.sortie.model.Hash;
+import dev.sortie.model.Threads;
 import dev.sortie.model.Tree;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
@@ -21,6 +22,7 @@ import java.util.function.Consumer;
  */
 public final class Walker {
     private static final int MAX_DEPTH = 200;
+    private static final int WORTH_THREADS = 256;
 
     /** A file, a kept link or an empty folder, with its path from where the walk began. */
     public record Found(String path, Path file, Stat stat) {
@@ -111,16 +113,29 @@ public final class Walker {
         if (entries.isEmpty()) {
             out.accept(found);
         }
-        for (Path entry : entries) {
-            String name = entry.getFileName().toString();
-            Found child = find(entry, Tree.join(found.path(), name), keepLinks).orElse(null);
-            if (child != null && filter.accepts(child)) {
+        for (Found child : look(found, entries)) {
+            if (filter.accepts(child)) {
+                String name = child.file().getFileName().toString();
                 if (name.indexOf('\uFFFD') >= 0 && !Files.exists(found.file().resolve(name))) {
-                    throw new FileSystemException(entry.toString(), null, "the name is not UTF-8; rename it");
+                    throw new FileSystemException(child.file().toString(), null, "the name is not UTF-8; rename it");
                 }
                 visit(child);
             }
         }
         entered.remove(identity);
+    }
+
+    private List<Found> look(Found folder, List<Path> entries) throws IOException {
+        Threads.Mapping<Path, Optional<Found>> at = entry ->
+                find(entry, Tree.join(folder.path(), entry.getFileName().toString()), keepLinks);
+        var children = new ArrayList<Found>(entries.size());
+        if (entries.size() >= WORTH_THREADS) {
+            Threads.map(entries, at).forEach(it -> it.ifPresent(children::add));
+        } else {
+            for (Path entry : entries) {
+                at.of(entry).ifPresent(children::add);
+            }
+        }
+        return children;
     }
 }

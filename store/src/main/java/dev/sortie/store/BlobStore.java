@@ -22,11 +22,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -167,7 +171,7 @@ public final class BlobStore {
         synchronized (sweeping) {
             Set<Hash> keep = ConcurrentHashMap.newKeySet();
             synchronized (this) {
-                leases.forEach(lease -> keep.addAll(lease.held));
+                leases.forEach(lease -> keep.addAll(lease.held.keySet()));
                 spared = keep;
             }
             try {
@@ -229,21 +233,33 @@ public final class BlobStore {
     /** Content that has arrived and been checked, but is not yet on the disk for certain. */
     public record Received(Hash hash, Path file) {}
 
+    private enum Seen {
+        NOT_YET,
+        STORED
+    }
+
     /** Adds and finds content, and protects it from sweeps until closed. */
     public final class Lease implements Blobs, AutoCloseable {
-        private final Set<Hash> held = new HashSet<>();
+        private final Map<Hash, Seen> held = new ConcurrentHashMap<>();
+        private final Queue<Hash> unflushed = new ConcurrentLinkedQueue<>();
 
         private Lease() {}
 
         /** Whether the store has this content. If so, it stays. */
         public boolean has(Hash hash) {
             synchronized (BlobStore.this) {
-                held.add(hash);
+                if (held.putIfAbsent(hash, Seen.NOT_YET) == Seen.STORED) {
+                    return true;
+                }
                 if (spared != null) {
                     spared.add(hash);
                 }
             }
-            return bucket == null ? small.isWhole(hash) : bucket.has(hash);
+            boolean stored = bucket == null ? small.isWhole(hash) : bucket.has(hash);
+            if (stored) {
+                held.put(hash, Seen.STORED);
+            }
+            return stored;
         }
 
         @Override
@@ -300,15 +316,22 @@ public final class BlobStore {
                 return add(content);
             }
             Hash hash = Hash.of(content);
-            if (!has(hash)) {
+            // If it has arrived since the last look, adding it does no harm.
+            if (held.get(hash) == Seen.NOT_YET || !has(hash)) {
                 small.add(hash, content);
+                unflushed.add(hash);
             }
             return hash;
         }
 
         @Override
         public void flush() throws IOException {
+            var added = new ArrayList<Hash>();
+            for (Hash next = unflushed.poll(); next != null; next = unflushed.poll()) {
+                added.add(next);
+            }
             small.flush();
+            added.forEach(hash -> held.put(hash, Seen.STORED));
         }
 
         /** Takes up to {@code length} bytes in. Pass the result to {@link #keep}, or delete its file. */

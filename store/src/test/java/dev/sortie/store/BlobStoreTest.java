@@ -1,6 +1,7 @@
 package dev.sortie.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
@@ -41,6 +42,25 @@ class BlobStoreTest {
         restarted.sweep(needed -> needed.accept(hashes.get(5)));
         assertThat(root.resolve("recent")).isEmptyDirectory();
         assertThat(new BlobStore(root).size()).isEqualTo(5);
+    }
+
+    @Test
+    void contentCountsAsStoredOnlyOnceItsFlushHasWorked() throws IOException {
+        var blobs = new BlobStore(folder.resolve("store"));
+        byte[] content = {1};
+        Hash hash = Hash.of(content);
+        Path inTheWay = Files.createFile(Disk.parent(blobs.path(hash)));
+        try (BlobStore.Lease lease = blobs.lease()) {
+            assertThat(lease.has(hash)).isFalse();
+            lease.addSoon(content);
+            assertThat(lease.has(hash)).isFalse();
+            assertThatThrownBy(lease::flush).isInstanceOf(IOException.class);
+            assertThat(lease.has(hash)).isFalse();
+            Files.delete(inTheWay);
+            lease.flush();
+            assertThat(lease.has(hash)).isTrue();
+            assertThat(blobs.path(hash)).hasBinaryContent(content);
+        }
     }
 
     @Test

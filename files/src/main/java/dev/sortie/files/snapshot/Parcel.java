@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Disk;
+import dev.sortie.files.Walker;
 import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
 import java.io.ByteArrayInputStream;
@@ -17,7 +18,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** Hashed files and lists of files, with where to read each when the server asks. */
-public record Parcel(Map<Hash, Path> files, Map<Hash, byte[]> lists) {
+public record Parcel(Map<Hash, Walker.Found> files, Map<Hash, byte[]> lists) {
     public List<Hash> hashes() {
         return Stream.concat(files.keySet().stream(), lists.keySet().stream())
                 .distinct()
@@ -28,17 +29,19 @@ public record Parcel(Map<Hash, Path> files, Map<Hash, byte[]> lists) {
         byte[] list = lists.get(hash);
         return list != null
                 ? list.length
-                : requireNonNull(files.get(hash)).toFile().length();
+                : requireNonNull(files.get(hash)).stat().size();
     }
 
     public InputStream open(Hash hash) throws IOException {
         byte[] list = lists.get(hash);
-        return list != null ? new ByteArrayInputStream(list) : Files.newInputStream(requireNonNull(files.get(hash)));
+        return list != null
+                ? new ByteArrayInputStream(list)
+                : Files.newInputStream(requireNonNull(files.get(hash)).file());
     }
 
     /** Writes one file as the upload route takes it. */
     public void send(Hash hash, OutputStream out) throws IOException {
-        Path file = files.get(hash);
+        Path file = files.containsKey(hash) ? files.get(hash).file() : null;
         long size = size(hash);
         InputStream content;
         try {

@@ -109,15 +109,16 @@ public final class Snapshots {
 
     /** The same for chosen files, whose hashes are remembered under a folder. */
     public static Parcel of(List<Walker.Found> files, Path folder, Home home) throws IOException {
-        Map<Path, Hash> hashes = new Hashes(home, folder)
-                .of(files.stream().filter(it -> it.stat().isFile()).toList());
+        List<Walker.Found> plain =
+                files.stream().filter(it -> it.stat().isFile()).toList();
+        Map<Path, Hash> hashes = new Hashes(home, folder).of(plain);
         byte[] list = Json.bytes(tree(files, hashes));
-        return new Parcel(byHash(hashes), Map.of(Hash.of(list), list));
+        return new Parcel(byHash(plain, hashes), Map.of(Hash.of(list), list));
     }
 
-    private static Map<Hash, Path> byHash(Map<Path, Hash> hashes) {
-        var files = new LinkedHashMap<Hash, Path>();
-        hashes.forEach((file, hash) -> files.putIfAbsent(hash, file));
+    private static Map<Hash, Walker.Found> byHash(List<Walker.Found> found, Map<Path, Hash> hashes) {
+        var files = new LinkedHashMap<Hash, Walker.Found>();
+        found.forEach(it -> files.putIfAbsent(requireNonNull(hashes.get(it.file())), it));
         return files;
     }
 
@@ -221,7 +222,7 @@ public final class Snapshots {
         chosen.forEach((key, files) ->
                 trees.put(key, encoded.computeIfAbsent(files, it -> encode.apply(tree(it, hashes)))));
 
-        return new Snapshot(graph.plan().withSnapshot(trees, versions), new Parcel(byHash(hashes), lists));
+        return new Snapshot(graph.plan().withSnapshot(trees, versions), new Parcel(byHash(all, hashes), lists));
     }
 
     private static Tree tree(List<Walker.Found> files, Map<Path, Hash> hashes) {
