@@ -60,7 +60,10 @@ public final class Cache {
         this.store = store;
     }
 
-    /** Everything that a task's key is made of, by the name that a miss reports. This is the only such list. */
+    /**
+     * Everything that a task's key is made of, by the name that a miss reports. This is the only such list.
+     * Each result stores it, so what is at its default is left out.
+     */
     private Map<String, String> ingredients(Run run, Task task, String pool, @Nullable String image, Staging staging) {
         Job job = task.job();
         Resources resources = task.resources();
@@ -71,10 +74,16 @@ public final class Cache {
             parts.put("the team", run.terms().owner().team());
         }
         parts.put("the command", digest(job.run()));
-        parts.put("the setup", digest(job.setup()));
-        parts.put("the check or the accepted exit codes", digest(job.check(), job.okExit()));
+        if (job.setup() != null) {
+            parts.put("the setup", digest(job.setup()));
+        }
+        if (job.check() != null || !job.okExit().equals(List.of(0))) {
+            parts.put("the check or the accepted exit codes", digest(job.check(), job.okExit()));
+        }
         parts.put("the parameters", digest(Value.toJson(new TreeMap<>(task.params()))));
-        parts.put("'env'", digest(Value.toJson(env)));
+        if (!env.isEmpty()) {
+            parts.put("'env'", digest(Value.toJson(env)));
+        }
         parts.put(
                 "the list of outputs",
                 digest(job.outputs().stream()
@@ -82,7 +91,9 @@ public final class Cache {
                         .sorted()
                         .toArray()));
         parts.put("the CPU or GPU count", resources.cpus() + "," + resources.milliGpus());
-        parts.put("'symlinks'", job.keepLinks() ? "keep" : "follow");
+        if (job.keepLinks()) {
+            parts.put("'symlinks'", "keep");
+        }
         if (!job.container().equals(Container.USUAL)) {
             parts.put("'container'", digest(Json.write(job.container())));
         }
@@ -235,7 +246,7 @@ public final class Cache {
                 Value.toJson(new TreeMap<>(task.params()))));
     }
 
-    /** Half of a SHA-256: each result stores a dozen of these, and 128 bits are ample. */
+    /** Half of a SHA-256: each result stores several of these, and 128 bits are ample. */
     private static String digest(@Nullable Object... parts) {
         var texts = new ArrayList<String>(parts.length);
         for (Object part : parts) {
