@@ -11,6 +11,9 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
@@ -125,6 +128,41 @@ class FilesIT {
                 .containsExactly(0, 2);
         assertThat(sortie.run("why", "last", "s.2").ok().out()).contains(changed);
         assertThat(sortie.finish(0, "--no-cache").counts().cached()).isZero();
+    }
+
+    @Test
+    void aSettingThatLeavesItsDefaultIsAMiss() {
+        String step = "steps: {s: {files: [], run: touch o, outputs: o%s}}";
+        sortie.experiment(step.formatted(""));
+        RunId first = sortie.finish(0).id();
+        Map.of(
+                        "setup: 'true'", "the setup",
+                        "check: 'true'", "the check or the accepted exit codes",
+                        "ok_exit: any", "the check or the accepted exit codes",
+                        "env: {A: b}", "'env'",
+                        "symlinks: keep", "'symlinks'")
+                .forEach((setting, name) -> {
+                    sortie.experiment(step.formatted(", " + setting));
+                    assertThat(sortie.run("run", "--dry-run").ok().out()).contains(name + " changed since " + first);
+                });
+    }
+
+    @Test
+    void aFolderThatCantTakeItsOutputHoldsNoOtherUp() throws IOException {
+        IntStream.rangeClosed(1, 300).forEach(i -> sortie.write("cases/" + i + "/in", "case " + i));
+        RunId run = sortie.submit(
+                "--folders", "cases/*", "--output", "sub/o", "--", gate("go") + "; mkdir sub; cp in sub/o");
+        List<Path> inTheWay = List.of(sortie.write("cases/7/sub", ""), sortie.write("cases/200/sub", ""));
+        sortie.open("go");
+        until(() -> sortie.counts(run).succeeded() == 300);
+        until(() -> sortie.run("show").out().contains("the outputs of 2 tasks"));
+        until(() -> sortie.run("show").out().contains("cases/7/sub: a file is in the way"));
+        for (Path file : inTheWay) {
+            Files.delete(file);
+        }
+        until(() -> sortie.run("wait").code() == 0);
+        IntStream.rangeClosed(1, 300)
+                .forEach(i -> assertThat(file("cases/" + i + "/sub/o")).hasContent("case " + i));
     }
 
     @Test

@@ -1,19 +1,12 @@
 package dev.sortie.server.delivery;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
 import dev.sortie.files.Delivery;
 import dev.sortie.files.Disk;
-import dev.sortie.files.Stat;
 import dev.sortie.model.Outage;
 import dev.sortie.model.RunId;
-import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Threads;
-import dev.sortie.model.Tree;
 import dev.sortie.model.api.TaskQuery;
-import dev.sortie.model.plan.Origin;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.RunRecord;
@@ -24,13 +17,9 @@ import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.views.ResultsCsv;
 import dev.sortie.server.views.TaskViews;
-import dev.sortie.store.DeliveryStore;
 import dev.sortie.store.Store;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -159,80 +148,31 @@ public final class Deliverer implements AutoCloseable {
         }
     }
 
-    /** One task that can't be delivered holds no other up. */
     private Optional<String> deliver(RunRecord record, Run run) throws IOException {
-        Origin origin = run.plan().origin();
-        Path out = Path.of(origin.out());
-        var delivery = new Delivery(
-                run.id(),
-                origin.takenAt(),
-                hash -> Files.newInputStream(store.blobs().path(hash)),
-                (file, stat) -> store.deliveries().isAsDelivered(file, stat.stamp()));
-        String problem = null;
-        List<TaskRecord> batch = store.deliveries().pending(run.id(), new TaskId("", 0), BATCH);
-        for (;
-                !batch.isEmpty() && !closing;
-                batch = store.deliveries()
-                        .pending(run.id(), batch.get(batch.size() - 1).id(), BATCH)) {
-            var done = new ArrayList<TaskId>();
-            var files = new LinkedHashMap<Path, DeliveryStore.DeliveredFile>();
-            for (TaskRecord task : batch) {
-                store.database().requireLead();
-                Optional<Path> own = run.graph()
-                        .returnFolder(task.id())
-                        .map(it -> Path.of(origin.folder(), it).normalize());
-                Path folder = own.orElseGet(() -> out.resolve(run.graph().resultPath(task.id())));
-                try {
-                    if (own.isEmpty()) {
-                        Delivery.makeResultsFolder(out);
-                    } else if (!files.isEmpty()
-                            && !done.isEmpty()
-                            && !done.get(done.size() - 1)
-                                    .step()
-                                    .equals(task.id().step())) {
-                        // Another step may have written the same files, which must be on record as Sortie's own first.
-                        store.deliveries().delivered(run.id(), done, List.copyOf(files.values()));
-                    }
-                    for (Delivery.Placed placed : delivery.deliver(saved(run, task), folder)) {
-                        boolean beside = placed.outcome() == Delivery.Outcome.BESIDE;
-                        if (beside || own.isPresent()) {
-                            files.put(
-                                    placed.file(),
-                                    new DeliveryStore.DeliveredFile(
-                                            placed.file(),
-                                            Stat.of(placed.file())
-                                                    .map(Stat::stamp)
-                                                    .orElse(""),
-                                            beside));
-                        }
-                    }
-                    publish(run, task);
-                    done.add(task.id());
-                } catch (SortieException e) {
-                    problem = requireNonNullElse(problem, e.getMessage());
-                    if (e.code() == SortieException.Code.UNAVAILABLE) {
-                        // The storage is away, and each further task would wait for it in vain.
-                        break;
-                    }
-                } catch (IOException e) {
-                    problem = requireNonNullElse(problem, Disk.describe(e, folder));
-                }
+        var delivery = new RunDelivery(run, store, storages);
+        for (var last = new TaskId("", 0); !closing; ) {
+            List<TaskRecord> batch = store.deliveries().pending(run.id(), last, BATCH);
+            if (batch.isEmpty()) {
+                break;
             }
-            store.deliveries().delivered(run.id(), done, List.copyOf(files.values()));
+            delivery.deliver(batch);
+            last = batch.get(batch.size() - 1).id();
         }
         if (record.state() != RunState.RUNNING
                 && !closing
                 && !store.deliveries().tableDelivered(run.id())) {
             store.database().requireLead();
+            Path out = Path.of(run.plan().origin().out());
             Delivery.makeResultsFolder(out);
             Disk.publish(out.resolve("results.csv"), 0, ResultsCsv.of(run, TaskQuery.ALL, tasks));
             store.deliveries().markTableDelivered(record);
         }
-        return Optional.ofNullable(problem);
+        return delivery.problem();
     }
 
     /** The folders of a remote run are on its user's machine, so the server only publishes. */
     private Optional<String> publishAll(RunRecord record, Run run) {
+        var delivery = new RunDelivery(run, store, storages);
         for (Step step : run.plan().steps().stream()
                 .filter(it -> it.jobs().stream().anyMatch(job -> job.publish() != null))
                 .toList()) {
@@ -245,7 +185,7 @@ public final class Deliverer implements AutoCloseable {
                 }
                 for (TaskRecord task : batch) {
                     if (run.graph().job(task.id()).publish() != null) {
-                        publish(run, task);
+                        delivery.publish(task);
                         store.deliveries().delivered(run.id(), List.of(task.id()), List.of());
                     }
                     last = task.id();
@@ -256,21 +196,6 @@ public final class Deliverer implements AutoCloseable {
             store.deliveries().markTableDelivered(record);
         }
         return Optional.empty();
-    }
-
-    private static Tree saved(Run run, TaskRecord task) {
-        return run.graph().task(task.id()).saved(requireNonNull(task.result()).outputs());
-    }
-
-    private void publish(Run run, TaskRecord task) {
-        String address = run.graph().job(task.id()).publish();
-        if (address != null) {
-            storages.publish(
-                    address,
-                    saved(run, task).under(run.id() + "/" + run.graph().resultPath(task.id())),
-                    store.blobs()::path,
-                    run);
-        }
     }
 
     @Override
