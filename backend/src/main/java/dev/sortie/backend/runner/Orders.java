@@ -21,8 +21,6 @@ public final class Orders {
     /** An order for any slot. {@code base} starts the slot afresh, and can be left out if it had the same one last. */
     public record Queued(String base, String own) {}
 
-    static final String END_OF_BATCH = "_s_rest\n";
-
     /** Anything by which a script could tell a fork of the slot from a shell of its own, or run text that could. */
     private static final Pattern NEEDS_OWN_SHELL = Pattern.compile(
             "\\$\\{?[$!_-]|PPID|BASH|LINENO|FUNCNAME|SHLVL|SHELLOPTS|RANDOM|SECONDS|xtrace|\\bset\\s+-\\w*[xv]"
@@ -35,6 +33,9 @@ public final class Orders {
             Set.of("POSIXLY_CORRECT", "GLOBIGNORE", "TMOUT", "FUNCNEST", "EXECIGNORE", "BASH_ENV");
 
     private static final Set<String> THE_SLOTS_OWN = Set.of("SORTIE_SLOT", "SORTIE_PARAMS");
+
+    private static final String FOLDER = "_s_cwd";
+    private static final String ENTER = "; builtin cd \"$_s_cwd\"; unset OLDPWD";
 
     private final Map<String, String> settings = new HashMap<>();
     private @Nullable Map<String, String> environment;
@@ -115,9 +116,15 @@ public final class Orders {
 
     private StringBuilder setOwn(Launch launch, Workspaces.Place place, StringBuilder order) {
         set("_s_log", place.log(), order);
-        set("_s_cwd", place.folder(), order);
+        boolean moves = set(FOLDER, place.folder(), order);
         set("_s_json", Value.toJson(launch.task().params()), order);
-        return order.append("_s_id=").append(launch.id());
+        return order.append("_s_id=").append(launch.id()).append(moves ? ENTER : "");
+    }
+
+    /** After this the slot may leave its folder. */
+    String endOfBatch() {
+        settings.remove(FOLDER);
+        return "_s_rest\n";
     }
 
     /** Has the slot say when it has got this far, by which time it has started the attempt if it ever will. */
@@ -153,9 +160,12 @@ public final class Orders {
         return changed;
     }
 
-    private void set(String name, String value, StringBuilder order) {
-        if (!value.equals(settings.put(name, value))) {
+    /** False if the slot has that value already. */
+    private boolean set(String name, String value, StringBuilder order) {
+        boolean changes = !value.equals(settings.put(name, value));
+        if (changes) {
             order.append(name).append('=').append(Shell.quote(value)).append(' ');
         }
+        return changes;
     }
 }

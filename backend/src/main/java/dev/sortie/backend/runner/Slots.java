@@ -134,7 +134,7 @@ final class Slots {
             if (!slot.unsent.isEmpty()) {
                 link.send(
                         entry.getKey(),
-                        (slot.suspect ? "\n" : "") + slot.unsent + Orders.END_OF_BATCH,
+                        (slot.suspect ? "\n" : "") + slot.unsent + slot.orders.endOfBatch(),
                         slot.suspect ? 2 : 1);
                 slot.unsent.setLength(0);
                 slot.suspect = false;

@@ -19,7 +19,7 @@
 shopt -s extglob
 set -C
 unset TMOUT
-environment=$(export -n PWD OLDPWD && export -p)
+environment=$(export -p)
 # shellcheck source=../runner/runner.sh
 . "${BASH_SOURCE[0]%/*}/runner.sh"
 

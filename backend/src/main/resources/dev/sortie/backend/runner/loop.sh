@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 
 # Orders set:
-#   _s_id _s_log _s_cwd     the attempt, its log and its folder
+#   _s_id _s_log _s_cwd     the attempt, its log and its folder, which the order also enters
 #   _s_script _s_check      bash text; the check runs after an exit code in _s_ok (",0,3," or "any")
 #   _s_fork _s_prelude      whether a fork will do; if not, what to run before the new shell
 #   _s_after                bash text that ends the task's container; see _s_end_container
@@ -17,9 +17,6 @@
 # It must hold no "{ }" group, which bash prints in a form that needs its line ends. Before bash 5, runner.sh
 # puts whole seconds in place of $EPOCHREALTIME.
 _s_serve() {
-  # While PWD has no value, a task's cd gives OLDPWD none.
-  unset PWD OLDPWD
-  export PWD
   set -o pipefail --
   while IFS='' read -r -u 3 _s_order || _s_read_on; do
     eval "$_s_order"
@@ -33,8 +30,7 @@ _s_serve() {
     while :; do
       set -me +C
       (
-        cd "$_s_cwd" || exit
-        [[ $_s_fork$_s_checking == yes ]] || _s_own_shell
+        [[ . -ef $_s_cwd && $_s_fork$_s_checking == yes ]] || _s_own_shell
         eval "$_s_script"
       ) >>"$_s_log" 2>&1 3<&- 5<&- 6<&- 7<&- 8<&- &
       set +me -C

@@ -43,8 +43,9 @@ _s_await_orders() {
 }
 
 # While more orders wait, the server reads the journal anyway, and waking it would only take the next task's CPU.
+# An idle slot leaves its folder, so that the disk can be unmounted.
 _s_rest() {
-  read -r -t 0 -u 6 || echo "$_s_number" >&5
+  read -r -t 0 -u 6 || { builtin cd /; echo "$_s_number" >&5; }
   _s_await_orders
 }
 
@@ -71,9 +72,10 @@ _s_claim() {
   [[ $_s_id ]]
 }
 
-# In the task's process, when a fork of the slot would not pass for a shell of its own.
+# In the task's process, when a fork of the slot would not pass for a shell of its own, or is not in its folder.
 _s_own_shell() {
   set +e
+  builtin cd "$_s_cwd" || exit
   [[ -z $_s_checking ]] || _s_script=$_s_check
   eval "$_s_prelude"
   builtin exec -a bash "$BASH" -e -o pipefail -c "$_s_script"

@@ -25,7 +25,7 @@ class AttachedSlotTest {
 
     private String journalAfter(String script) throws Exception {
         String order =
-                "{ _s_id=a _s_log=%1$s/log _s_cwd=%1$s _s_fork=yes _s_grace=1 _s_script=%2$s; _s_call _s_count_kills %1$s/events; }"
+                "{ _s_id=a _s_log=%1$s/log _s_cwd=%1$s _s_fork=yes _s_grace=1 _s_script=%2$s; cd %1$s; _s_call _s_count_kills %1$s/events; }"
                         .formatted(Shell.quote(folder.toString()), Shell.quote(script));
         Files.writeString(folder.resolve("events"), "oom 7\noom_kill 3\noom_group_kill 0\n");
         Process job = new ProcessBuilder("bash", "-c", JOB, "job", folder.toString(), order).start();

@@ -36,6 +36,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -78,6 +79,7 @@ class RunnerTest {
     private final Map<String, String> runnerEnvironment = new HashMap<>(Map.of("PATH", PATH));
     private Map<String, String> shell = Map.of("PATH", PATH, "KEPT", "yes");
     private RunnerNode node;
+    private Path cwd;
     private int attempts;
     private int slot;
 
@@ -153,7 +155,7 @@ class RunnerTest {
                 shell,
                 variables,
                 List.of(),
-                folder.toString(),
+                (cwd == null ? folder : cwd).toString(),
                 null,
                 false,
                 folder.resolve("logs/" + attempts),
@@ -277,6 +279,24 @@ class RunnerTest {
         }
         end(start(launch("true", 600, Map.of())));
         assertThat(output(start(defined))).isEqualTo("function\n");
+    }
+
+    @Test
+    void aTaskGetsItsFolderAsItIsNowAndAnIdleSlotKeepsOutOfIt() throws IOException {
+        cwd = Files.createDirectory(folder.resolve("in place"));
+        List<Launch> queued = Stream.of(
+                        "cat $SORTIE_SLOT/pid; mv \"$PWD\" ../old; mkdir \"$PWD\"; echo new > \"$PWD/mark\"",
+                        "cat mark; echo ${OLDPWD-none}; rm -r \"$PWD\"",
+                        "echo not reached")
+                .map(it -> launch(it, 0, Map.of()))
+                .toList();
+        queued.forEach(node()::start);
+        node.flush();
+        assertThat(output(queued.get(1))).isEqualTo("new\nnone\n");
+        assertThat(output(queued.get(2))).endsWith(cwd + ": No such file or directory\n");
+        assertThat(result(queued.get(2)).exitCode()).isOne();
+        Path slots = Path.of("/proc", output(queued.get(0)).strip(), "cwd");
+        await().until(() -> Files.readSymbolicLink(slots), Path.of("/")::equals);
     }
 
     @Test
