@@ -27,6 +27,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -37,6 +38,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -44,6 +46,9 @@ import java.util.stream.Stream;
  * another task through them. Outputs are linked into the store, once no process of the task is left.
  */
 public final class LocalWorkspaces implements Workspaces {
+    /** Listing a folder of logs costs about as much as this many looks for a file that is not there. */
+    private static final int WORTH_A_LISTING = 64;
+
     private final Set<Path> runFolders = ConcurrentHashMap.newKeySet();
     private final boolean writtenElsewhere;
 
@@ -135,6 +140,29 @@ public final class LocalWorkspaces implements Workspaces {
     /** Tasks write straight to the server's files. */
     @Override
     public void follow(List<Launch> running) {}
+
+    @Override
+    public Set<AttemptId> withoutMetrics(List<Launch> ended) {
+        if (writtenElsewhere || ended.size() < WORTH_A_LISTING) {
+            return Set.of();
+        }
+        var without = new HashSet<AttemptId>();
+        ended.stream()
+                .collect(Collectors.groupingBy(it -> Disk.parent(it.metrics())))
+                .forEach((folder, launches) -> {
+                    String[] names = launches.size() < WORTH_A_LISTING
+                            ? null
+                            : folder.toFile().list();
+                    if (names != null) {
+                        var there = new HashSet<>(Arrays.asList(names));
+                        launches.stream()
+                                .filter(it -> !there.contains(
+                                        it.metrics().getFileName().toString()))
+                                .forEach(it -> without.add(it.id()));
+                    }
+                });
+        return without;
+    }
 
     @Override
     public Map<AttemptId, Collected> collect(List<Launch> launches, Function<Launch, Wanted> wanted)

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -138,9 +139,13 @@ final class FileWork implements AutoCloseable {
         split(
                 toStage,
                 it -> it.launch,
-                it -> !it.job().staged(),
+                it -> !it.launch.job().staged(),
                 quick -> stageNow(quick).run(),
                 staging);
+        Set<AttemptId> withoutMetrics = workspaces.withoutMetrics(
+                toCollect.stream().map(it -> it.attempt().launch).toList());
+        toCollect.forEach(it -> it.attempt().noMetrics =
+                withoutMetrics.contains(it.attempt().launch.id()));
         split(
                 toCollect,
                 it -> it.attempt().launch,
@@ -155,7 +160,7 @@ final class FileWork implements AutoCloseable {
 
     private void flushReleases() {
         releasedAt = System.nanoTime();
-        split(toRelease, Workspaces.Released::launch, it -> !it.job().staged(), this::releaseNow, releasing);
+        split(toRelease, Workspaces.Released::launch, it -> !it.launch().job().staged(), this::releaseNow, releasing);
     }
 
     /** The node answers again, which is likely all that was wrong. */
@@ -165,11 +170,7 @@ final class FileWork implements AutoCloseable {
     }
 
     private <T> void split(
-            List<T> items,
-            Function<T, Launch> launch,
-            Predicate<Launch> quick,
-            Consumer<List<T>> atOnce,
-            Batches<T> later) {
+            List<T> items, Function<T, Launch> launch, Predicate<T> quick, Consumer<List<T>> atOnce, Batches<T> later) {
         if (items.isEmpty()) {
             return;
         }
@@ -185,7 +186,7 @@ final class FileWork implements AutoCloseable {
         for (T item : all) {
             Launch of = launch.apply(item);
             Seat seat = of.attempt().seat();
-            (quick.test(of)
+            (quick.test(item)
                             ? now
                             : bySeat.computeIfAbsent(seat == null ? of.id() : seat.slot(), it -> new ArrayList<>()))
                     .add(item);
@@ -196,10 +197,11 @@ final class FileWork implements AutoCloseable {
         }
     }
 
-    private static boolean isQuick(Launch launch) {
+    private static boolean isQuick(Ended ended) {
+        Launch launch = ended.attempt().launch;
         return launch.job().outputs().isEmpty()
                 && launch.secrets().isEmpty()
-                && !launch.metrics().toFile().exists();
+                && (ended.attempt().noMetrics || !launch.metrics().toFile().exists());
     }
 
     private void prepared(Tracked attempt, @Nullable Throwable failure) {

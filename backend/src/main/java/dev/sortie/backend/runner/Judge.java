@@ -8,6 +8,7 @@ import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Result;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether an attempt that the runner saw to its end has succeeded. */
@@ -72,11 +73,24 @@ public final class Judge {
 
     static Result result(Tracked attempt, JournalRecord end, @Nullable Failure known, Workspaces.Collected collected)
             throws IOException {
-        return result(attempt.launch, attempt.node, attempt.startedAt, end, known, collected);
+        Result result = withoutMetrics(attempt.launch, attempt.node, attempt.startedAt, end, known, collected);
+        return attempt.noMetrics ? result : result.withMetrics(Metrics.last(attempt.launch.metrics()));
     }
 
     /** {@code known} is the failure that showed before the outputs were looked for. What a failed task left is kept. */
     public static Result result(
+            Launch launch,
+            String node,
+            long startedAt,
+            JournalRecord end,
+            @Nullable Failure known,
+            Workspaces.Collected collected)
+            throws IOException {
+        return withoutMetrics(launch, node, startedAt, end, known, collected)
+                .withMetrics(Metrics.last(launch.metrics()));
+    }
+
+    private static Result withoutMetrics(
             Launch launch,
             String node,
             long startedAt,
@@ -99,15 +113,7 @@ public final class Judge {
                     last.isEmpty() ? null : last.substring(0, Math.min(last.length(), LONGEST_LAST_LINE)));
         }
         Integer exitCode = end.how().equals("exit") ? end.number() : null;
-        return new Result(
-                node,
-                startedAt,
-                end.millis(),
-                exitCode,
-                failure,
-                collected.outputs(),
-                Metrics.last(launch.metrics()),
-                null);
+        return new Result(node, startedAt, end.millis(), exitCode, failure, collected.outputs(), Map.of(), null);
     }
 
     private static String meaning(int code) {

@@ -47,6 +47,9 @@ public final class Tracked {
     /** When its start was seen, by {@link System#nanoTime}. */
     long seenAt;
 
+    /** Whether it is known to have ended without writing metrics. */
+    boolean noMetrics;
+
     long stagingMillis;
     int group;
 

@@ -8,6 +8,7 @@ import dev.sortie.model.state.Phase;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +53,11 @@ public interface Workspaces {
 
     /** Brings the server's copies of running attempts' logs and metrics up to date. */
     void follow(List<Launch> running) throws IOException;
+
+    /** Of attempts that have ended, some that wrote no metrics: as many as it is quicker to tell of at once. */
+    default Set<AttemptId> withoutMetrics(List<Launch> ended) {
+        return Set.of();
+    }
 
     /** Brings logs and metrics back, and finds and stores outputs. Safe to repeat until the release. */
     Map<AttemptId, Collected> collect(List<Launch> launches, Function<Launch, Wanted> wanted) throws IOException;

@@ -300,6 +300,24 @@ class RunnerTest {
     }
 
     @Test
+    void ofManyAttemptsThatHaveEndedAtOnceEachKeepsItsMetrics() {
+        List<Launch> launches = Stream.generate(() -> launch(
+                        "((i % 7)) || echo \"{\\\"m\\\": $i}\" > $SORTIE_METRICS",
+                        0, Map.of("i", Integer.toString(attempts + 1))))
+                .limit(200)
+                .toList();
+        launches.forEach(node()::start);
+        node.flush();
+        for (Launch launch : launches) {
+            long i = launch.id().number();
+            assertThat(result(launch).metrics()).isEqualTo(i % 7 == 0 ? Map.of("m", Value.of(i)) : Map.of());
+        }
+        assertThat(new LocalWorkspaces(false).withoutMetrics(launches))
+                .hasSize(200 - 200 / 7)
+                .noneMatch(it -> it.number() % 7 == 0);
+    }
+
+    @Test
     void aSlotKeepsNothingOfItsStartersEnvironment() {
         runnerEnvironment.put("SERVERS_SECRET", "x");
         assertThat(output(start("tr '\\0' '\\n' </proc/$(<$SORTIE_SLOT/pid)/environ")))
