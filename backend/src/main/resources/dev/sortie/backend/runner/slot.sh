@@ -45,7 +45,7 @@ _s_await_orders() {
 # While more orders wait, the server reads the journal anyway, and waking it would only take the next task's CPU.
 # An idle slot leaves its folder, so that the disk can be unmounted.
 _s_rest() {
-  read -r -t 0 -u 6 || { builtin cd /; echo "$_s_number" >&5; }
+  read -r -t 0 -u 6 || { builtin cd / || :; echo "$_s_number" >&5; }
   _s_await_orders
 }
 
