@@ -22,7 +22,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -98,7 +97,7 @@ final class StepReader {
                 repeat > 0);
         params.addAll(job.params().keySet());
         if (step.has("rows")) {
-            step.at("rows").check(() -> checkSpelling(job, params));
+            step.at("rows").check(() -> checkNames(job, params, items));
         }
         Job staged = step.text("rows").map(rows -> withoutRowsFile(job, rows)).orElse(job);
         return new Read(
@@ -209,11 +208,14 @@ final class StepReader {
                 .toList();
     }
 
-    /** A column saved as "Rate" would leave {@code $rate} empty without a word. */
-    private static void checkSpelling(Job job, Set<String> params) {
-        Matcher used = Pattern.compile("\\$\\{?(\\w+)").matcher(job.run());
-        while (used.find()) {
-            String name = used.group(1);
+    /** A column saved as "Rate", or under a row of group names, would leave {@code $rate} empty without a word. */
+    private static void checkNames(Job job, Set<String> params, List<Item> rows) {
+        List<String> used = Pattern.compile("\\$\\{?([A-Za-z_]\\w*)")
+                .matcher(job.run())
+                .results()
+                .map(it -> it.group(1))
+                .toList();
+        for (String name : used) {
             boolean defined = params.contains(name)
                     || job.env().containsKey(name)
                     || System.getenv(name) != null
@@ -225,6 +227,15 @@ final class StepReader {
                         throw SortieException.badInput("the command uses $" + name + ", but the column is named '"
                                 + column + "'; spell both alike");
                     });
+            if (!defined
+                    && rows.stream()
+                            .limit(1)
+                            .filter(it -> used.stream().noneMatch(it.params()::containsKey))
+                            .flatMap(it -> it.params().values().stream())
+                            .anyMatch(it -> it.text().equalsIgnoreCase(name))) {
+                throw SortieException.badInput("the command uses $" + name
+                        + ", which stands in the table's second row; remove the row above the columns' names");
+            }
         }
     }
 

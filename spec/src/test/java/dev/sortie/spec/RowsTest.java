@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -53,6 +54,7 @@ class RowsTest {
                 Arguments.of("rate,n\n[Hz],-\n1,2\n", "rows.txt:2: this looks like a row of units"),
                 Arguments.of("rate,rate\n1,2\n", "two columns are named"),
                 Arguments.of("Rate,n\n1,2\n", "uses $rate, but the column is named 'Rate'"),
+                Arguments.of("Fit,Size\nrate,n\n1,2\n", "uses $rate, which stands in the table's second row"),
                 Arguments.of("rate,n\n\"1,2\n", "rows.txt:2: a quote is left open"),
                 Arguments.of("{\"rate\": 1}\n{\"rate\": }\n", "rows.txt:2: this is not valid JSON"),
                 Arguments.of("rate,n\n1,2\n3,a\0b\n", "rows.txt:3: text can't hold the character U+0000"),
@@ -64,5 +66,14 @@ class RowsTest {
     @MethodSource("ambiguous")
     void whatIsAmbiguousIsNamed(String text, String message) {
         assertThatThrownBy(() -> rows(text)).isInstanceOf(SortieException.class).hasMessageContaining(message);
+    }
+
+    @Test
+    void aValueThatIsSpeltLikeAVariableOfTheScriptIsNoHeading() throws IOException {
+        Files.writeString(folder.resolve("rows.txt"), "kind,n\nf,1\n");
+        for (String script : List.of("echo $1", "for f in a; do echo $f $kind; done")) {
+            var read = Experiments.read(folder, "steps: {s: {rows: rows.txt, run: '" + script + "'}}");
+            assertThat(Experiments.params(read, "s")).hasSize(1);
+        }
     }
 }
