@@ -8,20 +8,19 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 
-/** Decodes text however it was saved: UTF-8 or UTF-16, with or without a byte-order mark, and with any line ending. */
+/** Decodes UTF-8. A byte-order mark is dropped, and every line ending becomes a line feed. */
 public final class Text {
     private Text() {}
 
     /** On failure the buffer stands at the first byte that is not text. */
     public static String strict(ByteBuffer bytes) throws CharacterCodingException {
-        return plain(charset(bytes).newDecoder().decode(bytes).toString());
+        return plain(UTF_8.newDecoder().decode(bytes).toString());
     }
 
+    /** For what a program printed, where a damaged character is better than no message. */
     public static String lenient(byte[] bytes) {
-        return plain(new String(bytes, charset(ByteBuffer.wrap(bytes))));
+        return plain(new String(bytes, UTF_8));
     }
 
     /** The text of a resource that is packaged beside a class. */
@@ -37,13 +36,5 @@ public final class Text {
         return (text.startsWith("\uFEFF") ? text.substring(1) : text)
                 .replace("\r\n", "\n")
                 .replace('\r', '\n');
-    }
-
-    private static Charset charset(ByteBuffer bytes) {
-        int mark = bytes.limit() < 2 ? 0xFFFF : bytes.getChar(0);
-        if (mark == 0xFFFE || (mark & 0xFF) == 0) {
-            return StandardCharsets.UTF_16LE;
-        }
-        return mark == 0xFEFF || (mark >> 8) == 0 ? StandardCharsets.UTF_16BE : UTF_8;
     }
 }

@@ -2,7 +2,6 @@ package dev.sortie.spec;
 
 import static dev.sortie.spec.Experiments.params;
 import static dev.sortie.spec.Experiments.read;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -100,12 +99,12 @@ class ExperimentReaderTest {
     void aFileSavedOnWindowsIsTheSameExperiment() throws IOException {
         String yaml = "name: é\nsteps:\n  s:\n    run: |\n      a\n      b\n";
         Plan clean = read(folder, yaml).plan();
-        for (Charset charset : List.of(UTF_8, StandardCharsets.UTF_16LE, StandardCharsets.UTF_16BE)) {
-            Path file =
-                    Files.writeString(folder.resolve("sortie.yaml"), "\uFEFF" + yaml.replace("\n", "\r\n"), charset);
-            assertThat(ExperimentReader.read(file, Experiments.options(Map.of()))
-                            .plan())
-                    .isEqualTo(clean);
+        String windows = "\uFEFF" + yaml.replace("\n", "\r\n");
+        assertThat(read(folder, windows).plan()).isEqualTo(clean);
+        for (Charset charset : List.of(StandardCharsets.UTF_16LE, StandardCharsets.ISO_8859_1)) {
+            Path file = Files.writeString(folder.resolve("sortie.yaml"), yaml, charset);
+            assertThatThrownBy(() -> ExperimentReader.read(file, Experiments.options(Map.of())))
+                    .hasMessageContainingAll("sortie.yaml:1: ", "save the file as UTF-8");
         }
     }
 

@@ -43,7 +43,8 @@ public final class TextFile {
                             .count()
                     + 1;
             throw new Where(shownAs, line)
-                    .error("this is not UTF-8 text, and its encoding can't be told; save the file as UTF-8");
+                    .error(
+                            "this is not UTF-8 text; save the file as UTF-8, which Excel calls \"CSV UTF-8\", or convert it with iconv");
         }
     }
 }

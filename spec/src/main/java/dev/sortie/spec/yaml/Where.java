@@ -32,7 +32,8 @@ public record Where(String file, int line) {
         for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
             int c = text.codePointAt(i);
             if (c == 0 || Character.getType(c) == Character.SURROGATE) {
-                throw error(String.format(Locale.ROOT, "text can't hold the character U+%04X; remove it", c));
+                throw error(String.format(
+                        Locale.ROOT, "text can't hold the character U+%04X; remove it, or save the file as UTF-8", c));
             }
         }
         return text;
