@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Suggests what a misspelt name was meant to be. */
@@ -14,6 +15,14 @@ public final class Spelling {
 
     /** The end of an error message: the closest known name, or else the known names. */
     public static String hint(String typed, Collection<String> known) {
+        String listed = known.stream().limit(MOST_LISTED).collect(Collectors.joining(", "));
+        return closest(typed, known)
+                .map(it -> "; did you mean '" + it + "'?")
+                .orElse(known.isEmpty() ? "" : "; choose from " + listed + (known.size() > MOST_LISTED ? ", ..." : ""));
+    }
+
+    /** The known name that differs least, if it differs only in letter case or by a few edits. */
+    public static Optional<String> closest(String typed, Collection<String> known) {
         String best = null;
         int bestDistance = Math.max(1, typed.length() / 3) + 1;
         for (String candidate : known) {
@@ -25,11 +34,7 @@ public final class Spelling {
                 }
             }
         }
-        if (best != null) {
-            return "; did you mean '" + best + "'?";
-        }
-        String listed = known.stream().limit(MOST_LISTED).collect(Collectors.joining(", "));
-        return known.isEmpty() ? "" : "; choose from " + listed + (known.size() > MOST_LISTED ? ", ..." : "");
+        return Optional.ofNullable(best);
     }
 
     /** Edits needed, counting a swap of neighbours as one. */

@@ -1,5 +1,7 @@
 package dev.sortie.model;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
@@ -7,20 +9,36 @@ import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.StringJoiner;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A parameter or metric, spelt as it was typed.
+ * A parameter or metric.
  *
- * @param json whether the text is itself JSON (a number, boolean, list or mapping) rather than a string
+ * @param text how it was spelt, which is what a task's variable holds
+ * @param typed the JSON of a number, boolean, null, list or mapping, such as {@code false} for {@code False}; null for a
+ *     string
  */
-public record Value(String text, boolean json) {
+public record Value(String text, @Nullable String typed) {
     public static final Value NULL = new Value("null", true);
     private static final Pattern NUMBER =
             Pattern.compile("-?(0|[1-9][0-9]{0,300})(\\.[0-9]{1,300})?([eE][-+]?[0-9]{1,9})?");
+    private static final Pattern KEYWORD = Pattern.compile("(?i)true|false|null");
+    private static final Pattern INFINITE = Pattern.compile("(?i)[-+]?inf(inity)?");
+
+    /** YAML, Python and bc also write +1, 1. and .5, which JSON does not allow. */
+    private static final Pattern LOOSE_NUMBER =
+            Pattern.compile("(?:(-)|\\+)?(?=\\.?[0-9])([0-9]*+)(\\.[0-9]*+)?([eE][-+]?[0-9]++)?");
+
+    /** {@code json} says whether the text is itself JSON rather than a string. */
+    public Value(String text, boolean json) {
+        this(text, json ? text : null);
+    }
 
     public static Value string(String text) {
         return new Value(text, false);
@@ -30,13 +48,28 @@ public record Value(String text, boolean json) {
         return new Value(Long.toString(number), true);
     }
 
-    /** Text typed without quotes: a number if it is a valid JSON number, a boolean only if true or false. */
+    /** Text typed without quotes. It is a number, true, false or null in any letter case, or else a string, as 08 and NO are. */
     public static Value unquoted(String text) {
-        return new Value(
-                text,
-                text.equals("true")
-                        || text.equals("false")
-                        || NUMBER.matcher(text).matches());
+        if (NUMBER.matcher(text).matches()) {
+            return new Value(text, true);
+        }
+        if (KEYWORD.matcher(text).matches()) {
+            return new Value(text, text.toLowerCase(Locale.ROOT));
+        }
+        Matcher loose = LOOSE_NUMBER.matcher(text);
+        if (!loose.matches()) {
+            return string(text);
+        }
+        String number = requireNonNullElse(loose.group(1), "")
+                + (loose.group(2).isEmpty() ? "0" : loose.group(2))
+                + (".".equals(loose.group(3)) ? ".0" : requireNonNullElse(loose.group(3), ""))
+                + requireNonNullElse(loose.group(4), "");
+        return NUMBER.matcher(number).matches() ? new Value(text, number) : string(text);
+    }
+
+    /** Whether it is anything but a string. */
+    public boolean json() {
+        return typed != null;
     }
 
     /** Reads the value at the parser's current token, keeping the spelling of numbers. */
@@ -78,17 +111,22 @@ public record Value(String text, boolean json) {
     }
 
     public String toJson() {
-        return json ? text : "\"" + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + "\"";
+        return typed != null
+                ? typed
+                : "\"" + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + "\"";
     }
 
     /** The number that the text spells, quoted or not. */
     public OptionalDouble number() {
-        return NUMBER.matcher(text).matches() ? OptionalDouble.of(Double.parseDouble(text)) : OptionalDouble.empty();
+        String number = requireNonNullElse(typed, text);
+        return NUMBER.matcher(number).matches()
+                ? OptionalDouble.of(Double.parseDouble(number))
+                : OptionalDouble.empty();
     }
 
     void writeTo(JsonGenerator out) throws IOException {
-        if (json) {
-            out.writeRawValue(text);
+        if (typed != null) {
+            out.writeRawValue(typed);
         } else {
             out.writeString(text);
         }
@@ -99,13 +137,19 @@ public record Value(String text, boolean json) {
         return text;
     }
 
-    /** Numbers, then text (which includes NaN), then null, whichever way the first two are sorted among themselves. */
+    /** Numbers and infinities, then text (which includes NaN), then null, whichever way the first two are sorted among themselves. */
     public static Comparator<Value> order(boolean descending) {
         Comparator<Value> ascending = Comparator.comparingDouble(
-                        (Value it) -> it.number().orElse(0))
-                .thenComparing(it -> it.number().isPresent() ? "" : it.text());
-        return Comparator.comparingInt(
-                        (Value it) -> it.equals(NULL) ? 2 : it.number().isPresent() ? 0 : 1)
+                        (Value it) -> it.magnitude().orElse(0))
+                .thenComparing(it -> it.magnitude().isPresent() ? "" : it.text());
+        return Comparator.comparingInt((Value it) ->
+                        NULL.text().equals(it.typed()) ? 2 : it.magnitude().isPresent() ? 0 : 1)
                 .thenComparing(descending ? ascending.reversed() : ascending);
+    }
+
+    private OptionalDouble magnitude() {
+        return typed == null && INFINITE.matcher(text).matches()
+                ? OptionalDouble.of(text.startsWith("-") ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY)
+                : number();
     }
 }

@@ -103,7 +103,8 @@ public final class ExperimentReader {
         var settings = new Settings(options.settings());
 
         var read = new LinkedHashMap<String, StepReader.Read>();
-        var reader = new StepReader(folder, out, names, settings);
+        var variables = new VariableCheck();
+        var reader = new StepReader(folder, out, names, settings, variables);
         for (String step : names.inOrder(root.at("steps"))) {
             read.put(step, reader.read(step, requireNonNull(own.get(step)), requireNonNull(merged.get(step)), read));
         }
@@ -121,7 +122,7 @@ public final class ExperimentReader {
                 settled(merged));
         TaskGraph graph = root.at("steps").locate(() -> new TaskGraph(plan));
         plan.steps().forEach(step -> root.mapping("steps").at(step.name()).check(() -> PlanCheck.check(graph, step)));
-        return new Experiment(id, plan);
+        return new Experiment(id, plan, variables);
     }
 
     /** The parameters of those keys that are filled in as the file is read. */

@@ -25,21 +25,18 @@ public final class Forms {
         parts.forEach((prefix, job) -> {
             for (String key : List.of("params", "matrix")) {
                 job.mapping(key).entries().forEach((param, value) -> {
-                    List<Yaml> values =
-                            value.isNull() ? List.of() : key.equals("matrix") ? value.asList() : List.of(value);
-                    // A list or a mapping as a value can't be given with --set.
-                    if (values.stream()
-                            .allMatch(it -> it instanceof Yaml.Scalar scalar
-                                    && (key.equals("params") || !scalar.text().contains(",")))) {
-                        fields.put(
-                                prefix + param,
-                                new LaunchRequest.Field(
-                                        prefix + param,
-                                        values.stream()
-                                                .map(it -> it.asText(param))
-                                                .collect(Collectors.joining(",")),
-                                        key.equals("matrix")));
-                    }
+                    boolean swept = key.equals("matrix");
+                    List<Yaml> values = value.isLeftEmpty() || (swept && value.isNull())
+                            ? List.of()
+                            : swept ? value.asList() : List.of(value);
+                    fields.put(
+                            prefix + param,
+                            new LaunchRequest.Field(
+                                    prefix + param,
+                                    values.stream()
+                                            .map(it -> OptionValues.spelling(it, swept))
+                                            .collect(Collectors.joining(",")),
+                                    swept));
                 });
             }
             Stream.concat(Stream.of(job), job.list("tasks").stream().map(it -> it.asMapping("tasks")))

@@ -7,17 +7,12 @@ import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.spec.yaml.Where;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Reads the axes of a matrix. */
 final class MatrixReader {
-    private static final Pattern RANGE = Pattern.compile("(-?\\d{1,15})\\.\\.(-?\\d{1,15})");
-
     private MatrixReader() {}
 
     /** {@code setting} gives the values from the command line that replace an axis, if any. */
@@ -25,57 +20,47 @@ final class MatrixReader {
         var axes = new ArrayList<Axis>();
         matrix.entries().forEach((name, written) -> {
             matrix.at(name).check(() -> PlanCheck.checkParamName(name));
-            Yaml values = setting.apply(name)
-                    .map(text -> commaSeparated(text, new Where("--set " + name, 0)))
-                    .orElse(written);
-            if (values.isNull() || values.asList().isEmpty()) {
+            Optional<String> given = setting.apply(name);
+            if (given.isEmpty() && (written.isNull() || written.asList().isEmpty())) {
                 throw matrix.at(name)
                         .error("the matrix has no values for '" + name + "'; list some, or give --set " + name
                                 + "=A,B");
             }
-            axes.add(axis(name, values.asList()));
+            axes.add(given.map(text -> setAxis(name, text)).orElseGet(() -> axis(name, written)));
         });
         return axes;
     }
 
-    static Yaml commaSeparated(String text, Where where) {
-        return new Yaml.Sequence(
-                Arrays.stream(text.split(",", -1))
-                        .<Yaml>map(it -> new Yaml.Scalar(it, true, where))
-                        .toList(),
-                where);
+    /** The axis that {@code --set NAME=TEXT} makes. */
+    static Axis setAxis(String name, String text) {
+        return axis(name, OptionValues.list(text, new Where("--set " + name, 0)));
     }
 
-    static Axis axis(String name, List<Yaml> written) {
+    static Axis axis(String name, Yaml written) {
+        SweepSyntax.checkAxis(name, written);
+        List<Yaml> items = written.asList();
         var values = new ArrayList<Value>();
-        for (Yaml item : written) {
-            Matcher range = RANGE.matcher(
-                    item instanceof Yaml.Scalar scalar && (scalar.plain() || written.size() == 1) ? scalar.text() : "");
-            if (!range.matches()) {
-                values.add(item.asValue());
+        for (Yaml item : items) {
+            // A range that stands alone counts in quotes too, since JSON has no other way to write one.
+            if (!(item instanceof Yaml.Scalar scalar
+                    && (scalar.plain() || items.size() == 1)
+                    && Range.matches(scalar.text()))) {
+                values.add(OptionValues.value(item));
                 continue;
             }
-            long first = Long.parseLong(range.group(1));
-            long count = Long.parseLong(range.group(2)) - first + 1;
-            boolean padded = range.group(1).matches("0\\d+");
-            boolean compact = written.size() == 1 && !padded;
+            Range range = item.as(name, Range::parse);
+            boolean compact = items.size() == 1 && range.consecutive();
             int most = compact ? TaskGraph.MAX_TASKS : StepReader.MAX_ITEMS - values.size();
-            if (count < 1 || count > most) {
+            if (range.count() > most) {
                 throw item.where()
-                        .error(
-                                count < 1
-                                        ? "the range " + range.group() + " is empty; put the smaller number first"
-                                        : "the range " + range.group() + " has " + count + " values, and the limit is "
-                                                + most);
+                        .error("the range " + scalar.text() + " has " + range.count() + " values, and the limit is "
+                                + most);
             }
             if (compact) {
-                return new Axis(name, List.of(), first, (int) count);
+                return new Axis(name, List.of(), range.first().longValueExact(), (int) range.count());
             }
-            for (long number = first; number < first + count; number++) {
-                String digits = Long.toString(number);
-                values.add(Value.unquoted("0"
-                                .repeat(padded ? Math.max(0, range.group(1).length() - digits.length()) : 0)
-                        + digits));
+            for (long index = 0; index < range.count(); index++) {
+                values.add(range.value(index));
             }
         }
         return Axis.of(name, values);

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class OneLiner {
     public static final String STEP = "main";
     private static final Pattern VARIABLE = Pattern.compile("\\$(?:\\{(\\w+)}|(\\w+))");
+    private static final Pattern WHOLE_ARGUMENT = Pattern.compile("(?:[\\w.-]+=)?\\$\\{?(\\w+)}?");
     private static final Where COMMAND_LINE = new Where("the command line", 0);
 
     private final Set<String> given = new LinkedHashSet<>();
@@ -56,7 +57,7 @@ public final class OneLiner {
                                 .with(
                                         name,
                                         key.equals("matrix")
-                                                ? MatrixReader.commaSeparated(value, new Where(option, 0))
+                                                ? OptionValues.list(value, new Where(option, 0))
                                                 : scalar(value, option)));
     }
 
@@ -73,8 +74,28 @@ public final class OneLiner {
         Set<String> params = Set.of();
         if (command.size() > 1 && command.stream().anyMatch(it -> it.contains("$"))) {
             params = new TaskGraph(read(shown, "true", folder, options).plan()).paramNames(STEP);
+            checkNames(command, params);
         }
         return read(shown, script(command, params), folder, options);
+    }
+
+    /** A misspelt parameter in an argument would be passed on as the text "$rtae". */
+    private static void checkNames(List<String> words, Set<String> params) {
+        List<String> used = words.stream()
+                .flatMap(it -> VARIABLE.matcher(it).results())
+                .map(it -> requireNonNullElse(it.group(1), it.group(2)))
+                .toList();
+        List<String> unused = params.stream().filter(it -> !used.contains(it)).toList();
+        for (String word : words) {
+            Matcher whole = WHOLE_ARGUMENT.matcher(word);
+            if (whole.matches() && !params.contains(whole.group(1))) {
+                VariableCheck.nearMiss(whole.group(1), unused).ifPresent(param -> {
+                    throw COMMAND_LINE.error(
+                            "the command uses $" + whole.group(1) + ", which is no parameter; did you mean '" + param
+                                    + "'? To pass it on as text, give the whole command as one word of bash");
+                });
+            }
+        }
     }
 
     private Experiment read(String name, String script, Path folder, RunOptions options) {

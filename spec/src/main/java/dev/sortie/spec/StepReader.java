@@ -13,6 +13,7 @@ import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.Tolerance;
+import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Yaml;
 import java.math.BigDecimal;
 import java.nio.file.Path;
@@ -21,8 +22,9 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -46,8 +48,10 @@ final class StepReader {
     private final Names names;
     private final Settings settings;
     private final Modules modules;
+    private final VariableCheck variables;
 
-    StepReader(Path folder, Path out, Names names, Settings settings) {
+    StepReader(Path folder, Path out, Names names, Settings settings, VariableCheck variables) {
+        this.variables = variables;
         this.folder = folder;
         this.out = out;
         this.names = names;
@@ -87,17 +91,22 @@ final class StepReader {
         }
         // A default gives way to a swept or inherited value. A step's own value overrides only an inherited one.
         var overridden = new HashSet<>(swept);
-        inherited.stream().filter(it -> !own.mapping("params").has(it)).forEach(overridden::add);
+        overridden.removeIf(param -> isInSomeOnly(param, items));
+        inherited.stream()
+                .filter(it -> Optional.ofNullable(
+                                own.mapping("params").entries().get(it))
+                        .map(Yaml::isLeftEmpty)
+                        .orElse(true))
+                .forEach(overridden::add);
         var params = new LinkedHashSet<>(inherited);
         params.addAll(swept);
-        Job job = jobs.read(
-                step.with("params", step.mapping("params").without(overridden)),
-                params,
-                step.has("folders"),
-                repeat > 0);
+        Yaml.Mapping keys = step.with("params", step.mapping("params").without(overridden));
+        Job job = checked(keys, params, it -> jobs.read(it, params, step.has("folders"), repeat > 0));
         params.addAll(job.params().keySet());
         if (step.has("rows")) {
-            step.at("rows").check(() -> checkNames(job, params, items));
+            var others = new HashSet<>(inherited);
+            others.addAll(job.params().keySet());
+            variables.checkRows(job, items, others, step.at("rows"));
         }
         Job staged = step.text("rows").map(rows -> withoutRowsFile(job, rows)).orElse(job);
         return new Read(
@@ -135,7 +144,10 @@ final class StepReader {
         for (Yaml entry : listed) {
             Yaml.Mapping task = entry.asMapping("tasks").allowOnly(TASK_KEYS, "a task of step '" + name + "'");
             String own = task.parse("folder", it -> Folders.one(folder, it)).orElse(null);
-            Job job = jobs.read(modules.expand(shared.overlaid(task, JobReader.MERGED)), Set.of(), own != null, false);
+            Job job = checked(
+                    modules.expand(shared.overlaid(task, JobReader.MERGED)),
+                    Set.of(),
+                    it -> jobs.read(it, Set.of(), own != null, false));
             if (own != null && task.has("into")) {
                 throw task.at("into").error("a task's outputs return into its 'folder'; give 'into' only without one");
             }
@@ -208,35 +220,27 @@ final class StepReader {
                 .toList();
     }
 
-    /** A column saved as "Rate", or under a row of group names, would leave {@code $rate} empty without a word. */
-    private static void checkNames(Job job, Set<String> params, List<Item> rows) {
-        List<String> used = Pattern.compile("\\$\\{?([A-Za-z_]\\w*)")
-                .matcher(job.run())
-                .results()
-                .map(it -> it.group(1))
-                .toList();
-        for (String name : used) {
-            boolean defined = params.contains(name)
-                    || job.env().containsKey(name)
-                    || System.getenv(name) != null
-                    || job.run().contains(name + "=");
-            params.stream()
-                    .filter(it -> !defined && it.equalsIgnoreCase(name))
-                    .findFirst()
-                    .ifPresent(column -> {
-                        throw SortieException.badInput("the command uses $" + name + ", but the column is named '"
-                                + column + "'; spell both alike");
-                    });
-            if (!defined
-                    && rows.stream()
-                            .limit(1)
-                            .filter(it -> used.stream().noneMatch(it.params()::containsKey))
-                            .flatMap(it -> it.params().values().stream())
-                            .anyMatch(it -> it.text().equalsIgnoreCase(name))) {
-                throw SortieException.badInput("the command uses $" + name
-                        + ", which stands in the table's second row; remove the row above the columns' names");
-            }
+    /** A row of JSON may leave a name out, and then takes its default. */
+    private static boolean isInSomeOnly(String param, List<Item> items) {
+        return items.stream()
+                        .map(it -> it.params().containsKey(param))
+                        .distinct()
+                        .count()
+                > 1;
+    }
+
+    /** Reads a job, with a setup that ends by checking for the variables that it needs from outside the experiment. */
+    private Job checked(Yaml.Mapping keys, Set<String> swept, Function<Yaml.Mapping, Job> reader) {
+        Job job = reader.apply(keys);
+        var params = new LinkedHashSet<>(swept);
+        params.addAll(job.params().keySet());
+        List<String> checks = variables.check(job, params, keys);
+        if (checks.isEmpty()) {
+            return job;
         }
+        var setup = new ArrayList<Object>(keys.list("setup"));
+        setup.addAll(checks);
+        return reader.apply(keys.with("setup", Plain.tree(setup, keys.at("setup"))));
     }
 
     /** Adding a row should rerun nothing, so the rows file is no part of its step's default snapshot. */

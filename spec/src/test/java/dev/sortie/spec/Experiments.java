@@ -19,9 +19,10 @@ final class Experiments {
     }
 
     static TaskGraph read(Path folder, String yaml, Map<String, String> settings) throws IOException {
-        return new TaskGraph(
-                ExperimentReader.read(Files.writeString(folder.resolve("sortie.yaml"), yaml), options(settings))
-                        .plan());
+        Experiment experiment =
+                ExperimentReader.read(Files.writeString(folder.resolve("sortie.yaml"), yaml), options(settings));
+        experiment.variables().requireIn(Map.of("FROM_SHELL", "1", "BASH_FUNC_prepare%%", "() { :; }"));
+        return new TaskGraph(experiment.plan());
     }
 
     static TaskGraph read(Path folder, String yaml) throws IOException {

@@ -53,8 +53,9 @@ class RowsTest {
                 Arguments.of("rate,n\n1,2\nTotal,2\n", "rows.txt:3: this looks like a row of totals"),
                 Arguments.of("rate,n\n[Hz],-\n1,2\n", "rows.txt:2: this looks like a row of units"),
                 Arguments.of("rate,rate\n1,2\n", "two columns are named"),
-                Arguments.of("Rate,n\n1,2\n", "uses $rate, but the column is named 'Rate'"),
-                Arguments.of("Fit,Size\nrate,n\n1,2\n", "uses $rate, which stands in the table's second row"),
+                Arguments.of("Rate,n\n1,2\n", "uses $rate, which nothing sets; did you mean 'Rate'?"),
+                Arguments.of("Fit,Size\nrate,n\n1,2\n", "uses $rate, which nothing sets; choose from Fit, Size"),
+                Arguments.of("{\"rate\": 1}\n{\"n\": 2}\n", "uses $rate, which row 2 lacks"),
                 Arguments.of("rate,n\n\"1,2\n", "rows.txt:2: a quote is left open"),
                 Arguments.of("{\"rate\": 1}\n{\"rate\": }\n", "rows.txt:2: this is not valid JSON"),
                 Arguments.of("rate,n\n1,2\n3,a\0b\n", "rows.txt:3: text can't hold the character U+0000"),
@@ -66,6 +67,13 @@ class RowsTest {
     @MethodSource("ambiguous")
     void whatIsAmbiguousIsNamed(String text, String message) {
         assertThatThrownBy(() -> rows(text)).isInstanceOf(SortieException.class).hasMessageContaining(message);
+    }
+
+    @Test
+    void aRowThatLeavesANameOutTakesItsDefault() throws IOException {
+        Files.writeString(folder.resolve("rows.jsonl"), "{\"rate\": 1}\n{\"n\": 2}\n");
+        var read = Experiments.read(folder, "steps: {s: {rows: rows.jsonl, params: {rate: 5}, run: echo $rate}}");
+        assertThat(Experiments.params(read, "s")).containsExactly("{\"rate\":1}", "{\"rate\":5,\"n\":2}");
     }
 
     @Test

@@ -1,11 +1,12 @@
 package dev.sortie.model.plan;
 
+import dev.sortie.model.KeepsSpelling;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Value;
 import java.util.List;
 
 /** One name of a matrix, with its values: those listed or, when there are none, {@code count} integers from {@code first}. */
-public record Axis(String name, List<Value> values, long first, int count) {
+public record Axis(String name, @KeepsSpelling List<Value> values, long first, int count) {
     public Axis {
         values = List.copyOf(values);
         if (values.isEmpty() && count < 1) {

@@ -1,5 +1,6 @@
 package dev.sortie.model.plan;
 
+import dev.sortie.model.KeepsSpelling;
 import dev.sortie.model.Value;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Item(
         @Nullable String name,
-        Map<String, Value> params,
+        @KeepsSpelling Map<String, Value> params,
         @Nullable String folder,
         @Nullable Job job,
         @Nullable String into) {

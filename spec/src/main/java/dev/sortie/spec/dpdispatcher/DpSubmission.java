@@ -163,7 +163,7 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
     private static List<String> setup(Translation translation, Machine machine, Map<String, String> environment) {
         var reset = new ArrayList<>(Resources.THREAD_COUNTS);
         reset.addAll(translation.assignsGpus() ? List.of() : List.of("CUDA_VISIBLE_DEVICES"));
-        var lines = new ArrayList<>(List.of("set +e +o pipefail; unset " + String.join(" ", reset)));
+        var lines = new ArrayList<>(List.of("set +eu +o pipefail; unset " + String.join(" ", reset)));
         reset.stream()
                 .filter(it -> machine.type().equals("local") && environment.containsKey(it))
                 .forEach(name -> lines.add("export " + name + "=" + Shell.quote(environment.getOrDefault(name, ""))));

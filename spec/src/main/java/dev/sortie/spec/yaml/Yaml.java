@@ -126,6 +126,11 @@ public sealed interface Yaml {
                         || scalar.text().equals("~"));
     }
 
+    /** Whether nothing at all was written, which for a parameter is not the same as {@code null}. */
+    default boolean isLeftEmpty() {
+        return this instanceof Scalar scalar && scalar.plain() && scalar.text().isEmpty();
+    }
+
     default String asText(String name) {
         if (this instanceof Scalar scalar) {
             return scalar.text();
@@ -153,6 +158,9 @@ public sealed interface Yaml {
     /** This as a parameter. */
     default Value asValue() {
         if (this instanceof Scalar scalar) {
+            if (isNull() && !isLeftEmpty()) {
+                return new Value(scalar.text(), Value.NULL.toJson());
+            }
             return scalar.plain() ? Value.unquoted(scalar.text()) : Value.string(scalar.text());
         }
         Function<Yaml, Value> member = it -> it.isNull() ? Value.NULL : it.asValue();

@@ -1,5 +1,6 @@
 package dev.sortie.spec.yaml;
 
+import dev.sortie.model.SortieException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -7,6 +8,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -83,9 +85,23 @@ public final class YamlReader {
                     + 1;
             throw new Where(file, line)
                     .error(String.format(
-                            Locale.ROOT, "YAML does not allow the character U+%04X; remove it", e.getCodePoint()));
+                            Locale.ROOT,
+                            "YAML does not allow the character U+%04X; remove it, or save the file as UTF-8",
+                            e.getCodePoint()));
         } catch (YamlEngineException e) {
             throw new Where(file, 0).error("this is not valid YAML: " + e.getMessage());
+        }
+    }
+
+    /** A list or mapping on one line, such as {@code [64, 64]}, if the text is exactly that. */
+    public static Optional<Yaml> flow(String text) {
+        if (!text.matches("\\[.*]|\\{.*}")) {
+            return Optional.empty();
+        }
+        try {
+            return parse("value: " + text, "a value").get("value");
+        } catch (SortieException notYaml) {
+            return Optional.empty();
         }
     }
 
