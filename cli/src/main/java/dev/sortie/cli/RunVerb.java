@@ -190,6 +190,7 @@ final class RunVerb extends Verb {
                     "--pool does not move the steps that name their own: " + Words.some(elsewhere, elsewhere.size()));
         }
         Map<String, String> environment = environment(experiment.plan().secrets());
+        experiment.variables().requireIn(environment);
         var submitter = new SortieClient.Submitter(
                 environment, team, after.stream().map(it -> client.run(it).id()).toList());
         Snapshot snapshot = client.snapshot(

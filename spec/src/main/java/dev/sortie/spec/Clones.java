@@ -1,14 +1,12 @@
 package dev.sortie.spec;
 
 import dev.sortie.model.SortieException;
-import dev.sortie.model.Value;
 import dev.sortie.model.plan.Axis;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.Templates;
-import dev.sortie.spec.yaml.Where;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -35,10 +33,7 @@ public final class Clones {
                     });
             List<Axis> matrix = step.matrix().stream()
                     .map(axis -> setting.apply(axis.name())
-                            .map(text -> MatrixReader.axis(
-                                    axis.name(),
-                                    MatrixReader.commaSeparated(text, new Where("--set " + axis.name(), 0))
-                                            .asList()))
+                            .map(text -> MatrixReader.setAxis(axis.name(), text))
                             .orElse(axis))
                     .toList();
             steps.add(step.withMatrix(matrix).withJobs(job -> changed(job, setting, pools)));
@@ -53,8 +48,8 @@ public final class Clones {
 
     private static Job changed(Job job, Function<String, Optional<String>> setting, List<String> pools) {
         var params = new LinkedHashMap<>(job.params());
-        params.replaceAll(
-                (name, value) -> setting.apply(name).map(Value::unquoted).orElse(value));
+        params.replaceAll((name, value) ->
+                setting.apply(name).map(text -> OptionValues.one(name, text)).orElse(value));
         return job.withParams(params).withPools(pools.isEmpty() ? job.pools() : pools);
     }
 

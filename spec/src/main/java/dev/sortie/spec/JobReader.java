@@ -207,12 +207,13 @@ final class JobReader {
         written.entries().forEach((name, value) -> {
             written.at(name).check(() -> PlanCheck.checkParamName(name));
             Optional<String> setting = settings.get(step, name);
-            if (setting.isEmpty() && value.isNull()) {
+            if (setting.isEmpty() && value.isLeftEmpty()) {
                 throw written.at(name)
                         .error("the parameter '" + name + "' needs a value; give it here, or with --set " + name
                                 + "=VALUE");
             }
-            params.put(name, setting.map(Value::unquoted).orElseGet(value::asValue));
+            SweepSyntax.checkFixed(name, value);
+            params.put(name, setting.map(text -> OptionValues.one(name, text)).orElseGet(value::asValue));
         });
         return params;
     }

@@ -66,17 +66,18 @@ public final class Sortie {
     public Submitted submit(Experiment experiment) {
         experiment.requireOpen();
         RunId id = RunId.generate(experiment.name(), ThreadLocalRandom.current());
-        Plan plan = ExperimentReader.read(
-                        experiment.tree(),
-                        experiment.folder(),
-                        null,
-                        experiment.name(),
-                        RunOptions.plain(id, Instant.now(), remote ? null : System.getenv("CUDA_VISIBLE_DEVICES")))
-                .plan();
+        var read = ExperimentReader.read(
+                experiment.tree(),
+                experiment.folder(),
+                null,
+                experiment.name(),
+                RunOptions.plain(id, Instant.now(), remote ? null : System.getenv("CUDA_VISIBLE_DEVICES")));
+        Plan plan = read.plan();
         var environment = new HashMap<>(System.getenv());
         if (remote) {
             environment.keySet().retainAll(plan.secrets());
         }
+        read.variables().requireIn(environment);
         var submitter = new SortieClient.Submitter(environment, team, List.of());
         client.submit(id, client.snapshot(id, plan, home, submitter, source -> progress -> {}), submitter);
         experiment.submittedAs(id);

@@ -3,6 +3,7 @@ package dev.sortie.model.plan;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.model.KeepsSpelling;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Value;
 import java.util.Collections;
@@ -29,7 +30,7 @@ public record Job(
         String run,
         @Nullable String setup,
         @Nullable String check,
-        Map<String, Value> params,
+        @KeepsSpelling Map<String, Value> params,
         Map<String, String> env,
         List<String> secrets,
         FileChoice files,

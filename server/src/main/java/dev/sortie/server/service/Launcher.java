@@ -19,6 +19,7 @@ import dev.sortie.model.plan.Plan;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.remote.Archives;
 import dev.sortie.spec.Confinement;
+import dev.sortie.spec.Experiment;
 import dev.sortie.spec.Forms;
 import dev.sortie.spec.RunOptions;
 import dev.sortie.spec.yaml.TextFile;
@@ -32,6 +33,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -99,20 +101,15 @@ public final class Launcher {
                     .deliver(files, top);
             Path file = top.resolve(name);
             Path out = store.files().results(id);
-            Plan plan = Confinement.read(
-                            YamlReader.read(file, name),
-                            Disk.parent(file),
-                            file,
-                            requireNonNullElse(what.name(), "run"),
-                            new RunOptions(
-                                    any -> id,
-                                    what.pools(),
-                                    what.settings(),
-                                    out,
-                                    !what.noCache(),
-                                    Instant.now(),
-                                    null))
-                    .plan();
+            Experiment experiment = Confinement.read(
+                    YamlReader.read(file, name),
+                    Disk.parent(file),
+                    file,
+                    requireNonNullElse(what.name(), "run"),
+                    new RunOptions(
+                            any -> id, what.pools(), what.settings(), out, !what.noCache(), Instant.now(), null));
+            experiment.variables().requireIn(Map.of());
+            Plan plan = experiment.plan();
             var secrets = new HashMap<>(what.secrets());
             secrets.keySet().retainAll(plan.secrets());
             submissions.submit(

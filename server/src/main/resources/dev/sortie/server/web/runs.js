@@ -15,7 +15,7 @@ function CloneForm({ run, close }) {
     const pairs = settings
       .split("\n")
       .filter((it) => it.trim())
-      .map((line) => line.match(/^\s*([^=]+?)\s*=(.*)$/)?.slice(1));
+      .map((line) => line.match(/^\s*([^=]+?)\s*=\s*(.*?)\s*$/)?.slice(1));
     if (pairs.includes(undefined)) throw new Error("write each change as NAME=VALUE, on a line of its own");
     const how = {
       id: newId(run.name),
