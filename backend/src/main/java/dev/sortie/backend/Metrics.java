@@ -1,17 +1,12 @@
 package dev.sortie.backend;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.json.JsonReadFeature;
+import dev.sortie.backend.MetricsSplitter.Piece;
 import dev.sortie.model.Value;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.text.ParseException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -19,107 +14,124 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads what a task reports, a line at a time: a JSON object, or MLSteam's time and Python dictionary, in
- * {@code $SORTIE_METRICS}; and lines such as {@code Train step=4 loss=0.3} in a log.
- */
+/** Reads what a task reports: dictionaries in {@code $SORTIE_METRICS}, and lines such as {@code Train step=4 loss=0.3} in a log. */
 public final class Metrics {
-    private static final int MAX_LINE_BYTES = 64 * 1024;
+    /** The name under which a task's metrics say what could not be read, so that every table of them shows it. */
+    public static final String ERROR = "metrics_error";
+
     private static final int MAX_NAMES = 1000;
-    /** Python writes NaN and Infinity bare. They are kept as text. */
-    private static final JsonFactory JSON = JsonFactory.builder()
-            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
-            .enable(JsonReadFeature.ALLOW_SINGLE_QUOTES)
-            .build();
-
-    private static final Pattern TIMED = Pattern.compile("\\d[\\d.]*+, *+(\\{.*)", Pattern.DOTALL);
-    /** A string, a number inside a call such as np.float32(0.4), or a word. */
-    private static final Pattern PYTHON =
-            Pattern.compile("'[^']*+'|\"[^\"]*+\"|(?<![\\w.])[A-Za-z][\\w.]*+(?:\\(([-+\\w.]++)[^()]*+\\))?");
-
-    private static final Map<String, String> WORDS =
-            Map.of("True", "true", "False", "false", "None", "null", "nan", "NaN", "inf", "Infinity");
+    private static final int LONGEST_EXCERPT = 80;
+    private static final Pattern NAME =
+            Pattern.compile("[\"']([^\"'\\n]++)[\"'] *+:|(?<![\\w./@-])([\\w./@-]++) *+[:=]");
     private static final Pattern LOGGED =
             Pattern.compile("(?:^|[\\s:])(Train|Validation|Test) +(step|iter|epoch)=(\\d[\\d.]*+)");
-    private static final Pattern PAIR =
-            Pattern.compile("(?<![\\w./-])([\\w./-]++)=([-+]?(?:[\\d.]++(?:[eE][-+]?\\d++)?|nan|inf))(?![\\w.])");
+    private static final Pattern PAIR = Pattern.compile(
+            "(?<![\\w./-])([\\w./-]++)=(?:[A-Za-z][\\w.]*+\\()?([-+]?(?:[\\d.]++(?:[eE][-+]?\\d++)?|(?i:nan|inf(?:inity)?)))(?![\\w.])");
 
-    private Metrics() {}
+    private final Map<String, Value> last = new LinkedHashMap<>();
+    private final boolean running;
+    private @Nullable Piece lastUnread;
+    private long unread;
+    private boolean tooManyNames;
 
-    /** The last value of each name. */
+    private Metrics(boolean running) {
+        this.running = running;
+    }
+
+    /** The last value of each name, once a task has ended and its secrets have been hidden. */
     public static Map<String, Value> last(Path file) throws IOException {
         return last(file, null);
     }
 
     /** The same with what a log reports, if one is given. */
     public static Map<String, Value> last(Path file, @Nullable Path log) throws IOException {
-        var last = new LinkedHashMap<String, Value>();
-        forEach(
-                file,
-                log,
-                report -> report.forEach((name, value) -> {
-                    if (last.size() < MAX_NAMES || last.containsKey(name)) {
-                        last.put(name, value);
-                    }
-                }));
+        return new Metrics(false).read(file, log);
+    }
+
+    /** The same while the task runs. Its last report may be half written, and no text is quoted, since it may hold a secret. */
+    public static Map<String, Value> soFar(Path file, @Nullable Path log) throws IOException {
+        return new Metrics(true).read(file, log);
+    }
+
+    /** Passes on each report that can be read. */
+    public static void forEach(Path file, @Nullable Path log, Consumer<Map<String, Value>> reports) throws IOException {
+        forEach(file, log, reports, unreadable -> {});
+    }
+
+    private static void forEach(
+            Path file, @Nullable Path log, Consumer<Map<String, Value>> reports, Consumer<Piece> unreadable)
+            throws IOException {
+        if (log != null) {
+            MetricsSplitter.split(log, false, line -> logged(line.tooLong() ? "" : line.text(), reports));
+        }
+        MetricsSplitter.split(file, true, piece -> {
+            if (piece.tooLong()) {
+                unreadable.accept(piece);
+            } else if (!piece.text().strip().equals(",")) {
+                try {
+                    MetricsParser.reports(piece.text()).forEach(reports);
+                } catch (ParseException e) {
+                    unreadable.accept(piece);
+                }
+            }
+        });
+    }
+
+    private Map<String, Value> read(Path file, @Nullable Path log) throws IOException {
+        forEach(file, log, report -> report.forEach(this::put), this::unreadable);
+        if (lastUnread != null) {
+            last.put(ERROR, Value.string(describe(lastUnread)));
+        } else if (tooManyNames) {
+            last.put(ERROR, Value.string("only the first " + MAX_NAMES + " names are kept"));
+        }
         return last;
     }
 
-    /** Passes each report on. Lines that are too long, or of no known form, are passed over. */
-    public static void forEach(Path file, @Nullable Path log, Consumer<Map<String, Value>> reports) throws IOException {
-        if (log != null) {
-            lines(log, line -> logged(line, reports));
+    private void put(String name, Value value) {
+        if (last.size() < MAX_NAMES || last.containsKey(name)) {
+            last.put(name, value);
+        } else {
+            tooManyNames = true;
         }
-        lines(file, line -> written(line, reports));
     }
 
-    private static void lines(Path file, Consumer<String> each) throws IOException {
-        if (!file.toFile().isFile()) {
+    /** The names in a report that was written whole have newer values, so their older ones must not pass for the last. */
+    private void unreadable(Piece piece) {
+        if (piece.cutOff() && running) {
             return;
         }
-        byte[] line = new byte[MAX_LINE_BYTES];
-        byte[] buffer = new byte[16 * 1024];
-        int length = 0;
-        try (InputStream in = Files.newInputStream(file)) {
-            for (int read = in.read(buffer); read >= 0; read = in.read(buffer)) {
-                for (int i = 0; i < read; i++) {
-                    if (buffer[i] == '\n' || buffer[i] == '\r') {
-                        each.accept(new String(line, 0, length % line.length, UTF_8));
-                        length = 0;
-                    } else if (length < line.length) {
-                        line[length++] = buffer[i];
-                    }
-                }
-            }
+        lastUnread = piece;
+        unread++;
+        if (!piece.cutOff()) {
+            NAME.matcher(piece.text())
+                    .results()
+                    .forEach(it -> last.remove(requireNonNullElse(it.group(1), it.group(2))));
         }
-        each.accept(new String(line, 0, length % line.length, UTF_8));
     }
 
-    private static void written(String line, Consumer<Map<String, Value>> reports) {
-        Matcher timed = TIMED.matcher(line);
-        String json = !timed.matches()
-                ? line
-                : PYTHON.matcher(timed.group(1)).replaceAll(it -> {
-                    String word = requireNonNullElse(it.group(1), it.group()).replaceFirst("(?<=\\d)\\.$", "");
-                    return Matcher.quoteReplacement(WORDS.getOrDefault(word, word));
-                });
-        try (JsonParser in = JSON.createParser(json)) {
-            if (in.nextToken() == JsonToken.START_OBJECT) {
-                reports.accept(Value.readMembers(in));
-            }
-        } catch (IOException ignored) {
-            // A line that a kill cut short, or stray text, must not cost the task its other metrics.
-        }
+    private String describe(Piece piece) {
+        String problem = piece.tooLong()
+                ? " is over " + MetricsSplitter.MAX_BYTES / 1024 + " KB"
+                : piece.cutOff() ? " is cut off" : " can't be read";
+        var excerpt = new StringBuilder();
+        piece.text()
+                .replaceAll("[\\s\\p{Cntrl}]+", " ")
+                .strip()
+                .codePoints()
+                .limit(LONGEST_EXCERPT)
+                .forEach(excerpt::appendCodePoint);
+        return "line " + piece.line() + problem + (unread > 1 ? " (and " + (unread - 1) + " before it)" : "")
+                + (running ? "" : ": " + excerpt);
     }
 
     private static void logged(String line, Consumer<Map<String, Value>> reports) {
         Matcher start = LOGGED.matcher(line.contains("=") ? line : "");
         if (start.find()) {
             var report = new LinkedHashMap<String, Value>();
-            report.put(start.group(2), Value.unquoted(start.group(3)));
+            report.put(start.group(2), MetricsParser.word(start.group(3)));
             PAIR.matcher(line.substring(start.end()))
                     .results()
-                    .forEach(it -> report.put(start.group(1) + "_" + it.group(1), Value.unquoted(it.group(2))));
+                    .forEach(it -> report.put(start.group(1) + "_" + it.group(1), MetricsParser.word(it.group(2))));
             reports.accept(report);
         }
     }

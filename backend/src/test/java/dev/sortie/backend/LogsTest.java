@@ -41,7 +41,9 @@ class LogsTest {
                 folder.resolve("m"),
                 "{\"a\": 1, \"b\": 1.50}\r\nnoise\n{\"x\": \"" + "y".repeat(100_000)
                         + "\"}\n\n{\"a\": NaN}\n{\"b\": 2");
-        assertThat(Value.toJson(Metrics.last(file))).isEqualTo("{\"a\":\"NaN\",\"b\":1.50}");
+        assertThat(Value.toJson(Metrics.last(file)))
+                .isEqualTo(
+                        "{\"a\":\"NaN\",\"b\":1.50,\"metrics_error\":\"line 6 is cut off (and 2 before it): {\\\"b\\\": 2\"}");
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.sortie.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.sortie.cli.show.ResultsTable;
 import dev.sortie.cli.show.Terminal;
@@ -43,7 +44,10 @@ final class ResultsVerb extends Verb {
     @Nullable
     String task;
 
-    @Option(names = "--sort", paramLabel = "NAME", description = "A metric, a parameter or 'duration'; smallest first.")
+    @Option(
+            names = "--sort",
+            paramLabel = "NAME",
+            description = "A metric, a parameter or 'duration'; smallest first, and tasks that did not succeed last.")
     @Nullable
     String sort;
 
@@ -149,8 +153,10 @@ final class ResultsVerb extends Verb {
                     "the trials have no column '" + sort + "'" + Spelling.hint(sort, all.columns()));
         }
         Function<Map<String, Value>, Value> key = row -> sort == null ? Value.NULL : row.getOrDefault(sort, Value.NULL);
+        Function<Map<String, Value>, Boolean> unfinished = row -> sort != null
+                && !TaskState.parse(requireNonNull(row.get("state")).text()).successful();
         List<Map<String, Value>> rows = all.rows().stream()
-                .sorted(Comparator.comparing(key, Value.order(descending)))
+                .sorted(Comparator.comparing(unfinished).thenComparing(key, Value.order(descending)))
                 .limit(limit == 0 ? Long.MAX_VALUE : limit)
                 .toList();
         var table = new TextTable(all.columns().toArray(String[]::new));

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.apache.commons.csv.CSVFormat;
 
 /** The results table: a row per task, with its parameters and last metrics. */
@@ -24,6 +25,10 @@ public final class ResultsCsv {
     private static final Set<String> OWN_COLUMNS = Set.of("step", "task", "state", "duration", "node");
     private static final CSVFormat FORMAT =
             CSVFormat.DEFAULT.builder().setRecordSeparator('\n').get();
+
+    /** What pandas and R read as a number. An apostrophe before one would turn its whole column into text. */
+    private static final Pattern NUMBER =
+            Pattern.compile("(?i)[-+]?((\\d++\\.?\\d*+|\\.\\d++)(e[-+]?\\d++)?|inf(inity)?|nan)");
 
     private ResultsCsv() {}
 
@@ -74,7 +79,7 @@ public final class ResultsCsv {
     private static String defused(String cell) {
         boolean formula = !cell.isEmpty()
                 && "=+-@\t\r".indexOf(cell.charAt(0)) >= 0
-                && !cell.matches("[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?");
+                && !NUMBER.matcher(cell).matches();
         return formula ? "'" + cell : cell;
     }
 }

@@ -35,13 +35,15 @@ import java.util.stream.Collectors;
 
 /** A run's trials, and its planned and finished jobs. */
 public final class RunTables {
+    private static final List<String> OWN_COLUMNS = List.of("trial", "state");
+
     private RunTables() {}
 
     public static Trials trials(Run run, TaskViews tasks) {
         List<Map<String, TaskId>> paths = TrialPaths.of(run.graph());
         var cells = new HashMap<TaskId, Map<String, Value>>();
         var states = new HashMap<TaskId, TaskState>();
-        var columns = new LinkedHashSet<>(List.of("trial", "state"));
+        var columns = new LinkedHashSet<>(OWN_COLUMNS);
         tasks.select(run, TaskQuery.ALL).accept(task -> {
             cells.put(task.task(), cells(run.graph(), task));
             states.put(task.task(), task.state());
@@ -113,7 +115,7 @@ public final class RunTables {
         Step step = graph.step(task.step());
         Set<String> inherited = step.each() == null ? Set.of() : graph.paramNames(step.each());
         var cells = new LinkedHashMap<>(Map.of(
-                task.step(),
+                OWN_COLUMNS.contains(task.step()) ? "step." + task.step() : task.step(),
                 Value.string(requireNonNullElse(task.name(), task.task().toString()))));
         new TreeMap<>(task.params()).forEach((name, value) -> {
             if (!inherited.contains(name)

@@ -35,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -74,20 +75,46 @@ public final class TaskViews {
             throw SortieException.badInput(
                     "no task has a metric or parameter '" + sort + "' to sort by" + Spelling.hint(sort, known));
         }
-        record Keyed(TaskId task, TaskState state, Value key) {}
-        Comparator<Keyed> order = Comparator.comparing(Keyed::key, Value.order(query.descending()));
+        // What a failed task last reported is no result, so it never ranks above one that succeeded.
         return each -> {
-            List<Keyed> keyed = unsorted.get()
-                    .flatMap(view -> key(view, sort).stream().map(it -> new Keyed(view.task(), view.state(), it)))
-                    .sorted(order)
-                    .limit(limit)
-                    .toList();
-            keyed.forEach(it -> each.accept(one(run, it.task(), it.state())));
-            unsorted.get()
-                    .filter(view -> key(view, sort).isEmpty())
-                    .limit(limit - keyed.size())
-                    .forEach(each);
+            long left = limit;
+            for (boolean succeeded : List.of(true, false)) {
+                left -= sorted(
+                        run,
+                        () -> unsorted.get().filter(it -> it.state().successful() == succeeded),
+                        sort,
+                        query.descending(),
+                        left,
+                        each);
+            }
         };
+    }
+
+    /** Passes on up to {@code limit} tasks, those without a value last, and returns how many. */
+    private long sorted(
+            Run run,
+            Supplier<Stream<TaskView>> tasks,
+            String name,
+            boolean descending,
+            long limit,
+            Consumer<TaskView> each) {
+        record Keyed(TaskId task, TaskState state, Value key) {}
+        var passed = new AtomicLong();
+        Consumer<TaskView> counted = each.andThen(it -> passed.incrementAndGet());
+        if (limit > 0) {
+            tasks.get()
+                    .flatMap(view -> key(view, name).stream().map(it -> new Keyed(view.task(), view.state(), it)))
+                    .sorted(Comparator.comparing(Keyed::key, Value.order(descending)))
+                    .limit(limit)
+                    .forEach(it -> counted.accept(one(run, it.task(), it.state())));
+        }
+        if (limit > passed.get()) {
+            tasks.get()
+                    .filter(view -> key(view, name).isEmpty())
+                    .limit(limit - passed.get())
+                    .forEach(counted);
+        }
+        return passed.get();
     }
 
     /** The steps that a query reaches. */
@@ -126,7 +153,7 @@ public final class TaskViews {
         TaskView view = one(run, id, state);
         if (state == TaskState.RUNNING && !attempts.isEmpty()) {
             Attempt live = attempts.get(attempts.size() - 1);
-            Map<String, Value> metrics = Metrics.last(
+            Map<String, Value> metrics = Metrics.soFar(
                     store.files().metrics(live.id()),
                     run.graph().job(id).logMetrics() ? store.files().log(live.id()) : null);
             metrics.values().removeIf(value -> run.secrets().stream().anyMatch(value.text()::contains));
