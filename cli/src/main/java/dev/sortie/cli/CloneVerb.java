@@ -38,10 +38,10 @@ final class CloneVerb extends Verb {
                         choices.pools,
                         choices.project,
                         choices.budget == null ? null : Quantities.money(choices.budget),
+                        choices.cache,
                         choices.noCache,
                         out.toString(),
                         environment(first.secrets())));
-        clone.warnings().forEach(it -> terminal.note("Warning: " + it));
-        return choices.detach ? detach(clone, terminal) : follow(clone, terminal);
+        return submitted(clone, choices.detach, terminal);
     }
 }

@@ -34,7 +34,12 @@ final class RunChoices {
     @Nullable
     Path out;
 
-    @Option(names = "--no-cache", description = "Run every task, even if an earlier result would do.")
+    @Option(
+            names = "--cache",
+            description = "Reuse the results of unchanged tasks, unless their step says 'cache: false'.")
+    boolean cache;
+
+    @Option(names = "--no-cache", description = "Run every task, even in steps that say 'cache: true'.")
     boolean noCache;
 
     @Option(names = "--project", paramLabel = "NAME", description = "Groups runs and notebooks.")
@@ -49,7 +54,7 @@ final class RunChoices {
     String budget;
 
     boolean changesThePlan() {
-        return !settings.isEmpty() || out != null || noCache || project != null || budget != null;
+        return !settings.isEmpty() || out != null || cache || noCache || project != null || budget != null;
     }
 
     Plan appliedTo(Plan plan) {

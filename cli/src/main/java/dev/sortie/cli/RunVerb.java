@@ -18,6 +18,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.api.NmtLaunch;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.RunView;
+import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Step;
 import dev.sortie.spec.DockexModule;
 import dev.sortie.spec.Experiment;
@@ -99,7 +100,7 @@ final class RunVerb extends Verb {
                 choices.pools,
                 choices.settings,
                 choices.out,
-                !choices.noCache,
+                CachePolicy.of(choices.cache, choices.noCache),
                 Instant.now(),
                 environment(List.of()).get("CUDA_VISIBLE_DEVICES"));
         OneLiner oneLiner = step.toOneLiner();
@@ -220,8 +221,7 @@ final class RunVerb extends Verb {
         RunView run = reattach
                 ? Reattach.orSubmit(client, id, snapshot, submitter)
                 : client.submit(id, snapshot, submitter, () -> invocation.host().submitting(id));
-        run.warnings().forEach(it -> terminal.note("Warning: " + it));
-        return choices.detach ? detach(run, terminal) : follow(run, terminal);
+        return submitted(run, choices.detach, terminal);
     }
 
     private Path file(OneLiner oneLiner) {

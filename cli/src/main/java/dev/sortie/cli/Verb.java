@@ -5,6 +5,7 @@ import dev.sortie.cli.show.OperationFollower;
 import dev.sortie.cli.show.Summary;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
+import dev.sortie.cli.show.Words;
 import dev.sortie.client.Patience;
 import dev.sortie.client.Pull;
 import dev.sortie.client.SavedLogin;
@@ -167,6 +168,13 @@ abstract class Verb {
             environment.keySet().retainAll(secrets);
         }
         return environment;
+    }
+
+    /** Says what there is to know of a new run, and then follows it unless told to detach. */
+    int submitted(RunView run, boolean detached, Terminal terminal) throws IOException {
+        run.warnings().forEach(it -> terminal.note("Warning: " + it));
+        Words.unchanged(client.unchanged(run.id())).ifPresent(terminal::note);
+        return detached ? detach(run, terminal) : follow(run, terminal);
     }
 
     int detach(RunView run, Terminal terminal) {

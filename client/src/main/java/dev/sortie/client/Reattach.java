@@ -6,6 +6,7 @@ import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.RunView;
+import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.state.RunState;
 import java.util.Optional;
@@ -21,7 +22,7 @@ public final class Reattach {
     public static RunView orSubmit(
             SortieClient client, RunId fresh, Snapshot snapshot, SortieClient.Submitter submitter) {
         Plan plan = snapshot.plan();
-        RunId id = plan.cache()
+        RunId id = plan.cache() != CachePolicy.OFF
                 ? new RunId(plan.name() + "-"
                         + Hash.of(Json.bytes(plan.trees())).hex().substring(0, 6))
                 : fresh;

@@ -34,6 +34,7 @@ import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
 import dev.sortie.model.api.Trials;
+import dev.sortie.model.api.Unchanged;
 import dev.sortie.model.api.User;
 import dev.sortie.model.plan.Plan;
 import java.io.BufferedReader;
@@ -310,6 +311,11 @@ public final class SortieClient {
     /** Why a task, or each kind of task of a step or run, is as it is. */
     public List<Reason> why(RunId run, @Nullable String task) {
         return List.of(transport.json("GET", new Route("runs", run, "why").with("task", task), null, Reason[].class));
+    }
+
+    /** How many of a run's tasks would have taken an earlier result, had that been asked for. */
+    public Unchanged unchanged(RunId run) {
+        return transport.json("GET", new Route("runs", run, "unchanged"), null, Unchanged.class);
     }
 
     public List<FailureGroup> failures(RunId run) {

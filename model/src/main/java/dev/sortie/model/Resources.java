@@ -110,4 +110,8 @@ public record Resources(
         }
         return parts + (host == null ? "" : " on " + host);
     }
+
+    public Resources on(String node) {
+        return new Resources(cpus, milliGpus, gpuType, gpuMemory, memory, disk, seconds, nodes, node);
+    }
 }

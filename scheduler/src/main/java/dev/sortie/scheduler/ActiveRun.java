@@ -36,7 +36,7 @@ final class ActiveRun {
     }
 
     final TaskGraph graph;
-    final Progress progress;
+
     final Set<String> pools;
     /** Whether any of its steps has a heartbeat. */
     final boolean beats;
@@ -52,6 +52,10 @@ final class ActiveRun {
     /** Its attempts that have a price and have not ended. */
     final Map<AttemptId, Attempt> priced = new HashMap<>();
 
+    /** Where the unfinished tasks that resume have left off. */
+    final Map<TaskId, WorkspacePlace> workspaces = new HashMap<>();
+
+    Progress progress;
     RunRecord record;
     long lastAttempt;
     int liveAttempts;
@@ -67,7 +71,14 @@ final class ActiveRun {
                 spent.put(task.id(), new Spent(task.failures(), task.losses(), task.evictions()));
             }
         }));
-        progress = new Progress(new StoredRun(record, graph, tasks, stored.live(), lastAttempt));
+        progress = new Progress(record, graph, tasks, stored.live());
+        stored.resumable().accept(attempt -> {
+            if (attempt.started()
+                    && graph.job(attempt.task()).resumes()
+                    && attempt.id().number() > record.restarts().outdatedUpTo(attempt.task())) {
+                workspaces.put(attempt.task(), WorkspacePlace.of(attempt));
+            }
+        });
         for (Step step : graph.plan().steps()) {
             queues.put(step.name(), new StepQueue(record.id(), graph.plan(), step, queues.size()));
         }
@@ -89,15 +100,40 @@ final class ActiveRun {
         return spent.getOrDefault(task, Spent.NOTHING);
     }
 
+    /** The lane in which a task waits. One that resumes waits for the place that has its workspace. */
     Lane lane(TaskId task) {
+        Lane usual = usualLane(task);
+        WorkspacePlace place = workspaces.get(task);
+        if (place == null || place.givenUp()) {
+            return usual;
+        }
+        Shape there = usual.shape.at(place);
+        return there.equals(usual.shape) ? usual : lane(usual.step, there, usual.priority, true);
+    }
+
+    private Lane usualLane(TaskId task) {
         StepQueue step = queue(task.step());
         if (step.uniform && !step.lanes.isEmpty()) {
             return step.lanes.values().iterator().next();
         }
-        var key = new StepQueue.LaneKey(
-                Shape.of(id(), graph, task, owner()), record.terms().priority(task.step(), graph.job(task)));
+        return lane(
+                step,
+                Shape.of(id(), graph, task, owner()),
+                record.terms().priority(task.step(), graph.job(task)),
+                false);
+    }
+
+    private Lane lane(StepQueue step, Shape shape, int priority, boolean tied) {
         int serial = step.lanes.size();
-        return step.lanes.computeIfAbsent(key, it -> new Lane(this, step, it.shape(), it.priority(), serial));
+        return step.lanes.computeIfAbsent(
+                new StepQueue.LaneKey(shape, priority, tied),
+                it -> new Lane(this, step, shape, priority, tied, serial));
+    }
+
+    /** Whether a workspace that a task would find in a place may hold inputs that have changed since. */
+    boolean mayBeOutdated(TaskId task, String pool, String site) {
+        WorkspacePlace last = workspaces.get(task);
+        return record.restarts().outdatedUpTo(task) > 0 && (last == null || !last.is(pool, site));
     }
 
     double cost(long now) {

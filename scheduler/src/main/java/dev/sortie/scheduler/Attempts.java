@@ -41,16 +41,18 @@ final class Attempts {
     private final ReadyQueue queue;
     private final Capacity capacity;
     private final Outbox outbox;
-    private final Verdicts verdicts;
+    final Verdicts verdicts;
     private final Costs costs;
+    final Resumption resumption;
 
-    Attempts(Map<RunId, ActiveRun> runs, ReadyQueue queue, Capacity capacity, Outbox outbox, Verdicts verdicts) {
+    Attempts(Map<RunId, ActiveRun> runs, ReadyQueue queue, Capacity capacity, Outbox outbox) {
         this.runs = runs;
         this.queue = queue;
         this.capacity = capacity;
         this.outbox = outbox;
-        this.verdicts = verdicts;
+        verdicts = new Verdicts(queue, outbox, new Invalidation(this, queue, outbox));
         costs = new Costs(capacity, outbox);
+        resumption = new Resumption(queue, capacity, outbox);
     }
 
     Attempt get(AttemptId id) {
@@ -79,7 +81,8 @@ final class Attempts {
                 : requireNonNull(capacity.load(pool.name(), seat.node()).node).site();
         var attempt = Attempt.offered(new AttemptId(run.id(), ++run.lastAttempt), task, pool.name(), site, seat, now)
                 .at(costs.price(lane.shape, pool, seat))
-                .following(follows);
+                .following(follows)
+                .afresh(run.mayBeOutdated(task, pool.name(), site));
         put(run, attempt, now);
         outbox.change(new Change.PutAttempt(attempt));
         outbox.tell(Order.START, attempt);
@@ -181,7 +184,18 @@ final class Attempts {
         if (move.order() != null) {
             outbox.tell(move.order(), next);
         }
+        if (next.started()
+                && move.verdict() != Lifecycle.Verdict.NONE
+                && run.graph.job(next.task()).resumes()) {
+            resumption.started(run, next);
+        }
         verdicts.judge(run, attempt.task(), move.verdict(), result);
+    }
+
+    /** Has an attempt stopped, and its result passed over. */
+    void supersede(Attempt attempt) {
+        // Nothing ends by this signal, so the time is not needed.
+        apply(attempt, Signal.SUPERSEDED, null, attempt.offeredAt());
     }
 
     /** Gives a task back to its abandoned attempt, unless the task has ended or a retry has started. */

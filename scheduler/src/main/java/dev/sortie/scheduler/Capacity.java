@@ -1,5 +1,7 @@
 package dev.sortie.scheduler;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Resources;
@@ -158,7 +160,8 @@ final class Capacity {
         } else if (use != null && use.attempts.remove(attempt.id())) {
             use.movedAt = now;
             if (use.attempts.isEmpty()) {
-                lane.moved.remove(use);
+                requireNonNullElse(use.lane, lane).moved.remove(use);
+                use.lane = null;
                 load.giveBack(use);
                 account(use, -1, now);
             } else if (use.lane != null) {

@@ -31,12 +31,19 @@ final class Lane {
     /** Since when its next task has been its user's first and found no room; 0 if it has not. */
     long stalledSince;
 
+    /** Whether its tasks wait for the place that has their workspaces, though their step could run elsewhere too. */
+    final boolean tied;
+
+    /** Since when that place has taken no tasks; 0 if it does. */
+    long closedSince;
+
     /** How long its recent tasks kept a seat busy; negative until one has ended. */
     double busyMillis = -1;
 
     long ended;
 
-    Lane(ActiveRun run, StepQueue step, Shape shape, int priority, int serial) {
+    Lane(ActiveRun run, StepQueue step, Shape shape, int priority, boolean tied, int serial) {
+        this.tied = tied;
         this.run = run;
         this.step = step;
         this.shape = shape;

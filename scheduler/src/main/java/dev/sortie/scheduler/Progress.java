@@ -11,13 +11,16 @@ import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.Tolerance;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Counts;
+import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.StoredRun;
+import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
 import java.util.AbstractList;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -47,9 +50,13 @@ public final class Progress {
         /** Whether they have been told to go on. */
         boolean released;
 
+        /** Whether they may have gone on without some of its tasks, before a retry or a restart. */
+        boolean maybeUsedInPart;
+
         final int needed;
 
         StepStates(Step step, int size, int needed) {
+            maybeUsedInPart = needed < size;
             this.step = step;
             this.needed = needed;
             states = new byte[size];
@@ -106,10 +113,14 @@ public final class Progress {
 
     /** Works out every task's state from what is stored. */
     public Progress(StoredRun run) {
-        graph = run.graph();
-        awaited = run.record().terms().after();
+        this(run.record(), run.graph(), run.tasks(), run.live());
+    }
+
+    Progress(RunRecord record, TaskGraph graph, Consumer<Consumer<TaskRecord>> tasks, List<Attempt> live) {
+        this.graph = graph;
+        awaited = record.terms().after();
         graph.plan().steps().forEach(this::link);
-        run.tasks().accept(task -> {
+        tasks.accept(task -> {
             if (task.state().successful()) {
                 succeed(task.id(), task.state(), ready -> {});
             } else if (task.state().ended()) {
@@ -118,7 +129,7 @@ public final class Progress {
         });
         open(EnumSet.of(TaskState.WAITING));
         var attempted = new HashSet<TaskId>();
-        for (Attempt attempt : run.live()) {
+        for (Attempt attempt : live) {
             if (attempt.phase().current()) {
                 attempted.add(attempt.task());
                 if (attempt.follows() == null) {
@@ -126,7 +137,7 @@ public final class Progress {
                 }
             }
         }
-        cancel(run.record().cancelledSteps(), attempted::contains, ready -> {});
+        cancel(record.cancelledSteps(), attempted::contains, ready -> {});
     }
 
     private void link(Step step) {
@@ -298,6 +309,7 @@ public final class Progress {
     void retry(Predicate<TaskId> attempted) {
         for (StepStates states : steps.values()) {
             states.broken = false;
+            states.maybeUsedInPart = states.needed < states.states.length;
             if (states.released && states.succeeded() < states.states.length) {
                 states.released = false;
                 for (Range range : waitingForAll(states)) {
@@ -312,6 +324,41 @@ public final class Progress {
             }
         }
         open(EnumSet.of(TaskState.FAILED, TaskState.CANCELLED, TaskState.SKIPPED));
+    }
+
+    /**
+     * By step, the numbers of all tasks that depend on the whole of a step, however indirectly, if they may have gone on
+     * without some of it. Each retry or restart gives this answer once.
+     */
+    Map<String, BitSet> mayHaveUsedPartOf(String step) {
+        if (!of(step).maybeUsedInPart) {
+            return Map.of();
+        }
+        of(step).maybeUsedInPart = false;
+        var found = new LinkedHashMap<String, BitSet>();
+        var ranges = new ArrayDeque<>(waitingForAll(of(step)));
+        for (Range range = ranges.poll(); range != null; range = ranges.poll()) {
+            BitSet numbers = found.computeIfAbsent(range.of().step.name(), it -> new BitSet());
+            if (numbers.isEmpty()) {
+                ranges.addAll(waitingForAll(range.of()));
+            }
+            for (int i = range.from(); i < range.to(); i++) {
+                if (!numbers.get(i + 1)) {
+                    numbers.set(i + 1);
+                    ranges.addAll(dependents(range.of(), i));
+                }
+            }
+        }
+        return found;
+    }
+
+    /** The states as they are if some tasks have never ended, unless by being cancelled. */
+    Progress without(Predicate<TaskId> forgotten, RunRecord record, List<Attempt> live) {
+        Consumer<Consumer<TaskRecord>> kept = each -> steps.keySet()
+                .forEach(step -> tasks(step, it -> it.ended() && it != TaskState.SKIPPED)
+                        .filter(it -> !forgotten.test(it) || state(it) == TaskState.CANCELLED)
+                        .forEach(it -> each.accept(new TaskRecord(it, state(it), 0, 0, 0, null))));
+        return new Progress(record, graph, kept, live);
     }
 
     /** Makes the tasks in these states ready, or waiting if they still need something. */

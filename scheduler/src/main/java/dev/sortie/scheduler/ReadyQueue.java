@@ -2,10 +2,12 @@ package dev.sortie.scheduler;
 
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Job;
+import dev.sortie.model.state.TaskState;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -24,6 +26,7 @@ final class ReadyQueue {
     private final Map<StepQueue, ActiveRun> withUnchecked = new LinkedHashMap<>();
 
     private final List<Lane> unstamped = new ArrayList<>();
+    private final Set<Lane> tied = new LinkedHashSet<>();
 
     /** Adds a task that has just become ready, unless it was offered ahead; the cache is asked about it first. */
     void addNew(ActiveRun run, TaskId task) {
@@ -31,7 +34,7 @@ final class ReadyQueue {
             return;
         }
         Job job = run.graph.job(task);
-        if (job.reuse() != null || (run.graph.plan().cache() && job.cacheable())) {
+        if (job.reuse() != null || run.graph.plan().reuses(job)) {
             StepQueue step = run.queue(task.step());
             step.unchecked.add(task.number());
             withUnchecked.put(step, run);
@@ -40,11 +43,21 @@ final class ReadyQueue {
         }
     }
 
+    /** Adds all of a run's ready tasks. */
+    void addReady(ActiveRun run) {
+        for (String step : run.queues.keySet()) {
+            run.progress.tasks(step, TaskState.READY::equals).forEach(task -> addNew(run, task));
+        }
+    }
+
     /** Adds a task that has to run. */
     void add(ActiveRun run, TaskId task) {
         Lane lane = run.lane(task);
         if (lane.tasks.isEmpty()) {
             unstamped.add(lane);
+            if (lane.tied) {
+                tied.add(lane);
+            }
             byShape.computeIfAbsent(lane.shape, it -> new TreeSet<>(Lane.ORDER)).add(lane);
         }
         lane.tasks.add(task.number());
@@ -105,6 +118,11 @@ final class ReadyQueue {
                 .sum();
     }
 
+    /** The lanes whose tasks wait for the place that has their workspaces. */
+    List<Lane> tiedLanes() {
+        return List.copyOf(tied);
+    }
+
     Stream<Lane> lanes() {
         return byShape.values().stream().flatMap(Set::stream);
     }
@@ -144,6 +162,7 @@ final class ReadyQueue {
     }
 
     private void unlist(Lane lane) {
+        tied.remove(lane);
         Set<Lane> lanes = byShape.get(lane.shape);
         if (lanes != null && lanes.remove(lane) && lanes.isEmpty()) {
             byShape.remove(lane.shape);

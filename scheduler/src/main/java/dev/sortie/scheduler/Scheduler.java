@@ -51,8 +51,8 @@ public final class Scheduler {
     private final ReadyQueue queue = new ReadyQueue();
     private final Capacity capacity = new Capacity();
     private final Outbox outbox = new Outbox();
-    private final Verdicts verdicts = new Verdicts(queue, outbox);
-    private final Attempts attempts = new Attempts(runs, queue, capacity, outbox, verdicts);
+    private final Attempts attempts = new Attempts(runs, queue, capacity, outbox);
+    private final Verdicts verdicts = attempts.verdicts;
     private final Placement placement = new Placement(queue, capacity, attempts);
     private long lastPass = Long.MAX_VALUE;
 
@@ -240,6 +240,7 @@ public final class Scheduler {
         for (List<ActiveRun> touched = outbox.takeTouched(); !touched.isEmpty(); touched = outbox.takeTouched()) {
             touched.forEach(run -> review(run, now));
         }
+        attempts.resumption.review(now);
         boolean queued = placement.pass(now);
         queue.lookUp(outbox::effect);
         return outbox.take(queued ? Ahead.STALL_MILLIS / 2 : TICK_MILLIS);
@@ -352,9 +353,7 @@ public final class Scheduler {
     }
 
     private void queueReady(ActiveRun run) {
-        for (String step : run.queues.keySet()) {
-            run.progress.tasks(step, TaskState.READY::equals).forEach(task -> queue.addNew(run, task));
-        }
+        queue.addReady(run);
         outbox.touch(run);
     }
 

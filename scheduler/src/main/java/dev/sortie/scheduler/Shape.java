@@ -42,6 +42,17 @@ record Shape(
                 graph.plan().budget() == null ? null : run);
     }
 
+    /** The same, tied to where a workspace is. */
+    Shape at(WorkspacePlace place) {
+        return new Shape(
+                place.node() == null ? resources : resources.on(place.node()),
+                List.of(place.pool()),
+                0,
+                owner,
+                visibleGpus,
+                budgeted);
+    }
+
     /** The GPUs of a node that a task of this shape may be given. */
     List<Gpu> usableGpus(Node node) {
         return node.gpus().stream()

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /** Where a step's ready tasks wait: first for the cache's answer, then in a lane. */
 final class StepQueue {
-    record LaneKey(Shape shape, int priority) {}
+    record LaneKey(Shape shape, int priority, boolean tied) {}
 
     final String name;
     final int position;

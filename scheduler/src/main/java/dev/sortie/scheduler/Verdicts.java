@@ -17,8 +17,10 @@ final class Verdicts {
 
     private final ReadyQueue queue;
     private final Outbox outbox;
+    private final Invalidation invalidation;
 
-    Verdicts(ReadyQueue queue, Outbox outbox) {
+    Verdicts(ReadyQueue queue, Outbox outbox, Invalidation invalidation) {
+        this.invalidation = invalidation;
         this.queue = queue;
         this.outbox = outbox;
     }
@@ -63,7 +65,10 @@ final class Verdicts {
         ActiveRun.Spent spent = requireNonNullElse(run.spent.remove(task), ActiveRun.Spent.NOTHING);
         outbox.change(new Change.PutTask(run.id(), spent.record(task, state, result)));
         if (state.successful()) {
+            run.workspaces.remove(task);
+            Runnable invalidate = invalidation.beforeSuccessIn(run, task.step());
             run.progress.succeed(task, state, ready -> queue.addNew(run, ready));
+            invalidate.run();
             if (run.progress.justHasEnough(task.step())) {
                 run.withStragglers.add(task.step());
             }

@@ -10,6 +10,7 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.StoredRun;
 import dev.sortie.model.state.TaskRecord;
+import dev.sortie.model.state.TaskState;
 import dev.sortie.model.state.Usage;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -35,6 +36,13 @@ final class FakeStore {
             attempts.put(put.attempt().id(), put.attempt());
         } else if (change instanceof Change.AddUsage add) {
             usage.add(add.usage());
+        } else if (change instanceof Change.ForgetTasks forget) {
+            tasks.get(forget.run())
+                    .values()
+                    .removeIf(it -> it.id().step().equals(forget.step())
+                            && it.id().number() >= forget.first()
+                            && it.id().number() <= forget.last()
+                            && it.state() != TaskState.CANCELLED);
         } else {
             tasks.get(((Change.ResetTasks) change).run())
                     .values()
@@ -50,6 +58,7 @@ final class FakeStore {
                 runs.get(run),
                 graph,
                 tasks.get(run).values()::forEach,
+                each -> all.stream().filter(it -> !succeeded(run, it.task())).forEach(each),
                 all.stream().filter(it -> !it.phase().ended()).toList(),
                 all.stream().mapToLong(it -> it.id().number()).max().orElse(0));
     }

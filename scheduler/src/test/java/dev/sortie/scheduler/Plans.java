@@ -4,6 +4,7 @@ import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Axis;
+import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Item;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Need;
@@ -109,6 +110,11 @@ final class Plans {
             return this;
         }
 
+        Builder resuming() {
+            workspace = Job.Workspace.RESUME;
+            return this;
+        }
+
         Builder cacheable() {
             outputs = List.of(new Output("out", false, false));
             return this;
@@ -137,7 +143,7 @@ final class Plans {
                     pools,
                     priority,
                     retries,
-                    true,
+                    CachePolicy.UNSTATED,
                     null,
                     null,
                     false,
@@ -167,7 +173,7 @@ final class Plans {
                         .filter(it -> it.name().equals("data"))
                         .collect(Collectors.toMap(it -> "files:data", it -> new Hash("d".repeat(64)))),
                 Map.of(),
-                true,
+                CachePolicy.ON,
                 null,
                 null,
                 List.of()));

@@ -15,6 +15,7 @@ import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Seat;
 import dev.sortie.model.state.TaskState;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +31,10 @@ final class Promises {
     private final Map<RunId, TaskGraph> graphs;
     private final Set<AttemptId> offered = new HashSet<>();
     private final Set<AttemptId> declaredLost = new HashSet<>();
+    /** For each attempt of a step that waits for all of "sweep", how many of those had succeeded at its offer. */
+    private final Map<AttemptId, Long> gathered = new HashMap<>();
+
+    private final Set<AttemptId> outdated = new HashSet<>();
 
     Promises(FakeStore store, List<FakeNode> nodes, Map<RunId, TaskGraph> graphs) {
         this.store = store;
@@ -49,6 +54,13 @@ final class Promises {
     void beforeCommitting(Change change, Predicate<String> mayBeLost) {
         if (change instanceof Change.PutAttempt put) {
             check(put.attempt(), mayBeLost);
+        } else if (change instanceof Change.ForgetTasks forget) {
+            store.attempts.values().stream()
+                    .filter(it -> it.id().run().equals(forget.run())
+                            && it.task().step().equals(forget.step())
+                            && it.task().number() >= forget.first()
+                            && it.task().number() <= forget.last())
+                    .forEach(it -> outdated.add(it.id()));
         } else if (change instanceof Change.PutTask put) {
             assertThat(store.succeeded(put.run(), put.task().id()))
                     .as("a success is final")
@@ -82,6 +94,9 @@ final class Promises {
         RunId run = attempt.id().run();
         Attempt before = store.attempts.get(attempt.id());
         if (before == null) {
+            if (graphs.get(run).needs(attempt.task()).contains(Need.all("sweep"))) {
+                gathered.put(attempt.id(), successes(run));
+            }
             assertThat(store.succeeded(run, attempt.task()))
                     .as("a task that succeeded is not run again")
                     .isFalse();
@@ -100,6 +115,7 @@ final class Promises {
             }
             executions(run, attempt.task())
                     .filter(it -> !declaredLost.contains(it.attempt.id())
+                            && !outdated.contains(it.attempt.id())
                             && store.attempts.get(it.attempt.id()).phase() != Phase.DISCARDING)
                     .forEach(earlier -> {
                         assertThat(earlier.fate)
@@ -123,7 +139,8 @@ final class Promises {
         if (attempt.phase() == Phase.DISCARDING
                 && before.phase() != Phase.DISCARDING
                 && before.phase() != Phase.ABANDONED
-                && before.follows() == null) {
+                && before.follows() == null
+                && !usedOlderSweep(attempt)) {
             boolean replaced = store.attempts.values().stream()
                     .anyMatch(it -> it.task().equals(attempt.task()) && declaredLost.contains(it.id()));
             assertThat(replaced || mayBeLost.test(attempt.node()))
@@ -138,6 +155,21 @@ final class Promises {
                     .hasSize(1)
                     .isSubsetOf(FakeNode.Fate.ENDED, FakeNode.Fate.WITHDRAWN);
         }
+    }
+
+    private long successes(RunId run) {
+        return graphs.get(run)
+                .tasks("sweep")
+                .filter(it -> store.succeeded(run, it))
+                .count();
+    }
+
+    /** Whether "sweep" has gained a success since an attempt of this run took it as it was. */
+    private boolean usedOlderSweep(Attempt attempt) {
+        RunId run = attempt.id().run();
+        return Set.of("chain", "report").contains(attempt.task().step())
+                && gathered.entrySet().stream()
+                        .anyMatch(it -> it.getKey().run().equals(run) && it.getValue() < successes(run));
     }
 
     void afterStart(FakeNode node) {
@@ -179,6 +211,13 @@ final class Promises {
                 .as("nothing is left")
                 .allMatch(it -> it.in(FakeNode.Fate.RUNNING).isEmpty()
                         && it.in(FakeNode.Fate.QUEUED).isEmpty());
+        gathered.forEach((id, count) -> {
+            if (store.attempts.get(id).phase() == Phase.SUCCEEDED && !outdated.contains(id)) {
+                assertThat(count)
+                        .as("%s, whose result stands, saw all of the sweep's results", id)
+                        .isEqualTo(successes(id.run()));
+            }
+        });
         store.runs.forEach((id, run) ->
                 assertThat(run.steps()).isEqualTo(new Progress(store.load(id, graphs.get(id))).counts()));
     }

@@ -111,6 +111,9 @@ final class Simulation {
                         note("follower " + put.attempt().phase());
                     }
                 }
+                if (change instanceof Change.ForgetTasks) {
+                    note("results outdated");
+                }
                 store.apply(change);
             }
             if (!uncommitted.changes().isEmpty()) {
@@ -250,6 +253,7 @@ final class Simulation {
                         .tasks(1 + random.nextInt(30))
                         .tolerate(pick(List.of("0", "0.3")), random.nextBoolean())
                         .retries(random.nextInt(3))
+                        .resuming()
                         .on(random.nextBoolean() ? new String[] {"a"} : new String[] {"a", "b"}),
                 step("gpu")
                         .tasks(1 + random.nextInt(6))
@@ -264,7 +268,11 @@ final class Simulation {
                         .repeat(1 + random.nextInt(20))
                         .retries(random.nextInt(3))
                         .after(random.nextBoolean() ? Need.all("sweep") : new Need("listed", 5)),
-                step("report").after(Need.all("score")).after(Need.all("sweep")).after(new Need("listed", 1)));
+                step("report")
+                        .resuming()
+                        .after(Need.all("score"))
+                        .after(Need.all("sweep"))
+                        .after(new Need("listed", 1)));
         List<RunId> after = store.runs.keySet().stream()
                 .filter(it -> scheduler.running(it) && random.nextInt(4) == 0)
                 .toList();

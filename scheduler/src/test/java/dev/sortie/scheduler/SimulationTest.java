@@ -41,7 +41,8 @@ class SimulationTest {
                             "STOPPING -> SUCCEEDED",
                             "STOPPING -> DISCARDING",
                             "follower WITHDRAWN",
-                            "follower LOST");
+                            "follower LOST",
+                            "results outdated");
         }
     }
 }

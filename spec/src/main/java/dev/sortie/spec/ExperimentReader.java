@@ -116,7 +116,7 @@ public final class ExperimentReader {
                 origin,
                 Map.of(),
                 Map.of(),
-                options.reuse(),
+                options.cache(),
                 root.parse("budget", Quantities::money).orElse(null),
                 root.parse("project", it -> Label.of(it, "a project")).orElse(null),
                 settled(merged));

@@ -10,6 +10,7 @@ import dev.sortie.model.Resources;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.Value;
+import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Container;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Output;
@@ -140,7 +141,7 @@ final class JobReader {
                 pools.isEmpty() ? List.of("local") : pools,
                 number(job, "priority", -Job.MAX_PRIORITY, Job.MAX_PRIORITY, scope),
                 number(job, "retries", 0, MAX_RETRIES, scope),
-                job.flag("cache", true),
+                job.has("cache") ? (job.flag("cache", false) ? CachePolicy.ON : CachePolicy.OFF) : CachePolicy.UNSTATED,
                 job.get("image").map(it -> image(it, scope)).orElse(null),
                 job.get("build").map(it -> build(job, scope.fixed(it, "build"))).orElse(null),
                 job.parse("symlinks", JobReader::keepsLinks).orElse(false),
@@ -265,7 +266,7 @@ final class JobReader {
         var variables = new LinkedHashMap<String, String>();
         env.entries()
                 .forEach((name, value) ->
-                        variables.put(env.at(name).locate(() -> variable(name)), scope.template(value, name)));
+                        variables.put(env.at(name).locate(() -> variable(name)), scope.envValue(value, name)));
         return variables;
     }
 

@@ -6,7 +6,7 @@ import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.Value;
-import dev.sortie.model.plan.Templates;
+import dev.sortie.model.plan.EnvValue;
 import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Where;
 import dev.sortie.spec.yaml.Yaml;
@@ -128,12 +128,12 @@ final class Modules {
                         name,
                         value.isNull()
                                 ? "null"
-                                : Templates.escape(value.asValue().toJson())));
+                                : EnvValue.escape(value.asValue().toJson())));
         Stream.of(params, matrix)
                 .flatMap(it -> it.entries().keySet().stream())
                 .forEach(name -> members.put(name, "${json:" + name + "}"));
         return members.entrySet().stream()
-                .map(it -> Templates.escape(Value.string(it.getKey()).toJson()) + ": " + it.getValue())
+                .map(it -> EnvValue.escape(Value.string(it.getKey()).toJson()) + ": " + it.getValue())
                 .collect(Collectors.joining(", ", "{", "}"));
     }
 

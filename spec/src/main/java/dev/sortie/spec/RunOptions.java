@@ -1,6 +1,7 @@
 package dev.sortie.spec;
 
 import dev.sortie.model.RunId;
+import dev.sortie.model.plan.CachePolicy;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -19,12 +20,12 @@ public record RunOptions(
         List<String> pools,
         Map<String, String> settings,
         @Nullable Path out,
-        boolean reuse,
+        CachePolicy cache,
         Instant now,
         @Nullable String visibleGpus) {
     /** For a run that takes all from its file. */
     public static RunOptions plain(RunId id, Instant now, @Nullable String visibleGpus) {
-        return new RunOptions(name -> id, List.of(), Map.of(), null, true, now, visibleGpus);
+        return new RunOptions(name -> id, List.of(), Map.of(), null, CachePolicy.UNSTATED, now, visibleGpus);
     }
 
     /** Names the run, once the experiment's name is known. */

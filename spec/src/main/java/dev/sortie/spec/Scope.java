@@ -4,10 +4,12 @@ import dev.sortie.model.Glob;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
+import dev.sortie.model.plan.EnvValue;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.spec.yaml.Where;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -22,7 +24,7 @@ record Scope(Map<String, Value> fixed, Set<String> swept) {
         for (String name : Templates.names(text)) {
             if (!fixed.containsKey(name) && !swept.contains(name)) {
                 String hint = name.equals(name.toUpperCase(Locale.ROOT))
-                        ? "; the shell's variables work only in 'run', 'setup' and 'check', and $${ gives a plain ${"
+                        ? "; the shell's variables work only in 'run', 'setup', 'check' and 'env', and $${ gives a plain ${"
                         : Spelling.hint(
                                 name,
                                 Stream.concat(fixed.keySet().stream(), swept.stream())
@@ -31,6 +33,14 @@ record Scope(Map<String, Value> fixed, Set<String> swept) {
             }
         }
         return text;
+    }
+
+    /** The same for a value under {@code env}, which may also name the task's variables. */
+    String envValue(Yaml value, String key) {
+        String text = value.asText(key);
+        var names = new HashSet<>(swept);
+        names.addAll(fixed.keySet());
+        return value.where().locate(() -> EnvValue.parse(text, names)).template();
     }
 
     /** Text that is the same for all tasks of the step. */

@@ -2,6 +2,7 @@ package dev.sortie.spec;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.Value;
+import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.TaskGraph;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -15,7 +16,8 @@ final class Experiments {
     private Experiments() {}
 
     static RunOptions options(Map<String, String> settings) {
-        return new RunOptions(name -> new RunId("run-aaaaaa"), List.of(), settings, null, true, Instant.EPOCH, null);
+        return new RunOptions(
+                name -> new RunId("run-aaaaaa"), List.of(), settings, null, CachePolicy.UNSTATED, Instant.EPOCH, null);
     }
 
     static TaskGraph read(Path folder, String yaml, Map<String, String> settings) throws IOException {

@@ -56,6 +56,9 @@ public final class ChangeWriter implements AutoCloseable {
     private static final String RESET_TASKS =
             "DELETE FROM tasks WHERE run = ? AND state NOT IN ('SUCCEEDED', 'CACHED')";
 
+    private static final String FORGET_TASKS =
+            "DELETE FROM tasks WHERE run = ? AND step = ? AND number BETWEEN ? AND ? AND state <> 'CANCELLED'";
+
     private final String id = UUID.randomUUID().toString();
     private final Database database;
     private final BiPredicate<RunId, TaskId> delivers;
@@ -123,6 +126,10 @@ public final class ChangeWriter implements AutoCloseable {
                 } else if (change instanceof Change.ResetTasks reset) {
                     send();
                     add(RESET_TASKS, reset.run().text());
+                    send();
+                } else if (change instanceof Change.ForgetTasks forget) {
+                    send();
+                    add(FORGET_TASKS, forget.run().text(), forget.step(), forget.first(), forget.last());
                     send();
                 }
             }

@@ -5,6 +5,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.api.RunQuery;
+import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.RunRecord;
@@ -35,6 +36,11 @@ public final class RunStore {
     }
 
     private static final int PAGE = 100;
+    private static final String UNFINISHED_TASKS_ATTEMPTS = """
+            SELECT record FROM attempts a WHERE run = ? AND step = ? AND NOT EXISTS (
+              SELECT 1 FROM tasks t
+              WHERE t.run = a.run AND t.step = a.step AND t.number = a.task AND t.state IN ('SUCCEEDED', 'CACHED'))
+            ORDER BY task, number""";
 
     private final Database database;
 
@@ -133,10 +139,19 @@ public final class RunStore {
                 database.read(handle -> handle.select("SELECT coalesce(max(number), 0) FROM attempts WHERE run = ?", id)
                         .mapTo(long.class)
                         .one());
+        Consumer<Consumer<Attempt>> resumable = each -> graph.plan().steps().stream()
+                .filter(step -> step.jobs().stream().anyMatch(Job::resumes))
+                .forEach(step -> database.scan(
+                        (row, context) -> Json.read(row.getString(1), Attempt.class),
+                        each,
+                        UNFINISHED_TASKS_ATTEMPTS,
+                        id,
+                        step.name()));
         return new StoredRun(
                 run,
                 graph,
                 tasks,
+                resumable,
                 documents(Attempt.class, "SELECT record FROM " + liveAttempts() + " AND run = ? ORDER BY number", id),
                 last);
     }

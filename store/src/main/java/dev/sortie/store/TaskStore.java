@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Reads task records. The cache is an index over them: any successful task of a stored run can be reused. */
 public final class TaskStore {
@@ -44,12 +43,28 @@ public final class TaskStore {
         return pages(run, step, "AND state = 'FAILED'");
     }
 
-    /** Results of other runs under a cache key, newest first. Tasks of one run never stand in for each other. */
-    public List<Result> cached(Hash key, @Nullable RunId asking) {
+    /**
+     * Results of other runs under a cache key: those of the same task first, and then the newest. Tasks of one run never
+     * stand in for each other.
+     */
+    public List<Result> cached(Hash key, Hash identity, RunId asking) {
         return results(
-                "WHERE cache_key = ? AND run <> ? ORDER BY ended_at DESC LIMIT 3",
+                "WHERE cache_key = ? AND run <> ? ORDER BY identity = ? DESC, ended_at DESC LIMIT 3",
                 key.hex(),
-                asking == null ? "" : asking.text());
+                asking.text(),
+                identity.hex());
+    }
+
+    /** Whether a team has run an experiment of this name before a sequence number. */
+    public boolean ranBefore(String team, String name, long before) {
+        return database.read(handle -> handle.select(
+                                "SELECT 1 FROM runs WHERE team = ? AND name = ? AND sequence < ? LIMIT 1",
+                                team,
+                                name,
+                                before)
+                        .mapTo(int.class)
+                        .findOne())
+                .isPresent();
     }
 
     /** The last result of "the same task" among the runs before a sequence number. */

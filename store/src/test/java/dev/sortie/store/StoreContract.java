@@ -229,12 +229,12 @@ abstract class StoreContract {
                     new Change.PutRun(run(RUN.text(), 1)),
                     new Change.PutTask(RUN, task("a", 1, TaskState.SUCCEEDED, result)));
             TaskStore tasks = leader.store().tasks();
-            assertThat(tasks.cached(key, null)).containsExactly(result);
-            assertThat(tasks.cached(key, RUN)).isEmpty();
+            assertThat(tasks.cached(key, key, new RunId("other-aaaaaa"))).containsExactly(result);
+            assertThat(tasks.cached(key, key, RUN)).isEmpty();
             assertThat(tasks.predecessor(identity, 2)).contains(result);
             assertThat(tasks.predecessor(identity, 1)).isEmpty();
             leader.store().runs().remove(RUN);
-            assertThat(tasks.cached(key, null)).isEmpty();
+            assertThat(tasks.cached(key, key, new RunId("other-aaaaaa"))).isEmpty();
         }
     }
 

@@ -287,6 +287,10 @@ final class BatchNode extends Driver {
                     if (job == null) {
                         pass(attempt, record);
                     } else {
+                        if (attempt.signalNotice == null && job.id != null) {
+                            attempt.signalNotice =
+                                    pool.dialect().signalNotice(job.id).orElse(null);
+                        }
                         occupants.take(job, attempt, record);
                     }
                 });

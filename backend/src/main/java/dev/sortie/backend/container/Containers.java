@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.ServicePorts;
+import dev.sortie.backend.runner.LogMarks;
 import dev.sortie.backend.runner.Venue;
 import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.backend.shell.Shells;
@@ -39,12 +40,12 @@ public final class Containers {
     private static final String ENTRY = """
             shell='sh -e'; command -v bash >/dev/null && shell='bash -e -o pipefail'
             [ $$ = 1 ] || exec $shell -c "$1"
-            trap 'stopped=1; kill -TERM -1' TERM
+            trap 'stopped=1; echo "%s" >&2; kill -TERM -1' TERM
             $shell -c "$1" & wait $!
             code=$?
             [ -z "$stopped" ] || while kill -0 -1 2>/dev/null; do sleep 0.1 2>/dev/null || sleep 1; done
             [ -z "$2" ] || chown -hR "$2" /workspace
-            exit $code""";
+            exit $code""".formatted(LogMarks.CONTAINER_STOPPED);
     /** A daemon that the client starts, such as Podman's, serves other tasks too and must not look like this one's. */
     private static final String UNMARK = "unset SORTIE_SLOT; exec 18<&- 19<&-\n";
 

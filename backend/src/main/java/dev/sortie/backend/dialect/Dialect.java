@@ -1,5 +1,6 @@
 package dev.sortie.backend.dialect;
 
+import dev.sortie.backend.runner.SignalNotice;
 import dev.sortie.model.config.BatchConfig;
 import java.io.IOException;
 import java.util.List;
@@ -85,5 +86,10 @@ public interface Dialect {
     /** Throws if there is no such partition. */
     default Limits limits(String reply, @Nullable String partition) throws IOException {
         return Limits.UNKNOWN;
+    }
+
+    /** How a task's log shows that a part of this job was signalled while the job went on, if that can happen. */
+    default Optional<SignalNotice> signalNotice(String jobId) {
+        return Optional.empty();
     }
 }

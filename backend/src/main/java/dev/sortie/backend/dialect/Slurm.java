@@ -1,5 +1,6 @@
 package dev.sortie.backend.dialect;
 
+import dev.sortie.backend.runner.SignalNotice;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.config.BatchConfig;
 import java.io.IOException;
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 /** Slurm. */
 final class Slurm implements Dialect {
     private static final Pattern LIMIT = Pattern.compile("(?:(\\d{1,6})-)?(?:(\\d{1,6}):)?(\\d\\d?):(\\d\\d)");
+    private static final Pattern SRUN_ENDS_STEP =
+            Pattern.compile("srun: (forcing job termination|Job step aborted|[tT]erminating|sending Ctrl-C)");
     private static final Pattern GPUS = Pattern.compile("gpu(?::([^:,(]+))?(?::no_consume)?:(\\d{1,4})");
 
     @Override
@@ -122,6 +125,15 @@ final class Slurm implements Dialect {
     @Override
     public String cancel(List<String> ids) {
         return "scancel " + String.join(" ", ids);
+    }
+
+    /** {@code scancel --signal} reaches only the steps that {@code srun} has started. */
+    @Override
+    public Optional<SignalNotice> signalNotice(String jobId) {
+        return Optional.of(new SignalNotice(
+                Pattern.compile("\\*\\*\\* STEP " + Pattern.quote(jobId)
+                        + "\\.\\d+ ON \\S+ CANCELLED AT \\S+( DUE [tT][oO] (?!TIME LIMIT)[^*\\n]*)? \\*\\*\\*"),
+                SRUN_ENDS_STEP));
     }
 
     @Override

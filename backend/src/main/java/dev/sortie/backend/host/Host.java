@@ -301,6 +301,18 @@ public final class Host {
         }
     }
 
+    /** What its tasks start from. Nothing if that has not been read, and the machine can't be asked. */
+    public Optional<Map<String, String>> loginEnvironment() {
+        try {
+            if (answers()) {
+                readEnvironment();
+            }
+        } catch (IOException e) {
+            LOG.debug("The login environment of {} is not known", name(), e);
+        }
+        return environmentDue ? Optional.empty() : Optional.of(environment);
+    }
+
     /** The runs that have a folder on a machine that the server can't see into. */
     public List<String> runFolders() throws IOException {
         return config.sharedFs() ? List.of() : Site.foldersIn(shells, site() + "/work");

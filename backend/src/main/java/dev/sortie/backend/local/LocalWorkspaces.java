@@ -214,6 +214,9 @@ public final class LocalWorkspaces implements Workspaces {
         if (there.add(runFolder(launch.attempt()))) {
             runFolders.add(Disk.privateFolder(runFolder(launch.attempt())));
         }
+        if (launch.attempt().afresh()) {
+            Disk.delete(folder);
+        }
         if (launch.job().workspace() == Job.Workspace.PRIVATE) {
             fill(folder, launch, wanted);
         } else if (!Files.exists(folder) && fill(ownFolder(launch), launch, wanted)) {

@@ -9,6 +9,8 @@ import dev.sortie.model.state.Result;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether an attempt that the runner saw to its end has succeeded. */
@@ -43,15 +45,7 @@ public final class Judge {
         if (end.how().equals("memory")) {
             return outOfMemory(launch);
         }
-        boolean checking = end.how().equals("check");
-        if ((code == KILLED || code == TERMINATED) && (checking || !okExit.contains(code))) {
-            return new Failure(
-                    Failure.Kind.LOST,
-                    code == KILLED
-                            ? "was lost: killed from outside with SIGKILL, perhaps for lack of memory"
-                            : "was lost: ended from outside with SIGTERM");
-        }
-        if (checking) {
+        if (end.how().equals("check")) {
             return new Failure(Failure.Kind.CHECK, "failed its check, which exited with code " + code);
         }
         return okExit.isEmpty() || okExit.contains(code)
@@ -73,7 +67,12 @@ public final class Judge {
 
     static Result result(Tracked attempt, JournalRecord end, @Nullable Failure known, Workspaces.Collected collected)
             throws IOException {
-        Result result = withoutMetrics(attempt.launch, attempt.node, attempt.startedAt, end, known, collected);
+        Failure failure = (known == null || known.kind() == Failure.Kind.EXIT)
+                        && attempt.signalNotice != null
+                        && attempt.signalNotice.isIn(attempt.launch.log())
+                ? new Failure(Failure.Kind.LOST, "was lost: the scheduler sent its processes SIGTERM")
+                : known;
+        Result result = withoutMetrics(attempt.launch, attempt.node, attempt.startedAt, end, failure, collected);
         return attempt.noMetrics ? result : result.withMetrics(Metrics.last(attempt.launch.metrics()));
     }
 
@@ -98,15 +97,19 @@ public final class Judge {
             @Nullable Failure known,
             Workspaces.Collected collected)
             throws IOException {
-        Failure failure = known;
+        Logs.hideSecrets(launch.log(), launch.secrets());
+        Logs.hideSecrets(launch.metrics(), launch.secrets());
+        Failure failure = known != null && !known.kind().isOwn()
+                ? known
+                : fromLog(launch, end).orElse(known);
         if (failure == null && collected.missing() != null) {
             failure = new Failure(Failure.Kind.OUTPUT, collected.missing());
         }
-
-        Logs.hideSecrets(launch.log(), launch.secrets());
-        Logs.hideSecrets(launch.metrics(), launch.secrets());
         if (failure != null) {
-            String last = String.join("", Logs.tail(launch.log(), 1)).strip();
+            String last = Logs.tail(launch.log(), 2).stream()
+                    .filter(it -> !LogMarks.isMark(it))
+                    .reduce("", (earlier, later) -> later)
+                    .strip();
             failure = new Failure(
                     failure.kind(),
                     failure.message(),
@@ -116,11 +119,32 @@ public final class Judge {
         return new Result(node, startedAt, end.millis(), exitCode, failure, collected.outputs(), Map.of(), null);
     }
 
+    /** The failure that only the log shows, of a command or check that seems to have ended by itself. */
+    private static Optional<Failure> fromLog(Launch launch, JournalRecord end) throws IOException {
+        int code = end.number();
+        if (code == 0 || !Set.of("exit", "check").contains(end.how())) {
+            return Optional.empty();
+        }
+        var marks = new LogMarks(launch.log());
+        if (launch.image() != null && marks.containerStopped()) {
+            return Optional.of(new Failure(Failure.Kind.LOST, "was lost: its container was stopped from outside"));
+        }
+        // Nothing tells who sent the signal, so it counts against the task's own retries.
+        if ((code == KILLED || code == TERMINATED) && launch.job().okExit().isEmpty() && !marks.exitedByItself(code)) {
+            return Optional.of(new Failure(
+                    Failure.Kind.EXIT,
+                    "was ended by " + (code == KILLED ? "SIGKILL" : "SIGTERM") + ", and so has no exit code"));
+        }
+        return marks.setupFailure(code);
+    }
+
     private static String meaning(int code) {
         return switch (code) {
             case 126 -> " (not executable)";
             case 127 -> " (command not found)";
             case 134 -> " (aborted)";
+            case KILLED -> " (killed with SIGKILL, perhaps for lack of memory)";
+            case TERMINATED -> " (ended with SIGTERM)";
             case 139 -> " (segmentation fault)";
             default -> "";
         };

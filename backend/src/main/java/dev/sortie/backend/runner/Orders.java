@@ -1,6 +1,7 @@
 package dev.sortie.backend.runner;
 
 import dev.sortie.backend.Launch;
+import dev.sortie.backend.TaskScript;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Shell;
 import dev.sortie.model.Value;
@@ -32,7 +33,7 @@ public final class Orders {
     private static final Set<String> NOT_FOR_THE_SLOT =
             Set.of("POSIXLY_CORRECT", "GLOBIGNORE", "TMOUT", "FUNCNEST", "EXECIGNORE", "BASH_ENV");
 
-    private static final Set<String> THE_SLOTS_OWN = Set.of("SORTIE_SLOT", "SORTIE_PARAMS");
+    private static final Set<String> THE_SLOTS_OWN = Set.of("SORTIE_SLOT", "SORTIE_PARAMS", "SORTIE_RUNNER");
 
     private static final String FOLDER = "_s_cwd";
     private static final String ENTER = "; builtin cd \"$_s_cwd\"; unset OLDPWD";
@@ -75,7 +76,7 @@ public final class Orders {
         var shared = new TreeMap<>(command.variables());
         var varying = new TreeMap<>(Map.of("SORTIE_METRICS", place.metrics()));
         Stream.concat(
-                        Stream.of("SORTIE_TASK", "SORTIE_ATTEMPT", Launch.TOKEN),
+                        Stream.of("SORTIE_TASK", "SORTIE_ATTEMPT", TaskScript.PORT, Launch.TOKEN),
                         launch.task().params().keySet().stream())
                 .filter(shared::containsKey)
                 .forEach(name -> varying.put(name, shared.remove(name)));
@@ -96,7 +97,8 @@ public final class Orders {
     private void setShared(Launch launch, Venue.Command command, long graceSeconds, StringBuilder order) {
         if (!command.script().equals(script)) {
             script = command.script();
-            scriptMayFork = !NEEDS_OWN_SHELL.matcher(script).find();
+            scriptMayFork =
+                    !NEEDS_OWN_SHELL.matcher(TaskScript.withoutStart(script)).find();
         }
         List<Integer> okExit = launch.job().okExit();
         set("_s_script", script, order);

@@ -33,6 +33,9 @@ public final class Tracked {
     public boolean preparing;
     /** Why it failed, where the driver knows better than the journal. */
     public @Nullable Failure verdict;
+    /** How the log shows that the scheduler of its batch job has signalled its processes, if it can. */
+    public @Nullable SignalNotice signalNotice;
+
     /** Until when, by {@link System#nanoTime}, a missing output may be one that a shared disk has yet to show. */
     public long patientUntil = System.nanoTime();
 

@@ -112,7 +112,12 @@ final class Upload {
         });
         if (!Site.folder(launch).equals(own)) {
             folders.add("work/" + launch.id().run() + "/resume");
-            script.insert(0, "if [[ ! -d " + Site.folder(launch) + " ]]; then\n")
+            script.insert(
+                            0,
+                            (launch.attempt().afresh()
+                                            ? Site.REMOVE + "remove " + Site.folder(launch) + " || exit\n"
+                                            : "")
+                                    + "if [[ ! -d " + Site.folder(launch) + " ]]; then\n")
                     .append("mv ")
                     .append(own)
                     .append(' ')

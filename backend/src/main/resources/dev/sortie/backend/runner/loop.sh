@@ -19,6 +19,7 @@
 _s_serve() {
   set -o pipefail --
   while IFS='' read -r -u 3 _s_order || _s_read_on; do
+    _s_erase_order
     eval "$_s_order"
     [[ $_s_id ]] || continue
     : 4>"$_s_log" || [[ $_s_attached ]] || _s_claim || continue
@@ -32,7 +33,7 @@ _s_serve() {
       (
         [[ . -ef $_s_cwd && $_s_fork$_s_checking == yes ]] || _s_own_shell
         eval "$_s_script"
-      ) >>"$_s_log" 2>&1 3<&- 5<&- 6<&- 7<&- 8<&- &
+      ) >>"$_s_log" 2>&1 3<&- 5<&- 6<&- 7<&- 8<&- 9<&- &
       set +me -C
       _s_group=$! _s_began=$EPOCHREALTIME _s_part="@S $_s_id $_s_began $! ;"
       [[ $_s_checking ]] || echo "$_s_part" || _s_call _s_insist "$_s_part"

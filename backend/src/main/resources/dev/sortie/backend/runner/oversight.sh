@@ -105,8 +105,8 @@ _s_wait_on() {
     wait "$_s_group"
     _s_status=$?
   done
-  # A batch scheduler signals a job's processes one by one, so the slot's own TERM may be yet to come.
-  while [[ $_s_attached && -z $_s_how ]] && ((_s_status == 143 && rounds++ < 20)); do "$_s_sleep" 0.1; done
+  # A batch scheduler, or a system that shuts down, signals processes one by one, so the slot's own TERM may be yet to come.
+  while [[ -z $_s_how ]] && ((_s_status == 143 && rounds++ < 20)); do "$_s_sleep" 0.1; done
   if [[ $_s_kills && -z $_s_how ]] && ((_s_status == 137)); then
     _s_count_kills "$_s_counter"
     [[ $_s_kills == "$kills" ]] || _s_how=memory

@@ -97,7 +97,7 @@ _s_end() {
 _s_end_container() {
   [[ -s $_s_slot/after ]] || return 0
   # The slot is in the task's folder, which may be gone.
-  (builtin cd / && exec "$BASH" "$_s_slot/after") </dev/null >/dev/null 2>&1 3<&- 5<&- 6<&- 7<&- 8<&-
+  (builtin cd / && exec "$BASH" "$_s_slot/after") </dev/null >/dev/null 2>&1 3<&- 5<&- 6<&- 7<&- 8<&- 9<&-
   case $? in
     0) ;;
     3) [[ $_s_how == exit || $_s_how == check ]] && ((_s_status != 0)) && _s_how=memory ;;

@@ -12,7 +12,8 @@
 # DIR/slots/N/orders, then a line "_s_rest", and write a newline to the pipe DIR/slots/N/wake. Once
 # through all such batches, the slot writes its number to the pipe DIR/bell.
 # An order is a line of bash text in braces, so one that a crash cut short is never run. It
-# changes the slot's exported variables, which are the task's environment, and those listed in loop.sh.
+# changes the slot's exported variables, which are the task's environment, and those listed in loop.sh. The slot
+# overwrites each with spaces once it has read it.
 #
 # An attempt is claimed by creating its log, which only one process can do. What becomes of it is
 # appended to DIR/journal:

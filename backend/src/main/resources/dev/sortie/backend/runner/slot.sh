@@ -12,7 +12,8 @@ _s_order='' _s_part='' _s_id='' _s_log='' _s_cwd='' _s_json='' _s_script='' _s_c
 _s_left='' _s_began=0 _s_woken='' _s_checking='' _s_ended='' _s_group='' _s_status=0 _s_how='' _s_timer=''
 _s_ok='' _s_prelude='' _s_grace=0 _s_known=' '
 _s_dir=$1 _s_number=$2 _s_attached=$3 _s_slot=$1/slots/$2
-_s_params=$_s_slot/params.json _s_children=$_s_proc/$$/task/$$/children
+_s_params=$_s_slot/params.json _s_children=$_s_proc/$$/task/$$/children _s_files=${BASH_SOURCE[0]%/*}
+[[ $_s_files == /* ]] || _s_files=$PWD/$_s_files
 
 # Calls a function of oversight.sh or processes.sh, which stay text until one is needed.
 _s_call() {
@@ -27,13 +28,19 @@ _s_reset() {
   for _s_name in `compgen -e`; do
     case $_s_name in PWD | SHLVL | SORTIE_SLOT) ;; *) unset -v "$_s_name" ;; esac
   done
-  export SORTIE_PARAMS=$_s_params
+  export SORTIE_PARAMS=$_s_params SORTIE_RUNNER=$_s_files
 }
 
 # An order calls this to say that the slot is number $1 of $2 that run very short tasks. It is pinned while
 # those fill the machine.
 _s_pin() {
   [[ ! $_s_taskset || ! $_s_proc || ($2 == 0 && ! -e $_s_slot/pinned) ]] || (_s_call _s_choose_cpu "$@")
+}
+
+# Orders hold variables and secrets, so each is overwritten as soon as it has been read. The locale makes lengths count bytes.
+_s_erase_order() {
+  local LC_ALL=C
+  printf '%*s\n' "${#_s_order}" '' >&9
 }
 
 # Waits for the next batch of orders. Ends the slot after a minute without one.
@@ -81,10 +88,10 @@ _s_own_shell() {
   builtin exec -a bash "$BASH" -e -o pipefail -c "$_s_script"
 }
 
-_s_unread=$(<"${BASH_SOURCE[0]%/*}/processes.sh")$'\n'$(<"${BASH_SOURCE[0]%/*}/oversight.sh") || exit
+_s_unread=$(<"$_s_files/processes.sh")$'\n'$(<"$_s_files/oversight.sh") || exit
 set -C
 echo $$ >"$_s_slot/pid" || exit
-exec 3<"$_s_slot/orders" 5<>"$_s_dir/bell" 6<>"$_s_slot/wake" 7<>"$_s_slot/quiet" 8<&- || exit
+exec 3<"$_s_slot/orders" 9<>"$_s_slot/orders" 5<>"$_s_dir/bell" 6<>"$_s_slot/wake" 7<>"$_s_slot/quiet" 8<&- || exit
 exec 19<"$_s_slot" >>"$_s_dir/journal" 2>/dev/null || exit
 [[ $4 && -r $_s_children ]] && exec 8<"$_s_children" || _s_children=''
 # A trap may run while -e is set for the next fork.

@@ -14,6 +14,7 @@ import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Value;
+import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.state.Attempt;
@@ -127,7 +128,7 @@ class RunnerTest {
                 List.of("p"),
                 0,
                 0,
-                true,
+                CachePolicy.UNSTATED,
                 null,
                 null,
                 false,

@@ -37,5 +37,6 @@ public final class Previewer {
                 preview.steps().stream().mapToInt(Preview.StepPreview::cached).sum();
         terminal.print(Quantities.count(total, "task") + ", " + cached + " cached"
                 + (checked < total ? " of the " + checked + " checked" : "") + ". Nothing was run.");
+        Words.unchanged(preview.unchanged()).ifPresent(terminal::print);
     }
 }

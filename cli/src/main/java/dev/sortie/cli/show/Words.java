@@ -2,6 +2,7 @@ package dev.sortie.cli.show;
 
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Value;
+import dev.sortie.model.api.Unchanged;
 import dev.sortie.model.state.Owner;
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -10,6 +11,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -57,5 +59,14 @@ public final class Words {
                 ? ""
                 : String.format(
                         Locale.ROOT, "\n  %-11s%s", name + " ", text.strip().replace("\n", "\n" + " ".repeat(13)));
+    }
+
+    /** How to reuse the results of tasks that look unchanged, if there are any. */
+    public static Optional<String> unchanged(Unchanged found) {
+        return found.tasks() == 0
+                ? Optional.empty()
+                : Optional.of((found.partial() ? "At least " : "") + Quantities.count(found.tasks(), "task")
+                        + (found.tasks() == 1 ? " looks" : " look")
+                        + " unchanged since an earlier run; --cache, or 'cache: true' on a step, reuses such results");
     }
 }

@@ -20,8 +20,23 @@ public record LaunchRequest(
         List<String> pools,
         @Nullable String project,
         @Nullable String team,
+        boolean cache,
         boolean noCache,
         Map<String, String> secrets) {
+    /** A launch that reuses results only in the steps that say {@code cache: true}, or with {@code noCache} in none. */
+    public LaunchRequest(
+            Hash tree,
+            @Nullable String file,
+            @Nullable String name,
+            Map<String, String> settings,
+            List<String> pools,
+            @Nullable String project,
+            @Nullable String team,
+            boolean noCache,
+            Map<String, String> secrets) {
+        this(tree, file, name, settings, pools, project, team, false, noCache, secrets);
+    }
+
     /** What a form needs to offer: the file's text, its parameters, and the names of its secrets. */
     public record Form(String file, String text, List<Field> fields, List<String> secrets) {}
 

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 
 /** What a submission would do. */
-public record Preview(String name, List<StepPreview> steps) {
+public record Preview(String name, List<StepPreview> steps, Unchanged unchanged) {
 
     /**
      * A step, with its first tasks.

@@ -43,7 +43,7 @@ public record Job(
         List<String> pools,
         int priority,
         int retries,
-        boolean cache,
+        CachePolicy cache,
         @Nullable String image,
         @Nullable String build,
         boolean keepLinks,
@@ -161,10 +161,15 @@ public record Job(
                 earlier);
     }
 
+    public boolean resumes() {
+        return workspace == Workspace.RESUME;
+    }
+
     public boolean staged() {
         return workspace != Workspace.IN_PLACE;
     }
 
+    /** Whether its results are recorded for reuse. {@link Plan#reuses} tells whether earlier ones are taken. */
     public boolean cacheable() {
         return whyNotCacheable().isEmpty();
     }
@@ -176,9 +181,7 @@ public record Job(
         if (outputs.isEmpty()) {
             return Optional.of("it declares no outputs");
         }
-        if (!cache) {
-            return Optional.of("its step says 'cache: false'");
-        }
+
         return inputs.stream()
                 .filter(it -> it.kind() == Input.Kind.MOUNT && it.version() == null)
                 .findFirst()

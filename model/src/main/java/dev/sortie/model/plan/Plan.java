@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param steps each after those that it needs
  * @param trees the snapshot: hashes of stored {@link Tree}s, under the keys of {@link TreeKeys}
  * @param versions the commit or version that each git input, dataset or model was taken at, by its address
- * @param cache whether earlier results may stand in for tasks
+ * @param cache what its submitter said about reusing earlier results
  * @param budget the cost at which nothing more starts on pools that have prices
  * @param settled the parameters, as {@code STEP.NAME}, that shaped the plan itself, so that a clone can't change them
  */
@@ -29,7 +29,7 @@ public record Plan(
         Origin origin,
         Map<String, Hash> trees,
         Map<String, String> versions,
-        boolean cache,
+        CachePolicy cache,
         @Nullable Double budget,
         @Nullable String project,
         List<String> settled) {
@@ -48,6 +48,15 @@ public record Plan(
                 .flatMap(step -> step.jobs().stream())
                 .flatMap(job -> job.pools().stream())
                 .collect(Collectors.toSet());
+    }
+
+    /** Whether an earlier result may stand in for a task of this job. Sortie can't see all that a task reads, so someone must ask. */
+    public boolean reuses(Job job) {
+        return job.cache().and(cache) == CachePolicy.ON && job.cacheable();
+    }
+
+    public Plan withCache(CachePolicy policy) {
+        return new Plan(name, steps, origin, trees, versions, policy, budget, project, settled);
     }
 
     public Plan withSnapshot(Map<String, Hash> snapshot, Map<String, String> takenAt) {

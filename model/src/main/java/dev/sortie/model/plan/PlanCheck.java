@@ -73,7 +73,7 @@ public final class PlanCheck {
                 throw SortieException.badInput(
                         "'gpu_type' and 'gpu_memory' have no effect without 'gpus'; add 'gpus: 1'");
             }
-            job.env().forEach((name, text) -> checkText(name, Templates.fill(text, task.params())));
+            job.env().forEach((name, text) -> checkText(name, new EnvValue(text).shellWord(name, task.params())));
             job.outputs()
                     .forEach(output ->
                             checkText("outputs", output.glob(task.params()).toString()));

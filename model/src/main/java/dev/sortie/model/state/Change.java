@@ -13,6 +13,9 @@ public sealed interface Change {
     /** Forgets the records of a run's tasks that have not succeeded, so that they start over. */
     record ResetTasks(RunId run) implements Change {}
 
+    /** Forgets the records of a step's tasks from one number to another, unless they were cancelled. They run again. */
+    record ForgetTasks(RunId run, String step, int first, int last) implements Change {}
+
     /** {@code serial} rises with each, so that one that is written twice counts once. */
     record AddUsage(Usage usage, long serial) implements Change {}
 }

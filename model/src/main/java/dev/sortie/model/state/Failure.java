@@ -13,6 +13,8 @@ public record Failure(Kind kind, String message, @Nullable String lastLine) {
     /** The cause. Programs may rely on these names. */
     public enum Kind {
         EXIT,
+        /** Its {@code setup} or {@code env} failed, so the command did not run. */
+        SETUP,
         CHECK,
         OUTPUT,
         INPUT,
@@ -26,7 +28,7 @@ public record Failure(Kind kind, String message, @Nullable String lastLine) {
         REFUSED,
         /** Its batch job was cancelled, preempted or ran out of time. This spends none of the task's retries. */
         EVICTED,
-        /** Killed from outside, or its runner or node went away. This spends none of the task's retries. */
+        /** Its runner, container or node was stopped or went away. This spends none of the task's retries. */
         LOST,
         /** Ended by Sortie on request. */
         STOPPED;

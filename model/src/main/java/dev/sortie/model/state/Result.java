@@ -1,5 +1,6 @@
 package dev.sortie.model.state;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param failure null for a success
  * @param outputs for a failure, those that it left all the same
  * @param metrics the last value of each metric
+ * @param earlierMillis how long the attempts ran whose workspace it resumed
  * @param cache what lets a later task reuse this result
  */
 public record Result(
@@ -28,9 +30,23 @@ public record Result(
         @Nullable Failure failure,
         Tree outputs,
         Map<String, Value> metrics,
-        @Nullable CacheEntry cache) {
+        @Nullable CacheEntry cache,
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT) long earlierMillis) {
     public Result {
         metrics = metrics.isEmpty() ? Map.of() : Collections.unmodifiableMap(new LinkedHashMap<>(metrics));
+    }
+
+    /** The result of an attempt that resumed no other. */
+    public Result(
+            @Nullable String node,
+            long startedAt,
+            long endedAt,
+            @Nullable Integer exitCode,
+            @Nullable Failure failure,
+            Tree outputs,
+            Map<String, Value> metrics,
+            @Nullable CacheEntry cache) {
+        this(node, startedAt, endedAt, exitCode, failure, outputs, metrics, cache, 0);
     }
 
     public static Result failed(@Nullable String node, Failure failure) {
@@ -38,7 +54,7 @@ public record Result(
     }
 
     public Result withCache(CacheEntry entry) {
-        return new Result(node, startedAt, endedAt, exitCode, failure, outputs, metrics, entry);
+        return new Result(node, startedAt, endedAt, exitCode, failure, outputs, metrics, entry, earlierMillis);
     }
 
     /** Everything in the file store that this result stands on. */
@@ -51,6 +67,13 @@ public record Result(
     }
 
     public Result withMetrics(Map<String, Value> values) {
-        return new Result(node, startedAt, endedAt, exitCode, failure, outputs, values, cache);
+        return new Result(node, startedAt, endedAt, exitCode, failure, outputs, values, cache, earlierMillis);
+    }
+
+    /** This result as the end of work that earlier attempts began. Their metrics stand until this one reports them again. */
+    public Result continuing(Map<String, Value> earlierMetrics, long millis) {
+        var all = new LinkedHashMap<>(earlierMetrics);
+        all.putAll(metrics);
+        return new Result(node, startedAt, endedAt, exitCode, failure, outputs, all, cache, millis);
     }
 }

@@ -1,5 +1,7 @@
 package dev.sortie.model.state;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.plan.Plan;
@@ -32,7 +34,8 @@ public record RunRecord(
         Set<String> cancelledSteps,
         Map<String, Counts> steps,
         double cost,
-        Listing listing) {
+        Listing listing,
+        Restarts restarts) {
     /** What lists of runs show and filter by, so that they need not read the plan. */
     public record Listing(@Nullable String project, List<String> pools, boolean notebook) {
         public static Listing of(Plan plan) {
@@ -44,6 +47,7 @@ public record RunRecord(
     }
 
     public RunRecord {
+        restarts = requireNonNullElse(restarts, Restarts.NONE);
         cancelledSteps = Collections.unmodifiableSet(new TreeSet<>(cancelledSteps));
         steps = Collections.unmodifiableMap(new LinkedHashMap<>(steps));
     }
@@ -61,22 +65,59 @@ public record RunRecord(
                 Set.of(),
                 Map.of(),
                 0,
-                new Listing(null, List.of(), false));
+                new Listing(null, List.of(), false),
+                Restarts.NONE);
     }
 
     public RunRecord running(Set<String> cancelled) {
         return new RunRecord(
-                id, sequence, name, plan, terms, submittedAt, 0, RunState.RUNNING, cancelled, Map.of(), cost, listing);
+                id,
+                sequence,
+                name,
+                plan,
+                terms,
+                submittedAt,
+                0,
+                RunState.RUNNING,
+                cancelled,
+                Map.of(),
+                cost,
+                listing,
+                restarts);
     }
 
     public RunRecord ended(Map<String, Counts> counts, RunState outcome, long now) {
         return new RunRecord(
-                id, sequence, name, plan, terms, submittedAt, now, outcome, cancelledSteps, counts, cost, listing);
+                id,
+                sequence,
+                name,
+                plan,
+                terms,
+                submittedAt,
+                now,
+                outcome,
+                cancelledSteps,
+                counts,
+                cost,
+                listing,
+                restarts);
     }
 
     public RunRecord on(Terms next) {
         return new RunRecord(
-                id, sequence, name, plan, next, submittedAt, endedAt, state, cancelledSteps, steps, cost, listing);
+                id,
+                sequence,
+                name,
+                plan,
+                next,
+                submittedAt,
+                endedAt,
+                state,
+                cancelledSteps,
+                steps,
+                cost,
+                listing,
+                restarts);
     }
 
     public RunRecord costing(double more) {
@@ -92,11 +133,41 @@ public record RunRecord(
                 cancelledSteps,
                 steps,
                 cost + more,
-                listing);
+                listing,
+                restarts);
     }
 
     public RunRecord listed(Listing as) {
         return new RunRecord(
-                id, sequence, name, plan, terms, submittedAt, endedAt, state, cancelledSteps, steps, cost, as);
+                id,
+                sequence,
+                name,
+                plan,
+                terms,
+                submittedAt,
+                endedAt,
+                state,
+                cancelledSteps,
+                steps,
+                cost,
+                as,
+                restarts);
+    }
+
+    public RunRecord with(Restarts next) {
+        return new RunRecord(
+                id,
+                sequence,
+                name,
+                plan,
+                terms,
+                submittedAt,
+                endedAt,
+                state,
+                cancelledSteps,
+                steps,
+                cost,
+                listing,
+                next);
     }
 }

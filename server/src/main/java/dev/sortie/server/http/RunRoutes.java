@@ -9,6 +9,7 @@ import dev.sortie.model.api.Removed;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.Timeline;
+import dev.sortie.model.api.Unchanged;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.server.http.Route.Who;
@@ -51,6 +52,12 @@ final class RunRoutes {
                         Reason[].class,
                         "Why its tasks are as they are",
                         it -> it.services().reasons().of(it.run(), it.record(), it.context.queryParam("task"))),
+                Route.of(
+                        "GET /runs/{run}/unchanged",
+                        Who.RUN_READER,
+                        Unchanged.class,
+                        "How many of its tasks would have taken an earlier result, had that been asked for",
+                        it -> it.services().admission().unchanged(it.run(), it.record())),
                 Route.of(
                         "GET /runs/{run}/timeline",
                         Who.RUN_READER,

@@ -13,11 +13,13 @@ import dev.sortie.model.config.Config;
 import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Login;
 import dev.sortie.model.config.ServiceConfig;
+import dev.sortie.model.config.VmConfig;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Pool;
 import dev.sortie.server.runs.Cache;
+import dev.sortie.server.runs.Run;
 import dev.sortie.spec.config.ImportedPools;
 import dev.sortie.store.Store;
 import java.io.IOException;
@@ -231,8 +233,30 @@ public final class Backends implements Cache.Pools, AutoCloseable {
     }
 
     @Override
-    public boolean isLocal(String pool) {
-        return hosts(pool).stream().anyMatch(Host::isLocal);
+    public List<Map<String, String>> inheritedVariables(Run run, String pool, @Nullable String node, boolean inImage) {
+        Config.PoolConfig settings = config.get().pools().get(pool);
+        if (settings != null && settings.cloud() instanceof ServiceConfig service) {
+            return List.of(service.tasks().env());
+        }
+        // No machine is rented to find out what its login sets.
+        if (clouds.get(pool).isPresent()) {
+            return inImage && settings != null && settings.cloud() instanceof VmConfig vm
+                    ? vm.setups().values().stream()
+                            .map(it -> it.host().containers().env())
+                            .toList()
+                    : List.of(Map.of());
+        }
+        return listed(pool).stream()
+                .filter(host ->
+                        node == null || cluster(pool).isPresent() || host.name().equals(node))
+                .flatMap(host -> inImage
+                        ? Stream.of(host.config().containers().env())
+                        : host.isLocal()
+                                ? Stream.of(run.environment())
+                                : Stream.ofNullable(hostFor(
+                                                host, run.terms().owner().user()))
+                                        .flatMap(it -> it.loginEnvironment().stream()))
+                .toList();
     }
 
     @Override

@@ -11,6 +11,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Threads;
 import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Result;
@@ -19,6 +20,7 @@ import dev.sortie.scheduler.Effect;
 import dev.sortie.scheduler.Scheduler;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Launches;
+import dev.sortie.server.runs.ResumedAttempts;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.runs.Staging;
 import dev.sortie.store.BlobStore;
@@ -103,6 +105,17 @@ final class Effects implements AutoCloseable {
         runs.keySet().removeIf(active.negate());
     }
 
+    /** Drops what was worked out from results that have now changed. Called before the batch's effects. */
+    void committed(List<Change> changes) {
+        for (Change change : changes) {
+            if (change instanceof Change.PutTask put) {
+                run(put.run()).forgetGathered(put.task().id().step());
+            } else if (change instanceof Change.ForgetTasks forget) {
+                run(forget.run()).forgetGathered(forget.step());
+            }
+        }
+    }
+
     void perform(List<Effect> effects) {
         var told = new LinkedHashSet<Backend>();
         for (Effect effect : effects) {
@@ -158,6 +171,7 @@ final class Effects implements AutoCloseable {
                 Optional.ofNullable(launched.remove(attempt.id()))
                         .ifPresent(it -> it.lease().close());
                 verdicts.remove(attempt.id());
+                launches.release(attempt.id());
                 backend.release(attempt);
             }
         }
@@ -210,7 +224,8 @@ final class Effects implements AutoCloseable {
                 if (attempt != null
                         && (store.files().uploads()
                                 || cacheable(attempt, ended)
-                                || attempt.launch().job().logMetrics())) {
+                                || attempt.launch().job().logMetrics()
+                                || attempt.launch().job().resumes())) {
                     slow.add(() -> keep(attempt, ended));
                     continue;
                 }
@@ -236,12 +251,14 @@ final class Effects implements AutoCloseable {
         Launch launch = attempt.launch();
         Result result = ended.result();
         try {
-            Result measured = launch.job().logMetrics()
+            Result own = launch.job().logMetrics()
                     ? result.withMetrics(Metrics.last(launch.metrics(), launch.log()))
                     : result;
             result = Outage.outlast(() -> {
+                var resumed = new ResumedAttempts(store, launch.job(), launch.attempt());
+                Result measured = resumed.addTo(own);
                 store.files().upload(ended.id());
-                return cacheable(attempt, ended) ? cache.enter(attempt.run(), launch, measured) : measured;
+                return cacheable(attempt, ended) ? cache.enter(attempt.run(), launch, measured, resumed) : measured;
             });
         } catch (Outage closing) {
             return Optional.empty();

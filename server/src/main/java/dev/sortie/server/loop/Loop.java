@@ -221,6 +221,7 @@ public final class Loop implements AutoCloseable {
         boolean recorded = !stoodDown && commit();
         boolean mayAct = !stoodDown && store.database().leads();
         if (recorded && mayAct) {
+            effects.committed(uncommitted);
             effects.perform(held);
             held.clear();
             onceCommitted.forEach(Runnable::run);

@@ -11,6 +11,7 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.NmtLaunch;
 import dev.sortie.model.api.Submission;
+import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TreeKeys;
@@ -90,7 +91,7 @@ public final class NmtLauncher {
                         out,
                         null,
                         chain.name(),
-                        new RunOptions(any -> id, List.of(), Map.of(), out, true, Instant.now(), null))
+                        new RunOptions(any -> id, List.of(), Map.of(), out, CachePolicy.UNSTATED, Instant.now(), null))
                 .plan();
         Hash files = services.uploads().lease(id).add(Json.bytes(attachments));
         services.uploads().fetched(id, caller, files, 0);

@@ -87,7 +87,7 @@ final class NmtStatus {
             case IMAGE, INPUT, REFUSED -> "launch_error";
             case LOST, EVICTED -> "lost_connection";
             case STOPPED -> "aborted";
-            case EXIT, CHECK, OUTPUT, TIME_LIMIT, MEMORY -> "error";
+            case EXIT, SETUP, CHECK, OUTPUT, TIME_LIMIT, MEMORY -> "error";
         };
     }
 }

@@ -6,6 +6,7 @@ import dev.sortie.model.Label;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.Notebook;
+import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Service;
 import dev.sortie.model.plan.Step;
@@ -73,7 +74,7 @@ final class NotebookPlans {
                         out,
                         null,
                         STEP,
-                        new RunOptions(name -> id, List.of(), Map.of(), out, true, Instant.now(), null))
+                        new RunOptions(name -> id, List.of(), Map.of(), out, CachePolicy.UNSTATED, Instant.now(), null))
                 .plan();
         Step only = plan.steps().get(0);
         var service = new Service(user, ports(request, new HashSet<>(taken)), request.command() == null, idleSeconds);
@@ -83,7 +84,7 @@ final class NotebookPlans {
                 plan.origin(),
                 Map.of(),
                 Map.of(),
-                true,
+                CachePolicy.OFF,
                 null,
                 request.project(),
                 List.of());

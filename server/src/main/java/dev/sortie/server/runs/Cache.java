@@ -1,47 +1,42 @@
 package dev.sortie.server.runs;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.sortie.backend.Launch;
+import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
-import dev.sortie.model.Json;
-import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
-import dev.sortie.model.Value;
-import dev.sortie.model.plan.Container;
+import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Job;
+import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Task;
-import dev.sortie.model.plan.Templates;
 import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Result;
 import dev.sortie.store.BlobStore;
 import dev.sortie.store.Store;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The result cache: what a key is made of, how a hit is found, and why a miss was one. */
+/** The result cache: how a result is recorded, how a hit is found, and why a miss was one. */
 public final class Cache {
-    private static final int FILES_NAMED = 3;
+    private static final int MOST_NAMED = 3;
 
     /** What the cache needs to know of the pools. */
     public interface Pools {
-        boolean isLocal(String pool);
+        /** The variables that a task starts from on each of a pool's nodes, or on the one node given. */
+        List<Map<String, String>> inheritedVariables(Run run, String pool, @Nullable String node, boolean inImage);
 
         /** What stands for a pool where a task has no image: its name, and the image that it gives such tasks. */
         String identity(String pool);
@@ -51,92 +46,34 @@ public final class Cache {
     }
 
     private final Store store;
-    private final Pools pools;
+    private final CacheKeys keys;
     private final Reused reused;
 
     public Cache(Store store, Pools pools, Reused reused) {
         this.reused = reused;
-        this.pools = pools;
+        keys = new CacheKeys(pools);
         this.store = store;
     }
 
-    /**
-     * Everything that a task's key is made of, by the name that a miss reports. This is the only such list.
-     * Each result stores it, so what is at its default is left out.
-     */
-    private Map<String, String> ingredients(Run run, Task task, String pool, @Nullable String image, Staging staging) {
-        Job job = task.job();
-        Resources resources = task.resources();
-        var env = new TreeMap<String, Value>();
-        job.env().forEach((name, text) -> env.put(name, Value.string(Templates.fill(text, task.params()))));
-        var parts = new LinkedHashMap<String, String>();
-        if (run.terms().owner().hasTeam()) {
-            parts.put("the team", run.terms().owner().team());
-        }
-        parts.put("the command", digest(job.run()));
-        if (job.setup() != null) {
-            parts.put("the setup", digest(job.setup()));
-        }
-        if (job.check() != null || !job.okExit().equals(List.of(0))) {
-            parts.put("the check or the accepted exit codes", digest(job.check(), job.okExit()));
-        }
-        parts.put("the parameters", digest(Value.toJson(new TreeMap<>(task.params()))));
-        if (!env.isEmpty()) {
-            parts.put("'env'", digest(Value.toJson(env)));
-        }
-        parts.put(
-                "the list of outputs",
-                digest(job.outputs().stream()
-                        .map(it -> it.optional() + ":" + Templates.fill(it.path(), task.params()))
-                        .sorted()
-                        .toArray()));
-        parts.put("the CPU or GPU count", resources.cpus() + "," + resources.milliGpus());
-        if (job.keepLinks()) {
-            parts.put("'symlinks'", "keep");
-        }
-        if (!job.container().equals(Container.USUAL)) {
-            parts.put("'container'", digest(Json.write(job.container())));
-        }
-        if (job.logMetrics()) {
-            parts.put("'log_metrics'", "true");
-        }
-        parts.put(image == null ? "the pool" : "the image", image == null ? pools.identity(pool) : image);
-        if (image == null && pools.isLocal(pool)) {
-            parts.put("the submitting shell's PATH", digest(run.environment().get("PATH")));
-        }
-        parts.putAll(staging.ingredients(task));
-        return parts;
-    }
-
-    /** The ingredients for each place where a task could run. There are none if no node has its image yet. */
-    public List<Map<String, String>> candidates(
-            Run run, Task task, List<String> onPools, @Nullable String node, Staging staging) {
-        Launch.Image image = staging.image(task);
-        var all = new LinkedHashSet<Map<String, String>>();
-        for (String pool : onPools) {
-            if (image == null || image.context() != null) {
-                all.add(ingredients(run, task, pool, image == null ? null : image.name(), staging));
-            } else {
-                pools.digests(run.id(), pool, node, image)
-                        .forEach(digest -> all.add(ingredients(run, task, pool, digest, staging)));
-            }
-        }
-        return List.copyOf(all);
+    /** The ingredients of a task's key for each place where it could run. There are none if no node has its image yet. */
+    public List<Map<String, String>> candidates(Run run, Task task, Staging staging) {
+        return keys.candidates(run, task, task.job().pools(), null, staging);
     }
 
     /** An earlier result whose files are all still stored. The lease then keeps them. */
     public Optional<Result> find(Run run, Task task, Staging staging, BlobStore.Lease lease) {
+        Hash identity = CacheKeys.identity(run, task);
         if (task.job().reuse() != null) {
-            return reused.find(run, task, identity(run, task))
+            return reused.find(run, task, identity)
                     .filter(it -> it.hashes().stream().allMatch(lease::has));
         }
-        for (Map<String, String> ingredients : candidates(run, task, task.job().pools(), null, staging)) {
-            for (Result result : store.tasks().cached(key(ingredients), run.id())) {
+        for (Map<String, String> ingredients : candidates(run, task, staging)) {
+            for (Result result : store.tasks().cached(CacheKeys.key(ingredients), identity, run.id())) {
                 CacheEntry found = result.cache();
                 if (found != null && result.hashes().stream().allMatch(lease::has)) {
                     return Optional.of(result.withCache(new CacheEntry(
                             found.key(),
-                            identity(run, task),
+                            identity,
                             ingredients,
                             found.run(),
                             found.task(),
@@ -149,8 +86,9 @@ public final class Cache {
     }
 
     /** Makes a successful attempt's result reusable. */
-    public Result enter(Run run, Launch launch, Result result) throws IOException {
-        Map<String, String> ingredients = candidates(
+    public Result enter(Run run, Launch launch, Result result, ResumedAttempts resumed) throws IOException {
+        Map<String, String> ingredients = keys
+                .candidates(
                         run,
                         launch.task(),
                         List.of(launch.attempt().pool()),
@@ -158,45 +96,88 @@ public final class Cache {
                         Staging.fromStore(run, store))
                 .stream()
                 .findFirst()
-                .orElseThrow(() -> new IOException("the digest of its image is not known"));
+                .orElseThrow(() -> new IOException("the digest of its image, or its node's environment, is not known"));
         return result.withCache(new CacheEntry(
-                key(ingredients),
-                identity(run, launch.task()),
+                CacheKeys.key(ingredients),
+                CacheKeys.identity(run, launch.task()),
                 ingredients,
                 run.id(),
                 launch.task().id(),
-                stored(launch.log(), launch),
-                stored(launch.metrics(), launch)));
+                stored(resumed.logs(), launch.log(), launch),
+                stored(resumed.metrics(), launch.metrics(), launch)));
     }
 
-    private static @Nullable Hash stored(Path file, Launch launch) throws IOException {
-        return file.toFile().length() > 0 && Files.isRegularFile(file)
-                ? launch.blobs().add(file, true)
-                : null;
-    }
-
-    /** Why a cacheable task was, or would be, no hit, judged against the runs before a sequence number. */
-    public String explainMiss(Run run, Task task, Map<String, String> ingredients, long sequence) {
-        if (!run.plan().cache()) {
-            return "--no-cache was given";
+    /** Stores an attempt's file, behind those of the attempts that it resumed. */
+    private static @Nullable Hash stored(List<Path> earlier, Path own, Launch launch) throws IOException {
+        List<Path> parts = Stream.concat(earlier.stream(), Stream.of(own))
+                .filter(it -> it.toFile().length() > 0 && Files.isRegularFile(it))
+                .toList();
+        if (parts.size() <= 1) {
+            return parts.isEmpty() ? null : launch.blobs().add(parts.get(0), true);
         }
+        Path joined = Disk.temporaryBeside(own);
+        try {
+            try (OutputStream out = Files.newOutputStream(joined)) {
+                for (Path part : parts) {
+                    Files.copy(part, out);
+                    out.write('\n');
+                }
+            }
+            return launch.blobs().add(joined, true);
+        } finally {
+            Files.deleteIfExists(joined);
+        }
+    }
+
+    /** Why earlier results are not looked at for a job that could have them, if that is so. */
+    public static Optional<String> whyNotAsked(Plan plan, Job job) {
+        return plan.reuses(job)
+                ? Optional.empty()
+                : Optional.of(
+                        job.cache() == CachePolicy.OFF
+                                ? "its step says 'cache: false'"
+                                : plan.cache() == CachePolicy.OFF
+                                        ? "--no-cache was given"
+                                        : "neither --cache nor 'cache: true' asked for reuse");
+    }
+
+    /** Why a task that was looked up was, or would be, no hit, judged against the runs before a sequence number. */
+    public String explainMiss(Run run, Task task, Map<String, String> ingredients, long sequence) {
         CacheEntry before = store.tasks()
-                .predecessor(identity(run, task), sequence)
+                .predecessor(CacheKeys.identity(run, task), sequence)
                 .map(Result::cache)
                 .orElse(null);
         if (before == null) {
             return "no earlier run has a result for this step with these parameters";
         }
-        var names = new LinkedHashSet<>(ingredients.keySet());
-        names.addAll(before.ingredients().keySet());
-        String changed = names.stream()
-                .filter(name -> !Objects.equals(
-                        ingredients.get(name), before.ingredients().get(name)))
-                .map(name -> name + changedFiles(before.ingredients().get(name), ingredients.get(name)))
+        Predicate<String> differs =
+                id -> !Objects.equals(ingredients.get(id), before.ingredients().get(id));
+        String changed = (differs.test(Ingredient.VERSION.id)
+                        ? Stream.of(Ingredient.VERSION.id)
+                        : Stream.concat(ingredients.keySet().stream(), before.ingredients().keySet().stream())
+                                .distinct()
+                                .filter(differs))
+                .map(id -> Ingredient.label(id)
+                        + (id.equals(Ingredient.VARIABLES.id)
+                                ? changedVariables(run, before.run())
+                                : changedFiles(before.ingredients().get(id), ingredients.get(id))))
                 .collect(Collectors.joining(" and "));
         return changed.isEmpty()
                 ? "the same result of " + before.run() + " was not ready in time, or its files are gone from the store"
                 : changed + " changed since " + before.run();
+    }
+
+    /** Only the submitting shells' variables are kept, so those of a login or a pool go unnamed. */
+    private String changedVariables(Run run, RunId earlier) {
+        try {
+            return differing(
+                    SessionVariables.removedFrom(store.files().environment(earlier))
+                            .entrySet(),
+                    SessionVariables.removedFrom(run.environment()).entrySet(),
+                    Map.Entry::getKey);
+        } catch (IOException removed) {
+            return "";
+        }
     }
 
     private String changedFiles(@Nullable String before, @Nullable String now) {
@@ -204,54 +185,30 @@ public final class Cache {
             return "";
         }
         try {
-            Set<Tree.Entry> a = entries(before);
-            Set<Tree.Entry> b = entries(now);
-            List<String> paths = Stream.concat(
-                            a.stream().filter(it -> !b.contains(it)), b.stream().filter(it -> !a.contains(it)))
-                    .map(Tree.Entry::path)
-                    .filter(it -> !it.isEmpty())
-                    .distinct()
-                    .sorted()
-                    .toList();
-            String more = paths.size() > FILES_NAMED ? " and " + (paths.size() - FILES_NAMED) + " more" : "";
-            return paths.isEmpty()
-                    ? ""
-                    : " (" + paths.stream().limit(FILES_NAMED).collect(Collectors.joining(", ")) + more + ")";
+            return differing(entries(before), entries(now), Tree.Entry::path);
         } catch (IOException e) {
             return "";
         }
+    }
+
+    /** The names of the first few things that only one of two sets has, in brackets. */
+    private static <T> String differing(Set<T> a, Set<T> b, Function<T, String> name) {
+        List<String> names = Stream.concat(
+                        a.stream().filter(it -> !b.contains(it)), b.stream().filter(it -> !a.contains(it)))
+                .map(name)
+                .filter(it -> !it.isEmpty())
+                .distinct()
+                .sorted()
+                .toList();
+        String more = names.size() > MOST_NAMED ? " and " + (names.size() - MOST_NAMED) + " more" : "";
+        return names.isEmpty()
+                ? ""
+                : " (" + names.stream().limit(MOST_NAMED).collect(Collectors.joining(", ")) + more + ")";
     }
 
     private Set<Tree.Entry> entries(String ingredient) throws IOException {
         return new HashSet<>(store.blobs()
                 .read(new Hash(ingredient.substring(Staging.TREE.length())), Tree.class)
                 .entries());
-    }
-
-    private static Hash key(Map<String, String> ingredients) {
-        var texts = new ArrayList<String>();
-        new TreeMap<>(ingredients).forEach((name, value) -> Collections.addAll(texts, name, value));
-        return Hash.ofParts(texts);
-    }
-
-    private static Hash identity(Run run, Task task) {
-        String listed = run.graph().step(task.id().step()).listsTasks()
-                ? requireNonNullElse(task.name(), task.id().toString())
-                : "";
-        return Hash.ofParts(List.of(
-                run.terms().owner().team(),
-                run.plan().name(),
-                task.id().step(),
-                listed,
-                Value.toJson(new TreeMap<>(task.params()))));
-    }
-
-    /** Half of a SHA-256: each result stores several of these, and 128 bits are ample. */
-    private static String digest(@Nullable Object... parts) {
-        var texts = new ArrayList<String>(parts.length);
-        for (Object part : parts) {
-            texts.add(part == null ? "" : "=" + part);
-        }
-        return Hash.ofParts(texts).hex().substring(0, 32);
     }
 }

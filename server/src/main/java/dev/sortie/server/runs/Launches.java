@@ -1,18 +1,20 @@
 package dev.sortie.server.runs;
 
 import dev.sortie.backend.Launch;
+import dev.sortie.backend.TaskScript;
 import dev.sortie.files.Blobs;
+import dev.sortie.model.AttemptId;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Tree;
 import dev.sortie.model.config.CloudConfig;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.TeamConfig;
+import dev.sortie.model.plan.EnvValue;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Task;
-import dev.sortie.model.plan.Templates;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Seat;
 import dev.sortie.model.state.Terms;
@@ -30,6 +32,7 @@ public final class Launches {
     /** A task's place among all of its run's, from 0. Only a Dockex module's script asks for it. */
     private static final String NUMBER = "SORTIE_NUMBER";
 
+    private final Ports ports = new Ports();
     private final Store store;
     private final Supplier<Config> config;
     private final BiFunction<Attempt, Job, Map<String, String>> credentials;
@@ -46,7 +49,7 @@ public final class Launches {
         Task task = run.graph().task(attempt.task());
         Job job = task.job();
         Resources resources = task.resources();
-        String setup = job.setup() == null ? "" : job.setup() + "\n";
+
         Staging staging = Staging.fromStore(run, store);
         Map<String, String> variables = variables(run, attempt, task, resources);
         variables.putAll(credentials.apply(attempt, job));
@@ -74,11 +77,18 @@ public final class Launches {
         } else if (task.hasDataset()) {
             variables.put("DATASET_DIR", "/workspace/" + Input.DATASET);
         }
+        if (job.staged()
+                && job.image() == null
+                && job.build() == null
+                && !job.files().equals(Job.FileChoice.NONE)) {
+            variables.put(TaskScript.ORIGIN, run.plan().origin().folder());
+        }
+        var script = new TaskScript(task, variables);
         return new Launch(
                 attempt,
                 task,
-                setup + job.run(),
-                job.check() == null ? null : setup + job.check(),
+                script.running(job.run()),
+                job.check() == null ? null : script.running(job.check()),
                 resources,
                 run.environment(),
                 variables,
@@ -96,6 +106,11 @@ public final class Launches {
                 datasets);
     }
 
+    /** An attempt has ended. */
+    public void release(AttemptId attempt) {
+        ports.release(attempt);
+    }
+
     /** Where teams share a queue, no priority may order it. */
     private Launch.Standing standing(Run run, Terms terms, Task task) {
         Map<String, TeamConfig> teams = config.get().teams();
@@ -110,7 +125,7 @@ public final class Launches {
                         0);
     }
 
-    private static Map<String, String> variables(Run run, Attempt attempt, Task task, Resources resources) {
+    private Map<String, String> variables(Run run, Attempt attempt, Task task, Resources resources) {
         var variables = new LinkedHashMap<String, String>();
         String cpus = Integer.toString(resources.cpus());
         // On several nodes the CPUs are MPI ranks, each of which gets one.
@@ -127,8 +142,14 @@ public final class Launches {
         variables.put("SORTIE_TASK", task.id().toString());
         variables.put("SORTIE_ATTEMPT", attempt.id().toString());
         variables.put("SORTIE_CPUS", cpus);
+        variables.put(TaskScript.PORT, Integer.toString(ports.take(attempt.id())));
+        // Python would hold its output back from the log, and lose it when the task is stopped.
+        variables.put("PYTHONUNBUFFERED", run.environment().getOrDefault("PYTHONUNBUFFERED", "1"));
         task.params().forEach((name, value) -> variables.put(name, value.text()));
-        task.job().env().forEach((name, text) -> variables.put(name, Templates.fill(text, task.params())));
+        task.job()
+                .env()
+                .forEach((name, text) ->
+                        new EnvValue(text).text(task.params()).ifPresent(it -> variables.put(name, it)));
         return variables;
     }
 }

@@ -9,6 +9,7 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.Value;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Plan;
+import dev.sortie.model.plan.Replicates;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.CacheEntry;
@@ -25,7 +26,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the results that stand in for the tasks of steps with {@code reuse}: those of the same step and parameters. */
 public final class Reused {
-    private record Index(Run run, String step, Map<Map<String, Value>, TaskId> tasks) {}
+    /** What makes tasks of two runs the same. */
+    private record Key(Map<String, Value> params, String replicate) {
+        Key(Run run, TaskId task) {
+            this(run.graph().task(task).params(), run.replicates.of(task));
+        }
+    }
+
+    private record Index(Run run, String step, Map<Key, TaskId> tasks) {}
 
     private final Store store;
     private final LoadedRuns loadedRuns;
@@ -47,11 +55,13 @@ public final class Reused {
         Plan resolved = plan.withSteps(
                 plan.steps().stream().map(it -> it.withJobs(named)).toList());
         var graph = new TaskGraph(resolved);
+        var replicates = new Replicates(graph);
         resolved.steps().stream()
                 .filter(step -> step.jobs().stream().anyMatch(it -> it.reuse() != null))
                 .flatMap(it -> graph.tasks(it.name()))
                 .map(graph::task)
-                .filter(it -> it.job().reuse() != null && earlier(it).isEmpty())
+                .filter(it ->
+                        it.job().reuse() != null && earlier(it, replicates).isEmpty())
                 .findFirst()
                 .ifPresent(it -> {
                     throw SortieException.badInput(
@@ -63,7 +73,7 @@ public final class Reused {
 
     /** Its cache key is its own, as nothing says that it would give these files. */
     Optional<Result> find(Run run, Task task, Hash identity) {
-        return earlier(task).map(record -> {
+        return earlier(task, run.replicates).map(record -> {
             Result result = requireNonNull(record.result());
             Optional<CacheEntry> entry = Optional.ofNullable(result.cache());
             return result.withCache(new CacheEntry(
@@ -77,32 +87,30 @@ public final class Reused {
         });
     }
 
-    private Optional<TaskRecord> earlier(Task task) {
+    private Optional<TaskRecord> earlier(Task task, Replicates replicates) {
         return store.runs()
                 .get(new RunId(requireNonNull(task.job().reuse())))
                 .map(loadedRuns::get)
-                .flatMap(run -> twin(run, task).flatMap(it -> store.tasks().get(run.id(), it)))
+                .flatMap(run -> counterpart(run, task.id(), new Key(task.params(), replicates.of(task.id())))
+                        .flatMap(it -> store.tasks().get(run.id(), it)))
                 .filter(it -> it.state().successful());
     }
 
     /** Listed tasks may have the same parameters, so the one with the same number comes first. */
-    private synchronized Optional<TaskId> twin(Run run, Task task) {
-        String step = task.id().step();
+    private synchronized Optional<TaskId> counterpart(Run run, TaskId task, Key key) {
+        String step = task.step();
         if (run.plan().steps().stream().noneMatch(it -> it.name().equals(step))) {
             return Optional.empty();
         }
-        if (task.id().number() <= run.graph().size(step)
-                && run.graph().task(task.id()).params().equals(task.params())) {
-            return Optional.of(task.id());
+        if (task.number() <= run.graph().size(step) && new Key(run, task).equals(key)) {
+            return Optional.of(task);
         }
         if (last == null || !last.run().equals(run) || !last.step().equals(step)) {
             last = new Index(
                     run,
                     step,
-                    run.graph()
-                            .tasks(step)
-                            .collect(Collectors.toMap(it -> run.graph().task(it).params(), it -> it, (a, b) -> a)));
+                    run.graph().tasks(step).collect(Collectors.toMap(it -> new Key(run, it), it -> it, (a, b) -> a)));
         }
-        return Optional.ofNullable(last.tasks().get(task.params()));
+        return Optional.ofNullable(last.tasks().get(key));
     }
 }

@@ -4,10 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.plan.Plan;
+import dev.sortie.model.plan.Replicates;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.Terms;
+import java.lang.ref.SoftReference;
 import java.nio.file.Path;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -20,13 +24,20 @@ public final class Run {
     private final Terms terms;
     private final Map<String, String> environment;
     private final List<String> secrets;
-    /** Inputs that gather a whole sweep, which many tasks may share. */
-    final Map<List<String>, java.lang.ref.SoftReference<Staging.Gathered>> gathered = new ConcurrentHashMap<>();
+    final Replicates replicates;
+
+    /** The digest of each set of variables that its tasks may inherit. A set is one object for as long as it holds. */
+    @SuppressWarnings("IdentityHashMapUsage")
+    final Map<Map<String, String>, String> variableDigests = Collections.synchronizedMap(new IdentityHashMap<>());
+
+    /** By step, the inputs that gather all its tasks. Many tasks may share one. */
+    private final Map<String, Map<List<String>, SoftReference<Staging.Gathered>>> gathered = new ConcurrentHashMap<>();
 
     public Run(RunId id, TaskGraph graph, Terms terms, Map<String, String> environment) {
         this.terms = terms;
         this.id = id;
         this.graph = graph;
+        replicates = new Replicates(graph);
         this.environment = environment;
         secrets = graph.plan().secrets().stream()
                 .map(environment::get)
@@ -67,8 +78,12 @@ public final class Run {
         return secrets;
     }
 
-    /** A retry may fill gaps in a sweep that was gathered with them. */
-    public void forgetGathered() {
-        gathered.clear();
+    Map<List<String>, SoftReference<Staging.Gathered>> gathered(String step) {
+        return gathered.computeIfAbsent(step, it -> new ConcurrentHashMap<>());
+    }
+
+    /** A task of the step has a new result, as when a retry fills a gap. */
+    public void forgetGathered(String step) {
+        gathered.remove(step);
     }
 }

@@ -132,7 +132,7 @@ public final class Staging {
                 .checkNoFileIsAFolder();
     }
 
-    /** What stands for the workspace in the cache key, by the name that a miss reports. */
+    /** What stands for the workspace in the cache key, by the id of each {@link Ingredient}. */
     Map<String, String> ingredients(Task task) {
         var parts = new LinkedHashMap<String, String>();
         layers(task).forEach((name, hash) -> parts.put(name, TREE + hash));
@@ -148,7 +148,7 @@ public final class Staging {
                 case OUTPUT, PREVIOUS ->
                     gather(task, input).map(it -> it.hash().hex()).orElse("absent");
             };
-            parts.put("the input '" + input.name(task.params()) + "'", value);
+            parts.put(Ingredient.INPUT.id + input.name(task.params()), value);
         }
         return parts;
     }
@@ -166,10 +166,10 @@ public final class Staging {
     private Map<String, Hash> layers(Task task) {
         Step step = run.graph().step(task.id().step());
         var layers = new LinkedHashMap<String, Hash>();
-        stored(TreeKeys.files(step, task.id())).ifPresent(it -> layers.put("the files", it));
+        stored(TreeKeys.files(step, task.id())).ifPresent(it -> layers.put(Ingredient.FILES.id, it));
         Optional.ofNullable(task.folder())
                 .flatMap(it -> stored(TreeKeys.folder(step, it)))
-                .ifPresent(it -> layers.put("its folder", it));
+                .ifPresent(it -> layers.put(Ingredient.FOLDER.id, it));
         return layers;
     }
 
@@ -248,11 +248,12 @@ public final class Staging {
                     .filter(it -> !it.isEmpty())
                     .map(it -> Gathered.of(it, Map.of()));
         }
-        List<String> key = List.of(from.step(), String.join("/", path.parts()), Boolean.toString(input.optional()));
-        Gathered all = Optional.ofNullable(run.gathered.get(key))
+        List<String> key = List.of(String.join("/", path.parts()), Boolean.toString(input.optional()));
+        Map<List<String>, SoftReference<Gathered>> known = run.gathered(from.step());
+        Gathered all = Optional.ofNullable(known.get(key))
                 .map(SoftReference::get)
                 .orElseGet(() -> gatherSweep(from.step(), path, input));
-        run.gathered.put(key, new SoftReference<>(all));
+        known.put(key, new SoftReference<>(all));
         return Optional.of(all);
     }
 

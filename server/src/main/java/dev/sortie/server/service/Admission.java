@@ -8,6 +8,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.Submission;
+import dev.sortie.model.api.Unchanged;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.config.TeamConfig;
@@ -135,6 +136,10 @@ public final class Admission {
         } finally {
             uploads.release(id);
         }
+    }
+
+    public Unchanged unchanged(Run run, RunRecord record) {
+        return Previews.unchanged(run, record.sequence(), store, cache);
     }
 
     /** Refuses, with the reason, when the server can take nothing more in. */

@@ -15,6 +15,7 @@ import dev.sortie.model.Tree;
 import dev.sortie.model.api.LaunchRequest;
 import dev.sortie.model.api.Submission;
 import dev.sortie.model.api.Uploaded;
+import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.remote.Archives;
@@ -107,7 +108,13 @@ public final class Launcher {
                     file,
                     requireNonNullElse(what.name(), "run"),
                     new RunOptions(
-                            any -> id, what.pools(), what.settings(), out, !what.noCache(), Instant.now(), null));
+                            any -> id,
+                            what.pools(),
+                            what.settings(),
+                            out,
+                            CachePolicy.of(what.cache(), what.noCache()),
+                            Instant.now(),
+                            null));
             experiment.variables().requireIn(Map.of());
             Plan plan = experiment.plan();
             var secrets = new HashMap<>(what.secrets());

@@ -146,9 +146,15 @@ public final class RunViews {
                 plan.versions(),
                 cost > 0 ? cost : null,
                 plan.budget(),
-                Stream.concat(
+                Stream.of(
                                 notebooks.warning(record).stream(),
-                                record.state() == RunState.RUNNING ? pools.warnings(plan).stream() : Stream.empty())
+                                record.restarts().moves().stream()
+                                        .map(it -> it.task() + " could not return to its workspace on " + it.from()
+                                                + ", and started over on " + it.to()),
+                                record.state() == RunState.RUNNING
+                                        ? pools.warnings(plan).stream()
+                                        : Stream.<String>empty())
+                        .flatMap(it -> it)
                         .toList(),
                 plan.secrets());
     }

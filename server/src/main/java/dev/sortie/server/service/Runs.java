@@ -69,7 +69,7 @@ public final class Runs {
                 // Read here, since only now is it certain that the run has left the loop and its record is final.
                 scheduler.restore(store.runs().load(store.runs().require(id), run.graph()), now);
             }
-            run.forgetGathered();
+
             scheduler.retry(id);
         });
     }

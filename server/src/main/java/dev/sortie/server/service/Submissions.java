@@ -16,6 +16,7 @@ import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.Notebook;
 import dev.sortie.model.api.Submission;
 import dev.sortie.model.config.Secret;
+import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Service;
@@ -120,7 +121,7 @@ public final class Submissions {
                                 origin,
                                 plan.trees(),
                                 plan.versions(),
-                                !how.noCache(),
+                                CachePolicy.of(how.cache(), how.noCache()),
                                 how.budget() != null ? how.budget() : plan.budget(),
                                 how.project() != null ? how.project() : plan.project(),
                                 plan.settled()),

@@ -4,9 +4,11 @@ import dev.sortie.backend.Metrics;
 import dev.sortie.model.Value;
 import dev.sortie.model.api.Curves;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -23,13 +25,18 @@ final class CurveReader {
         final List<double[]> points = new ArrayList<>();
         long seen;
         long every = 1;
+        /** Whether the next point is the first of a later attempt. */
+        boolean resumed;
 
         Thinned(String along) {
             this.along = along;
         }
 
         void add(double x, double y) {
-            if (seen > 0 && (seen - 1) % every != 0) {
+            if (resumed) {
+                points.removeIf(it -> it[0] >= x);
+                resumed = false;
+            } else if (seen > 0 && (seen - 1) % every != 0) {
                 points.remove(points.size() - 1);
             }
             if (points.size() == MOST_POINTS) {
@@ -45,33 +52,40 @@ final class CurveReader {
         }
     }
 
-    private CurveReader() {}
+    private final List<String> secrets;
+    private final Map<String, Thinned> found = new LinkedHashMap<>();
 
-    static Curves of(TaskLogs.Source source, boolean withLog) throws IOException {
-        var found = new LinkedHashMap<String, Thinned>();
-        if (source.metrics() != null) {
-            Metrics.forEach(source.metrics(), withLog ? source.log() : null, report -> {
-                String along = AXES.stream()
-                        .filter(it -> number(report.get(it)).isPresent())
-                        .findFirst()
-                        .orElse("report");
-                report.forEach((name, value) -> {
-                    boolean wanted = !AXES.contains(name)
-                            && (found.size() < MOST_CURVES || found.containsKey(name))
-                            && source.secrets().stream().noneMatch((name + " " + value.text())::contains);
-                    number(wanted ? value : null).ifPresent(y -> {
-                        Thinned curve = found.computeIfAbsent(name, it -> new Thinned(along));
-                        if (curve.along.equals(along)) {
-                            curve.add(
-                                    along.equals("report")
-                                            ? curve.seen + 1.0
-                                            : number(report.get(along)).orElseThrow(),
-                                    y);
-                        }
-                    });
+    CurveReader(List<String> secrets) {
+        this.secrets = secrets;
+    }
+
+    /** Reads one attempt's reports. One that resumes from a checkpoint replaces the points that it comes to again. */
+    void read(Path metrics, @Nullable Path log) throws IOException {
+        found.values().forEach(it -> it.resumed = true);
+        Metrics.forEach(metrics, log, report -> {
+            String along = AXES.stream()
+                    .filter(it -> number(report.get(it)).isPresent())
+                    .findFirst()
+                    .orElse("report");
+            report.forEach((name, value) -> {
+                boolean wanted = !AXES.contains(name)
+                        && (found.size() < MOST_CURVES || found.containsKey(name))
+                        && secrets.stream().noneMatch((name + " " + value.text())::contains);
+                number(wanted ? value : null).ifPresent(y -> {
+                    Thinned curve = found.computeIfAbsent(name, it -> new Thinned(along));
+                    if (curve.along.equals(along)) {
+                        curve.add(
+                                along.equals("report")
+                                        ? curve.seen + 1.0
+                                        : number(report.get(along)).orElseThrow(),
+                                y);
+                    }
                 });
             });
-        }
+        });
+    }
+
+    Curves curves() {
         var curves = new LinkedHashMap<String, Curves.Curve>();
         found.forEach((name, it) -> curves.put(
                 name,

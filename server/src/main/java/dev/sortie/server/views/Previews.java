@@ -5,8 +5,12 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.ResourcesView;
+import dev.sortie.model.api.Unchanged;
+import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Input;
+import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
@@ -25,54 +29,86 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Predicts what a submission would do, by following cache hits from step to step. */
 public final class Previews {
     private static final int CHECKED_PER_STEP = 10_000;
     private static final int LISTED_PER_STEP = 1000;
+    /** Fewer are looked up to count the unchanged ones, since every submission waits for that. */
+    private static final int COUNTED_PER_STEP = 1000;
 
     private final Run run;
     private final Cache cache;
-    private final Backends backends;
+    /** The run's plan, or the same as if reuse had been asked for. */
+    private final Plan plan;
+
     private final Staging staging;
     private final Map<TaskId, Tree> hits = new HashMap<>();
     private final Set<String> allCached = new HashSet<>();
 
-    private Previews(Run run, Store store, Cache cache, Backends backends) {
+    private Previews(Run run, Plan plan, Store store, Cache cache) {
         this.run = run;
+        this.plan = plan;
         this.cache = cache;
-        this.backends = backends;
         staging = new Staging(run, store.blobs(), task -> Optional.ofNullable(hits.get(task)));
     }
 
     public static Preview of(Run run, Store store, Cache cache, Backends backends) {
-        var previews = new Previews(run, store, cache, backends);
+        var previews = new Previews(run, run.plan(), store, cache);
         try (BlobStore.Lease lease = store.blobs().lease()) {
             return new Preview(
                     run.plan().name(),
                     run.plan().steps().stream()
-                            .map(step -> previews.step(step, lease))
-                            .toList());
+                            .map(step -> previews.step(step, lease, backends))
+                            .toList(),
+                    unchanged(run, Long.MAX_VALUE, store, cache));
         }
     }
 
-    private Preview.StepPreview step(Step step, BlobStore.Lease lease) {
-        TaskGraph graph = run.graph();
-        int size = graph.size(step.name());
+    /** Counts the tasks that only lack a request for reuse. The first run of an experiment is spared the search. */
+    public static Unchanged unchanged(Run run, long sequence, Store store, Cache cache) {
+        Plan asked = run.plan().withCache(CachePolicy.ON.and(run.plan().cache()));
+        Predicate<Job> unasked = job -> asked.reuses(job) && !run.plan().reuses(job) && job.reuse() == null;
+        if (asked.steps().stream().flatMap(it -> it.jobs().stream()).noneMatch(unasked)
+                || !store.tasks().ranBefore(run.terms().owner().team(), asked.name(), sequence)) {
+            return Unchanged.NONE;
+        }
+        var previews = new Previews(run, asked, store, cache);
+        try (BlobStore.Lease lease = store.blobs().lease()) {
+            asked.steps().forEach(step -> previews.predict(step, lease, COUNTED_PER_STEP, 0));
+        }
+        return new Unchanged(
+                (int) previews.hits.keySet().stream()
+                        .map(run.graph()::job)
+                        .filter(unasked)
+                        .count(),
+                asked.steps().stream().anyMatch(it -> run.graph().size(it.name()) > COUNTED_PER_STEP));
+    }
+
+    /** Looks up a step's first {@code most} tasks, and describes the first {@code described} of them. */
+    private List<Preview.TaskPreview> predict(Step step, BlobStore.Lease lease, int most, int described) {
         var listed = new ArrayList<Preview.TaskPreview>();
-        int cached = 0;
-        for (TaskId id : graph.tasks(step.name()).limit(CHECKED_PER_STEP).toList()) {
-            Task task = graph.task(id);
-            String reason = predict(task, lease, listed.size() < LISTED_PER_STEP);
-            cached += hits.containsKey(id) ? 1 : 0;
-            if (listed.size() < LISTED_PER_STEP) {
+        for (TaskId id : run.graph().tasks(step.name()).limit(most).toList()) {
+            Task task = run.graph().task(id);
+            String reason = predict(task, lease, listed.size() < described);
+            if (listed.size() < described) {
                 listed.add(new Preview.TaskPreview(
                         id, task.params(), ResourcesView.of(task.resources()), hits.containsKey(id), reason));
             }
         }
-        if (cached == size) {
+        if (run.graph().tasks(step.name()).allMatch(hits::containsKey)) {
             allCached.add(step.name());
         }
+        return listed;
+    }
+
+    private Preview.StepPreview step(Step step, BlobStore.Lease lease, Backends backends) {
+        TaskGraph graph = run.graph();
+        int size = graph.size(step.name());
+        int before = hits.size();
+        List<Preview.TaskPreview> listed = predict(step, lease, CHECKED_PER_STEP, LISTED_PER_STEP);
+        int cached = hits.size() - before;
         List<String> after = graph.stepsBefore(step.name());
         String command =
                 step.listsTasks() ? "(each task has its own)" : step.job().run();
@@ -96,9 +132,9 @@ public final class Previews {
     }
 
     private String predict(Task task, BlobStore.Lease lease, boolean explain) {
-        Optional<String> never = task.job().whyNotCacheable();
-        if (task.job().reuse() == null && (never.isPresent() || !run.plan().cache())) {
-            return never.orElse("--no-cache was given");
+        Optional<String> never = task.job().whyNotCacheable().or(() -> Cache.whyNotAsked(plan, task.job()));
+        if (task.job().reuse() == null && never.isPresent()) {
+            return never.get();
         }
         for (Input input : task.job().reuse() == null ? task.job().inputs() : List.<Input>of()) {
             Need from = input.from();
@@ -120,10 +156,10 @@ public final class Previews {
                         .map(it -> "the same as " + it.task() + " of " + it.run())
                         .orElse("");
             }
-            return cache.candidates(run, task, task.job().pools(), null, staging).stream()
+            return cache.candidates(run, task, staging).stream()
                     .findFirst()
                     .map(it -> cache.explainMiss(run, task, it, Long.MAX_VALUE))
-                    .orElse("no node has its image yet");
+                    .orElse(task.job().image() == null ? "no node of its pools answers" : "no node has its image yet");
         } catch (SortieException e) {
             return e.getMessage();
         }

@@ -110,7 +110,7 @@ public final class Reasons {
                         "did not run, because " + entry.orElseThrow().task() + " of "
                                 + entry.get().run()
                                 + (run.graph().job(task).reuse() == null
-                                        ? " had the same command, parameters and files"
+                                        ? " had the same command, parameters, variables and files"
                                         : " stands in for it"),
                         run.graph().job(task).reuse() == null
                                 ? "--no-cache runs it afresh"
@@ -162,7 +162,10 @@ public final class Reasons {
                 1,
                 TaskState.SUCCEEDED,
                 Code.CACHE_MISS,
-                "ran, because " + cache.explainMiss(run, task, entry.get().ingredients(), record.sequence()),
+                "ran, because "
+                        + Cache.whyNotAsked(run.plan(), task.job())
+                                .orElseGet(() ->
+                                        cache.explainMiss(run, task, entry.get().ingredients(), record.sequence())),
                 null);
     }
 
@@ -182,7 +185,7 @@ public final class Reasons {
             case INPUT -> "correct the input and run the experiment again";
             case REFUSED ->
                 "correct the task's resources or the pool's config; 'sortie check POOL' tests it, and --dry-run prints the job's script";
-            case EXIT, CHECK, EXPIRED, LOST, EVICTED, STOPPED ->
+            case EXIT, SETUP, CHECK, EXPIRED, LOST, EVICTED, STOPPED ->
                 "see sortie logs " + run.id() + " " + task.id() + "; then sortie retry " + run.id()
                         + ", or run the experiment again if you changed its files";
         };

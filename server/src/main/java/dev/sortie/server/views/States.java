@@ -12,6 +12,7 @@ import java.lang.ref.SoftReference;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The states of a run's tasks: the loop's while the run is active, otherwise worked out from the store. */
 public final class States {
@@ -32,19 +33,18 @@ public final class States {
                 .orElseGet(() -> question.apply(rebuilt(run, store.runs().require(run.id()))));
     }
 
-    /** By number. A step in which all went well needs no look at its tasks. */
+    /** By number. A step whose tasks all succeeded, or were all cached, needs no look at its tasks. */
     List<TaskState> ofStep(Run run, String step) {
         return loop.read((scheduler, now) -> scheduler.progress(run.id()).map(it -> it.states(step)))
                 .orElseGet(() -> {
                     RunRecord record = store.runs().require(run.id());
                     int size = run.graph().size(step);
-                    return record.state() != RunState.RUNNING
-                                    && record.steps()
-                                                    .getOrDefault(step, Counts.NONE)
-                                                    .succeeded()
-                                            == size
-                            ? Collections.nCopies(size, TaskState.SUCCEEDED)
-                            : rebuilt(run, record).states(step);
+                    Counts counts = record.steps().getOrDefault(step, Counts.NONE);
+                    return Stream.of(TaskState.SUCCEEDED, TaskState.CACHED)
+                            .filter(it -> record.state() != RunState.RUNNING && counts.in(it) == size)
+                            .findFirst()
+                            .map(it -> Collections.nCopies(size, it))
+                            .orElseGet(() -> rebuilt(run, record).states(step));
                 });
     }
 

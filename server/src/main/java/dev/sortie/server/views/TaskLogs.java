@@ -8,12 +8,14 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.api.Curves;
 import dev.sortie.model.api.LogChunk;
 import dev.sortie.model.api.LogMatches;
+import dev.sortie.model.plan.Job;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
 import dev.sortie.server.access.Accounts;
+import dev.sortie.server.runs.ResumedAttempts;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.Store;
 import java.io.IOException;
@@ -77,7 +79,22 @@ public final class TaskLogs {
     }
 
     public Curves curves(Run run, TaskId task) throws IOException {
-        return CurveReader.of(source(run, task, 0), run.graph().job(task).logMetrics());
+        Job job = run.graph().job(task);
+        Source last = source(run, task, 0);
+        var reader = new CurveReader(last.secrets());
+        if (last.attempt() > 0) {
+            var resumed =
+                    new ResumedAttempts(store, job, tasks.attempts(run, task).get(last.attempt() - 1));
+            List<Path> metrics = resumed.metrics();
+            List<Path> logs = resumed.logs();
+            for (int i = 0; i < metrics.size(); i++) {
+                reader.read(metrics.get(i), logs.isEmpty() ? null : logs.get(i));
+            }
+        }
+        if (last.metrics() != null) {
+            reader.read(last.metrics(), job.logMetrics() ? last.log() : null);
+        }
+        return reader.curves();
     }
 
     private Source source(Run run, TaskId task, int number) throws IOException {

@@ -21,6 +21,7 @@ import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
+import dev.sortie.server.runs.ResumedAttempts;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.Store;
 import java.io.IOException;
@@ -161,15 +162,16 @@ public final class TaskViews {
                     run,
                     id,
                     state,
-                    new Result(
-                            live.node(),
-                            live.startedAt(),
-                            System.currentTimeMillis(),
-                            null,
-                            null,
-                            Tree.EMPTY,
-                            metrics,
-                            null));
+                    new ResumedAttempts(store, run.graph().job(id), live)
+                            .addTo(new Result(
+                                    live.node(),
+                                    live.startedAt(),
+                                    System.currentTimeMillis(),
+                                    null,
+                                    null,
+                                    Tree.EMPTY,
+                                    metrics,
+                                    null)));
         }
         Task task = run.graph().task(id);
         return new TaskDetail(view, task.job().run(), ResourcesView.of(task.resources()), views);
@@ -249,7 +251,7 @@ public final class TaskViews {
                 task.params(),
                 found.map(Result::metrics).orElse(Map.of()),
                 found.filter(it -> it.startedAt() > 0 && it.endedAt() > 0)
-                        .map(it -> Math.max(0, it.endedAt() - it.startedAt()) / 1000.0)
+                        .map(it -> (Math.max(0, it.endedAt() - it.startedAt()) + it.earlierMillis()) / 1000.0)
                         .orElse(null),
                 found.map(Result::node).orElse(null),
                 found.map(Result::exitCode).orElse(null),

@@ -115,7 +115,7 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
                         files.base(),
                         file.toAbsolutePath(),
                         name,
-                        new RunOptions(options.ids(), List.of(), Map.of(), out, options.reuse(), options.now(), null)),
+                        new RunOptions(options.ids(), List.of(), Map.of(), out, options.cache(), options.now(), null)),
                 pool,
                 poolText,
                 notes);
