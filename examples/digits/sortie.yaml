@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../../docs/sortie.schema.json
 name: digits
-defaults: {retries: 1}
+defaults: {retries: 1, cache: true}
 steps:
   prepare:
     files: [prepare.py, data/digits.csv.gz]

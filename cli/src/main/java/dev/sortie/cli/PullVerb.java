@@ -10,6 +10,7 @@ import dev.sortie.model.SortieException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -35,6 +36,11 @@ final class PullVerb extends Verb {
             description = "Fetch the logs and partial outputs of the failed tasks instead, into failed/TASK.")
     boolean failed;
 
+    @Option(
+            names = "--replaced",
+            description = "Bring back the files that its delivery replaced instead, to where they were.")
+    boolean replaced;
+
     @Option(names = "--with", paramLabel = "FILE", description = "With --zip: add a file of your own.")
     List<Path> extras = new ArrayList<>();
 
@@ -43,8 +49,8 @@ final class PullVerb extends Verb {
 
     @Override
     int execute(Terminal terminal) {
-        if (zip && failed) {
-            throw SortieException.badInput("choose --zip or --failed");
+        if (Stream.of(zip, failed, replaced).filter(it -> it).count() > 1) {
+            throw SortieException.badInput("choose one of --zip, --failed and --replaced");
         }
         if (!zip && (code || !extras.isEmpty())) {
             throw SortieException.badInput("--with and --with-code go with --zip");
@@ -52,9 +58,16 @@ final class PullVerb extends Verb {
         var pull = new Pull(client, client.run(run));
         Pull.Pulled pulled = zip
                 ? pull.toZip(requireNonNullElse(out, invocation.folder().toAbsolutePath()), code, extras)
-                : failed ? pull.failed(out) : pull.toFolder(out);
+                : failed ? pull.failed(out) : replaced ? pull.replaced(out) : pull.toFolder(out);
         if (json) {
             terminal.json(pulled);
+        } else if (replaced) {
+            terminal.print(
+                    pulled.files() == 0
+                            ? pulled.id() + " has replaced nothing."
+                            : "Brought back " + Quantities.count(pulled.files(), "file")
+                                    + (out == null ? "." : " into " + terminal.path(pulled.to())));
+            Summary.conflicts(pulled.conflicts(), terminal);
         } else {
             terminal.print("Pulled " + Quantities.count(pulled.files(), "file") + " of "
                     + Quantities.count(pulled.tasks(), "task") + ". Results: " + terminal.path(pulled.to()));

@@ -10,9 +10,9 @@ import dev.sortie.client.Patience;
 import dev.sortie.client.Pull;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
-import dev.sortie.files.Delivery;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.files.delivery.StoredFiles;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -23,7 +23,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -150,8 +149,8 @@ abstract class Verb {
             }
             Path partial = Files.createDirectories(Disk.temporaryBeside(folder.toAbsolutePath()));
             try {
-                new Delivery(new RunId("copy-aaaaaa"), Instant.now(), client::download, (file, stat) -> false)
-                        .deliver(client.catalogue().tree(tree), partial);
+                StoredFiles stored = client::download;
+                stored.copy(client.catalogue().tree(tree), partial);
                 Files.move(partial, folder, StandardCopyOption.ATOMIC_MOVE);
             } finally {
                 Disk.delete(partial);

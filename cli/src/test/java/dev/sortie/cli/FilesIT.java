@@ -10,16 +10,14 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Snapshots, inputs, delivery, the cache and clean-up. */
+/** Snapshots, inputs, undeliverable outputs and clean-up. */
 class FilesIT {
     @RegisterExtension
     static final Sortie sortie = new Sortie();
@@ -56,7 +54,7 @@ class FilesIT {
         assertThat(sortie.run("run", "--", "true").exits(2).err())
                 .contains("3 GB  data/", "'files'", "mount: true", "in-place");
         sortie.experiment(
-                "steps: {s: {files: [], inputs: {d: {source: data, mount: true, version: 1}}, run: wc -c < d/big.bin > size, outputs: size}}");
+                "steps: {s: {cache: true, files: [], inputs: {d: {source: data, mount: true, version: 1}}, run: wc -c < d/big.bin > size, outputs: size}}");
         sortie.finish(0);
         assertThat(file("out/s/size")).hasContent("3221225472");
         assertThat(sortie.finish(0).counts().cached()).isOne();
@@ -66,7 +64,9 @@ class FilesIT {
     void outputsReturnIntoFoldersAndNeverOverAnEdit() {
         Stream.of("a", "b", "c d").forEach(it -> sortie.write("cases/" + it + "/in", it));
         sortie.write("cases/a/log", "stale");
-        String[] command = {"--folders", "cases/*", "--output", "log", "--", gate("go") + "; test ! -e log; cp in log"};
+        String[] command = {
+            "--cache", "--folders", "cases/*", "--output", "log", "--", gate("go") + "; test ! -e log; cp in log"
+        };
         RunId run = sortie.submit(command);
         sortie.write("cases/b/log", "my notes");
         sortie.open("go");
@@ -109,45 +109,6 @@ class FilesIT {
     }
 
     @Test
-    void theCacheGoesByContentAndSaysWhatChanged() throws IOException {
-        sortie.write("lib.sh", "echo one");
-        sortie.experiment(
-                "steps: {s: {matrix: {n: [1, 2]}, run: sh lib.sh > o, outputs: o}, t: {each: s, files: [], inputs: ['s:o'], run: cp o p, outputs: p}}");
-        RunId first = sortie.finish(0).id();
-        Files.setLastModifiedTime(file("lib.sh"), FileTime.fromMillis(0));
-        assertThat(sortie.run("run", "--dry-run", "--set", "n=0,1,2").ok().out())
-                .contains("6 tasks, 4 cached", "1 CPU", "run: depends on what s.1 produces");
-        RunView more = sortie.finish(0, "--set", "n=0,1,2");
-        assertThat(more.counts().cached()).isEqualTo(4);
-
-        sortie.write("lib.sh", "echo one # the same output");
-        String changed = "the files (lib.sh) changed since " + first;
-        assertThat(sortie.run("run", "--dry-run").ok().out()).contains(changed);
-        assertThat(sortie.finish(0).steps())
-                .extracting(it -> it.counts().cached())
-                .containsExactly(0, 2);
-        assertThat(sortie.run("why", "last", "s.2").ok().out()).contains(changed);
-        assertThat(sortie.finish(0, "--no-cache").counts().cached()).isZero();
-    }
-
-    @Test
-    void aSettingThatLeavesItsDefaultIsAMiss() {
-        String step = "steps: {s: {files: [], run: touch o, outputs: o%s}}";
-        sortie.experiment(step.formatted(""));
-        RunId first = sortie.finish(0).id();
-        Map.of(
-                        "setup: 'true'", "the setup",
-                        "check: 'true'", "the check or the accepted exit codes",
-                        "ok_exit: any", "the check or the accepted exit codes",
-                        "env: {A: b}", "'env'",
-                        "symlinks: keep", "'symlinks'")
-                .forEach((setting, name) -> {
-                    sortie.experiment(step.formatted(", " + setting));
-                    assertThat(sortie.run("run", "--dry-run").ok().out()).contains(name + " changed since " + first);
-                });
-    }
-
-    @Test
     void aFolderThatCantTakeItsOutputHoldsNoOtherUp() throws IOException {
         IntStream.rangeClosed(1, 300).forEach(i -> sortie.write("cases/" + i + "/in", "case " + i));
         RunId run = sortie.submit(
@@ -181,7 +142,7 @@ class FilesIT {
 
     @Test
     void gcFreesWhatOnlyRemovedRunsNeeded() throws IOException {
-        String[] command = {"--output", "o", "--", "head -c 1000000 /dev/urandom > o"};
+        String[] command = {"--cache", "--output", "o", "--", "head -c 1000000 /dev/urandom > o"};
         RunId first = sortie.finish(0, command).id();
         RunId second = sortie.finish(0, command).id();
         sortie.run("rm", first.text()).ok();

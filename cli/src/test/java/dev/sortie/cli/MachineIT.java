@@ -37,6 +37,42 @@ class MachineIT {
     }
 
     @Test
+    void outputsThatTheStoresDiskCantTakeHoldUpNoOtherTask() throws Exception {
+        Path usual = sortie.home;
+        Path disk = sortie.newHome();
+        Sortie.system("mount -t tmpfs -o size=200m tmpfs " + disk);
+        try {
+            sortie.moveTo(sortie.newHome());
+            sortie.configure(Sortie.lab("tb-one", "cpus: 2") + "store: {path: " + disk + "/store}");
+            for (String pool : List.of("local", "lab")) {
+                Sortie.system("fallocate -l 100m " + disk + "/filler");
+                RunId run = sortie.submit(
+                        "--pool",
+                        pool,
+                        "--matrix",
+                        "mb=300,50,0",
+                        "--output",
+                        "o",
+                        "--",
+                        "head -c ${mb}M /dev/zero > o");
+                until(() -> sortie.counts(run).ended() == 2
+                        && String.join("", sortie.api().run("last").problems())
+                                .contains("the outputs of main.2 wait on their node"));
+                assertThat(sortie.api().task(run, "main.1").view().failure().message())
+                        .contains("too large to store", "300 MB");
+                sortie.run("run", "--pool", pool, "--", "true").ok();
+                Files.delete(disk.resolve("filler"));
+                sortie.run("wait", run.text()).exits(1);
+                assertThat(sortie.counts(run).succeeded()).isEqualTo(2);
+                sortie.run("gc", "--older-than", "0s").ok();
+            }
+        } finally {
+            sortie.moveTo(usual);
+            Sortie.system("umount --lazy " + disk);
+        }
+    }
+
+    @Test
     void aFullDiskIsNamedPausesDispatchAndWorkResumesByItself() throws Exception {
         Path usual = sortie.home;
         Path disk = sortie.newHome();

@@ -5,7 +5,11 @@ import static dev.sortie.cli.Sortie.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.model.RunId;
+import dev.sortie.model.Value;
 import dev.sortie.model.api.RunView;
+import dev.sortie.model.api.TaskView;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -45,11 +49,47 @@ abstract class PoolContract extends TaskContract {
                 resumed:
                   retries: 2
                   workspace: resume
-                  run: echo x >> checkpoint; test $(wc -l < checkpoint) = 3
+                  run: |
+                    echo x >> checkpoint; n=$(($(wc -l < checkpoint)))
+                    echo "{\\"step\\": $n, \\"loss\\": $n, \\"only_$n\\": 1}" >> $SORTIE_METRICS; sleep 0.4; test $n = 3
                   outputs: [checkpoint]
                 """);
-        sortie.finish(0);
+        RunId run = sortie.finish(0).id();
+        TaskView task = sortie.api().task(run, "resumed").view();
+        assertThat(task.metrics()).containsKeys("only_1", "only_2", "only_3").containsEntry("loss", Value.of(3));
+        assertThat(task.durationSeconds()).isGreaterThanOrEqualTo(1.2);
+        assertThat(sortie.run("results", "--html").ok().out()).contains("[1.0,2.0,3.0]");
         assertThat(out("resumed/checkpoint")).hasContent("x\nx\nx");
+    }
+
+    @Test
+    @Tag("costly")
+    void aTaskWhoseRunnerIsFrozenIsLostAndRetried() throws IOException {
+        sortie.configure(Files.readString(sortie.home.resolve("config.yaml"))
+                .replaceAll("(?<![ ]{3})(  " + pool + ": \\{)(?!.*lost_after)", "$1lost_after: 3s, "));
+        String time = Sortie.longSleep();
+        experiment("s: {run: 'if mkdir $SHARED/once; then sleep %s; fi'}".formatted(time));
+        RunId run = sortie.submit();
+        until(() -> Sortie.processesWith(time).size() == 1);
+        ProcessHandle slot = Sortie.processesWith(time)
+                .get(0)
+                .parent()
+                .orElseThrow()
+                .parent()
+                .orElseThrow();
+        Sortie.system("kill -STOP " + slot.pid());
+        sortie.run("wait").ok();
+        assertThat(sortie.api().task(run, "s").attempts().get(0).failure().message())
+                .contains("was lost", "frozen");
+        assertThat(Sortie.processesWith(time)).isEmpty();
+    }
+
+    @Test
+    void noOrderKeepsASecretOnceItHasBeenRead() {
+        sortie.environment.put("TOKEN", "hunter3-hunter3");
+        experiment(
+                "s: {secrets: [TOKEN], env: {A: é日}, run: 'test -s $SORTIE_SLOT/orders; ! grep -q hunter3 $SORTIE_SLOT/orders'}");
+        sortie.finish(0);
     }
 
     @Test

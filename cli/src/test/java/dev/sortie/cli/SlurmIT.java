@@ -4,6 +4,8 @@ import static dev.sortie.cli.Sortie.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.model.RunId;
+import dev.sortie.model.api.AttemptState;
+import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.state.Failure;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -68,6 +70,30 @@ class SlurmIT extends SlurmContract {
         until(() -> sortie.api().why(run, null).get(0).reason().contains("queued (BeginTime)"));
         sortie.run("cancel", "last").ok();
         awaitEmptyQueue();
+    }
+
+    @Test
+    void aStepThatScancelSignalsHasNotSucceededThoughItExitsWithZero() {
+        experiment("""
+                signalled:
+                  run: |
+                    srun bash -c 'trap "exit 0" TERM; if mkdir $SHARED/once; then echo $SLURM_JOB_ID > $SHARED/job; sleep 600 & wait; fi'
+                    echo after
+                own:
+                  after: signalled
+                  run: |
+                    echo "*** STEP 999999.0 ON node1 CANCELLED AT 2027-01-01T00:00:00 ***"
+                    srun bash -c 'touch $SHARED/up; sleep 600' &
+                    %s; kill $!; wait $! || true
+                """.formatted(Sortie.gate("up")));
+        RunId run = sortie.submit();
+        until(() -> sortie.lines("job").size() == 1);
+        Sortie.on("tb-slurm", "scancel --signal=TERM " + sortie.lines("job").get(0));
+        sortie.run("wait").ok();
+        assertThat(sortie.api().task(run, "signalled").attempts())
+                .extracting(TaskDetail.AttemptView::state)
+                .containsExactly(AttemptState.LOST, AttemptState.SUCCEEDED);
+        assertThat(sortie.api().task(run, "own").attempts()).hasSize(1);
     }
 
     @Test

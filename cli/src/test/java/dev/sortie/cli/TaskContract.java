@@ -10,11 +10,13 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.Value;
 import dev.sortie.model.api.AttemptState;
 import dev.sortie.model.api.TaskDetail;
+import dev.sortie.model.state.Failure;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -173,6 +175,59 @@ abstract class TaskContract {
     }
 
     @Test
+    void aTaskThatEndsWithTheCodeOfASignalRunsOnce() {
+        experiment("""
+                own: {matrix: {code: [137, 143]}, run: exit $code}
+                accepted: {ok_exit: any, run: "sh -c 'kill -KILL $$'"}
+                killed: {ok_exit: any, run: kill -KILL $$}
+                """);
+        RunId run = sortie.finish(1).id();
+        assertThat(Stream.of("own.1", "own.2", "accepted", "killed")
+                        .map(it -> sortie.api().task(run, it).attempts()))
+                .map(attempts ->
+                        attempts.stream().map(TaskDetail.AttemptView::state).toList())
+                .containsExactly(
+                        List.of(AttemptState.FAILED),
+                        List.of(AttemptState.FAILED),
+                        List.of(AttemptState.SUCCEEDED),
+                        List.of(AttemptState.FAILED));
+    }
+
+    @Test
+    void setupSourcesFilesAsALoginShellDoesAndItsFailureIsNamed() {
+        sortie.write(
+                "site.rc", "grep -q no-such-host /etc/passwd\nexport SITE=here\ntest -d /no/such && export MORE=1\n");
+        experiment("""
+                sourced: {setup: [. ./site.rc], run: echo $SITE; false; echo not reached}
+                missing: {setup: [. ./absent.rc], ok_exit: any, run: echo not reached}
+                """);
+        RunId run = sortie.finish(1).id();
+        assertThat(sortie.run("logs", "last", "sourced").ok().out()).isEqualTo("here\n");
+        assertThat(sortie.api().task(run, "sourced").view().failure().kind()).isEqualTo(Failure.Kind.EXIT);
+        Failure failure = sortie.api().task(run, "missing").view().failure();
+        assertThat(failure.kind()).isEqualTo(Failure.Kind.SETUP);
+        assertThat(failure.message()).startsWith("failed in its setup at '. ./absent.rc'");
+        assertThat(failure.lastLine()).contains("absent.rc");
+    }
+
+    @Test
+    void envTakesTheTasksOwnVariablesAndEachTaskHasItsOwnPort() {
+        experiment("""
+                s:
+                  matrix: {v: ['$HOME', "it's"]}
+                  env: {PATH: "/tool/bin:$PATH", MIX: "$v ${v} $$v ${SORTIE_TASK} 5$", EXTRA: "a:$EXTRA"}
+                  run: echo "$MIX $EXTRA ${PATH%%:*} $PYTHONUNBUFFERED" > o; echo $MASTER_PORT >> $SHARED/ports; ls > /dev/null
+                  outputs: [o]
+                unset: {env: {DATA: $NO_SUCH_PLACE/data}, run: 'true'}
+                """);
+        assertThat(sortie.run("run", "--out", "out").exits(1).out())
+                .contains("unset.1 failed in its setup", "NO_SUCH_PLACE");
+        assertThat(out("s/1/o")).hasContent("$HOME $HOME $v s.1 5$ a: /tool/bin 1");
+        assertThat(out("s/2/o")).hasContent("it's it's $v s.2 5$ a: /tool/bin 1");
+        assertThat(sortie.lines("ports")).hasSize(2).doesNotHaveDuplicates().allMatch(it -> it.matches("\\d{5}"));
+    }
+
+    @Test
     void eachAttemptStartsClean() {
         experiment("""
                 clean:
@@ -274,14 +329,15 @@ abstract class TaskContract {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     @Tag("costly")
-    void aKilledTaskIsLostAndRetriedAndItsHalfOutputIsNeverAccepted(boolean withItsRunnerAndTheServer) {
+    void aKilledTaskIsRetriedAndItsHalfOutputIsNeverAccepted(boolean withItsRunnerAndTheServer) {
         String time = Sortie.longSleep();
         experiment("""
                 s:
                   run: echo half > out; if mkdir "$SHARED/once"; then sleep %s; fi; echo whole >> out
                   ok_exit: any
+                  retries: %d
                   outputs: [out]
-                """.formatted(time));
+                """.formatted(time, withItsRunnerAndTheServer ? 0 : 1));
         RunId run = sortie.submit("--out", "out");
         until(() -> Sortie.processesWith(time).size() == 1 && sortie.counts(run).running() == 1);
         ProcessHandle sleep = Sortie.processesWith(time).get(0);
@@ -294,7 +350,7 @@ abstract class TaskContract {
         sortie.run("wait").ok();
         assertThat(out("s/out")).hasContent("half\nwhole");
         assertThat(sortie.run("show", "last", "s").ok().out())
-                .containsPattern("1 +lost .*was lost")
+                .containsPattern(withItsRunnerAndTheServer ? "1 +lost .*was lost" : "1 +failed .*was ended by SIGKILL")
                 .containsPattern("2 +succeeded");
         assertThat(Sortie.processesWith(time)).isEmpty();
     }

@@ -2,12 +2,16 @@ package dev.sortie.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sortie.files.Delivery;
 import dev.sortie.files.Disk;
+import dev.sortie.files.delivery.Delivery;
+import dev.sortie.files.delivery.DeliveryLedger;
+import dev.sortie.files.delivery.ReplacedFiles;
+import dev.sortie.files.delivery.ResultsFolder;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
+import dev.sortie.model.api.ReplacedFile;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
@@ -24,6 +28,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
@@ -32,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 /** Fetches a run's outputs and results table. */
 public final class Pull {
 
-    /** What was fetched, and where to. {@code conflicts} are outputs put beside a file edited since submission. */
+    /** What was fetched, and where to. {@code conflicts} are outputs put beside something that could not be replaced. */
     public record Pulled(RunId id, String to, int tasks, int files, List<String> conflicts) {}
 
     /** A run after {@link #complete}, with the outputs that this put beside an edited file. */
@@ -41,9 +46,7 @@ public final class Pull {
     /** The name that a failed task's log is given. */
     private static final String LOG = "sortie.log";
 
-    private interface Sink {
-        void take(TaskView task) throws IOException;
-    }
+    private static final int BATCH = 500;
 
     private final SortieClient client;
     private final RunView run;
@@ -51,14 +54,17 @@ public final class Pull {
     /** Whether it is the caller's run. The folders that anyone else's names are never written to. */
     private final boolean own;
 
+    private final DeliveryLedger ledger;
+
     private final List<TaskId> fetched = new ArrayList<>();
-    private final List<String> conflicts = new ArrayList<>();
+
     private int files;
 
     public Pull(SortieClient client, RunView run) {
         this.client = client;
         this.run = run;
         own = run.user().equals(client.me().name());
+        ledger = own ? client.ledger(run.id()) : DeliveryLedger.NONE;
     }
 
     /** Whether an ended run's outputs are where they belong. A team server's are fetched first, if they are the caller's. */
@@ -67,14 +73,32 @@ public final class Pull {
         if (pull == null || !pull.own) {
             return new Completed(ended, pull != null || ended.undelivered() == 0, List.of());
         }
-        List<String> conflicts = pull.toFolder(null).conflicts();
+        List<String> conflicts = pull.inTurn().conflicts();
         RunView now = client.run(ended.id().text());
-        return new Completed(now, now.undelivered() == 0, conflicts);
+        return new Completed(
+                now,
+                now.undelivered() == 0,
+                conflicts.stream().filter(it -> !now.conflicts().contains(it)).toList());
+    }
+
+    /** To where the run delivers, unless a later run has taken that folder. Only a pull that the user asks for takes it back. */
+    private Pulled inTurn() {
+        Path out = out(null);
+        try {
+            Path destination = ResultsFolder.destination(out, Path.of(run.folder()), run.id(), run.submittedAt());
+            Pulled pulled = toFolder(destination, true);
+            if (!destination.equals(out)) {
+                client.deliveredTo(run.id(), List.of(), destination);
+            }
+            return pulled;
+        } catch (IOException e) {
+            throw SortieException.badInput(Disk.describe(e, out));
+        }
     }
 
     private Path out(@Nullable Path other) {
         return other != null
-                ? other.toAbsolutePath()
+                ? other.toAbsolutePath().normalize()
                 : own
                         ? Path.of(run.out())
                         : Path.of(Origin.RESULTS_FOLDER, run.id().text()).toAbsolutePath();
@@ -82,48 +106,81 @@ public final class Pull {
 
     /** Into a results folder or, given null, to where the run delivers. */
     public Pulled toFolder(@Nullable Path other) {
-        Path out = out(other);
-        var delivery = new Delivery(run.id(), run.snapshotAt(), client::download, (file, stat) -> false);
+        return toFolder(out(other), other == null && own);
+    }
+
+    /** With {@code returning}, tasks that have folders of their own deliver there. */
+    private Pulled toFolder(Path out, boolean returning) {
+        var delivery = new Delivery(run.id(), run.snapshotAt(), client::download, ledger);
+        List<String> steps = run.steps().stream().map(RunView.StepView::name).toList();
         try {
-            Delivery.makeResultsFolder(out);
-            forEachTask(task -> {
-                if (other == null && own && task.inPlace()) {
-                    return;
+            List<TaskView> tasks = withOutputs();
+            ResultsFolder results = ResultsFolder.claim(out, run.id(), run.submittedAt(), steps, delivery, ledger);
+            for (String step : steps) {
+                List<TaskView> ofStep = tasks.stream()
+                        .filter(it -> it.step().equals(step) && !(returning && it.inPlace()))
+                        .toList();
+                List<Delivery.Target> targets = ofStep.stream()
+                        .map(it -> returning && it.returnFolder() != null
+                                ? Delivery.Target.within(
+                                        Path.of(run.folder(), it.returnFolder()).normalize(), it.saved())
+                                : results.target(it.saved(), it.resultPath()))
+                        .toList();
+                for (int from = 0; from < targets.size(); from += BATCH) {
+                    delivery.deliverAll(targets.subList(from, Math.min(targets.size(), from + BATCH)));
                 }
-                Path folder = other == null && own && task.returnFolder() != null
-                        ? Path.of(run.folder(), task.returnFolder())
-                        : out.resolve(task.resultPath());
-                for (Delivery.Placed placed : delivery.deliver(task.saved(), folder)) {
-                    files++;
-                    if (placed.outcome() == Delivery.Outcome.BESIDE) {
-                        conflicts.add(placed.file().toString());
-                    }
-                }
-            });
-            Disk.publish(out.resolve("results.csv"), 0, this::copyTable);
+                files += targets.stream().mapToInt(it -> count(it.files())).sum();
+                results.removeOutdated(
+                        step, ofStep.stream().map(TaskView::resultPath).collect(Collectors.toSet()));
+            }
+            results.writeTable(this::copyTable);
         } catch (IOException | UncheckedIOException e) {
             throw SortieException.badInput(Disk.describe(e, out));
         }
-        return done(out);
+        return done(out, delivery.beside());
+    }
+
+    /** Puts what the run's delivery has replaced back where it was, or given a folder, into that. */
+    public Pulled replaced(@Nullable Path other) {
+        Path to = other == null ? Path.of(run.folder()) : out(other);
+        try {
+            var restore = new ReplacedFiles(run, client::download, ledger);
+            List<ReplacedFile> all = client.replaced(run.id());
+            List<Path> beside = other == null ? restore.inPlace(all) : restore.into(to, all);
+            return new Pulled(
+                    run.id(),
+                    to.toString(),
+                    0,
+                    all.size(),
+                    beside.stream().map(Path::toString).toList());
+        } catch (IOException | UncheckedIOException e) {
+            throw SortieException.badInput(Disk.describe(e, to));
+        }
+    }
+
+    private static int count(Tree files) {
+        return (int) files.entries().stream().filter(it -> !it.isFolder()).count();
     }
 
     /** The logs of the failed tasks, with what they left of their outputs, into {@code failed} in a results folder. */
     public Pulled failed(@Nullable Path other) {
         Path out = out(other);
-        var delivery = new Delivery(run.id(), Instant.now(), client::download, (file, stat) -> false);
+        var delivery = new Delivery(run.id(), Instant.now(), client::download, ledger);
         List<TaskView> tasks = client.tasks(run.id(), TaskQuery.of(null, TaskState.FAILED));
         try {
-            Delivery.makeResultsFolder(out);
+            ResultsFolder.make(out);
             for (TaskView task : tasks) {
-                Path folder =
-                        Disk.folder(out.resolve("failed").resolve(task.task().toString()));
-                files += 1 + delivery.deliver(new Tree(task.outputs()), folder).size();
+                var left = new Tree(task.outputs());
+                var target = new Delivery.Target(left, out, ResultsFolder.FAILED + "/" + task.task(), false);
+                delivery.deliverAll(List.of(target));
+                Path folder = Disk.folder(target.folder());
+                files += 1 + count(left);
                 Disk.publish(folder.resolve(LOG), 0, to -> copyLog(task.task(), to));
             }
         } catch (IOException | UncheckedIOException e) {
             throw SortieException.badInput(Disk.describe(e, out));
         }
-        return new Pulled(run.id(), out.resolve("failed").toString(), tasks.size(), files, List.of());
+        return new Pulled(run.id(), out.resolve(ResultsFolder.FAILED).toString(), tasks.size(), files, List.of());
     }
 
     private void copyLog(TaskId task, OutputStream out) throws IOException {
@@ -143,14 +200,14 @@ public final class Pull {
         try {
             Disk.folder(Disk.parent(file));
             // The tasks are listed first, so that none counts as delivered which the archive lacks.
-            forEachTask(task -> files += task.saved().hashes().size());
+            withOutputs().forEach(task -> files += task.saved().hashes().size());
             try (InputStream in = client.resultsZip(run.id(), withCode)) {
                 Disk.publish(file, 0, extras.isEmpty() ? in::transferTo : out -> extend(in, extras, out));
             }
         } catch (IOException | UncheckedIOException e) {
             throw SortieException.badInput(Disk.describe(e, file));
         }
-        return done(file);
+        return done(file, List.of());
     }
 
     private void extend(InputStream archive, List<Path> extras, OutputStream out) throws IOException {
@@ -171,29 +228,32 @@ public final class Pull {
     }
 
     /** The listing is read to its end first, since a slow download would make the server give up on it. */
-    private void forEachTask(Sink sink) throws IOException {
+    private List<TaskView> withOutputs() {
         var withOutputs = new ArrayList<TaskView>();
         client.tasks(run.id(), TaskQuery.of(null, TaskState.SUCCEEDED), task -> {
             if (!task.outputs().isEmpty()) {
                 withOutputs.add(task);
             }
         });
-        for (TaskView task : withOutputs) {
-            sink.take(task);
-            fetched.add(task.task());
-        }
+        withOutputs.forEach(task -> fetched.add(task.task()));
+        return withOutputs;
     }
 
     private void copyTable(OutputStream out) throws IOException {
-        try (InputStream in = client.resultsCsv(run.id(), TaskQuery.ALL)) {
+        try (InputStream in = client.resultsCsv(run.id(), ResultsFolder.tableRows(run.counts()))) {
             in.transferTo(out);
         }
     }
 
-    private Pulled done(Path to) {
+    private Pulled done(Path to, List<Path> beside) {
         if (own) {
             client.delivered(run.id(), fetched);
         }
-        return new Pulled(run.id(), to.toString(), fetched.size(), files, conflicts);
+        return new Pulled(
+                run.id(),
+                to.toString(),
+                fetched.size(),
+                files,
+                beside.stream().map(Path::toString).toList());
     }
 }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sortie.client.Transport.Route;
 import dev.sortie.files.Home;
 import dev.sortie.files.Walker;
+import dev.sortie.files.delivery.DeliveryLedger;
 import dev.sortie.files.snapshot.Snapshot;
 import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.Hash;
@@ -25,6 +26,7 @@ import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.Reason;
 import dev.sortie.model.api.Reclaimed;
 import dev.sortie.model.api.Removed;
+import dev.sortie.model.api.ReplacedFile;
 import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.RunView;
@@ -43,6 +45,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.math.BigDecimal;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -363,6 +366,20 @@ public final class SortieClient {
     /** Records that the user has these tasks' outputs. */
     public RunView delivered(RunId run, List<TaskId> tasks) {
         return transport.json("POST", new Route("runs", run, "delivered"), tasks, RunView.class);
+    }
+
+    /** The same for outputs that went to another folder, because a later run had taken the results folder. */
+    RunView deliveredTo(RunId run, List<TaskId> tasks, Path folder) {
+        return transport.json("POST", new Route("runs", run, "delivered").with("to", folder), tasks, RunView.class);
+    }
+
+    /** What a run's delivery has replaced in its user's folders. */
+    public List<ReplacedFile> replaced(RunId run) {
+        return List.of(transport.json("GET", new Route("runs", run, "replaced"), null, ReplacedFile[].class));
+    }
+
+    DeliveryLedger ledger(RunId run) {
+        return new RemoteLedger(transport, run);
     }
 
     private static Route with(Route route, TaskQuery query) {

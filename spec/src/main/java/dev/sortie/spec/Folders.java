@@ -1,9 +1,9 @@
 package dev.sortie.spec;
 
-import dev.sortie.files.Delivery;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.files.Walker;
+import dev.sortie.files.delivery.ResultsFolder;
 import dev.sortie.model.Glob;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.plan.Origin;
@@ -50,7 +50,7 @@ final class Folders {
                     && (hidden || !name.startsWith("."))
                     && !name.equals(Origin.RESULTS_FOLDER)
                     && !found.file().normalize().equals(out)
-                    && !Files.exists(found.file().resolve(Delivery.MARKER));
+                    && !Files.exists(found.file().resolve(ResultsFolder.MARKER));
         };
         try {
             var sorted = new TreeMap<String, String>();

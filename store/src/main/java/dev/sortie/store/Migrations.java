@@ -11,7 +11,7 @@ import org.flywaydb.core.Flyway;
  */
 final class Migrations {
     /** The number of the last script. Flyway takes half a second to load, so it is not asked for this. */
-    static final int LATEST = 1;
+    static final int LATEST = 2;
 
     private Migrations() {}
 

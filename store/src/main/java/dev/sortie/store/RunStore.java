@@ -197,7 +197,7 @@ public final class RunStore {
 
     public void remove(RunId run) {
         database.write(handle -> {
-            for (String table : List.of("attempts", "tasks", "delivered_files", "environments")) {
+            for (String table : List.of("attempts", "tasks", "delivered_files", "replaced_files", "environments")) {
                 handle.execute("DELETE FROM " + table + " WHERE run = ?", run.text());
             }
             handle.execute("DELETE FROM runs WHERE id = ?", run.text());

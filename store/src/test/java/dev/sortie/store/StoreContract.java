@@ -11,6 +11,8 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
 import dev.sortie.model.api.AuditEntry;
+import dev.sortie.model.api.DeliveredFile;
+import dev.sortie.model.api.ReplacedFile;
 import dev.sortie.model.api.Token;
 import dev.sortie.model.api.UsageRow;
 import dev.sortie.model.api.User;
@@ -250,9 +252,16 @@ abstract class StoreContract {
                     .map(TaskRecord::id)
                     .toList();
             assertThat(pending).map(TaskId::step).containsExactly("B", "_c", "a");
-            deliveries.delivered(RUN, pending, List.of(new DeliveryStore.DeliveredFile(Path.of("/é"), "s", true)));
+            var file = new DeliveredFile("/é", "s", true);
+            deliveries.delivered(RUN, pending);
+            deliveries.recordFiles(RUN, List.of(file));
+            deliveries.recordFiles(RUN, List.of(file));
+            var replaced = new ReplacedFile("/é", null, 0, 0777, "target", Instant.EPOCH);
+            deliveries.keepReplaced(RUN, List.of(replaced, replaced));
+            assertThat(deliveries.replaced(RUN)).containsExactly(replaced);
             assertThat(deliveries.pendingRuns()).isEmpty();
-            assertThat(deliveries.isAsDelivered(Path.of("/é"), "s")).isTrue();
+            assertThat(deliveries.authors(leader.store().runs().require(RUN), List.of(file)))
+                    .isEqualTo(Map.of("/é", DeliveredFile.Author.THIS_RUN));
             assertThat(deliveries.conflicts(RUN)).containsExactly("/é");
         }
     }

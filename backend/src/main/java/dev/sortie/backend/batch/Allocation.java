@@ -22,6 +22,9 @@ final class Allocation {
     /** A job that has said that it is done has left the queue this much later, whenever the next listing shows it. */
     private static final long LEAVING_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+    /** A job beats every five seconds, and so this long without one is the least that says anything. */
+    private static final long THREE_BEATS_NANOS = TimeUnit.SECONDS.toNanos(15);
+
     final String name;
     final Packing packing;
     /** The attempts that it has started and that have not been settled. */
@@ -62,6 +65,11 @@ final class Allocation {
     /** Whether an earlier server submitted it. */
     boolean found;
 
+    /** Whether it is being cancelled because it has stopped beating. */
+    boolean frozen;
+
+    private long silentNanos;
+    private long lookedAt = System.nanoTime();
     private int absences;
     private long endedAt;
     private String beat = "";
@@ -88,9 +96,18 @@ final class Allocation {
         aliveAt = System.nanoTime();
     }
 
+    /** Time in which the server could not look does not count as silence, and nor does a beat that a full disk has emptied. */
     void beat(String now) {
+        boolean silent = now.equals(beat) && !now.isEmpty() && listed != null && listed.state() == Listed.State.RUNNING;
+        silentNanos = silent ? silentNanos + Math.min(System.nanoTime() - lookedAt, THREE_BEATS_NANOS) : 0;
+        lookedAt = System.nanoTime();
         aliveAt = now.equals(beat) ? aliveAt : System.nanoTime();
         beat = now;
+    }
+
+    /** Whether the scheduler lists it as running, and yet it has not beaten for longer than a limit. */
+    boolean silentFor(Duration limit) {
+        return exit == null && absences == 0 && silentNanos > Math.max(limit.toNanos(), THREE_BEATS_NANOS);
     }
 
     boolean absent() {
@@ -138,6 +155,11 @@ final class Allocation {
 
     /** What became of an attempt that was running when the job ended, or was warned that it would. The flag says that the next job would serve it no better. */
     Failure verdict(boolean couldNotDoBetter) {
+        if (frozen) {
+            return new Failure(
+                    Failure.Kind.LOST,
+                    "was lost: the runner in its job " + requireNonNullElse(id, name) + " was frozen");
+        }
         Listed.State state = "expired".equals(closed)
                 ? Listed.State.OUT_OF_TIME
                 : reportedEnded()

@@ -291,6 +291,13 @@ final class Fleet implements AutoCloseable {
             if (!job.submitting && listing.askedAt() - job.submittedAt > 0) {
                 boolean unnamed = job.id == null;
                 job.see(listing.jobs().get(job.name));
+                if (job.id != null
+                        && job.inQueue()
+                        && job.silentFor(
+                                pool.lostAfter().plus(pool.config().pace().diskDelay()))) {
+                    job.frozen = true;
+                    toCancel.add(job.id);
+                }
                 submitTrouble = unnamed && job.id != null && !atLimit ? null : submitTrouble;
             }
         }

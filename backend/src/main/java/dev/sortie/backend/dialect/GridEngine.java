@@ -91,7 +91,11 @@ final class GridEngine implements Dialect {
                             Replies.element("JB_name", job),
                             state.contains("E")
                                     ? Listed.State.STUCK
-                                    : state.contains("qw") ? Listed.State.WAITING : Listed.State.RUNNING,
+                                    : state.contains("qw")
+                                            ? Listed.State.WAITING
+                                            : state.matches(".*[sST].*")
+                                                    ? Listed.State.SUSPENDED
+                                                    : Listed.State.RUNNING,
                             Replies.find("^job_number: +" + Pattern.quote(id) + "\\nerror reason.*?]: (.*)", reply)
                                     .orElse("state " + state));
                 })

@@ -10,6 +10,8 @@ public record Listed(String id, String name, State state, String reason) {
     public enum State {
         WAITING,
         RUNNING,
+        /** The scheduler has paused it. */
+        SUSPENDED,
         /** It could not be started, and stays in the queue until it is cancelled. */
         STUCK,
         ENDED,
@@ -19,7 +21,7 @@ public record Listed(String id, String name, State state, String reason) {
         OUT_OF_MEMORY;
 
         public boolean ended() {
-            return this != WAITING && this != RUNNING && this != STUCK;
+            return this != WAITING && this != RUNNING && this != SUSPENDED && this != STUCK;
         }
     }
 }

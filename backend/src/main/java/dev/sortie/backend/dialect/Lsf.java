@@ -92,6 +92,7 @@ final class Lsf implements Dialect {
                     (job.path("EXIT_REASON").asText() + job.path("PEND_REASON").asText()).strip();
             Listed.State state = switch (stat) {
                 case "PEND", "PSUSP", "WAIT", "PROV" -> Listed.State.WAITING;
+                case "SSUSP", "USUSP" -> Listed.State.SUSPENDED;
                 case "DONE", "EXIT" ->
                     why.contains("TERM_RUNLIMIT")
                             ? Listed.State.OUT_OF_TIME

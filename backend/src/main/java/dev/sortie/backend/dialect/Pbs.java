@@ -90,6 +90,7 @@ abstract class Pbs implements Dialect {
         int code = exit.matches("-?\\d{1,9}") ? Integer.parseInt(exit) : 0;
         Listed.State state = switch (letter) {
             case "Q", "H", "W", "T" -> Listed.State.WAITING;
+            case "S", "U" -> Listed.State.SUSPENDED;
             case "C", "F", "X" ->
                 code == outOfTime
                         ? Listed.State.OUT_OF_TIME

@@ -199,6 +199,7 @@ final class Slurm implements Dialect {
     private static Listed.State state(String text) {
         return switch (text.split(" ")[0]) {
             case "PENDING", "CONFIGURING" -> Listed.State.WAITING;
+            case "SUSPENDED", "STOPPED" -> Listed.State.SUSPENDED;
             case "REQUEUE_HOLD", "SPECIAL_EXIT" -> Listed.State.STUCK;
             case "CANCELLED", "PREEMPTED" -> Listed.State.EVICTED;
             case "TIMEOUT", "DEADLINE" -> Listed.State.OUT_OF_TIME;

@@ -41,6 +41,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -65,9 +66,14 @@ public final class Host {
     private static final long LOOK_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final long LOOK_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    /** What all hosts of a server share. */
+    /** What all hosts of a server share. {@code lostAfter} gives that setting of a pool. */
     public record Shared(
-            Home home, String homeId, String machine, Credentials credentials, Function<Login, SshTransport> ssh) {}
+            Home home,
+            String homeId,
+            String machine,
+            Credentials credentials,
+            Function<Login, SshTransport> ssh,
+            Function<String, Duration> lostAfter) {}
 
     private record Seen(@Nullable Facts facts, @Nullable String failure) {}
 
@@ -267,7 +273,11 @@ public final class Host {
     }
 
     public Driver.Settings settings() {
-        return new Driver.Settings(pool, name(), () -> config.grace().toSeconds());
+        return new Driver.Settings(
+                pool,
+                name(),
+                () -> config.grace().toSeconds(),
+                () -> shared.lostAfter().apply(pool));
     }
 
     /** Where the runner keeps its files for the attempts of a site. */

@@ -9,6 +9,7 @@ import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.files.Blobs;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.files.NoRoomException;
 import dev.sortie.files.Walker;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Glob;
@@ -314,6 +315,8 @@ public final class LocalWorkspaces implements Workspaces {
                 entries.add((writtenElsewhere ? afresh(it) : it).entry(store));
             }
             return new Collected(new Tree(entries), missing);
+        } catch (NoRoomException e) {
+            throw e;
         } catch (IOException e) {
             if (e instanceof FileSystemException file
                     && !Disk.isFull(e)

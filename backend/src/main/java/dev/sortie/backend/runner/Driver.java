@@ -11,6 +11,7 @@ import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Observation;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,8 +34,8 @@ public abstract class Driver implements Backend {
     private static final Logger LOG = LoggerFactory.getLogger(Driver.class);
     private static final long FOLLOW_NANOS = TimeUnit.MILLISECONDS.toNanos(900);
 
-    /** Who the node is, and how long its tasks get between TERM and KILL. */
-    public record Settings(String pool, String node, LongSupplier graceSeconds) {}
+    /** Who the node is, how long its tasks get between TERM and KILL, and how long its runner may be frozen. */
+    public record Settings(String pool, String node, LongSupplier graceSeconds, Supplier<Duration> lostAfter) {}
 
     protected final Settings settings;
     protected final Workspaces workspaces;

@@ -1,9 +1,11 @@
 package dev.sortie.backend.runner;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.files.Disk;
+import dev.sortie.files.NoRoomException;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Outage;
 import dev.sortie.model.state.Failure;
@@ -53,10 +55,16 @@ final class FileWork implements AutoCloseable {
         void unfit(@Nullable String reason);
     }
 
+    /** With {@code logOnly}, its outputs have been given up. */
     private record Ended(
-            Tracked attempt, JournalRecord end, @Nullable Failure failure) {
+            Tracked attempt, JournalRecord end, @Nullable Failure failure, boolean logOnly) {
+        Ended withoutOutputs(Failure why) {
+            return new Ended(attempt, end, requireNonNullElse(failure, why), true);
+        }
+
         Workspaces.Wanted wanted() {
-            if (attempt.launch.job().outputs().isEmpty()
+            if (logOnly
+                    || attempt.launch.job().outputs().isEmpty()
                     || (failure != null && !failure.kind().isOwn())) {
                 return Workspaces.Wanted.LOG;
             }
@@ -79,6 +87,9 @@ final class FileWork implements AutoCloseable {
     private final List<Ended> toCollect = new ArrayList<>();
     private final List<Workspaces.Released> toRelease = new ArrayList<>();
     private final List<Ended> uncollected = new ArrayList<>();
+    /** Attempts whose outputs the store has no room for. They wait by themselves, and the node goes on. */
+    private final Map<Ended, NoRoomException> tooLarge = new LinkedHashMap<>();
+
     private long releasedAt = System.nanoTime() - RELEASE_NANOS;
     private long failedAt;
     private long putOffAt;
@@ -114,7 +125,7 @@ final class FileWork implements AutoCloseable {
 
     void collect(Tracked attempt, JournalRecord end) {
         toCollect.add(new Ended(
-                attempt, end, attempt.verdict != null ? attempt.verdict : Judge.failure(attempt.launch, end)));
+                attempt, end, attempt.verdict != null ? attempt.verdict : Judge.failure(attempt.launch, end), false));
     }
 
     void release(Launch launch, Phase end) {
@@ -129,7 +140,7 @@ final class FileWork implements AutoCloseable {
 
     /** Starts the work that has been asked for since the last call. */
     void flush() {
-
+        tooLarge.entrySet().removeIf(it -> collectAgain(it.getKey(), it.getValue()));
         if (!uncollected.isEmpty() && System.nanoTime() - putOffAt > RETRY_NANOS) {
             toCollect.addAll(uncollected);
             uncollected.clear();
@@ -156,6 +167,20 @@ final class FileWork implements AutoCloseable {
         if (!toRelease.isEmpty() && (!workspaces.remote() || System.nanoTime() - releasedAt > RELEASE_NANOS)) {
             flushReleases();
         }
+    }
+
+    private boolean collectAgain(Ended ended, NoRoomException refusal) {
+        if (refusal.never() || ended.failure() != null) {
+            toCollect.add(
+                    ended.withoutOutputs(new Failure(Failure.Kind.OUTPUT, Workspaces.Collected.tooLarge(refusal))));
+        } else if (ended.attempt().wish == Tracked.Wish.STOP) {
+            toCollect.add(ended.withoutOutputs(new Failure(Failure.Kind.STOPPED, "was stopped")));
+        } else if (refusal.fitsNow()) {
+            toCollect.add(ended);
+        } else {
+            return false;
+        }
+        return true;
     }
 
     private void flushReleases() {
@@ -270,6 +295,13 @@ final class FileWork implements AutoCloseable {
                 reports.add(() -> listener.finished(attempt, ended));
             }
             return () -> reports.forEach(Runnable::run);
+        } catch (NoRoomException e) {
+            if (batch.size() == 1) {
+                return () -> tooLarge.put(batch.get(0), e);
+            }
+            List<Runnable> each =
+                    batch.stream().map(it -> collectNow(List.of(it))).toList();
+            return () -> each.forEach(Runnable::run);
         } catch (IOException | RuntimeException e) {
             return () -> {
                 collectLater(batch);

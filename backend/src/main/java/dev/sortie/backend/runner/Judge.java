@@ -27,7 +27,8 @@ public final class Judge {
         int code = end.number();
         List<Integer> okExit = launch.job().okExit();
         if (end.kind() == JournalRecord.Kind.LOST) {
-            return new Failure(Failure.Kind.LOST, "was lost: its runner was killed, or the machine restarted");
+            return new Failure(
+                    Failure.Kind.LOST, "was lost: its runner was killed or frozen, or the machine restarted");
         }
         if (end.how().equals("lost")) {
             return new Failure(Failure.Kind.LOST, "was lost: its runner missed how it ended");

@@ -137,8 +137,11 @@ public final class RunnerNode extends Driver {
     }
 
     private void check(String slotStates) throws IOException {
+        // A longer gap means that this machine slept, or that the node could not be asked.
+        long elapsed = Math.min(System.nanoTime() - checkedAt, 2 * CHECK_NANOS);
         checkedAt = System.nanoTime();
-        Set<Integer> dead = slots.update(slotStates);
+        Set<Integer> dead =
+                slots.update(slotStates, elapsed, settings.lostAfter().get());
         readJournal();
         if (unsure) {
             workspaces.prepareClaims(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.backend.Launch;
 import dev.sortie.model.AttemptId;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +31,8 @@ final class Slots {
         Pinning.@Nullable Place place;
 
         long usedAt = System.nanoTime();
+        /** For how long the checks have found it stopped. */
+        long frozenNanos;
     }
 
     private final RunnerLink link;
@@ -51,16 +54,27 @@ final class Slots {
         return slots.containsKey(number);
     }
 
-    /** Takes in what the runner's {@code check} printed, and returns the slots that have died. */
-    Set<Integer> update(String states) {
+    /**
+     * Takes in what the runner's {@code check} printed, and returns the slots that have died, or have been frozen for longer
+     * than a limit. {@code elapsedNanos} is the time that counts since the last check.
+     */
+    Set<Integer> update(String states, long elapsedNanos, Duration lostAfter) {
         var dead = new TreeSet<>(slots.keySet());
-        for (String line :
-                states.lines().filter(it -> it.matches("(alive|dead) \\d+")).toList()) {
+        for (String line : states.lines()
+                .filter(it -> it.matches("(alive|frozen|dead) \\d+"))
+                .toList()) {
             int number = Integer.parseInt(line.substring(line.indexOf(' ') + 1));
             if (line.startsWith("dead")) {
                 dead.add(number);
             } else if (!dead.remove(number)) {
                 slots.computeIfAbsent(number, it -> new Slot()).suspect = true;
+            }
+            Slot slot = slots.get(number);
+            if (slot != null) {
+                slot.frozenNanos = line.startsWith("frozen") ? slot.frozenNanos + elapsedNanos : 0;
+                if (slot.frozenNanos > lostAfter.toNanos()) {
+                    dead.add(number);
+                }
             }
         }
         return dead;

@@ -1,6 +1,7 @@
 package dev.sortie.backend.runner;
 
 import dev.sortie.backend.Launch;
+import dev.sortie.files.NoRoomException;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Output;
@@ -25,6 +26,10 @@ public interface Workspaces {
     record Collected(Tree outputs, @Nullable String missing) {
         public static String absent(Output output) {
             return "did not leave its output '" + output.path() + "'";
+        }
+
+        public static String tooLarge(NoRoomException refusal) {
+            return "left outputs that are too large to store: " + refusal.getReason();
         }
     }
 

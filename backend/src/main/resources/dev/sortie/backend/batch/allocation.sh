@@ -188,10 +188,17 @@ interrupt() {
   kill -USR1 "${pids[$1]}"
 }
 
+# A frozen slot would never report its task's end. The job then stops beating, and the server gives it up in time.
+any_slot_frozen() {
+  local slot
+  for slot in "${!ids[@]}"; do _s_frozen "${pids[slot]}" && return; done
+  return 1
+}
+
 tick() {
   local slot note
   ticked_at=$SECONDS
-  ((SECONDS - beat_at < 5)) || { echo "$SECONDS" >|"$job/beat" && beat_at=$SECONDS; }
+  ((SECONDS - beat_at < 5)) || any_slot_frozen || { echo "$SECONDS" >|"$job/beat" && beat_at=$SECONDS; }
   # NFS sends the slots' records when someone closes the file, or else after half a minute.
   ((${#ids[@]} == 0)) || : >>"$job/journal"
   [[ $closed == @(expired|signal) ]] || if [[ $signalled ]]; then

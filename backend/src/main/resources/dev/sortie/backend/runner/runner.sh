@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Sortie's runner: executes attempts on a node, and outlives whoever started it. Keep to bash 3.2.
 #
-#   runner.sh check DIR                   prepare DIR; print "alive N" or "dead N" for each slot
+#   runner.sh check DIR                   prepare DIR; print "alive N", "frozen N" or "dead N" for each slot
 #   runner.sh start DIR N...              start those slots, detached
 #   runner.sh withdraw DIR N [ID LOG]...  take back those attempts that are unclaimed
 #   runner.sh stop DIR N [ID LOG]...      the same, and have the slot end the one it is running
@@ -43,6 +43,15 @@ _s_at() {
   _s_dir=$1 _s_slot=$1/slots/${2-}
 }
 
+# Whether a process has been stopped, by a signal or a debugger.
+_s_frozen() {
+  if [[ $_s_proc ]]; then
+    _s_read_stat "$1" && [[ ${_s_stat[0]} == [Tt] ]]
+  else
+    [[ $("$_s_ps" -o state= -p "$1") == T* ]]
+  fi
+}
+
 _s_do_check() {
   local first
   [[ -d $_s_dir/slots ]] || mkdir -p "$_s_dir/slots" || return
@@ -55,7 +64,13 @@ _s_do_check() {
   fi
   for _s_slot in "$_s_dir"/slots/*; do
     [[ -d $_s_slot ]] || continue
-    if _s_alive; then echo "alive ${_s_slot##*/}"; else echo "dead ${_s_slot##*/}"; fi
+    if ! _s_alive; then
+      echo "dead ${_s_slot##*/}"
+    elif _s_frozen "$_s_pid"; then
+      echo "frozen ${_s_slot##*/}"
+    else
+      echo "alive ${_s_slot##*/}"
+    fi
   done
 }
 

@@ -87,7 +87,7 @@ class RunnerTest {
     private RunnerNode node() {
         if (node == null) {
             node = new RunnerNode(
-                    new Driver.Settings("p", "n", () -> 1),
+                    new Driver.Settings("p", "n", () -> 1, () -> Duration.ofSeconds(1)),
                     new LocalLink(folder.resolve("runner"), runnerEnvironment),
                     new LocalWorkspaces(false),
                     PLAIN,

@@ -63,7 +63,7 @@ public final class Summary {
 
     public static void conflicts(List<String> files, Terminal terminal) {
         if (!files.isEmpty()) {
-            terminal.note("Files that you edited were kept, and the outputs put beside them: "
+            terminal.note("Put beside your own files, links or a later run's outputs, which were kept: "
                     + Words.some(files.stream().map(terminal::path).toList(), files.size()));
         }
     }
@@ -89,6 +89,10 @@ public final class Summary {
         }
         run.warnings().forEach(it -> say.accept("Note: " + it));
         run.problems().forEach(it -> say.accept("Problem: " + it));
+        if (run.replaced() > 0) {
+            say.accept("Replaced " + Quantities.count(run.replaced(), "file") + "; 'sortie pull " + run.id()
+                    + " --replaced' brings " + (run.replaced() == 1 ? "it" : "them") + " back");
+        }
         conflicts(run.conflicts(), terminal);
         if (run.counts().failed() == 0) {
             return;

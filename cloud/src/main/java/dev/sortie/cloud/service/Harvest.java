@@ -6,6 +6,7 @@ import dev.sortie.backend.runner.Judge;
 import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.backend.shell.Tar;
 import dev.sortie.files.Disk;
+import dev.sortie.files.NoRoomException;
 import dev.sortie.files.Text;
 import dev.sortie.model.Glob;
 import dev.sortie.model.SortieException;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.jspecify.annotations.Nullable;
 
 /** Reads what the wrapper has packed, stores it, and judges the attempt. A name from it is never used as a path. */
 public final class Harvest {
@@ -31,6 +33,8 @@ public final class Harvest {
     private final Launch launch;
     private final Map<String, Tree.Entry> files = new HashMap<>();
     private final Map<String, String> notes = new HashMap<>();
+
+    private @Nullable String tooLarge;
 
     private Harvest(Launch launch) {
         this.launch = launch;
@@ -93,6 +97,9 @@ public final class Harvest {
     }
 
     private Workspaces.Collected outputs() {
+        if (tooLarge != null) {
+            return new Workspaces.Collected(Tree.EMPTY, tooLarge);
+        }
         String missing = notes.getOrDefault("unreadable", "")
                 .lines()
                 .findFirst()
@@ -129,9 +136,16 @@ public final class Harvest {
         } else if (List.of("journal", "refusal", "unreadable").contains(name)) {
             notes.put(name, Text.lenient(content.readNBytes(LONGEST_NOTE)));
         } else if (Tree.isInside(path)) {
-            Tree.Entry found = Tar.read(entry, content, path, files, launch.blobs());
-            if (found != null) {
-                files.put(name, found);
+            try {
+                Tree.Entry found = tooLarge != null ? null : Tar.read(entry, content, path, files, launch.blobs());
+                if (found != null) {
+                    files.put(name, found);
+                }
+            } catch (NoRoomException e) {
+                if (!e.never()) {
+                    throw e;
+                }
+                tooLarge = Workspaces.Collected.tooLarge(e);
             }
         }
     }

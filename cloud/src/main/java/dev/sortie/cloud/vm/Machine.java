@@ -278,7 +278,7 @@ final class Machine implements AutoCloseable {
     private void depart(Rental rental) throws IOException {
         if (!departed) {
             departed = true;
-            var settings = new Driver.Settings(around.context().name(), rental.name(), () -> 0);
+            var settings = new Driver.Settings(around.context().name(), rental.name(), () -> 0, () -> Duration.ZERO);
             Optional<Backend> last = backend.handTo(
                     reports -> new Departed(settings, legacy, fate(requireNonNull(rental.ending())), reports), false);
             Optional<Host> reached = host();

@@ -3,9 +3,10 @@ package dev.sortie.files.snapshot;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.files.Delivery;
 import dev.sortie.files.Home;
 import dev.sortie.files.Walker;
+import dev.sortie.files.delivery.Delivery;
+import dev.sortie.files.delivery.ResultsFolder;
 import dev.sortie.model.Glob;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
@@ -56,7 +57,7 @@ final class Selection {
         root = Path.of(origin.folder());
         experimentFile = origin.file() == null ? null : Path.of(origin.file());
         Path out = Path.of(origin.out());
-        own.addAll(List.of(home.root(), out, out.resolve("results.csv"), root.resolve(Origin.RESULTS_FOLDER)));
+        own.addAll(List.of(home.root(), out, out.resolve(ResultsFolder.TABLE), root.resolve(Origin.RESULTS_FOLDER)));
         for (Step step : graph.plan().steps()) {
             if (out.equals(root)) {
                 own.add(out.resolve(step.name()));
@@ -187,7 +188,8 @@ final class Selection {
         Path file = found.file();
         if (own.contains(file)
                 || Delivery.isBeside(file)
-                || (found.stat().isFolder() && Files.exists(file.resolve(Delivery.MARKER)))) {
+                || file.endsWith(ResultsFolder.CLAIM)
+                || (found.stat().isFolder() && Files.exists(file.resolve(ResultsFolder.MARKER)))) {
             return true;
         }
         for (Path folder = file.getParent(); folder != null && !landing.isEmpty(); folder = folder.getParent()) {

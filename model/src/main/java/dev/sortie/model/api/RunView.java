@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param warnings what its user should know of its pools, or of its idle notebook
  * @param secrets the names of the variables that it takes as secrets
  * @param versions the commit or version of each git input, dataset and model
- * @param conflicts outputs that were put beside a file, because the file was edited since submission
+ * @param conflicts outputs that were put beside a file, because it is a link to a folder, was edited since submission, or came from a later run
+ * @param replaced how many files its delivery has replaced, which are kept with the run
  */
 public record RunView(
         RunId id,
@@ -39,6 +40,7 @@ public record RunView(
         long undelivered,
         List<String> problems,
         List<String> conflicts,
+        long replaced,
         List<String> activities,
         Map<String, String> versions,
         @Nullable Double cost,

@@ -34,6 +34,12 @@ public record Config(
                 halfLife.toMillis());
     }
 
+    /** How long a pool's node or runner may be silent. A pool that has left the config waits as long as the usual default. */
+    public Duration lostAfter(String pool) {
+        PoolConfig settings = pools.get(pool);
+        return settings == null ? Duration.ofMinutes(10) : settings.lostAfter();
+    }
+
     /** A team's own registries, then those for everyone. */
     public List<Registry> registries(String team) {
         return Stream.concat(of(List.of(team)).flatMap(it -> it.registries().stream()), registries.stream())

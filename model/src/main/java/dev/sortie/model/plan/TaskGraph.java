@@ -253,7 +253,7 @@ public final class TaskGraph {
 
     /** The task's own folder, if its outputs return into it rather than into the results folder. */
     public Optional<String> returnFolder(TaskId id) {
-        return step(id.step()).returnsToFolders()
+        return step(id.step()).returnsToFolders() && !plan.origin().cloned()
                 ? Optional.ofNullable(item(id).folder()).or(() -> Optional.ofNullable(item(id).into()))
                 : Optional.empty();
     }

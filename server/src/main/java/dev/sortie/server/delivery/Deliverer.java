@@ -1,29 +1,23 @@
 package dev.sortie.server.delivery;
 
-import dev.sortie.files.Delivery;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Outage;
 import dev.sortie.model.RunId;
-import dev.sortie.model.TaskId;
 import dev.sortie.model.Threads;
-import dev.sortie.model.api.TaskQuery;
-import dev.sortie.model.plan.Step;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
-import dev.sortie.model.state.TaskRecord;
 import dev.sortie.server.remote.Storages;
 import dev.sortie.server.runs.LoadedRuns;
-import dev.sortie.server.runs.Run;
-import dev.sortie.server.views.ResultsCsv;
 import dev.sortie.server.views.TaskViews;
 import dev.sortie.store.Store;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
@@ -31,11 +25,12 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Delivers each task's outputs as it ends, and the results table when its run does. What is delivered is recorded, so a
- * restart picks up where it left off; what can't be delivered stays in the store and is tried again.
+ * restart picks up where it left off; what can't be delivered stays in the store and is tried again. Each run has a
+ * thread of its own, so that large outputs or a slow disk hold up no other.
  */
 public final class Deliverer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Deliverer.class);
-    private static final int BATCH = 500;
+
     private static final long RETRY_SECONDS = 5;
     private static final long GATHER_MILLIS = 100;
     private static final long OUTAGE_MILLIS = 250;
@@ -49,6 +44,11 @@ public final class Deliverer implements AutoCloseable {
     private final Semaphore hurry = new Semaphore(0);
     private final Map<RunId, String> problems = new ConcurrentHashMap<>();
     private final Thread thread = Threads.named("delivery").newThread(this::serve);
+    private final ExecutorService workers = Executors.newCachedThreadPool(Threads.named("deliver"));
+    /** The runs that a worker has, and whether each has had news since. */
+    private final Map<RunId, Boolean> underWay = new ConcurrentHashMap<>();
+
+    private final FolderLocks locks = new FolderLocks();
     private volatile boolean closing;
     private volatile boolean busy = true;
     private long retriedAt;
@@ -87,7 +87,7 @@ public final class Deliverer implements AutoCloseable {
     }
 
     public boolean busy() {
-        return busy;
+        return busy || !underWay.isEmpty() || wake.availablePermits() > 0;
     }
 
     private void serve() {
@@ -121,81 +121,54 @@ public final class Deliverer implements AutoCloseable {
         problems.keySet().retainAll(pending);
         for (RunId id : pending) {
             RunRecord record = store.runs().get(id).orElse(null);
-            if (record == null
-                    || (record.terms().remote() && store.deliveries().tableDelivered(id))
-                    || closing
-                    || (!retry && problems.containsKey(id))) {
-                continue;
-            }
-            Optional<String> problem;
-            try {
-                problem = record.terms().remote()
-                        ? publishAll(record, loadedRuns.get(record))
-                        : deliver(record, loadedRuns.get(record));
-            } catch (Outage e) {
-                throw e;
-            } catch (IOException | RuntimeException e) {
-                problem = Optional.of(Disk.describe(e, "the results of " + id));
-            }
-            if (problem.isEmpty()) {
-                problems.remove(id);
-            } else if (!closing && problems.put(id, problem.get()) == null) {
-                LOG.warn("Outputs of {} can't be delivered: {}", id, problem.get());
-            }
-            if (record.state() != RunState.RUNNING) {
-                onProgress.run();
+            boolean due = record != null
+                    && !closing
+                    && !(record.terms().remote() && store.deliveries().tableDelivered(id))
+                    && (retry || !problems.containsKey(id));
+            if (due && !underWay.merge(id, false, (before, now) -> true)) {
+                workers.execute(() -> work(id));
             }
         }
     }
 
-    private Optional<String> deliver(RunRecord record, Run run) throws IOException {
-        var delivery = new RunDelivery(run, store, storages);
-        for (var last = new TaskId("", 0); !closing; ) {
-            List<TaskRecord> batch = store.deliveries().pending(run.id(), last, BATCH);
-            if (batch.isEmpty()) {
-                break;
+    private void work(RunId id) {
+        boolean again = false;
+        try {
+            store.runs().get(id).ifPresent(this::deliver);
+        } catch (Outage e) {
+            // No fault of the run, so it is not shown as undeliverable.
+            again = true;
+        } finally {
+            if (Boolean.TRUE.equals(underWay.remove(id)) || again) {
+                wake.release();
+                hurry.release(again ? 0 : 1);
             }
-            delivery.deliver(batch);
-            last = batch.get(batch.size() - 1).id();
         }
-        if (record.state() != RunState.RUNNING
-                && !closing
-                && !store.deliveries().tableDelivered(run.id())) {
-            store.database().requireLead();
-            Path out = Path.of(run.plan().origin().out());
-            Delivery.makeResultsFolder(out);
-            Disk.publish(out.resolve("results.csv"), 0, ResultsCsv.of(run, TaskQuery.ALL, tasks));
-            store.deliveries().markTableDelivered(record);
-        }
-        return delivery.problem();
     }
 
-    /** The folders of a remote run are on its user's machine, so the server only publishes. */
-    private Optional<String> publishAll(RunRecord record, Run run) {
-        var delivery = new RunDelivery(run, store, storages);
-        for (Step step : run.plan().steps().stream()
-                .filter(it -> it.jobs().stream().anyMatch(job -> job.publish() != null))
-                .toList()) {
-            for (var last = new TaskId(step.name(), 0); !closing; ) {
-                List<TaskRecord> batch = store.deliveries().pending(run.id(), last, BATCH).stream()
-                        .filter(it -> it.id().step().equals(step.name()))
-                        .toList();
-                if (batch.isEmpty()) {
-                    break;
-                }
-                for (TaskRecord task : batch) {
-                    if (run.graph().job(task.id()).publish() != null) {
-                        delivery.publish(task);
-                        store.deliveries().delivered(run.id(), List.of(task.id()), List.of());
-                    }
-                    last = task.id();
-                }
+    private void deliver(RunRecord record) {
+        RunId id = record.id();
+        Optional<String> problem = Optional.empty();
+        try {
+            var delivery = new RunDelivery(record, loadedRuns.get(record), store, storages, locks, () -> closing);
+            if (record.terms().remote()) {
+                delivery.publish();
+            } else {
+                problem = delivery.deliver(tasks);
             }
+        } catch (Outage e) {
+            throw e;
+        } catch (IOException | RuntimeException e) {
+            problem = Optional.of(Disk.describe(e, "the results of " + id));
         }
-        if (record.state() != RunState.RUNNING && !closing) {
-            store.deliveries().markTableDelivered(record);
+        if (problem.isEmpty()) {
+            problems.remove(id);
+        } else if (!closing && problems.put(id, problem.get()) == null) {
+            LOG.warn("Outputs of {} can't be delivered: {}", id, problem.get());
         }
-        return Optional.empty();
+        if (record.state() != RunState.RUNNING) {
+            onProgress.run();
+        }
     }
 
     @Override
@@ -203,5 +176,7 @@ public final class Deliverer implements AutoCloseable {
         closing = true;
         wake.release();
         thread.join(TimeUnit.SECONDS.toMillis(10));
+        workers.shutdown();
+        workers.awaitTermination(10, TimeUnit.SECONDS);
     }
 }

@@ -1,86 +1,261 @@
 package dev.sortie.server.delivery;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.files.Delivery;
 import dev.sortie.files.Disk;
-import dev.sortie.files.Stat;
+import dev.sortie.files.delivery.Delivery;
+import dev.sortie.files.delivery.DeliveryLedger;
+import dev.sortie.files.delivery.ResultsFolder;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.Threads;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Origin;
+import dev.sortie.model.plan.Step;
+import dev.sortie.model.state.Counts;
+import dev.sortie.model.state.RunRecord;
+import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.server.remote.Storages;
 import dev.sortie.server.runs.Run;
-import dev.sortie.store.DeliveryStore.DeliveredFile;
+import dev.sortie.server.views.ResultsCsv;
+import dev.sortie.server.views.TaskViews;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collection;
-import java.util.LinkedHashMap;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Brings tasks' outputs to their folders and storages, and records that. One task that can't be delivered holds no other up. */
+/** One round of bringing a run's outputs to their folders and storages. One task that can't be delivered holds no other up. */
 final class RunDelivery {
+    private static final int BATCH = 500;
+
+    private final RunRecord record;
     private final Run run;
     private final Store store;
     private final Storages storages;
-    private final Path out;
+    private final FolderLocks locks;
+    private final BooleanSupplier closing;
+    private final DeliveryLedger ledger;
     private final Delivery delivery;
-
-    private final Queue<TaskId> done = new ConcurrentLinkedQueue<>();
-    private final Map<Path, DeliveredFile> files = new ConcurrentHashMap<>();
     private @Nullable String problem;
-    private int problemAt = Integer.MAX_VALUE;
-    private volatile boolean storageAway;
+    private boolean storageAway;
+    /** Whether tasks that were delivered have to be delivered again. */
+    private boolean startOver;
 
-    RunDelivery(Run run, Store store, Storages storages) {
+    RunDelivery(RunRecord record, Run run, Store store, Storages storages, FolderLocks locks, BooleanSupplier closing) {
+        this.record = record;
         this.run = run;
         this.store = store;
         this.storages = storages;
-        Origin origin = run.plan().origin();
-        out = Path.of(origin.out());
+        this.locks = locks;
+        this.closing = closing;
+        ledger = new StoreLedger(store, record);
         delivery = new Delivery(
                 run.id(),
-                origin.takenAt(),
+                run.plan().origin().takenAt(),
                 hash -> Files.newInputStream(store.blobs().path(hash)),
-                (file, stat) -> store.deliveries().isAsDelivered(file, stat.stamp()));
+                ledger);
     }
 
-    void deliver(List<TaskRecord> batch) throws IOException {
-        storageAway = false;
-        for (List<TaskRecord> step : grouped(batch, it -> it.id().step())) {
-            // Another step may have written the same files, which must be on record as Sortie's own first.
-            if (!files.isEmpty()) {
-                record();
-            }
-            // Folders are written side by side, but a storage is asked one thing at a time.
-            boolean publishes =
-                    step.stream().anyMatch(it -> run.graph().job(it.id()).publish() != null);
-            Threads.map(List.copyOf(grouped(step, it -> publishes ? out : folder(it.id()))), tasks -> {
-                tasks.forEach(this::deliver);
-                return tasks;
+    /** Delivers all that is waiting and, once the run has ended, its table. Returns why the first task could not be delivered. */
+    Optional<String> deliver(TaskViews tasks) throws IOException {
+        deliverOutputs();
+        if (record.state() != RunState.RUNNING
+                && !closing.getAsBoolean()
+                && !store.deliveries().tableDelivered(run.id())) {
+            withResultsFolder(results -> {
+                removeOutdated(results);
+                results.writeTable(ResultsCsv.of(
+                        run, ResultsFolder.tableRows(Counts.sum(record.steps().values())), tasks));
             });
+            if (startOver) {
+                deliverOutputs();
+            }
+            store.deliveries().markTableDelivered(record);
         }
-        record();
-    }
-
-    /** Why the task of the lowest number could not be delivered, so that each try gives the same reason. */
-    synchronized Optional<String> problem() {
         return Optional.ofNullable(problem);
     }
 
-    void publish(TaskRecord task) {
+    /** The folders of a remote run are on its user's machine, so the server only publishes. */
+    void publish() {
+        for (Step step : run.plan().steps()) {
+            var last = new TaskId(step.name(), 0);
+            while (step.jobs().stream().anyMatch(it -> it.publish() != null) && !closing.getAsBoolean()) {
+                List<TaskRecord> batch = pending(last);
+                if (batch.isEmpty() || !batch.get(0).id().step().equals(step.name())) {
+                    break;
+                }
+                for (TaskRecord task : batch) {
+                    if (run.graph().job(task.id()).publish() != null) {
+                        publish(task);
+                        store.deliveries().deliveredResults(run.id(), List.of(task));
+                    }
+                    last = task.id();
+                }
+            }
+        }
+        if (record.state() != RunState.RUNNING && !closing.getAsBoolean()) {
+            store.deliveries().markTableDelivered(record);
+        }
+    }
+
+    private void deliverOutputs() throws IOException {
+        var first = new TaskId("", 0);
+        startOver = false;
+        for (List<TaskRecord> batch = pending(first); !batch.isEmpty() && !closing.getAsBoolean(); ) {
+            deliver(batch);
+            batch = pending(startOver ? first : batch.get(batch.size() - 1).id());
+            startOver = false;
+        }
+    }
+
+    /** The next tasks, all of one step. Another step may write the same files, which must be on record as this run's first. */
+    private List<TaskRecord> pending(TaskId after) {
+        List<TaskRecord> next = store.deliveries().pending(run.id(), after, BATCH);
+        return next.stream()
+                .takeWhile(it -> it.id().step().equals(next.get(0).id().step()))
+                .toList();
+    }
+
+    private void deliver(List<TaskRecord> batch) throws IOException {
+        Map<Boolean, List<TaskRecord>> byReturning = batch.stream()
+                .collect(Collectors.partitioningBy(
+                        it -> run.graph().returnFolder(it.id()).isPresent()));
+        Path experiment = Path.of(run.plan().origin().folder());
+        List<TaskRecord> returning = requireNonNull(byReturning.get(true));
+        List<TaskRecord> others = requireNonNull(byReturning.get(false));
+        var placed = new ArrayList<TaskRecord>();
+        if (!returning.isEmpty()) {
+            locks.holding(
+                    experiment,
+                    () -> placed.addAll(place(
+                            returning,
+                            it -> Delivery.Target.within(
+                                    experiment
+                                            .resolve(run.graph()
+                                                    .returnFolder(it.id())
+                                                    .orElseThrow())
+                                            .normalize(),
+                                    saved(it)))));
+        }
+        if (!others.isEmpty()) {
+            withResultsFolder(results -> placed.addAll(place(
+                    others, it -> results.target(saved(it), run.graph().resultPath(it.id())))));
+        }
+        store.deliveries()
+                .deliveredResults(
+                        run.id(), placed.stream().filter(this::published).toList());
+    }
+
+    /** Returns the tasks whose files are now in place. */
+    private List<TaskRecord> place(List<TaskRecord> tasks, Function<TaskRecord, Delivery.Target> target)
+            throws IOException {
+        store.database().requireLead();
+        List<Delivery.Target> targets = tasks.stream().map(target).toList();
+        SortedMap<Integer, Exception> failures = delivery.deliver(targets);
+        if (problem == null && !failures.isEmpty()) {
+            Exception first = requireNonNull(failures.get(failures.firstKey()));
+            problem = first instanceof SortieException
+                    ? first.getMessage()
+                    : Disk.describe(first, targets.get(failures.firstKey()).folder());
+        }
+        return IntStream.range(0, tasks.size())
+                .filter(it -> !failures.containsKey(it))
+                .mapToObj(tasks::get)
+                .toList();
+    }
+
+    private interface FolderWork {
+        void in(ResultsFolder results) throws IOException;
+    }
+
+    /** Claims the results folder each time, since another run may have taken it since the last. */
+    private void withResultsFolder(FolderWork work) throws IOException {
+        store.database().requireLead();
+        Origin origin = run.plan().origin();
+        Path out = Path.of(store.deliveries().deliveredTo(run.id()).orElse(origin.out()));
+        Instant submitted = Instant.ofEpochMilli(record.submittedAt());
+        boolean done = locks.holding(out, () -> {
+            Path destination = ResultsFolder.destination(out, Path.of(origin.folder()), run.id(), submitted);
+            if (!destination.equals(out)) {
+                deliverAgain();
+                store.deliveries().deliverTo(run.id(), destination.toString());
+                return false;
+            }
+            ResultsFolder results = ResultsFolder.claim(
+                    out,
+                    run.id(),
+                    submitted,
+                    run.plan().steps().stream().map(Step::name).toList(),
+                    delivery,
+                    ledger);
+            if (results.tookOver()) {
+                deliverAgain();
+            }
+            work.in(results);
+            return true;
+        });
+        if (!done) {
+            withResultsFolder(work);
+        }
+    }
+
+    private void deliverAgain() {
+        startOver = true;
+        run.plan().steps().stream()
+                .filter(step -> step.jobs().stream()
+                        .anyMatch(it -> it.staged() && !it.outputs().isEmpty()))
+                .filter(step -> run.graph()
+                        .tasks(step.name())
+                        .anyMatch(it -> run.graph().returnFolder(it).isEmpty()))
+                .forEach(step -> store.deliveries().deliverAgain(run.id(), step.name()));
+    }
+
+    /** Only what follows a step with a tolerance can have had to run again. */
+    private void removeOutdated(ResultsFolder results) throws IOException {
+        if (run.plan().steps().stream().allMatch(it -> it.tolerance() == null)) {
+            return;
+        }
+        for (Step step : run.plan().steps()) {
+            if (!run.graph().stepsBefore(step.name()).isEmpty()) {
+                Set<String> paths = store.tasks()
+                        .ofStep(run.id(), step.name())
+                        .filter(it -> it.state().successful() && !saved(it).isEmpty())
+                        .map(it -> run.graph().resultPath(it.id()))
+                        .collect(Collectors.toSet());
+                results.removeOutdated(step.name(), paths);
+            }
+        }
+    }
+
+    private boolean published(TaskRecord task) {
+        try {
+            if (storageAway && run.graph().job(task.id()).publish() != null) {
+                return false;
+            }
+            publish(task);
+            return true;
+        } catch (SortieException e) {
+            problem = requireNonNullElse(problem, e.getMessage());
+            // Each further task would wait for it in vain.
+            storageAway |= e.code() == SortieException.Code.UNAVAILABLE;
+            return false;
+        }
+    }
+
+    private void publish(TaskRecord task) {
         String address = run.graph().job(task.id()).publish();
         if (address != null) {
             storages.publish(
@@ -91,64 +266,11 @@ final class RunDelivery {
         }
     }
 
-    private void deliver(TaskRecord task) {
-        if (storageAway) {
-            return;
-        }
-        store.database().requireLead();
-        boolean returns = run.graph().returnFolder(task.id()).isPresent();
-        Path folder = folder(task.id());
-        try {
-            if (!returns) {
-                Delivery.makeResultsFolder(out);
-            }
-            for (Delivery.Placed placed : delivery.deliver(saved(task), folder)) {
-                boolean beside = placed.outcome() == Delivery.Outcome.BESIDE;
-                if (beside || returns) {
-                    String stamp = Stat.of(placed.file()).map(Stat::stamp).orElse("");
-                    files.put(placed.file(), new DeliveredFile(placed.file(), stamp, beside));
-                }
-            }
-            publish(task);
-            done.add(task.id());
-        } catch (SortieException e) {
-            failed(task, String.valueOf(e.getMessage()));
-            if (e.code() == SortieException.Code.UNAVAILABLE) {
-                // Each further task would wait for it in vain.
-                storageAway = true;
-            }
-        } catch (IOException e) {
-            failed(task, Disk.describe(e, folder));
-        }
-    }
-
-    private synchronized void failed(TaskRecord task, String why) {
-        if (task.id().number() < problemAt) {
-            problemAt = task.id().number();
-            problem = why;
-        }
-    }
-
-    private void record() {
-        store.deliveries().delivered(run.id(), List.copyOf(done), List.copyOf(files.values()));
-        done.clear();
-        files.clear();
-    }
-
-    private Path folder(TaskId task) {
-        return run.graph()
-                .returnFolder(task)
-                .map(it -> Path.of(run.plan().origin().folder(), it).normalize())
-                .orElseGet(() -> out.resolve(run.graph().resultPath(task)));
-    }
-
     private Tree saved(TaskRecord task) {
-        return run.graph().task(task.id()).saved(requireNonNull(task.result()).outputs());
-    }
-
-    private static Collection<List<TaskRecord>> grouped(List<TaskRecord> tasks, Function<TaskRecord, ?> key) {
-        return tasks.stream()
-                .collect(Collectors.groupingBy(key, LinkedHashMap::new, Collectors.toList()))
-                .values();
+        return run.graph().job(task.id()).staged()
+                ? run.graph()
+                        .task(task.id())
+                        .saved(requireNonNull(task.result()).outputs())
+                : Tree.EMPTY;
     }
 }

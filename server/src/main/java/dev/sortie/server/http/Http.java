@@ -176,6 +176,7 @@ public final class Http implements AutoCloseable {
         Stream.of(
                         SubmitRoutes.all(),
                         RunRoutes.all(),
+                        DeliveryRoutes.all(),
                         ResultRoutes.all(),
                         WebRoutes.all(gate),
                         CatalogueRoutes.all(),

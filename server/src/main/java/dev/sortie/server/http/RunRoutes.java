@@ -2,7 +2,6 @@ package dev.sortie.server.http;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.model.TaskId;
 import dev.sortie.model.api.FailureGroup;
 import dev.sortie.model.api.Reason;
 import dev.sortie.model.api.Removed;
@@ -10,13 +9,10 @@ import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.Timeline;
 import dev.sortie.model.api.Unchanged;
-import dev.sortie.model.state.RunRecord;
-import dev.sortie.model.state.RunState;
 import dev.sortie.server.http.Route.Who;
 import dev.sortie.server.views.Failures;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -122,13 +118,6 @@ final class RunRoutes {
                                                 .retry(it.record().id())))
                         .audited("retry"),
                 Route.of(
-                                "POST /runs/{run}/delivered",
-                                Who.RUN_USER,
-                                RunView.class,
-                                "Records that the caller has these tasks' outputs",
-                                RunRoutes::delivered)
-                        .taking(TaskId[].class),
-                Route.of(
                                 "DELETE /runs/{run}?force",
                                 Who.RUN_MEMBER,
                                 Removed.class,
@@ -145,20 +134,5 @@ final class RunRoutes {
     private static Object remove(Call call) throws IOException {
         call.services().janitor().remove(call.record().id(), Requests.flag(call.context, "force"));
         return new Removed(List.of(call.record().id()));
-    }
-
-    private static Object delivered(Call call) throws IOException {
-        // Pulling does not stand in for publishing.
-        List<TaskId> tasks = Arrays.stream(Requests.body(call.context, TaskId[].class))
-                .filter(it -> call.run().graph().job(it).publish() == null)
-                .toList();
-        RunRecord record = call.record();
-        return changing(call, () -> {
-            call.services().store().deliveries().delivered(record.id(), tasks, List.of());
-            if (record.state() != RunState.RUNNING
-                    && call.services().deliverer().problem(record.id()).isPresent()) {
-                call.services().store().deliveries().markTableDelivered(record);
-            }
-        });
     }
 }

@@ -18,6 +18,7 @@ import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.scheduler.Effect;
 import dev.sortie.scheduler.Scheduler;
+import dev.sortie.server.runs.BoundedBlobs;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Launches;
 import dev.sortie.server.runs.ResumedAttempts;
@@ -48,13 +49,14 @@ import org.slf4j.LoggerFactory;
 final class Effects implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Effects.class);
     private static final int KEPT_TOGETHER = 32;
+    private static final int MOST_PROBLEMS = 3;
 
     /** Has the loop do something, and something else once that is committed. */
     interface ToLoop {
         void post(Consumer<Scheduler> work, Runnable onceCommitted);
     }
 
-    private record Launched(Run run, Launch launch, BlobStore.Lease lease) {}
+    private record Launched(Run run, Launch launch, BlobStore.Lease lease, BoundedBlobs blobs) {}
 
     private final Store store;
     private final Backends backends;
@@ -133,6 +135,20 @@ final class Effects implements AutoCloseable {
         told.forEach(Backend::flush);
     }
 
+    /** Any thread may ask this. */
+    List<String> waitingForRoom(RunId run) {
+        return launched.values().stream()
+                .filter(it -> it.run().id().equals(run))
+                .flatMap(it -> it
+                        .blobs()
+                        .waiting()
+                        .map(why -> "the outputs of " + it.launch().task().id() + " wait on their node: " + why
+                                + "; make room, for example with 'sortie gc', or cancel the task")
+                        .stream())
+                .limit(MOST_PROBLEMS)
+                .toList();
+    }
+
     void fail(Attempt attempt, Failure why) {
         if (launched.containsKey(attempt.id()) && verdicts.putIfAbsent(attempt.id(), why) == null) {
             perform(List.of(new Effect.Tell(Effect.Order.STOP, attempt)));
@@ -180,6 +196,7 @@ final class Effects implements AutoCloseable {
     private Launch launch(Attempt attempt) {
         return launched.computeIfAbsent(attempt.id(), id -> {
                     BlobStore.Lease lease = store.blobs().lease();
+                    var blobs = new BoundedBlobs(store, lease);
                     Run run = run(id.run());
                     return new Launched(
                             run,
@@ -189,8 +206,9 @@ final class Effects implements AutoCloseable {
                                             .map(RunRecord::terms)
                                             .orElse(run.terms()),
                                     attempt,
-                                    lease),
-                            lease);
+                                    blobs),
+                            lease,
+                            blobs);
                 })
                 .launch();
     }

@@ -1,6 +1,7 @@
 package dev.sortie.server.loop;
 
 import dev.sortie.model.Outage;
+import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.ApiError;
 import dev.sortie.model.state.Attempt;
@@ -165,6 +166,11 @@ public final class Loop implements AutoCloseable {
                 effects.fail(attempt, why);
             }
         });
+    }
+
+    /** The tasks of a run whose outputs the store has no room for yet, each with what to do. */
+    public List<String> waitingForRoom(RunId run) {
+        return effects.waitingForRoom(run);
     }
 
     /** Why the database can't be written, if so. */

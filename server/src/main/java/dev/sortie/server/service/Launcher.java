@@ -3,9 +3,9 @@ package dev.sortie.server.service;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.files.Delivery;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.files.delivery.StoredFiles;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.Quantities;
@@ -94,12 +94,8 @@ public final class Launcher {
             Path top = Disk.folder(scratch.resolve("files"));
             // Ignore rules are looked for no further up than a repository's top.
             Disk.folder(scratch.resolve(".git"));
-            new Delivery(
-                            id,
-                            Instant.now(),
-                            hash -> Files.newInputStream(store.blobs().path(hash)),
-                            (file, stat) -> false)
-                    .deliver(files, top);
+            StoredFiles stored = hash -> Files.newInputStream(store.blobs().path(hash));
+            stored.copy(files, top);
             Path file = top.resolve(name);
             Path out = store.files().results(id);
             Experiment experiment = Confinement.read(

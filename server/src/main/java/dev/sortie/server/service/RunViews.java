@@ -115,6 +115,7 @@ public final class RunViews {
                 record.state() == RunState.RUNNING ? live.map(Live::counts).orElse(Map.of()) : record.steps();
         var problems = new LinkedHashSet<>(live.map(Live::problems).orElse(List.of()));
         loop.trouble().filter(it -> record.state() == RunState.RUNNING).ifPresent(problems::add);
+        problems.addAll(loop.waitingForRoom(id));
         long undelivered = store.deliveries().undelivered(id);
         boolean delivered = (undelivered == 0 || record.terms().remote())
                 && (record.state() == RunState.RUNNING || store.deliveries().tableDelivered(id));
@@ -137,17 +138,21 @@ public final class RunViews {
                 Instant.ofEpochMilli(record.submittedAt()),
                 ended(record),
                 origin.folder(),
-                origin.out(),
+                store.deliveries().deliveredTo(id).orElse(origin.out()),
                 origin.takenAt(),
                 undelivered,
                 List.copyOf(problems),
                 store.deliveries().conflicts(id),
+                store.deliveries().replacedCount(id),
                 activities.apply(id),
                 plan.versions(),
                 cost > 0 ? cost : null,
                 plan.budget(),
                 Stream.of(
                                 notebooks.warning(record).stream(),
+                                store.deliveries().deliveredTo(id).stream()
+                                        .map(it -> "a later run delivers to " + origin.out()
+                                                + ", so the results of this one are in " + it),
                                 record.restarts().moves().stream()
                                         .map(it -> it.task() + " could not return to its workspace on " + it.from()
                                                 + ", and started over on " + it.to()),

@@ -73,7 +73,13 @@ public record Services(
         var logins = new Logins(home.root().resolve("ssh"));
         // Lambdas, so that the cloud's classes load only if they are ever called.
         var credentials = new Credentials(config, account -> Ecr.pass(account));
-        var shared = new Host.Shared(store.nodeHome(), store.id(), Home.thisHost(), credentials, logins::transport);
+        var shared = new Host.Shared(
+                store.nodeHome(),
+                store.id(),
+                Home.thisHost(),
+                credentials,
+                logins::transport,
+                pool -> config.get().lostAfter(pool));
         var clouds =
                 new CloudPools(config, shared, store.machines(), (settings, context) -> Clouds.open(settings, context));
         var backends = new Backends(store, config, shared, new ImportedPools(home), clouds);

@@ -10,7 +10,6 @@ import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.Tree;
 import dev.sortie.model.api.CloneRequest;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.Notebook;
@@ -32,11 +31,11 @@ import dev.sortie.store.Store;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Makes the runs whose plans the server works out itself: notebooks and clones. */
 public final class Submissions {
@@ -92,13 +91,6 @@ public final class Submissions {
                 throw SortieException.badInput(
                         "step '" + step.name() + "' ran in place, so there is no snapshot to repeat it from");
             }
-            if (!own
-                    && step.items().stream()
-                            .flatMap(it -> Stream.concat(Stream.ofNullable(it.folder()), Stream.ofNullable(it.into())))
-                            .anyMatch(it -> !it.equals(".") && !Tree.isInside(it))) {
-                throw SortieException.badInput("step '" + step.name()
-                        + "' returns outputs to folders outside its experiment's, so only its own user can clone it");
-            }
         }
         Origin was = plan.origin();
         String out =
@@ -107,10 +99,11 @@ public final class Submissions {
                 own ? was.folder() : out,
                 own ? was.file() : null,
                 out,
-                was.takenAt(),
+                Instant.now(),
                 how.environment().isEmpty() || caller.remote()
                         ? was.visibleGpus()
-                        : how.environment().get("CUDA_VISIBLE_DEVICES"));
+                        : how.environment().get("CUDA_VISIBLE_DEVICES"),
+                true);
         admission.submit(
                 how.id(),
                 caller,

@@ -1,0 +1,54 @@
+package dev.sortie.files.delivery;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.files.Disk;
+import dev.sortie.model.Hash;
+import dev.sortie.model.Tree;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+
+/** Stored content, and the writing of it to a disk. */
+public interface StoredFiles {
+    InputStream open(Hash hash) throws IOException;
+
+    /** Writes a tree into a folder that is new or empty. */
+    default void copy(Tree tree, Path folder) throws IOException {
+        tree.checkNoFileIsAFolder();
+        for (Tree.Entry entry : tree.entries()) {
+            Path file = folder.resolve(entry.path());
+            Disk.folder(entry.isFolder() ? file : Disk.parent(file));
+            if (!entry.isFolder()) {
+                Files.move(writeBeside(entry, file), file);
+            }
+        }
+    }
+
+    /** Writes a file or link under a temporary name beside where it is to be, and returns that. */
+    default Path writeBeside(Tree.Entry entry, Path file) throws IOException {
+        Path temporary = Disk.temporaryBeside(file);
+        Hash hash = entry.hash();
+        if (hash == null) {
+            return Files.createSymbolicLink(temporary, Path.of(requireNonNull(entry.link())));
+        }
+        try {
+            try (InputStream in = open(hash);
+                    OutputStream out = Files.newOutputStream(temporary, StandardOpenOption.CREATE_NEW)) {
+                if (!Disk.copy(in, out, Long.MAX_VALUE).equals(hash)) {
+                    throw new FileSystemException(
+                            file.toString(), null, "the stored copy is damaged; run the task again with --no-cache");
+                }
+            }
+            Disk.setMode(temporary, entry.mode());
+            return temporary;
+        } catch (IOException | RuntimeException e) {
+            Files.deleteIfExists(temporary);
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,119 @@
+package dev.sortie.server.http;
+
+import dev.sortie.model.RunId;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.TaskId;
+import dev.sortie.model.api.DeliveredFile;
+import dev.sortie.model.api.ReplacedFile;
+import dev.sortie.model.api.RunView;
+import dev.sortie.model.state.RunRecord;
+import dev.sortie.model.state.RunState;
+import dev.sortie.server.http.Route.Who;
+import dev.sortie.server.service.Uploads;
+import dev.sortie.store.DeliveryStore;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** The routes by which a client that writes a run's outputs itself keeps the record of that. */
+final class DeliveryRoutes {
+    private DeliveryRoutes() {}
+
+    static List<Route> all() {
+        return List.of(
+                Route.of(
+                                "POST /runs/{run}/delivered?to",
+                                Who.RUN_USER,
+                                RunView.class,
+                                "Records that the caller has these tasks' outputs, and where if a later run had taken the results folder",
+                                DeliveryRoutes::delivered)
+                        .taking(TaskId[].class),
+                Route.of(
+                                "POST /runs/{run}/delivered-files",
+                                Who.RUN_USER,
+                                Map.class,
+                                "Records files that the caller has written",
+                                it -> {
+                                    it.services()
+                                            .store()
+                                            .deliveries()
+                                            .recordFiles(it.record().id(), files(it));
+                                    return Map.of();
+                                })
+                        .taking(DeliveredFile[].class),
+                Route.of(
+                                "POST /runs/{run}/delivered-files/authors",
+                                Who.RUN_USER,
+                                DeliveredFile.Authors.class,
+                                "Which of its user's runs delivered these files",
+                                it -> new DeliveredFile.Authors(
+                                        it.services().store().deliveries().authors(it.record(), files(it))))
+                        .taking(DeliveredFile[].class),
+                Route.of(
+                                "POST /runs/{run}/replaced",
+                                Who.RUN_USER,
+                                Map.class,
+                                "Keeps uploaded files that the caller is about to replace, for as long as the run",
+                                DeliveryRoutes::keep)
+                        .taking(ReplacedFile[].class),
+                Route.of(
+                        "GET /runs/{run}/replaced",
+                        Who.RUN_USER,
+                        ReplacedFile[].class,
+                        "What its delivery has replaced",
+                        it -> it.services()
+                                .store()
+                                .deliveries()
+                                .replaced(it.record().id())));
+    }
+
+    private static List<DeliveredFile> files(Call call) throws IOException {
+        return List.of(Requests.body(call.context, DeliveredFile[].class));
+    }
+
+    private static Object delivered(Call call) throws IOException {
+        // Pulling does not stand in for publishing.
+        List<TaskId> tasks = Arrays.stream(Requests.body(call.context, TaskId[].class))
+                .filter(it -> call.run().graph().job(it).publish() == null)
+                .toList();
+        RunRecord record = call.record();
+        DeliveryStore deliveries = call.services().store().deliveries();
+        deliveries.delivered(record.id(), tasks);
+        String to = call.context.queryParam("to");
+        if (to != null) {
+            if (!record.terms().remote() || !to.startsWith("/")) {
+                throw SortieException.badInput("'to' is an absolute path, and only for a run that its client delivers");
+            }
+            deliveries.deliverTo(record.id(), to);
+        }
+        if (record.state() != RunState.RUNNING
+                && call.services().deliverer().problem(record.id()).isPresent()) {
+            deliveries.markTableDelivered(record);
+        }
+        return call.services().runViews().view(record.id());
+    }
+
+    private static Object keep(Call call) throws IOException {
+        RunId id = call.record().id();
+        List<ReplacedFile> files = List.of(Requests.body(call.context, ReplacedFile[].class));
+        Uploads uploads = call.services().uploads();
+        try {
+            if (!uploads.missing(
+                            id,
+                            call.caller,
+                            files.stream()
+                                    .map(ReplacedFile::hash)
+                                    .filter(Objects::nonNull)
+                                    .toList())
+                    .isEmpty()) {
+                throw SortieException.conflict("not all files have been uploaded; run the command again");
+            }
+            call.services().store().deliveries().keepReplaced(id, files);
+        } finally {
+            uploads.release(id);
+        }
+        return Map.of();
+    }
+}
