@@ -285,6 +285,11 @@ public final class SortieClient {
         return transport.endpoint().url() + "/#ticket=" + ticket.secret();
     }
 
+    /** Ends the notebook addresses that this user got from the command line. The token stays valid. */
+    public void signOut() {
+        transport.json("DELETE", new Route("sessions").polled().once(), null, Map.class);
+    }
+
     /** The results table. The caller closes the stream. */
     public InputStream resultsCsv(RunId run, TaskQuery query) {
         return transport.stream(with(new Route("runs", run, "results.csv"), query));

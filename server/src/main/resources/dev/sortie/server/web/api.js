@@ -72,7 +72,9 @@ export async function download(path) {
 
 /** @param {{ticket?: string, token?: string}} proof */
 export async function signIn({ ticket, token }) {
-  const reply = await request("POST", "/sessions" + query({ ticket }), undefined, token ?? "");
+  // The server signs the earlier session out if it is another user's.
+  const secret = localStorage.getItem(STORED);
+  const reply = await request("POST", "/sessions" + query({ ticket }), secret ? { secret } : undefined, token ?? "");
   localStorage.setItem(STORED, (await reply.json()).secret);
 }
 
