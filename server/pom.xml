@@ -10,6 +10,11 @@
   <artifactId>sortie-server</artifactId>
   <description>The loop and the REST API</description>
 
+  <properties>
+    <!-- The version that Javalin brings. -->
+    <jetty.version>12.1.15</jetty.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.sortie</groupId>
@@ -40,6 +45,16 @@
       <groupId>io.javalin</groupId>
       <artifactId>javalin</artifactId>
       <version>7.3.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.jetty</groupId>
+      <artifactId>jetty-proxy</artifactId>
+      <version>${jetty.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.jetty.websocket</groupId>
+      <artifactId>jetty-websocket-core-client</artifactId>
+      <version>${jetty.version}</version>
     </dependency>
     <dependency>
       <groupId>org.mvnpm</groupId>

@@ -46,6 +46,14 @@ public record Caller(User user, @Nullable OwnTask task) {
         return user.admin() || user.worksFor().contains(team);
     }
 
+    /** Whether it has every right that another has. */
+    public boolean mayDoAllThat(Caller other) {
+        return user.admin()
+                || (!other.user.admin()
+                        && other.user.teams().keySet().stream().allMatch(this::sees)
+                        && other.user.worksFor().stream().allMatch(this::worksFor));
+    }
+
     /** As a member of one team and no more. */
     public Caller within(String team) {
         return new Caller(new User(name(), false, Map.of(team, User.Role.MEMBER)), task);

@@ -1,6 +1,8 @@
 package dev.sortie.server.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Hash;
 import dev.sortie.model.api.Pass;
@@ -23,23 +25,54 @@ public final class Sessions {
     private static final Duration LIFE = Duration.ofDays(30);
     private static final int MOST_PER_TOKEN = 50;
 
-    /** {@code parent} is the hash of a user's token, or null for the server's own account. */
-    record Session(Hash hash, @Nullable Hash parent, Instant madeAt) {
+    /**
+     * A browser's token.
+     *
+     * @param parent the hash of a user's token, or null for the server's own account
+     * @param first the hash of the session that this user began with on the same browser, if that is another one
+     */
+    record Session(
+            Hash hash,
+            @Nullable Hash parent,
+            Instant madeAt,
+            @Nullable Hash first) {
         boolean expired() {
             return madeAt.plus(LIFE).isBefore(Instant.now());
+        }
+
+        Hash browser() {
+            return requireNonNullElse(first, hash);
         }
     }
 
     private final Store store;
     private final Shelf<Session> shelf;
+    private final Shelf<String> signOuts;
 
     public Sessions(Store store) {
         this.store = store;
         shelf = new Shelf<>(store, "session", Session.class);
+        signOuts = new Shelf<>(store, "sign-out", String.class);
     }
 
-    public Pass open(Caller caller, String token) {
-        Hash parent = !caller.remote() ? null : find(token).map(Session::parent).orElse(hash(token));
+    /**
+     * Signs a browser in. {@code previous} is the session that it had. Another user's is signed out. The same user's goes on,
+     * so that their open notebooks do, and ends together with the new one.
+     */
+    public Pass open(Caller caller, String token, @Nullable String previous) {
+        Hash parent =
+                !caller.remote() ? null : find(hash(token)).map(Session::parent).orElse(hash(token));
+        Hash first = null;
+        Session before =
+                previous == null ? null : shelf.get(hash(previous).hex()).orElse(null);
+        Caller earlier = before == null ? null : holderOf(before).orElse(null);
+        if (before != null && earlier != null) {
+            if (earlier.name().equals(caller.name())) {
+                first = before.browser();
+            } else {
+                signOut(earlier, before.hash());
+            }
+        }
         String secret = START + Secret.random().reveal();
         List<Session> all = shelf.all();
         Stream<Session> surplus = all.stream()
@@ -47,26 +80,57 @@ public final class Sessions {
                 .sorted(Comparator.comparing(Session::madeAt).reversed())
                 .skip(MOST_PER_TOKEN);
         shelf.change(
-                Map.of(hash(secret).hex(), new Session(hash(secret), parent, Instant.now())),
+                Map.of(hash(secret).hex(), new Session(hash(secret), parent, Instant.now(), first)),
                 Stream.concat(surplus, all.stream().filter(Session::expired))
                         .map(it -> it.hash().hex())
                         .toList());
         return new Pass(secret);
     }
 
-    public void close(String token) {
-        shelf.remove(hash(token).hex());
+    /** Ends a browser's sessions if the token is one of them, and in any case renews the caller's {@link #lastSignOut}. */
+    public void signOut(Caller caller, String token) {
+        signOut(caller, hash(token));
+    }
+
+    private void signOut(Caller caller, Hash token) {
+        signOuts.put(caller.name(), Secret.random().reveal());
+        shelf.get(token.hex())
+                .ifPresent(ended -> shelf.change(
+                        Map.of(),
+                        shelf.all().stream()
+                                .filter(it -> it.browser().equals(ended.browser()))
+                                .map(it -> it.hash().hex())
+                                .toList()));
+    }
+
+    /** Text that changes whenever the user signs out anywhere. */
+    public String lastSignOut(String user) {
+        return signOuts.get(user).orElse("");
     }
 
     public Optional<Caller> holderOf(String token) {
-        return find(token)
-                .flatMap(it -> it.parent() == null
-                        ? Optional.of(Caller.OWNER)
-                        : store.accounts().holderOf(it.parent()).map(user -> new Caller(user, null)));
+        return find(hash(token)).flatMap(this::holderOf);
     }
 
-    private Optional<Session> find(String token) {
-        return shelf.get(hash(token).hex()).filter(it -> !it.expired());
+    /** Who is signed in this way, with the rights that they have now. Nobody, once it has ended. */
+    public Optional<Caller> holderOf(SignIn signIn) {
+        return switch (signIn.kind()) {
+            case OWNER -> Optional.of(Caller.OWNER);
+            case TOKEN -> userOf(requireNonNull(signIn.hash()));
+            case SESSION -> find(requireNonNull(signIn.hash())).flatMap(this::holderOf);
+        };
+    }
+
+    private Optional<Caller> holderOf(Session session) {
+        return session.parent() == null ? Optional.of(Caller.OWNER) : userOf(session.parent());
+    }
+
+    private Optional<Caller> userOf(Hash token) {
+        return store.accounts().holderOf(token).map(user -> new Caller(user, null));
+    }
+
+    private Optional<Session> find(Hash token) {
+        return shelf.get(token.hex()).filter(it -> !it.expired());
     }
 
     private static Hash hash(String token) {

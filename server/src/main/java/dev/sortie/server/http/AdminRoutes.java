@@ -90,14 +90,16 @@ final class AdminRoutes {
                                 "Adds a user, or replaces their roles",
                                 AdminRoutes::putUser)
                         .taking(User.class)
-                        .audited("set user"),
+                        .audited("set user")
+                        .withdrawing(),
                 Route.of(
                                 "DELETE /users/{user}",
                                 Who.ADMIN,
                                 User.class,
                                 "Removes a user with their tokens",
                                 AdminRoutes::removeUser)
-                        .audited("remove user"),
+                        .audited("remove user")
+                        .withdrawing(),
                 Route.of(
                                 "POST /users/{user}/tokens?label",
                                 Who.ADMIN,
@@ -123,7 +125,8 @@ final class AdminRoutes {
                                 Token.class,
                                 "Revokes a token by its id",
                                 it -> named(it, it.services().accounts().revoke(it.context.pathParam("token"))))
-                        .audited("revoke token"),
+                        .audited("revoke token")
+                        .withdrawing(),
                 Route.of(
                         "GET /audit?limit",
                         Who.ADMIN,

@@ -10,6 +10,7 @@ import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.Terms;
 import dev.sortie.server.access.Caller;
+import dev.sortie.server.access.SignIn;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.service.Services;
 import dev.sortie.store.RunStore;
@@ -74,6 +75,10 @@ final class Call {
                                             + (caller.user().teams().isEmpty() ? "in no team" : "a viewer");
                             });
         }
+    }
+
+    SignIn signIn() {
+        return SignIn.of(caller, Gate.token(context));
     }
 
     RunId newId() {

@@ -46,6 +46,7 @@ public final class Http implements AutoCloseable {
     private final Javalin app;
     private final Gate gate;
     private final Repeats repeats = new Repeats();
+    private final OpenCalls openCalls = new OpenCalls();
     private final ServerConfig.Listening listening;
     private final List<ServerConnector> connectors = new ArrayList<>();
     private final Map<Integer, LongAdder> replies = new ConcurrentHashMap<>();
@@ -101,7 +102,8 @@ public final class Http implements AutoCloseable {
                             SortieException.notFound("there is no route " + context.method() + " " + context.path()));
                 }
             });
-            config.routes.exception(Exception.class, (failure, context) -> fail(context, explain(failure, services)));
+            config.routes.exception(
+                    Exception.class, (failure, context) -> fail(context, explain(failure, context, services)));
             routes(status, stop)
                     .forEach(route -> config.routes.addHttpHandler(route.method(), route.path(), context -> {
                         var call = new Call(
@@ -192,6 +194,9 @@ public final class Http implements AutoCloseable {
         Route.Handler checked = call -> {
             call.require(route.who());
             Object value = route.handler().handle(call);
+            if (route.withdraws()) {
+                openCalls.closeRevoked(call);
+            }
             if (action != null) {
                 call.services().accounts().audit(call.caller.name(), action, call.target);
             }
@@ -203,11 +208,13 @@ public final class Http implements AutoCloseable {
     private void serve(Route.Handler handler, Call call) throws IOException, InterruptedException {
         serving.incrementAndGet();
         try {
+            openCalls.add(call);
             Object value = handler.handle(call);
             if (value != null) {
                 Requests.reply(call.context, value);
             }
         } finally {
+            openCalls.remove(call);
             lastRequest = System.nanoTime();
             serving.decrementAndGet();
         }
@@ -217,7 +224,7 @@ public final class Http implements AutoCloseable {
         return serving.get() > 0 ? Duration.ZERO : Duration.ofNanos(System.nanoTime() - lastRequest);
     }
 
-    private static SortieException explain(Exception failure, Supplier<Services> services) {
+    private static SortieException explain(Exception failure, Context context, Supplier<Services> services) {
         if (failure instanceof SortieException known) {
             return known;
         }
@@ -229,7 +236,10 @@ public final class Http implements AutoCloseable {
             return SortieException.unavailable(
                     Disk.describe(failure, services.get().store().blobs().root()) + "; make room and try again");
         }
-        if (!(failure instanceof EOFException || failure.getCause() instanceof EOFException)) {
+        boolean cutOff = failure instanceof EOFException
+                || failure.getCause() instanceof EOFException
+                || !Requests.connection(context).isOpen();
+        if (!cutOff) {
             LOG.error("A request failed", failure);
         }
         return new SortieException(

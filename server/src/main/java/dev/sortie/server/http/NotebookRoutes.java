@@ -15,7 +15,7 @@ final class NotebookRoutes {
                         Who.USER,
                         Notebook[].class,
                         "The notebooks of the caller's teams. Only its own have addresses",
-                        it -> it.services().notebooks().list(it.caller)),
+                        it -> it.services().notebooks().list(it.caller, it.signIn())),
                 Route.of("GET /notebooks/{run}", Who.RUN_READER, Notebook.class, "A notebook", NotebookRoutes::view),
                 Route.of(
                                 "PUT /notebooks/{run}",
@@ -36,6 +36,6 @@ final class NotebookRoutes {
     }
 
     private static Notebook view(Call call) {
-        return call.services().notebooks().view(call.record(), call.caller);
+        return call.services().notebooks().view(call.record(), call.caller, call.signIn());
     }
 }

@@ -20,6 +20,8 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.eclipse.jetty.io.EndPoint;
 
 /** Reads requests and writes replies. */
 final class Requests {
@@ -51,6 +53,13 @@ final class Requests {
                     : SortieException.badInput("the request's body is not a valid " + type.getSimpleName()
                             + " of at most " + Quantities.formatBytes(MAX_JSON_BYTES) + where);
         }
+    }
+
+    static EndPoint connection(Context context) {
+        return ServletContextRequest.getServletContextRequest(context.req())
+                .getConnectionMetaData()
+                .getConnection()
+                .getEndPoint();
     }
 
     static void reply(Context context, Object value) {

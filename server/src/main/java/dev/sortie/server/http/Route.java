@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param action what the audit log calls it, or null if it changes nothing that a user would notice
  * @param reply a type of JSON, {@link Lines}, or else the name of a content type
+ * @param withdraws whether it can take someone's access away
  */
 record Route(
         HandlerType method,
@@ -20,7 +21,8 @@ record Route(
         @Nullable String action,
         List<String> query,
         @Nullable Object body,
-        Object reply) {
+        Object reply,
+        boolean withdraws) {
     static final String API = "/api/v1";
     static final String BYTES = "application/octet-stream";
     static final String LINES = "application/x-ndjson";
@@ -65,14 +67,19 @@ record Route(
                 null,
                 words.subList(2, words.size()),
                 null,
-                reply);
+                reply,
+                false);
     }
 
     Route taking(Object type) {
-        return new Route(method, path, who, summary, handler, action, query, type, reply);
+        return new Route(method, path, who, summary, handler, action, query, type, reply, withdraws);
     }
 
     Route audited(String name) {
-        return new Route(method, path, who, summary, handler, name, query, body, reply);
+        return new Route(method, path, who, summary, handler, name, query, body, reply, withdraws);
+    }
+
+    Route withdrawing() {
+        return new Route(method, path, who, summary, handler, action, query, body, reply, true);
     }
 }

@@ -6,6 +6,7 @@ import dev.sortie.model.api.Pass;
 import dev.sortie.server.http.Route.Who;
 import dev.sortie.server.web.Assets;
 import io.javalin.http.Context;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 
@@ -30,15 +31,30 @@ final class WebRoutes {
                         "A ticket that, as the last parameter 'ticket', stands in for the caller's token in one request, given as 'METHOD PATH'",
                         it -> gate.ticket(it.context)),
                 Route.of(
-                        "POST /sessions",
-                        Who.USER,
-                        Pass.class,
-                        "A token for a browser, which lasts thirty days and no longer than the caller's",
-                        it -> it.services().sessions().open(it.caller, Gate.token(it.context))),
-                Route.of("DELETE /sessions", Who.USER, Map.class, "Ends the caller's session", it -> {
-                    it.services().sessions().close(Gate.token(it.context));
-                    return Map.of();
-                }));
+                                "POST /sessions",
+                                Who.USER,
+                                Pass.class,
+                                "A token for a browser, which lasts thirty days and no longer than the caller's. The body may hold the browser's earlier one, which is signed out if it is another user's",
+                                WebRoutes::signIn)
+                        .taking(Pass.class)
+                        .withdrawing(),
+                Route.of(
+                                "DELETE /sessions",
+                                Who.USER,
+                                Map.class,
+                                "Signs out: ends the caller's session, if it is one, and the notebook addresses that came from it or from the command line",
+                                it -> {
+                                    it.services().sessions().signOut(it.caller, Gate.token(it.context));
+                                    return Map.of();
+                                })
+                        .withdrawing());
+    }
+
+    private static Pass signIn(Call call) throws IOException {
+        String previous = call.context.contentLength() > 0
+                ? Requests.body(call.context, Pass.class).secret()
+                : null;
+        return call.services().sessions().open(call.caller, Gate.token(call.context), previous);
     }
 
     static void page(Context context) {

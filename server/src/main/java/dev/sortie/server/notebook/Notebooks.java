@@ -1,10 +1,10 @@
 package dev.sortie.server.notebook;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.host.Host;
 import dev.sortie.files.Home;
+import dev.sortie.model.Outage;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -18,11 +18,12 @@ import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Service;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
-import dev.sortie.model.state.Terms;
 import dev.sortie.server.access.Caller;
+import dev.sortie.server.access.SignIn;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.server.runs.LoadedRuns;
@@ -31,7 +32,6 @@ import dev.sortie.server.views.Reasons;
 import dev.sortie.store.Shelf;
 import dev.sortie.store.Store;
 import java.io.IOException;
-import java.security.MessageDigest;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -57,6 +57,7 @@ public final class Notebooks implements AutoCloseable {
     /**
      * What lets a notebook keep its address over a restart.
      *
+     * @param key goes into each of its {@link NotebookKeys}, and is none itself
      * @param doors the server's port for each of its own
      */
     record Kept(RunId run, String key, Map<Integer, Integer> doors, boolean reclaimed) {}
@@ -68,7 +69,8 @@ public final class Notebooks implements AutoCloseable {
     private final Folders folders;
     private final Reasons reasons;
     private final Supplier<Config> config;
-    private final Doorways doorways;
+    private final ProxyPorts proxyPorts;
+    private final NotebookKeys keys;
     private final Shelf<Kept> shelf;
     private final Map<RunId, Served> served = new ConcurrentHashMap<>();
     private final Map<RunId, String> shut = new ConcurrentHashMap<>();
@@ -90,13 +92,14 @@ public final class Notebooks implements AutoCloseable {
         this.folders = folders;
         this.reasons = reasons;
         this.config = config;
-        doorways = new Doorways(() -> config.get().server(), Home.thisHost());
+        proxyPorts = new ProxyPorts(() -> config.get().server(), Home.thisHost());
+        keys = new NotebookKeys(store);
         shelf = new Shelf<>(store, "notebook", Kept.class);
     }
 
     /** The plan of a new notebook. It has to be submitted, and {@link #refresh} called, before the next is made. */
     public Plan plan(RunId id, Notebook.Request request, Caller caller) {
-        doorways.check();
+        proxyPorts.check();
         long usual = config.get().server().notebooks().idle().toSeconds();
         long idle = request.idle() == null ? usual : Quantities.seconds(request.idle());
         if (idle < 1 || (idle > usual && !caller.user().admin())) {
@@ -159,21 +162,31 @@ public final class Notebooks implements AutoCloseable {
                 shut.put(record.id(), "it can't be served: " + e.getMessage());
             }
         }
+        closeRevoked();
+    }
+
+    /** Closes the connections of those who have lost their access. */
+    public void closeRevoked() {
+        try {
+            served.values().forEach(it -> it.proxies.values().forEach(NotebookProxy::closeRevoked));
+        } catch (Outage e) {
+            LOG.debug("Keys are checked again once the database is back", e);
+        }
     }
 
     /** All that run, and the latest others. */
-    public List<Notebook> list(Caller caller) {
+    public List<Notebook> list(Caller caller, SignIn signIn) {
         var ended = new AtomicInteger();
         return shelf.all().stream()
                 .flatMap(it -> store.runs().get(it.run()).stream())
                 .filter(it -> caller.sees(it.terms().owner().team()))
                 .sorted(Comparator.comparingLong(RunRecord::sequence).reversed())
                 .filter(it -> it.state() == RunState.RUNNING || ended.incrementAndGet() <= ENDED_LISTED)
-                .map(it -> view(it, caller))
+                .map(it -> view(it, caller, signIn))
                 .toList();
     }
 
-    public Notebook view(RunRecord record, Caller caller) {
+    public Notebook view(RunRecord record, Caller caller, SignIn signIn) {
         Run run = loadedRuns.get(record);
         Service service =
                 run.plan().service().orElseThrow(() -> SortieException.notFound(record.id() + " is not a notebook"));
@@ -197,9 +210,10 @@ public final class Notebooks implements AutoCloseable {
         } else {
             state = warning.isPresent() && !shut.containsKey(run.id()) ? Notebook.State.IDLE : Notebook.State.RUNNING;
         }
+        Owner owner = record.terms().owner();
         Optional<String> key = shelf.get(run.id().text())
-                .map(Kept::key)
-                .filter(it -> caller.name().equals(service.user()));
+                .filter(it -> live != null && caller.name().equals(owner.user()) && caller.worksFor(owner.team()))
+                .map(it -> keys.of(it.key(), owner, signIn));
         return new Notebook(
                 run.id(),
                 record.name(),
@@ -223,9 +237,9 @@ public final class Notebooks implements AutoCloseable {
                         .map(port -> new Notebook.Port(
                                 port.number(),
                                 Optional.ofNullable(live)
-                                        .map(it -> it.doors.get(port.number()))
-                                        .flatMap(door ->
-                                                key.map(it -> doorways.url(door.port()) + "/?" + Door.KEY + "=" + it))
+                                        .map(it -> it.proxies.get(port.number()))
+                                        .flatMap(proxy -> key.map(
+                                                it -> proxyPorts.url(proxy.port()) + "/?" + AccessCheck.KEY + "=" + it))
                                         .orElse(null)))
                         .toList(),
                 service.idleSeconds(),
@@ -253,35 +267,25 @@ public final class Notebooks implements AutoCloseable {
 
     private void open(Served notebook) throws IOException {
         RunId id = notebook.run.id();
-        if (notebook.doors.size() == notebook.service.ports().size() && !shut.containsKey(id)) {
+        if (notebook.proxies.size() == notebook.service.ports().size() && !shut.containsKey(id)) {
             return;
         }
         Kept before = shelf.get(id.text())
                 .orElseGet(() -> new Kept(id, Secret.random().reveal(), Map.of(), false));
         var ports = new HashMap<>(before.doors());
         Predicate<String> admits =
-                key -> MessageDigest.isEqual(key.getBytes(UTF_8), before.key().getBytes(UTF_8))
-                        && stillMember(notebook.run.terms());
+                key -> keys.valid(key, before.key(), notebook.run.terms().owner());
         shelf.put(id.text(), before);
         for (Service.Port port : notebook.service.ports()) {
-            if (!notebook.doors.containsKey(port.number())) {
-                notebook.doors.put(
+            if (!notebook.proxies.containsKey(port.number())) {
+                notebook.proxies.put(
                         port.number(),
-                        doorways.open(ports.getOrDefault(port.number(), 0), notebook.inside(port.number(), admits)));
+                        proxyPorts.open(ports.getOrDefault(port.number(), 0), notebook.target(port.number(), admits)));
             }
         }
-        notebook.doors.forEach((number, door) -> ports.put(number, door.port()));
+        notebook.proxies.forEach((number, proxy) -> ports.put(number, proxy.port()));
         shelf.put(id.text(), new Kept(id, before.key(), ports, false));
         shut.remove(id);
-    }
-
-    private boolean stillMember(Terms terms) {
-        return !terms.remote()
-                || store.accounts()
-                        .user(terms.owner().user())
-                        .filter(it ->
-                                new Caller(it, null).worksFor(terms.owner().team()))
-                        .isPresent();
     }
 
     private void look(Served notebook, Attempt attempt) {

@@ -3,7 +3,6 @@ package dev.sortie.server.notebook;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sortie.backend.shell.Tunnel;
 import dev.sortie.model.Json;
 import java.io.IOException;
 import java.time.Duration;
@@ -14,41 +13,40 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
-import org.apache.commons.io.IOUtils;
+import java.util.concurrent.TimeoutException;
+import org.eclipse.jetty.client.InputStreamResponseListener;
+import org.eclipse.jetty.client.Response;
+import org.eclipse.jetty.http.HttpHeader;
+import org.jspecify.annotations.Nullable;
 
 /** Asks a service whether it is up, and Jupyter when it was last at work. */
 final class Probe {
-    private static final int PATIENCE_SECONDS = 15;
+    private static final int TIMEOUT_SECONDS = 15;
+    private static final int MOST_BYTES = 1 << 20;
 
-    /** Opens a connection to the service's main port. */
-    interface Way {
-        Tunnel open() throws IOException;
-    }
-
-    private record Reply(Head head, String body) {}
+    private record Reply(int status, String date, String body) {}
 
     private Probe() {}
 
-    static void answers(Way way) throws IOException {
-        get(way, "/", "");
+    static void answers(ServiceClient client) throws IOException {
+        get(client, "/", null);
     }
 
     /** For how long no kernel and no terminal has done anything, by the node's own clock; nothing if there is none. */
-    static Optional<Duration> quietFor(Way way, String authorization) throws IOException {
+    static Optional<Duration> quietFor(ServiceClient client, String authorization) throws IOException {
         var quiet = new ArrayList<Duration>();
         for (String kind : List.of("kernels", "terminals")) {
-            Reply reply = get(way, "/api/" + kind, "Authorization: " + authorization + "\r\n");
-            if (!reply.head().line[1].equals("200")) {
+            Reply reply = get(client, "/api/" + kind, authorization);
+            if (reply.status() != 200) {
                 if (kind.equals("kernels")) {
-                    throw new IOException("Jupyter answers with status " + reply.head().line[1]);
+                    throw new IOException("Jupyter answers with status " + reply.status());
                 }
                 continue;
             }
             try {
-                Instant now =
-                        DateTimeFormatter.RFC_1123_DATE_TIME.parse(reply.head().get("Date"), Instant::from);
+                Instant now = DateTimeFormatter.RFC_1123_DATE_TIME.parse(reply.date(), Instant::from);
                 for (JsonNode it : Json.MAPPER.readTree(reply.body())) {
                     quiet.add(
                             it.path("execution_state").asText().equals("busy")
@@ -65,18 +63,24 @@ final class Probe {
         return quiet.stream().map(it -> it.isNegative() ? Duration.ZERO : it).min(Comparator.naturalOrder());
     }
 
-    private static Reply get(Way way, String path, String headers) throws IOException {
-        try (Tunnel tunnel = way.open()) {
-            CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS)
-                    .execute(() -> IOUtils.closeQuietly(tunnel));
-            tunnel.out().write(("GET " + path + " HTTP/1.0\r\nHost: localhost\r\n" + headers + "\r\n").getBytes(UTF_8));
-            tunnel.out().flush();
-            Head head = Head.read(tunnel.in());
-            String length = head.get("Content-Length");
+    /** The body is read only if it is wanted, since another service than Jupyter may never end it. */
+    private static Reply get(ServiceClient client, String path, @Nullable String authorization) throws IOException {
+        try (var listener = new InputStreamResponseListener()) {
+            client.newRequest(ServiceClient.uri("http", path))
+                    .headers(it -> it.put(HttpHeader.AUTHORIZATION, authorization))
+                    .idleTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
+                    .timeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
+                    .send(listener);
+            Response reply = listener.get(TIMEOUT_SECONDS, TimeUnit.SECONDS);
             return new Reply(
-                    head,
-                    new String(
-                            tunnel.in().readNBytes(length.matches("\\d{1,6}") ? Integer.parseInt(length) : 0), UTF_8));
+                    reply.getStatus(),
+                    String.valueOf(reply.getHeaders().get(HttpHeader.DATE)),
+                    new String(listener.getInputStream().readNBytes(authorization == null ? 0 : MOST_BYTES), UTF_8));
+        } catch (ExecutionException | TimeoutException e) {
+            throw new IOException("it does not answer", e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IOException("the server is stopping", e);
         }
     }
 }

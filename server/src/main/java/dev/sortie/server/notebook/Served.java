@@ -1,5 +1,7 @@
 package dev.sortie.server.notebook;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sortie.backend.ServicePorts;
 import dev.sortie.backend.host.Host;
 import dev.sortie.backend.shell.Tunnel;
@@ -16,13 +18,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A notebook whose run has not ended: its doors, where it listens, and how long it has been idle. */
+/** A notebook whose run has not ended: its proxies, where it listens, and how long it has been idle. */
 final class Served implements AutoCloseable {
     private record Place(AttemptId attempt, Host host, ServicePorts.Found found) {}
 
     final Run run;
     final Service service;
-    final Map<Integer, Door> doors = new ConcurrentHashMap<>();
+    final Map<Integer, NotebookProxy> proxies = new ConcurrentHashMap<>();
     final IdleClock clock;
     final AtomicBoolean beingLookedAt = new AtomicBoolean();
     private volatile @Nullable Place place;
@@ -38,8 +40,8 @@ final class Served implements AutoCloseable {
         return ready;
     }
 
-    Door.Inside inside(int port, Predicate<String> admits) {
-        return new Door.Inside() {
+    NotebookProxy.Target target(int port, Predicate<String> admits) {
+        return new NotebookProxy.Target() {
             @Override
             public boolean admits(String key) {
                 return admits.test(key);
@@ -85,12 +87,12 @@ final class Served implements AutoCloseable {
     }
 
     private void ask(Host host) {
+        ServiceClient client = requireNonNull(proxies.get(mainPort())).client();
         try {
             if (service.jupyter()) {
-                Probe.quietFor(() -> connect(mainPort()), token())
-                        .ifPresent(it -> clock.used(System.nanoTime() - it.toNanos()));
+                Probe.quietFor(client, token()).ifPresent(it -> clock.used(System.nanoTime() - it.toNanos()));
             } else if (!ready) {
-                Probe.answers(() -> connect(mainPort()));
+                Probe.answers(client);
             }
             if (!ready) {
                 clock.used(System.nanoTime());
@@ -123,6 +125,6 @@ final class Served implements AutoCloseable {
 
     @Override
     public void close() {
-        doors.values().forEach(Door::close);
+        proxies.values().forEach(NotebookProxy::close);
     }
 }

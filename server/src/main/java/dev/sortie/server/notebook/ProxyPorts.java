@@ -10,19 +10,19 @@ import dev.sortie.server.access.Tls;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
+import java.nio.channels.ServerSocketChannel;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import javax.net.ServerSocketFactory;
+import javax.net.ssl.SSLContext;
 
 /** Opens the server's ports for notebooks, and says how users reach them. */
-final class Doorways {
+final class ProxyPorts {
     private final Supplier<ServerConfig> config;
     private final String machine;
 
-    Doorways(Supplier<ServerConfig> config, String machine) {
+    ProxyPorts(Supplier<ServerConfig> config, String machine) {
         this.config = config;
         this.machine = machine;
     }
@@ -41,13 +41,12 @@ final class Doorways {
     }
 
     /** On the port that it had before, if that is free. 0 is none. */
-    Door open(int before, Door.Inside inside) throws IOException {
+    NotebookProxy open(int before, NotebookProxy.Target target) throws IOException {
         ServerConfig.Listening listening = config.get().listening();
         ServerConfig.Notebooks range = config.get().notebooks();
-        ServerSocketFactory sockets = listening.certificate() == null
-                ? ServerSocketFactory.getDefault()
-                : Tls.of(listening.certificate(), requireNonNull(listening.key()))
-                        .getServerSocketFactory();
+        SSLContext tls = listening.certificate() == null
+                ? null
+                : Tls.of(listening.certificate(), requireNonNull(listening.key()));
         // A browser keeps a port's storage and service workers, so ports are used again as seldom as can be.
         var ports = new ArrayList<>(IntStream.rangeClosed(range.firstPort(), range.lastPort())
                 .boxed()
@@ -57,11 +56,11 @@ final class Doorways {
             ports.add(0, before);
         }
         for (int port : ports) {
-            ServerSocket listener = sockets.createServerSocket();
+            var listener = ServerSocketChannel.open();
             try {
-                listener.setReuseAddress(true);
+                listener.socket().setReuseAddress(true);
                 listener.bind(new InetSocketAddress(listening.host(), port), 128);
-                return new Door(listener, url(port).startsWith("https:"), inside);
+                return new NotebookProxy(listener, tls, url(port).startsWith("https:"), target);
             } catch (BindException taken) {
                 listener.close();
             }
