@@ -18,7 +18,9 @@ class Echo(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def do_GET(self):
-        if self.path == "/socket":
+        if self.path.startswith("/socket"):
+            # Jupyter accepts only once its kernel is up, which is longer than an unused connection is kept.
+            time.sleep(2 if self.path.endswith("slowly") else 0)
             self.socket()
         elif self.path in ("/stream", "/cut"):
             self.reply(200, ("Transfer-Encoding", "chunked"))

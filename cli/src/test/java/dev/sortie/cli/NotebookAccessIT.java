@@ -33,6 +33,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
@@ -177,7 +178,7 @@ class NotebookAccessIT {
                         .equals(large))
                 .isTrue();
         tab.assertEchoes(large);
-        assertThat(tab.socket.getSubprotocol()).isEqualTo("second");
+        assertThat(tab.connect("/socket?slowly").getSubprotocol()).isEqualTo("second");
         assertThatThrownBy(() -> tab.connect("/absent"))
                 .cause()
                 .isInstanceOfSatisfying(
@@ -230,7 +231,7 @@ class NotebookAccessIT {
         final String cookie;
         final WebSocket socket;
         final InputStream endless;
-        final StringBuffer heard = new StringBuffer();
+        final List<String> heard = new CopyOnWriteArrayList<>();
         final CompletableFuture<Integer> ended = new CompletableFuture<>();
 
         Tab(String signIn) {
@@ -264,9 +265,9 @@ class NotebookAccessIT {
         }
 
         void assertEchoes(String text) {
-            heard.setLength(0);
+            heard.clear();
             socket.sendText(text, true).join();
-            until(() -> heard.toString().equals(text));
+            until(() -> String.join("", heard).equals(text));
         }
 
         void assertOpen() {
@@ -289,7 +290,7 @@ class NotebookAccessIT {
 
         @Override
         public CompletionStage<?> onText(WebSocket from, CharSequence text, boolean last) {
-            heard.append(text);
+            heard.add(text.toString());
             from.request(1);
             return null;
         }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.eclipse.jetty.client.HttpClient;
 import org.eclipse.jetty.client.UpgradeProtocolHandler;
@@ -98,8 +97,7 @@ final class Forwarder extends ProxyHandler {
     @Override
     protected org.eclipse.jetty.client.Request newProxyToServerRequest(Request request, HttpURI uri) {
         var forwarded = client.newRequest(ServiceClient.uri("http", requireNonNull(uri.getPathQuery())))
-                .method(request.getMethod())
-                .idleTimeout(NotebookProxy.LONGEST_SILENCE.toSeconds(), TimeUnit.SECONDS);
+                .method(request.getMethod());
         request.setAttribute(FORWARDED, forwarded);
         return forwarded;
     }

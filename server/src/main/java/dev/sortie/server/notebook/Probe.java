@@ -68,7 +68,6 @@ final class Probe {
         try (var listener = new InputStreamResponseListener()) {
             client.newRequest(ServiceClient.uri("http", path))
                     .headers(it -> it.put(HttpHeader.AUTHORIZATION, authorization))
-                    .idleTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
                     .timeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
                     .send(listener);
             Response reply = listener.get(TIMEOUT_SECONDS, TimeUnit.SECONDS);

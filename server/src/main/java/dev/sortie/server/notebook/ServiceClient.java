@@ -10,6 +10,7 @@ import java.net.SocketAddress;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import org.apache.commons.io.IOUtils;
 import org.eclipse.jetty.client.HttpClient;
@@ -57,7 +58,9 @@ final class ServiceClient extends HttpClient {
 
     @Override
     public Request newRequest(URI uri) {
-        return super.newRequest(uri).transport(tunnels);
+        return super.newRequest(uri)
+                .transport(tunnels)
+                .idleTimeout(NotebookProxy.LONGEST_SILENCE.toSeconds(), TimeUnit.SECONDS);
     }
 
     private final class Tunnels implements Transport {
