@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The server's picture of a node's cache of files, each named {@code HASH.MODE.SIZE}, least recently used first. */
@@ -29,11 +30,16 @@ final class NodeCache {
     private long bytes;
 
     NodeCache(String listing) {
-        listing.lines()
+        files(listing).forEach(this::add);
+    }
+
+    /** The cached files among lines of paths. */
+    static Stream<Held> files(String listing) {
+        return listing.lines()
                 .map(NAME::matcher)
                 .filter(Matcher::matches)
-                .forEach(it -> add(new Held(
-                        new Hash(it.group(1)), Integer.parseInt(it.group(2), 8), Long.parseLong(it.group(3)))));
+                .map(it ->
+                        new Held(new Hash(it.group(1)), Integer.parseInt(it.group(2), 8), Long.parseLong(it.group(3))));
     }
 
     @Nullable

@@ -1,7 +1,5 @@
 package dev.sortie.backend.ssh;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.sortie.backend.Activities;
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.runner.Workspaces;
@@ -18,7 +16,6 @@ import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Workspaces on a node that does not see the server's files. Everything is done for many attempts at once. */
 public final class RemoteWorkspaces implements Workspaces {
@@ -29,8 +26,6 @@ public final class RemoteWorkspaces implements Workspaces {
     private final Activities activities;
     private final boolean loginNode;
     private final boolean packingLists;
-    /** Read from the node when first needed, and again after anything has gone wrong. */
-    private @Nullable NodeCache cache;
 
     /** On a {@code loginNode} other machines run the tasks, and a released attempt's log is emptied rather than removed. */
     public RemoteWorkspaces(Site site, LongSupplier cacheLimit, Activities activities, boolean loginNode) {
@@ -71,10 +66,15 @@ public final class RemoteWorkspaces implements Workspaces {
     }
 
     @Override
-    public synchronized Map<AttemptId, String> stage(List<Launch> launches, Predicate<Launch> wanted)
+    public Map<AttemptId, String> stage(List<Launch> launches, Predicate<Launch> wanted) throws IOException {
+        synchronized (site.cache()) {
+            return stage(launches, wanted, site.cache());
+        }
+    }
+
+    private Map<AttemptId, String> stage(List<Launch> launches, Predicate<Launch> wanted, CacheFolder cache)
             throws IOException {
-        NodeCache known = cache != null ? cache : new NodeCache(site.run("[[ ! -d cache ]] || find cache -type f"));
-        cache = null;
+        NodeCache known = cache.take();
         var upload = new Upload(site, known, wanted);
         launches.forEach(upload::add);
         long total = upload.bytes();
@@ -88,14 +88,10 @@ public final class RemoteWorkspaces implements Workspaces {
                                 + Quantities.formatBytes(total))) {
             failures = upload.send(sent::addAndGet);
         }
-        List<String> evicted = known.shrinkTo(cacheLimit.getAsLong(), NodeCache.MAX_FILES);
-        if (!evicted.isEmpty()) {
-            site.shells().stream(
-                    site.script("xargs rm -f"),
-                    out -> out.write(String.join("\n", evicted).getBytes(UTF_8)),
-                    in -> {});
+        cache.remove(known.shrinkTo(cacheLimit.getAsLong(), NodeCache.MAX_FILES));
+        if (sent.get() == total) {
+            cache.giveBack(known);
         }
-        cache = sent.get() == total ? known : null;
         if (packingLists) {
             site.run(launches.stream()
                     .map(it -> "printf %s " + Shell.quote(Download.packingList(it)) + " >" + packingList(it))

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.shell.Shells;
 import dev.sortie.files.Text;
+import dev.sortie.model.Hash;
 import dev.sortie.model.plan.Job;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Sortie's own folder on a node. */
@@ -17,6 +19,7 @@ public final class Site {
 
     private final Shells shells;
     private final String stated;
+    private final CacheFolder cache = new CacheFolder(this);
     private volatile @Nullable String root;
 
     public Site(Shells shells, String stated) {
@@ -37,6 +40,15 @@ public final class Site {
                 + " 2>/dev/null || exit 0\nfor it in *; do [[ ! -d $it ]] || printf '%s\\0' \"$it\"; done"));
     }
 
+    /** Removes the cached files that are not wanted. */
+    public void retainCached(Predicate<Hash> wanted) throws IOException {
+        cache.retain(wanted);
+    }
+
+    CacheFolder cache() {
+        return cache;
+    }
+
     Shells shells() {
         return shells;
     }
@@ -51,6 +63,11 @@ public final class Site {
 
     public String run(String script) throws IOException {
         return shells.run(script(script));
+    }
+
+    /** The same, but does nothing if the folder has never been made. */
+    String runIfThere(String script) throws IOException {
+        return shells.run("cd " + Shells.path(stated) + " 2>/dev/null || exit 0\n" + script);
     }
 
     public String path(String relative) {
