@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * @param log where the server keeps the attempt's log
  * @param metrics where the server keeps the attempt's metrics
  * @param mounts links to make, from a name in the workspace to a path on the node, which may start with {@code ~/}
+ * @param paths those that it names on the node, if its team's {@code allow} holds for it
  * @param datasets those that the node must have before the start, each at its {@link #datasetPath}
  */
 public record Launch(
@@ -51,7 +52,8 @@ public record Launch(
         Map<String, String> mounts,
         @Nullable Image image,
         Standing standing,
-        Map<Hash, Supplier<Tree>> datasets) {
+        Map<Hash, Supplier<Tree>> datasets,
+        @Nullable NodePaths paths) {
     /** The variable that holds a task's own token. */
     public static final String TOKEN = "SORTIE_TASK_TOKEN";
 

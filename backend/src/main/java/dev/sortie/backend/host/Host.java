@@ -48,6 +48,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -87,6 +88,9 @@ public final class Host {
 
     private final Shells shells = new Shells(() -> transport().bash());
     private final Activities activities = new Activities();
+    /** One for each folder, as it knows what is cached there. */
+    private final Map<String, Site> sites = new ConcurrentHashMap<>();
+
     private final Images images;
     private final Containers containers;
     private final NodeDatasets datasets = new NodeDatasets(shells, activities);
@@ -122,6 +126,10 @@ public final class Host {
         var other = new Host(pool, own, loginNode, shared);
         other.othersGetIn = this::answers;
         return other;
+    }
+
+    public String pool() {
+        return pool;
     }
 
     public String name() {
@@ -264,6 +272,13 @@ public final class Host {
         datasets.retain(site(), kept);
     }
 
+    /** Removes the cached files that are not wanted. */
+    public void retainCached(Predicate<Hash> wanted) throws IOException {
+        if (!config.sharedFs()) {
+            runnerFolder(site()).retainCached(wanted);
+        }
+    }
+
     public Backend backend(String site, Consumer<List<Observation>> reports) {
         Site folder = runnerFolder(site);
         RunnerLink link = config.login() == null
@@ -282,7 +297,7 @@ public final class Host {
 
     /** Where the runner keeps its files for the attempts of a site. */
     public Site runnerFolder(String site) {
-        return new Site(shells, config.sharedFs() ? ownFolder() : site);
+        return sites.computeIfAbsent(config.sharedFs() ? ownFolder() : site, it -> new Site(shells, it));
     }
 
     public Workspaces workspaces(Site folder) {
@@ -352,7 +367,7 @@ public final class Host {
 
     /** What its tasks run inside. */
     public Venue venue() {
-        return new HostVenue(this, containers, datasets, loginNode);
+        return new HostVenue(this, containers, datasets, new PathChecks(this), loginNode);
     }
 
     Map<String, String> environment() {

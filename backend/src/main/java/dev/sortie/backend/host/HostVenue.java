@@ -16,10 +16,11 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** Gets a host ready for an attempt, and wraps its command for a plain shell or a container. */
-record HostVenue(Host host, Containers containers, NodeDatasets datasets, boolean loginNode) implements Venue {
+record HostVenue(Host host, Containers containers, NodeDatasets datasets, PathChecks paths, boolean loginNode)
+        implements Venue {
     @Override
     public CompletableFuture<?> prepare(Launch launch) {
-        CompletableFuture<?> ready = host.reach(launch);
+        CompletableFuture<?> ready = paths.after(host.reach(launch), launch);
         if (!launch.datasets().isEmpty()) {
             ready = ready.thenCompose(it -> datasets.ensure(launch));
         }
@@ -28,6 +29,19 @@ record HostVenue(Host host, Containers containers, NodeDatasets datasets, boolea
 
     @Override
     public Command command(Launch launch, Workspaces.Place place) {
+        Command command = unchecked(launch, place);
+        String first = paths.script(launch);
+        return first.isEmpty()
+                ? command
+                : new Command(
+                        first + command.script(),
+                        command.check().isEmpty() ? "" : first + command.check(),
+                        command.after(),
+                        command.environment(),
+                        command.variables());
+    }
+
+    private Command unchecked(Launch launch, Workspaces.Place place) {
         Map<String, String> login = host.environment();
         Service service = launch.job().service();
         var variables = new LinkedHashMap<>(launch.variables());

@@ -294,7 +294,12 @@ public final class LocalWorkspaces implements Workspaces {
                     missing = requireNonNullElse(missing, Collected.absent(output));
                 }
                 for (Walker.Found match : launch.keepOutputs() ? matches : List.<Walker.Found>of()) {
-                    Walker.walk(match, keepLinks, notMounted, it -> found.put(it.path(), it));
+                    requireAllowed(launch, match);
+                    Walker.walk(
+                            match,
+                            keepLinks,
+                            it -> notMounted.accepts(it) && requireAllowed(launch, it),
+                            it -> found.put(it.path(), it));
                 }
             }
             var entries = new ArrayList<Tree.Entry>();
@@ -328,6 +333,14 @@ public final class LocalWorkspaces implements Workspaces {
             }
             throw new WorkspaceException(e, "the file store");
         }
+    }
+
+    /** True, or else it throws. The server follows the links in a folder that a task ran in, even those that a container could not. */
+    private static boolean requireAllowed(Launch launch, Walker.Found output) throws IOException {
+        if (launch.paths() != null && !launch.job().staged()) {
+            launch.paths().require(output);
+        }
+        return true;
     }
 
     /** A read error names no file, so only a second reading tells it from an error of the store. */

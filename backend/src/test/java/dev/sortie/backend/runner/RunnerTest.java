@@ -165,7 +165,8 @@ class RunnerTest {
                 Map.of(),
                 null,
                 null,
-                Map.of());
+                Map.of(),
+                null);
     }
 
     private Launch start(Launch launch) {

@@ -46,7 +46,8 @@ class MachineBackendTest {
                 null,
                 null,
                 null,
-                Map.of()));
+                Map.of(),
+                null));
         return id;
     }
 

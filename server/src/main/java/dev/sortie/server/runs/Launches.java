@@ -103,7 +103,8 @@ public final class Launches {
                 mounts,
                 staging.image(task),
                 standing(run, terms, task),
-                datasets);
+                datasets,
+                TaskPaths.of(run, task, config.get()).orElse(null));
     }
 
     /** An attempt has ended. */

@@ -2,6 +2,7 @@ package dev.sortie.server.service;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.backend.NodePaths;
 import dev.sortie.model.ImageName;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.config.Config;
@@ -16,9 +17,8 @@ import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.state.Owner;
 import dev.sortie.server.runs.Run;
-import dev.sortie.server.runs.Staging;
+import dev.sortie.server.runs.TaskPaths;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -75,31 +75,36 @@ final class Permits {
                 }
             }
         }
-        if (!run.terms().remote()) {
+        NodePaths named = TaskPaths.of(run, task, config).orElse(null);
+        if (named == null) {
             return;
         }
-        var paths = new ArrayList<>(Staging.mounts(run, task).values());
-        if (!job.staged()) {
-            paths.add(run.folder(task));
-        }
         String image = job.image() == null ? null : Templates.fill(job.image(), task.params());
-        if (image != null && ImageName.isFile(image)) {
-            paths.add(image);
-        } else if (image != null) {
+        if (image != null && !ImageName.isFile(image)) {
             checkRegistry(image, owner.team(), config);
         }
-        for (String path : paths) {
-            // A colon would be read as the end of the path where a container mounts it.
-            if (path.contains(":")
-                    || config.allowed(List.of(owner.team()))
-                            .noneMatch(it -> Path.of(path).normalize().startsWith(it + "/"))) {
+        // Where their links end is checked on the node.
+        for (String path : named.paths()) {
+            if (image != null || job.build() != null) {
+                checkMountable(path, task.id().step());
+            }
+            if (named.allowed().roots().stream().noneMatch(Path.of(path).normalize()::startsWith)) {
                 throw forbidden("step '" + task.id().step() + "' uses " + path
                         + " on the nodes, which an admin has to list under 'allow' for team " + owner.team());
             }
         }
     }
 
+    /** A runtime would read what follows a colon or a comma as another path, which nothing has checked. */
+    private static void checkMountable(String path, String step) {
+        if (path.contains(":") || path.contains(",")) {
+            throw SortieException.badInput(
+                    "step '" + step + "' gives its container " + path + ", which can't hold ':' or ','; rename it");
+        }
+    }
+
     private static void checkContainer(Container asked, HostConfig.Containers rules, String pool, String step) {
+        asked.mounts().stream().flatMap(it -> Stream.of(it.split(":"))).forEach(it -> checkMountable(it, step));
         Stream<String> privileges = Stream.of(asked.hostNetwork() ? "network" : "", asked.root() ? "root" : "")
                 .filter(it ->
                         rules.required() && !it.isEmpty() && !rules.allow().contains(it));

@@ -1,0 +1,35 @@
+package dev.sortie.server.runs;
+
+import dev.sortie.backend.NodePaths;
+import dev.sortie.backend.shell.AllowedFolders;
+import dev.sortie.model.ImageName;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.Templates;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Finds the paths on nodes that a task names: its mounts, the folder that it runs in, and its image's file. */
+public final class TaskPaths {
+    private TaskPaths() {}
+
+    /** Nothing for a run of the server's own account, which may name any. */
+    public static Optional<NodePaths> of(Run run, Task task, Config config) {
+        if (!run.terms().remote()) {
+            return Optional.empty();
+        }
+        var paths = new ArrayList<>(Staging.mounts(run, task).values());
+        if (!task.job().staged()) {
+            paths.add(run.folder(task));
+        }
+        Optional.ofNullable(task.job().image())
+                .map(it -> Templates.fill(it, task.params()))
+                .filter(ImageName::isFile)
+                .ifPresent(paths::add);
+        List<String> roots = config.allowed(List.of(run.terms().owner().team()))
+                .filter(it -> it.isEmpty() || it.startsWith("/"))
+                .toList();
+        return Optional.of(new NodePaths(paths, new AllowedFolders(roots), "allow"));
+    }
+}
