@@ -18,6 +18,7 @@ import java.security.cert.CertificateException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -30,8 +31,11 @@ public final class HttpStorage implements Storage {
 
     private final URI address;
     private final @Nullable Secret authorization;
+    private final Predicate<String> allowed;
 
-    public HttpStorage(String address, @Nullable Secret authorization) {
+    /** {@code allowed} tells whether a redirect may be followed to an address. */
+    public HttpStorage(String address, @Nullable Secret authorization, Predicate<String> allowed) {
+        this.allowed = allowed;
         try {
             this.address = new URI(address.replace(" ", "%20"));
         } catch (java.net.URISyntaxException e) {
@@ -89,7 +93,19 @@ public final class HttpStorage implements Storage {
     @Override
     public void close() {}
 
+    /** The address at which its redirects end, whatever is answered there. */
+    public URI destination() throws IOException {
+        HttpURLConnection reply = follow(0);
+        reply.disconnect();
+        return URI.create(reply.getURL().toString());
+    }
+
     private HttpURLConnection get(long offset) throws IOException {
+        HttpURLConnection reply = follow(offset);
+        return offset > 0 && reply.getResponseCode() == PAST_THE_END ? reply : accepted(reply);
+    }
+
+    private HttpURLConnection follow(long offset) throws IOException {
         URI at = address;
         for (int redirects = 0; redirects < MAX_REDIRECTS; redirects++) {
             HttpURLConnection request = request(at);
@@ -98,12 +114,20 @@ public final class HttpStorage implements Storage {
             }
             String location = status(request, at) / 100 == 3 ? request.getHeaderField("Location") : null;
             if (location == null) {
-                return offset > 0 && request.getResponseCode() == PAST_THE_END ? request : accepted(request);
+                return request;
             }
             request.disconnect();
             at = at.resolve(location.replace(" ", "%20"));
             if (!"https".equals(at.getScheme()) && !address.getScheme().equals(at.getScheme())) {
                 throw SortieException.badInput("it redirects to an address that is not HTTPS");
+            }
+            if (!allowed.test(at.toString())) {
+                // The rest of the address may hold a signature.
+                throw new SortieException(
+                        SortieException.Code.FORBIDDEN,
+                        "it redirects to an address at " + at.getScheme() + "://" + at.getHost()
+                                + (at.getPort() < 0 ? "" : ":" + at.getPort())
+                                + ", which an admin has to list under 'allow' for your team");
             }
         }
         throw SortieException.badInput("it redirects more than " + MAX_REDIRECTS + " times");

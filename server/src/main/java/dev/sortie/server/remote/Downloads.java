@@ -101,7 +101,7 @@ public final class Downloads {
     }
 
     private Storage open(String address) {
-        return storages.open(storages.resolve(address, SERVER), Map.of());
+        return storages.open(storages.resolve(address, SERVER), SERVER);
     }
 
     private static Storage.Item file(Storage storage) throws IOException {

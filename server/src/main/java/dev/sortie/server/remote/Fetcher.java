@@ -43,7 +43,13 @@ public final class Fetcher {
         try {
             StorageConfig resolved = storages.resolve(request.source(), asker);
             if (request.source().startsWith("git+")) {
-                Git.Checkout checkout = Git.fetch(request.source(), home.scratch(), asker.environment(), lease, meter);
+                Git.Checkout checkout = Git.fetch(
+                        request.source(),
+                        home.scratch(),
+                        asker.environment(),
+                        asker.remote() ? to -> storages.mayFollow("git+" + to, asker) : null,
+                        lease,
+                        meter);
                 return new Fetch.Progress(
                         meter.bytes(), 0, lease.add(Json.bytes(checkout.files())), checkout.commit(), null);
             }
@@ -78,7 +84,7 @@ public final class Fetcher {
             throws IOException {
         Hash stated = request.sha256();
         List<Tree.Entry> entries;
-        try (Storage storage = storages.open(resolved, asker.environment())) {
+        try (Storage storage = storages.open(resolved, asker)) {
             List<Storage.Item> items = Resuming.withRetries(storage::list);
             meter.set(0, items.stream().mapToLong(it -> Math.max(0, it.size())).sum());
             if ((stated != null || request.extract()) && !items.get(0).path().isEmpty()) {

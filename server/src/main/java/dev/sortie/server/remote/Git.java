@@ -1,6 +1,7 @@
 package dev.sortie.server.remote;
 
 import dev.sortie.backend.Programs;
+import dev.sortie.backend.storage.HttpStorage;
 import dev.sortie.files.Blobs;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Walker;
@@ -15,23 +16,35 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Takes the files of {@code git+URL[#REF]} with the user's own git, so that their keys and credential helpers work. */
 final class Git {
     private static final Duration LIMIT = Duration.ofHours(1);
+    private static final String FIRST_REQUEST = "/info/refs?service=git-upload-pack";
 
     record Checkout(Tree files, String commit) {}
 
     private final Path folder;
     private final Map<String, String> environment;
+    private final @Nullable Predicate<String> allowed;
 
-    private Git(Path folder, Map<String, String> environment) {
+    private Git(Path folder, Map<String, String> environment, @Nullable Predicate<String> allowed) {
+        this.allowed = allowed;
         this.folder = folder;
         this.environment = environment;
     }
 
-    static Checkout fetch(String source, Path scratch, Map<String, String> environment, Blobs blobs, Meter meter)
+    /** {@code allowed} tells to which addresses a redirect may be followed; with null, git follows any. */
+    static Checkout fetch(
+            String source,
+            Path scratch,
+            Map<String, String> environment,
+            @Nullable Predicate<String> allowed,
+            Blobs blobs,
+            Meter meter)
             throws IOException {
         String[] parts = source.substring("git+".length()).split("#|(?<=\\.git)@", 2);
         String ref = parts.length == 2 ? parts[1] : "HEAD";
@@ -41,26 +54,59 @@ final class Git {
         }
         Path folder = Files.createTempDirectory(scratch, "git");
         try {
-            return new Git(folder, environment).checkOut(parts[0], ref, blobs, meter);
+            return new Git(folder, environment, allowed).checkOut(parts[0], ref, blobs, meter);
         } finally {
             Disk.delete(folder);
         }
     }
 
-    private Checkout checkOut(String url, String ref, Blobs blobs, Meter meter) throws IOException {
-        git("init", "-q");
-        String fetched = "FETCH_HEAD";
+    /** Git can only follow all redirects or none. So where they are limited it follows none, and is told where they end. */
+    private String fetchRedirected(String url, String ref) throws IOException {
+        try {
+            return fetchFrom(url, ref);
+        } catch (IOException refused) {
+            String moved = allowed == null ? url : destination(url, allowed);
+            if (moved.equals(url)) {
+                throw refused;
+            }
+            return fetchFrom(moved, ref);
+        }
+    }
+
+    private static String destination(String url, Predicate<String> allowed) {
+        String asked = url.replaceAll("/+$", "") + FIRST_REQUEST;
+        try (var storage = new HttpStorage(asked, null, allowed)) {
+            String end = storage.destination().toString();
+            return end.equals(asked) || !end.endsWith(FIRST_REQUEST)
+                    ? url
+                    : end.substring(0, end.length() - FIRST_REQUEST.length());
+        } catch (IOException e) {
+            // Git has met the same failure, and says more about it.
+            return url;
+        }
+    }
+
+    /** Returns a name for the commit. */
+    private String fetchFrom(String url, String ref) throws IOException {
         try {
             git("fetch", "-q", "--depth=1", "--", url, ref);
+            return "FETCH_HEAD";
         } catch (IOException e) {
             // A shortened commit can't be asked for by name, and some servers refuse a whole one.
             if (!ref.matches("[0-9a-f]{4,64}")) {
                 throw e;
             }
             git("fetch", "-q", "--tags", "--", url, "+refs/heads/*:refs/remotes/origin/*");
-            fetched = ref;
+            return ref;
         }
-        String commit = git("rev-parse", "--verify", fetched + "^{commit}");
+    }
+
+    private Checkout checkOut(String url, String ref, Blobs blobs, Meter meter) throws IOException {
+        git("init", "-q");
+        if (allowed != null) {
+            git("config", "http.followRedirects", "false");
+        }
+        String commit = git("rev-parse", "--verify", fetchRedirected(url, ref) + "^{commit}");
         git("-c", "core.autocrlf=false", "checkout", "-q", "--detach", commit);
         var found = new ArrayList<Walker.Found>();
         Walker.walk(
@@ -85,6 +131,10 @@ final class Git {
         builder.environment().putAll(environment);
         builder.environment().keySet().removeAll(Set.of("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"));
         builder.environment().put("GIT_TERMINAL_PROMPT", "0");
+        if (allowed != null) {
+            // Git LFS would fetch from whatever address the repository gives.
+            builder.environment().put("GIT_LFS_SKIP_SMUDGE", "1");
+        }
         return Programs.output(builder, LIMIT);
     }
 }

@@ -3,6 +3,7 @@ package dev.sortie.server.remote;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.Activities;
+import dev.sortie.backend.shell.AllowedFolders;
 import dev.sortie.backend.ssh.Logins;
 import dev.sortie.backend.storage.HttpStorage;
 import dev.sortie.backend.storage.SshStorage;
@@ -29,9 +30,13 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 
 /** Finds the storage behind an address, with the credentials that the config or the submitter has for it. */
 public final class Storages {
+    /** An address with a "..", in any of the spellings that web servers take for one. */
+    private static final Pattern CLIMBING = Pattern.compile("(?is).*([/\\\\]|%2f|%5c)(\\.|%2e){2}([/\\\\?#;%].*)?");
+
     private final Supplier<Config> config;
     private final Logins logins;
     private final Activities publishing = new Activities();
@@ -73,16 +78,12 @@ public final class Storages {
         } else {
             storage = StorageConfig.serving(address, named.values()).orElse(null);
         }
-        if (storage == null
-                && asker.remote()
-                && config.get()
-                        .allowed(asker.teams())
-                        .noneMatch(it -> (address.replaceFirst("(?s)#.*", "") + "/").startsWith(it + "/"))) {
+        if (storage == null && asker.remote() && !listed(address, asker)) {
             throw new SortieException(
                     SortieException.Code.FORBIDDEN,
                     "the server reaches only its storages, and the addresses that an admin has listed under 'allow' for your team");
         }
-        if ((storage != null || asker.remote()) && full.matches("(?is).*/(\\.|%2e){2}([/?#;%].*)?")) {
+        if ((storage != null || asker.remote()) && CLIMBING.matcher(full).matches()) {
             throw SortieException.badInput("'" + address + "' leads out of its storage; remove the '..'");
         }
         return storage == null
@@ -90,16 +91,53 @@ public final class Storages {
                 : new StorageConfig(full, storage.aws(), storage.authorization(), storage.login());
     }
 
-    Storage open(StorageConfig resolved, Map<String, String> environment) {
+    /** Whether an asker may be led to an address by a redirect. */
+    boolean mayFollow(String address, Asker asker) {
+        String path = address.replaceFirst("(?s)[?#].*", "");
+        return !asker.remote()
+                || (!CLIMBING.matcher(path).matches()
+                        && (listed(path, asker)
+                                || StorageConfig.serving(
+                                                path,
+                                                config.get()
+                                                        .storages(asker.teams())
+                                                        .values())
+                                        .isPresent()));
+    }
+
+    private boolean listed(String address, Asker asker) {
+        return config.get()
+                .allowed(asker.teams())
+                .anyMatch(it -> (address.replaceFirst("(?s)#.*", "") + "/").startsWith(it + "/"));
+    }
+
+    /** The folders of the asker's storages under the same SSH login. */
+    private AllowedFolders foldersAt(Address address, Asker asker) {
+        return new AllowedFolders(config.get().storages(asker.teams()).values().stream()
+                .map(it -> Address.parse(it.url()))
+                .filter(it -> it.equals(
+                        new Address(address.scheme(), address.user(), address.host(), address.port(), it.path())))
+                .map(Storages::sshPath)
+                .toList());
+    }
+
+    private static String sshPath(Address address) {
+        return address.path().startsWith("~") ? address.path() : "/" + address.path();
+    }
+
+    Storage open(StorageConfig resolved, Asker asker) {
         Address address = Address.parse(resolved.url());
+        Map<String, String> environment = asker.environment();
         logins.useAgentOf(environment);
         return switch (address.scheme()) {
             case "s3" -> new S3Storage(address, requireNonNullElse(resolved.aws(), Aws.of(environment)));
-            case "http", "https" -> new HttpStorage(resolved.url(), resolved.authorization());
+            case "http", "https" ->
+                new HttpStorage(resolved.url(), resolved.authorization(), to -> mayFollow(to, asker));
             case "ssh" ->
                 new SshStorage(
                         logins.transport(resolved.login() != null ? resolved.login() : login(address)),
-                        address.path().startsWith("~") ? address.path() : "/" + address.path());
+                        sshPath(address),
+                        asker.remote() ? foldersAt(address, asker) : null);
             default -> throw SortieException.badInput("Sortie has no storage for " + address.scheme() + "://");
         };
     }
@@ -108,8 +146,7 @@ public final class Storages {
     public void publish(String address, Tree files, Function<Hash, Path> content, Run run) {
         var sent = new AtomicLong();
         long total = files.size();
-        try (Storage storage =
-                        open(resolve(address, Asker.of(run)), Asker.of(run).environment());
+        try (Storage storage = open(resolve(address, Asker.of(run)), Asker.of(run));
                 Activities.Shown shown = publishing.show(
                         run.id(),
                         () -> "publishing to " + shown(address) + ": " + Quantities.formatBytes(sent.get()) + " of "
