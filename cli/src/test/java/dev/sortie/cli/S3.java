@@ -20,6 +20,10 @@ final class S3 {
         curl("-H x-amz-content-sha256:UNSIGNED-PAYLOAD -T " + file, path);
     }
 
+    static void delete(String path) {
+        curl("-X DELETE", path);
+    }
+
     /** A file's text, or a bucket's listing. */
     static String get(String path) {
         return curl("", path);

@@ -2,6 +2,8 @@ package dev.sortie.store;
 
 import dev.sortie.files.Bucket;
 import dev.sortie.files.Disk;
+import dev.sortie.model.Hash;
+import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -14,14 +16,17 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
  * Copies a store into a folder, while its server goes on. The tables are copied as of one moment and the files
- * afterwards. Nothing is removed meanwhile, so the copy has every file that its tables refer to.
+ * afterwards. Nothing is removed meanwhile, and a copy that lacks a file that its tables refer to is refused.
  */
 public final class Backup {
     /** The path of a stored file or a log, in a backup as in a bucket. */
@@ -76,6 +81,8 @@ public final class Backup {
         try (Engine.Hold unused = engine.announceBackup()) {
             Instant takenAt = Instant.now().truncatedTo(ChronoUnit.SECONDS);
             int schema;
+            References references;
+            var needed = new HashMap<Hash, References.Holder>();
             var tables = new ArrayList<Manifest.Table>();
             try (Connection connection = engine.connect()) {
                 engine.beginSnapshot(connection);
@@ -83,8 +90,10 @@ public final class Backup {
                 for (String table : Tables.names(connection)) {
                     tables.add(dump(connection, table));
                 }
+                references = new References(places.database().through(connection), needed::putIfAbsent);
             }
             copyFiles();
+            requireWhole(references, needed);
             manifest = new Manifest(Manifest.FORMAT, schema, takenAt, tables, files, bytes);
         }
         for (Path folder : folders) {
@@ -92,6 +101,48 @@ public final class Backup {
         }
         manifest.write(target);
         return manifest;
+    }
+
+    private void requireWhole(References references, Map<Hash, References.Holder> needed) {
+        var lacking = new LinkedHashMap<>(references.follow(this::readCopy));
+        needed.forEach((hash, holder) -> {
+            if (!Files.exists(copyOf(hash))) {
+                lacking.put(hash, holder);
+            }
+        });
+        if (!lacking.isEmpty()) {
+            var first = lacking.entrySet().iterator().next();
+            throw SortieException.unavailable("the stored file " + first.getKey() + " of "
+                    + first.getValue().name()
+                    + " is missing from " + places
+                    + (lacking.size() == 1 ? "" : ", with " + (lacking.size() - 1) + " more")
+                    + ", so the backup would not be whole. Put it back from an earlier backup, or run '"
+                    + first.getValue().removal() + "'");
+        }
+    }
+
+    private <T> T readCopy(Hash hash, Class<T> type) throws IOException {
+        return Json.MAPPER.readValue(copyOf(hash).toFile(), type);
+    }
+
+    private Path copyOf(Hash hash) {
+        return BlobStore.place(target.resolve(BucketBlobs.FOLDER), hash);
+    }
+
+    /** The paths that a store's files and logs would have in a backup. */
+    static List<String> keys(Places places) throws IOException {
+        var keys = new ArrayList<String>();
+        Bucket bucket = places.bucket();
+        if (bucket == null) {
+            filesBelow(places.folder())
+                    .forEach(it -> keys.add(BucketBlobs.FOLDER + places.folder().relativize(it)));
+        } else {
+            keys.addAll(bucket.list("").keySet());
+        }
+        Path runs = places.runs();
+        filesBelow(runs).forEach(it -> keys.add(RunFiles.FOLDER + runs.relativize(it)));
+        keys.removeIf(KEY.asMatchPredicate().negate());
+        return keys;
     }
 
     private Manifest.Table dump(Connection connection, String table) throws IOException, SQLException {
@@ -177,8 +228,9 @@ public final class Backup {
     private void copied(String key, Object source) throws IOException {
         Path copy = target.resolve(key);
         if (!intact(key, copy)) {
-            throw SortieException.unavailable("the stored file " + source
-                    + " is damaged: its content has another hash. Replace it from an earlier backup, or delete it");
+            throw SortieException.unavailable(
+                    "the stored file " + source
+                            + " is damaged: its content has another hash. Replace it from an earlier backup, or delete it and back up again to learn what needs it");
         }
         Disk.sync(copy);
         files++;

@@ -40,6 +40,7 @@ import org.jspecify.annotations.Nullable;
  * away from it until the database refers to it. With a {@link Bucket}, that has all content and the folder is a cache.
  */
 public final class BlobStore {
+    static final String FORMAT_FILE = "FORMAT";
     private static final String FORMAT = "sortie-store 1\n";
 
     /** What a sweep removed. */
@@ -80,7 +81,7 @@ public final class BlobStore {
 
     /** Makes a store's folder, or refuses one that is something else. */
     static void prepare(Path root) throws IOException {
-        Path format = Disk.privateFolder(root).resolve("FORMAT");
+        Path format = Disk.privateFolder(root).resolve(FORMAT_FILE);
         if (!Files.exists(format)) {
             if (Disk.list(root).stream()
                     .anyMatch(it -> !it.getFileName().toString().startsWith("."))) {
@@ -164,6 +165,18 @@ public final class BlobStore {
             size.set(total);
         }
         return size.get();
+    }
+
+    /** All content, as of about now. */
+    List<Hash> list() throws IOException {
+        if (bucket != null) {
+            return bucket.list();
+        }
+        var all = new ArrayList<Hash>();
+        for (String shard : shards(root)) {
+            files(root, shard).forEach(it -> all.add(new Hash(it.getFileName().toString())));
+        }
+        return all;
     }
 
     /** Removes all content that is neither needed nor leased. */

@@ -60,6 +60,10 @@ final class BucketBlobs {
         return listedBytes.get();
     }
 
+    List<Hash> list() {
+        return shards.stream().flatMap(it -> it.hashes().stream()).toList();
+    }
+
     /** Brings content to its place in the cache, if the bucket has it. */
     void cache(Hash hash, Path file) {
         try {

@@ -16,6 +16,7 @@ import org.jdbi.v3.core.Handle;
 import org.jdbi.v3.core.Jdbi;
 import org.jdbi.v3.core.mapper.RowMapper;
 import org.jdbi.v3.core.statement.StatementExceptions;
+import org.jspecify.annotations.Nullable;
 
 /** SQLite or PostgreSQL. What can't reach it throws an {@link Outage}. */
 public final class Database implements AutoCloseable {
@@ -34,9 +35,13 @@ public final class Database implements AutoCloseable {
     private final Jdbi jdbi;
 
     private Database(Engine engine) {
+        this(engine, new Connections(engine), null);
+    }
+
+    private Database(Engine engine, Connections connections, @Nullable Connection only) {
         this.engine = engine;
-        connections = new Connections(engine);
-        jdbi = Jdbi.create(connections);
+        this.connections = connections;
+        jdbi = only == null ? Jdbi.create(connections) : Jdbi.create(only);
         // Otherwise a failure's message lists the statement's values, which may be secrets.
         jdbi.getConfig(StatementExceptions.class).setMessageRendering(StatementExceptions.MessageRendering.NONE);
     }
@@ -49,6 +54,18 @@ public final class Database implements AutoCloseable {
         var postgres = new Postgres(config.database());
         postgres.checkLogin();
         return new Database(postgres);
+    }
+
+    /** For reading in a connection's open transaction. The caller closes the connection, and not the result. */
+    Database through(Connection connection) {
+        return new Database(engine, connections, connection);
+    }
+
+    /** Leaves nothing of removed records in an SQLite database's files. PostgreSQL's files are its admin's matter. */
+    public void eraseRemoved() {
+        if (engine instanceof Sqlite) {
+            SqliteEraser.erase(this);
+        }
     }
 
     /** Whether other servers may reach it. */

@@ -47,6 +47,10 @@ public final class Grants {
                 hashes.stream().map(it -> List.of(it.hex(), holder)).toList());
     }
 
+    public void withdrawAll(String holder) {
+        database.write(handle -> handle.execute("DELETE FROM grants WHERE holder = ?", holder));
+    }
+
     /** Forgets content that is no longer stored. */
     public void retain(Predicate<Hash> stored) {
         var all = new ArrayList<String>();

@@ -3,6 +3,7 @@ package dev.sortie.store;
 import dev.sortie.files.Bucket;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.config.StoreConfig;
 import java.io.IOException;
@@ -10,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Places implements AutoCloseable {
     private static final String MARK = "ID";
+    private static final String LOGS = "runs";
     private static final String HOW_TO_MOVE = "'sortie server backup' and 'restore' move a store";
 
     private final Home home;
@@ -51,10 +54,19 @@ public final class Places implements AutoCloseable {
     public void check() throws IOException {
         // A leader that sets the store up writes these in the opposite order.
         Optional<String> kind = settings.get(Settings.FILE_STORE);
+        boolean filled = Files.exists(folder.resolve(BlobStore.FORMAT_FILE))
+                && !BlobStore.shards(folder).isEmpty();
         Optional<String> ofFolder = read(folder.resolve(MARK));
         Optional<String> mark = bucket == null ? ofFolder : markOf(bucket);
         Optional<String> id = id();
-        if (ofFolder.isPresent() && !ofFolder.equals(id)) {
+        if (id.isEmpty()
+                && (filled
+                        || ofFolder.isPresent()
+                        || mark.isPresent()
+                        || (!database.shared() && !Disk.list(runs()).isEmpty()))) {
+            throw databaseMissing();
+        }
+        if ((filled || ofFolder.isPresent()) && !ofFolder.equals(id)) {
             throw foreign(folder, "store.path");
         }
         if (mark.isPresent() && !mark.equals(id)) {
@@ -81,12 +93,34 @@ public final class Places implements AutoCloseable {
         }
     }
 
+    /**
+     * Gives a new SQLite database the file store that its home had before, if that holds nothing but the given files and
+     * logs. Anything else would be lost to the next sweep, while the database that knows it may yet turn up.
+     */
+    void adoptIfWithin(Set<String> keys) throws IOException {
+        Optional<String> mark = bucket == null ? read(folder.resolve(MARK)) : markOf(bucket);
+        if (database.shared() || id().isPresent() || mark.isEmpty() || !mark.equals(read(home.idFile()))) {
+            return;
+        }
+        long others =
+                Backup.keys(this).stream().filter(it -> !keys.contains(it)).count();
+        if (others > 0) {
+            throw SortieException.badInput("the store has " + Quantities.count(others, "file")
+                    + " that the backup lacks, and 'gc' would remove them after a restore. First "
+                    + howToClear());
+        }
+        settings.put(Settings.ID, mark.get());
+    }
+
     /** Ties the file store to the database, and returns the id that they share. For the leader only. */
     String claim() throws IOException {
         check();
         BlobStore.prepare(folder);
         String id = id().orElseGet(Home::newId);
         settings.put(Settings.ID, id);
+        if (!database.shared() && !read(home.idFile()).equals(Optional.of(id))) {
+            Disk.publish(home.idFile(), 0, id);
+        }
         Path mark = folder.resolve(MARK);
         if (!Files.exists(mark)) {
             Disk.publish(mark, 0, id);
@@ -123,7 +157,7 @@ public final class Places implements AutoCloseable {
     }
 
     Path runs() throws IOException {
-        return nodeHome().root().resolve("runs");
+        return nodeHome().root().resolve(LOGS);
     }
 
     @Nullable
@@ -131,10 +165,25 @@ public final class Places implements AutoCloseable {
         return bucket;
     }
 
-    /** A new SQLite database has its home's id, so it may take the place of one that was deleted. */
-    private Optional<String> id() throws IOException {
-        String ofHome = home.id();
-        return settings.get(Settings.ID).or(() -> database.shared() ? Optional.empty() : Optional.of(ofHome));
+    /** Nothing for a new database. It gets an id of its own, so that it is never taken for one that the home had before. */
+    private Optional<String> id() {
+        return settings.get(Settings.ID);
+    }
+
+    private SortieException databaseMissing() {
+        return SortieException.badInput("the file store belongs to another database than " + database
+                + ", which is new; 'gc' would remove all that is stored. "
+                + (database.shared()
+                        ? "Correct 'store.database'"
+                        : "Put the old database back in its place, or correct 'store' in the config")
+                + ". To start afresh or from a backup, " + howToClear());
+    }
+
+    private String howToClear() {
+        return (bucket == null ? "" : "set 'store.url' to an empty prefix and ") + "move " + folder
+                + (database.shared()
+                        ? " aside"
+                        : " and " + home.root().resolve(LOGS) + " aside, or use a new SORTIE_HOME");
     }
 
     private Optional<String> markOf(Bucket marked) throws IOException {

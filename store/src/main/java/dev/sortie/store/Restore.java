@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Fills an empty store of any kind from a {@link Backup}. No server uses the store until that has finished. */
 public final class Restore {
@@ -68,6 +69,7 @@ public final class Restore {
             throw SortieException.badInput(database + " is in use, and a restore overwrites nothing; "
                     + (database.shared() ? "set 'store.database' to an empty database" : "use a new SORTIE_HOME"));
         }
+        places.adoptIfWithin(Set.copyOf(keys));
         places.claim();
         settings.put(Settings.RESTORING, source.toString());
         copyFiles(places);

@@ -30,9 +30,17 @@ public final class RunStore {
      *
      * @param user whose newest run {@code last} means; null for anyone's
      * @param teams null for all
+     * @param naming the one of them in which anything but a whole id is looked up; null for all of them
      */
-    public record Scope(@Nullable String user, @Nullable Set<String> teams) {
+    public record Scope(
+            @Nullable String user,
+            @Nullable Set<String> teams,
+            @Nullable String naming) {
         public static final Scope ALL = new Scope(null, null);
+
+        public Scope(@Nullable String user, @Nullable Set<String> teams) {
+            this(user, teams, null);
+        }
     }
 
     private static final int PAGE = 100;
@@ -52,20 +60,27 @@ public final class RunStore {
         return runs("WHERE id = ?", id.text()).stream().findFirst();
     }
 
-    /** Finds a run by its id, by {@code last}, by its experiment's name (the newest), or by the start of its id. */
+    /** Finds a run by its id, by {@code last}, by its experiment's name (the user's own newest, or else the one team's), or by the start of its id. */
     public RunRecord find(String reference, Scope scope) {
         if (reference.indexOf('\0') >= 0) {
             throw SortieException.badInput("a run's name can't hold a NUL character");
         }
         String own = scope.user() == null ? "" : scope.user();
+        Scope named = scope.naming() == null ? scope : new Scope(scope.user(), Set.of(scope.naming()));
         List<RunRecord> found = reference.equals("last")
-                ? within(scope, "(submitter = ? OR ? = '') ORDER BY sequence DESC LIMIT 1", own, own)
+                ? within(named, "(submitter = ? OR ? = '') ORDER BY sequence DESC LIMIT 1", own, own)
                 : within(scope, "id = ?", reference);
         if (found.isEmpty()) {
-            found = within(scope, "name = ? ORDER BY submitter = ? DESC, sequence DESC LIMIT 1", reference, own);
+            found = within(named, "name = ? AND submitter = ? ORDER BY sequence DESC LIMIT 1", reference, own);
+        }
+        if (found.isEmpty()) {
+            found = within(
+                    named,
+                    "sequence IN (SELECT max(sequence) FROM runs WHERE name = ? GROUP BY team) ORDER BY sequence DESC LIMIT 5",
+                    reference);
         }
         if (found.isEmpty() && !reference.isEmpty()) {
-            found = within(scope, "substr(id, 1, ?) = ? ORDER BY sequence DESC LIMIT 5", reference.length(), reference);
+            found = within(named, "substr(id, 1, ?) = ? ORDER BY sequence DESC LIMIT 5", reference.length(), reference);
         }
         if (found.size() > 1) {
             throw SortieException.badInput("'" + reference + "' could be "

@@ -13,6 +13,9 @@ final class Settings {
     /** The folder of a backup whose restore has begun and not finished. */
     static final String RESTORING = "restoring";
 
+    /** Set once the free space that an earlier release left in an SQLite file has been dropped. */
+    static final String VACUUMED = "vacuumed";
+
     /** See {@link AccountStore#taskKey}. */
     static final String TASK_KEY = "task_key";
 

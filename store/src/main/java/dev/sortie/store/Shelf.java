@@ -8,12 +8,19 @@ import java.util.Optional;
 
 /** The catalogue's records of one kind, by name. */
 public final class Shelf<T> {
+    public static final String DATASET = "dataset";
+    public static final String MODEL = "model";
+
     private final Database database;
     private final String kind;
     private final Class<T> type;
 
     public Shelf(Store store, String kind, Class<T> type) {
-        database = store.database();
+        this(store.database(), kind, type);
+    }
+
+    Shelf(Database database, String kind, Class<T> type) {
+        this.database = database;
         this.kind = kind;
         this.type = type;
     }

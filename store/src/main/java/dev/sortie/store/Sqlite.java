@@ -2,6 +2,7 @@ package dev.sortie.store;
 
 import dev.sortie.files.Disk;
 import dev.sortie.model.Outage;
+import dev.sortie.model.SortieException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
@@ -29,6 +30,13 @@ final class Sqlite implements Engine {
     Sqlite(Path file) throws IOException {
         this.file = file;
         backupLock = file.resolveSibling("backup.lock");
+        Path log = Path.of(file + "-wal");
+        // SQLite would drop the log of a database that is not there.
+        if (!Files.exists(file) && log.toFile().length() > 0) {
+            throw SortieException.badInput(
+                    file + " is missing, and " + log
+                            + " holds its last changes. Put the database back, or move that file too and keep the two together");
+        }
         // It holds submitters' environments. SQLite gives the files beside it the same mode when it makes them.
         if (!Files.exists(file)) {
             Files.createFile(file);
@@ -46,6 +54,8 @@ final class Sqlite implements Engine {
         config.setTransactionMode(SQLiteConfig.TransactionMode.IMMEDIATE);
         config.setTempStore(SQLiteConfig.TempStore.MEMORY);
         config.setGetGeneratedKeys(false);
+        // Removed records hold secrets, which would otherwise stay in the file's free space.
+        config.setPragma(SQLiteConfig.Pragma.SECURE_DELETE, "true");
         source = new SQLiteDataSource(config);
         source.setUrl("jdbc:sqlite:" + file.toUri());
     }

@@ -1,14 +1,21 @@
 package dev.sortie.store;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
+import dev.sortie.model.RunId;
 import dev.sortie.model.config.StoreConfig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.Statement;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 class SqliteStoreTest extends StoreContract {
@@ -44,6 +51,48 @@ class SqliteStoreTest extends StoreContract {
     }
 
     @Test
+    void nothingOfRemovedRecordsStaysInTheFiles() throws Exception {
+        try (Leader leader = lead("a")) {
+            Store store = leader.store();
+            // As an earlier release removed them.
+            store.files().saveEnvironment(RUN, Map.of("TOKEN", "gone ".repeat(5000)));
+            try (Connection old = store.database().engine().connect();
+                    Statement statement = old.createStatement()) {
+                statement.execute("PRAGMA secure_delete = OFF");
+                statement.execute("DELETE FROM environments");
+            }
+            assertThat(databaseFiles()).contains("gone ");
+            store.database().eraseRemoved();
+            assertThat(databaseFiles().contains("gone ")).isFalse();
+
+            var kept = new HashSet<String>();
+            var sizes = new Random(1);
+            for (int i = 0; i < 200; i++) {
+                var run = new RunId("r" + i + "-aaaaaa");
+                boolean keep = i % 3 == 0;
+                store.files()
+                        .saveEnvironment(
+                                run, Map.of("TOKEN", (keep ? "kept " : "gone ").repeat(1 + sizes.nextInt(1200))));
+                if (keep) {
+                    kept.add(run.text());
+                }
+            }
+            store.files().removeAllBut(kept);
+            store.database().eraseRemoved();
+            assertThat(databaseFiles().contains("gone ")).isFalse();
+            for (String run : kept) {
+                assertThat(store.files().environment(new RunId(run)).get("TOKEN"))
+                        .startsWith("kept ");
+            }
+        }
+    }
+
+    private String databaseFiles() throws IOException {
+        return Files.readString(folder.resolve("a/sortie.db"), ISO_8859_1)
+                + Files.readString(folder.resolve("a/sortie.db-wal"), ISO_8859_1);
+    }
+
+    @Test
     void damageIsNamedByABackupAndByARestore() throws Exception {
         Path copy = folder.resolve("copy");
         try (Leader leader = lead("a")) {
@@ -59,7 +108,7 @@ class SqliteStoreTest extends StoreContract {
             Disk.publish(stored, 0, "x");
             assertThatThrownBy(() -> new Restore(copy)).hasMessageContaining(stored + " has changed");
             Files.delete(stored);
-            assertThatThrownBy(() -> new Restore(copy)).hasMessageContaining("should have 2");
+            assertThatThrownBy(() -> new Restore(copy)).hasMessageContaining("should have 3");
         }
         Files.writeString(Manifest.dump(copy, "runs"), "");
         assertThatThrownBy(() -> new Restore(copy)).hasMessageContaining("runs.jsonl is missing or has changed");

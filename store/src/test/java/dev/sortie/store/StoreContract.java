@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sortie.files.Disk;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Hash;
+import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
@@ -17,6 +18,9 @@ import dev.sortie.model.api.Token;
 import dev.sortie.model.api.UsageRow;
 import dev.sortie.model.api.User;
 import dev.sortie.model.config.StoreConfig;
+import dev.sortie.model.plan.CachePolicy;
+import dev.sortie.model.plan.Origin;
+import dev.sortie.model.plan.Plan;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Change;
@@ -48,6 +52,16 @@ abstract class StoreContract {
     static final RunId RUN = new RunId("digits-aaaaaa");
     private static final TaskId TASK = new TaskId("train", 4);
     private static final byte[] OUTPUT = {1};
+    private static final byte[] PLAN = Json.bytes(new Plan(
+            "digits",
+            List.of(),
+            new Origin("/in", null, "/out", Instant.EPOCH, null),
+            Map.of(),
+            Map.of(),
+            CachePolicy.OFF,
+            null,
+            null,
+            List.of()));
     private static final Attempt ATTEMPT = Attempt.offered(
                     new AttemptId(RUN, 7),
                     TASK,
@@ -89,7 +103,7 @@ abstract class StoreContract {
                 new RunId(id),
                 sequence,
                 id.split("-")[0],
-                Hash.of(new byte[0]),
+                Hash.of(PLAN),
                 Terms.of(new Owner(id.split("-")[0], "ann")),
                 1);
     }
@@ -104,6 +118,7 @@ abstract class StoreContract {
         Store store = leader.store();
         try (BlobStore.Lease lease = store.blobs().lease()) {
             lease.add(OUTPUT);
+            lease.add(PLAN);
         }
         store.files().saveEnvironment(RUN, Map.of("TOKEN", "é\"\n"));
         Disk.folder(Disk.parent(store.files().log(ATTEMPT.id())));
@@ -293,6 +308,30 @@ abstract class StoreContract {
     }
 
     @Test
+    void aNewDatabaseRefusesAStoreThatHasFilesEvenIfItsMarkIsLost() throws Exception {
+        try (Leader leader = lead("a")) {
+            fill(leader);
+        }
+        Files.delete(folder.resolve("a-files/ID"));
+        try (var leader =
+                new Leader(folder.resolve("b"), new StoreConfig(folder.resolve("a-files"), 0, database("b"), null))) {
+            assertThatThrownBy(leader::store)
+                    .hasMessageContainingAll("which is new", "move " + folder.resolve("a-files"));
+        }
+    }
+
+    @Test
+    void aBackupThatWouldLackAFileIsRefused() throws Exception {
+        try (Leader leader = lead("a")) {
+            fill(leader);
+            Files.delete(leader.store().blobs().path(Hash.of(OUTPUT)));
+            assertThatThrownBy(() -> Backup.take(leader.places, folder.resolve("copy")))
+                    .hasMessageContainingAll(Hash.of(OUTPUT).hex(), "is missing", "sortie rm --force " + RUN);
+            assertThat(folder.resolve("copy")).isEmptyDirectory();
+        }
+    }
+
+    @Test
     void aBackupHoldsEveryTableButNotWhatTiesTheStoreToNodes() throws Exception {
         String table = "CREATE TABLE extra (id " + (database("a") == null ? Sqlite.SERIAL : Postgres.SERIAL)
                 + ", n BIGINT, t TEXT, b BOOLEAN, d DOUBLE PRECISION, x BYTEA)";
@@ -359,7 +398,7 @@ abstract class StoreContract {
             }
             store.files().removeAllBut(Set.of());
             assertThat(store.files().log(ATTEMPT.id())).doesNotExist();
-            assertThat(store.blobs().sweep(needed -> {}).files()).isOne();
+            assertThat(store.blobs().sweep(needed -> {}).files()).isEqualTo(2);
         }
     }
 }

@@ -1,0 +1,97 @@
+package dev.sortie.store;
+
+import dev.sortie.model.Hash;
+import dev.sortie.model.Tree;
+import dev.sortie.model.api.Dataset;
+import dev.sortie.model.api.Model;
+import dev.sortie.model.plan.Plan;
+import dev.sortie.model.state.Owner;
+import dev.sortie.model.state.RunRecord;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds all stored content that the database refers to, directly or through plans and trees. A sweep keeps it, and a backup must have it. */
+final class References {
+
+    /** A run, a dataset or a model, and the command that removes it. */
+    record Holder(String name, String removal) {}
+
+    /** Reads a plan or a tree. */
+    interface Reader {
+        <T> T read(Hash hash, Class<T> type) throws IOException;
+    }
+
+    private final BiConsumer<Hash, Holder> each;
+    private final Map<Hash, Holder> plans = new LinkedHashMap<>();
+    private final Map<Hash, Holder> trees = new LinkedHashMap<>();
+    private final Set<String> pools = new HashSet<>();
+
+    /** Passes on what the records themselves name. A hash may come more than once. */
+    References(Database database, BiConsumer<Hash, Holder> each) {
+        this.each = each;
+        for (Dataset dataset : new Shelf<>(database, Shelf.DATASET, Dataset.class).all()) {
+            for (Dataset.Version version : dataset.versions()) {
+                String name = dataset.name() + "@" + version.version();
+                addTree(
+                        version.tree(),
+                        new Holder("the dataset " + name, "sortie data rm " + name + option(dataset.team())));
+            }
+        }
+        for (Model model : new Shelf<>(database, Shelf.MODEL, Model.class).all()) {
+            var holder = new Holder("the model " + model.id(), "sortie model rm " + model.id() + option(model.team()));
+            Stream.concat(
+                            Stream.ofNullable(model.tree()),
+                            Stream.ofNullable(model.provenance()).flatMap(made -> Stream.ofNullable(made.code())))
+                    .forEach(tree -> addTree(tree, holder));
+        }
+        var tasks = new TaskStore(database);
+        for (RunRecord run : new RunStore(database).all()) {
+            var holder = new Holder("the run " + run.id(), "sortie rm --force " + run.id());
+            each.accept(run.plan(), holder);
+            plans.putIfAbsent(run.plan(), holder);
+            tasks.forEachHash(run.id(), hash -> each.accept(hash, holder));
+        }
+    }
+
+    /** Passes on what the plans and trees name, and returns those of them that can't be read. */
+    Map<Hash, Holder> follow(Reader reader) {
+        var unreadable = new LinkedHashMap<Hash, Holder>();
+        plans.forEach((hash, holder) -> {
+            try {
+                Plan plan = reader.read(hash, Plan.class);
+                pools.addAll(plan.pools());
+                plan.trees().values().forEach(tree -> addTree(tree, holder));
+            } catch (IOException e) {
+                unreadable.put(hash, holder);
+            }
+        });
+        trees.forEach((hash, holder) -> {
+            try {
+                reader.read(hash, Tree.class).hashes().forEach(file -> each.accept(file, holder));
+            } catch (IOException e) {
+                unreadable.put(hash, holder);
+            }
+        });
+        return unreadable;
+    }
+
+    /** Those that the plans read by {@link #follow} name. */
+    Set<String> pools() {
+        return pools;
+    }
+
+    private void addTree(Hash tree, Holder holder) {
+        each.accept(tree, holder);
+        trees.putIfAbsent(tree, holder);
+    }
+
+    private static String option(@Nullable String team) {
+        return team == null || team.equals(Owner.NO_TEAM) ? "" : " --team " + team;
+    }
+}
