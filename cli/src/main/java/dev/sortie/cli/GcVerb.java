@@ -35,6 +35,7 @@ final class GcVerb extends Verb {
                     + Words.some(
                             freed.keptUndelivered(), freed.keptUndelivered().size()));
         }
+        freed.problems().forEach(terminal::note);
         return DONE;
     }
 }

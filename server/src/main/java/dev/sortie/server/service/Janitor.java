@@ -1,41 +1,49 @@
 package dev.sortie.server.service;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.backend.host.Host;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.Tree;
 import dev.sortie.model.api.Reclaimed;
-import dev.sortie.model.plan.Plan;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.store.BlobStore;
+import dev.sortie.store.Needed;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Removes runs, and whatever no run needs. */
 public final class Janitor {
+    private static final Logger LOG = LoggerFactory.getLogger(Janitor.class);
+
     private final Store store;
     private final Loop loop;
     private final LoadedRuns loadedRuns;
     private final Admission admission;
     private final Backends backends;
-    /** The trees of the datasets and models. */
+    /** The trees of the datasets. */
     private final Supplier<Stream<Hash>> catalogued;
 
     public Janitor(
@@ -110,19 +118,55 @@ public final class Janitor {
         }
         admission.exclusively(this::removeUnknownLogs);
         var leftovers = new Leftovers(store, loop, admission);
-        long workspaces = leftovers.removeHere()
-                + backends.allHosts()
-                        .parallel()
-                        .mapToLong(host -> leftovers.removeOn(host, this::datasets))
-                        .sum();
-        BlobStore.Swept swept = store.blobs().sweep(this::mark);
+        long workspaces = leftovers.removeHere();
+        var needed = new AtomicReference<Needed>();
+        BlobStore.Swept swept;
         try (BlobStore.Lease lease = store.blobs().lease()) {
-            store.grants().retain(lease::has);
+            swept = store.blobs().sweep(keep -> {
+                needed.set(findNeeded(lease));
+                requireNonNull(needed.get()).hashes().forEach(keep);
+            });
         }
+        Needed found = requireNonNull(needed.get());
+
+        try (BlobStore.Lease lease = store.blobs().lease()) {
+            // What is needed and missing may be put back, and a node may have the last copy of it.
+            Predicate<Hash> wanted = hash -> found.hashes().contains(hash) || lease.has(hash);
+            store.grants().retain(wanted);
+            workspaces += hosts().parallelStream()
+                    .mapToLong(host -> leftovers.removeOn(host, this::datasets, wanted))
+                    .sum();
+        }
+        // Only now, since the hosts of a pool that is forgotten can no longer be cleaned.
+        if (found.pools().isPresent()) {
+            backends.retainImported(found.pools().get());
+        }
+        store.database().eraseRemoved();
         leftovers.stuck().ifPresent(it -> {
             throw SortieException.conflict("the rest was freed, but you have to remove a workspace yourself: " + it);
         });
-        return new Reclaimed(removed, kept, swept.files(), swept.bytes(), workspaces);
+        found.damage().forEach(LOG::warn);
+        return new Reclaimed(
+                removed,
+                kept,
+                swept.files(),
+                swept.bytes(),
+                workspaces,
+                Stream.concat(found.damage().stream(), leftovers.unreached().stream())
+                        .toList());
+    }
+
+    /** Every host under each of its logins, including those that this server has not used since it started. */
+    private List<Host> hosts() {
+        var all = new LinkedHashSet<>(backends.allHosts().toList());
+        for (Host host : List.copyOf(all)) {
+            host.config()
+                    .logins()
+                    .keySet()
+                    .forEach(user ->
+                            backends.host(host.pool(), host.name(), user).ifPresent(all::add));
+        }
+        return List.copyOf(all);
     }
 
     private Set<String> removeUnknownLogs() throws IOException {
@@ -139,33 +183,22 @@ public final class Janitor {
         return Stream.concat(
                         catalogued.get(),
                         store.runs().unfinished().stream()
+                                // The loop has not taken up a run whose plan is missing.
+                                .filter(it -> active(it.id()))
                                 .flatMap(it -> loadedRuns.get(it).plan().trees().entrySet().stream())
                                 .filter(it -> it.getKey().contains(":data://"))
                                 .map(Map.Entry::getValue))
                 .collect(Collectors.toSet());
     }
 
-    private void mark(Consumer<Hash> needed) throws IOException {
+    private Needed findNeeded(BlobStore.Lease lease) throws IOException {
         if (loop.trouble().isPresent()
                 && !loop.read((scheduler, now) -> scheduler.runs()).stream()
                         .allMatch(it -> store.runs().get(it).isPresent())) {
             throw SortieException.unavailable("a run is waiting to be recorded, so the store can't be swept: "
                     + loop.trouble().orElse(""));
         }
-        var trees = new HashSet<>(catalogued.get().toList());
-        var pools = new HashSet<String>();
-        for (RunRecord run : store.runs().all()) {
-            needed.accept(run.plan());
-            Plan plan = store.blobs().read(run.plan(), Plan.class);
-            trees.addAll(plan.trees().values());
-            pools.addAll(plan.pools());
-            store.tasks().forEachHash(run.id(), needed);
-        }
-        backends.retainImported(pools);
-        for (Hash tree : trees) {
-            needed.accept(tree);
-            store.blobs().read(tree, Tree.class).hashes().forEach(needed);
-        }
+        return Needed.find(store, lease);
     }
 
     boolean active(RunId id) {

@@ -10,10 +10,12 @@ import dev.sortie.server.loop.Loop;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,6 +35,7 @@ final class Leftovers {
     private final Loop loop;
     private final Admission admission;
     private final Queue<String> stuck = new ConcurrentLinkedQueue<>();
+    private final Queue<String> unreached = new ConcurrentLinkedQueue<>();
 
     Leftovers(Store store, Loop loop, Admission admission) {
         this.store = store;
@@ -59,8 +62,8 @@ final class Leftovers {
         return removed;
     }
 
-    /** The same on a host, and its datasets but some. One that can't be reached is left for the next time. */
-    long removeOn(Host host, Supplier<Set<Hash>> datasets) {
+    /** The same on a host, and its datasets and cached files but some. One that can't be reached is left for the next time. */
+    long removeOn(Host host, Supplier<Set<Hash>> datasets, Predicate<Hash> cached) {
         long removed = 0;
         try {
             for (String run : host.runFolders()) {
@@ -68,10 +71,18 @@ final class Leftovers {
             }
             store.database().requireLead();
             host.retainDatasets(datasets);
+            host.retainCached(cached);
         } catch (IOException e) {
             LOG.warn("Not all was freed on {}: {}", host.name(), e.getMessage());
+            unreached.add("Files of removed runs may be left on " + host.name() + " (" + e.getMessage()
+                    + "). Run 'sortie gc' again once that is put right.");
         }
         return removed;
+    }
+
+    /** A sentence for each host on which not all could be done. */
+    List<String> unreached() {
+        return List.copyOf(unreached);
     }
 
     /** The first workspace that resisted, and why. */

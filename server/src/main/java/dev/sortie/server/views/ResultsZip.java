@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.files.Disk;
+import dev.sortie.files.SecretFiles;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.TaskQuery;
@@ -18,6 +19,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.util.Map;
+import java.util.Set;
 import java.util.zip.Deflater;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -39,9 +41,7 @@ public final class ResultsZip {
             RunTables.write(RunTables.trials(run, tasks), zip);
         }
         if (withCode) {
-            code(run.plan(), blobs)
-                    .forEach((folder, files) ->
-                            files.entries().forEach(it -> add(zip, run.id() + "/" + folder + it.path(), it, blobs)));
+            addCode(zip, run, blobs);
         }
         tasks.select(run, TaskQuery.of(null, TaskState.SUCCEEDED))
                 .accept(task -> task.saved()
@@ -52,8 +52,26 @@ public final class ResultsZip {
         zip.flush();
     }
 
-    /** The steps' files, and the folders that images are built from, by where they go. A step may be named project too. */
-    private static Map<String, Tree> code(Plan plan, BlobStore blobs) throws IOException {
+    /** An archive is made to be passed on, so it lists the files with secrets and does not hold them. */
+    private static void addCode(ZipOutputStream zip, Run run, BlobStore blobs) throws IOException {
+        // A step may be named "code" too.
+        String folder =
+                run.plan().steps().stream().anyMatch(it -> it.name().equals("code")) ? "code.snapshot/" : "code/";
+        Tree code = code(run.plan(), blobs);
+        Set<String> secret = SecretFiles.in(code, blobs::path);
+        code.filter(it -> !secret.contains(it))
+                .entries()
+                .forEach(it -> add(zip, run.id() + "/" + folder + it.path(), it, blobs));
+        if (!secret.isEmpty()) {
+            zip.putNextEntry(new ZipEntry(run.id() + "/" + SecretFiles.LIST));
+            for (String path : secret) {
+                zip.write((folder + path + "\n").getBytes(UTF_8));
+            }
+        }
+    }
+
+    /** The steps' files, and the folders that images are built from. */
+    private static Tree code(Plan plan, BlobStore blobs) throws IOException {
         Tree all = Tree.EMPTY;
         for (var tree : plan.trees().entrySet().stream()
                 .filter(it -> it.getKey().matches("(?s)(files|build):.*"))
@@ -63,7 +81,7 @@ public final class ResultsZip {
             all = all.with(
                     blobs.read(tree.getValue(), Tree.class).under(Tree.isInside(tree.getKey()) ? tree.getKey() : ""));
         }
-        return Map.of(plan.steps().stream().anyMatch(it -> it.name().equals("code")) ? "code.snapshot/" : "code/", all);
+        return all;
     }
 
     /** A link becomes a file that holds its target. */
