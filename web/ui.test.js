@@ -289,6 +289,24 @@ test("a member of two teams chooses whose run it is", async () => {
   await button("Launch", member).click();
   await member.waitForURL(/\/runs\//);
   assert.equal((await rig.api("GET", "/runs"))[0].team, "vision");
+  rig.write("model/metadata.json", '{"id": "same"}');
+  rig.shell("echo weights > model/w; tar -cf same.tar -C model metadata.json w");
+  for (const team of ["speech", "vision"]) await rig.sortie("model", "import", "same.tar", "--team", team);
+  await member.goto("/catalogue");
+  const row = member.getByRole("row").filter({ hasText: "same" }).filter({ hasText: "vision" });
+  const [saved] = await Promise.all([member.waitForEvent("download"), button("Export", row).click()]);
+  assert.match(saved.url(), /team=vision/);
+  assert.equal(await saved.failure(), null);
+  await button("Remove", row).click();
+  await row.waitFor({ state: "detached" });
+  const left = (await rig.api("GET", "/models")).filter((it) => it.id === "same").map((it) => it.team);
+  assert.deepEqual(left, ["speech"]);
+
+  // Another user signs in on this browser, and nobody has signed out.
+  const session = await member.evaluate(() => localStorage.getItem("sortie.session"));
+  await member.goto(await rig.sortie("ui", "--no-open"));
+  await member.getByRole("heading", { name: "Runs" }).waitFor();
+  assert.equal((await status("/api/v1/me", { Authorization: "Bearer " + session })).statusCode, 401);
   await member.goto("/bogus");
   await sees("no such page", member);
   await member.close();

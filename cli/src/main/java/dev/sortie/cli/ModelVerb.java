@@ -11,6 +11,7 @@ import dev.sortie.model.Label;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.Model;
+import dev.sortie.model.api.Operation;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -45,8 +46,15 @@ final class ModelVerb {
         @Parameters(index = "0", paramLabel = "MODEL", description = "Its id or alias.")
         String name = "";
 
+        @Option(
+                names = "--team",
+                paramLabel = "TEAM",
+                description = "Whose it is, if several of your teams have one of that name; '-' for an index's.")
+        @Nullable
+        String team;
+
         Model find(Terminal terminal) {
-            Model.Found found = client.catalogue().model(name);
+            Model.Found found = client.catalogue().model(name, team);
             Optional.ofNullable(found.notice()).ifPresent(terminal::note);
             return found.model();
         }
@@ -98,7 +106,10 @@ final class ModelVerb {
                                         .collect(Collectors.joining("\n"))))
                         .append(Words.field(
                                 "code",
-                                made.code() == null ? "" : "sortie model export " + model.id() + " --code-only"));
+                                made.code() == null
+                                        ? ""
+                                        : "sortie model export " + model.id() + (team == null ? "" : " --team " + team)
+                                                + " --code-only"));
             }
             return say(model, text::toString, terminal);
         }
@@ -121,7 +132,10 @@ final class ModelVerb {
     }
 
     @Command(name = "download", description = "Have the server download a remote model.")
-    static final class Download extends OfOne {
+    static final class Download extends Verb {
+        @Parameters(index = "0", paramLabel = "MODEL", description = "Its id or alias.")
+        String name = "";
+
         @Option(
                 names = {"-d", "--detach"},
                 description = DETACH_HELP)
@@ -129,11 +143,13 @@ final class ModelVerb {
 
         @Override
         int execute(Terminal terminal) {
+            Operation started = client.catalogue().downloadModel(name);
+            if (!started.subject().equals(name)) {
+                Optional.ofNullable(client.catalogue().model(name, Model.SHARED).notice())
+                        .ifPresent(terminal::note);
+            }
             return follow(
-                    client.catalogue().downloadModel(find(terminal).id()),
-                    detach,
-                    terminal,
-                    () -> "Downloaded; use it as the input model://" + name);
+                    started, detach, terminal, () -> "Downloaded; use it as the input model://" + started.subject());
         }
     }
 
@@ -182,7 +198,7 @@ final class ModelVerb {
             if (fields.isEmpty()) {
                 throw SortieException.badInput("say what to change, as in --set alias=best");
             }
-            Model model = client.catalogue().editModel(find(terminal).id(), fields);
+            Model model = client.catalogue().editModel(name, team, fields);
             return say(
                     model,
                     () -> "Changed " + model.id()
@@ -202,7 +218,8 @@ final class ModelVerb {
 
         @Option(
                 names = "--code-only",
-                description = "Write the code that made it instead, to a new folder (default: ID-code).")
+                description =
+                        "Write the code that made it instead, less .env and key files, to a new folder (default: ID-code).")
         boolean codeOnly;
 
         @Override
@@ -223,7 +240,8 @@ final class ModelVerb {
                                         "the model " + model.id() + " did not come from a task with code")),
                         to);
             } else {
-                try (InputStream in = client.catalogue().exportModel(model.id())) {
+                try (InputStream in =
+                        client.catalogue().exportModel(model.id(), requireNonNullElse(model.team(), Model.SHARED))) {
                     Disk.folder(Disk.parent(to));
                     Disk.publish(to, 0, in::transferTo);
                 } catch (IOException e) {
@@ -257,7 +275,7 @@ final class ModelVerb {
     static final class Rm extends OfOne {
         @Override
         int execute(Terminal terminal) {
-            Model model = client.catalogue().removeModel(find(terminal).id());
+            Model model = client.catalogue().removeModel(name, team);
             return say(
                     model,
                     () -> "Removed " + (model.status() == Model.Status.LOCAL ? "" : "the files of ") + model.id()

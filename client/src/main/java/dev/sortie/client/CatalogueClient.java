@@ -66,7 +66,12 @@ public final class CatalogueClient {
 
     /** By its id or alias. */
     public Model.Found model(String name) {
-        return transport.json("GET", new Route("models", name), null, Model.Found.class);
+        return model(name, null);
+    }
+
+    /** The same within a team, or with {@link Model#SHARED} among the indexes' models. */
+    public Model.Found model(String name, @Nullable String team) {
+        return transport.json("GET", new Route("models", name).with("team", team), null, Model.Found.class);
     }
 
     public Model.Refreshed refreshModels() {
@@ -82,12 +87,21 @@ public final class CatalogueClient {
     }
 
     public Model editModel(String name, Map<String, String> fields) {
-        return transport.json("POST", new Route("models", name, "edit"), new Model.Edit(fields), Model.class);
+        return editModel(name, null, fields);
+    }
+
+    public Model editModel(String name, @Nullable String team, Map<String, String> fields) {
+        return transport.json(
+                "POST", new Route("models", name, "edit").with("team", team), new Model.Edit(fields), Model.class);
     }
 
     /** Its archive. The caller closes the stream. */
     public InputStream exportModel(String name) {
-        return transport.stream(new Route("models", name, "archive"));
+        return exportModel(name, null);
+    }
+
+    public InputStream exportModel(String name, @Nullable String team) {
+        return transport.stream(new Route("models", name, "archive").with("team", team));
     }
 
     public Model importModel(Path archive, @Nullable String team) {
@@ -99,7 +113,11 @@ public final class CatalogueClient {
     }
 
     public Model removeModel(String name) {
-        return transport.json("DELETE", new Route("models", name), null, Model.class);
+        return removeModel(name, null);
+    }
+
+    public Model removeModel(String name, @Nullable String team) {
+        return transport.json("DELETE", new Route("models", name).with("team", team), null, Model.class);
     }
 
     public List<NodeImage> images(String pool) {

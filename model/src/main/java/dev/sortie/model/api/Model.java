@@ -29,6 +29,9 @@ public record Model(
         @Nullable Hash tree,
         long bytes,
         @Nullable Provenance provenance) {
+    /** Given in place of a team, it chooses among the models that everyone sees. */
+    public static final String SHARED = "-";
+
     /** A model that is not {@code LOCAL} is remote. */
     public enum Status {
         LOCAL,
@@ -54,7 +57,11 @@ public record Model(
             Map<String, Value> params,
             Map<String, Value> metrics,
             @Nullable Hash code,
-            Map<String, String> inputs) {}
+            Map<String, String> inputs) {
+        public Provenance withCode(Hash other) {
+            return new Provenance(run, task, command, image, params, metrics, other, inputs);
+        }
+    }
 
     /** A model to add from a task's output, at {@code run://RUN/TASK[/PATH]}, or from an upload. */
     public record Addition(

@@ -18,6 +18,7 @@ import dev.sortie.model.config.ServerConfig;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Owner;
+import dev.sortie.store.Grants;
 import dev.sortie.store.Store;
 import java.security.MessageDigest;
 import java.time.Instant;
@@ -103,6 +104,11 @@ public final class Accounts {
                         "there is no team '" + team + "' in the config" + Spelling.hint(team, teams));
             }
         }
+        // A user holds the inputs of their runs in their own name too, which would outlast their place in the team.
+        store.accounts()
+                .user(user.name())
+                .filter(before -> !new Caller(user, null).mayDoAllThat(new Caller(before, null)))
+                .ifPresent(before -> store.grants().withdrawAll(Grants.ofUser(user.name())));
         store.accounts().put(user);
         return user;
     }

@@ -63,6 +63,11 @@ public record Caller(User user, @Nullable OwnTask task) {
         return new RunStore.Scope(name(), user.admin() ? null : user.teams().keySet());
     }
 
+    /** The same for something that a team's run or model is made from. Only its whole id reaches another team's run. */
+    public RunStore.Scope scope(String team) {
+        return new RunStore.Scope(name(), scope().teams(), team);
+    }
+
     /** Under which names it has {@link Grants}. */
     public List<String> holders() {
         return Stream.concat(Stream.of(Grants.ofUser(name())), user.teams().keySet().stream())

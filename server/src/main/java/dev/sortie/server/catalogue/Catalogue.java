@@ -36,8 +36,8 @@ public record Catalogue(Datasets datasets, Models models, Operations operations,
                 new Sources(home, store, config, fetcher, datasets, models, runs, folders));
     }
 
-    /** All that it needs of the file store. */
+    /** Those that nodes may keep. */
     public Stream<Hash> trees() {
-        return Stream.concat(datasets.trees(), models.trees());
+        return datasets.trees();
     }
 }

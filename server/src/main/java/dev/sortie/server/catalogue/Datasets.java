@@ -43,7 +43,7 @@ public final class Datasets {
     private final Operations operations;
 
     public Datasets(Store store, Holdings holdings, Fetcher fetcher, Operations operations) {
-        shelf = new Shelf<>(store, "dataset", Dataset.class);
+        shelf = new Shelf<>(store, Shelf.DATASET, Dataset.class);
         this.holdings = holdings;
         this.fetcher = fetcher;
         this.operations = operations;
@@ -125,10 +125,10 @@ public final class Datasets {
         Dataset chosen = find(reference, team, caller);
         Holdings.requireMember(caller, chosen.team(), "its datasets");
         holdings.requireUnused(
-                chosen.versions().stream().map(Dataset.Version::tree).toList(),
-                "data",
                 "the dataset " + reference,
-                caller);
+                chosen.team()::equals,
+                use -> use.source().split("@", 2)[0].equals("data://" + chosen.name())
+                        && chosen.versions().stream().anyMatch(it -> it.tree().equals(use.tree())));
         String key = key(chosen.team(), chosen.name());
         List<Dataset.Version> left = shelf.get(key).orElseThrow().versions().stream()
                 .filter(it -> !chosen.versions().contains(it))

@@ -1,9 +1,11 @@
 package dev.sortie.server.catalogue;
 
+import dev.sortie.files.SecretFiles;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
+import dev.sortie.model.plan.Plan;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.server.access.Caller;
@@ -13,12 +15,16 @@ import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.store.BlobStore;
 import dev.sortie.store.Store;
 import java.io.IOException;
-import java.util.Collection;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What datasets and models share: files in the store that a team holds, and that unfinished runs may use. */
 public final class Holdings {
+    /** A run's input: its address, the dataset's version or model's id that this meant, and its files. */
+    record Use(String source, String meant, Hash tree) {}
+
     private final Store store;
     private final LoadedRuns loadedRuns;
 
@@ -54,16 +60,30 @@ public final class Holdings {
         return tree;
     }
 
-    /** Refuses if an unfinished run has one of these trees as an input from an address of this scheme. */
-    void requireUnused(Collection<Hash> trees, String scheme, String what, Caller caller) {
+    /** Refuses if an unfinished run of one of some teams has an input that is this dataset or model. */
+    void requireUnused(String what, Predicate<String> teams, Predicate<Use> isIt) {
         for (RunRecord run : store.runs().unfinished()) {
-            if (loadedRuns.get(run).plan().trees().entrySet().stream()
-                    .anyMatch(it -> it.getKey().contains(":" + scheme + "://") && trees.contains(it.getValue()))) {
-                throw SortieException.conflict(what + " is in use by "
-                        + (caller.sees(run.terms().owner().team()) ? run.id() : "another team's run")
-                        + "; wait for that, or cancel it");
+            if (teams.test(run.terms().owner().team()) && uses(run).anyMatch(isIt)) {
+                throw SortieException.conflict(what + " is in use by " + run.id() + "; wait for that, or cancel it");
             }
         }
+    }
+
+    private Stream<Use> uses(RunRecord run) {
+        Plan plan = loadedRuns.get(run).plan();
+        return plan.trees().entrySet().stream().map(tree -> {
+            String source = tree.getKey().substring(tree.getKey().indexOf(':') + 1);
+            return new Use(
+                    source, plan.versions().getOrDefault(source, "").replaceFirst("(?s) .*", ""), tree.getValue());
+        });
+    }
+
+    /** Stores the code that made a model. It outlives its run and is passed on, so it is kept without secrets. */
+    Hash keepCode(Hash code, String team, BlobStore.Lease lease) throws IOException {
+        Tree files = read(code);
+        files.hashes().forEach(lease::has);
+        Set<String> secret = SecretFiles.in(files, lease::path);
+        return keep(files.filter(it -> !secret.contains(it)), team, lease);
     }
 
     static void requireMember(Caller caller, @Nullable String team, String what) {

@@ -1,6 +1,7 @@
 package dev.sortie.server.catalogue;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.shell.Tar;
 import dev.sortie.files.Blobs;
@@ -34,6 +35,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -43,9 +45,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The catalogue of checkpoints: those of the config's indexes, which everyone sees, and each team's own. */
 public final class Models {
-    /** Local before remote, then the newest. */
+    /** Local before remote, a team's before everyone's, then the newest. */
     private static final Comparator<Model> PRECEDENCE = Comparator.comparing(
                     (Model it) -> it.status() != Model.Status.LOCAL)
+            .thenComparing(it -> it.team() == null)
             .thenComparing(it -> it.field("created_at"), Comparator.reverseOrder())
             .thenComparing(Model::id);
 
@@ -56,7 +59,7 @@ public final class Models {
     private final Supplier<Config> config;
 
     public Models(Store store, Holdings holdings, Downloads downloads, Operations operations, Supplier<Config> config) {
-        shelf = new Shelf<>(store, "model", Model.class);
+        shelf = new Shelf<>(store, Shelf.MODEL, Model.class);
         this.holdings = holdings;
         this.downloads = downloads;
         this.operations = operations;
@@ -71,26 +74,9 @@ public final class Models {
                 .toList();
     }
 
-    /** An id wins over an alias. */
-    public Model.Found find(String name, Caller caller) {
-        List<Model> all = list(caller);
-        List<Model> matches = Stream.concat(
-                        all.stream().filter(it -> it.id().equals(name)),
-                        all.stream().filter(it -> !name.isEmpty() && it.alias().equals(name)))
-                .distinct()
-                .toList();
-        if (matches.isEmpty()) {
-            throw SortieException.notFound("there is no model '" + name + "'"
-                    + (all.isEmpty()
-                            ? "; add one, or run 'sortie model refresh'"
-                            : Spelling.hint(
-                                    name,
-                                    all.stream()
-                                            .map(it -> it.alias().isEmpty() ? it.id() : it.alias())
-                                            .distinct()
-                                            .limit(20)
-                                            .toList())));
-        }
+    /** An id wins over an alias. The team, or {@link Model#SHARED}, is needed if several teams have the name. */
+    public Model.Found find(String name, @Nullable String team, Caller caller) {
+        List<Model> matches = matches(name, team, caller);
         return new Model.Found(
                 matches.get(0),
                 matches.size() == 1
@@ -102,6 +88,44 @@ public final class Models {
                                         .limit(5)
                                         .map(Model::id)
                                         .collect(Collectors.joining(" or ")));
+    }
+
+    /** At least one, the best first, and no two of different teams. */
+    private List<Model> matches(String name, @Nullable String team, Caller caller) {
+        List<Model> all = list(caller).stream()
+                .filter(it -> team == null || team.equals(requireNonNullElse(it.team(), Model.SHARED)))
+                .toList();
+        List<Model> matches = Stream.concat(
+                        all.stream().filter(it -> it.id().equals(name)),
+                        all.stream().filter(it -> !name.isEmpty() && it.alias().equals(name)))
+                .distinct()
+                .toList();
+        if (matches.isEmpty()) {
+            throw SortieException.notFound((team == null || team.equals(Model.SHARED)
+                            ? "there is"
+                            : "team " + team + " has")
+                    + " no model '" + name + "'"
+                    + (all.isEmpty()
+                            ? "; add one, or run 'sortie model refresh'"
+                            : Spelling.hint(
+                                    name,
+                                    all.stream()
+                                            .map(it -> it.alias().isEmpty() ? it.id() : it.alias())
+                                            .distinct()
+                                            .limit(20)
+                                            .toList())));
+        }
+        List<String> teams = matches.stream()
+                .map(Model::team)
+                .filter(Objects::nonNull)
+                .distinct()
+                .sorted()
+                .toList();
+        if (teams.size() > 1) {
+            throw SortieException.badInput("the teams " + String.join(" and ", teams) + " each have a model '" + name
+                    + "'; choose with --team");
+        }
+        return matches;
     }
 
     /** The tree of a model that the server has. */
@@ -153,8 +177,12 @@ public final class Models {
         }
     }
 
+    /** Only the indexes' models can be downloaded, so a team's own of the same name does not stand in the way. */
     public Operation download(String name, Caller caller) {
-        Model model = find(name, caller).model();
+        boolean listed = list(caller).stream()
+                .anyMatch(it ->
+                        it.team() == null && (it.id().equals(name) || it.alias().equals(name)));
+        Model model = find(name, listed ? Model.SHARED : null, caller).model();
         if (model.status() != Model.Status.NOT_DOWNLOADED) {
             throw SortieException.conflict("the model " + model.id() + " is "
                     + (model.status() == Model.Status.LOCAL ? "local" : "downloaded already") + "; use it as model://"
@@ -179,7 +207,9 @@ public final class Models {
         return addLocal(
                 Checkpoints.edited(Checkpoints.blank(Secret.random().reveal().substring(0, 12)), fields),
                 holdings.folder(files, source),
-                provenance,
+                provenance == null || provenance.code() == null
+                        ? provenance
+                        : provenance.withCode(holdings.keepCode(provenance.code(), team, lease)),
                 team,
                 lease);
     }
@@ -199,7 +229,7 @@ public final class Models {
         String id = Checkpoints.id(entry)
                 .orElseThrow(() -> SortieException.badInput(Checkpoints.METADATA + " needs an 'id'; " + Label.FORM));
         synchronized (this) {
-            if (list(caller).stream().anyMatch(it -> it.id().equals(id))) {
+            if (list(caller.within(team)).stream().anyMatch(it -> it.id().equals(id))) {
                 throw SortieException.conflict("the catalogue already has the model " + id);
             }
             return addLocal(entry, weights(all), null, team, lease);
@@ -218,32 +248,32 @@ public final class Models {
         tar.finish();
     }
 
-    public synchronized Model edit(String name, Map<String, String> fields, Caller caller) {
-        Model model = changeable(name, caller);
+    public synchronized Model edit(String name, @Nullable String team, Map<String, String> fields, Caller caller) {
+        Model model = changeable(name, team, caller);
         return put(model.listedAs(Checkpoints.edited(model.entry(), fields), model.index()));
     }
 
     /** A remote model stays listed, without its files. */
-    public synchronized Model remove(String name, Caller caller) {
-        Model model = changeable(name, caller);
+    public synchronized Model remove(String name, @Nullable String team, Caller caller) {
+        Model model = changeable(name, team, caller);
         if (model.status() == Model.Status.NOT_DOWNLOADED) {
             throw SortieException.conflict(
                     "the model " + model.id() + " has no files here, and is listed for as long as its index has it");
         }
-        holdings.requireUnused(List.of(files(model)), "model", "the model " + model.id(), caller);
+        holdings.requireUnused(
+                "the model " + model.id(),
+                // To a team with a model of its own under this id, the id means that one.
+                using -> model.team() == null
+                        ? shelf.get(using + "/" + model.id()).isEmpty()
+                        : using.equals(model.team()),
+                use -> use.source().startsWith("model://")
+                        && use.meant().equals(model.id())
+                        && use.tree().equals(model.tree()));
         if (model.status() == Model.Status.LOCAL) {
             shelf.remove(key(model));
             return model;
         }
         return put(model.with(Model.Status.NOT_DOWNLOADED, null, 0));
-    }
-
-    /** Their files, and the code that made them. */
-    public Stream<Hash> trees() {
-        return shelf.all().stream()
-                .flatMap(it -> Stream.concat(
-                        Stream.ofNullable(it.tree()),
-                        Stream.ofNullable(it.provenance()).flatMap(made -> Stream.ofNullable(made.code()))));
     }
 
     /** An index may give addresses from its own on, but can't have the server read its disk or log in anywhere. */
@@ -311,16 +341,12 @@ public final class Models {
         return archive.filter(it -> !it.equals(Checkpoints.METADATA));
     }
 
-    private Model changeable(String name, Caller caller) {
-        Model.Found found = find(name, caller);
-        Model model = found.model();
-        if (found.notice() != null && !model.id().equals(name)) {
+    private Model changeable(String name, @Nullable String team, Caller caller) {
+        List<Model> matches = matches(name, team, caller);
+        Model model = matches.get(0);
+        if (matches.size() > 1 && !model.id().equals(name)) {
             throw SortieException.badInput("several models are named '" + name + "'; give the id of one: "
-                    + list(caller).stream()
-                            .filter(it -> it.alias().equals(name))
-                            .limit(5)
-                            .map(Model::id)
-                            .collect(Collectors.joining(", ")));
+                    + matches.stream().limit(5).map(Model::id).collect(Collectors.joining(", ")));
         }
         Holdings.requireMember(caller, model.team(), "the model " + model.id());
         return model;

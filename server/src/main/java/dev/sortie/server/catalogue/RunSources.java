@@ -14,11 +14,11 @@ import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.plan.TreeKeys;
-import dev.sortie.server.access.Caller;
 import dev.sortie.server.remote.Storages;
 import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.views.TaskViews;
+import dev.sortie.store.RunStore;
 import dev.sortie.store.Store;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -53,8 +53,8 @@ public final class RunSources {
     }
 
     /** {@code run://RUN/TASK[/PATH]}: one task's file or folder. For a sweep, a folder per task, as with {@code STEP:PATH}. */
-    Tree outputs(String address, Caller caller) {
-        Chosen chosen = choose(address, caller);
+    Tree outputs(String address, RunStore.Scope scope) {
+        Chosen chosen = choose(address, scope);
         var entries = new ArrayList<Tree.Entry>();
         for (TaskView task : chosen.tasks()) {
             boolean sweep =
@@ -73,8 +73,8 @@ public final class RunSources {
         return new Tree(entries);
     }
 
-    public Made made(String address, Caller caller) {
-        Chosen chosen = choose(address, caller);
+    public Made made(String address, RunStore.Scope scope) {
+        Chosen chosen = choose(address, scope);
         if (chosen.tasks().size() > 1) {
             throw SortieException.badInput(
                     "'" + chosen.selector() + "' is a step with several tasks; name one, such as "
@@ -117,9 +117,9 @@ public final class RunSources {
     }
 
     /** {@code RUN[/STEP]}: the files that a step took from its experiment's folder. */
-    Hash code(String reference, Caller caller) {
+    Hash code(String reference, RunStore.Scope scope) {
         String[] parts = reference.replaceAll("/+$", "").split("/", 2);
-        Run run = loadedRuns.get(store.runs().find(parts[0], caller.scope()));
+        Run run = loadedRuns.get(store.runs().find(parts[0], scope));
         List<Hash> trees = (parts.length == 2 ? Stream.of(run.graph().step(parts[1])) : run.plan().steps().stream())
                 .map(step -> run.plan().trees().get(TreeKeys.files(step, new TaskId(step.name(), 1))))
                 .filter(Objects::nonNull)
@@ -135,13 +135,13 @@ public final class RunSources {
         return trees.get(0);
     }
 
-    private Chosen choose(String address, Caller caller) {
+    private Chosen choose(String address, RunStore.Scope scope) {
         Matcher parts = ADDRESS.matcher(address);
         if (!parts.matches()) {
             throw SortieException.badInput(
                     "'" + address + "' must have the form run://RUN/TASK/PATH, such as run://digits/train.4/model.bin");
         }
-        Run run = loadedRuns.get(store.runs().find(parts.group(1), caller.scope()));
+        Run run = loadedRuns.get(store.runs().find(parts.group(1), scope));
         var found = new ArrayList<TaskView>();
         tasks.select(run, TaskQuery.of(parts.group(2))).accept(task -> {
             if (!task.state().successful()) {

@@ -23,6 +23,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.List;
 import java.util.function.Supplier;
 import org.apache.commons.io.input.BoundedInputStream;
 import org.jspecify.annotations.Nullable;
@@ -69,41 +70,39 @@ public final class Sources {
         String source = request.source();
         String rest = source.replaceFirst("^\\w+://", "");
         if (source.startsWith("data://")) {
-            Dataset.Version version = datasets.find(rest, null, runsTeam(request, caller))
+            Dataset.Version version = datasets.find(rest, null, caller.within(runsTeam(request, caller)))
                     .versions()
                     .get(0);
             return stored(version.tree(), version.version(), lease);
         }
         if (source.startsWith("model://")) {
-            Model.Found found = models.find(rest, runsTeam(request, caller));
+            Model.Found found = models.find(rest, null, caller.within(runsTeam(request, caller)));
             return stored(
                     Models.files(found.model()),
                     found.model().id() + (found.notice() == null ? "" : " (" + found.notice() + ")"),
                     lease);
         }
         if (source.startsWith(Fetch.CODE)) {
-            return stored(runs.code(rest, caller), null, lease);
+            return stored(runs.code(rest, caller.scope(runsTeam(request, caller))), null, lease);
         }
         if (source.startsWith("run://")) {
-            return stored(lease.add(Json.bytes(runs.outputs(source, caller))), null, lease);
+            return stored(
+                    lease.add(Json.bytes(runs.outputs(source, caller.scope(runsTeam(request, caller))))), null, lease);
         }
         if (source.startsWith("persistent://")) {
             Hash tree = lease.add(Json.bytes(persistent(Address.parse(source), caller, lease, meter)));
             return new Fetch.Progress(meter.bytes(), 0, tree, null, null);
         }
-        return fetcher.fetch(
-                request,
-                new Storages.Asker(caller.teams(config.get()), caller.remote(), request.environment()),
-                lease,
-                meter);
+        // The run's own team comes first, so that its storage is meant where two have one name.
+        List<String> teams = request.team() == null
+                ? caller.teams(config.get())
+                : caller.terms(request.team(), config.get()).teams();
+        return fetcher.fetch(request, new Storages.Asker(teams, caller.remote(), request.environment()), lease, meter);
     }
 
-    /** All of a run's team can read its inputs, so it gets only that team's datasets and models. */
-    private Caller runsTeam(Fetch request, Caller caller) {
-        return caller.remote() || request.team() != null
-                ? caller.within(
-                        caller.terms(request.team(), config.get()).owner().team())
-                : caller;
+    /** All of a run's team can read its inputs, so their names are looked up in that team alone. */
+    private String runsTeam(Fetch request, Caller caller) {
+        return caller.terms(request.team(), config.get()).owner().team();
     }
 
     private Fetch.Progress stored(Hash tree, @Nullable String version, BlobStore.Lease lease) throws IOException {

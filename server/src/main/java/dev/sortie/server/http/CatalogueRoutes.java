@@ -82,13 +82,13 @@ final class CatalogueRoutes {
                         "The indexes' models and those of the caller's teams",
                         it -> catalogue(it).models().list(it.caller)),
                 Route.of(
-                        "GET /models/{model}",
+                        "GET /models/{model}?team",
                         Who.USER,
                         Model.Found.class,
-                        "A model by its id or alias",
+                        "A model by its id or alias. The team '-' stands for the indexes",
                         CatalogueRoutes::model),
                 Route.of(
-                        "GET /models/{model}/archive",
+                        "GET /models/{model}/archive?team",
                         Who.USER,
                         "application/x-tar",
                         "A model in Luminoth's format",
@@ -130,25 +130,28 @@ final class CatalogueRoutes {
                                 })
                         .audited("download model"),
                 Route.of(
-                                "POST /models/{model}/edit",
+                                "POST /models/{model}/edit?team",
                                 Who.MEMBER,
                                 Model.class,
                                 "Sets the fields of a model",
                                 it -> catalogue(it)
                                         .models()
                                         .edit(
-                                                model(it).model().id(),
+                                                it.named("model"),
+                                                it.context.queryParam("team"),
                                                 Requests.body(it.context, Model.Edit.class)
                                                         .fields(),
                                                 it.caller))
                         .taking(Model.Edit.class)
                         .audited("edit model"),
                 Route.of(
-                                "DELETE /models/{model}",
+                                "DELETE /models/{model}?team",
                                 Who.MEMBER,
                                 Model.class,
                                 "Removes a local model, or a remote one's files",
-                                it -> catalogue(it).models().remove(it.named("model"), it.caller))
+                                it -> catalogue(it)
+                                        .models()
+                                        .remove(it.named("model"), it.context.queryParam("team"), it.caller))
                         .audited("remove model"));
     }
 
@@ -213,7 +216,7 @@ final class CatalogueRoutes {
     }
 
     private static Model.Found model(Call call) {
-        return catalogue(call).models().find(call.named("model"), call.caller);
+        return catalogue(call).models().find(call.named("model"), call.context.queryParam("team"), call.caller);
     }
 
     private static long room(Call call) {
@@ -254,7 +257,7 @@ final class CatalogueRoutes {
         String team = call.terms(what.team()).owner().team();
         try (BlobStore.Lease lease = call.services().store().blobs().lease()) {
             RunSources.Made made =
-                    what.output() == null ? null : catalogue(call).runs().made(what.output(), call.caller);
+                    what.output() == null ? null : catalogue(call).runs().made(what.output(), call.caller.scope(team));
             Tree files = made != null
                     ? made.files()
                     : call.services().uploads().take(requireNonNull(what.uploaded()), call.caller);

@@ -19,6 +19,9 @@ import {
 } from "./parts.js";
 import { ago, bytes, count, rounded, shown, whose } from "./words.js";
 
+/** Stands for the team of a model that an index lists. */
+const SHARED = "-";
+
 /** @param {{me: Api["User"], operations: Api["Operation"][]}} props */
 const Operations = ({ me, operations }) =>
   html`<${Card} title="Downloads and pulls"><${Table} heads=${["What", "State", "Progress", ""]}>
@@ -112,11 +115,11 @@ function Models({ me, version }) {
           <td class="actions">
             ${
               tree
-                ? html`<${Action} kind="plain" does=${() => download(at`/models/${id}/archive`)}>Export<//>`
+                ? html`<${Action} kind="plain" does=${() => download(at`/models/${id}/archive?team=${team ?? SHARED}`)}>Export<//>`
                 : works(me) &&
                   html`<${Action} kind="plain" does=${() => call("POST", at`/models/${id}/download`)}>Download<//>`
             }
-            ${tree && (team ? works(me, team) : me.admin) && html`<${Action} kind="plain" ask=${`Remove the files of ${id}?`} does=${() => call("DELETE", at`/models/${id}`)}>Remove<//>`}
+            ${tree && (team ? works(me, team) : me.admin) && html`<${Action} kind="plain" ask=${`Remove the files of ${id}?`} does=${() => call("DELETE", at`/models/${id}?team=${team ?? SHARED}`)}>Remove<//>`}
           </td>
         </tr>`,
         )}

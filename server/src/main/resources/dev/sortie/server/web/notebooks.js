@@ -13,6 +13,11 @@ function StartForm({ me, close }) {
   /** @param {Values} values */
   async function start(values) {
     const { gpus, cpus, memory, ...rest } = Object.fromEntries(Object.entries(values).filter(([, value]) => value));
+    if (rest.dataset) {
+      const [team, name] = rest.dataset.split("/");
+      if (rest.team && rest.team !== team) throw new Error(`that dataset is team ${team}'s; choose that team, or another dataset`);
+      Object.assign(rest, { dataset: name }, team !== "default" && { team });
+    }
     await call("PUT", at`/notebooks/${newId(rest.name ?? "notebook")}`, { ...rest, resources: { gpus, cpus, memory } });
     close();
   }
@@ -20,7 +25,7 @@ function StartForm({ me, close }) {
     <${Field} label="Name" name="name" placeholder="notebook" /><${PoolField} pools=${pools} />
     <${Field} label="GPUs" name="gpus" placeholder="0" /><${Field} label="CPUs" name="cpus" placeholder="1" />
     <${Field} label="Memory" name="memory" placeholder="any" />
-    <label><span>Dataset</span><select name="dataset"><option value="">none</option>${datasets.map((it) => html`<option value=${it.name}>${it.name}</option>`)}</select></label>
+    <label><span>Dataset</span><select name="dataset"><option value="">none</option>${datasets.filter((it) => works(me, it.team)).map((it) => html`<option value=${it.team + "/" + it.name}>${it.name} ${whose(it) && `(${it.team})`}</option>`)}</select></label>
     <${Field} label="Image" name="image" placeholder="none" /><${Field} label="Setup" name="setup" placeholder="module load jupyter" />
     <${Field} label="Project" name="project" /><${TeamField} me=${me} />
   <//>`;
