@@ -2,11 +2,13 @@ package dev.sortie.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.cli.show.LeftOut;
 import dev.sortie.cli.show.Summary;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.client.Pull;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,7 +50,7 @@ final class PullVerb extends Verb {
     boolean code;
 
     @Override
-    int execute(Terminal terminal) {
+    int execute(Terminal terminal) throws IOException {
         if (Stream.of(zip, failed, replaced).filter(it -> it).count() > 1) {
             throw SortieException.badInput("choose one of --zip, --failed and --replaced");
         }
@@ -59,6 +61,9 @@ final class PullVerb extends Verb {
         Pull.Pulled pulled = zip
                 ? pull.toZip(requireNonNullElse(out, invocation.folder().toAbsolutePath()), code, extras)
                 : failed ? pull.failed(out) : replaced ? pull.replaced(out) : pull.toFolder(out);
+        if (code) {
+            LeftOut.report(pulled.id(), Path.of(pulled.to()), terminal);
+        }
         if (json) {
             terminal.json(pulled);
         } else if (replaced) {

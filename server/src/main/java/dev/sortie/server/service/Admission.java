@@ -241,8 +241,11 @@ public final class Admission {
                         hook,
                         new Hook.Asked(id, terms.owner().user(), terms.owner().team(), given.plan()),
                         scratch);
-        var submission =
-                new Submission(reused.resolved(plan, caller.scope()), given.environment(), given.team(), given.after());
+        var submission = new Submission(
+                reused.resolved(plan, caller.scope(terms.owner().team())),
+                given.environment(),
+                given.team(),
+                given.after());
         var run = new Run(id, new TaskGraph(submission.plan()), terms, environment(submission, terms));
         if (run.plan().beats()) {
             accounts.taskKey();
