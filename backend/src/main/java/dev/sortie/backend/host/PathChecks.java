@@ -36,15 +36,15 @@ final class PathChecks {
 
     /** What to run before the attempt's command, outside any container. Empty if it names no path. */
     String script(Launch launch) {
-        var mounted = new NodePaths(
-                launch.job().container().mounts().stream()
-                        .map(it -> it.substring(0, it.indexOf(':')))
-                        .toList(),
-                new AllowedFolders(host.config().containers().allow().stream()
-                        .filter(it -> it.startsWith("/"))
-                        .toList()),
-                "containers.allow");
-        return (launch.paths() == null ? "" : launch.paths().check()) + mounted.check();
+        List<String> mounted = launch.job().container().mounts().stream()
+                .map(it -> it.substring(0, it.indexOf(':')))
+                .toList();
+        List<String> mountable = host.config().containers().allow().stream()
+                .filter(it -> it.startsWith("/"))
+                .toList();
+        NodePaths named = launch.paths();
+        return (named == null ? "" : new AllowedFolders(named.allowed()).check(named.paths(), NodePaths.KEY))
+                + new AllowedFolders(mountable).check(mounted, "containers.allow");
     }
 
     /** Goes on from {@code ready}, and fails with {@link Venue.Unrunnable} if a path leads elsewhere. */

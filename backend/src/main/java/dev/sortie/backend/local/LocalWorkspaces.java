@@ -3,9 +3,11 @@ package dev.sortie.backend.local;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.Launch;
+import dev.sortie.backend.NodePaths;
 import dev.sortie.backend.SharedDisk;
 import dev.sortie.backend.runner.WorkspaceException;
 import dev.sortie.backend.runner.Workspaces;
+import dev.sortie.backend.shell.AllowedFolders;
 import dev.sortie.files.Blobs;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
@@ -338,7 +340,7 @@ public final class LocalWorkspaces implements Workspaces {
     /** True, or else it throws. The server follows the links in a folder that a task ran in, even those that a container could not. */
     private static boolean requireAllowed(Launch launch, Walker.Found output) throws IOException {
         if (launch.paths() != null && !launch.job().staged()) {
-            launch.paths().require(output);
+            new AllowedFolders(launch.paths().allowed()).require(output, NodePaths.KEY);
         }
         return true;
     }

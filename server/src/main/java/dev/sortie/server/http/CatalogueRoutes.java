@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -134,14 +135,7 @@ final class CatalogueRoutes {
                                 Who.MEMBER,
                                 Model.class,
                                 "Sets the fields of a model",
-                                it -> catalogue(it)
-                                        .models()
-                                        .edit(
-                                                it.named("model"),
-                                                it.context.queryParam("team"),
-                                                Requests.body(it.context, Model.Edit.class)
-                                                        .fields(),
-                                                it.caller))
+                                CatalogueRoutes::editModel)
                         .taking(Model.Edit.class)
                         .audited("edit model"),
                 Route.of(
@@ -277,6 +271,14 @@ final class CatalogueRoutes {
             Optional.ofNullable(what.uploaded())
                     .ifPresent(it -> call.services().uploads().release(it.upload()));
         }
+    }
+
+    /** A model that the caller can't see is absent, whatever the body holds. */
+    private static Object editModel(Call call) throws IOException {
+        model(call);
+        Map<String, String> fields =
+                Requests.body(call.context, Model.Edit.class).fields();
+        return catalogue(call).models().edit(call.named("model"), call.context.queryParam("team"), fields, call.caller);
     }
 
     private static Object importModel(Call call) throws IOException {

@@ -1,7 +1,6 @@
 package dev.sortie.server.runs;
 
 import dev.sortie.backend.NodePaths;
-import dev.sortie.backend.shell.AllowedFolders;
 import dev.sortie.model.ImageName;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.plan.Task;
@@ -28,8 +27,10 @@ public final class TaskPaths {
                 .filter(ImageName::isFile)
                 .ifPresent(paths::add);
         List<String> roots = config.allowed(List.of(run.terms().owner().team()))
-                .filter(it -> it.isEmpty() || it.startsWith("/"))
+                // The config's reader takes trailing slashes off, which leaves nothing of "/".
+                .map(it -> it.isEmpty() ? "/" : it)
+                .filter(it -> it.startsWith("/"))
                 .toList();
-        return Optional.of(new NodePaths(paths, new AllowedFolders(roots), "allow"));
+        return Optional.of(new NodePaths(paths, roots));
     }
 }

@@ -88,7 +88,7 @@ final class Permits {
             if (image != null || job.build() != null) {
                 checkMountable(path, task.id().step());
             }
-            if (named.allowed().roots().stream().noneMatch(Path.of(path).normalize()::startsWith)) {
+            if (named.allowed().stream().noneMatch(Path.of(path).normalize()::startsWith)) {
                 throw forbidden("step '" + task.id().step() + "' uses " + path
                         + " on the nodes, which an admin has to list under 'allow' for team " + owner.team());
             }

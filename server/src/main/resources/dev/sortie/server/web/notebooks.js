@@ -15,7 +15,8 @@ function StartForm({ me, close }) {
     const { gpus, cpus, memory, ...rest } = Object.fromEntries(Object.entries(values).filter(([, value]) => value));
     if (rest.dataset) {
       const [team, name] = rest.dataset.split("/");
-      if (rest.team && rest.team !== team) throw new Error(`that dataset is team ${team}'s; choose that team, or another dataset`);
+      if (rest.team && rest.team !== team)
+        throw new Error(`that dataset is team ${team}'s; choose that team, or another dataset`);
       Object.assign(rest, { dataset: name }, team !== "default" && { team });
     }
     await call("PUT", at`/notebooks/${newId(rest.name ?? "notebook")}`, { ...rest, resources: { gpus, cpus, memory } });
