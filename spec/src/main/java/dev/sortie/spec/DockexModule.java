@@ -3,6 +3,7 @@ package dev.sortie.spec;
 import dev.sortie.model.Label;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Value;
+import dev.sortie.spec.yaml.ImportNotes;
 import dev.sortie.spec.yaml.JsonReader;
 import dev.sortie.spec.yaml.Where;
 import dev.sortie.spec.yaml.Yaml;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -92,6 +94,29 @@ public record DockexModule(String path, Yaml.Mapping file, Map<String, Boolean> 
             mounts.add("/var/run/docker.sock");
         }
         return mounts;
+    }
+
+    /** What a step that names the module does another way than Dockex, or not at all. */
+    public List<String> notes() {
+        var notes = new ImportNotes();
+        notes.add(
+                file.where(),
+                "the container sees only its own job under /tmp/dockex and runs as you, and it is on the host's network only with 'container: {network: host}'");
+        if (flag("enable_gpus")) {
+            notes.drop(file, "enable_gpus", "a task gets one GPU and not all, unless its 'resources' say otherwise");
+        }
+        if (!mounts().isEmpty()) {
+            notes.add(
+                    file.at(file.has("volumes") ? "volumes" : "bind_mount_docker_socket"),
+                    "the pool has to list these mounts under its containers' 'allow': " + String.join(", ", mounts()));
+        }
+        return notes.complete(file, (changed, unread) -> {
+            DockexModule module = of(path, changed);
+            return List.of(
+                    DockexScript.of(module, false, Set.of(), true),
+                    module.params().asValue(),
+                    module.inputs());
+        });
     }
 
     /** A step that uses it, with what has to be filled in. */

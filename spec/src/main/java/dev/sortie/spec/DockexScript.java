@@ -41,7 +41,14 @@ final class DockexScript {
     static String of(DockexModule module, boolean nested, Set<String> optional, boolean saved) {
         var fixed = new LinkedHashMap<String, Value>();
         module.file()
-                .without(List.of("params", "input_pathnames", "output_pathnames"))
+                .without(List.of(
+                        "params",
+                        "input_pathnames",
+                        "output_pathnames",
+                        "name",
+                        "job_num",
+                        "cpu_credits",
+                        "gpu_credits"))
                 .entries()
                 .forEach((key, value) -> fixed.put(key, value.isNull() ? Value.NULL : value.asValue()));
         fixed.put("module_name", Value.string(module.name()));

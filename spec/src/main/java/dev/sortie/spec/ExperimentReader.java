@@ -59,12 +59,7 @@ public final class ExperimentReader {
         Path absolute = file.toAbsolutePath().normalize();
         Path folder = Disk.parent(absolute);
         if (MlSteam.matches(root)) {
-            return read(
-                    MlSteam.translate(root).experiment(),
-                    folder,
-                    absolute,
-                    String.valueOf(folder.getFileName()),
-                    options);
+            return read(MlSteam.translate(root), folder, absolute, String.valueOf(folder.getFileName()), options);
         }
         String stem = absolute.getFileName().toString().replaceFirst("\\.[^.]*$", "");
         return read(

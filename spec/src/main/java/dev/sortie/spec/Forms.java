@@ -14,7 +14,7 @@ public final class Forms {
     private Forms() {}
 
     public static LaunchRequest.Form of(Yaml.Mapping file, String name, String text) {
-        Yaml.Mapping root = MlSteam.matches(file) ? MlSteam.translate(file).experiment() : file;
+        Yaml.Mapping root = MlSteam.matches(file) ? MlSteam.translate(file) : file;
         var fields = new LinkedHashMap<String, LaunchRequest.Field>();
         var secrets = new LinkedHashSet<String>();
         Map<String, Yaml.Mapping> parts = new LinkedHashMap<>(Map.of("", root.mapping("defaults")));

@@ -1,6 +1,7 @@
 package dev.sortie.spec;
 
 import dev.sortie.model.Tree;
+import dev.sortie.spec.yaml.ImportNotes;
 import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Where;
 import dev.sortie.spec.yaml.Yaml;
@@ -24,18 +25,27 @@ public final class MlSteam {
     private static final List<String> KEYS =
             List.of("command", "params", "params_definition", "name", "description", "env", "gpu", "hashtag", "input");
 
-    /** An experiment, and what of the file it does not carry. */
-    public record Translated(Yaml.Mapping experiment, List<String> notes) {}
-
     private MlSteam() {}
 
     public static boolean matches(Yaml.Mapping root) {
         return root.has("command") && Stream.of("steps", "machine", "resources").noneMatch(root::has);
     }
 
-    public static Translated translate(Yaml.Mapping root) {
+    /** The experiment that the file stands for. */
+    public static Yaml.Mapping translate(Yaml.Mapping root) {
+        return translate(root, new ImportNotes());
+    }
+
+    /** What of the file the experiment does not carry. */
+    public static List<String> notes(Yaml.Mapping root) {
+        var notes = new ImportNotes();
+        translate(root, notes);
+        return notes.complete(
+                root, (changed, unread) -> translate(changed, unread).asValue());
+    }
+
+    private static Yaml.Mapping translate(Yaml.Mapping root, ImportNotes notes) {
         root.allowOnly(KEYS, "an MLSteam file");
-        var notes = new ArrayList<String>();
         Where where = root.where();
         Yaml.Mapping step = Yaml.Mapping.empty(where)
                 .with("run", root.get("command").orElseThrow())
@@ -43,14 +53,21 @@ public final class MlSteam {
         Yaml.Mapping matrix = Yaml.Mapping.empty(where);
         for (var param : root.mapping("params").entries().entrySet()) {
             List<Yaml> values = param.getValue().asList();
-            matrix = matrix.with(
-                    param.getKey(),
-                    new Yaml.Sequence(
-                            values.stream().limit(1).map(MlSteam::typed).toList(),
-                            param.getValue().where()));
+            List<Yaml> first = values.stream().limit(1).map(MlSteam::typed).toList();
+            // Alone in a matrix, text such as 1..5 would be a range even in quotes.
+            if (first.stream().anyMatch(it -> Range.matches(it.asValue().text()))) {
+                step = step.with("params", step.mapping("params").with(param.getKey(), first.get(0)));
+            } else {
+                matrix = matrix.with(
+                        param.getKey(),
+                        new Yaml.Sequence(first, param.getValue().where()));
+            }
             if (values.size() > 1) {
-                notes.add(param.getValue().where() + ": as in MLSteam, '" + param.getKey()
-                        + "' takes the first of its values; --set " + param.getKey() + "=A,B sweeps it");
+                values.stream().skip(1).forEach(notes::explain);
+                notes.add(
+                        param.getValue().where(),
+                        "as in MLSteam, '" + param.getKey() + "' takes the first of its values; --set " + param.getKey()
+                                + "=A,B sweeps it");
             }
         }
         step = step.with("matrix", matrix);
@@ -64,30 +81,26 @@ public final class MlSteam {
                             .with("gpus", root.get("gpu").orElseThrow()));
         }
         Stream.of("params_definition", "description", "hashtag")
-                .filter(root::has)
-                .forEach(key -> notes.add(root.at(key) + ": '" + key + "' only describes the job in MLSteam's pages"));
+                .forEach(key -> notes.drop(root, key, "it only describes the job in MLSteam's pages"));
         Yaml.Mapping experiment = Yaml.Mapping.empty(where);
         if (root.has("name")) {
             experiment = experiment.with("name", root.get("name").orElseThrow());
         }
-        return new Translated(
-                experiment.with("steps", Yaml.Mapping.empty(where).with("train", withDatasets(step, root, notes))),
-                notes);
+        return experiment.with("steps", Yaml.Mapping.empty(where).with("train", withDatasets(step, root, notes)));
     }
 
-    /** MLSteam reads YAML 1.1, which has more words for true and false. */
+    /** MLSteam reads YAML 1.1, which has more words for true and false, and no sweeps: other text is only text. */
     private static Yaml typed(Yaml value) {
-        if (value instanceof Yaml.Scalar scalar && scalar.plain()) {
-            boolean yes = scalar.text().matches("[Tt]rue|TRUE|[Yy]es|YES|[Oo]n|ON");
-            if (yes || scalar.text().matches("[Ff]alse|FALSE|[Nn]o|NO|[Oo]ff|OFF")) {
-                return new Yaml.Scalar(Boolean.toString(yes), true, scalar.where());
-            }
+        if (!(value instanceof Yaml.Scalar scalar) || value.asValue().json()) {
+            return value;
         }
-        return value;
+        boolean yes = scalar.text().matches("[Yy]es|YES|[Oo]n|ON");
+        boolean bool = scalar.plain() && (yes || scalar.text().matches("[Nn]o|NO|[Oo]ff|OFF"));
+        return new Yaml.Scalar(bool ? Boolean.toString(yes) : scalar.text(), bool, scalar.where());
     }
 
     /** The first bucket is the job's dataset. Any whose place is relative is also an input there. */
-    private static Yaml.Mapping withDatasets(Yaml.Mapping job, Yaml.Mapping root, List<String> notes) {
+    private static Yaml.Mapping withDatasets(Yaml.Mapping job, Yaml.Mapping root, ImportNotes notes) {
         Yaml.Mapping step = job;
         for (Yaml item : root.list("input")) {
             Yaml.Mapping input = item.asMapping("input").allowOnly(List.of("source", "dest"), "an input");
@@ -104,9 +117,12 @@ public final class MlSteam {
                         "inputs",
                         step.mapping("inputs").with(name, new Yaml.Scalar("data://" + bucket, false, item.where())));
             }
-            if (!Tree.isInside(dest) && !(first && dest.equals("/dataset"))) {
-                notes.add(item.where() + ": the dataset '" + bucket + "' is at "
-                        + (first ? "$DATASET_DIR" : "./" + name) + ", not at " + dest);
+            if (!Tree.isInside(dest) && !(first && dest.equals("/dataset") && root.has("env"))) {
+                input.get("dest").ifPresent(notes::explain);
+                notes.add(
+                        item.where(),
+                        "the dataset '" + bucket + "' is at " + (first ? "$DATASET_DIR" : "./" + name) + ", not at "
+                                + dest);
             }
         }
         return step;

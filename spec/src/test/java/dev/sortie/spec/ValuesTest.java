@@ -29,7 +29,7 @@ class ValuesTest {
     /** Each task's variable and its JSON, after the plan has been stored and read again. */
     private static String tasks(Plan plan) {
         var graph = new TaskGraph(Json.read(Json.write(plan), Plan.class));
-        return graph.tasks("s")
+        return graph.tasks(plan.steps().get(0).name())
                 .map(it -> graph.task(it).params().get("x"))
                 .map(it -> it.text().equals(it.toJson()) ? it.text() : it.text() + "=" + it.toJson())
                 .collect(Collectors.joining(" "));
@@ -115,6 +115,20 @@ class ValuesTest {
     void nullIsAValueAndNothingAsksForOne() throws IOException {
         assertThat(tasks(step("params: {x: null}", Map.of()))).isEqualTo("null");
         assertThatThrownBy(() -> step("params: {x: }", Map.of())).hasMessageContaining("needs a value");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+        False | False=false
+        no    | false
+        null  | null
+        1:10  | 1:10="1:10"
+        1..3  | 1..3="1..3"
+        """)
+    void mlSteamHasNoSweepSyntax(String written, String expected) throws IOException {
+        Plan plan = Experiments.read(folder, "command: x\nparams:\n  x:\n  - " + written)
+                .plan();
+        assertThat(tasks(plan)).isEqualTo(expected);
     }
 
     @Test

@@ -111,7 +111,7 @@ public final class ConfigReader {
 
     /** What the config itself says under a name stands in place of what a service says. */
     private static Yaml.Mapping withServices(Yaml.Mapping own, Collection<NmtService> services, Path folder) {
-        var translated = new NmtConfig(false);
+        var translated = new NmtConfig();
         services.forEach(translated::add);
         return Plain.mapping(translated.sections(), new Where(folder.toString(), 0))
                 .overlaid(own, translated.sections().keySet());

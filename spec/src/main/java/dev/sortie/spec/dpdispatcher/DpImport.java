@@ -1,6 +1,7 @@
 package dev.sortie.spec.dpdispatcher;
 
 import dev.sortie.spec.Imported;
+import dev.sortie.spec.yaml.ImportNotes;
 import dev.sortie.spec.yaml.JsonReader;
 import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Yaml;
@@ -14,6 +15,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -26,22 +28,42 @@ public final class DpImport {
     private static final Pattern SECRET_EXPORT =
             Pattern.compile("(?is)export (\\w*(?:password|passwd|secret|token|api_?key|access_?key)\\w*)=.*");
 
+    private static final Pattern OWN_VARIABLE = Pattern.compile("REMOTE_ROOT|DPDISPATCHER_");
+
     private final Map<String, Object> pools = new LinkedHashMap<>();
     private final Map<String, Object> steps = new LinkedHashMap<>();
     private final Set<String> variables = new LinkedHashSet<>();
     /** Stages at one account share the variables for its keys. */
     private final Map<List<Object>, String> accountKeys = new HashMap<>();
 
-    private final List<String> notes = new ArrayList<>();
+    /** The values that variables stand for. They are never printed. */
+    private final List<Object> hidden = new ArrayList<>();
 
     private final Section root;
 
-    private DpImport(Yaml.Mapping file) {
+    private DpImport(Yaml.Mapping file, ImportNotes notes) {
         root = new Section(file, notes);
     }
 
     public static Imported read(Path file) {
-        var made = new DpImport(JsonReader.readEither(file, file.toString()));
+        Yaml.Mapping written = JsonReader.readEither(file, file.toString());
+        var notes = new ImportNotes();
+        DpImport made = translate(file, written, notes);
+        return new Imported(
+                made.pools.isEmpty() ? "" : Plain.text(Map.of("pools", made.pools)),
+                made.steps.isEmpty() ? "" : Plain.text(Map.of("steps", made.steps)),
+                List.copyOf(made.variables),
+                notes.complete(
+                        written,
+                        (changed, unread) -> translate(file, changed, unread).result()));
+    }
+
+    private List<Object> result() {
+        return List.of(pools, steps, hidden);
+    }
+
+    private static DpImport translate(Path file, Yaml.Mapping written, ImportNotes notes) {
+        var made = new DpImport(written, notes);
         Section root = made.root;
         Yaml.Mapping keys = root.mapping;
         Section none = root.part(Yaml.Mapping.empty(keys.where()));
@@ -52,8 +74,13 @@ public final class DpImport {
         name = name.substring(0, Math.min(name.length(), 60));
         if (STAGES.stream().anyMatch(it -> keys.has(it) || keys.has(it + "_machine"))) {
             STAGES.forEach(made::dpGenStage);
-            root.get("api_version");
-            root.get("machine_type");
+            Stream.of("api_version", "deepmd_version", "machine_type")
+                    .forEach(key -> root.drop(key, "only DP-GEN itself goes by it"));
+            if (!made.steps.isEmpty()) {
+                root.note(
+                        "",
+                        "DP-GEN adds its own arguments and file names to each stage's command; add yours to 'run', 'inputs' and 'outputs'");
+            }
             root.drop(
                     "task_definition",
                     "nothing is registered from it; each pool starts from its stage's registered definition");
@@ -85,12 +112,14 @@ public final class DpImport {
                     .error(
                             "this is not a file that Sortie can import: DPDispatcher's machine or resources, or DP-GEN's machine.json");
         }
+        if (!made.steps.isEmpty()) {
+            root.note(
+                    "",
+                    "a task's folder lay inside 'work_base', with the common files above it, and its output went to the files 'log' and 'err'."
+                            + " Here each task starts in a workspace of its own, where 'setup' runs too, so list files such as ../graph.pb under 'inputs'; 'sortie logs' has the output");
+        }
         root.noteRest();
-        return new Imported(
-                made.pools.isEmpty() ? "" : Plain.text(Map.of("pools", made.pools)),
-                made.steps.isEmpty() ? "" : Plain.text(Map.of("steps", made.steps)),
-                List.copyOf(made.variables),
-                made.notes);
+        return made;
     }
 
     private void dpGenStage(String name) {
@@ -100,6 +129,7 @@ public final class DpImport {
                     name,
                     "'" + name + "': only the first of its " + entries.size()
                             + " entries is used; with more pools, list them all under the step's 'pool'");
+            entries.stream().skip(1).forEach(it -> root.explain(it));
         }
         if (!entries.isEmpty()) {
             Section entry = root.part(entries.get(0).asMapping(name));
@@ -153,14 +183,21 @@ public final class DpImport {
         var step = new LinkedHashMap<String, Object>();
         if (machine.unsupported() != null) {
             place.note("", "'" + name + "': " + machine.unsupported());
+            place.skipRest();
             resources.skipRest();
             return step;
         }
+        place.drop("local_root", "paths start from the experiment file's folder, so put that file there");
         var translation = new Translation(
                 machine,
                 old == null ? resources : resources.part(Plain.mapping(old.resources, resources.mapping.where())),
                 0);
         Map<String, Object> pool = translation.pool;
+        if (!machine.batch() && old == null && !pool.containsKey("cpus")) {
+            resources.drop(
+                    "group_size",
+                    "without a scheduler there are no jobs; as many tasks run at once as the pool has CPUs for");
+        }
         if (old != null && old.rented != null) {
             pool.keySet().retainAll(Set.of("type"));
         }
@@ -173,9 +210,11 @@ public final class DpImport {
                     groupSize,
                     key -> variable(name, key));
             pool.putAll(ecs.pool);
+            hidden.add(ecs.userData);
             run = ecs.command != null ? ecs.command : run;
             translation.step.remove("workspace");
         }
+        hidden.addAll(List.of(new HashMap<>(pool), translation.setup));
         for (String key : UCloudMachine.SECRETS) {
             pool.computeIfPresent(
                     key,
@@ -207,8 +246,14 @@ public final class DpImport {
                 .toList();
         variables.addAll(secrets);
         step.putAll(secrets.isEmpty() ? Map.of() : Map.of("secrets", secrets));
-        List<String> setup = translation.setup.stream()
-                .filter(SECRET_EXPORT.asMatchPredicate().negate())
+        boolean usesOwnVariables = Stream.of(
+                        translation.setup.stream(), Stream.ofNullable(run), translation.closing.stream())
+                .flatMap(Function.identity())
+                .anyMatch(OWN_VARIABLE.asPredicate());
+        List<String> setup = Stream.concat(
+                        Stream.of(translation.variables()).filter(it -> usesOwnVariables),
+                        translation.setup.stream()
+                                .filter(SECRET_EXPORT.asMatchPredicate().negate()))
                 .toList();
         step.putAll(setup.isEmpty() ? Map.of() : Map.of("setup", setup));
         if (run != null) {

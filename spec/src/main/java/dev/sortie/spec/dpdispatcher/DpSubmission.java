@@ -10,6 +10,7 @@ import dev.sortie.spec.Experiment;
 import dev.sortie.spec.ExperimentReader;
 import dev.sortie.spec.RunOptions;
 import dev.sortie.spec.config.ConfigReader;
+import dev.sortie.spec.yaml.ImportNotes;
 import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Files;
@@ -32,6 +33,10 @@ import java.util.stream.Stream;
 public record DpSubmission(Experiment experiment, String pool, String poolText, List<String> notes) {
     private static final String STEP = "task";
 
+    /** These are too many to change one by one, and each of a task's keys is either used or unknown. */
+    private static final List<String> PER_TASK =
+            List.of("task_list", "belonging_jobs", "forward_common_files", "backward_common_files");
+
     /** Whether a file's keys are those of a submission, or of a part of one. */
     public static boolean matches(Yaml.Mapping root) {
         return !root.has("steps")
@@ -42,7 +47,7 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
     /** {@code environment} is the submitting shell's. */
     public static DpSubmission read(
             Yaml.Mapping written, Path file, RunOptions options, Map<String, String> environment, Home home) {
-        var notes = new ArrayList<String>();
+        var notes = new ImportNotes();
         var root = new Section(written, notes);
         if (!options.pools().isEmpty() || !options.settings().isEmpty()) {
             throw SortieException.badInput(
@@ -62,6 +67,8 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
         var files = new TaskFiles(base(root, place, file), machine.remote());
         Map<String, Yaml> common = machine.inPlace() ? Map.of() : files.inputs("", root.list("forward_common_files"));
         List<Object> commonOutputs = files.outputs("", root.list("backward_common_files"), true);
+        var inPlace =
+                new ArrayList<>(machine.inPlace() ? files.existing("", root.list("forward_common_files")) : List.of());
         var listed = new ArrayList<Yaml>();
         for (Section task : tasks) {
             Yaml path = task.get("task_work_path")
@@ -79,10 +86,11 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
                 var inputs = new LinkedHashMap<>(common);
                 inputs.putAll(files.inputs(folder, forward));
                 keys.putAll(Map.of("inputs", inputs, "into", ".", "files", List.of(), "outputs", outputs));
+            } else {
+                inPlace.addAll(files.existing(folder, forward));
             }
             listed.add(Plain.mapping(keys, task.mapping.where()));
         }
-        root.get("forward_common_files");
         root.noteRest();
 
         var step = new LinkedHashMap<>(translation.step);
@@ -90,7 +98,10 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
                 "pool",
                 pool,
                 "setup",
-                setup(translation, machine, environment),
+                Stream.concat(
+                                Stream.of(unstagedInputs(files, inPlace, translation, machine)),
+                                setup(translation, machine, environment).stream())
+                        .toList(),
                 "resources",
                 translation.asked(),
                 "tasks",
@@ -118,7 +129,39 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
                         new RunOptions(options.ids(), List.of(), Map.of(), out, options.cache(), options.now(), null)),
                 pool,
                 poolText,
-                notes);
+                notes.complete(written.without(PER_TASK), DpSubmission::settings));
+    }
+
+    /** All that the machine and its resources come to. The paths only have to be told apart here. */
+    private static Object settings(Yaml.Mapping written, ImportNotes notes) {
+        var root = new Section(written, notes);
+        Section place = root.section("machine");
+        Machine machine = Machine.read(place);
+        var translation = new Translation(machine, root.section("resources"), 1);
+        return List.of(
+                translation.pool,
+                translation.step,
+                translation.asked(),
+                translation.closing,
+                setup(translation, machine, Map.of()),
+                place.text("local_root"),
+                root.text("work_base"));
+    }
+
+    /**
+     * A line that changes with the inputs that no snapshot holds: the scripts that are sourced on this machine, and the forward
+     * files of tasks that run in place. A run is continued, and a result reused, only while it stays the same.
+     */
+    private static String unstagedInputs(
+            TaskFiles files, List<Path> inPlace, Translation translation, Machine machine) {
+        Stream<Path> sourced = translation.setup.stream()
+                .filter(it -> !machine.remote() && it.startsWith("source "))
+                .map(it -> files.base().resolve(Home.expand(it.split("\\s+", 3)[1])));
+        List<String> versions = Stream.concat(sourced, inPlace.stream())
+                .map(Path::toFile)
+                .map(it -> it + " " + it.length() + " " + it.lastModified())
+                .toList();
+        return "# Unstaged inputs: " + Hash.ofParts(versions).hex().substring(0, 16);
     }
 
     @Override

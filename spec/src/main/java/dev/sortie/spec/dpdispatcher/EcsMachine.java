@@ -23,13 +23,17 @@ final class EcsMachine {
     final Map<String, Object> pool = new LinkedHashMap<>();
     final @Nullable String command;
 
+    /** As written, also where the pool has a variable in its place. */
+    final Optional<String> userData;
+
     /** {@code variable} makes the variable that stands for a secret. */
     EcsMachine(Section machine, Section definition, int groupSize, UnaryOperator<String> variable) {
         Section order = machine.section("run_instances");
         Optional<String> stated = definition.text("task_definition");
         String shared = machine.required("remote_root").replaceFirst("/+$", "");
         stated.flatMap(it -> first(REGION, it)).ifPresent(it -> pool.put("region", it));
-        order.text("UserData").flatMap(it -> first(CLUSTER, it)).ifPresent(it -> pool.put("cluster", it));
+        userData = order.text("UserData");
+        userData.flatMap(it -> first(CLUSTER, it)).ifPresent(it -> pool.put("cluster", it));
         stated.ifPresent(it -> pool.put("task_definition", it));
         Section override = definition.section("command_override");
         override.list("containerOverrides").stream().findFirst().ifPresent(first -> {
@@ -86,8 +90,8 @@ final class EcsMachine {
                 .ifPresent(it -> keys.put(
                         "user_data",
                         MAY_BE_SECRET.matcher(it).find() ? Map.of("env", variable.apply("user_data")) : it));
-        // Instances are ordered one by one, as tasks wait.
-        List.of("MinCount", "MaxCount").forEach(order::get);
+        List.of("MinCount", "MaxCount")
+                .forEach(key -> order.drop(key, "instances are ordered one by one, as tasks wait"));
         if (order.section("Monitoring").flag("Enabled", false)) {
             order.drop("Monitoring", "set it in a launch template");
         }

@@ -59,8 +59,7 @@ record Machine(
                 .filter(it -> remote || !machine.required("context_type").matches("(?i)lazy.*"))
                 .ifPresent(root -> keys.put("work_dir", remote ? root : absolute(root)));
         machine.get("local_root");
-        // Sortie always cleans up in the background.
-        machine.get("clean_asynchronously");
+        machine.drop("clean_asynchronously", "Sortie always cleans up in the background");
         String type = batch.equals("shell") ? remote ? "ssh" : "local" : batch.replace("jobarray", "");
         return new Machine(
                 type,

@@ -2,7 +2,7 @@ package dev.sortie.spec.dpdispatcher;
 
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Spelling;
-import dev.sortie.spec.yaml.JsonReader;
+import dev.sortie.spec.yaml.ImportNotes;
 import dev.sortie.spec.yaml.Where;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Files;
@@ -13,17 +13,17 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** One object of a file. It remembers which keys were asked for, so that none is passed over without a word. */
+/** One object of a file. It remembers which keys were asked for, so that a misspelt one can be told what it was meant to be. */
 final class Section {
     private static final int MAX_REFERENCES = 10;
 
     final Yaml.Mapping mapping;
-    private final List<String> notes;
+    private final ImportNotes notes;
     private final Set<String> known = new LinkedHashSet<>();
     private final List<Section> parts = new ArrayList<>();
 
     /** Keys that start with an underscore are comments, and {@code $ref} names a file to take further keys from. */
-    Section(Yaml.Mapping written, List<String> notes) {
+    Section(Yaml.Mapping written, ImportNotes notes) {
         Yaml.Mapping whole = written;
         for (int depth = 0; whole.has("$ref"); depth++) {
             Where at = whole.at("$ref");
@@ -33,12 +33,13 @@ final class Section {
             }
             Path beside = Path.of(at.file()).resolveSibling(name);
             Path file = Files.exists(beside) ? beside : Path.of(name);
-            whole = at.locate(() -> JsonReader.readEither(file, file.toString()))
-                    .overlaid(whole.without(List.of("$ref")), Set.of());
+            whole = at.locate(() -> notes.read(file)).overlaid(whole.without(List.of("$ref")), Set.of());
         }
-        mapping = whole.without(whole.entries().keySet().stream()
+        List<String> comments = whole.entries().keySet().stream()
                 .filter(it -> it.startsWith("_"))
-                .toList());
+                .toList();
+        comments.stream().map(whole::get).flatMap(Optional::stream).forEach(notes::explain);
+        mapping = whole.without(comments);
         this.notes = notes;
     }
 
@@ -69,8 +70,8 @@ final class Section {
                         .error("'" + key + "' is missing here"
                                 + mapping.entries().keySet().stream()
                                         .filter(it -> !it.equals(key))
-                                        .filter(it ->
-                                                Spelling.hint(it, List.of(key)).contains("did you mean"))
+                                        .filter(it -> Spelling.closest(it, List.of(key))
+                                                .isPresent())
                                         .findFirst()
                                         .map(it -> "; is '" + it + "' a misspelling?")
                                         .orElse("")));
@@ -98,11 +99,17 @@ final class Section {
 
     /** Says that a key, if it is given, is not carried over. */
     void drop(String key, String why) {
-        get(key).ifPresent(it -> note(key, "'" + key + "': " + why));
+        known.add(key);
+        notes.drop(mapping, key, why);
     }
 
     void note(String key, String text) {
-        notes.add(mapping.at(key) + ": " + text);
+        notes.add(mapping.at(key), text);
+    }
+
+    /** Marks a part of this object that a note covers. */
+    void explain(Yaml part) {
+        notes.explain(part);
     }
 
     /** The keys that nothing has asked for yet. */
@@ -112,16 +119,22 @@ final class Section {
                 .toList();
     }
 
-    /** For what is wholly given up, or read elsewhere. */
+    /** For what is wholly given up, with a note of its own. */
     void skipRest() {
+        notes.explain(mapping);
         known.addAll(mapping.entries().keySet());
     }
 
     /** Names the keys that nothing has asked for, here and below. */
     void noteRest() {
         for (String key : unread()) {
-            String hint = Spelling.hint(key, known);
-            note(key, "'" + key + "': Sortie has nothing like it" + (hint.contains("did you mean") ? hint : ""));
+            notes.drop(
+                    mapping,
+                    key,
+                    "Sortie has nothing like it"
+                            + Spelling.closest(key, known)
+                                    .map(it -> "; did you mean '" + it + "'?")
+                                    .orElse(""));
         }
         parts.forEach(Section::noteRest);
     }

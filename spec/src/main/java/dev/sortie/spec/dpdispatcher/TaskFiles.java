@@ -40,6 +40,19 @@ record TaskFiles(Path base, boolean remote) {
         return inputs;
     }
 
+    /** What patterns match. Tasks that run in place are given no files, so there a pattern need not match. */
+    List<Path> existing(String folder, List<Yaml> patterns) {
+        return patterns.stream()
+                .filter(it -> base.resolve(folder)
+                        .resolve(it.asText("a path"))
+                        .normalize()
+                        .startsWith(base))
+                .flatMap(it -> matches(glob(folder, it)).stream())
+                .sorted()
+                .map(base::resolve)
+                .toList();
+    }
+
     /** A pattern may match nothing. Over SSH its star also crosses folders. */
     List<Object> outputs(String folder, List<Yaml> patterns, boolean optional) {
         var outputs = new ArrayList<Object>();

@@ -46,10 +46,14 @@ final class Translation {
     private final int group;
     private final String queue;
 
+    /** Whether this is for a step that the user completes, and not for a submission that runs as it is. */
+    private final boolean imported;
+
     /** {@code tasks} is 0 where the file lists none. */
     Translation(Machine machine, Section resources, int tasks) {
         this.machine = machine;
         this.resources = resources;
+        imported = tasks == 0;
         strategy = resources.section("strategy");
         extras = resources.section("kwargs");
         nodes = Math.max(1, resources.number("number_node", 0, 1));
@@ -100,17 +104,21 @@ final class Translation {
 
     Map<String, Object> asked() {
         var asked = new LinkedHashMap<String, Object>();
-        if (machine.batch()) {
-            asked.put("cpus", Math.max(1, cpus / atOnce));
-            if (nodes > 1 && !machine.type().equals("sge")) {
-                asked.put("nodes", nodes);
-            }
+        if (machine.batch() || (imported && cpusPerTask() > 1)) {
+            asked.put("cpus", cpusPerTask());
+        }
+        if (machine.batch() && nodes > 1 && !machine.type().equals("sge")) {
+            asked.put("nodes", nodes);
         }
         if (perGpu > 0) {
             asked.put(
                     "gpus", BigDecimal.valueOf(Resources.WHOLE_GPU / perGpu, 3).doubleValue());
         }
         return asked;
+    }
+
+    private int cpusPerTask() {
+        return Math.max(1, cpus / atOnce);
     }
 
     private void batchPool() {
@@ -203,10 +211,12 @@ final class Translation {
                 .toList();
     }
 
-    /** A task takes one of the pool's CPUs, so these only count how many run at a time. */
+    /** A submission's task takes one of the pool's CPUs, so there these only count how many run at a time. */
     private void shellPool(int tasks) {
-        if (group == 0 || tasks > 0) {
+        if (!imported) {
             pool.put("cpus", atOnce * (group == 0 ? 1 : Math.min(MOST_SHELL_JOBS, (tasks + group - 1) / group)));
+        } else if (group == 0) {
+            pool.put("cpus", atOnce * cpusPerTask());
         }
         if (perGpu > 0) {
             pool.put("gpus", IntStream.range(0, gpus).boxed().toList());
@@ -217,6 +227,10 @@ final class Translation {
         resources.texts("custom_flags").stream()
                 .filter(it -> !it.startsWith("#"))
                 .forEach(setup::add);
+        if (resources.list("custom_flags").stream()
+                .anyMatch(it -> it.asText("custom_flags").startsWith("#"))) {
+            resources.drop("custom_flags", "without a scheduler, those that start with '#' mean nothing");
+        }
     }
 
     private void stepKeys() {

@@ -62,7 +62,7 @@ final class UCloudMachine {
         pool.put("one_task", true);
         machine.text("work_path").ifPresent(it -> pool.put("work_dir", it.replaceFirst("(?<=.)/+$", "")));
         pool.put("max_nodes", MAX_NODES);
-        machine.get("purpose");
+        machine.drop("purpose", "only DP-GEN itself goes by it");
         machine.note(
                 "", "the file sets no limit on machines; see to 'max_nodes', and add a 'price' per hour for estimates");
         return pool;

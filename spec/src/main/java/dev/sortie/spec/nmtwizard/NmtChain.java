@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
+import dev.sortie.model.Spelling;
 import dev.sortie.spec.yaml.JsonReader;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.ArrayList;
@@ -22,6 +23,29 @@ public final class NmtChain {
     private static final List<String> VERBS = List.of("train", "trans", "preprocess", "release", "buildvocab");
     private static final Set<String> MODEL = Set.of("-m", "--model");
     private static final Set<String> CONFIG = Set.of("-c", "--config");
+    private static final List<String> DOCKER_KEYS = List.of("registry", "image", "tag", "command");
+    private static final List<String> KEYS = List.of(
+            "docker",
+            "options",
+            "trainer_id",
+            "name",
+            "priority",
+            "dependency",
+            "ngpus",
+            "ncpus",
+            "ncpus_prepr",
+            "ncpus_train",
+            "ncpus_trans",
+            "ncpus_release",
+            "ncpus_vocab",
+            "ncpus_exec",
+            "exec_mode",
+            "iterations",
+            "nochainprepr",
+            "notransasrelease",
+            "totranslate",
+            "toscore",
+            "totuminer");
     private static final int MOST_TASKS = 1000;
 
     private final Yaml.Mapping content;
@@ -39,7 +63,7 @@ public final class NmtChain {
         this.service = service;
         this.random = random;
         docker = content.mapping("docker");
-        if (!Stream.of("registry", "image", "tag", "command").allMatch(docker::has)
+        if (!DOCKER_KEYS.stream().allMatch(docker::has)
                 || !(content.entries().get("options") instanceof Yaml.Mapping)
                 || docker.list("command").isEmpty()) {
             throw content.where()
@@ -64,6 +88,21 @@ public final class NmtChain {
                 && root.get("docker")
                         .filter(it -> it instanceof Yaml.Mapping docker && docker.has("command"))
                         .isPresent();
+    }
+
+    /** A note for each key of a launch that is not acted on. */
+    public static List<String> unusedKeys(Yaml.Mapping content) {
+        return Stream.concat(unusedKeys(content, KEYS), unusedKeys(content.mapping("docker"), DOCKER_KEYS))
+                .toList();
+    }
+
+    private static Stream<String> unusedKeys(Yaml.Mapping owner, List<String> known) {
+        return owner.entries().keySet().stream()
+                .filter(it -> owner.has(it) && !known.contains(it))
+                .map(it -> owner.at(it) + ": '" + it + "': it has no effect in Sortie"
+                        + Spelling.closest(it, known)
+                                .map(key -> "; did you mean '" + key + "'?")
+                                .orElse(""));
     }
 
     public String name() {

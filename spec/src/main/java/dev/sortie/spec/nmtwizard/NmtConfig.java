@@ -1,5 +1,6 @@
 package dev.sortie.spec.nmtwizard;
 
+import dev.sortie.spec.yaml.ImportNotes;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -9,15 +10,23 @@ import java.util.TreeMap;
 
 /** Turns services into the pools, teams, registries and storages of Sortie's config. */
 public final class NmtConfig {
+    private static final String LAUNCHES_ONLY =
+            "only nmt-wizard's launches use it, and they need the 'nmt_wizard' line";
+
     private final Map<String, Map<String, Object>> pools = new LinkedHashMap<>();
     private final Map<String, Map<String, Object>> teams = new TreeMap<>();
     private final Map<String, Object> registries = new TreeMap<>();
     private final Map<String, Object> storages = new TreeMap<>();
     private final NmtValues values;
 
-    /** With {@code printed}, each secret is replaced by a variable. */
-    public NmtConfig(boolean printed) {
-        values = new NmtValues(printed);
+    /** For the server's own use, with the secrets in it. */
+    public NmtConfig() {
+        values = new NmtValues(false, new ImportNotes());
+    }
+
+    /** For printing, with a variable in the place of each secret. */
+    public NmtConfig(ImportNotes notes) {
+        values = new NmtValues(true, notes);
     }
 
     public NmtConfig add(NmtService service) {
@@ -26,13 +35,13 @@ public final class NmtConfig {
         service.entities().forEach((entity, weight) -> {
             Map<String, Object> team = teams.computeIfAbsent(entity, it -> new LinkedHashMap<>());
             if (!team.getOrDefault("weight", weight).equals(weight)) {
-                values.note(
-                        service.config(),
-                        "entities",
-                        "a team has one weight on all pools, so " + entity + " keeps its first");
+                values.notes.add(
+                        service.config().at("entities"),
+                        "'entities': a team has one weight on all pools, so " + entity + " keeps its first");
             }
             team.putIfAbsent("weight", weight);
             Yaml.Mapping own = service.config().mapping("entities").mapping(entity);
+            noteLaunchKeys(own);
             Optional.of(registries(own))
                     .filter(it -> !it.isEmpty())
                     .ifPresent(it -> team.putIfAbsent("registries", it));
@@ -46,6 +55,7 @@ public final class NmtConfig {
     public NmtConfig addShared(Yaml.Mapping config) {
         registries(config).forEach(registries::putIfAbsent);
         storages(config).forEach(storages::putIfAbsent);
+        noteLaunchKeys(config);
         values.note(config, "ttl_policy", "set 'retention' under 'server', which goes by runs");
         return this;
     }
@@ -65,8 +75,23 @@ public final class NmtConfig {
         return List.copyOf(values.variables.values());
     }
 
-    public List<String> notes() {
-        return List.copyOf(values.notes);
+    /** All that the services come to, with the values of the secrets. */
+    public Object result() {
+        return List.of(sections(), values.variables.keySet());
+    }
+
+    /** These keys shape each launch's tasks, and have no place in a pool. */
+    private void noteLaunchKeys(Yaml.Mapping config) {
+        List.of("callback_url", "callback_interval", "cpu_allocation", "requirements")
+                .forEach(key -> values.note(config, key, LAUNCHES_ONLY));
+        if (!config.mapping("docker").mapping("envvar").entries().isEmpty()) {
+            values.note(config.mapping("docker"), "envvar", LAUNCHES_ONLY);
+        }
+        Yaml.Mapping all = config.mapping("storages");
+        for (String name : all.entries().keySet()) {
+            List.of("default_ms", "default_msr", "default_msw", "temporary_ms")
+                    .forEach(key -> values.note(all.mapping(name), key, LAUNCHES_ONLY));
+        }
     }
 
     private Map<String, Object> registries(Yaml.Mapping owner) {

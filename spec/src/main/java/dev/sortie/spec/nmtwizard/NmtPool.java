@@ -59,6 +59,11 @@ final class NmtPool {
                         .distinct()
                         .toList());
         pool.put("containers", containers);
+        if (mounts(config).size() < config.mapping("docker").list("mount").size()) {
+            values.notes.add(
+                    config.mapping("docker").at("mount"),
+                    "the mount at /root/tmp is left out, since each task gets a folder of its own there");
+        }
         if (!(config.mapping("requirements").get("free_disk_space").orElse(null) instanceof Yaml.Mapping)) {
             values.note(
                     config.mapping("requirements"),

@@ -3,6 +3,7 @@ package dev.sortie.spec.nmtwizard;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
+import dev.sortie.spec.yaml.ImportNotes;
 import dev.sortie.spec.yaml.JsonReader;
 import dev.sortie.spec.yaml.Yaml;
 import java.io.IOException;
@@ -59,11 +60,13 @@ public record NmtService(String name, Path file, Yaml.Mapping config) {
     }
 
     public static NmtService read(Path file) {
+        return of(file, JsonReader.readEither(file, file.toString()), new ImportNotes());
+    }
+
+    /** {@code own} is what the file holds. */
+    public static NmtService of(Path file, Yaml.Mapping own, ImportNotes notes) {
         Path defaults = file.toAbsolutePath().resolveSibling(DEFAULTS);
-        Yaml.Mapping own = JsonReader.readEither(file, file.toString());
-        Yaml.Mapping config = Files.exists(defaults)
-                ? JsonReader.readEither(defaults, defaults.toString()).merged(own)
-                : own;
+        Yaml.Mapping config = Files.exists(defaults) ? notes.read(defaults).merged(own) : own;
         for (String key : List.of("name", "module")) {
             if (config.text(key).orElse("").isBlank()) {
                 throw own.where().error("a service needs a '" + key + "'");

@@ -1,22 +1,22 @@
 package dev.sortie.spec.nmtwizard;
 
+import dev.sortie.spec.yaml.ImportNotes;
 import dev.sortie.spec.yaml.Where;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 
 /** Copies values from a service into Sortie's keys, and keeps what has to be said about them. */
 final class NmtValues {
     /** The variable that stands for each secret. */
     final Map<String, String> variables = new LinkedHashMap<>();
 
-    final Set<String> notes = new LinkedHashSet<>();
+    final ImportNotes notes;
     private final boolean printed;
 
-    NmtValues(boolean printed) {
+    NmtValues(boolean printed, ImportNotes notes) {
+        this.notes = notes;
         this.printed = printed;
     }
 
@@ -59,8 +59,6 @@ final class NmtValues {
 
     /** Says why a key is not carried over, if it is there. */
     void note(Yaml.Mapping from, String key, String why) {
-        if (from.has(key)) {
-            notes.add(from.at(key) + ": '" + key + "': " + why);
-        }
+        notes.drop(from, key, why);
     }
 }

@@ -51,7 +51,6 @@ class DpImportTest {
         assertThat(batch.size()).isEqualTo(new BatchConfig.Size(1, 2, 0, 60 * 3600, 8, 6));
         assertThat(imported.steps()).contains("gpus: 0.333", "tolerate: 5%", "stragglers: stop", "run: dp");
         assertThat(imported.notes())
-                .hasSize(2)
                 .anyMatch(
                         it -> it.endsWith(":3: 'modul_list': Sortie has nothing like it; did you mean 'module_list'?"))
                 .anyMatch(it -> it.endsWith("the service Bohrium"));
@@ -135,7 +134,27 @@ class DpImportTest {
                         "ecsRole",
                         List.of(new Blueprint.Volume("/dev/xvda", 50, null))));
         assertThat(imported.steps()).contains("run: vasp | tee log");
-        assertThat(imported.notes()).singleElement().asString().contains(":12: 'CpuOptions'");
+        assertThat(imported.notes())
+                .anyMatch(it -> it.contains(":12: 'CpuOptions'"))
+                .anyMatch(it -> it.contains(":2: 'fp_command': it has no effect"));
+    }
+
+    @Test
+    void aShellStageKeepsItsCpusAndIsToldAboutItsGroups() throws IOException {
+        Imported imported = read("machine.yaml", """
+        fp:
+          command: mpirun -n $DPDISPATCHER_CPU_PER_NODE vasp
+          machine: {batch_type: Shell, context_type: Local, local_root: ./, remote_root: /work}
+          resources: {cpu_per_node: 16, group_size: 5, para_deg: 2}
+        """);
+        assertThat(imported.steps())
+                .contains("cpus: 8", "DPDISPATCHER_CPU_PER_NODE=16")
+                .doesNotContain("cache");
+        assertThat(imported.notes())
+                .anyMatch(it -> it.contains(":4: 'group_size': without a scheduler"))
+                .anyMatch(it -> it.contains(":3: 'local_root': paths start"))
+                .anyMatch(it -> it.contains("../graph.pb"))
+                .noneMatch(it -> it.contains("cpu_per_node") || it.contains("para_deg"));
     }
 
     @ParameterizedTest
