@@ -42,7 +42,7 @@ class DpDispatcherIT {
     }
 
     @Test
-    void aSubmissionRunsAndRunningItAgainReattaches() {
+    void aRunningSubmissionIsFollowedAndAFinishedOneRunsAgain() {
         String command = "echo $SORTIE_TASK >> $SHARED/ledger; " + gate("go")
                 + "; false | cat in.lmp ../model.pb > a.dump; echo $GREETING $CUDA_VISIBLE_DEVICES $DPDISPATCHER_GPU_PER_NODE";
         Path profile = sortie.write("profile.sh", "WORD=$1");
@@ -58,21 +58,38 @@ class DpDispatcherIT {
         RunId run = sortie.submit("submission.json");
         until(() -> sortie.lines("ledger").size() == 4);
         assertThat(sortie.submit("submission.json")).isEqualTo(run);
+        sortie.write("melt/t 1/in.lmp", "changed");
+        assertThat(sortie.run("run", "submission.json").exits(2).err())
+                .contains("with other inputs", "sortie cancel " + run);
         sortie.open("go");
-        sortie.run("run", "submission.json").ok();
+        sortie.run("wait").ok();
         assertThat(result(3, "a.dump")).hasContent("in3model");
         assertThat(IntStream.range(0, 4)
                         .mapToObj(i -> Sortie.unchecked(
                                 () -> Files.readString(result(i, "log")).strip())))
                 .containsExactlyInAnyOrder("hello 0 2", "hello 0 2", "hello 1 2", "hello 1 2");
         assertThat(result(0, "err")).doesNotExist();
-        assertThat(sortie.submit("submission.json")).isEqualTo(run);
-        assertThat(sortie.lines("ledger")).hasSize(4);
-
-        sortie.write("melt/t 1/in.lmp", "changed");
         sortie.run("run", "submission.json").ok();
         assertThat(result(1, "a.dump")).hasContent("changedmodel");
-        assertThat(sortie.lines("ledger")).hasSize(5);
+        assertThat(sortie.lines("ledger")).hasSize(8);
+        sortie.run("run", "submission.json").ok();
+        assertThat(sortie.lines("ledger")).hasSize(12);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Local, melt/t 1/in.lmp", "Local, site.sh", "LazyLocal, melt/model.pb", "LazyLocal, melt/t 1/unlisted"})
+    void aFailedSubmissionIsContinuedOnlyWhileItsInputsAreTheSame(String context, String input) {
+        submission(
+                "\"batch_type\": \"Shell\", \"context_type\": \"" + context + "\", \"retry_count\": 0",
+                "\"group_size\": 1, \"source_list\": [\"" + sortie.write("site.sh", "A=1") + "\"]",
+                "false",
+                "echo ran >> $SHARED/ledger");
+        sortie.run("run", "submission.json").exits(1);
+        sortie.run("run", "submission.json").exits(1);
+        assertThat(sortie.lines("ledger")).hasSize(1);
+        sortie.write(input, "A=changed");
+        sortie.run("run", "submission.json").exits(1);
+        assertThat(sortie.lines("ledger")).hasSize(2);
     }
 
     @Test
@@ -88,7 +105,7 @@ class DpDispatcherIT {
     }
 
     @Test
-    void aFailureShowsTheEndOfItsErrorsAndTheNextRunRetriesIt() {
+    void aFailureShowsTheEndOfItsErrorsAndTheNextRunRetriesIt() throws IOException {
         submission(
                 "\"batch_type\": \"Shell\", \"context_type\": \"Local\", \"retry_count\": 0",
                 "\"group_size\": 1",
@@ -96,7 +113,9 @@ class DpDispatcherIT {
                 "touch a.dump; echo once >> $SHARED/ledger");
         assertThat(sortie.run("run", "submission.json").exits(1).out()).contains("fixed: No such file");
         sortie.open("fixed");
+        Files.delete(result(1, "a.dump"));
         sortie.run("run", "submission.json").ok();
+        assertThat(result(1, "a.dump")).exists();
         assertThat(sortie.lines("ledger")).hasSize(1);
     }
 

@@ -1,47 +1,93 @@
 package dev.sortie.client;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.files.Disk;
+import dev.sortie.files.Stat;
 import dev.sortie.files.snapshot.Snapshot;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.RunView;
-import dev.sortie.model.plan.CachePolicy;
+import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.state.RunState;
+import dev.sortie.model.state.TaskState;
+import java.io.IOException;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Submits a plan only if it has not been submitted before, as DPDispatcher does. */
+/** Continues the unfinished run of a DPDispatcher submission, as DPDispatcher does. A finished submission runs again. */
 public final class Reattach {
     private Reattach() {}
 
-    /**
-     * The run of the same name if one is still going. Otherwise the run of these very files: a new one, a failed one that
-     * is now retried, or a finished one whose outputs are put in place again. A plan that may reuse nothing gets a new run.
-     */
-    public static RunView orSubmit(
-            SortieClient client, RunId fresh, Snapshot snapshot, SortieClient.Submitter submitter) {
+    /** The newest run of the plan's name, if it is unfinished and has these very inputs; otherwise a new run. */
+    public static RunView orSubmit(SortieClient client, Snapshot snapshot, SortieClient.Submitter submitter)
+            throws IOException {
         Plan plan = snapshot.plan();
-        RunId id = plan.cache() != CachePolicy.OFF
-                ? new RunId(plan.name() + "-"
-                        + Hash.of(Json.bytes(plan.trees())).hex().substring(0, 6))
-                : fresh;
-        Optional<RunView> earlier = find(client, plan.name())
-                .filter(it -> it.state() == RunState.RUNNING)
-                .or(() -> find(client, id.text()));
-        if (earlier.isEmpty()) {
-            try {
-                return client.submit(id, snapshot, submitter);
-            } catch (SortieException e) {
-                // Another command may have submitted it just now.
-                return find(client, id.text()).orElseThrow(() -> e);
+        String inputs = plan.name() + "-"
+                + shortHash(Json.write(plan.trees()), plan.steps().get(0).job().setup());
+        RunView last = find(client, plan.name()).orElse(null);
+        boolean same = last != null && last.id().text().startsWith(inputs);
+        if (last != null && last.state() == RunState.RUNNING) {
+            if (same) {
+                return last;
+            }
+            throw SortieException.conflict("this submission is still running as " + last.id()
+                    + ", with other inputs than it has now; end that with 'sortie cancel " + last.id()
+                    + "', or follow it with 'sortie wait " + last.id() + "', and then run this again");
+        }
+        if (last != null && same && last.state() != RunState.SUCCEEDED && !changedInPlace(client, last, plan)) {
+            // The outputs of the tasks that succeeded may have been deleted since.
+            new Pull(client, last).toFolder(null);
+            return client.retry(last.id());
+        }
+        // Two commands that submit at the same moment choose the same id, so only one run starts.
+        var id = new RunId(
+                inputs + "-" + shortHash(last == null ? null : last.id().text()));
+        try {
+            return client.submit(id, snapshot, submitter);
+        } catch (SortieException e) {
+            return find(client, id.text()).orElseThrow(() -> e);
+        }
+    }
+
+    /** A task that ran in place may have read any file of its folder, and has its only outputs there. */
+    private static boolean changedInPlace(SortieClient client, RunView run, Plan plan) throws IOException {
+        if (plan.steps().get(0).job().staged()) {
+            return false;
+        }
+        // The end is recorded in whole milliseconds.
+        Instant ended = requireNonNull(run.endedAt()).plusMillis(1);
+        Set<Path> folders = client.tasks(run.id(), TaskQuery.of(null, TaskState.SUCCEEDED)).stream()
+                .map(task -> Path.of(
+                        plan.origin().folder(),
+                        requireNonNull(task.params().get("task_work_path")).text()))
+                .collect(Collectors.toSet());
+        for (Path folder : folders) {
+            for (Path file :
+                    Stream.concat(Stream.of(folder), Disk.list(folder).stream()).toList()) {
+                if (Stat.of(file, LinkOption.NOFOLLOW_LINKS)
+                        .map(it -> it.changedAfter(ended))
+                        .orElse(true)) {
+                    return true;
+                }
             }
         }
-        RunView run = earlier.get();
-        if (run.state() == RunState.SUCCEEDED) {
-            new Pull(client, run).toFolder(null);
-        }
-        return run.state() == RunState.SUCCEEDED || run.state() == RunState.RUNNING ? run : client.retry(run.id());
+        return false;
+    }
+
+    private static String shortHash(@Nullable String... parts) {
+        return Hash.ofParts(Stream.of(parts).map(String::valueOf).toList())
+                .hex()
+                .substring(0, 6);
     }
 
     private static Optional<RunView> find(SortieClient client, String run) {
