@@ -125,7 +125,7 @@ final class RunVerb extends Verb {
             throw root.where().error("this describes no work to run; 'sortie import " + path + "' says how to use it");
         }
         if (MlSteam.matches(root)) {
-            note(MlSteam.translate(root).notes(), terminal);
+            note(MlSteam.notes(root), terminal);
         } else if (DpSubmission.matches(root)) {
             return submit(
                     withItsPool(DpSubmission.read(root, path, options, environment(List.of()), home), terminal),
@@ -152,6 +152,7 @@ final class RunVerb extends Verb {
                     "a launch of nmt-wizard takes its service as --pool, and of the other options only --team and --detach");
         }
         RunId id = RunId.generate(root.text("name").orElse("nmt"), ThreadLocalRandom.current());
+        note(NmtChain.unusedKeys(root), terminal);
         var file = new NmtLaunchFile(path, root);
         NmtLaunch.Launched launched = client.launchNmt(
                 id,
@@ -177,6 +178,9 @@ final class RunVerb extends Verb {
 
     private static void note(List<String> unused, Terminal terminal) {
         unused.stream().limit(MOST_NOTES).forEach(it -> terminal.note("Not used: " + it));
+        if (unused.size() > MOST_NOTES) {
+            terminal.note("Not used: " + (unused.size() - MOST_NOTES) + " more");
+        }
     }
 
     private int submit(Experiment experiment, boolean reattach, Terminal terminal) throws IOException {
@@ -219,7 +223,7 @@ final class RunVerb extends Verb {
             return DONE;
         }
         RunView run = reattach
-                ? Reattach.orSubmit(client, id, snapshot, submitter)
+                ? Reattach.orSubmit(client, snapshot, submitter)
                 : client.submit(id, snapshot, submitter, () -> invocation.host().submitting(id));
         return submitted(run, choices.detach, terminal);
     }

@@ -18,7 +18,7 @@ public final class Confinement {
 
     /** Reads an experiment whose folder holds no link that leads outside. */
     public static Experiment read(Yaml.Mapping file, Path folder, Path path, String name, RunOptions options) {
-        Yaml.Mapping root = MlSteam.matches(file) ? MlSteam.translate(file).experiment() : file;
+        Yaml.Mapping root = MlSteam.matches(file) ? MlSteam.translate(file) : file;
         // These are looked at on the disk as the file is read.
         Stream.concat(
                         Stream.of(root.mapping("defaults")),
