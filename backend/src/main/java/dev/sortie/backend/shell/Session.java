@@ -18,11 +18,13 @@ import java.nio.file.FileSystemException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** One bash on a node. Scripts go in on standard input, so no login shell reads them, and replies are framed. */
 public final class Session implements Closeable {
@@ -30,6 +32,7 @@ public final class Session implements Closeable {
     private static final long MAX_REPLY =
             Math.max(64 << 20, Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 8));
     private static final int ERRORS_KEPT = 4000;
+    private static final String SSH_REFUSAL = "Session open refused by peer";
     /** Reads what a script prints. */
     public interface Output {
         void read(InputStream in) throws IOException;
@@ -53,6 +56,25 @@ public final class Session implements Closeable {
         }
     }
 
+    /** The host allows no further session on this connection, which is otherwise sound. */
+    public static final class Refused extends IOException {
+        private static final long serialVersionUID = 1;
+
+        Refused(IOException cause) {
+            super("the host refused a further session", cause);
+        }
+    }
+
+    /** Whose a session is, which tells whether its place on the connection will come free. */
+    private enum Use {
+        IDLE,
+        BORROWED,
+        KEPT,
+        CLOSED
+    }
+
+    private final AtomicReference<Use> use = new AtomicReference<>(Use.BORROWED);
+    private volatile Thread borrower = Thread.currentThread();
     private final Process process;
     private final InputStream in;
     private final OutputStream out;
@@ -74,12 +96,40 @@ public final class Session implements Closeable {
             errors = "";
         } catch (IOException e) {
             close();
-            throw e;
+            throw errors.contains(SSH_REFUSAL) ? new Refused(e) : e;
         }
     }
 
-    boolean alive() {
-        return process.isAlive();
+    public boolean alive() {
+        return use.get() != Use.CLOSED && process.isAlive();
+    }
+
+    void release() {
+        use.compareAndSet(Use.BORROWED, Use.IDLE);
+    }
+
+    /** False if it was closed while it was idle. */
+    boolean borrow() {
+        borrower = Thread.currentThread();
+        return use.compareAndSet(Use.IDLE, Use.BORROWED) && alive();
+    }
+
+    void keep() {
+        use.compareAndSet(Use.BORROWED, Use.KEPT);
+    }
+
+    /** Frees its place for another user of the connection, unless it is in use. */
+    public boolean closeIfIdle() {
+        boolean idle = use.compareAndSet(Use.IDLE, Use.CLOSED);
+        if (idle) {
+            close();
+        }
+        return idle;
+    }
+
+    /** The thread that has it for one piece of work, if any has. */
+    public Optional<Thread> borrower() {
+        return use.get() == Use.BORROWED ? Optional.of(borrower) : Optional.empty();
     }
 
     /** What a script printed, errors included. The shell and its variables live on. */
@@ -228,6 +278,7 @@ public final class Session implements Closeable {
 
     @Override
     public void close() {
+        use.set(Use.CLOSED);
         // Not Process.destroy, which would wait for a thread that is stuck writing to the process.
         process.toHandle().destroy();
     }

@@ -9,27 +9,37 @@ import java.io.IOException;
 import java.util.Collection;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** The sessions on one node. Idle ones are reused, since even a multiplexed one costs a login shell to start. */
 public final class Shells implements Closeable {
-    private final Transport transport;
+    private final Supplier<Transport> transport;
     private final Queue<Session> idle = new ConcurrentLinkedQueue<>();
 
     public Shells(Transport transport) {
+        this((Supplier<Transport>) () -> transport);
+    }
+
+    private Shells(Supplier<Transport> transport) {
         this.transport = transport;
+    }
+
+    /** For a node whose login may change with the config. */
+    public static Shells over(Supplier<Transport> current) {
+        return new Shells(current);
     }
 
     /** What a script printed. It runs in a subshell, so it may exit or change folder. */
     public byte[] bytes(String script) throws IOException {
-        Session session = take();
+        Session session = borrow();
         try {
-            byte[] printed = session.run("(" + script + "\n)");
-            idle.add(session);
-            return printed;
-        } catch (Session.Failed e) {
-            idle.add(session);
-            throw e;
+            return session.run("(" + script + "\n)");
+        } finally {
+            session.release();
+            if (session.alive()) {
+                idle.add(session);
+            }
         }
     }
 
@@ -38,17 +48,24 @@ public final class Shells implements Closeable {
     }
 
     public void stream(String script, Disk.Content input, Session.Output output) throws IOException {
-        take().stream(script, input, output);
+        borrow().stream(script, input, output);
     }
 
-    /** A session for the caller alone, to close. */
+    /** A session that the caller keeps for as long as it uses the node, and closes. */
     public Session take() throws IOException {
+        Session session = borrow();
+        session.keep();
+        return session;
+    }
+
+    /** A session for one piece of work, after which the caller closes it. */
+    public Session borrow() throws IOException {
         for (Session session = idle.poll(); session != null; session = idle.poll()) {
-            if (session.alive()) {
+            if (session.borrow()) {
                 return session;
             }
         }
-        return new Session(transport);
+        return transport.get().session();
     }
 
     /** A word for a path that may start with {@code ~/} or be relative to the node's home folder. */

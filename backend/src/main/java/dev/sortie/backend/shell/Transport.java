@@ -9,6 +9,11 @@ public interface Transport {
     /** A bash that reads its commands from standard input. A greeting may come before what it prints. */
     Process bash() throws IOException;
 
+    /** A new session. A transport that has only so many may wait for one. */
+    default Session session() throws IOException {
+        return new Session(this);
+    }
+
     /** Connects to a port as seen from the node. A refusal may show only as an early end. */
     default Tunnel connect(String host, int port) throws IOException {
         return Tunnel.direct(host, port);

@@ -6,7 +6,6 @@ import dev.sortie.backend.shell.Transport;
 import dev.sortie.backend.shell.Tunnel;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Text;
-import dev.sortie.model.Hash;
 import dev.sortie.model.config.Login;
 import java.io.File;
 import java.io.IOException;
@@ -19,6 +18,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Logs in once, and runs every session over that connection. The connection outlives the server, so a login that a
+ * Logs in once, and runs every session over that connection for as long as the host has room on it. The connection outlives the server, so a login that a
  * person answered in {@code sortie check} serves it, and a restart asks for no second factor.
  */
 public final class SshTransport implements Transport {
@@ -52,28 +52,61 @@ public final class SshTransport implements Transport {
     private final Path folder;
     private final Supplier<Optional<String>> agent;
     private final String name;
+    private final SessionLimit limit;
+
+    /** The further connections, by number. Each logs in, and pauses after a failure, by itself. */
+    private final Map<Integer, SshTransport> further = new ConcurrentHashMap<>();
+
+    /** Whether a login has been seen to need no person. */
+    private volatile boolean unattended;
+
     private Duration pause = Duration.ZERO;
     private long failedAt;
     private String failure = "";
 
     /** {@code agent} gives the socket of the user's current SSH agent, which may be newer than the server. */
-    public SshTransport(Login login, Path folder, Supplier<Optional<String>> agent) {
+    SshTransport(Login login, Path folder, Supplier<Optional<String>> agent, String name, SessionLimit limit) {
         this.login = login;
         this.folder = folder;
         this.agent = agent;
-        name = Hash.ofParts(Stream.of(login.host(), login.port(), login.user(), login.sshConfig())
-                        .map(String::valueOf)
-                        .toList())
-                .hex()
-                .substring(0, 16);
+        this.name = name;
+        this.limit = limit;
+    }
+
+    @Override
+    public Session session() throws IOException {
+        return limit.open(new SessionLimit.Connections() {
+            @Override
+            public Session open(int connection) throws IOException {
+                return new Session(
+                        connection == 0
+                                ? SshTransport.this
+                                : further.computeIfAbsent(
+                                        connection,
+                                        it -> new SshTransport(login, folder, agent, name + "-" + it, limit)));
+            }
+
+            /** A connection that is older than the server may have needed a person, so then a login is tried only as a last resort. */
+            @Override
+            public boolean available(int connection, boolean urgent) {
+                return login.totp() == null
+                        && (unattended || urgent || Files.exists(folder.resolve(name + "-" + connection)));
+            }
+        });
     }
 
     @Override
     public Process bash() throws IOException {
         connect();
+        // The log level lets a refused session be told from a lost connection, whatever the user's config says.
         // Should the connection have gone just now, the failing proxy keeps this from becoming a second login.
         return builder(ssh(
-                        List.of("-T", "-oControlMaster=no", "-oBatchMode=yes", "-oProxyCommand=false"),
+                        List.of(
+                                "-T",
+                                "-oControlMaster=no",
+                                "-oBatchMode=yes",
+                                "-oProxyCommand=false",
+                                "-oLogLevel=ERROR"),
                         "exec bash --noprofile --norc"))
                 .start();
     }
@@ -111,6 +144,7 @@ public final class SshTransport implements Transport {
     /** Makes the next use try to log in at once. */
     public synchronized void forgetFailures() {
         pause = Duration.ZERO;
+        further.values().forEach(SshTransport::forgetFailures);
     }
 
     /** A command that logs in with a person answering, and leaves the connection open. */
@@ -149,6 +183,7 @@ public final class SshTransport implements Transport {
         deadline.cancel(false);
         Files.deleteIfExists(said);
         pause = Duration.ZERO;
+        unattended = true;
     }
 
     private boolean connected() {

@@ -67,7 +67,7 @@ public final class SshStorage implements Storage {
         if (item.size() < 1 << 20) {
             return new ByteArrayInputStream(shells.bytes(script));
         }
-        Session session = shells.take();
+        Session session = shells.borrow();
         return new java.io.FilterInputStream(session.finish(script)) {
             @Override
             public void close() {
