@@ -86,7 +86,7 @@ public final class Host {
     /** Whether it is the way to a cluster, rather than where tasks run. */
     private final boolean loginNode;
 
-    private final Shells shells = new Shells(() -> transport().bash());
+    private final Shells shells = Shells.over(this::transport);
     private final Activities activities = new Activities();
     /** One for each folder, as it knows what is cached there. */
     private final Map<String, Site> sites = new ConcurrentHashMap<>();
