@@ -1,6 +1,7 @@
 package dev.sortie.cli;
 
 import dev.sortie.cli.show.Terminal;
+import dev.sortie.client.SortieClient;
 import dev.sortie.client.local.LocalServer;
 import dev.sortie.files.Home;
 import dev.sortie.model.Json;
@@ -80,20 +81,20 @@ final class ServerVerb extends Verb {
             }
             return program().run(System.out, System.err);
         }
-        Optional<Home.Address> found = action.equals("start") ? Optional.of(server.start()) : server.find();
         if (action.equals("stop")) {
-            if (found.isPresent()) {
-                server.stop(found.get());
-            }
+            boolean stopped = server.stop();
             report(
-                    Map.of("stopped", found.isPresent()),
-                    found.isPresent() ? "The server has stopped. Running tasks go on." : "No server is running.",
+                    Map.of("stopped", stopped),
+                    stopped ? "The server has stopped. Running tasks go on." : "No server is running.",
                     terminal);
             return DONE;
         }
-        ServerStatus status = found.orElseThrow(
-                        () -> SortieException.unavailable("no server is running for " + home.root()))
-                .server();
+        Home.Address address = action.equals("start")
+                ? server.start()
+                : server.find()
+                        .orElseThrow(() -> SortieException.unavailable("no server is running for " + home.root()));
+        // The server is asked, since a frozen one has an address too.
+        ServerStatus status = new SortieClient(() -> LocalServer.endpoint(address)).status();
         report(
                 status,
                 "The server of " + home.root() + " runs at " + status.url() + " (pid " + status.pid() + ")."

@@ -5,8 +5,21 @@ import java.net.URI;
 import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Where a server is, the token that it takes, and what to trust in place of Java's own certificates. */
-public record Endpoint(URI url, String token, @Nullable SSLSocketFactory trust) {
+/**
+ * Where a server is, and the token that it takes.
+ *
+ * @param trust what to trust in place of Java's own certificates
+ * @param process null unless it is the server of a home on this machine
+ */
+public record Endpoint(
+        URI url,
+        String token,
+        @Nullable SSLSocketFactory trust,
+        @Nullable ServerProcess process) {
+    public Endpoint(URI url, String token, @Nullable SSLSocketFactory trust) {
+        this(url, token, trust, null);
+    }
+
     public Endpoint(URI url, String token) {
         this(url, token, null);
     }

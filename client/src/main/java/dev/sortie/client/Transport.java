@@ -102,13 +102,9 @@ final class Transport {
 
     /** The reply's body, to be read and closed by the caller. */
     InputStream stream(Route route) {
-        return send(
-                "GET",
-                route,
-                null,
-                connection -> new Body(connection, (offset, cause) -> {
-                    throw cutOff(cause);
-                }));
+        return watched(route, (offset, cause) -> {
+            throw cutOff(cause);
+        });
     }
 
     /** The same for a stored file, which goes on where a connection was cut. */
@@ -126,7 +122,12 @@ final class Transport {
             }
             return more;
         };
-        return send("GET", route, null, connection -> new Body(connection, rest));
+        return watched(route, rest);
+    }
+
+    private InputStream watched(Route route, Body.Rest rest) {
+        InputStream reply = send("GET", route, null, connection -> new Body(connection, rest));
+        return new FreezeWatch(endpoint()).watched(reply);
     }
 
     static SortieException cutOff(IOException cause) {
@@ -138,7 +139,7 @@ final class Transport {
         for (int tries = 1; ; tries++) {
             Endpoint target = endpoint();
             try {
-                return reply.read(request(target, method, route, body));
+                return new FreezeWatch(target).await(() -> reply.read(request(target, method, route, body)));
             } catch (SortieException e) {
                 if (e.code() != SortieException.Code.TOO_MANY_REQUESTS || ++slowed > MOST_SLOWED) {
                     throw e;
@@ -181,17 +182,23 @@ final class Transport {
         }
     }
 
-    private static HttpURLConnection request(Endpoint target, String method, Route route, Disk.@Nullable Content body)
+    static HttpURLConnection connection(Endpoint target, String method, String path, int readMillis)
             throws IOException {
-        HttpURLConnection connection = Proxies.OF_THIS_PROCESS.open(URI.create(target.url() + route.text.toString()));
+        HttpURLConnection connection = Proxies.OF_THIS_PROCESS.open(URI.create(target.url() + path));
         if (connection instanceof HttpsURLConnection secure && target.trust() != null) {
             secure.setSSLSocketFactory(target.trust());
         }
         connection.setRequestMethod(method);
         connection.setConnectTimeout(CONNECT_MILLIS);
-        connection.setReadTimeout(route.readMillis);
+        connection.setReadTimeout(readMillis);
         connection.setInstanceFollowRedirects(false);
         connection.setRequestProperty("Authorization", "Bearer " + target.token());
+        return connection;
+    }
+
+    private static HttpURLConnection request(Endpoint target, String method, Route route, Disk.@Nullable Content body)
+            throws IOException {
+        HttpURLConnection connection = connection(target, method, route.text.toString(), route.readMillis);
         if (!method.equals("GET")) {
             connection.setRequestProperty("Idempotency-Key", Long.toHexString(route.key));
         }

@@ -10,11 +10,14 @@ import com.sun.net.httpserver.HttpServer;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
+import dev.sortie.model.Threads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -31,6 +34,7 @@ class TransportTest {
             handler.handle(exchange);
             exchange.close();
         });
+        server.setExecutor(Executors.newCachedThreadPool(Threads.named("test-server")));
         server.start();
         return new SortieClient(() -> new Endpoint(
                 URI.create("http://127.0.0.1:" + server.getAddress().getPort()), "token"));
@@ -49,6 +53,52 @@ class TransportTest {
     @AfterEach
     void stop() {
         server.stop(0);
+    }
+
+    @Test
+    void aBusyServerIsWaitedForWhileItAnswersForItsStatus() throws IOException {
+        var asked = new CompletableFuture<Void>();
+        var probes = new AtomicInteger();
+        answeredBy(exchange -> {
+            if (!exchange.getRequestURI().getPath().endsWith("/server")) {
+                asked.join();
+            } else if (probes.incrementAndGet() == 2) {
+                asked.complete(null);
+            }
+            send(exchange, true);
+        });
+        var endpoint = new Endpoint(
+                URI.create("http://127.0.0.1:" + server.getAddress().getPort()),
+                "token",
+                null,
+                new ServerProcess(ProcessHandle.current().pid()));
+        assertThat(new SortieClient(() -> endpoint)
+                        .log(new RunId("a-123456"), new TaskId("a", 1), 0, 0)
+                        .bytes())
+                .asString(UTF_8)
+                .isEqualTo("whole");
+    }
+
+    @Test
+    void aServerThatFreezesInTheMiddleOfAFileIsGivenUpOn() throws Exception {
+        var end = new CompletableFuture<Void>();
+        answeredBy(exchange -> {
+            if (!exchange.getRequestURI().getPath().endsWith("/server")) {
+                exchange.sendResponseHeaders(200, 0);
+                exchange.getResponseBody().flush();
+            }
+            end.join();
+        });
+        Process frozen = new ProcessBuilder("bash", "-c", "kill -STOP $$").start();
+        var process = new ServerProcess(frozen.pid());
+        var endpoint = new Endpoint(
+                URI.create("http://127.0.0.1:" + server.getAddress().getPort()), "token", null, process);
+        try (InputStream in = new SortieClient(() -> endpoint).download(new Hash("0".repeat(64)))) {
+            assertThatThrownBy(in::readAllBytes).hasMessageContaining("is frozen");
+        } finally {
+            frozen.destroyForcibly();
+            end.complete(null);
+        }
     }
 
     @Test

@@ -3,6 +3,8 @@ package dev.sortie.client.local;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.client.Endpoint;
+import dev.sortie.client.FreezeWatch;
+import dev.sortie.client.ServerProcess;
 import dev.sortie.client.SortieClient;
 import dev.sortie.files.Build;
 import dev.sortie.files.Home;
@@ -33,6 +35,7 @@ public final class LocalServer {
     /** A server looks at the owner of its home every second. Its lock may not show on another host. */
     private static final Duration NOTICE = Duration.ofSeconds(3);
 
+    private static final Duration LOOK = Duration.ofMillis(1500);
     private static final int MAX_STARTS = 5;
     private static final long MAX_LOG_BYTES = 10 << 20;
     /** Detaches from the terminal, so that neither Ctrl-C nor closing it reaches the server, and reports its exit. */
@@ -60,7 +63,11 @@ public final class LocalServer {
     }
 
     public static Endpoint endpoint(Home.Address address) {
-        return new Endpoint(URI.create(address.server().url()), address.token());
+        return new Endpoint(
+                URI.create(address.server().url()),
+                address.token(),
+                null,
+                new ServerProcess(address.server().pid()));
     }
 
     /** The running server, if there is one. Waits for one that is starting or stopping. */
@@ -69,11 +76,13 @@ public final class LocalServer {
             return Optional.empty();
         }
         home.checkOwner();
+        var watch = new SuspensionWatch();
         for (long deadline = deadline(); locked(); pause(deadline)) {
             Optional<Home.Address> address = home.address();
             if (address.isPresent()) {
                 return address;
             }
+            watch.requireNotFrozen();
         }
         return Optional.empty();
     }
@@ -110,18 +119,89 @@ public final class LocalServer {
         }
     }
 
-    /** Stops a server and waits until it is gone. */
+    /** Stops the server, and returns whether there was one. */
+    public boolean stop() throws IOException {
+        Optional<Home.Address> address;
+        try {
+            address = find();
+        } catch (SortieException e) {
+            ProcessHandle frozen = suspendedHolder().orElseThrow(() -> e);
+            kill(frozen);
+            return true;
+        }
+        if (address.isPresent()) {
+            stop(address.get());
+        }
+        return address.isPresent();
+    }
+
+    /** Stops a server and waits until it is gone. A frozen one is killed, which like a crash loses nothing. */
     public void stop(Home.Address address) throws IOException {
         Optional<ProcessHandle> process = ProcessHandle.of(address.server().pid());
         try {
             new SortieClient(() -> endpoint(address)).stopServer();
+            var watch = new SuspensionWatch();
+            for (long deadline = deadline();
+                    process.filter(LocalServer::running).isPresent();
+                    pause(deadline)) {
+                watch.requireNotFrozen();
+            }
         } catch (SortieException e) {
-            if (home.address().equals(Optional.of(address)) && locked()) {
+            if (e.getCause() instanceof FreezeWatch.Frozen) {
+                kill(process.filter(this::isServer)
+                        .orElseThrow(() -> SortieException.unavailable("the server of " + home.root()
+                                + " is frozen, and process " + address.server().pid()
+                                + " here is not that server; stop it where it runs, which may be a container")));
+            } else if (home.address().equals(Optional.of(address)) && locked()) {
                 throw e;
+            } else {
+                awaitEnd(process);
             }
         }
+    }
+
+    /** Without its address it counts as stopped on purpose, so no command that is waiting starts it again. */
+    private void kill(ProcessHandle server) throws IOException {
+        Files.deleteIfExists(home.addressFile());
+        server.destroyForcibly();
+        awaitEnd(Optional.of(server));
+    }
+
+    private void awaitEnd(Optional<ProcessHandle> process) {
         for (long deadline = deadline(); process.filter(LocalServer::running).isPresent(); ) {
             pause(deadline);
+        }
+    }
+
+    /** A number in a file is not enough to kill a process by: it must be Java, and have this home's lock file open. */
+    private boolean isServer(ProcessHandle process) {
+        return process.info().command().filter(it -> it.endsWith("/java")).isPresent()
+                && new ServerProcess(process.pid()).hasOpen(home.lockFile());
+    }
+
+    /** A server that was suspended as it started or stopped, when it has no address. */
+    private Optional<ProcessHandle> suspendedHolder() {
+        return ProcessHandle.allProcesses()
+                .filter(it -> new ServerProcess(it.pid()).suspended() && isServer(it))
+                .findFirst();
+    }
+
+    /** Watches a wait for a server that is starting or stopping, and so can't be asked. */
+    private final class SuspensionWatch {
+        private long lookedAt = System.nanoTime();
+        private Optional<ProcessHandle> suspended = Optional.empty();
+
+        void requireNotFrozen() {
+            if (System.nanoTime() - lookedAt > LOOK.toNanos()) {
+                Optional<ProcessHandle> before = suspended;
+                suspended = suspendedHolder();
+                lookedAt = System.nanoTime();
+                if (suspended.isPresent() && suspended.equals(before)) {
+                    throw FreezeWatch.failure(
+                            home.root().toString(),
+                            new ServerProcess(suspended.get().pid()));
+                }
+            }
         }
     }
 
@@ -149,7 +229,9 @@ public final class LocalServer {
         builder.environment().put("SORTIE_HOME", home.root().toString());
         Optional<Home.Address> stale = home.address();
         Process process = builder.start();
+        var watch = new SuspensionWatch();
         for (long deadline = deadline(); process.isAlive(); pause(deadline)) {
+            watch.requireNotFrozen();
             Optional<Home.Address> address = home.address();
             if (address.isPresent() && !address.equals(stale)) {
                 return address;
