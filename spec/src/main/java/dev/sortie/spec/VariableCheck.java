@@ -92,7 +92,9 @@ public final class VariableCheck {
                     && job.build() == null
                     && job.pools().equals(List.of("local"));
             String message = "the command uses $" + name + ", which nothing sets"
-                    + (params.isEmpty() ? "; give it under 'params' or 'env'" : Spelling.hint(name, params));
+                    + (nearMiss(name, params).isEmpty() && (environmentStyle || params.isEmpty())
+                            ? "; give it under 'params', 'env' or 'secrets'"
+                            : Spelling.hint(name, params));
             message += (message.endsWith("?") ? "" : ".") + " If it may be empty, write ${" + name + "-}";
             if (nothingElseMaySet || (misspelt && !environmentStyle && (commandMaySet || !maySet.test(setup)))) {
                 String key =
