@@ -115,7 +115,7 @@ class ConventionsIT {
         assertThat(sortie.folder.resolve("out/train/1/job_dir/out")).hasContent("small data id " + run + " MY_JOB_ID");
         assertThat(sortie.folder.resolve("out/results.csv"))
                 .content()
-                .contains("epochs,net,resume,metric.step,Train_loss,acc", "10,small,false,10,0.3,0.91");
+                .contains("epochs,net,resume,metric.step,Train_loss,acc", "10,small,False,10,0.3,0.91");
 
         String imported = sortie.run("import", "mlsteam.yml").ok().out();
         assertThat(imported).contains("takes the first of its values");

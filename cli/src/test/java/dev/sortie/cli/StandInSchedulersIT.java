@@ -41,7 +41,7 @@ class StandInSchedulersIT {
                     matrix: {i: 1..6}
                     setup: module load cuda
                     resources: {gpus: 1}
-                    run: echo "$LOADED$OF_THE_SERVER $CUDA_VISIBLE_DEVICES" >> ~/seen; until test -e ~/go; do sleep 0.05; done
+                    run: echo "$LOADED${OF_THE_SERVER-} $CUDA_VISIBLE_DEVICES" >> ~/seen; until test -e ~/go; do sleep 0.05; done
                     priority: -1
                   refused: {pool: wrong, run: 'true', priority: -2}
                 """);

@@ -49,7 +49,7 @@ class TeamServerIT {
         sortie.write("cases/a/in", "private");
         sortie.environment.putAll(Map.of("OF_THE_LAPTOP", "leaked"));
         sortie.experiment(
-                "steps: {s: {folders: cases/*, secrets: [WANDB_KEY], run: 'echo $WANDB_KEY; echo $(cat in) $OF_THE_LAPTOP ${#WANDB_KEY} > out', outputs: [out]}}");
+                "steps: {s: {folders: cases/*, secrets: [WANDB_KEY], run: 'echo $WANDB_KEY; echo $(cat in) ${OF_THE_LAPTOP-} ${#WANDB_KEY} > out', outputs: [out]}}");
         RunView first = Json.read(team.as("ann", "run", "--json").ok().out(), RunView.class);
         assertThat(first.undelivered()).isZero();
         assertThat(sortie.folder.resolve("cases/a/out")).hasContent("private 11");
