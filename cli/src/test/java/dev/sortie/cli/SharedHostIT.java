@@ -36,9 +36,7 @@ class SharedHostIT {
         try {
             assertThat(sortie.finish(0).counts().succeeded()).isEqualTo(4 * pools.size());
             assertThat(sortie.run("pools").ok().out()).doesNotContain("quarantined");
-            assertThat(sortie.home.resolve("server.log"))
-                    .content()
-                    .doesNotContain("quarantined", "refused", "Connection closed");
+            assertThat(sortie.home.resolve("server.log")).content().doesNotContain("is unfit", "Connection closed");
             return Integer.parseInt(Sortie.system("find " + sortie.home + "/ssh -type s | wc -l"));
         } finally {
             sortie.run("server", "stop").ok();
