@@ -35,9 +35,8 @@ class SecretsIT {
         sortie.write("main.py", "# kept\n".repeat(300));
     }
 
-    /** The runner's own files are left out. */
     private String holders(Object folder) {
-        return "grep -rlas --exclude-dir=runner -D skip " + secret + " " + folder + " || true";
+        return "grep -rlas -D skip " + secret + " " + folder + " || true";
     }
 
     @Test

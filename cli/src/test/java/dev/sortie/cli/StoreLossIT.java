@@ -145,7 +145,8 @@ class StoreLossIT {
         assertThat(sortie.run("gc").exits(2).err()).contains("which is new", "'store.url'");
 
         inHome("mv aside sortie.db");
-        sortie.run("server", "backup", sortie.shared.resolve("whole").toString()).ok();
+        sortie.run("server", "backup", sortie.shared.resolve("whole").toString())
+                .ok();
         S3.delete(bucket + "/lab/files/" + tree.hex().substring(0, 2) + "/" + tree);
         assertThat(sortie.run("gc").ok().err()).contains("the dataset precious@");
         assertThat(S3.get(bucket)).contains(Hash.of("precious".getBytes(UTF_8)).hex());

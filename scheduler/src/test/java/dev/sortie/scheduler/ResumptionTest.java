@@ -1,5 +1,6 @@
 package dev.sortie.scheduler;
 
+import static dev.sortie.scheduler.Plans.step;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.model.RunId;

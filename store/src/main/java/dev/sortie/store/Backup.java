@@ -90,7 +90,7 @@ public final class Backup {
                 for (String table : Tables.names(connection)) {
                     tables.add(dump(connection, table));
                 }
-                references = new References(places.database().through(connection), needed::putIfAbsent);
+                references = new References(places.database().through(connection), schema, needed::putIfAbsent);
             }
             copyFiles();
             requireWhole(references, needed);

@@ -28,7 +28,7 @@ public record Needed(Set<Hash> hashes, Optional<Set<String>> pools, List<String>
     /** To be called within a sweep, with a lease that outlasts it. */
     public static Needed find(Store store, BlobStore.Lease lease) throws IOException {
         var hashes = new HashSet<Hash>();
-        var references = new References(store.database(), (hash, holder) -> hashes.add(hash));
+        var references = new References(store.database(), Migrations.LATEST, (hash, holder) -> hashes.add(hash));
         Map<Hash, References.Holder> unreadable = references.follow(store.blobs()::read);
         var holds = new Shelf<>(store, "hold", Hold.class);
         var lists = new HashMap<Hash, Hash>();

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
@@ -33,7 +34,7 @@ final class References {
     private final Set<String> pools = new HashSet<>();
 
     /** Passes on what the records themselves name. A hash may come more than once. */
-    References(Database database, BiConsumer<Hash, Holder> each) {
+    References(Database database, int schema, BiConsumer<Hash, Holder> each) {
         this.each = each;
         for (Dataset dataset : new Shelf<>(database, Shelf.DATASET, Dataset.class).all()) {
             for (Dataset.Version version : dataset.versions()) {
@@ -51,11 +52,19 @@ final class References {
                     .forEach(tree -> addTree(tree, holder));
         }
         var tasks = new TaskStore(database);
+        // A backup reads a database as it finds it, which may be before its migration.
+        boolean hasReplaced = schema >= 2;
+        var deliveries = new DeliveryStore(database);
         for (RunRecord run : new RunStore(database).all()) {
             var holder = new Holder("the run " + run.id(), "sortie rm --force " + run.id());
             each.accept(run.plan(), holder);
             plans.putIfAbsent(run.plan(), holder);
             tasks.forEachHash(run.id(), hash -> each.accept(hash, holder));
+            if (hasReplaced) {
+                deliveries
+                        .replaced(run.id())
+                        .forEach(it -> Optional.ofNullable(it.hash()).ifPresent(hash -> each.accept(hash, holder)));
+            }
         }
     }
 

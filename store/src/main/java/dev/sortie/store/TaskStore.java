@@ -4,7 +4,6 @@ import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.api.ReplacedFile;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
@@ -78,17 +77,12 @@ public final class TaskStore {
                 .findFirst();
     }
 
-    /** Passes on every stored hash that a task of this run stands on, and those of the files that its delivery replaced. */
+    /** Passes on every stored hash that a task of this run stands on. */
     public void forEachHash(RunId run, Consumer<Hash> each) {
         database.scan(
                 (row, context) -> Json.read(row.getString(1), Result.class),
                 result -> result.hashes().forEach(each),
                 "SELECT result FROM tasks WHERE run = ? AND result IS NOT NULL",
-                run.text());
-        database.scan(
-                (row, context) -> Json.read(row.getString(1), ReplacedFile.class),
-                file -> Optional.ofNullable(file.hash()).ifPresent(each),
-                "SELECT record FROM replaced_files WHERE run = ?",
                 run.text());
     }
 

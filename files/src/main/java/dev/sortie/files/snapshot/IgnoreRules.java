@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Text;
 import dev.sortie.files.Walker;
+import dev.sortie.model.SortieException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -65,8 +66,11 @@ final class IgnoreRules {
             try {
                 if (Files.isRegularFile(file)) {
                     var node = new IgnoreNode();
-                    node.parse(new ByteArrayInputStream(
-                            Text.lenient(Files.readAllBytes(file)).getBytes(UTF_8)));
+                    String text = Text.lenient(Files.readAllBytes(file));
+                    if (text.indexOf('\0') >= 0) {
+                        throw SortieException.badInput(file + " is not UTF-8 text; save it as UTF-8");
+                    }
+                    node.parse(new ByteArrayInputStream(text.getBytes(UTF_8)));
                     nodes.add(node);
                 }
             } catch (IOException e) {

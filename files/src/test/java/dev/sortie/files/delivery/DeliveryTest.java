@@ -29,7 +29,7 @@ class DeliveryTest {
     private static final byte[] RESULT = "result".getBytes(UTF_8);
     private static final Tree OUTPUTS = new Tree(List.of(
             new Tree.Entry("sub/out", Hash.of(RESULT), RESULT.length, 0750), new Tree.Entry("empty", null, 0, 0755)));
-    private static final Instant SOON = Instant.now().plusSeconds(3600);
+    private static final Instant SOON = Instant.parse("2200-01-01T00:00:00Z");
 
     @TempDir
     Path folder;
