@@ -90,14 +90,14 @@ test("an upload is launched, watched, read, downloaded, cloned and cancelled", a
   await button("loss ↑").click();
   await page.reload();
   await page.getByRole("img", { name: "loss against seed" }).locator("canvas").waitFor();
-  assert.deepEqual((await page.locator("tbody tr:has(a)").first().locator("td").allTextContents()).slice(0, 5), [
+  assert.deepEqual((await page.locator("tbody tr:has(a)").last().locator("td").allTextContents()).slice(0, 5), [
     "train.3",
     "failed",
     "1e-3",
     HOSTILE,
     "3",
   ]);
-  assert.match(readFileSync(await saved(button("CSV")), "utf8"), /^step,task,state,.*\ntrain,train.3,failed/);
+  assert.match(readFileSync(await saved(button("CSV")), "utf8"), /^step,task,state,.*\ntrain,train.\d,succeeded,.*\ntrain,train.3,failed/s);
   assert.match(
     rig.shell("python3 -m zipfile -l " + (await saved(button("Outputs as zip")))),
     /results.csv.*train\/2\/plot.svg/s,
@@ -110,6 +110,7 @@ test("an upload is launched, watched, read, downloaded, cloned and cancelled", a
   await page.locator("header .state.cancelled").waitFor();
   await button("Clone").click();
   await page.getByLabel("Changes").fill("seed=1,2");
+  await page.getByLabel("Earlier results").selectOption("on");
   await button("Clone", page.locator("dialog")).click();
   await sees("2 cached");
   await page.getByRole("link", { name: "Results" }).click();

@@ -1,5 +1,6 @@
 # Dockex modules, which need Docker or Podman. Then: sortie results last --trials
 name: blobs
+defaults: {cache: true}
 steps:
   load:
     module: modules/load

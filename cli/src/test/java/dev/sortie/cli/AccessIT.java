@@ -137,7 +137,11 @@ class AccessIT {
                         .isEqualTo(401);
                 assertThat(team.status(team.token("vic"), method, address))
                         .as("a viewer: " + route)
-                        .isEqualTo(anyUser.contains(route) || (ofTheRun && method.equals("GET")) ? 200 : 403);
+                        .isEqualTo(
+                                anyUser.contains(route)
+                                                || (ofTheRun && method.equals("GET") && !route.endsWith("/replaced"))
+                                        ? 200
+                                        : 403);
                 assertThat(team.status(sortie.lines("token1").get(0), method, address))
                         .as("the task: " + route)
                         .isEqualTo(ownTask.contains(route) ? 200 : route.equals(beat) ? 409 : 403);

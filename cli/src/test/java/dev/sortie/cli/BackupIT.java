@@ -17,7 +17,7 @@ class BackupIT {
     void aBackupOfABusyServerIsRestoredElsewhereAndRunsNothingUnasked() {
         String backup = sortie.shared.resolve("backup").toString();
         assertThat(sortie.run("server", "backup", backup).exits(2).err()).contains("nothing to back up");
-        String[] cached = {"--output", "o", "--", "echo said; echo made > o"};
+        String[] cached = {"--cache", "--output", "o", "--", "echo said; echo made > o"};
         RunId done = sortie.finish(0, cached).id();
         RunId busy = sortie.submit(
                 "--matrix", "i=1..4", "--", "echo $i >> $SHARED/ran; test $i = 1 || { " + gate("go") + "; }");

@@ -116,7 +116,7 @@ class ContainersIT {
         assertThat(sortie.api().task(run, "s").view().metrics()).containsKey("m");
         assertThat(sortie.run("logs").ok().out()).endsWith("logged\n");
         assertThat(containers(where, runtime)).isEmpty();
-        assertThat(sortie.finish(0).counts().cached()).isOne();
+        assertThat(sortie.finish(0, "--cache").counts().cached()).isOne();
     }
 
     @ParameterizedTest

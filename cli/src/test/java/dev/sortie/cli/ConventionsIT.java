@@ -38,7 +38,17 @@ class ConventionsIT {
         RunId first = sortie.finish(0).id();
         sortie.write("train.sh", "echo new > result");
         RunView clone = Json.read(
-                sortie.run("clone", first.text(), "--set", "seed=2,08", "--out", "again", "--project", "cats", "--json")
+                sortie.run(
+                                "clone",
+                                first.text(),
+                                "--cache",
+                                "--set",
+                                "seed=2,08",
+                                "--out",
+                                "again",
+                                "--project",
+                                "cats",
+                                "--json")
                         .ok()
                         .out(),
                 RunView.class);

@@ -247,7 +247,9 @@ class DatabaseIT {
     void aBucketOutlastsAnOutageIsSweptAndIsRestoredIntoAnother() throws IOException {
         makeBucket();
         home(Sortie.CONFIG, "limit: 1GB" + bucket("lab"));
-        String[] command = {"--output", "o", "--", "touch $SHARED/began; " + gate("go") + "; echo said | tee o"};
+        String[] command = {
+            "--cache", "--output", "o", "--", "touch $SHARED/began; " + gate("go") + "; echo said | tee o"
+        };
         RunId run = sortie.submit(command);
         until(() -> Files.exists(sortie.shared.resolve("began")));
         bed("s3.sh", "down");

@@ -98,7 +98,7 @@ class KubernetesIT extends TaskContract {
             relay.cut(false);
             sortie.run("wait").ok();
             assertThat(out("s/out")).hasSize(20 << 20);
-            assertThat(sortie.finish(0).counts().cached()).isEqualTo(1);
+            assertThat(sortie.finish(0, "--cache").counts().cached()).isEqualTo(1);
             assertThat(sortie.lines("ledger")).containsExactly("start", "end");
         }
     }

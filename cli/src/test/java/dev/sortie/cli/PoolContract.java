@@ -2,13 +2,16 @@ package dev.sortie.cli;
 
 import static dev.sortie.cli.Sortie.gate;
 import static dev.sortie.cli.Sortie.until;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.Value;
 import dev.sortie.model.api.RunView;
+import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -44,7 +47,7 @@ abstract class PoolContract extends TaskContract {
     }
 
     @Test
-    void aRetryThatResumesFindsItsCheckpoint() {
+    void aRetryThatResumesFindsItsCheckpointAndKeepsItsMetrics() throws IOException {
         experiment("""
                 resumed:
                   retries: 2
@@ -58,7 +61,9 @@ abstract class PoolContract extends TaskContract {
         TaskView task = sortie.api().task(run, "resumed").view();
         assertThat(task.metrics()).containsKeys("only_1", "only_2", "only_3").containsEntry("loss", Value.of(3));
         assertThat(task.durationSeconds()).isGreaterThanOrEqualTo(1.2);
-        assertThat(sortie.run("results", "--html").ok().out()).contains("[1.0,2.0,3.0]");
+        try (InputStream report = sortie.api().report(run, TaskQuery.ALL)) {
+            assertThat(new String(report.readAllBytes(), UTF_8)).as("the curve").contains("[1.0,2.0,3.0]");
+        }
         assertThat(out("resumed/checkpoint")).hasContent("x\nx\nx");
     }
 
@@ -66,7 +71,7 @@ abstract class PoolContract extends TaskContract {
     @Tag("costly")
     void aTaskWhoseRunnerIsFrozenIsLostAndRetried() throws IOException {
         sortie.configure(Files.readString(sortie.home.resolve("config.yaml"))
-                .replaceAll("(?<![ ]{3})(  " + pool + ": \\{)(?!.*lost_after)", "$1lost_after: 3s, "));
+                .replaceAll("(?m)^(  " + pool + ": \\{)(?!.*lost_after)", "$1lost_after: 3s, "));
         String time = Sortie.longSleep();
         experiment("s: {run: 'if mkdir $SHARED/once; then sleep %s; fi'}".formatted(time));
         RunId run = sortie.submit();

@@ -55,10 +55,10 @@ class TeamServerIT {
         assertThat(sortie.folder.resolve("cases/a/out")).hasContent("private 11");
         assertThat(Path.of(first.out(), "results.csv")).exists();
         assertThat(team.as("vic", "logs", first.id().text()).ok().out()).isEqualTo("***********\n");
-        assertThat(team.as("val", "run").ok().err()).contains("1 cached");
+        assertThat(team.as("val", "run", "--cache").ok().err()).contains("1 cached");
         assertThat(team.as("bob", "run").exits(2).err()).contains("the secret WANDB_KEY has no value");
         sortie.environment.put("WANDB_KEY", "his-own-key");
-        assertThat(team.as("bob", "run").ok().err()).contains("1 succeeded");
+        assertThat(team.as("bob", "run", "--cache").ok().err()).contains("1 succeeded");
         assertThat(team.api("bob").runs(0)).allMatch(it -> it.team().equals("speech"));
         assertThat(sortie.run("admin", "usage", "--csv", "--by", "team,user")
                         .ok()

@@ -275,8 +275,12 @@ abstract class StoreContract {
             deliveries.keepReplaced(RUN, List.of(replaced, replaced));
             assertThat(deliveries.replaced(RUN)).containsExactly(replaced);
             assertThat(deliveries.pendingRuns()).isEmpty();
-            assertThat(deliveries.authors(leader.store().runs().require(RUN), List.of(file)))
-                    .isEqualTo(Map.of("/é", DeliveredFile.Author.THIS_RUN));
+            RunRecord run =
+                    RunRecord.submitted(RUN, 1, "digits", Hash.of(new byte[0]), Terms.of(new Owner("t", "ann")), 1);
+            try (var writer = new ChangeWriter(leader.store().database(), (id, task) -> true)) {
+                writer.commit(List.of(new Change.PutRun(run)));
+            }
+            assertThat(deliveries.authors(run, List.of(file))).isEqualTo(Map.of("/é", DeliveredFile.Author.THIS_RUN));
             assertThat(deliveries.conflicts(RUN)).containsExactly("/é");
         }
     }

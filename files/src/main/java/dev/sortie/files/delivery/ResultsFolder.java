@@ -114,7 +114,9 @@ public final class ResultsFolder {
             delivery.replacement.remove(out.resolve(step), Set.of());
         }
         if (isTable(out.resolve(TABLE))) {
-            delivery.replacement.remove(out.resolve(TABLE), Set.of());
+            // With no claim, nothing tells an edit from this run's own table, so it is kept and goes whatever its age.
+            (before == null ? new Replacement(Instant.now(), ledger) : delivery.replacement)
+                    .remove(out.resolve(TABLE), Set.of());
         }
         Set<String> own = steps.stream()
                 .filter(it -> sorties.contains(it) || !Files.exists(out.resolve(it), LinkOption.NOFOLLOW_LINKS))

@@ -2,7 +2,7 @@
 import { html, useState } from "./preact.js";
 import { at, call, get, newId, Refusal, request } from "./api.js";
 import { choices, choose, go, useLive } from "./live.js";
-import { Card, Empty, Field, Form, PoolField, TeamField, works } from "./parts.js";
+import { CacheField, Card, Empty, Field, Form, PoolField, TeamField, works } from "./parts.js";
 
 /** @typedef {{id: string, name: string, tree: string, form: Api["LaunchRequest.Form"]}} Loaded */
 
@@ -30,7 +30,8 @@ function Settings({ me, loaded: { id, name, tree, form } }) {
       file: form.file,
       team: values.team,
       project: values.project || undefined,
-      no_cache: !!values.fresh,
+      cache: values.cache === "on",
+      no_cache: values.cache === "off",
       pools: values.pool ? [values.pool] : [],
       settings: Object.fromEntries(changed.map((it) => [it.name, values["set " + it.name]])),
       secrets: Object.fromEntries(form.secrets.map((it) => [it, values["secret " + it]])),
@@ -48,7 +49,7 @@ function Settings({ me, loaded: { id, name, tree, form } }) {
       ${form.fields.map((it) => html`<${Field} label=${it.name} name=${"set " + it.name} defaultValue=${it.value} aria-invalid=${blamed(it.name)} hint=${it.swept ? "One task per value: a,b or 1..5" : ""} />`)}
       ${form.secrets.map((it) => html`<${Field} label=${it} name=${"secret " + it} type="password" hint="A secret. Empty takes your team's." />`)}
       <${PoolField} pools=${pools} any="as the file says" /><${Field} label="Project" name="project" /><${TeamField} me=${me} />
-      <label class="check"><input type="checkbox" name="fresh" />Run cached tasks too</label>
+      <${CacheField} />
     <//><//>
     <${Card} title=${form.file}><pre class="source" tabindex="0">${form.text
       .trimEnd()

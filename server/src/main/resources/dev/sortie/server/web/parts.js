@@ -134,6 +134,11 @@ export const PoolField = ({ pools = [], any }) =>
     ${any && html`<option value="">${any}</option>`}${pools.map((it) => html`<option key=${it.name} value=${it.name}>${it.name}</option>`)}
   </select></label>`;
 
+export const CacheField = () =>
+  html`<label><span>Earlier results</span><select name="cache">
+    <option value="">reuse where a step says so</option><option value="on">reuse</option><option value="off">never reuse</option>
+  </select></label>`;
+
 /** @param {Api["User"]} me @param {string} [team] any, if left out */
 export const works = (me, team) =>
   me.admin || Object.entries(me.teams).some(([name, role]) => role === "member" && (!team || name === team));

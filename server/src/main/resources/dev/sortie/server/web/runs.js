@@ -2,7 +2,7 @@
 import { html } from "./preact.js";
 import { at, call, get, newId, query } from "./api.js";
 import { choices, choose, go, useLive } from "./live.js";
-import { Action, Bar, Dialog, done, Empty, Form, PoolField, Problem, Select, State, Table, works } from "./parts.js";
+import { Action, Bar, CacheField, Dialog, done, Empty, Form, PoolField, Problem, Select, State, Table, works } from "./parts.js";
 import { ago, between, whose } from "./words.js";
 
 const PAGE = 50;
@@ -11,7 +11,7 @@ const PAGE = 50;
 function CloneForm({ run, close }) {
   const pools = useLive("pools", () => get("/pools?quick=true"), 0);
   /** @param {Values} values */
-  async function clone({ settings, pool, fresh }) {
+  async function clone({ settings, pool, cache }) {
     const pairs = settings
       .split("\n")
       .filter((it) => it.trim())
@@ -21,16 +21,17 @@ function CloneForm({ run, close }) {
       id: newId(run.name),
       settings: Object.fromEntries(pairs.map((it) => it ?? [])),
       pools: pool ? [pool] : [],
-      no_cache: !!fresh,
+      cache: cache === "on",
+      no_cache: cache === "off",
     };
     const made = await call("POST", at`/runs/${run.id}/clone`, how);
     close();
     go(at`/runs/${made.id}`);
   }
   return html`<${Form} verb="Clone" does=${clone}>
-    <label class="whole"><span>Changes</span><textarea name="settings" rows="3" placeholder="rate=0.01,0.001" spellcheck=${false} /><small>The code and files stay exactly as they were.</small></label>
+    <label class="whole"><span>Changes</span><textarea name="settings" rows="3" placeholder="rate=0.01,0.001" spellcheck=${false} /><small>The clone runs the same code and files, and its results go to a folder of its own.</small></label>
     <${PoolField} pools=${pools.data} any="as before" />
-    <label class="check"><input type="checkbox" name="fresh" />Run cached tasks too</label>
+    <${CacheField} />
   <//>`;
 }
 

@@ -171,7 +171,10 @@ public final class ConfigReader {
         List<HostConfig> hosts = switch (type) {
             case "local" ->
                 List.of(HostReader.host(
-                        name, pool.allowOnly(with(HostReader.MACHINE_KEYS, "type"), owner), null, access));
+                        name,
+                        pool.allowOnly(with(HostReader.MACHINE_KEYS, "type", "lost_after"), owner),
+                        null,
+                        access));
             case "ssh" ->
                 HostReader.sshHosts(
                         name, pool.allowOnly(with(HostReader.HOST_KEYS, "type", "hosts", "lost_after"), owner), access);
