@@ -1,5 +1,9 @@
 """A notebook's stand-in: it echoes requests and WebSocket frames, and streams without end."""
-import base64, hashlib, json, os, time
+import base64
+import hashlib
+import json
+import os
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 

@@ -48,6 +48,10 @@ public final class TaskScript {
                     .append("\neval \"$_s_end_setup\"; ")
                     .append(redirect);
         }
+        if (!ownPort) {
+            text.append(job.run().contains("accelerate") ? "" : "! command -v accelerate >/dev/null || ")
+                    .append("_s_tell_accelerate; ");
+        }
         before = text.toString();
     }
 

@@ -27,6 +27,19 @@ _s_find_free_port() {
   export PET_MASTER_PORT="$MASTER_PORT"
 }
 
+# Hugging Face's launcher takes port 29500 whatever MASTER_PORT says, so it is given the task's as an option.
+# shellcheck disable=SC2317,SC3045
+_s_tell_accelerate() {
+  accelerate() {
+    case " $* " in
+      *' --main'[-_]process[-_]* | *' --num'[-_]machines*) ;;
+      ' launch '*) shift && set -- launch --main_process_port "$MASTER_PORT" "$@" ;;
+    esac
+    command accelerate "$@"
+  }
+  [ -z "${BASH_VERSION-}" ] || export -f accelerate
+}
+
 # ---- Search paths that lead into the experiment's folder ----
 
 # Puts the snapshot's copy of each such folder in the variable $1 before the folder itself, which still serves for what

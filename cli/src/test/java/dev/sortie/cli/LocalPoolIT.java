@@ -22,6 +22,19 @@ class LocalPoolIT extends PoolContract {
     }
 
     @Test
+    void accelerateIsGivenTheTasksPortAlsoFromAScript() throws IOException {
+        Disk.setMode(
+                Files.writeString(
+                        sortie.shared.resolve("accelerate"), "#!/bin/sh\necho \"$*\" | sed \"s/$MASTER_PORT/PORT/\"\n"),
+                0755);
+        sortie.environment.put("PATH", sortie.shared + ":" + System.getenv("PATH"));
+        sortie.write(
+                "train.sh", "accelerate launch a.py; accelerate launch --main_process_port 1 a.py; accelerate env");
+        assertThat(sortie.run("run", "--", "bash train.sh").ok().out())
+                .isEqualTo("launch --main_process_port PORT a.py\nlaunch --main_process_port 1 a.py\nenv\n");
+    }
+
+    @Test
     void tasksGetTheSubmittersEnvironmentAndNeverTheServers() {
         sortie.run("server", "stop").ok();
         sortie.environment.put("ONLY_SERVER", "leak");

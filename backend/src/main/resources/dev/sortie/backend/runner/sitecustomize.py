@@ -62,7 +62,7 @@ class SnapshotFinder:
         if copy and hasattr(spec.loader, "path"):
             spec.origin = copy
             spec.cached = None
-            spec.loader = type(spec.loader)(name, copy)  # type: ignore[call-arg,misc]
+            spec.loader = type(spec.loader)(name, copy)  # type: ignore[call-arg]
             if spec.submodule_search_locations:
                 spec.submodule_search_locations = self.redirect(spec.submodule_search_locations)
         elif isinstance(spec.submodule_search_locations, list) and any(inside(spec.origin, it) for it in self.redirected):

@@ -91,6 +91,7 @@ _s_own_shell() {
 _s_unread=$(<"$_s_files/processes.sh")$'\n'$(<"$_s_files/oversight.sh") || exit
 set -C
 echo $$ >"$_s_slot/pid" || exit
+# shellcheck disable=SC2094
 exec 3<"$_s_slot/orders" 9<>"$_s_slot/orders" 5<>"$_s_dir/bell" 6<>"$_s_slot/wake" 7<>"$_s_slot/quiet" 8<&- || exit
 exec 19<"$_s_slot" >>"$_s_dir/journal" 2>/dev/null || exit
 [[ $4 && -r $_s_children ]] && exec 8<"$_s_children" || _s_children=''
