@@ -51,7 +51,8 @@ class Echo(BaseHTTPRequestHandler):
             mask = self.rfile.read(4)
             data = self.rfile.read(int.from_bytes(extended, "big") if extended else size)
             self.wfile.write(bytes([start[0], size]) + extended + bytes(b ^ mask[i % 4] for i, b in enumerate(data)))
-        open(os.environ["ENDED"], "a").write("socket\n")
+        with open(os.environ["ENDED"], "a") as ended:
+            ended.write("socket\n")
 
 
 ThreadingHTTPServer((os.environ["SORTIE_HOST"], int(os.environ["SORTIE_PORT"])), Echo).serve_forever()
