@@ -59,9 +59,4 @@ public final class TaskScript {
     public String running(String command) {
         return before + command;
     }
-
-    /** A script less the start that all have, which behaves the same in any kind of shell. */
-    public static String withoutStart(String script) {
-        return script.replace(START, "");
-    }
 }

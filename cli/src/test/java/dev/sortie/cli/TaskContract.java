@@ -195,8 +195,7 @@ abstract class TaskContract {
 
     @Test
     void setupSourcesFilesAsALoginShellDoesAndItsFailureIsNamed() {
-        sortie.write(
-                "site.rc", "grep -q no-such-host /etc/passwd\nexport SITE=here\ntest -d /no/such && export MORE=1\n");
+        sortie.write("site.rc", "test -x /no/such/probe\nexport SITE=here\ntest -d /no/such && export MORE=1\n");
         experiment("""
                 sourced: {setup: [. ./site.rc], run: echo $SITE; false; echo not reached}
                 missing: {setup: [. ./absent.rc], ok_exit: any, run: echo not reached}

@@ -1,16 +1,9 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Job;
-import dev.sortie.model.plan.Step;
-import dev.sortie.model.state.Attempt;
-import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Pool;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiFunction;
 
 /** Offers short tasks behind a seat's running attempt, so that a slot need not wait for a commit between two of them. */
 final class Ahead {
@@ -25,20 +18,16 @@ final class Ahead {
     /** A few seats may have longer queues, this much in all. */
     private static final int MOST_FOR_FEW = 1500;
 
-    /** A lane's first few ends say little of the rest, to the scheduler or to a node that pins its slots by them. */
+    /** A lane's first few ends say little of the rest. */
     private static final int MOST_AT_FIRST = 48;
 
     private final Attempts attempts;
     private final Set<NodeLoad.SeatUse> withQueue = new LinkedHashSet<>();
 
-    /** The chained seats that have been made or have moved on since the last pass. */
-    private final Set<NodeLoad.SeatUse> movedChains;
-
     private long checkedAt;
 
-    Ahead(Attempts attempts, Capacity capacity) {
+    Ahead(Attempts attempts) {
         this.attempts = attempts;
-        movedChains = capacity.movedChains;
     }
 
     /** Queues tasks of the lane that is next in a pool on the seats that it already has there. */
@@ -65,49 +54,6 @@ final class Ahead {
                 }
             }
         }
-    }
-
-    /** Notes a seat that a lane has just been given. */
-    void seated(NodeLoad.SeatUse use, Lane lane, TaskId task) {
-        Step step = lane.run.graph.step(task.step());
-        if ((step.repeat() > 0 || step.listsTasks()) && depth(lane) > 1 && links(lane.run.graph.job(task))) {
-            use.chained = true;
-            movedChains.add(use);
-        }
-    }
-
-    /** Queues behind the last task of each seat the chain that waits for it, in the pools where a lane may go on. */
-    void offerChains(BiFunction<Lane, String, Optional<Pool>> available, long now) {
-        for (NodeLoad.SeatUse use : movedChains) {
-            Lane lane = use.lane;
-            if (lane != null && !use.attempts.isEmpty() && open(use, depth(lane), now)) {
-                available.apply(lane, use.load.pool).ifPresent(pool -> extend(use, lane, pool, now));
-            }
-        }
-        movedChains.clear();
-    }
-
-    private void extend(NodeLoad.SeatUse use, Lane lane, Pool pool, long now) {
-        ActiveRun run = lane.run;
-        Attempt last = attempts.get(use.attempts.stream().reduce((a, b) -> b).orElseThrow());
-        while (use.attempts.size() < depth(lane)
-                && (last.phase() == Phase.OFFERED || last.phase() == Phase.RUNNING)
-                && links(run.graph.job(last.task()))) {
-            TaskId next = run.progress.successor(last.task()).orElse(null);
-            if (next == null
-                    || run.current.containsKey(next)
-                    || !links(run.graph.job(next))
-                    || !run.lane(next).equals(lane)) {
-                return;
-            }
-            last = attempts.offerBehind(last, lane, next, pool, now);
-            withQueue.add(use);
-        }
-    }
-
-    /** Whether the runner can tell by itself that a task has succeeded, and start it with nothing from the server. */
-    private static boolean links(Job job) {
-        return !job.staged() && job.outputs().isEmpty() && job.okExit().equals(List.of(0)) && job.reuse() == null;
     }
 
     /** Takes back what is queued behind a slow task, and tells whether anything is still queued. */

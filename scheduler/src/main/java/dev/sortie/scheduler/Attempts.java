@@ -1,7 +1,6 @@
 package dev.sortie.scheduler;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.RunId;
@@ -19,8 +18,6 @@ import dev.sortie.model.state.TaskState;
 import dev.sortie.scheduler.Effect.Order;
 import dev.sortie.scheduler.Lifecycle.Move;
 import dev.sortie.scheduler.Lifecycle.Signal;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,12 +27,6 @@ import org.jspecify.annotations.Nullable;
 /** The attempts that have not ended. Applies the {@link Lifecycle}'s moves to them and their seats. */
 final class Attempts {
     private final Map<AttemptId, Attempt> live = new LinkedHashMap<>();
-
-    /** By attempt, the one that follows it. */
-    private final Map<AttemptId, AttemptId> followers = new HashMap<>();
-
-    /** By attempt, what has been heard of its follower. That counts only once it is known how this one went. */
-    private final Map<AttemptId, List<Observation.OfAttempt>> early = new HashMap<>();
 
     private final Map<RunId, ActiveRun> runs;
     private final ReadyQueue queue;
@@ -65,23 +56,13 @@ final class Attempts {
 
     /** Makes an attempt of the lane's next task. */
     Attempt offer(Lane lane, Pool pool, @Nullable Seat seat, long now) {
-        return offer(lane, queue.take(lane), pool, seat, null, now);
-    }
-
-    /** Makes an attempt of a task that waits only for the task of an earlier one, to run behind that on its seat. */
-    Attempt offerBehind(Attempt earlier, Lane lane, TaskId task, Pool pool, long now) {
-        return offer(lane, task, pool, earlier.seat(), earlier.id(), now);
-    }
-
-    private Attempt offer(
-            Lane lane, TaskId task, Pool pool, @Nullable Seat seat, @Nullable AttemptId follows, long now) {
+        TaskId task = queue.take(lane);
         ActiveRun run = lane.run;
         String site = seat == null
                 ? pool.site()
                 : requireNonNull(capacity.load(pool.name(), seat.node()).node).site();
         var attempt = Attempt.offered(new AttemptId(run.id(), ++run.lastAttempt), task, pool.name(), site, seat, now)
                 .at(costs.price(lane.shape, pool, seat))
-                .following(follows)
                 .afresh(run.mayBeOutdated(task, pool.name(), site));
         put(run, attempt, now);
         outbox.change(new Change.PutAttempt(attempt));
@@ -103,41 +84,6 @@ final class Attempts {
         if (attempt == null) {
             return;
         }
-        if (attempt.follows() == null || seen instanceof Observation.Withdrawn) {
-            take(attempt, seen, now);
-        } else if (live.containsKey(attempt.follows())) {
-            early.computeIfAbsent(attempt.follows(), it -> new ArrayList<>()).add(seen);
-        } else {
-            discard(attempt, seen, now);
-        }
-        if (!live.containsKey(seen.id())) {
-            release(followers.remove(seen.id()), now);
-            requireNonNullElse(early.remove(seen.id()), List.<Observation.OfAttempt>of())
-                    .forEach(it -> observe(it, now));
-        }
-    }
-
-    /** Makes a follower an attempt like any other, if its task is ready now that the one before it has ended. */
-    private void release(@Nullable AttemptId id, long now) {
-        Attempt follower = id == null ? null : live.get(id);
-        if (follower != null && runOf(follower).progress.state(follower.task()) == TaskState.READY) {
-            put(runOf(follower), follower.following(null), now);
-            outbox.change(new Change.PutAttempt(follower.following(null)));
-        }
-    }
-
-    /** A follower has run on the strength of a success that does not count, so its own result does not. */
-    private void discard(Attempt follower, Observation.OfAttempt seen, long now) {
-        apply(follower, Signal.SUPERSEDED, null, now);
-        if (follower.phase().current() && !get(follower.id()).phase().current()) {
-            verdicts.requeue(runOf(follower), follower.task());
-        }
-        if (seen instanceof Observation.Ended) {
-            apply(get(follower.id()), Signal.VANISHED, null, now);
-        }
-    }
-
-    private void take(Attempt attempt, Observation.OfAttempt seen, long now) {
         if (seen instanceof Observation.Started started) {
             apply(
                     attempt.started() ? attempt : attempt.claimed(started.node(), Math.max(1, started.at())),
@@ -218,12 +164,9 @@ final class Attempts {
         if (attempt.phase().ended()) {
             live.remove(attempt.id());
             run.liveAttempts--;
-            followers.remove(attempt.follows());
+
         } else if (live.put(attempt.id(), attempt) == null) {
             run.liveAttempts++;
-            if (attempt.follows() != null) {
-                followers.put(attempt.follows(), attempt.id());
-            }
         }
         if (attempt.phase().current()) {
             run.current.put(attempt.task(), attempt.id());

@@ -33,7 +33,7 @@ final class Capacity {
     record Source(String pool, Lane lane) {}
 
     final Shares shares = new Shares();
-    final Set<NodeLoad.SeatUse> movedChains = new LinkedHashSet<>();
+
     private final Map<String, Pool> pools = new TreeMap<>();
     private final Map<String, NodeIndex> indexes = new HashMap<>();
     private final Set<NodeLoad> silent = new LinkedHashSet<>();
@@ -166,9 +166,6 @@ final class Capacity {
                 account(use, -1, now);
             } else if (use.lane != null) {
                 use.lane.moved.add(use);
-                if (use.chained) {
-                    movedChains.add(use);
-                }
             }
         }
     }

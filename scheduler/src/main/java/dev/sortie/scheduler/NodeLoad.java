@@ -31,8 +31,7 @@ final class NodeLoad {
         /** The lane that may queue more attempts here. Seats found after a restart have none. */
         @Nullable
         Lane lane;
-        /** Whether its tasks may have successors that can be queued too. */
-        boolean chained;
+
         /** When an attempt last started or left. */
         long movedAt;
 

@@ -34,7 +34,7 @@ final class Placement {
         this.capacity = capacity;
         this.attempts = attempts;
         reservations = new Reservations(queue, capacity);
-        ahead = new Ahead(attempts, capacity);
+        ahead = new Ahead(attempts);
     }
 
     /** Places all that fits, and tells whether any attempt is queued behind another. */
@@ -45,11 +45,7 @@ final class Placement {
         reservations.begin(queue::outranked).forEach(lane -> place(lane, now));
         new Turns(queue.shapes(), capacity.shares, now).take(lane -> place(lane, now));
         next.forEach((pool, lane) -> ahead.offer(lane, capacity.pool(pool).orElseThrow(), now));
-        ahead.offerChains(
-                (lane, pool) -> openTo(lane, now).stream()
-                        .filter(it -> it.name().equals(pool) && !next.containsKey(pool))
-                        .findFirst(),
-                now);
+
         capacity.offers().forEach((source, ids) -> bringBack(source, ids, now));
         return ahead.recallStalled(now);
     }
@@ -85,7 +81,7 @@ final class Placement {
                             requireNonNull(found.load().seats.get(found.seat().slot()));
                     use.lane = lane;
                     lane.moved.add(use);
-                    ahead.seated(use, lane, attempt.task());
+
                     capacity.index(attempt.pool()).gets(found.load(), lane);
                 }
                 lane.stalledSince = 0;

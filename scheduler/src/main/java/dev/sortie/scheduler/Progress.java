@@ -27,7 +27,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -132,9 +131,7 @@ public final class Progress {
         for (Attempt attempt : live) {
             if (attempt.phase().current()) {
                 attempted.add(attempt.task());
-                if (attempt.follows() == null) {
-                    set(attempt.task(), attempt.started() ? TaskState.RUNNING : TaskState.READY);
-                }
+                set(attempt.task(), attempt.started() ? TaskState.RUNNING : TaskState.READY);
             }
         }
         cancel(record.cancelledSteps(), attempted::contains, ready -> {});
@@ -260,18 +257,6 @@ public final class Progress {
         boolean ready = of(task.step()).unmet[task.number() - 1] == 0;
         set(task, ready ? TaskState.READY : TaskState.WAITING);
         return ready;
-    }
-
-    /** A task of the same step that waits for this one alone. */
-    Optional<TaskId> successor(TaskId task) {
-        StepStates states = of(task.step());
-        for (Range range : dependents(states, task.number() - 1)) {
-            int index = range.from();
-            if (range.of().equals(states) && states.unmet[index] == 1 && states.get(index) == TaskState.WAITING) {
-                return Optional.of(states.id(index));
-            }
-        }
-        return Optional.empty();
     }
 
     /** Records a success, and passes on each task that it makes ready. */

@@ -28,7 +28,7 @@ final class ReadyQueue {
     private final List<Lane> unstamped = new ArrayList<>();
     private final Set<Lane> tied = new LinkedHashSet<>();
 
-    /** Adds a task that has just become ready, unless it was offered ahead; the cache is asked about it first. */
+    /** Adds a task that has just become ready, unless it has an attempt; the cache is asked about it first. */
     void addNew(ActiveRun run, TaskId task) {
         if (run.current.containsKey(task)) {
             return;

@@ -164,9 +164,7 @@ public final class Scheduler {
         run.spent.clear();
         // It waits again only for those runs that are being retried too.
         await(run, run.progress.awaited().stream().filter(this::running).toList());
-        // A follower's task waits like one that has no attempt.
-        run.progress.retry(task -> run.current.containsKey(task)
-                && attempts.get(requireNonNull(run.current.get(task))).follows() == null);
+        run.progress.retry(run.current::containsKey);
         outbox.change(new Change.ResetTasks(id));
         keep(run, run.record.running(Set.of()));
         run.queues.values().forEach(queue::clear);

@@ -110,8 +110,6 @@ final class FakeNode {
     List<Execution> startable() {
         List<Execution> running = in(Fate.RUNNING);
         return in(Fate.QUEUED).stream()
-                .filter(next -> !executions.containsKey(next.attempt.follows())
-                        || executions.get(next.attempt.follows()).fate != Fate.QUEUED)
                 .filter(next -> next.attempt.seat() == null
                         ? running.size() < 2
                         : running.stream()
@@ -121,10 +119,7 @@ final class FakeNode {
     }
 
     void start(Execution execution) {
-        Execution before = executions.get(execution.attempt.follows());
-        boolean passed = execution.attempt.follows() != null
-                && (before == null || before.result == null || before.result.failure() != null);
-        execution.fate = passed ? Fate.WITHDRAWN : Fate.RUNNING;
+        execution.fate = Fate.RUNNING;
         report(execution);
     }
 

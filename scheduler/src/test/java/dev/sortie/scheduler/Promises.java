@@ -100,13 +100,9 @@ final class Promises {
             assertThat(store.succeeded(run, attempt.task()))
                     .as("a task that succeeded is not run again")
                     .isFalse();
-            TaskId followed = attempt.follows() == null
-                    ? null
-                    : store.attempts.get(attempt.follows()).task();
+
             for (Need need : graphs.get(run).needs(attempt.task())) {
-                if (followed != null && need.equals(Need.of(followed))) {
-                    continue;
-                }
+
                 assertThat(graphs.get(run)
                                 .tasks(need.step())
                                 .filter(it -> (need.whole() || it.number() == need.task()) && store.succeeded(run, it)))
@@ -139,7 +135,6 @@ final class Promises {
         if (attempt.phase() == Phase.DISCARDING
                 && before.phase() != Phase.DISCARDING
                 && before.phase() != Phase.ABANDONED
-                && before.follows() == null
                 && !usedOlderSweep(attempt)) {
             boolean replaced = store.attempts.values().stream()
                     .anyMatch(it -> it.task().equals(attempt.task()) && declaredLost.contains(it.id()));

@@ -209,46 +209,6 @@ class SchedulerTest extends Rig {
     }
 
     @Test
-    void shortRoundsAreQueuedBehindEachOtherAndCountInOrder() {
-        pool(Plans.node("n", 2, 0));
-        RunId run = submit(step("s").inPlace().repeat(5));
-        end(pass().get(0), null, 10);
-        List<Attempt> rounds = pass();
-        assertThat(rounds)
-                .extracting(Attempt::follows)
-                .containsExactly(
-                        null,
-                        rounds.get(0).id(),
-                        rounds.get(1).id(),
-                        rounds.get(2).id());
-        end(rounds.get(1), null, 10);
-        assertThat(scheduler.progress(run).orElseThrow().counts("s").succeeded())
-                .isEqualTo(1);
-        end(rounds.get(0), null, 10);
-        end(rounds.get(2), Failure.Kind.EXIT, 10);
-        scheduler.observe(new Observation.Withdrawn(rounds.get(3).id()), now);
-        assertThat(pass()).isEmpty();
-        assertThat(store.runs.get(run).steps().get("s").describe()).isEqualTo("3 succeeded, 1 failed, 1 skipped");
-    }
-
-    @Test
-    void aChainIsExtendedOnceHalfOfItsQueueIsThrough() {
-        pool(Plans.node("n", 2, 0));
-        submit(step("s").inPlace().repeat(50));
-        end(pass().get(0), null, 100);
-        List<Attempt> rounds = pass();
-        assertThat(rounds).hasSize(9);
-        rounds.subList(0, 3).forEach(it -> end(it, null, 100));
-        assertThat(pass()).isEmpty();
-        end(rounds.get(3), null, 100);
-        assertThat(pass())
-                .hasSize(4)
-                .first()
-                .extracting(Attempt::follows)
-                .isEqualTo(rounds.get(8).id());
-    }
-
-    @Test
     void aPoolThatPlacesWorkItselfGetsMoreOffersAsItClaimsThem() {
         scheduler.setPools(List.of(new Pool(
                 "a", "fake", "", List.of(Plans.node("kind", 1, 0)), new Pool.Queue(3, 0, 0), LOST_AFTER, null)));

@@ -107,9 +107,6 @@ final class Simulation {
                     Attempt before = store.attempts.get(put.attempt().id());
                     note((before == null ? put.attempt().seat() == null ? "pool" : "seat" : before.phase()) + " -> "
                             + put.attempt().phase());
-                    if (put.attempt().follows() != null) {
-                        note("follower " + put.attempt().phase());
-                    }
                 }
                 if (change instanceof Change.ForgetTasks) {
                     note("results outdated");

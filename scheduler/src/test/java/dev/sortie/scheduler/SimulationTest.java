@@ -8,11 +8,6 @@ import org.junit.jupiter.api.Test;
 /** {@code -Dseeds=N} runs more seeds, and {@code -Dseed=N} replays one. */
 class SimulationTest {
     @Test
-    void aRetryWhileAFollowerIsOutKeepsTheOrderOfTasks() {
-        new Simulation(2365).run();
-    }
-
-    @Test
     void promisesHoldUnderCrashesAndLostReplies() {
         long first = Long.getLong("seed", 1);
         int count = System.getProperty("seed") != null ? 1 : Integer.getInteger("seeds", 200);
@@ -40,8 +35,6 @@ class SimulationTest {
                             "ABANDONED -> DISCARDING",
                             "STOPPING -> SUCCEEDED",
                             "STOPPING -> DISCARDING",
-                            "follower WITHDRAWN",
-                            "follower LOST",
                             "results outdated");
         }
     }

@@ -233,9 +233,10 @@ final class BatchNode extends Driver {
                 entries.add(new TaskQueue.Entry(
                         attempt,
                         place.log(),
-                        Orders.queued(
+                        Orders.offer(
                                 attempt.launch,
                                 venue.command(attempt.launch, place),
+                                Map.of(),
                                 place,
                                 settings.graceSeconds().getAsLong())));
             }

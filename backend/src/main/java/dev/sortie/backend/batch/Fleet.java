@@ -74,18 +74,22 @@ final class Fleet implements AutoCloseable {
 
     /** A script whose reply {@link #restore} takes. A folder without a packing was never submitted. */
     static String list() {
-        return "for job in jobs/sortie-*; do if [[ -s $job/packing ]]; then printf '%s\\t%s\\t%s\\0' \"${job#*/}\" \"$(<$job/packing)\" \"$(cat $job/submitted 2>/dev/null)\"; else rm -rf \"$job\"; fi; done";
+        return "for job in jobs/sortie-*; do if [[ -s $job/packing ]]; then printf '%s\\t%s\\t%s\\t%s\\0' \"${job#*/}\" \"$(grep -c ' queue/"
+                + Packing.KEY_START
+                + "' $job/job.sh)\" \"$(<$job/packing)\" \"$(cat $job/submitted 2>/dev/null)\"; else rm -rf \"$job\"; fi; done";
     }
 
     void restore(String listing) {
         Arrays.stream(listing.split("\0"))
-                .map(it -> it.split("\t", 3))
-                .filter(it -> it.length == 3 && it[1].endsWith("}"))
+                .map(it -> it.split("\t", 4))
+                .filter(it -> it.length == 4 && it[2].endsWith("}"))
                 .forEach(it -> jobs.computeIfAbsent(it[0], name -> {
-                    var job = new Allocation(name, Json.read(it[1], Packing.class));
+                    var job = new Allocation(name, Json.read(it[2], Packing.class));
+                    // One that takes orders of another version finishes what it has, and gets no more.
+                    job.dismissed = it[1].equals("0");
                     // It may have been accepted, so only its age shows that it is gone.
                     job.found = true;
-                    job.id = pool.dialect().jobId(it[2]).orElse(null);
+                    job.id = pool.dialect().jobId(it[3]).orElse(null);
                     return job;
                 }));
         polledAt = System.nanoTime() - pool.config().pace().poll().toNanos();

@@ -1,6 +1,7 @@
 package dev.sortie.backend.batch;
 
 import dev.sortie.backend.dialect.Dialect;
+import dev.sortie.backend.runner.Orders;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.Resources;
@@ -16,6 +17,9 @@ import dev.sortie.model.config.BatchConfig;
  */
 record Packing(
         Resources task, Dialect.Request request, int slots, int take, long seconds, long grace, boolean longest) {
+    /** A job serves the queue that its key names, so it is given only orders of its own version. */
+    static final String KEY_START = "v" + Orders.VERSION + "_";
+
     /** For a job's start and end, on top of its tasks' time and their grace. */
     private static final long MARGIN_SECONDS = 60;
 
@@ -23,7 +27,7 @@ record Packing(
 
     /** Names the kind: tasks that can share a job have the same. */
     static String key(Resources task) {
-        return Hash.of(Json.bytes(task)).hex().substring(0, 12);
+        return KEY_START + Hash.of(Json.bytes(task)).hex().substring(0, 12);
     }
 
     /** No job is larger or longer than the waiting tasks need. */

@@ -29,7 +29,7 @@ final class TaskQueue {
     private static final int PER_FILE = 128;
 
     /** One attempt's line. */
-    record Entry(Tracked attempt, String log, Orders.Queued order) {}
+    record Entry(Tracked attempt, String log, Orders.Offer order) {}
 
     private static final class Segment {
         final Resources kind;
@@ -143,7 +143,7 @@ final class TaskQueue {
             }
             List<Tracked> attempts =
                     lines.stream().skip(1).map(offered).filter(Objects::nonNull).toList();
-            if (attempts.isEmpty()) {
+            if (attempts.isEmpty() || !lines.get(0).startsWith("queue/" + Packing.KEY_START)) {
                 spent.add(lines.get(0));
             } else {
                 String name = lines.get(0).substring(lines.get(0).lastIndexOf('/') + 1);
@@ -182,7 +182,7 @@ final class TaskQueue {
                     .append('\t')
                     .append(entry.log())
                     .append('\t')
-                    .append(entry.order().own())
+                    .append(entry.order().run())
                     .append('\n');
         }
         String path = register(

@@ -205,7 +205,7 @@ public final class Host {
                         ? ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class)
                                 .getTotalMemorySize()
                         : facts.memory());
-        List<Integer> cores = config.pinCpus() == HostConfig.Pin.ALL ? facts.cores() : List.of();
+        List<Integer> cores = config.pinCpus() ? facts.cores() : List.of();
         return new Node(
                 name(),
                 cores.isEmpty() ? cpus : Math.min(cpus, cores.size()),
@@ -443,7 +443,7 @@ public final class Host {
             String reply = shells.run(exports()
                     + Site.enter(site())
                     + Load.SCRIPT
-                    + Facts.script(shared.home().idFile(), config.pinCpus() == HostConfig.Pin.ALL));
+                    + Facts.script(shared.home().idFile(), config.pinCpus()));
             seen = new Seen(Facts.parse(reply), null);
             load = load.next(reply);
         } catch (IOException e) {

@@ -6,7 +6,6 @@ import dev.sortie.backend.container.Containers;
 import dev.sortie.backend.runner.Venue;
 import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.backend.ssh.Site;
-import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Service;
 import dev.sortie.model.state.Seat;
@@ -75,11 +74,6 @@ record HostVenue(Host host, Containers containers, NodeDatasets datasets, PathCh
                 "",
                 host.isLocal() ? launch.shellEnvironment() : login,
                 variables);
-    }
-
-    @Override
-    public boolean pinsShortTasks() {
-        return host.config().pinCpus() == HostConfig.Pin.SHORT;
     }
 
     @Override

@@ -77,7 +77,7 @@ public final class LocalLink implements RunnerLink {
     }
 
     @Override
-    public void send(int slot, String orders, int wakes) throws IOException {
+    public void send(int slot, String orders) throws IOException {
         SlotFiles files = slots.get(slot);
         if (files == null) {
             Path at = folder.resolve("slots/" + slot);
@@ -88,7 +88,7 @@ public final class LocalLink implements RunnerLink {
             slots.put(slot, files);
         }
         files.orders().write(orders.getBytes(UTF_8));
-        files.wake().write("\n".repeat(wakes).getBytes(UTF_8));
+        files.wake().write('\n');
     }
 
     @Override

@@ -7,7 +7,7 @@ import java.util.List;
 /** The way to the runner on one node. It is used by one thread. */
 public interface RunnerLink extends AutoCloseable {
     /** The runner's files, each after those that it loads. They go into one folder. */
-    List<String> FILES = List.of("processes.sh", "oversight.sh", "slot.sh", "loop.sh", "runner.sh", "sitecustomize.py");
+    List<String> FILES = List.of("processes.sh", "orders.sh", "slot.sh", "runner.sh", "sitecustomize.py");
 
     static String text(String file) {
         return Text.resource(RunnerLink.class, file);
@@ -22,8 +22,8 @@ public interface RunnerLink extends AutoCloseable {
     /** Runs a command of {@code runner.sh} and returns what it printed. */
     String call(String verb, List<String> arguments) throws IOException;
 
-    /** Appends to a slot's orders, then wakes it this many times. */
-    void send(int slot, String orders, int wakes) throws IOException;
+    /** Appends to a slot's orders, then wakes it. */
+    void send(int slot, String orders) throws IOException;
 
     /** Closes a slot's files, until the next {@link #send}. */
     void forget(int slot) throws IOException;

@@ -30,8 +30,7 @@ public final class RunnerNode extends Driver {
 
     private final RunnerLink link;
     private final Slots slots;
-    private final Pinning pinning = new Pinning();
-    private final List<Tracked> pinnedAndRunning = new ArrayList<>();
+
     /** Whether the runner has to be looked at afresh: at first, after a failure, and for newly adopted attempts. */
     private boolean unsure = true;
 
@@ -59,7 +58,7 @@ public final class RunnerNode extends Driver {
         if (attempt.stage == Stage.STAGING) {
             stage(attempt);
         } else {
-            attempt.pinned = true;
+
             unsure = true;
         }
     }
@@ -118,7 +117,6 @@ public final class RunnerNode extends Driver {
             if (rung || untilNextLook() == 0) {
                 readJournal();
             }
-            loosenLongTasks();
             follow(() -> withRunner(it -> it.stage == Stage.RUNNING));
             if (mustAsk || due) {
                 ask();
@@ -180,33 +178,27 @@ public final class RunnerNode extends Driver {
         List<Tracked> wanted = staged.stream()
                 .filter(it -> it.stage == Stage.STAGING && it.wish == Wish.RUN)
                 .toList();
-        slots.start(wanted.stream().map(it -> it.slot));
-        pinning.review();
-        for (Tracked attempt : wanted) {
-            attempt.stage = Stage.OFFERED;
-            Pinning.Place among =
-                    venue.pinsShortTasks() ? pinning.place(attempt.slot, attempt.launch) : Pinning.Place.FREE;
-            attempt.pinned = !among.equals(Pinning.Place.FREE);
-            slots.pin(attempt.slot, among);
-            Workspaces.Place place = workspaces.place(attempt.launch);
-            slots.offer(
-                    attempt.slot,
-                    attempt.launch,
-                    venue.command(attempt.launch, place),
-                    place,
-                    settings.graceSeconds().getAsLong());
-        }
-        slots.flush();
-    }
-
-    private void loosenLongTasks() throws IOException {
-        pinnedAndRunning.removeIf(it -> it.stage != Stage.RUNNING || !it.pinned);
-        for (Tracked attempt : pinnedAndRunning) {
-            if (System.nanoTime() - attempt.seenAt > Pinning.LOOSEN_NANOS && slots.has(attempt.slot)) {
-                slots.loosen(attempt.slot);
-                attempt.pinned = false;
+        for (int slot : wanted.stream().map(it -> it.slot).distinct().toList()) {
+            // The scheduler gives a seat only once its slot's attempts are gone.
+            if (slots.has(slot) && !slots.takesOrders(slot) && !slots.reap(slot, 0, List.of())) {
+                throw new IOException("a process of its slot " + slot + " will not end");
             }
         }
+        slots.start(wanted.stream().map(it -> it.slot));
+        for (Tracked attempt : wanted) {
+            attempt.stage = Stage.OFFERED;
+            Workspaces.Place place = workspaces.place(attempt.launch);
+            Venue.Command command = venue.command(attempt.launch, place);
+            slots.offer(
+                    attempt.slot,
+                    Orders.offer(
+                            attempt.launch,
+                            command,
+                            command.environment(),
+                            place,
+                            settings.graceSeconds().getAsLong()));
+        }
+        slots.flush();
     }
 
     /** Tells the runner what to withdraw and stop. This is repeated until the journal says that it is done. */
@@ -223,7 +215,7 @@ public final class RunnerNode extends Driver {
         readJournal();
         for (Tracked attempt : asked) {
             // Claimed, but not yet seen to start: perhaps by an earlier withdrawal that died before it could say so.
-            if (attempt.stage == Stage.OFFERED && !attempt.passAsked && slots.has(attempt.slot)) {
+            if (attempt.stage == Stage.OFFERED && !attempt.passAsked && slots.takesOrders(attempt.slot)) {
                 attempt.passAsked = true;
                 slots.askToPass(attempt.slot, attempt.launch.id());
             }
@@ -242,12 +234,6 @@ public final class RunnerNode extends Driver {
         Tracked attempt = tracked.get(record.attempt());
         if (attempt != null && attempt.withRunner()) {
             take(attempt, record);
-            if (record.kind() == JournalRecord.Kind.ENDED) {
-                pinning.ended(attempt.slot, attempt.launch, record.millis() - attempt.startedAt);
-            } else if (attempt.pinned && record.kind() == JournalRecord.Kind.STARTED) {
-                attempt.seenAt = System.nanoTime();
-                pinnedAndRunning.add(attempt);
-            }
         }
     }
 

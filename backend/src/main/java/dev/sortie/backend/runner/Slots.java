@@ -2,7 +2,6 @@ package dev.sortie.backend.runner;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.backend.Launch;
 import dev.sortie.model.AttemptId;
 import java.io.IOException;
 import java.time.Duration;
@@ -23,12 +22,14 @@ final class Slots {
     private static final class Slot {
         final StringBuilder unsent = new StringBuilder();
 
-        Orders orders = new Orders();
+        /** The last base that it was sent, if that is certain. */
+        @Nullable
+        String base;
         /** Whether a line, or the wake-up after it, may have been cut off by a crash or a failed write. */
         boolean suspect;
 
-        /** What it was last told; null if that is not known. */
-        Pinning.@Nullable Place place;
+        /** Whether it takes orders of another version. It finishes what it has, and gets no more. */
+        boolean outdated;
 
         long usedAt = System.nanoTime();
         /** For how long the checks have found it stopped. */
@@ -61,7 +62,7 @@ final class Slots {
     Set<Integer> update(String states, long elapsedNanos, Duration lostAfter) {
         var dead = new TreeSet<>(slots.keySet());
         for (String line : states.lines()
-                .filter(it -> it.matches("(alive|frozen|dead) \\d+"))
+                .filter(it -> it.matches("(alive|frozen|outdated|dead) \\d+"))
                 .toList()) {
             int number = Integer.parseInt(line.substring(line.indexOf(' ') + 1));
             if (line.startsWith("dead")) {
@@ -71,6 +72,7 @@ final class Slots {
             }
             Slot slot = slots.get(number);
             if (slot != null) {
+                slot.outdated |= line.startsWith("outdated");
                 slot.frozenNanos = line.startsWith("frozen") ? slot.frozenNanos + elapsedNanos : 0;
                 if (slot.frozenNanos > lostAfter.toNanos()) {
                     dead.add(number);
@@ -92,6 +94,10 @@ final class Slots {
 
     Set<Integer> numbers() {
         return new TreeSet<>(slots.keySet());
+    }
+
+    boolean takesOrders(int number) {
+        return has(number) && !requireNonNull(slots.get(number)).outdated;
     }
 
     /** Starts those of these slots that are not there, all at once. */
@@ -116,29 +122,18 @@ final class Slots {
         return gone;
     }
 
-    void offer(int number, Launch launch, Venue.Command command, Workspaces.Place place, long graceSeconds) {
+    void offer(int number, Orders.Offer offer) {
         Slot slot = requireNonNull(slots.get(number));
-        slot.unsent.append(slot.orders.run(launch, command, place, graceSeconds));
+        if (!offer.base().equals(slot.base)) {
+            slot.base = offer.base();
+            slot.unsent.append(offer.base()).append('\n');
+        }
+        slot.unsent.append(offer.run()).append('\n');
         slot.usedAt = System.nanoTime();
     }
 
-    /** Applies to the offers that follow. */
-    void pin(int number, Pinning.Place place) {
-        Slot slot = requireNonNull(slots.get(number));
-        if (!place.equals(slot.place)) {
-            slot.place = place;
-            slot.unsent.append(Orders.pin(place));
-        }
-    }
-
-    /** Gives a slot and its running task all CPUs back. */
-    void loosen(int number) throws IOException {
-        requireNonNull(slots.get(number)).place = null;
-        link.call("loosen", List.of(Integer.toString(number)));
-    }
-
     void askToPass(int number, AttemptId id) {
-        requireNonNull(slots.get(number)).unsent.append(Orders.pass(id));
+        requireNonNull(slots.get(number)).unsent.append(Orders.pass(id)).append('\n');
     }
 
     /** Sends the waiting orders. Those that fail are dropped: their attempts must be withdrawn. */
@@ -146,10 +141,7 @@ final class Slots {
         for (var entry : slots.entrySet()) {
             Slot slot = entry.getValue();
             if (!slot.unsent.isEmpty()) {
-                link.send(
-                        entry.getKey(),
-                        (slot.suspect ? "\n" : "") + slot.unsent + slot.orders.endOfBatch(),
-                        slot.suspect ? 2 : 1);
+                link.send(entry.getKey(), (slot.suspect ? "\n" : "") + slot.unsent);
                 slot.unsent.setLength(0);
                 slot.suspect = false;
             }
@@ -160,8 +152,7 @@ final class Slots {
     void distrust() {
         for (Slot slot : slots.values()) {
             slot.unsent.setLength(0);
-            slot.orders = new Orders();
-            slot.place = null;
+            slot.base = null;
             slot.suspect = true;
         }
     }

@@ -45,10 +45,6 @@ public final class Tracked {
     final int slot;
 
     boolean passAsked;
-    /** Whether it may be pinned to one CPU. */
-    boolean pinned;
-    /** When its start was seen, by {@link System#nanoTime}. */
-    long seenAt;
 
     /** Whether it is known to have ended without writing metrics. */
     boolean noMetrics;

@@ -43,11 +43,6 @@ public interface Venue {
     /** May be asked once the preparation has succeeded. */
     Command command(Launch launch, Workspaces.Place place);
 
-    /** Whether very short tasks may be kept on one CPU each; see {@link Pinning}. */
-    default boolean pinsShortTasks() {
-        return false;
-    }
-
     /** Removes what is left when no attempt is. */
     void tidy() throws IOException;
 }

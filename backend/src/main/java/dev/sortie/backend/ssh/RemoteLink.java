@@ -71,9 +71,9 @@ public final class RemoteLink implements RunnerLink {
     }
 
     @Override
-    public void send(int slot, String orders, int wakes) throws IOException {
-        run("printf %s " + Shell.quoteLines(orders) + " >>" + file("slots/" + slot + "/orders") + " && printf '"
-                + "\\n".repeat(wakes) + "' 1<>" + file("slots/" + slot + "/wake"));
+    public void send(int slot, String orders) throws IOException {
+        run("printf %s " + Shell.quoteLines(orders) + " >>" + file("slots/" + slot + "/orders") + " && echo 1<>"
+                + file("slots/" + slot + "/wake"));
     }
 
     @Override

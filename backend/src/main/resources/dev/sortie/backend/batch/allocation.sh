@@ -7,7 +7,7 @@
 # task asks for. 0 is no limit. It ends when it has had nothing to do for IDLE seconds.
 #
 # The files of the folder QUEUE are served in the order of their names. A line holds an attempt's id, its
-# log and its order, with tabs between; the id "-" marks the text that the orders after it build on. Every
+# log and its order, with tabs between; the id "-" marks the base that the orders after it build on. Every
 # job reads every line, and the one that creates the log has the attempt.
 #
 # In the folder JOB, the server leaves the notes "stop.ID" and "drain". The job keeps changing "beat", and
@@ -19,6 +19,8 @@
 shopt -s extglob
 set -C
 unset TMOUT
+# A job that was submitted from within a task has that task's variables, and each slot has its own.
+unset SORTIE_SLOT SORTIE_PARAMS
 environment=$(export -p)
 # shellcheck source=../runner/runner.sh
 . "${BASH_SOURCE[0]%/*}/runner.sh"
@@ -26,7 +28,7 @@ environment=$(export -p)
 job=$PWD/$1 queue=$PWD/$2 slots=$3 take=$4 seconds=$5 grace=$6 idle=$7
 cpus=$8 milli_gpus=$9 megabytes=${10} nodes=${11} task_seconds=${12}
 free=() pids=() ids=() logs=() bases=() handed_at=()
-base='' segment='' finished=' ' closed='' heard='' signalled='' count_kills=''
+base='' segment='' finished=' ' closed='' heard='' signalled='' kill_counter=''
 taken=0 longest=0 active_at=0 ticked_at=-1 scanned_at=0 beat_at=-99
 
 record() { echo "@$1 $2 ;" >>"$job/journal"; }
@@ -58,7 +60,7 @@ find_kill_counter() {
       *,memory,*) file=/sys/fs/cgroup/memory$path/memory.oom_control ;;
       *) continue ;;
     esac
-    [[ ! -r $file ]] || printf -v count_kills '_s_call _s_count_kills %q; ' "$file"
+    [[ ! -r $file ]] || kill_counter=$file
   done </proc/self/cgroup
 }
 
@@ -74,12 +76,12 @@ set_if_set() {
 narrow_to_slot() {
   local i hosts=''
   for ((i = 0; i < cpus; i++)); do hosts+=${hosts:+ }$HOSTNAME; done
-  echo "${hosts// /$'\n'}" >"$_s_slot/hosts"
-  echo "$HOSTNAME $cpus ${QUEUE:-all}@$HOSTNAME UNDEFINED" >"$_s_slot/pe_hosts"
+  echo "${hosts// /$'\n'}" >"$slot_dir/hosts"
+  echo "$HOSTNAME $cpus ${QUEUE:-all}@$HOSTNAME UNDEFINED" >"$slot_dir/pe_hosts"
   set_if_set "$cpus" SLURM_{NTASKS,NPROCS,NTASKS_PER_NODE,TASKS_PER_NODE,JOB_CPUS_PER_NODE,CPUS_ON_NODE} \
     NCPUS PBS_NP PBS_NUM_PPN NSLOTS LSB_{DJOB_NUMPROC,MAX_NUM_PROCESSORS}
-  set_if_set "$_s_slot/hosts" PBS_NODEFILE LSB_DJOB_HOSTFILE
-  set_if_set "$_s_slot/pe_hosts" PE_HOSTFILE
+  set_if_set "$slot_dir/hosts" PBS_NODEFILE LSB_DJOB_HOSTFILE
+  set_if_set "$slot_dir/pe_hosts" PE_HOSTFILE
   set_if_set "$hosts" LSB_HOSTS
   set_if_set "$HOSTNAME $cpus" LSB_MCPU_HOSTS
   ((megabytes == 0)) || set_if_set "$megabytes" SLURM_MEM_PER_NODE
@@ -97,10 +99,10 @@ slot_gpus() {
   printf 'export CUDA_VISIBLE_DEVICES=%q SORTIE_JOB_GPUS=%q\n' "$own" "$(IFS=, && echo "${gpus[*]}")"
 }
 
-start_slot() {
+start_job_slot() {
   local each=$((${#cores[@]} / slots)) own
-  _s_at "$folder" "$1"
-  _s_start_slot attached 8<&- 9<&- || return
+  select_slot "$folder" "$1"
+  start_slot attached 8<&- 9<&- || return
   pids[$1]=$! bases[$1]=''
   own=${cores[*]:$1 * each:each}
   [[ -z $own ]] || taskset -cp "${own// /,}" $! >/dev/null
@@ -108,14 +110,14 @@ start_slot() {
     echo "$environment"
     slot_gpus "$1"
     ((slots == 1 || nodes > 1)) || narrow_to_slot
-    # shellcheck disable=SC2016
-    ((nodes == 1)) || printf '_s_params=%q; export SORTIE_PARAMS=$_s_params\n' "$job/params$1.json"
-  } >"$_s_slot/environment"
+    ((nodes == 1)) || printf 'export SORTIE_PARAMS=%q\n' "$job/params$1.json"
+  } >"$slot_dir/environment"
+  [[ -z $kill_counter ]] || echo "$kill_counter" >"$slot_dir/kill_counter"
 }
 
 # reap N [ID LOG]: fails if one of its processes will not die.
 reap() {
-  [[ $(_s_at "$folder" "$1" && _s_do_reap 0 "${@:2}") == gone ]]
+  [[ $(select_slot "$folder" "$1" && runner_reap 0 "${@:2}") == gone ]]
 }
 
 # ---- The queue ----
@@ -164,11 +166,11 @@ hand_out() {
     next_task || return
     slot=${free[${#free[@]} - 1]}
     if ! kill -0 "${pids[slot]:-none}" 2>/dev/null; then
-      { [[ ! -d $folder/slots/$slot ]] || reap "$slot"; } && start_slot "$slot" || exit
+      { [[ ! -d $folder/slots/$slot ]] || reap "$slot"; } && start_job_slot "$slot" || exit
     fi
     unset "free[${#free[@]} - 1]"
-    [[ ${bases[slot]} == "$base" ]] || order="$base $order" bases[slot]=$base
-    printf '{ %s; }\n_s_rest\n' "$count_kills$order" >>"$folder/slots/$slot/orders" || exit
+    [[ ${bases[slot]} == "$base" ]] || order=$base$'\n'$order bases[slot]=$base
+    printf '%s\n' "$order" >>"$folder/slots/$slot/orders" || exit
     echo 1<>"$folder/slots/$slot/wake"
     ids[slot]=$id logs[slot]=$log handed_at[slot]=$SECONDS taken=$((taken + 1))
   done
@@ -191,7 +193,7 @@ interrupt() {
 # A frozen slot would never report its task's end. The job then stops beating, and the server gives it up in time.
 any_slot_frozen() {
   local slot
-  for slot in "${!ids[@]}"; do _s_frozen "${pids[slot]}" && return; done
+  for slot in "${!ids[@]}"; do process_is_frozen "${pids[slot]}" && return; done
   return 1
 }
 
@@ -242,7 +244,7 @@ watch_over() {
 # A scheduler that starts a job a second time must not add to the first one's records.
 mkdir "$job/started" || exit
 folder=$(mktemp -d /tmp/sortie.XXXXXXXX 2>/dev/null || mktemp -d) || exit
-ln -s "$job/journal" "$folder/journal" && mkfifo "$folder/never" && _s_at "$folder" && _s_do_check || exit
+ln -s "$job/journal" "$folder/journal" && mkfifo "$folder/never" && select_slot "$folder" && runner_check || exit
 exec 9<>"$folder/bell"
 set -m
 watch_over 6<>"$folder/never" 9<&- &
@@ -272,7 +274,7 @@ done
 {
   kill -KILL "$watcher"
   for slot in "${!pids[@]}"; do
-    _s_at "$folder" "$slot" && _s_alive && kill -KILL "${pids[slot]}"
+    select_slot "$folder" "$slot" && slot_is_alive && kill -KILL "${pids[slot]}"
   done
   wait
 } 2>/dev/null

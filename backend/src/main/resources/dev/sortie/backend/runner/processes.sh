@@ -1,107 +1,111 @@
-# Finds and ends the processes and the container of the slot in $_s_slot, for the slot itself and for runner.sh.
-# The rules at the top of oversight.sh hold here too.
-# shellcheck shell=bash disable=SC2006,SC2154
+# Finds and ends the processes and the container of the slot in $slot_dir. Both slot.sh and runner.sh source this, and
+# the rules at the top of slot.sh hold here too.
+# shellcheck shell=bash disable=SC2006
 
-# Whether the slot's shell lives. Sets _s_pid. A reused process id is never taken for it.
-_s_alive() {
-  read -r _s_pid <"$_s_slot/pid" || return 1
-  if [[ $_s_proc ]]; then
-    [[ $_s_proc/$_s_pid/fd/19 -ef $_s_slot ]]
+# Empty where there is no /proc, as on macOS.
+proc_dir=${SORTIE_RUNNER_PROC:-/proc}
+[[ -r $proc_dir/loadavg ]] || proc_dir=
+
+slot_dir=''   # The slot's folder.
+task_group='' # The process group of its task, if that is known.
+timer_pid=''  # The slot's own helper, which is not the task's.
+
+# Whether the slot's shell lives. Sets slot_pid. A reused process id is never taken for it.
+slot_is_alive() {
+  read -r slot_pid <"$slot_dir/pid" || return 1
+  if [[ $proc_dir ]]; then
+    [[ $proc_dir/$slot_pid/fd/19 -ef $slot_dir ]]
   else
-    [[ `"$_s_ps" -ww -o command= -p "$_s_pid"` == *"$_s_dir ${_s_slot##*/}" ]]
+    [[ `command ps -ww -o command= -p "$slot_pid"` == *"${slot_dir%/slots/*} ${slot_dir##*/}" ]]
   fi
 } 2>/dev/null
 
-# Sets _s_cpus to the CPUs that a process may run on, such as 0-3,8.
-_s_allowed() {
-  local name
-  while read -r name _s_cpus; do [[ $name == Cpus_allowed_list: ]] && return 0; done <"$_s_proc/$1/status"
-  return 1
-} 2>/dev/null
+# For when a log could not be created. Succeeds if that is because someone else has the claim or the run has been
+# removed, and fails if there is no telling, as on a full disk.
+claim_is_taken() {
+  [[ -e $1 || ! -d ${1%/*} ]]
+}
 
-# Whether a process came from this slot. It takes both clearing the environment and closing
-# inherited files to hide from this.
-_s_marked() {
+# Whether a process came from this slot. It takes both clearing the environment and closing inherited files to hide
+# from this.
+comes_from_slot() {
   local entry
-  [[ $_s_proc/$1/fd/19 -ef $_s_slot ]] && return 0
+  [[ $proc_dir/$1/fd/19 -ef $slot_dir ]] && return 0
   while IFS= read -r -d '' entry; do
-    [[ $entry == "SORTIE_SLOT=$_s_slot" ]] && return 0
-  done <"$_s_proc/$1/environ"
+    [[ $entry == "SORTIE_SLOT=$slot_dir" ]] && return 0
+  done <"$proc_dir/$1/environ"
   return 1
 } 2>/dev/null
 
-# Sets _s_stat to a process's fields from its state on.
-_s_read_stat() {
+# Sets process_stat to a process's fields from its state on.
+read_process_stat() {
   local line=
-  IFS= read -r -d '' line <"$_s_proc/$1/stat"
+  IFS= read -r -d '' line <"$proc_dir/$1/stat"
   # shellcheck disable=SC2206
-  _s_stat=(${line##*) })
+  process_stat=(${line##*) })
   [[ $line ]]
 } 2>/dev/null
 
-# Sorts one process into _s_found or _s_others. Arguments: pid, state, parent, group, start time.
-_s_sort() {
-  [[ $2 == Z* || $1 == "$$" || $1 == "$_s_timer" ]] && return
-  if [[ $4 == "$_s_group" || $_s_known == *" $1:$5 "* ]] || { [[ $_s_proc ]] && _s_marked "$1"; }; then
-    _s_found="$_s_found$1 " _s_known="$_s_known$1:$5 "
+# For find_task_processes: sorts one process into its lists. Arguments: pid, state, parent, group, start time.
+classify_process() {
+  [[ $2 == Z* || $1 == "$$" || $1 == "$timer_pid" ]] && return
+  if [[ $4 == "$task_group" || $known == *" $1:$5 "* ]] || { [[ $proc_dir ]] && comes_from_slot "$1"; }; then
+    found="$found$1 " known="$known$1:$5 "
   else
-    _s_others="$_s_others $3:$1:$5"
+    others="$others $3:$1:$5"
   fi
 }
 
-# Sets _s_found to the task's processes: its group, those marked, and all their descendants.
-# Once found, a process stays known, since its parent may die first. None is older than _s_born, by default this shell.
-_s_find() {
-  local entry pid state parent group since grew=1
-  _s_found=' ' _s_others=
-  if [[ $_s_proc ]]; then
-    [[ $_s_born ]] || { _s_read_stat $$ && _s_born=${_s_stat[19]}; }
-    for entry in "$_s_proc"/[0-9]*; do
-      _s_read_stat "${entry##*/}" && ((_s_stat[19] >= _s_born)) &&
-        _s_sort "${entry##*/}" "${_s_stat[@]:0:3}" "${_s_stat[19]}"
+# For end_task_processes: sets "found" to the task's group, the processes that came from the slot, and all their
+# descendants. Those in "known" stay found, since a parent may die first. None is older than the start time $1.
+find_task_processes() {
+  local entry pid state parent group since others='' grew=1
+  found=' '
+  if [[ $proc_dir ]]; then
+    for entry in "$proc_dir"/[0-9]*; do
+      read_process_stat "${entry##*/}" && ((process_stat[19] >= $1)) &&
+        classify_process "${entry##*/}" "${process_stat[@]:0:3}" "${process_stat[19]}"
     done
   else
     while read -r pid state parent group since; do
-      _s_sort "$pid" "$state" "$parent" "$group" "${since// /_}"
-    done < <("$_s_ps" -A -o pid= -o state= -o ppid= -o pgid= -o lstart=)
+      classify_process "$pid" "$state" "$parent" "$group" "${since// /_}"
+    done < <(command ps -A -o pid= -o state= -o ppid= -o pgid= -o lstart=)
   fi
   while [[ $grew ]]; do
     grew=
-    for entry in $_s_others; do
+    for entry in $others; do
       pid=${entry#*:} && pid=${pid%%:*}
-      if [[ $_s_found == *" ${entry%%:*} "* && $_s_found != *" $pid "* ]]; then
-        _s_found="$_s_found$pid " _s_known="$_s_known${entry#*:} " grew=1
+      if [[ $found == *" ${entry%%:*} "* && $found != *" $pid "* ]]; then
+        found="$found$pid " known="$known${entry#*:} " grew=1
       fi
     done
   done
-  [[ $_s_found != ' ' ]]
+  [[ $found != ' ' ]]
 }
 
-# _s_end GRACE [PATIENCE]: TERM, then KILL after GRACE seconds, until nothing is left.
-# Gives up PATIENCE seconds after that, if given.
+# end_task_processes OLDEST GRACE [LIMIT]: sends TERM, then KILL after GRACE seconds, until nothing is left that started
+# at OLDEST or later. Fails LIMIT seconds after that, if given.
 # shellcheck disable=SC2086
-_s_end() {
-  local since=$SECONDS
-  _s_find || return 0
-  kill -TERM $_s_found
-  kill -CONT $_s_found
-  while "$_s_sleep" 0.05; _s_find; do
-    (($1 == 0 || SECONDS - since > $1)) && kill -KILL $_s_found
-    [[ ${2-} ]] && ((SECONDS - since > $1 + $2)) && return 1
+end_task_processes() {
+  local began=$SECONDS found known=' '
+  find_task_processes "$1" || return 0
+  kill -TERM $found
+  kill -CONT $found
+  while command sleep 0.05; find_task_processes "$1"; do
+    (($2 == 0 || SECONDS - began > $2)) && kill -KILL $found
+    [[ ${3-} ]] && ((SECONDS - began > $2 + $3)) && return 1
   done
   return 0
 } 2>/dev/null
 
-# Runs the text that the slot saved before its task began. That exits with 0 once the container is
-# gone, and with 3 if it also ran out of memory; anything else means that it may still be there.
-_s_end_container() {
-  [[ -s $_s_slot/after ]] || return 0
-  # The slot is in the task's folder, which may be gone.
-  (builtin cd / && exec "$BASH" "$_s_slot/after") </dev/null >/dev/null 2>&1 3<&- 5<&- 6<&- 7<&- 8<&- 9<&-
-  case $? in
-    0) ;;
-    3) [[ $_s_how == exit || $_s_how == check ]] && ((_s_status != 0)) && _s_how=memory ;;
-    *) return 1 ;;
-  esac
-  : >|"$_s_slot/after"
+# Runs the text that the slot saved before its task began. Returns 0 once the container is gone, 3 if it also ran out of
+# memory, and 1 if it may still be there.
+end_task_container() {
+  local code
+  [[ -s $slot_dir/after ]] || return 0
+  "$BASH" "$slot_dir/after" </dev/null >/dev/null 2>&1 3<&- 5<&- 6<&- 7<&- 8<&- 9<&-
+  code=$?
+  ((code == 0 || code == 3)) || return 1
+  : >|"$slot_dir/after"
+  return $code
 }

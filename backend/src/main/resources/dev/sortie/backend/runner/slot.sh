@@ -1,102 +1,284 @@
-# A slot of runner.sh: the long-lived shell that takes orders and forks each task. It reads this file, then runs loop.sh.
-# Arguments: the runner's folder, the slot's number, whether it is attached, and whether it adopts orphans.
-# _s_survey in runner.sh names the variables that are set beforehand.
-# Keep to bash 3.2. Once the traps are set use backticks, because a trap that runs while bash 5.2 parses a $( ) can end the shell.
+#!/usr/bin/env bash
+# A slot: the long-lived shell that takes orders and runs one attempt at a time. runner.sh starts it, and gives the
+# format of the journal.
 #
-# After a fork, each page of memory that either side writes to is a fault, and the more a shell has ever parsed, the
-# more pages that is. So this file holds only what an ordinary task needs. The rest would make a short one a tenth slower.
-# shellcheck shell=bash disable=SC2006
+#   slot.sh KIND ADOPTS DIR N
+#
+# KIND is "detached", or "attached" within a batch job. ADOPTS is "yes" if the slot is the parent of its tasks' orphans.
+#
+# Keep to bash 3.2. Once the traps are set use backticks, because a trap that runs while bash 5.2 parses a $( ) can end
+# the shell.
+#
+# Open files: 1 the journal; 3 and 9 the orders, to read and to erase; 5 the bell; 6 the pipe that wakes it; 7 a pipe that
+# stays silent; 19 its folder, which tasks inherit as a mark.
+# shellcheck disable=SC2006,SC2154
 
-# What the main loop uses is set first, which puts it on few pages.
-_s_order='' _s_part='' _s_id='' _s_log='' _s_cwd='' _s_json='' _s_script='' _s_check='' _s_fork='' _s_after='' _s_limit=0
-_s_left='' _s_began=0 _s_woken='' _s_checking='' _s_ended='' _s_group='' _s_status=0 _s_how='' _s_timer=''
-_s_ok='' _s_prelude='' _s_grace=0 _s_known=' '
-_s_dir=$1 _s_number=$2 _s_attached=$3 _s_slot=$1/slots/$2
-_s_params=$_s_slot/params.json _s_children=$_s_proc/$$/task/$$/children _s_files=${BASH_SOURCE[0]%/*}
-[[ $_s_files == /* ]] || _s_files=$PWD/$_s_files
+programs_dir=${BASH_SOURCE[0]%/*}
+[[ $programs_dir == /* ]] || programs_dir=$PWD/$programs_dir
+# shellcheck source=processes.sh
+. "$programs_dir/processes.sh" || exit
+# shellcheck source=orders.sh
+. "$programs_dir/orders.sh" || exit
 
-# Calls a function of oversight.sh or processes.sh, which stay text until one is needed.
-_s_call() {
-  eval "$_s_unread"
-  _s_unread=''
-  "$@"
+slot_kind=$1 runner_dir=$3 slot_number=$4 slot_dir=$3/slots/$4
+slot_started=0   # When this process started, as /proc counts. No task's process is older.
+children_file='' # Where Linux lists its children, if it adopts orphans.
+task_started=0   # When the task's script or check started.
+task_code=0      # The exit code of that.
+task_end=''      # How the task ended, as the journal words it, once that is known.
+signalled=''     # Whether a signal has come since the last look.
+
+# Sets "now" to the seconds since 1970.
+read_clock() {
+  now=${EPOCHREALTIME:-`command date +%s`}
 }
 
-# An order calls this to start over from an empty environment.
-_s_reset() {
-  local _s_name
-  for _s_name in `compgen -e`; do
-    case $_s_name in PWD | SHLVL | SORTIE_SLOT) ;; *) unset -v "$_s_name" ;; esac
+# Appends to the journal. On a full disk this waits for room.
+write_record() {
+  until echo "@$* ;"; do command sleep 1; done
+}
+
+# ---- Orders ----
+
+# Sets order_line to the next line, and waits for one if need be. The slot ends after a minute without any.
+read_order() {
+  local part
+  order_line=''
+  until IFS='' read -r -u 3 part; do
+    order_line=$order_line$part
+    # If a wake-up is waiting there are more orders, and the bell would be wrong.
+    read -r -t 0 -u 6 || echo "$slot_number" >&5
+    wait_for_wake
   done
-  export SORTIE_PARAMS=$_s_params SORTIE_RUNNER=$_s_files
+  order_line=$order_line$part
 }
 
-# An order calls this to say that the slot is number $1 of $2 that run very short tasks. It is pinned while
-# those fill the machine.
-_s_pin() {
-  [[ ! $_s_taskset || ! $_s_proc || ($2 == 0 && ! -e $_s_slot/pinned) ]] || (_s_call _s_choose_cpu "$@")
+wait_for_wake() {
+  local idle_since=$SECONDS
+  until read -r -t 60 -u 6; do ((SECONDS - idle_since < 60)) || exit 0; done
 }
 
 # Orders hold variables and secrets, so each is overwritten as soon as it has been read. The locale makes lengths count bytes.
-_s_erase_order() {
+erase_order() {
   local LC_ALL=C
-  printf '%*s\n' "${#_s_order}" '' >&9
+  printf '%*s\n' "${#order_line}" '' >&9
 }
 
-# Waits for the next batch of orders. Ends the slot after a minute without one.
-_s_await_orders() {
-  local _s_since=$SECONDS
-  until read -r -t 60 -u 6 _s_part; do ((SECONDS - _s_since < 60)) || exit 0; done
+# Creates the attempt's log, which only one process can do. Fails if the attempt is not this slot's to run.
+claim_attempt() {
+  [[ $slot_kind == detached ]] || return 0
+  until : >"$order_log"; do
+    claim_is_taken "$order_log" && return 1
+    command sleep 1
+  done
 }
 
-# While more orders wait, the server reads the journal anyway, and waking it would only take the next task's CPU.
-# An idle slot leaves its folder, so that the disk can be unmounted.
-_s_rest() {
-  read -r -t 0 -u 6 || { builtin cd / || :; echo "$_s_number" >&5; }
-  _s_await_orders
+# ---- The task's process ----
+
+# Replaces this process, a fork of the slot, with a shell that runs the text $1 as a task.
+become_task() {
+  local definition
+  export SORTIE_PARAMS=$slot_dir/params.json
+  if [[ $slot_kind == attached ]]; then
+    # shellcheck disable=SC1091
+    . "$slot_dir/environment"
+  fi
+  cd "$order_folder" || exit
+  until { printf '%s\n' "$order_params" >|"$SORTIE_PARAMS"; } 2>/dev/null; do
+    command rm -rf "$SORTIE_PARAMS"
+    command sleep 1
+  done
+  export SORTIE_RUNNER=$programs_dir
+  [[ $slot_kind == attached ]] || unset -v PATH SHELL LD_LIBRARY_PATH SORTIE_RUNNER_PROC
+  unset -v OLDPWD
+  for definition in "${base_functions[@]}"; do
+    builtin eval "$definition" && builtin export -f "${definition%% *}"
+  done
+  # From here on the slot's own variables may have been replaced by the task's of the same name.
+  builtin set -- "$1" "${base_variables[@]}" "${own_variables[@]}"
+  builtin unset -v base_variables base_functions own_variables process_stat
+  builtin export "${@:2}" 2>/dev/null
+  builtin exec -a bash "$BASH" -e -o pipefail -c "$1"
 }
 
-# The orders end in the middle of a line, or with no _s_rest, so the writer has more to come.
-_s_read_on() {
-  until _s_rest; IFS='' read -r -u 3 _s_part; do _s_order=$_s_order$_s_part; done
-  _s_order=$_s_order$_s_part
+# Starts bash text in a process group of its own.
+start_task() {
+  set -m
+  become_task "$1" >>"$order_log" 2>&1 3<&- 5<&- 6<&- 7<&- 8<&- 9<&- &
+  set +m
+  task_group=$!
+  read_clock
+  task_started=$now
 }
 
-# Says that the order's attempt will not run here.
-_s_pass() {
-  echo "@P $_s_id ;" || _s_call _s_insist "@P $_s_id ;"
-  _s_id=''
+# ---- Signals and time limits ----
+
+# The server, the timer or the batch job has left a note and sent a signal.
+handle_signal() {
+  signalled=1
+  [[ $task_group && -z $task_end ]] || return 0
+  [[ -e $slot_dir/timeout.$order_id ]] && task_end=timeout
+  [[ -e $slot_dir/evicted.$order_id ]] && task_end=evicted
+  [[ -e $slot_dir/stop.$order_id ]] && task_end=stopped
+  [[ -z $task_end ]] || end_task_processes "$slot_started" "$order_grace"
 }
 
-# An order calls this to run only if the attempt given was the slot's last, and exited with 0.
-_s_follow() {
-  [[ $_s_ended == "@E $1 "*" exit 0 ;" ]] || _s_pass
+start_timer() {
+  (
+    while read -r -t "$order_limit" -u 7; do :; done
+    : >"$slot_dir/timeout.$order_id"
+    slot_is_alive && kill -USR1 $$
+  ) &
+  timer_pid=$!
 }
 
-# For when the log could not be created at once, mostly because the attempt was withdrawn. Fails if it is not to run.
-_s_claim() {
-  [[ ! -e $_s_log ]] && _s_call _s_claim_again || _s_id=''
-  [[ $_s_id ]]
+stop_timer() {
+  kill -KILL "$timer_pid"
+  wait "$timer_pid"
+  timer_pid=
 }
 
-# In the task's process, when a fork of the slot would not pass for a shell of its own, or is not in its folder.
-_s_own_shell() {
-  set +e
-  builtin cd "$_s_cwd" || exit
-  [[ -z $_s_checking ]] || _s_script=$_s_check
-  eval "$_s_prelude"
-  builtin exec -a bash "$BASH" -e -o pipefail -c "$_s_script"
+# If a signal comes just as a child ends, bash may reap it and yet list it as running, so that no wait would end well.
+bash_lost_task() {
+  ! kill -0 "$task_group" && [[ ! -d $proc_dir/$task_group && $'\n'`jobs -pr`$'\n' == *$'\n'$task_group$'\n'* ]]
 }
 
-_s_unread=$(<"$_s_files/processes.sh")$'\n'$(<"$_s_files/oversight.sh") || exit
+# Sets task_code. A signal ends a wait as if it had ended the task, and one that comes just after a wait ends the next,
+# with no trap.
+wait_for_task() {
+  local doubts=0 rounds=0
+  # A signal that came before the task existed could do nothing.
+  [[ -z $signalled ]] || handle_signal
+  wait "$task_group"
+  task_code=$?
+  while [[ $signalled ]] && ((task_code > 128)) || ((task_code == CODE_OF_USR1 && doubts++ < 3)); do
+    signalled=''
+    if bash_lost_task; then
+      disown "$task_group"
+      task_end=${task_end:-lost} task_code=255
+      break
+    fi
+    wait "$task_group"
+    task_code=$?
+  done
+  # A batch scheduler, or a system that shuts down, signals processes one by one, so the slot's own TERM may be yet to come.
+  while [[ -z $task_end ]] && ((task_code == 143 && rounds++ < 20)); do command sleep 0.1; done
+  signalled=''
+}
+
+# Sets memory_kills to how often the kernel has killed for lack of memory in the task's cgroup. A batch job names the
+# file that counts this, if the task is alone there.
+count_memory_kills() {
+  local counter name count
+  memory_kills=''
+  [[ -f $slot_dir/kill_counter ]] && read -r counter <"$slot_dir/kill_counter" || return 0
+  while read -r name count; do [[ $name != oom_kill ]] || memory_kills=$count; done <"$counter"
+}
+
+# ---- What a task leaves ----
+
+# Whether the task may have left a process. Ruling that out cheaply spares a look at every process of the node.
+may_have_left_processes() {
+  local children pid=$task_group newest more=1
+  if [[ $children_file ]]; then
+    read -r children <"$children_file"
+    [[ $children != "$timer_pid" ]] || return 1
+  fi
+  if [[ -z $proc_dir ]]; then
+    kill -0 -- "-$task_group"
+    return
+  fi
+  # Linux hands out ids in order, so after a short task only the few since its own need a look. Most are another
+  # slot's. One that is gone may just have forked, which takes a further round.
+  read_clock
+  while [[ $more ]]; do
+    read -r _ _ _ _ newest <"$proc_dir/loadavg" || return 0
+    ((${now%%[!0-9]*} - ${task_started%%[!0-9]*} < 3 && newest >= pid && newest - task_group < 200)) || return 0
+    more=''
+    while ((pid < newest && ++pid)); do
+      [[ ! $proc_dir/$pid/fd/19 -ef $slot_dir && -p $proc_dir/$pid/fd/19/wake ]] && continue
+      more=1
+      [[ -d $proc_dir/$pid ]] || continue
+      kill -0 -- "-$task_group" || { [[ -e $proc_dir/$pid/cwd ]] && comes_from_slot "$pid"; } && return 0
+    done
+  done
+  return 1
+}
+
+remove_container() {
+  until end_task_container; do
+    if (($? == 3)); then
+      [[ $task_end == exit || $task_end == check ]] && ((task_code != 0)) && task_end=memory
+      return
+    fi
+    command sleep 2
+  done
+}
+
+# ---- An attempt ----
+
+# Waits for the script or check that has just started, and ends what it leaves.
+finish_task() {
+  local kills=$memory_kills
+  [[ $order_limit == 0 || $timer_pid ]] || start_timer
+  wait_for_task
+  if [[ $kills && -z $task_end ]] && ((task_code == 137)); then
+    count_memory_kills
+    [[ $memory_kills == "$kills" ]] || task_end=memory
+  fi
+  task_end=${task_end:-exit}
+  ! may_have_left_processes || end_task_processes "$slot_started" "$order_grace"
+  task_group=''
+}
+
+run_check() {
+  local script_code=$task_code
+  task_end=''
+  start_task "$order_check"
+  finish_task
+  [[ $task_end == exit ]] || return
+  if ((task_code)); then task_end=check; else task_code=$script_code; fi
+}
+
+run_attempt() {
+  claim_attempt || return
+  [[ -z $order_after ]] || until echo "$order_after" >|"$slot_dir/after"; do command sleep 1; done
+  task_end=''
+  count_memory_kills
+  start_task "$order_script"
+  write_record S "$order_id" "$task_started" "$task_group"
+  finish_task
+  if [[ $order_check && $task_end == exit && ($order_ok == any || $order_ok == *",$task_code,"*) ]]; then
+    run_check
+  fi
+  [[ -z $timer_pid ]] || stop_timer
+  [[ -z $order_after ]] || remove_container
+  read_clock
+  write_record E "$order_id" "$now" "$task_end" "$task_code"
+}
+
+# ---- The slot ----
+
+CODE_OF_USR1=$((128 + $(kill -l USR1)))
+[[ -z $proc_dir ]] || { read_process_stat $$ && slot_started=${process_stat[19]}; }
+[[ $2 != yes || ! -r $proc_dir/$$/task/$$/children ]] || children_file=$proc_dir/$$/task/$$/children
+# An idle slot must not keep a disk from being unmounted.
+cd / || exit
 set -C
-echo $$ >"$_s_slot/pid" || exit
+echo "$ORDERS_VERSION" >"$slot_dir/version" && echo $$ >"$slot_dir/pid" || exit
 # shellcheck disable=SC2094
-exec 3<"$_s_slot/orders" 9<>"$_s_slot/orders" 5<>"$_s_dir/bell" 6<>"$_s_slot/wake" 7<>"$_s_slot/quiet" 8<&- || exit
-exec 19<"$_s_slot" >>"$_s_dir/journal" 2>/dev/null || exit
-[[ $4 && -r $_s_children ]] && exec 8<"$_s_children" || _s_children=''
-# A trap may run while -e is set for the next fork.
-trap '_s_call _s_interrupted || :' USR1
-[[ -z $_s_attached ]] || trap '{ : >|"$_s_slot/evicted.$_s_id"; _s_call _s_interrupted; } || :' TERM
+exec 3<"$slot_dir/orders" 9<>"$slot_dir/orders" 5<>"$runner_dir/bell" 6<>"$slot_dir/wake" 7<>"$slot_dir/quiet" 8<&- || exit
+exec 19<"$slot_dir" >>"$runner_dir/journal" 2>/dev/null || exit
+trap handle_signal USR1
+[[ $slot_kind == detached ]] || trap ': >|"$slot_dir/evicted.$order_id"; handle_signal' TERM
 echo >&7
-_s_await_orders
+wait_for_wake
+while :; do
+  read_order
+  erase_order
+  parse_order "$order_line" || continue
+  case $order_kind in
+    run) run_attempt ;;
+    pass) write_record P "$order_id" ;;
+  esac
+done

@@ -2,7 +2,6 @@ package dev.sortie.backend.runner;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.model.Shell;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -14,19 +13,31 @@ import org.junit.jupiter.api.io.TempDir;
 class AttachedSlotTest {
     private static final String JOB = """
             . src/main/resources/dev/sortie/backend/runner/runner.sh
-            _s_at "$1" && _s_do_check && _s_at "$1" 0 && _s_start_slot attached || exit
-            printf '%s\\nexit\\n' "$2" >>"$_s_slot/orders"
-            echo 1<>"$_s_slot/wake"
-            wait
+            select_slot "$1" && runner_check && select_slot "$1" 0 && start_slot attached || exit
+            : >"$slot_dir/environment"
+            echo "$1/events" >"$slot_dir/kill_counter"
+            exec 5<>"$1/bell"
+            printf '%s\\n' "$2" >>"$slot_dir/orders"
+            echo 1<>"$slot_dir/wake"
+            read -r -u 5
+            kill -KILL $!
             """;
 
     @TempDir
     Path folder;
 
     private String journalAfter(String script) throws Exception {
-        String order =
-                "{ _s_id=a _s_log=%1$s/log _s_cwd=%1$s _s_fork=yes _s_grace=1 _s_script=%2$s; cd %1$s; _s_call _s_count_kills %1$s/events; }"
-                        .formatted(Shell.quote(folder.toString()), Shell.quote(script));
+        String order = String.join(
+                "\037",
+                "base",
+                "script=slot=$PPID; " + script.replace("\n", "\\n"),
+                "limit=0",
+                "grace=1",
+                ";\nrun",
+                "id=a",
+                "log=" + folder + "/log",
+                "folder=" + folder,
+                ";");
         Files.writeString(folder.resolve("events"), "oom 7\noom_kill 3\noom_group_kill 0\n");
         Process job = new ProcessBuilder("bash", "-c", JOB, "job", folder.toString(), order).start();
         assertThat(job.waitFor()).isZero();
@@ -36,8 +47,8 @@ class AttachedSlotTest {
     @Test
     void aTaskThatIsSignalledBeforeItsSlotWasEvicted() throws Exception {
         assertThat(journalAfter("""
-                        task=$(exec sh -c 'echo $PPID')
-                        (kill -TERM $task; while kill -0 $task; do sleep 0.1; done; kill -TERM $$) &
+                        task=$$
+                        (kill -TERM $task; while kill -0 $task; do sleep 0.1; done; kill -TERM $slot) &
                         wait
                         """)).endsWith(" evicted 143 ;\n");
     }
@@ -46,8 +57,8 @@ class AttachedSlotTest {
     void aTaskThatIgnoresTermIsKilledThoughTheSlotsOwnSleepIsSignalled() throws Exception {
         assertThat(journalAfter("""
                         trap '' TERM
-                        kill -TERM $$
-                        until pkill -TERM -P $$ -x sleep; do :; done
+                        kill -TERM $slot
+                        until pkill -TERM -P $slot -x sleep; do :; done
                         sleep 20
                         """)).endsWith(" evicted 137 ;\n");
     }

@@ -3,7 +3,6 @@ package dev.sortie.backend.runner;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;
-import static org.assertj.core.api.Assumptions.assumeThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.sortie.backend.Launch;
@@ -28,14 +27,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -62,11 +59,6 @@ class RunnerTest {
         @Override
         public Command command(Launch launch, Workspaces.Place place) {
             return new Command(launch.script(), "", "", launch.shellEnvironment(), launch.variables());
-        }
-
-        @Override
-        public boolean pinsShortTasks() {
-            return true;
         }
 
         @Override
@@ -107,10 +99,7 @@ class RunnerTest {
     }
 
     private Launch launch(String script, long seconds, Map<String, String> variables) {
-        return launch(script, seconds, variables, null);
-    }
 
-    private Launch launch(String script, long seconds, Map<String, String> variables, AttemptId follows) {
         var job = new Job(
                 script,
                 null,
@@ -148,7 +137,7 @@ class RunnerTest {
                 new Seat("n", slot, 1, 0, List.of(), 0, List.of()),
                 1);
         return new Launch(
-                attempt.following(follows),
+                attempt,
                 task,
                 script,
                 null,
@@ -266,24 +255,6 @@ class RunnerTest {
     }
 
     @Test
-    void aSlotDefinesItsRareFunctionsOnlyOnceOneIsNeeded() throws IOException {
-        String defined = "type -t _s_find || echo no";
-        Launch running = start("echo 1 >> pids; until test -e go; do sleep 0.02; done");
-        Launch withdrawn = start("true");
-        recorded(1);
-        node.withdraw(withdrawn.id());
-        node.flush();
-        assertThat(end(withdrawn)).isInstanceOf(Observation.Withdrawn.class);
-        Files.createFile(folder.resolve("go"));
-        assertThat(end(start(launch("true", 0, Map.of(), running.id())))).isInstanceOf(Observation.Ended.class);
-        for (int i = 0; i < 40; i++) {
-            assertThat(output(start(defined))).isEqualTo("no\n");
-        }
-        end(start(launch("true", 600, Map.of())));
-        assertThat(output(start(defined))).isEqualTo("function\n");
-    }
-
-    @Test
     void aTaskGetsItsFolderAsItIsNowAndAnIdleSlotKeepsOutOfIt() throws IOException {
         cwd = Files.createDirectory(folder.resolve("in place"));
         List<Launch> queued = Stream.of(
@@ -317,6 +288,31 @@ class RunnerTest {
         assertThat(new LocalWorkspaces(false).withoutMetrics(launches))
                 .hasSize(200 - 200 / 7)
                 .noneMatch(it -> it.number() % 7 == 0);
+    }
+
+    @Test
+    void anyTextAndAnyNameReachesTheTask() {
+        String text =
+                IntStream.rangeClosed(1, 300).mapToObj(Character::toString).collect(Collectors.joining())
+                        + "\\c \\0101 * ;\n";
+        for (String name : List.of("V", "own_variables", "order_script", "definition", "slot_dir", "POSIXLY_CORRECT")) {
+            assertThat(output(start(launch("printf %s \"$" + name + "\"", 0, Map.of(name, text)))))
+                    .as(name)
+                    .isEqualTo(text);
+        }
+    }
+
+    @Test
+    void aSlotThatTakesOrdersOfAnotherVersionIsReplaced() throws IOException {
+        Launch running = start("cat $SORTIE_SLOT/pid; echo 1 >> pids; until test -e go; do sleep 0.02; done");
+        recorded(1);
+        letGo();
+        Files.writeString(folder.resolve("runner/slots/0/version"), "1\n");
+        node().adopt(running);
+        node.flush();
+        Files.createFile(folder.resolve("go"));
+        assertThat(result(running).failure()).isNull();
+        assertThat(output(start("cat $SORTIE_SLOT/pid"))).matches("\\d+\n").isNotEqualTo(output(running));
     }
 
     @Test
@@ -436,27 +432,17 @@ class RunnerTest {
     }
 
     @Test
-    void aFollowerRunsOnlyRightAfterTheSuccessOfItsForerunner() {
-        Launch first = start("true");
-        Launch second = start(launch("exit 1", 0, Map.of(), first.id()));
-        Launch third = start(launch("touch ran", 0, Map.of(), second.id()));
-        Launch fourth = start(launch("touch ran", 0, Map.of(), third.id()));
-        assertThat(result(second).exitCode()).isEqualTo(1);
-        assertThat(List.of(end(third), end(fourth))).allMatch(Observation.Withdrawn.class::isInstance);
-        assertThat(result(start("test ! -e ran")).failure()).isNull();
-    }
-
-    @Test
     void afterACrashAHalfWrittenOrderNeverRunsAndAHalfMadeWithdrawalIsSettled() throws IOException {
         Launch running = start("echo 1 >> pids; until test -e go; do sleep 0.02; done");
         recorded(1);
         letGo();
         Launch cutShort = launch("touch ran", 0, Map.of());
-        String order = new Orders()
-                .run(cutShort, PLAIN.command(cutShort, null), new LocalWorkspaces(false).place(cutShort), 1);
+        Orders.Offer offer = Orders.offer(
+                cutShort, PLAIN.command(cutShort, null), shell, new LocalWorkspaces(false).place(cutShort), 1);
+        String order = offer.base() + "\n" + offer.run();
         Files.writeString(
                 folder.resolve("runner/slots/0/orders"),
-                order.substring(0, order.length() - 2),
+                order.substring(0, order.length() - 1),
                 StandardOpenOption.APPEND);
         Launch claimed = launch("touch ran", 0, Map.of());
         Files.createFile(claimed.log());
@@ -481,31 +467,6 @@ class RunnerTest {
         assertThat(processes).hasSize(1).noneMatch(RunnerTest::alive);
         assertThat(end(queued)).isInstanceOf(Observation.Withdrawn.class);
         assertThat(result(start("true")).failure()).isNull();
-    }
-
-    @Test
-    void veryShortTasksArePinnedUntilOneRunsLong() {
-        String show =
-                "while read -r key cpus; do [[ $key != Cpus_allowed_list: ]] || echo $cpus; done </proc/self/status";
-        String all = output(start(show));
-        assumeThat(all).as("more than one CPU").containsPattern("[-,]");
-        int cpus = Integer.parseInt(output(start("nproc")).strip());
-        Supplier<List<String>> round = () -> {
-            var last = new ArrayList<Launch>();
-            for (slot = 0; slot < cpus; slot++) {
-                IntStream.range(0, 40).forEach(i -> start("true"));
-                last.add(start(show));
-            }
-            return last.stream().map(this::output).toList();
-        };
-        await().atMost(Duration.ofSeconds(60))
-                .until(round::get, it -> Set.copyOf(it).size() == cpus && !it.contains(all));
-
-        slot = 0;
-        String wide = "grep -q 'allowed_list.*[-,]' /proc/self/status";
-        assertThat(output(start("(until " + wide + "; do sleep 0.02; done; " + show + ")")))
-                .isEqualTo(all);
-        assertThat(output(start(show))).isEqualTo(all);
     }
 
     @Test

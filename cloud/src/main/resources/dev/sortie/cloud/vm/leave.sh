@@ -10,7 +10,7 @@ cd "$site" 2>/dev/null && [[ -f runner/journal ]] || exit 0
 
 before=$(cksum <runner/journal)
 if ! awk '$1 == "@S" {running[$2]} $1 == "@E" || $1 == "@L" {delete running[$2]} END {for (id in running) exit 1}' runner/journal; then
-  [[ $(bash runner/runner.sh check "$PWD/runner") != *@(alive|frozen)* ]] || exit 1
+  [[ $(bash runner/runner.sh check "$PWD/runner") != *@(alive|frozen|outdated)* ]] || exit 1
 fi
 
 lists=()

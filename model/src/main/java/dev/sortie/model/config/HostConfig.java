@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param login null for the server's own machine
  * @param workDir on the machine; may start with {@code ~}
  * @param grace how long a task gets between TERM and KILL
+ * @param pinCpus whether each task is tied to CPUs of its own
  * @param sharedFs whether the machine sees the server's files under the same paths
  * @param logins by user; none if everyone's tasks use {@code login}
  */
@@ -27,19 +28,13 @@ public record HostConfig(
         String workDir,
         Duration grace,
         boolean drain,
-        Pin pinCpus,
+        boolean pinCpus,
         boolean sharedFs,
         long cacheLimit,
         long minFreeDisk,
         Containers containers,
         Node.Rules rules,
         Map<String, Login> logins) {
-    /** Which tasks are tied to CPUs of their own. */
-    public enum Pin {
-        NONE,
-        SHORT,
-        ALL
-    }
 
     /** The machine as a user's tasks reach it. Nothing if it maps users to logins and has none for this one. */
     public Optional<HostConfig> loginOf(String user) {

@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  * @param seat null for an offer to a pool that places work itself
  * @param node null until such an offer is claimed
  * @param price its share of the price per hour of its node
- * @param follows the attempt before it on its seat, if it may run only once that has succeeded, and that has yet to
  * @param afresh whether the workspace that earlier attempts left for it is outdated, and must be made anew
  * @param exited whether its processes are confirmed gone, though its outputs may still be on their way
  */
@@ -30,7 +29,6 @@ public record Attempt(
         long endedAt,
         @Nullable Failure failure,
         @JsonInclude(JsonInclude.Include.NON_DEFAULT) double price,
-        @Nullable AttemptId follows,
         @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean afresh) {
     public static Attempt offered(AttemptId id, TaskId task, String pool, String site, @Nullable Seat seat, long now) {
         return new Attempt(
@@ -47,48 +45,38 @@ public record Attempt(
                 0,
                 null,
                 0,
-                null,
                 false);
     }
 
     public Attempt at(double hourly) {
         return new Attempt(
                 id, task, pool, site, seat, node, phase, exited, offeredAt, startedAt, endedAt, failure, hourly,
-                follows, afresh);
-    }
-
-    public Attempt following(@Nullable AttemptId earlier) {
-        return new Attempt(
-                id, task, pool, site, seat, node, phase, exited, offeredAt, startedAt, endedAt, failure, price, earlier,
                 afresh);
     }
 
     public Attempt afresh(boolean anew) {
         return new Attempt(
-                id, task, pool, site, seat, node, phase, exited, offeredAt, startedAt, endedAt, failure, price, follows,
-                anew);
+                id, task, pool, site, seat, node, phase, exited, offeredAt, startedAt, endedAt, failure, price, anew);
     }
 
     public Attempt in(Phase next) {
         return new Attempt(
-                id, task, pool, site, seat, node, next, exited, offeredAt, startedAt, endedAt, failure, price, follows,
-                afresh);
+                id, task, pool, site, seat, node, next, exited, offeredAt, startedAt, endedAt, failure, price, afresh);
     }
 
     public Attempt claimed(String by, long at) {
         return new Attempt(
-                id, task, pool, site, seat, by, phase, exited, offeredAt, at, endedAt, failure, price, follows, afresh);
+                id, task, pool, site, seat, by, phase, exited, offeredAt, at, endedAt, failure, price, afresh);
     }
 
     public Attempt withExited() {
         return new Attempt(
-                id, task, pool, site, seat, node, phase, true, offeredAt, startedAt, endedAt, failure, price, follows,
-                afresh);
+                id, task, pool, site, seat, node, phase, true, offeredAt, startedAt, endedAt, failure, price, afresh);
     }
 
     public Attempt ended(long at, @Nullable Failure cause) {
         return new Attempt(
-                id, task, pool, site, seat, node, phase, true, offeredAt, startedAt, at, cause, price, follows, afresh);
+                id, task, pool, site, seat, node, phase, true, offeredAt, startedAt, at, cause, price, afresh);
     }
 
     /** How long it has run. The node's clock gave its start and end, and may be set differently. */

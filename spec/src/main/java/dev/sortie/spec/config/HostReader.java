@@ -87,7 +87,7 @@ final class HostReader {
                         : host.text("work_dir").orElse("~/.sortie-work"),
                 duration(host, "grace", Duration.ofSeconds(10)),
                 host.flag("drain", false),
-                pin(host),
+                host.flag("pin_cpus", false),
                 shared,
                 host.parse("cache_limit", Quantities::bytes).orElse(20L << 30),
                 host.parse("min_free_disk", Quantities::bytes).orElse(32L << 20),
@@ -183,12 +183,5 @@ final class HostReader {
                     return id;
                 }))
                 .toList();
-    }
-
-    private static HostConfig.Pin pin(Yaml.Mapping host) {
-        if (host.get("pin_cpus").isEmpty()) {
-            return HostConfig.Pin.SHORT;
-        }
-        return host.flag("pin_cpus", false) ? HostConfig.Pin.ALL : HostConfig.Pin.NONE;
     }
 }
