@@ -1,11 +1,13 @@
 package dev.sortie.backend;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.files.Text;
 import dev.sortie.model.plan.EnvValue;
 import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Task;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /** Puts together the text that a task's shell runs, on any kind of pool. {@code prelude.sh} has the functions that it calls. */
 public final class TaskScript {
@@ -29,11 +31,9 @@ public final class TaskScript {
         variables.put(PRELUDE_VARIABLE, PRELUDE);
         boolean ownPort = job.env().containsKey(PORT) || task.params().containsKey(PORT);
         String redirect = variables.containsKey(ORIGIN) ? "_s_redirect_search_paths; " : "";
-        String exports = job.env().entrySet().stream()
-                .filter(it -> new EnvValue(it.getValue()).text(task.params()).isEmpty())
-                .map(it -> "export " + it.getKey() + "="
-                        + new EnvValue(it.getValue()).shellWord(it.getKey(), task.params()) + "; ")
-                .collect(Collectors.joining());
+        var exports = new StringBuilder();
+        var waiting = new LinkedHashMap<>(job.env());
+        job.env().keySet().forEach(name -> export(name, waiting, task, exports));
         var text = new StringBuilder(START)
                 .append(ownPort ? "" : "_s_find_free_port; ")
                 .append(job.okExit().isEmpty() ? "_s_reports_signal_codes=1; " : "");
@@ -53,6 +53,15 @@ public final class TaskScript {
                     .append("_s_tell_accelerate; ");
         }
         before = text.toString();
+    }
+
+    /** Exports a value that only the node can complete, after those that it takes. */
+    private static void export(String name, Map<String, String> waiting, Task task, StringBuilder exports) {
+        var value = new EnvValue(requireNonNullElse(waiting.remove(name), ""));
+        if (!value.variables().isEmpty()) {
+            value.variables().forEach(it -> export(it, waiting, task, exports));
+            exports.append("export " + name + "=" + value.shellWord(name, task.params()) + "; ");
+        }
     }
 
     /** The script that runs a command or a check. */

@@ -4,11 +4,12 @@
 # shellcheck shell=sh
 
 unset SORTIE_PRELUDE
-_s_in_setup='' _s_command='' _s_reports_signal_codes='' _s_workspace=$PWD
+_s_in_setup='' _s_command='' _s_reports_signal_codes='' _s_sourcing='' _s_workspace=$PWD
 
 _s_report_exit() {
   if [ -n "$_s_in_setup" ] && [ "$1" != 0 ]; then
     echo "sortie: setup failed with code $1${_s_command:+ at: $_s_command}"
+    _s_in_setup='' _s_reports_signal_codes=''
   elif [ -n "$_s_reports_signal_codes" ] && { [ "$1" = 137 ] || [ "$1" = 143 ]; }; then
     echo "sortie: the command exited with code $1"
   fi
@@ -28,11 +29,14 @@ _s_find_free_port() {
 }
 
 # Hugging Face's launcher takes port 29500 whatever MASTER_PORT says, so it is given the task's as an option.
+# sitecustomize.py does that too, for a launcher that another program starts, but no container has that file.
 # shellcheck disable=SC2317,SC3045
 _s_tell_accelerate() {
+  export SORTIE_ACCELERATE_PORT="$MASTER_PORT"
+  _s_add_python_hook
   accelerate() {
     case " $* " in
-      *' --main'[-_]process[-_]* | *' --num'[-_]machines*) ;;
+      *' --main'[-_]process[-_]*) ;;
       ' launch '*) shift && set -- launch --main_process_port "$MASTER_PORT" "$@" ;;
     esac
     command accelerate "$@"
@@ -70,8 +74,12 @@ _s_redirect_search_paths() {
     ${JULIA_LOAD_PATH:+JULIA_LOAD_PATH} ${MATLABPATH:+MATLABPATH} ${CLASSPATH:+CLASSPATH} ${NODE_PATH:+NODE_PATH}; do
     _s_redirect "$_s_name"
   done
-  [ -n "${SORTIE_RUNNER-}" ] || return 0
   export SORTIE_WORKSPACE="$_s_workspace"
+  _s_add_python_hook
+}
+
+_s_add_python_hook() {
+  [ -n "${SORTIE_RUNNER-}" ] || return 0
   case :${PYTHONPATH-}: in *":$SORTIE_RUNNER:"*) ;; *) export PYTHONPATH="$SORTIE_RUNNER${PYTHONPATH:+:$PYTHONPATH}" ;; esac
 }
 
@@ -79,8 +87,8 @@ _s_redirect_search_paths() {
 
 # Files that sites and tools provide for sourcing, and the functions that they define, such as module and conda, are
 # written for a login shell. So -e and pipefail are off while one of them runs. A function's own status still counts, as
-# does that of a file which is missing or is given arguments. Bash hides these traps from the caller of a function that
-# sets them, so this is text to evaluate.
+# does that of a file which is missing or broken, or is given arguments. Bash hides these traps from the caller of a
+# function that sets them, so this is text to evaluate.
 # shellcheck disable=SC2016
 if [ -n "${BASH_VERSION-}" ]; then
   _s_begin_setup='_s_in_setup=1 _s_relaxed=""; trap "_s_after_failure \$? \"\$_\"" ERR; trap "_s_before_command \$? \"\$_\"" DEBUG'
@@ -101,9 +109,13 @@ _s_before_command() {
   fi
   _s_restore_options
   _s_command=$BASH_COMMAND _s_failed=''
-  case ${_s_command%% *} in source | .) ;; *=*) return 0 ;; *) declare -F -- "${_s_command%% *}" >/dev/null || return 0 ;; esac
+  # The command's name comes after any assignments.
+  _s_name=$_s_command
+  while case ${_s_name%% *} in "$_s_name") false ;; *=*) ;; *) false ;; esac; do _s_name=${_s_name#* }; done
+  _s_name=${_s_name%% *}
+  case $_s_name in source | .) ;; *=*) return 0 ;; *) declare -F -- "$_s_name" >/dev/null || return 0 ;; esac
   # A function that the setup itself defines was written for -e.
-  case ${BASH_EXECUTION_STRING-} in *"${_s_command%% *}()"* | *"${_s_command%% *} ()"*) return 0 ;; esac
+  case ${BASH_EXECUTION_STRING-} in *"$_s_name()"* | *"$_s_name ()"*) return 0 ;; esac
   _s_relaxed=' '
   case $- in *e*) _s_relaxed="$_s_relaxed -e" ;; esac
   if [ -o pipefail ]; then _s_relaxed="$_s_relaxed -o pipefail"; fi
@@ -119,18 +131,33 @@ _s_restore_options() {
 # Takes the same. The last word of a command that has sourced a file, with no arguments, is that file.
 # shellcheck disable=SC3028,SC3054
 _s_after_failure() {
-  case ${FUNCNAME[1]-}:$_s_relaxed in :*-e*) ;; *) return 0 ;; esac
-  case ${_s_command%% *}:$2 in source:/dev/fd/* | .:/dev/fd/*) ;; source:* | .:*) [ -f "$2" ] && [ -r "$2" ] ;; *) false ;; esac || exit "$1"
+  [ -z "${FUNCNAME[1]-}" ] || return 0
+  case $_s_relaxed in
+    *-e*)
+      case $_s_name:$2 in
+        source:/dev/fd/* | .:/dev/fd/*) ;;
+        source:* | .:*) [ -f "$2" ] && "$BASH" -O extglob -n "$2" 2>/dev/null && return 0 ;;
+      esac
+      ;;
+    *) case $- in *e*) ;; *) return 0 ;; esac ;;
+  esac
+  # The setup may have replaced the EXIT trap with its own.
+  _s_report_exit "$1"
+  exit "$1"
 }
 
-# The same for a shell that has none of those traps. It ends by itself if the file is missing.
+# The same for a shell that has none of those traps. It ends by itself if the file is missing or broken.
 _s_source() {
-  _s_command=". $1"
-  case $1 in */*) ;; *) [ ! -f "$1" ] || set -- "./$1" ;; esac
-  set -- "$1" "$-"
+  _s_command=". $1" _s_file=$1
+  shift
+  case $_s_file in */*) ;; *) [ ! -f "$_s_file" ] || _s_file=./$_s_file ;; esac
+  # A file may source others, so the options and the number of arguments go on a stack.
+  _s_sourcing="$#,$- $_s_sourcing"
   set +e
   # shellcheck disable=SC1090
-  . "$1"
+  . "$_s_file"
+  set -- "$?" "${_s_sourcing%% *}"
+  _s_sourcing=${_s_sourcing#* }
   case $2 in *e*) set -e ;; esac
-  _s_command=''
+  case $1:$2 in 0:* | *:0,*) _s_command='' ;; *) return "$1" ;; esac
 }

@@ -23,15 +23,21 @@ class LocalPoolIT extends PoolContract {
 
     @Test
     void accelerateIsGivenTheTasksPortAlsoFromAScript() throws IOException {
-        Disk.setMode(
-                Files.writeString(
-                        sortie.shared.resolve("accelerate"), "#!/bin/sh\necho \"$*\" | sed \"s/$MASTER_PORT/PORT/\"\n"),
-                0755);
+        Disk.setMode(Files.writeString(sortie.shared.resolve("accelerate"), """
+#!/usr/bin/env python3
+import os, sys
+print(" ".join(sys.argv[1:]).replace(os.environ["MASTER_PORT"], "PORT"))
+"""), 0755);
         sortie.environment.put("PATH", sortie.shared + ":" + System.getenv("PATH"));
         sortie.write(
-                "train.sh", "accelerate launch a.py; accelerate launch --main_process_port 1 a.py; accelerate env");
-        assertThat(sortie.run("run", "--", "bash train.sh").ok().out())
-                .isEqualTo("launch --main_process_port PORT a.py\nlaunch --main_process_port 1 a.py\nenv\n");
+                "train.sh",
+                "accelerate launch a.py; accelerate launch --main_process_port 1 a.py; accelerate env; timeout 60 accelerate launch --num_machines 1 b.py");
+        assertThat(sortie.run("run", "--", "bash train.sh").ok().out().lines())
+                .containsExactly(
+                        "launch --main_process_port PORT a.py",
+                        "launch --main_process_port 1 a.py",
+                        "env",
+                        "launch --main_process_port PORT --num_machines 1 b.py");
     }
 
     @Test

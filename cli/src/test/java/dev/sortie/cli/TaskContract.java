@@ -196,13 +196,19 @@ abstract class TaskContract {
     @Test
     void setupSourcesFilesAsALoginShellDoesAndItsFailureIsNamed() {
         sortie.write("site.rc", "test -x /no/such/probe\nexport SITE=here\ntest -d /no/such && export MORE=1\n");
+        sortie.write("choose.rc", "CHOSEN=$2$1\n");
+        sortie.write("broken.rc", "if then\n");
         experiment("""
                 sourced: {setup: [. ./site.rc], run: echo $SITE; false; echo not reached}
+                arguments: {setup: [. ./choose.rc a b], run: echo $CHOSEN}
+                broken: {setup: [. ./broken.rc], run: echo not reached}
                 missing: {setup: [. ./absent.rc], ok_exit: any, run: echo not reached}
                 """);
         RunId run = sortie.finish(1).id();
         assertThat(sortie.run("logs", "last", "sourced").ok().out()).isEqualTo("here\n");
         assertThat(sortie.api().task(run, "sourced").view().failure().kind()).isEqualTo(Failure.Kind.EXIT);
+        assertThat(sortie.run("logs", "last", "arguments").ok().out()).isEqualTo("ba\n");
+        assertThat(sortie.api().task(run, "broken").view().failure().kind()).isEqualTo(Failure.Kind.SETUP);
         Failure failure = sortie.api().task(run, "missing").view().failure();
         assertThat(failure.kind()).isEqualTo(Failure.Kind.SETUP);
         assertThat(failure.message()).startsWith("failed in its setup at '. ./absent.rc'");
@@ -214,7 +220,7 @@ abstract class TaskContract {
         experiment("""
                 s:
                   matrix: {v: ['$HOME', "it's"]}
-                  env: {PATH: "/tool/bin:$PATH", MIX: "$v ${v} $$v ${SORTIE_TASK} 5$", EXTRA: "a:$EXTRA"}
+                  env: {PATH: "/tool/bin:$PATH", MIX: "$v ${v} $$v ${SORTIE_TASK} 5$", EXTRA: "$LATER:$EXTRA", LATER: "a$LATER"}
                   run: echo "$MIX $EXTRA ${PATH%%:*} $PYTHONUNBUFFERED" > o; echo $MASTER_PORT >> $SHARED/ports; ls > /dev/null
                   outputs: [o]
                 unset: {env: {DATA: $NO_SUCH_PLACE/data}, run: 'true'}

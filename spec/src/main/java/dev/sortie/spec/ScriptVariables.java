@@ -33,6 +33,7 @@ final class ScriptVariables {
     private static final Pattern ASSIGNMENT = Pattern.compile("([A-Za-z_]\\w*+)(?:\\[[^]]*+])?\\+?=");
     private static final Pattern ARITHMETIC_ASSIGNMENT = Pattern.compile("\\s*+(?:[-+*/%&|^]?=(?!=)|\\+\\+|--)");
     private static final Pattern FALLBACK = Pattern.compile("(?:\\[[^]]*+])?:?[-=+?]");
+    private static final Pattern LONE_OPERAND = Pattern.compile("\"?\\$\\{?\\w++}?\"? ++]");
     private static final Set<String> BEFORE_A_COMMAND =
             Set.of("if", "then", "elif", "else", "while", "until", "do", "!", "{", "time", "command", "builtin");
 
@@ -107,9 +108,7 @@ final class ScriptVariables {
                 }
             } else {
                 boolean outerAsking = askingIfEmpty;
-                askingIfEmpty |= comparing
-                        && !words.isEmpty()
-                        && words.get(words.size() - 1).matches("-[nz]");
+                askingIfEmpty |= comparing && !words.isEmpty() && asksIfEmpty(words.get(words.size() - 1));
                 String word = word(closer);
                 askingIfEmpty = outerAsking;
                 if (words.isEmpty()) {
@@ -125,6 +124,13 @@ final class ScriptVariables {
         depth--;
     }
 
+    /** Whether a test asks only if its next word is empty, given the word before that. */
+    private boolean asksIfEmpty(String before) {
+        return before.matches("-[nz]")
+                || (before.matches("\\[\\[?|!")
+                        && LONE_OPERAND.matcher(text).region(at, text.length()).lookingAt());
+    }
+
     /** Keywords and assignments before a command are left out, so that the command's name is the first word. */
     private void addWord(String word, List<String> words) {
         Matcher assignment = ASSIGNMENT.matcher(word);
@@ -138,6 +144,11 @@ final class ScriptVariables {
     }
 
     private void command(List<String> words) {
+        // Redirections may stand before a command's name.
+        int redirection = words.indexOf("<");
+        if (redirection == 0 || (redirection == 1 && words.get(0).matches("\\d+"))) {
+            words.subList(0, Math.min(words.size(), redirection + 2)).clear();
+        }
         if (words.isEmpty()) {
             return;
         }
@@ -263,7 +274,7 @@ final class ScriptVariables {
         depth--;
     }
 
-    /** In arithmetic a name needs no dollar sign, and an unset one counts as 0. */
+    /** In arithmetic a name needs no dollar sign, and an unset one counts as 0. A subscript may be a plain key. */
     private void arithmetic() {
         if (!descend()) {
             return;
@@ -272,7 +283,8 @@ final class ScriptVariables {
         for (int open = 2; open > 0 && at < text.length(); ) {
             char before = text.charAt(at - 1);
             boolean counted = text.startsWith("++", at - 2) || text.startsWith("--", at - 2);
-            Optional<String> name = Character.isLetterOrDigit(before) || before == '#' ? Optional.empty() : name();
+            Optional<String> name =
+                    Character.isLetterOrDigit(before) || before == '#' || before == '[' ? Optional.empty() : name();
             if (name.isEmpty()) {
                 open += text.charAt(at) == '(' ? 1 : text.charAt(at) == ')' ? -1 : 0;
                 expandablePart(rest);

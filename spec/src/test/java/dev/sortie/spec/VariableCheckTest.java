@@ -99,6 +99,9 @@ class VariableCheckTest {
                 "export $(cat .env); echo $x",
                 "conda activate a; echo $CONDA_PREFIX",
                 "set +u; echo $x",
+                "declare -A m; m[key]=1; echo $((m[key] + 1))",
+                "if [ \"$resume\" ]; then echo again; fi",
+                "2>/dev/null read line < /etc/hosts; echo $line",
                 "echo \"$(case $rate in 1) awk '$x' ;; esac)\"",
                 "if true; then x=1; else y=2; fi; echo $x $y",
                 "x=$(echo 1) y=2 true; echo $x $y"

@@ -134,7 +134,7 @@ public final class Judge {
         if ((code == KILLED || code == TERMINATED) && launch.job().okExit().isEmpty() && !marks.exitedByItself(code)) {
             return Optional.of(new Failure(
                     Failure.Kind.EXIT,
-                    "was ended by " + (code == KILLED ? "SIGKILL" : "SIGTERM") + ", and so has no exit code"));
+                    "was ended by " + (code == KILLED ? "SIGKILL" : "SIGTERM") + ", going by its code " + code));
         }
         return marks.setupFailure(code);
     }

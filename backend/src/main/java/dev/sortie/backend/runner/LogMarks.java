@@ -41,7 +41,10 @@ public final class LogMarks {
                 .findFirst()
                 .map(it -> new Failure(
                         Failure.Kind.SETUP,
-                        "failed in its setup" + (it.group(2) == null ? "" : " at '" + it.group(2) + "'")
+                        "failed in its setup"
+                                + (it.group(2) == null || it.group(2).startsWith("exit ")
+                                        ? ""
+                                        : " at '" + it.group(2) + "'")
                                 + ", with code " + code));
     }
 

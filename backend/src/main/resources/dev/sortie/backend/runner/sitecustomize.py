@@ -71,7 +71,16 @@ class SnapshotFinder:
         return spec
 
 
+def give_accelerate_its_port() -> None:
+    """Hugging Face's launcher takes port 29500 unless an option names another."""
+    port, argv = os.environ.get("SORTIE_ACCELERATE_PORT"), getattr(sys, "argv", [""])
+    launching = os.path.basename(argv[0]) == "accelerate" and argv[1:2] == ["launch"]
+    if port and launching and not any(it.replace("-", "_").startswith("__main_process_") for it in argv):
+        argv[2:2] = ["--main_process_port", port]
+
+
 def main() -> None:
+    give_accelerate_its_port()
     here = os.path.dirname(__file__)
     sys.path[:] = [it for it in sys.path if it != here]
     origin, workspace = os.environ.get("SORTIE_ORIGIN"), os.environ.get("SORTIE_WORKSPACE")

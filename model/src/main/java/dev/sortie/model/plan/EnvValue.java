@@ -4,8 +4,10 @@ import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.Value;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -47,6 +49,10 @@ public record EnvValue(String template) {
         if (params.contains(name.replaceFirst("^json:", ""))) {
             return "${" + name + "}";
         }
+        if (name.matches("(?s)\\w+:?[-=+?].*")) {
+            throw SortieException.badInput("'env' takes only plain variables; export ${" + name
+                    + "} under 'setup', or write $${ for a plain ${");
+        }
         boolean lowerCase = !name.equals(name.toUpperCase(Locale.ROOT));
         if (!Shell.isIdentifier(name)
                 || (lowerCase && Spelling.closest(name, params).isPresent())) {
@@ -56,9 +62,18 @@ public record EnvValue(String template) {
         return "${env:" + name + "}";
     }
 
+    /** The variables that it takes from the node. */
+    public List<String> variables() {
+        return STORED.matcher(template)
+                .results()
+                .map(it -> it.group(1))
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
     /** The value, unless it takes a variable from the node. */
     public Optional<String> text(Map<String, Value> params) {
-        return STORED.matcher(template).results().anyMatch(it -> it.group(1) != null)
+        return !variables().isEmpty()
                 ? Optional.empty()
                 : Optional.of(join(it -> Templates.fill(it, params), it -> it));
     }
