@@ -137,6 +137,33 @@ abstract class DeliveryContract {
     }
 
     @Test
+    void taskFoldersInTheResultsFolderAreNotCleared() {
+        run(0, "--out", "out", "--matrix", "i=1..2", "--output", "o", "--", "echo $i > o");
+        run(0, "--out", "out", "--folders", "out/main/*", "--output", "p", "--", "cp o p");
+        assertThat(files("out")).containsExactly("main/1/o", "main/1/p", "main/2/o", "main/2/p", "results.csv");
+    }
+
+    @Test
+    void aCopyOfAResultsFolderIsClearedByItsTable() {
+        run(0, "--out", "first", "--matrix", "i=1..2", "--output", "o", "--", "echo $i > o");
+        sortie.write("out/notes/mine", "mine");
+        Sortie.system("cp -r " + file("first") + "/* " + file("out"));
+        run(0, "--out", "out", "--matrix", "i=1..1", "--output", "p", "--", "echo $i > p");
+        assertThat(files("out")).containsExactly("main/1/p", "notes/mine", "results.csv");
+    }
+
+    @Test
+    void aChangeOfPermissionsIsNoEdit() {
+        run(0, "--out", "out", "--output", "o", "--", "echo first > o");
+        String second = submit("--out", "out", "--output", "o", "--", gate("go") + "; echo second > o");
+        Sortie.system("chmod -R g+w " + file("out"));
+        sortie.open("go");
+        command("wait", second).ok();
+        assertThat(files("out")).containsExactly("main/o", "results.csv");
+        assertThat(file("out/main/o")).hasContent("second");
+    }
+
+    @Test
     void aTableAndAFolderOfTheUsersOwnStay() {
         sortie.write("results.csv", "my,table\n");
         sortie.write("main/model.py", "mine");

@@ -32,6 +32,8 @@ class DeliveryIT extends DeliveryContract {
         sortie.run("cancel", "last").ok();
         sortie.run("wait").exits(1);
         assertThat(Files.readAllLines(file("out/results.csv"))).hasSize(2);
+        sortie.run("pull", "--zip", "--out", "all.zip").ok();
+        assertThat(Files.size(file("all.zip"))).isLessThan(10_000);
     }
 
     /** A pipe that nobody writes to stands for a disk that does not answer. */

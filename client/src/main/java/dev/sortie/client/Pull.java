@@ -115,7 +115,8 @@ public final class Pull {
         List<String> steps = run.steps().stream().map(RunView.StepView::name).toList();
         try {
             List<TaskView> tasks = withOutputs();
-            ResultsFolder results = ResultsFolder.claim(out, run.id(), run.submittedAt(), steps, delivery, ledger);
+            ResultsFolder results = ResultsFolder.claim(
+                    out, run.id(), run.submittedAt(), client.layout(run.id(), out), delivery, ledger);
             for (String step : steps) {
                 List<TaskView> ofStep = tasks.stream()
                         .filter(it -> it.step().equals(step) && !(returning && it.inPlace()))

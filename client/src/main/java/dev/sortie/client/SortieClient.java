@@ -27,6 +27,7 @@ import dev.sortie.model.api.Reason;
 import dev.sortie.model.api.Reclaimed;
 import dev.sortie.model.api.Removed;
 import dev.sortie.model.api.ReplacedFile;
+import dev.sortie.model.api.ResultsLayout;
 import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.RunView;
@@ -376,6 +377,10 @@ public final class SortieClient {
     /** The same for outputs that went to another folder, because a later run had taken the results folder. */
     RunView deliveredTo(RunId run, List<TaskId> tasks, Path folder) {
         return transport.json("POST", new Route("runs", run, "delivered").with("to", folder), tasks, RunView.class);
+    }
+
+    ResultsLayout layout(RunId run, Path out) {
+        return transport.json("GET", new Route("runs", run, "layout").with("out", out), null, ResultsLayout.class);
     }
 
     /** What a run's delivery has replaced in its user's folders. */

@@ -68,6 +68,11 @@ public record Stat(int mode, long size, long modified, long changed, long device
         return size + ":" + modified + ":" + changed + ":" + inode;
     }
 
+    /** As {@link #stamp}, but the same after a change of permissions or owner, or a new hard link. */
+    public String contentStamp() {
+        return size + ":" + modified + ":" + inode;
+    }
+
     /** Whether the file was written or replaced after a moment. The change time also catches {@code cp -p}. */
     public boolean changedAfter(Instant moment) {
         return changed > TimeUnit.MILLISECONDS.toNanos(moment.toEpochMilli());

@@ -251,7 +251,7 @@ public final class Delivery {
         }
         return new DeliveredFile(
                 item.file.toString(),
-                Existing.at(item.file).map(it -> it.stat().stamp()).orElse(""),
+                Existing.at(item.file).map(it -> it.stat().contentStamp()).orElse(""),
                 item.beside);
     }
 

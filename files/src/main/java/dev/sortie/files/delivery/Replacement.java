@@ -52,7 +52,7 @@ final class Replacement {
                     .filter(it -> it.stat().isLink() || (it.stat().isFile() && Files.isReadable(it.file())))
                     .toList();
             Map<String, DeliveredFile.Author> authors = ledger.authors(part.stream()
-                    .map(it -> new DeliveredFile(it.file().toString(), it.stat().stamp(), false))
+                    .map(it -> new DeliveredFile(it.file().toString(), it.stat().contentStamp(), false))
                     .toList());
             var toKeep = new ArrayList<Existing>();
             for (Existing it : part) {

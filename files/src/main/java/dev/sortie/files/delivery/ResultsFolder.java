@@ -9,6 +9,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.DeliveredFile;
+import dev.sortie.model.api.ResultsLayout;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.plan.Step;
@@ -16,6 +17,7 @@ import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.TaskState;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -26,7 +28,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +52,7 @@ public final class ResultsFolder {
     private static final int MOST_EMPTY_ROWS = 10_000;
 
     private static final String HEADING = "step,task,state,";
+    private static final Pattern ROW = Pattern.compile("([^,]+),\\1\\.\\d+,");
 
     /**
      * Whose results a folder holds.
@@ -95,7 +101,7 @@ public final class ResultsFolder {
 
     /** Makes a folder this run's, and clears it of any other's results. */
     public static ResultsFolder claim(
-            Path out, RunId run, Instant submitted, List<String> steps, Delivery delivery, DeliveryLedger ledger)
+            Path out, RunId run, Instant submitted, ResultsLayout layout, Delivery delivery, DeliveryLedger ledger)
             throws IOException {
         make(out);
         Claim before = read(out).orElse(null);
@@ -107,9 +113,14 @@ public final class ResultsFolder {
         }
         var sorties = new TreeSet<>(before == null ? Set.<String>of() : before.steps());
         if (Files.exists(out.resolve(MARKER))) {
-            sorties.addAll(steps);
+            sorties.addAll(layout.steps());
             sorties.add(FAILED);
         }
+        // A copy of a results folder often lacks the hidden files, and then only the table tells what is Sortie's.
+        if (before == null && !layout.holdsExperiment() && isTable(out.resolve(TABLE))) {
+            sorties.addAll(stepsIn(out.resolve(TABLE)));
+        }
+        sorties.removeAll(layout.spared());
         for (String step : sorties) {
             delivery.replacement.remove(out.resolve(step), Set.of());
         }
@@ -118,7 +129,7 @@ public final class ResultsFolder {
             (before == null ? new Replacement(Instant.now(), ledger) : delivery.replacement)
                     .remove(out.resolve(TABLE), Set.of());
         }
-        Set<String> own = steps.stream()
+        Set<String> own = layout.steps().stream()
                 .filter(it -> sorties.contains(it) || !Files.exists(out.resolve(it), LinkOption.NOFOLLOW_LINKS))
                 .collect(Collectors.toCollection(TreeSet::new));
         var folder = new ResultsFolder(out, delivery, ledger, new Claim(run, submitted, own, null), before != null);
@@ -181,7 +192,7 @@ public final class ResultsFolder {
     }
 
     private static Optional<String> stamp(Path file) throws IOException {
-        return Replacement.Existing.at(file).map(it -> it.stat().stamp());
+        return Replacement.Existing.at(file).map(it -> it.stat().contentStamp());
     }
 
     private static boolean isTable(Path file) throws IOException {
@@ -190,6 +201,16 @@ public final class ResultsFolder {
         }
         try (InputStream in = Files.newInputStream(file)) {
             return new String(in.readNBytes(HEADING.length()), UTF_8).equals(HEADING);
+        }
+    }
+
+    private static Set<String> stepsIn(Path table) throws IOException {
+        try (Stream<String> rows = Files.lines(table, StandardCharsets.ISO_8859_1)) {
+            return rows.map(ROW::matcher)
+                    .filter(Matcher::lookingAt)
+                    .map(it -> it.group(1))
+                    .filter(Step.NAME.asMatchPredicate())
+                    .collect(Collectors.toSet());
         }
     }
 

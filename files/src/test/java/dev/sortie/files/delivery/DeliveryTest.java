@@ -11,6 +11,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.DeliveredFile;
 import dev.sortie.model.api.ReplacedFile;
+import dev.sortie.model.api.ResultsLayout;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,6 +22,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -127,7 +129,8 @@ class DeliveryTest {
                 out.resolve(ResultsFolder.CLAIM),
                 "{\"run\": \"old-aaaaaa\", \"submitted\": \"2020-01-01T00:00:00Z\", \"steps\": [\"../sub\"]}");
         var delivery = new Delivery(RUN, SOON, hash -> InputStream.nullInputStream(), ledger);
-        assertThatThrownBy(() -> ResultsFolder.claim(out, RUN, SOON, List.of("s"), delivery, ledger))
+        assertThatThrownBy(() -> ResultsFolder.claim(
+                        out, RUN, SOON, new ResultsLayout(Set.of("s"), Set.of(), false), delivery, ledger))
                 .hasMessageContaining("damaged");
         assertThat(file).exists();
     }

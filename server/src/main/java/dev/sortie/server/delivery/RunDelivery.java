@@ -10,6 +10,7 @@ import dev.sortie.files.delivery.ResultsFolder;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
+import dev.sortie.model.api.ResultsLayout;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.state.Counts;
@@ -194,13 +195,8 @@ final class RunDelivery {
                 store.deliveries().deliverTo(run.id(), destination.toString());
                 return false;
             }
-            ResultsFolder results = ResultsFolder.claim(
-                    out,
-                    run.id(),
-                    submitted,
-                    run.plan().steps().stream().map(Step::name).toList(),
-                    delivery,
-                    ledger);
+            ResultsFolder results =
+                    ResultsFolder.claim(out, run.id(), submitted, ResultsLayout.of(run.plan(), out), delivery, ledger);
             if (results.tookOver()) {
                 deliverAgain();
             }

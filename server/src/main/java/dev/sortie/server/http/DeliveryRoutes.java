@@ -1,17 +1,22 @@
 package dev.sortie.server.http;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.api.DeliveredFile;
 import dev.sortie.model.api.ReplacedFile;
+import dev.sortie.model.api.ResultsLayout;
 import dev.sortie.model.api.RunView;
+import dev.sortie.model.plan.Plan;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.server.http.Route.Who;
 import dev.sortie.server.service.Uploads;
 import dev.sortie.store.DeliveryStore;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +35,12 @@ final class DeliveryRoutes {
                                 "Records that the caller has these tasks' outputs, and where if a later run had taken the results folder",
                                 DeliveryRoutes::delivered)
                         .taking(TaskId[].class),
+                Route.of(
+                        "GET /runs/{run}/layout?out",
+                        Who.RUN_READER,
+                        ResultsLayout.class,
+                        "Which names in a results folder it may take for its own",
+                        DeliveryRoutes::layout),
                 Route.of(
                                 "POST /runs/{run}/delivered-files",
                                 Who.RUN_USER,
@@ -67,6 +78,16 @@ final class DeliveryRoutes {
                                 .store()
                                 .deliveries()
                                 .replaced(it.record().id())));
+    }
+
+    private static Object layout(Call call) {
+        Plan plan = call.run().plan();
+        String out =
+                requireNonNullElse(call.context.queryParam("out"), plan.origin().out());
+        if (!out.startsWith("/") || out.indexOf(0) >= 0) {
+            throw SortieException.badInput("'out' is an absolute path");
+        }
+        return ResultsLayout.of(plan, Path.of(out).normalize());
     }
 
     private static List<DeliveredFile> files(Call call) throws IOException {

@@ -106,6 +106,10 @@ final class ResultRoutes {
                         it -> {
                             ResultsZip.write(
                                     it.run(),
+                                    it.services()
+                                            .runViews()
+                                            .view(it.record().id())
+                                            .counts(),
                                     it.services().tasks(),
                                     it.services().store().blobs(),
                                     Requests.flag(it.context, "code"),

@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.files.Disk;
 import dev.sortie.files.SecretFiles;
+import dev.sortie.files.delivery.ResultsFolder;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.plan.Plan;
+import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.TaskState;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.BlobStore;
@@ -28,14 +30,19 @@ import java.util.zip.ZipOutputStream;
 public final class ResultsZip {
     private ResultsZip() {}
 
-    public static void write(Run run, TaskViews tasks, BlobStore blobs, boolean withCode, OutputStream out)
+    public static void write(
+            Run run, Counts counts, TaskViews tasks, BlobStore blobs, boolean withCode, OutputStream out)
             throws IOException {
         var zip = new ZipOutputStream(new BufferedOutputStream(out, 1 << 16), UTF_8);
         zip.setLevel(Deflater.BEST_SPEED);
         zip.putNextEntry(new ZipEntry(run.id() + "/results.csv"));
-        ResultsCsv.of(run, TaskQuery.ALL, tasks).writeTo(zip);
-        zip.putNextEntry(new ZipEntry(run.id() + "/planned.csv"));
-        RunTables.writePlanned(run, zip);
+        TaskQuery rows = ResultsFolder.tableRows(counts);
+        ResultsCsv.of(run, rows, tasks).writeTo(zip);
+        // The plan of a cancelled sweep of millions would dwarf its results.
+        if (rows.equals(TaskQuery.ALL)) {
+            zip.putNextEntry(new ZipEntry(run.id() + "/planned.csv"));
+            RunTables.writePlanned(run, zip);
+        }
         if (TrialPaths.canTrace(run.graph())) {
             zip.putNextEntry(new ZipEntry(run.id() + "/trials.csv"));
             RunTables.write(RunTables.trials(run, tasks), zip);
