@@ -9,7 +9,7 @@ import dev.sortie.model.plan.Task;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Puts together the text that a task's shell runs, on any kind of pool. {@code prelude.sh} has the functions that it calls. */
+/** Puts together the text that a task's shell runs, on any kind of pool. The {@code prelude*.sh} files have the functions that it calls. */
 public final class TaskScript {
     /** The variable that holds the port on which a task's own processes meet. */
     public static final String PORT = "MASTER_PORT";
@@ -19,8 +19,9 @@ public final class TaskScript {
     /** The prelude travels in this variable, which keeps it out of process listings and of the script's line numbers. */
     private static final String PRELUDE_VARIABLE = "SORTIE_PRELUDE";
 
-    private static final String PRELUDE =
-            Text.resource(TaskScript.class, "prelude.sh").replaceAll("(?m)^\\s*(#.*\\n)?", "");
+    private static final String PRELUDE = withoutComments("prelude.sh");
+    private static final String PATHS_PRELUDE = withoutComments("prelude-paths.sh");
+    private static final String SETUP_PRELUDE = withoutComments("prelude-setup.sh");
     private static final String START = "eval \"$" + PRELUDE_VARIABLE + "\"; ";
 
     private final String before;
@@ -28,9 +29,12 @@ public final class TaskScript {
     /** Adds what the script needs to a task's {@code variables}. */
     public TaskScript(Task task, Map<String, String> variables) {
         Job job = task.job();
-        variables.put(PRELUDE_VARIABLE, PRELUDE);
+        boolean inSnapshot = variables.containsKey(ORIGIN);
+        variables.put(
+                PRELUDE_VARIABLE,
+                PRELUDE + (inSnapshot ? PATHS_PRELUDE : "") + (job.setup() != null ? SETUP_PRELUDE : ""));
         boolean ownPort = job.env().containsKey(PORT) || task.params().containsKey(PORT);
-        String redirect = variables.containsKey(ORIGIN) ? "_s_redirect_search_paths; " : "";
+        String redirect = inSnapshot ? "_s_redirect_search_paths; " : "";
         var exports = new StringBuilder();
         var waiting = new LinkedHashMap<>(job.env());
         job.env().keySet().forEach(name -> export(name, waiting, task, exports));
@@ -53,6 +57,10 @@ public final class TaskScript {
                     .append("_s_tell_accelerate; ");
         }
         before = text.toString();
+    }
+
+    private static String withoutComments(String file) {
+        return Text.resource(TaskScript.class, file).replaceAll("(?m)^\\s*(#.*\\n)?", "");
     }
 
     /** Exports a value that only the node can complete, after those that it takes. */
