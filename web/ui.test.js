@@ -97,7 +97,10 @@ test("an upload is launched, watched, read, downloaded, cloned and cancelled", a
     HOSTILE,
     "3",
   ]);
-  assert.match(readFileSync(await saved(button("CSV")), "utf8"), /^step,task,state,.*\ntrain,train.\d,succeeded,.*\ntrain,train.3,failed/s);
+  assert.match(
+    readFileSync(await saved(button("CSV")), "utf8"),
+    /^step,task,state,.*\ntrain,train.\d,succeeded,.*\ntrain,train.3,failed/s,
+  );
   assert.match(
     rig.shell("python3 -m zipfile -l " + (await saved(button("Outputs as zip")))),
     /results.csv.*train\/2\/plot.svg/s,

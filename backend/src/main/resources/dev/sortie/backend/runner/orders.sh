@@ -16,6 +16,9 @@
 # Orders.java has this number too. A slot is given only orders of its own version.
 ORDERS_VERSION=2
 
+order_script='' order_check='' order_ok='' order_after='' order_limit=0 order_grace=0
+order_id='' order_log='' order_folder='' order_params=''
+
 # parse_order LINE: sets order_kind, and for each field NAME the variable order_NAME. A base's variables and functions go
 # to the arrays base_variables and base_functions, and an attempt's variables to own_variables. Fails if the line is not
 # a whole order.

@@ -2,7 +2,21 @@
 import { html } from "./preact.js";
 import { at, call, get, newId, query } from "./api.js";
 import { choices, choose, go, useLive } from "./live.js";
-import { Action, Bar, CacheField, Dialog, done, Empty, Form, PoolField, Problem, Select, State, Table, works } from "./parts.js";
+import {
+  Action,
+  Bar,
+  CacheField,
+  Dialog,
+  done,
+  Empty,
+  Form,
+  PoolField,
+  Problem,
+  Select,
+  State,
+  Table,
+  works,
+} from "./parts.js";
 import { ago, between, whose } from "./words.js";
 
 const PAGE = 50;
