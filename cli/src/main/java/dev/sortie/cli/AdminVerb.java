@@ -2,9 +2,9 @@ package dev.sortie.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
-import dev.sortie.cli.show.Words;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.api.AuditEntry;
@@ -117,7 +117,7 @@ final class AdminVerb {
                     : List.of(client.admin().revokeToken(subject));
             var table = new TextTable(action.equals("ls") ? "ID" : "REVOKED", "USER", "CREATED", "LABEL");
             tokens.forEach(
-                    it -> table.row(it.id(), it.user(), Words.between(it.createdAt(), null) + " ago", it.label()));
+                    it -> table.row(it.id(), it.user(), ShortForms.between(it.createdAt(), null) + " ago", it.label()));
             return print(action.equals("ls") ? tokens : tokens.get(0), table, terminal);
         }
     }

@@ -3,9 +3,9 @@ package dev.sortie.cli;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
-import dev.sortie.cli.show.Words;
 import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Label;
@@ -106,11 +106,11 @@ final class DataVerb {
                 Dataset.Version newest = it.versions().get(0);
                 table.row(
                         it.name(),
-                        Words.team(it.team()),
+                        ShortForms.team(it.team()),
                         newest.version(),
                         newest.files(),
                         Quantities.formatBytes(newest.bytes()),
-                        Words.between(newest.addedAt(), null) + " ago",
+                        ShortForms.between(newest.addedAt(), null) + " ago",
                         it.versions().size());
             }
             return print(all, table, "No datasets yet. Add one with: sortie data add NAME FOLDER", terminal);
@@ -137,7 +137,7 @@ final class DataVerb {
                             it.version(),
                             it.files(),
                             Quantities.formatBytes(it.bytes()),
-                            Words.between(it.addedAt(), null) + " ago",
+                            ShortForms.between(it.addedAt(), null) + " ago",
                             it.user(),
                             it.source()));
             return print(dataset, table, terminal);

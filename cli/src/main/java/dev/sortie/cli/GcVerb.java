@@ -1,7 +1,7 @@
 package dev.sortie.cli;
 
+import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Terminal;
-import dev.sortie.cli.show.Words;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.api.Reclaimed;
 import java.time.Duration;
@@ -32,7 +32,7 @@ final class GcVerb extends Verb {
                 + Quantities.count(freed.workspaces(), "workspace") + ".");
         if (!freed.keptUndelivered().isEmpty()) {
             terminal.print("Kept for their undelivered outputs: "
-                    + Words.some(
+                    + ShortForms.some(
                             freed.keptUndelivered(), freed.keptUndelivered().size()));
         }
         freed.problems().forEach(terminal::note);

@@ -1,8 +1,8 @@
 package dev.sortie.cli;
 
+import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
-import dev.sortie.cli.show.Words;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.api.NodeImage;
 import java.util.List;
@@ -45,7 +45,7 @@ final class ImageVerb {
                     .forEach(same -> table.row(
                             same.get(0).id(),
                             Quantities.formatBytes(same.get(0).bytes()),
-                            Words.some(same.stream().map(NodeImage::node).toList(), same.size()),
+                            ShortForms.some(same.stream().map(NodeImage::node).toList(), same.size()),
                             same.get(0).name()));
             print(all, table, "No images here. Get one with: sortie image pull IMAGE --pool " + pool, terminal);
             return problems(all, terminal);

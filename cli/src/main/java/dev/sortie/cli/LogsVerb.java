@@ -2,7 +2,7 @@ package dev.sortie.cli;
 
 import dev.sortie.cli.show.LogTail;
 import dev.sortie.cli.show.Terminal;
-import dev.sortie.client.Patience;
+import dev.sortie.client.ReconnectPolicy;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
@@ -54,7 +54,7 @@ final class LogsVerb extends Verb {
                     "--attempt counts from 1, and needs one task, as in: sortie logs " + run + " train.4 --attempt 1");
         }
         var logs = new Logs(single, terminal);
-        Patience patience = patience(view.id(), terminal);
+        ReconnectPolicy patience = patience(view.id(), terminal);
         boolean more = logs.printNews(view);
         while (follow && more) {
             more = patience.outlast(() -> logs.printNews(client.await(view.id(), POLL)));

@@ -2,9 +2,9 @@ package dev.sortie.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
-import dev.sortie.cli.show.Words;
 import dev.sortie.files.Disk;
 import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.Label;
@@ -70,7 +70,7 @@ final class ModelVerb {
                     it.id(),
                     it.field("name"),
                     it.alias(),
-                    Words.team(it.team()),
+                    ShortForms.team(it.team()),
                     it.source(),
                     it.status().label(),
                     it.tree() == null ? null : Quantities.formatBytes(it.bytes())));
@@ -91,20 +91,20 @@ final class ModelVerb {
                     + (model.tree() == null ? "" : ", " + Quantities.formatBytes(model.bytes())));
             model.entry().keySet().stream()
                     .filter(it -> !it.equals("id") && !model.field(it).matches("\\{(\"\\w+\":(\"\"|null),?)*}"))
-                    .forEach(it -> text.append(Words.field(it, model.field(it))));
+                    .forEach(it -> text.append(ShortForms.field(it, model.field(it))));
             Model.Provenance made = model.provenance();
             if (made != null) {
-                text.append(Words.field("made by", made.task() + " of " + made.run()))
-                        .append(Words.field("command", made.command()))
-                        .append(Words.field("image", requireNonNullElse(made.image(), "")))
-                        .append(Words.field("params", Words.pairs(made.params())))
-                        .append(Words.field("metrics", Words.pairs(made.metrics())))
-                        .append(Words.field(
+                text.append(ShortForms.field("made by", made.task() + " of " + made.run()))
+                        .append(ShortForms.field("command", made.command()))
+                        .append(ShortForms.field("image", requireNonNullElse(made.image(), "")))
+                        .append(ShortForms.field("params", ShortForms.pairs(made.params())))
+                        .append(ShortForms.field("metrics", ShortForms.pairs(made.metrics())))
+                        .append(ShortForms.field(
                                 "inputs",
                                 made.inputs().entrySet().stream()
                                         .map(it -> it.getKey() + ": " + it.getValue())
                                         .collect(Collectors.joining("\n"))))
-                        .append(Words.field(
+                        .append(ShortForms.field(
                                 "code",
                                 made.code() == null
                                         ? ""

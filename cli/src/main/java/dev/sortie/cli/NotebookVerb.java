@@ -2,10 +2,10 @@ package dev.sortie.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
-import dev.sortie.cli.show.Words;
-import dev.sortie.client.Patience;
+import dev.sortie.client.ReconnectPolicy;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -84,7 +84,7 @@ final class NotebookVerb extends Verb {
                 table.row(
                         it.id(),
                         it.project(),
-                        Words.team(it.team()) == null ? null : it.user(),
+                        ShortForms.team(it.team()) == null ? null : it.user(),
                         it.state().label(),
                         it.pool(),
                         it.node(),
@@ -141,7 +141,7 @@ final class NotebookVerb extends Verb {
     }
 
     private Notebook awaitStart(Notebook started, Terminal terminal) {
-        Patience patience = patience(started.id(), terminal);
+        ReconnectPolicy patience = patience(started.id(), terminal);
         terminal.note(
                 "Starting " + started.id() + "; after Ctrl-C it goes on, and 'sortie notebook ls' has its address");
         Notebook now = started;

@@ -2,9 +2,9 @@ package dev.sortie.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
-import dev.sortie.cli.show.Words;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.config.BatchConfig;
@@ -68,7 +68,7 @@ final class PoolsVerb extends Verb {
                                 job.holders().size() + " of " + job.slots(),
                                 job.reason() != null
                                         ? job.reason()
-                                        : Words.some(
+                                        : ShortForms.some(
                                                 job.holders(), job.holders().size())));
                 continue;
             }
@@ -82,7 +82,7 @@ final class PoolsVerb extends Verb {
                         node.cpusUsed() + " of " + node.cpus(),
                         Quantities.formatBytes(node.memoryUsedBytes()) + " of "
                                 + Quantities.formatBytes(node.memoryBytes()),
-                        Words.number(used) + " of " + node.gpus().size(),
+                        ShortForms.number(used) + " of " + node.gpus().size(),
                         Quantities.formatBytes(node.freeDiskBytes()),
                         node.equals(pool.nodes().get(0)) ? pool.queued() : null,
                         note(pool, node));

@@ -1,8 +1,8 @@
 package dev.sortie.cli;
 
+import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
-import dev.sortie.cli.show.Words;
 import dev.sortie.model.api.Operation;
 import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.api.RunSummary;
@@ -43,11 +43,11 @@ final class PsVerb extends Verb {
             table.row(
                     it.id(),
                     null,
-                    Words.team(it.team()),
+                    ShortForms.team(it.team()),
                     it.user().equals(Owner.SERVERS_OWN) ? null : it.user(),
                     it.state().label(),
-                    Words.between(it.submittedAt(), null) + " ago",
-                    Words.between(it.submittedAt(), it.endedAt()),
+                    ShortForms.between(it.submittedAt(), null) + " ago",
+                    ShortForms.between(it.submittedAt(), it.endedAt()),
                     it.subject()
                             + (it.failure() != null
                                     ? ": " + it.failure()
@@ -57,11 +57,11 @@ final class PsVerb extends Verb {
             table.row(
                     run.id(),
                     run.project(),
-                    Words.team(run.team()),
-                    Words.team(run.team()) == null ? null : run.user(),
+                    ShortForms.team(run.team()),
+                    ShortForms.team(run.team()) == null ? null : run.user(),
                     run.state().label(),
-                    Words.between(run.submittedAt(), null) + " ago",
-                    Words.between(run.submittedAt(), run.endedAt()),
+                    ShortForms.between(run.submittedAt(), null) + " ago",
+                    ShortForms.between(run.submittedAt(), run.endedAt()),
                     run.warnings().isEmpty()
                             ? run.counts().describe()
                             : run.warnings().get(0));

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.FetchProgress;
 import dev.sortie.cli.show.Previewer;
+import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Terminal;
-import dev.sortie.cli.show.Words;
 import dev.sortie.client.Reattach;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
@@ -191,8 +191,8 @@ final class RunVerb extends Verb {
                 .map(Step::name)
                 .toList();
         if (!elsewhere.isEmpty()) {
-            terminal.note(
-                    "--pool does not move the steps that name their own: " + Words.some(elsewhere, elsewhere.size()));
+            terminal.note("--pool does not move the steps that name their own: "
+                    + ShortForms.some(elsewhere, elsewhere.size()));
         }
         Map<String, String> environment = environment(experiment.plan().secrets());
         experiment.variables().requireIn(environment);

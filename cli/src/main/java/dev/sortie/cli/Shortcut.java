@@ -68,7 +68,7 @@ public final class Shortcut implements ToolProvider {
                             }
                         }
                     } catch (IOException ignored) {
-                        // With the door closed, commands run as if there had never been one.
+                        // If the shortcut fails, commands start a Java of their own.
                     }
                 })
                 .start();

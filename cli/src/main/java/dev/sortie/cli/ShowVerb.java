@@ -3,10 +3,10 @@ package dev.sortie.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.cli.show.OperationFollower;
+import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Summary;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
-import dev.sortie.cli.show.Words;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.api.Operation;
 import dev.sortie.model.api.RunView;
@@ -51,16 +51,16 @@ final class ShowVerb extends Verb {
                 + task.state().label() + (task.cachedFrom() == null ? "" : " from " + task.cachedFrom()));
         BiConsumer<String, String> field = (name, text) -> {
             if (!text.isEmpty()) {
-                terminal.print(Words.field(name, text).substring(1));
+                terminal.print(ShortForms.field(name, text).substring(1));
             }
         };
         field.accept("command", detail.command());
         field.accept("resources", detail.resources().describe());
-        field.accept("params", Words.pairs(task.params()));
-        field.accept("metrics", Words.pairs(task.metrics()));
+        field.accept("params", ShortForms.pairs(task.params()));
+        field.accept("metrics", ShortForms.pairs(task.metrics()));
         field.accept(
                 "outputs",
-                Words.some(
+                ShortForms.some(
                         task.outputs().stream()
                                 .map(it -> it.path() + " (" + Quantities.formatBytes(it.size()) + ")")
                                 .toList(),
@@ -73,7 +73,7 @@ final class ShowVerb extends Verb {
                         it.state().label(),
                         it.node(),
                         String.join(",", it.gpus()),
-                        it.startedAt() == null ? null : Words.between(it.startedAt(), it.endedAt()),
+                        it.startedAt() == null ? null : ShortForms.between(it.startedAt(), it.endedAt()),
                         it.failure() == null ? null : it.failure().message());
             }
             terminal.print("");

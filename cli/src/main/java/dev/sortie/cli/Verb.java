@@ -2,12 +2,12 @@ package dev.sortie.cli;
 
 import dev.sortie.cli.show.Follower;
 import dev.sortie.cli.show.OperationFollower;
+import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Summary;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
-import dev.sortie.cli.show.Words;
-import dev.sortie.client.Patience;
 import dev.sortie.client.Pull;
+import dev.sortie.client.ReconnectPolicy;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
 import dev.sortie.files.Disk;
@@ -83,7 +83,7 @@ abstract class Verb {
         if (!json && Follower.streamsLog(started)) {
             invocation.host().needOwnProcess();
         }
-        Patience patience = patience(started.id(), terminal);
+        ReconnectPolicy patience = patience(started.id(), terminal);
         RunView ended = new Follower(client, terminal, invocation.host()::waiting).follow(started, !json, patience);
         Pull.Completed completed = patience.outlast(() -> Pull.complete(client, ended));
         RunView run = completed.run();
@@ -106,8 +106,8 @@ abstract class Verb {
         return detach || done ? DONE : TASKS_FAILED;
     }
 
-    Patience patience(RunId id, Terminal terminal) {
-        return new Patience(id, SavedLogin.exists(home), cause -> terminal.note("Waiting: " + cause));
+    ReconnectPolicy patience(RunId id, Terminal terminal) {
+        return new ReconnectPolicy(id, SavedLogin.exists(home), cause -> terminal.note("Waiting: " + cause));
     }
 
     /** The download or pull that a name means, if any. */
@@ -172,7 +172,7 @@ abstract class Verb {
     /** Says what there is to know of a new run, and then follows it unless told to detach. */
     int submitted(RunView run, boolean detached, Terminal terminal) throws IOException {
         run.warnings().forEach(it -> terminal.note("Warning: " + it));
-        Words.unchanged(client.unchanged(run.id())).ifPresent(terminal::note);
+        ShortForms.unchanged(client.unchanged(run.id())).ifPresent(terminal::note);
         return detached ? detach(run, terminal) : follow(run, terminal);
     }
 

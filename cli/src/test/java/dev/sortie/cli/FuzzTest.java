@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.backend.Metrics;
 import dev.sortie.backend.dialect.Dialect;
-import dev.sortie.backend.dialect.Listed;
+import dev.sortie.backend.dialect.JobStatus;
 import dev.sortie.backend.runner.JournalRecord;
 import dev.sortie.backend.shell.Session;
 import dev.sortie.backend.shell.Transport;
@@ -123,8 +123,8 @@ class FuzzTest {
         Dialect dialect = Dialect.of(type);
         String valid = lines.replace(';', '\n');
         assertThat(dialect.listed(valid).get(0))
-                .extracting(Listed::id, Listed::name, Listed::state)
-                .containsExactly("7", "job", Listed.State.RUNNING);
+                .extracting(JobStatus::id, JobStatus::name, JobStatus::state)
+                .containsExactly("7", "job", JobStatus.State.RUNNING);
         List<Fuzzer.Check> readers = List.of(
                 dialect::listed, dialect::remembered, dialect::jobId, dialect::refusal, it -> dialect.limits(it, null));
         Fuzzer.fuzz(valid, reply -> {

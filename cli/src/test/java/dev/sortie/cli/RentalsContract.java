@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sortie.cloud.rent.Provisioner;
 import dev.sortie.cloud.rent.Rental;
 import dev.sortie.cloud.rent.Rentals;
-import dev.sortie.cloud.rent.Shopping;
+import dev.sortie.cloud.rent.ScaleUpPlanner;
 import dev.sortie.files.Home;
 import dev.sortie.model.Json;
 import dev.sortie.model.Resources;
@@ -169,7 +169,8 @@ abstract class RentalsContract<C extends FakeCloud> {
         List<String> all = rentals.config().templates().stream()
                 .map(Renting.Template::name)
                 .toList();
-        new Shopping(rentals, it -> false, (name, template) -> new Rentals.Outfit(new Secret("#!/bin/sh"), Map.of()))
+        new ScaleUpPlanner(
+                        rentals, it -> false, (name, template) -> new Rentals.Outfit(new Secret("#!/bin/sh"), Map.of()))
                 .meet(
                         List.of(new PoolLoad.Want(Resources.parse(Map.of("gpus", "" + gpus)), tasks, all)),
                         rentals.all().stream().filter(Rental::coming).toList());

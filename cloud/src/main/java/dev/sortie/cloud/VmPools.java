@@ -15,7 +15,7 @@ final class VmPools {
 
     static CloudPool open(Config.PoolConfig settings, CloudPool.Context context) {
         // Lambdas and calls, so that only the classes of the provider in use load.
-        return new VmPool(settings, context, VmPools::provisioner, storage -> S3Shelf.open(storage));
+        return new VmPool(settings, context, VmPools::provisioner, storage -> S3ShutdownStorage.open(storage));
     }
 
     static Provisioner provisioner(Provider provider) {

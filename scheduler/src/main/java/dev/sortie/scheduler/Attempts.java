@@ -32,7 +32,7 @@ final class Attempts {
     private final ReadyQueue queue;
     private final Capacity capacity;
     private final Outbox outbox;
-    final Verdicts verdicts;
+    final RetryPolicy retryPolicy;
     private final Costs costs;
     final Resumption resumption;
 
@@ -41,7 +41,7 @@ final class Attempts {
         this.queue = queue;
         this.capacity = capacity;
         this.outbox = outbox;
-        verdicts = new Verdicts(queue, outbox, new Invalidation(this, queue, outbox));
+        retryPolicy = new RetryPolicy(queue, outbox, new Invalidation(this, queue, outbox));
         costs = new Costs(capacity, outbox);
         resumption = new Resumption(queue, capacity, outbox);
     }
@@ -135,7 +135,7 @@ final class Attempts {
                 && run.graph.job(next.task()).resumes()) {
             resumption.started(run, next);
         }
-        verdicts.judge(run, attempt.task(), move.verdict(), result);
+        retryPolicy.judge(run, attempt.task(), move.verdict(), result);
     }
 
     /** Has an attempt stopped, and its result passed over. */

@@ -32,10 +32,10 @@ public final class Explainer {
     private final ReadyQueue queue;
     private final Capacity capacity;
     private final Attempts attempts;
-    private final Waits waits;
+    private final WaitReasons waits;
 
     Explainer(Map<RunId, ActiveRun> runs, ReadyQueue queue, Capacity capacity, Attempts attempts, Placement placement) {
-        waits = new Waits(queue, capacity, attempts, placement);
+        waits = new WaitReasons(queue, capacity, attempts, placement);
         this.runs = runs;
         this.queue = queue;
         this.capacity = capacity;

@@ -36,7 +36,7 @@ final class NodeLoad {
         long movedAt;
 
         /** When its time limit is up. */
-        long until = Outlook.UNKNOWN;
+        long until = CapacityForecast.UNKNOWN;
 
         SeatUse(NodeLoad load, Seat seat, Owner owner) {
             this.load = load;

@@ -14,13 +14,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Turns ready tasks into attempts, in the order of {@link Turns}. A task gets all that it asks for, or nothing. */
+/** Turns ready tasks into attempts, in the order of {@link FairShareOrder}. A task gets all that it asks for, or nothing. */
 final class Placement {
     /** How many offers are taken back at once for a pool that is preferred and has room again. */
     private static final int RECALLED_AT_ONCE = 8;
 
     final Reservations reservations;
-    final Ahead ahead;
+    final Prefetch prefetch;
     private final ReadyQueue queue;
     private final Capacity capacity;
     private final Attempts attempts;
@@ -34,7 +34,7 @@ final class Placement {
         this.capacity = capacity;
         this.attempts = attempts;
         reservations = new Reservations(queue, capacity);
-        ahead = new Ahead(attempts);
+        prefetch = new Prefetch(attempts);
     }
 
     /** Places all that fits, and tells whether any attempt is queued behind another. */
@@ -43,11 +43,11 @@ final class Placement {
         refusedOwners.clear();
         queue.stamp(now);
         reservations.begin(queue::outranked).forEach(lane -> place(lane, now));
-        new Turns(queue.shapes(), capacity.shares, now).take(lane -> place(lane, now));
-        next.forEach((pool, lane) -> ahead.offer(lane, capacity.pool(pool).orElseThrow(), now));
+        new FairShareOrder(queue.shapes(), capacity.shares, now).take(lane -> place(lane, now));
+        next.forEach((pool, lane) -> prefetch.offer(lane, capacity.pool(pool).orElseThrow(), now));
 
         capacity.offers().forEach((source, ids) -> bringBack(source, ids, now));
-        return ahead.recallStalled(now);
+        return prefetch.recallStalled(now);
     }
 
     /** The pools that a lane may use by now: each further one after a wait of its own. */

@@ -110,7 +110,8 @@ final class Reservations {
         Lane kept = own
                 ? reservation.lane
                 : spare(lane, found.load(), reservation, now).orElse(null);
-        if (kept == null || !new Outlook(found.load(), kept.shape).delayedBy(found.seat(), lane.shape.endsBy(now, 1))) {
+        if (kept == null
+                || !new CapacityForecast(found.load(), kept.shape).delayedBy(found.seat(), lane.shape.endsBy(now, 1))) {
             return true;
         }
         if (own) {
@@ -150,7 +151,9 @@ final class Reservations {
         Reservation known = standing.getOrDefault(pool, tentative.get(pool));
         if (known != null
                 && now >= known.widenAt
-                && known.nodes.stream().allMatch(it -> new Outlook(it, known.lane.shape).readyAt == Outlook.UNKNOWN)) {
+                && known.nodes.stream()
+                        .allMatch(
+                                it -> new CapacityForecast(it, known.lane.shape).readyAt == CapacityForecast.UNKNOWN)) {
             widen(known, pool, now);
         }
         for (Deque<Lane> lanes = refused.get(pool); known == null && lanes != null && !lanes.isEmpty(); ) {
@@ -175,11 +178,11 @@ final class Reservations {
     private List<NodeLoad> soonest(Shape shape, String pool, List<NodeLoad> taken) {
         return capacity.index(pool).emptiest(shape, NODES_COMPARED).stream()
                 .filter(it -> !taken.contains(it))
-                .map(it -> new Outlook(it, shape))
+                .map(it -> new CapacityForecast(it, shape))
                 .filter(it -> it.waitsFor > 0
                         && shape.resources().disk()
                                 <= requireNonNull(it.load.node).freeDisk())
-                .sorted(Comparator.<Outlook>comparingLong(it -> it.readyAt)
+                .sorted(Comparator.<CapacityForecast>comparingLong(it -> it.readyAt)
                         .thenComparingInt(it -> it.waitsFor)
                         .thenComparing(it -> it.load.name))
                 .map(it -> it.load)

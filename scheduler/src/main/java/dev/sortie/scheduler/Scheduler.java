@@ -52,7 +52,7 @@ public final class Scheduler {
     private final Capacity capacity = new Capacity();
     private final Outbox outbox = new Outbox();
     private final Attempts attempts = new Attempts(runs, queue, capacity, outbox);
-    private final Verdicts verdicts = attempts.verdicts;
+    private final RetryPolicy retryPolicy = attempts.retryPolicy;
     private final Placement placement = new Placement(queue, capacity, attempts);
     private long lastPass = Long.MAX_VALUE;
 
@@ -108,7 +108,7 @@ public final class Scheduler {
             attempts.restore(run, attempt, now);
             Seat seat = attempt.seat();
             if (seat != null && !attempt.exited()) {
-                placement.ahead.watch(requireNonNull(
+                placement.prefetch.watch(requireNonNull(
                         capacity.load(attempt.pool(), seat.node()).seats.get(seat.slot())));
                 Outbox.hours(
                                 run.owner(),
@@ -137,7 +137,7 @@ public final class Scheduler {
             var task = new TaskId(which.step(), which.task());
             if (!run.progress.state(task).ended() && !run.current.containsKey(task)) {
                 queue.remove(run, task);
-                verdicts.end(run, task, TaskState.CANCELLED, null);
+                retryPolicy.end(run, task, TaskState.CANCELLED, null);
             }
             return;
         }
@@ -204,7 +204,7 @@ public final class Scheduler {
         for (TaskId task : asked.tasks()) {
             if (run != null && run.queue(task.step()).checking.remove(task.number())) {
                 if (hits.containsKey(task)) {
-                    verdicts.end(run, task, TaskState.CACHED, hits.get(task));
+                    retryPolicy.end(run, task, TaskState.CACHED, hits.get(task));
                 } else {
                     queue.add(run, task);
                 }
@@ -241,7 +241,7 @@ public final class Scheduler {
         attempts.resumption.review(now);
         boolean queued = placement.pass(now);
         queue.lookUp(outbox::effect);
-        return outbox.take(queued ? Ahead.STALL_MILLIS / 2 : TICK_MILLIS);
+        return outbox.take(queued ? Prefetch.STALL_MILLIS / 2 : TICK_MILLIS);
     }
 
     /** The states of a run's tasks, while it has tasks or attempts left. */
@@ -256,7 +256,7 @@ public final class Scheduler {
 
     /** For each pool that rents nodes, or that has a node with attempts. */
     public Map<String, PoolLoad> loads(long now) {
-        return new Wants(queue, capacity, attempts, placement).all(now);
+        return new CapacityDemand(queue, capacity, attempts, placement).all(now);
     }
 
     /** The pools that unfinished runs may use. */

@@ -93,6 +93,6 @@ record Shape(
 
     /** When some tasks that run one after another will have ended for certain. */
     long endsBy(long start, int tasks) {
-        return resources.seconds() == 0 ? Outlook.UNKNOWN : start + resources.seconds() * 1000 * tasks;
+        return resources.seconds() == 0 ? CapacityForecast.UNKNOWN : start + resources.seconds() * 1000 * tasks;
     }
 }

@@ -83,7 +83,7 @@ final class Promises {
             assertThat((long) put.task().failures())
                     .as("only its own failures spend retries")
                     .isLessThanOrEqualTo(ownFailures);
-            if (put.task().state() == TaskState.FAILED && put.task().losses() <= Verdicts.MAX_LOSSES) {
+            if (put.task().state() == TaskState.FAILED && put.task().losses() <= RetryPolicy.MAX_LOSSES) {
                 assertThat(put.task().failures())
                         .isEqualTo(graphs.get(put.run()).job(put.task().id()).retries() + 1);
             }

@@ -104,7 +104,7 @@ class SchedulerTest extends Rig {
         pool(Plans.node("n", 1, 0));
         RunId run = submit(step("s").retries(1));
         end(pass().get(0), Failure.Kind.EXIT, 1000);
-        for (int i = 0; i < Verdicts.MAX_LOSSES; i++) {
+        for (int i = 0; i < RetryPolicy.MAX_LOSSES; i++) {
             end(pass().get(0), Failure.Kind.LOST, 1000);
         }
         end(pass().get(0), Failure.Kind.EXIT, 1000);
@@ -168,7 +168,7 @@ class SchedulerTest extends Rig {
                 .extracting(Attempt::seat)
                 .containsOnly(offered.get(0).seat());
         start(offered.get(0));
-        now += Ahead.STALL_MILLIS + 1;
+        now += Prefetch.STALL_MILLIS + 1;
         assertThat(pass()).isEmpty();
         assertThat(told(Effect.Order.WITHDRAW)).hasSize(offered.size() - 1);
     }
@@ -269,7 +269,7 @@ class SchedulerTest extends Rig {
     void evictionsSpendNeitherRetriesNorLosses() {
         pool(Plans.node("n", 1, 0));
         RunId run = submit(step("s"));
-        for (int i = 0; i < 2 * Verdicts.MAX_LOSSES; i++) {
+        for (int i = 0; i < 2 * RetryPolicy.MAX_LOSSES; i++) {
             end(pass().get(0), Failure.Kind.EVICTED, 5000);
         }
         end(pass().get(0), null, 5000);

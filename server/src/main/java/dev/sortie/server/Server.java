@@ -81,13 +81,13 @@ final class Server {
         Disk.delete(home.scratch());
         useScratch(home);
         var config = new LiveConfig(home);
-        try (var desk = new Desk(home, () -> config.get().server(), background, stopAsked::countDown)) {
+        try (var apiServer = new ApiServer(home, () -> config.get().server(), background, stopAsked::countDown)) {
             if (background) {
                 ToolProvider.findFirst("sortie-shortcut")
                         .ifPresent(
                                 it -> it.run(System.out, System.err, home.root().toString()));
             }
-            new Life(lock, config, desk).live();
+            new Life(lock, config, apiServer).live();
         } catch (StopAsked e) {
             LOG.info("Stopping; tasks that are running go on");
         }
@@ -97,12 +97,12 @@ final class Server {
     private final class Life {
         private final HomeLock lock;
         private final LiveConfig config;
-        private final Desk desk;
+        private final ApiServer apiServer;
 
-        Life(HomeLock lock, LiveConfig config, Desk desk) {
+        Life(HomeLock lock, LiveConfig config, ApiServer apiServer) {
             this.lock = lock;
             this.config = config;
-            this.desk = desk;
+            this.apiServer = apiServer;
         }
 
         void live() throws IOException, InterruptedException, SQLException, StopAsked {
@@ -135,8 +135,8 @@ final class Server {
                     leader = patiently(check);
                 }
                 if (leader.isPresent()) {
-                    desk.refuse("this server stands by while the one of " + leader.get() + " leads " + places.database()
-                            + "; use that one");
+                    apiServer.refuse("this server stands by while the one of " + leader.get() + " leads "
+                            + places.database() + "; use that one");
                 }
                 pause(LOOK_MILLIS);
             }
@@ -144,9 +144,9 @@ final class Server {
 
         /** Returns when the lead is in doubt. */
         private void work(Services services) throws IOException, InterruptedException, SQLException, StopAsked {
-            try (var watchdog = new Watchdog(services, desk);
+            try (var watchdog = new Watchdog(services, apiServer);
                     services) {
-                desk.serve(services);
+                apiServer.serve(services);
                 while (!watchdog.barked()) {
                     try {
                         pause(1000);
@@ -155,14 +155,15 @@ final class Server {
                         services.heartbeats().check();
                         if (background
                                 && !config.get().server().auth()
-                                && desk.idleFor()
+                                && apiServer
+                                                .idleFor()
                                                 .compareTo(config.get().server().idleExit())
                                         > 0
                                 && services.idle()) {
                             throw new StopAsked();
                         }
                     } catch (StopAsked e) {
-                        desk.close();
+                        apiServer.close();
                         throw e;
                     }
                 }
@@ -175,10 +176,10 @@ final class Server {
                 try {
                     return step.run();
                 } catch (Outage e) {
-                    if (background && !desk.announced()) {
+                    if (background && !apiServer.announced()) {
                         throw SortieException.unavailable(e.getMessage());
                     }
-                    desk.refuse(e.getMessage() + ApiError.OUTAGE);
+                    apiServer.refuse(e.getMessage() + ApiError.OUTAGE);
                     pause(LOOK_MILLIS);
                 }
             }

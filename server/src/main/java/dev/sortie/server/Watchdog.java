@@ -22,10 +22,10 @@ final class Watchdog implements AutoCloseable {
             Executors.newSingleThreadScheduledExecutor(Threads.named("watchdog"));
     private volatile boolean barked;
 
-    Watchdog(Services services, Desk desk) {
+    Watchdog(Services services, ApiServer apiServer) {
         if (services.store().database().shared()) {
-            var unused =
-                    thread.scheduleWithFixedDelay(() -> look(services, desk), 0, LOOK_MILLIS, TimeUnit.MILLISECONDS);
+            var unused = thread.scheduleWithFixedDelay(
+                    () -> look(services, apiServer), 0, LOOK_MILLIS, TimeUnit.MILLISECONDS);
         }
     }
 
@@ -38,7 +38,7 @@ final class Watchdog implements AutoCloseable {
         return barked;
     }
 
-    private void look(Services services, Desk desk) {
+    private void look(Services services, ApiServer apiServer) {
         if (services.store().database().leadExpired()) {
             halt("This server was held up for longer than 'store.takeover_after', so another may have taken over");
         }
@@ -47,7 +47,7 @@ final class Watchdog implements AutoCloseable {
         } catch (Outage e) {
             thread.shutdown();
             services.loop().standDown();
-            desk.refuse(e.getMessage() + ApiError.OUTAGE);
+            apiServer.refuse(e.getMessage() + ApiError.OUTAGE);
             barked = true;
         }
     }

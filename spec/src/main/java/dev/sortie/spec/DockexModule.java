@@ -5,7 +5,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.Value;
 import dev.sortie.spec.yaml.ImportNotes;
 import dev.sortie.spec.yaml.JsonReader;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,7 +30,7 @@ public record DockexModule(String path, Yaml.Mapping file, Map<String, Boolean> 
         return root.has("output_pathnames");
     }
 
-    static DockexModule read(Path project, String path, Where usedAt) {
+    static DockexModule read(Path project, String path, SourceLocation usedAt) {
         String file = path + "/" + path.substring(path.lastIndexOf('/') + 1) + ".json";
         if (!Files.isRegularFile(project.resolve(file))) {
             throw usedAt.error("there is no " + file

@@ -13,7 +13,7 @@ import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.spec.yaml.JsonReader;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import dev.sortie.spec.yaml.YamlReader;
 import java.nio.file.Files;
@@ -134,7 +134,7 @@ public final class ExperimentReader {
     private static Yaml.Mapping defaults(Yaml.Mapping root, RunOptions options) {
         Yaml.Mapping defaults = root.mapping("defaults").allowOnly(StepReader.KEYS, "'defaults'");
         if (!options.pools().isEmpty()) {
-            var where = new Where("--pool", 0);
+            var where = new SourceLocation("--pool", 0);
             return defaults.with(
                     "pool",
                     new Yaml.Sequence(

@@ -13,7 +13,7 @@ import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Templates;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -68,7 +68,7 @@ final class InputReader {
     List<Input> read(Yaml.Mapping job, Scope scope, List<Output> ownOutputs, boolean hasFolder, boolean hasRounds) {
         var read = new ArrayList<Input>();
         inputs(job).forEach((written, input) -> {
-            Where where = input.where();
+            SourceLocation where = input.where();
             String name = Scope.inside(
                     scope.template(new Yaml.Scalar(written, false, where), "inputs"),
                     where,
@@ -146,7 +146,7 @@ final class InputReader {
     }
 
     /** The path, if the producer's declared outputs could hold it. */
-    private static String declared(Names.Produced produced, List<Output> outputs, Where where) {
+    private static String declared(Names.Produced produced, List<Output> outputs, SourceLocation where) {
         String path = Scope.inside(produced.path(), where, "");
         Optional<String> literal = Templates.hasNames(path) ? Optional.empty() : new Glob(path).literal();
         Predicate<Glob> holds =

@@ -16,7 +16,7 @@ import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.PlanCheck;
 import dev.sortie.model.plan.Templates;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -246,7 +246,7 @@ final class JobReader {
         return text.equalsIgnoreCase("keep");
     }
 
-    private static String publish(String address, List<Output> outputs, Where where) {
+    private static String publish(String address, List<Output> outputs, SourceLocation where) {
         if (outputs.isEmpty()
                 || !InputReader.STORAGES.contains(
                         where.locate(() -> Address.parse(address)).scheme())) {

@@ -4,7 +4,7 @@ import dev.sortie.model.Value;
 import dev.sortie.model.plan.Axis;
 import dev.sortie.model.plan.PlanCheck;
 import dev.sortie.model.plan.TaskGraph;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +33,7 @@ final class MatrixReader {
 
     /** The axis that {@code --set NAME=TEXT} makes. */
     static Axis setAxis(String name, String text) {
-        return axis(name, OptionValues.list(text, new Where("--set " + name, 0)));
+        return axis(name, OptionValues.list(text, new SourceLocation("--set " + name, 0)));
     }
 
     static Axis axis(String name, Yaml written) {

@@ -3,7 +3,7 @@ package dev.sortie.spec;
 import dev.sortie.model.Tree;
 import dev.sortie.spec.yaml.ImportNotes;
 import dev.sortie.spec.yaml.Plain;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,7 +46,7 @@ public final class MlSteam {
 
     private static Yaml.Mapping translate(Yaml.Mapping root, ImportNotes notes) {
         root.allowOnly(KEYS, "an MLSteam file");
-        Where where = root.where();
+        SourceLocation where = root.where();
         Yaml.Mapping step = Yaml.Mapping.empty(where)
                 .with("run", root.get("command").orElseThrow())
                 .with("mlsteam", new Yaml.Scalar("placeholders", true, where));
@@ -131,7 +131,7 @@ public final class MlSteam {
     /** A step's keys, with what its key {@code mlsteam} stands for. */
     static Yaml.Mapping conventions(Yaml.Mapping job) {
         String mode = job.text("mlsteam").orElse("false").toLowerCase(Locale.ROOT);
-        Where where = job.at("mlsteam");
+        SourceLocation where = job.at("mlsteam");
         if (mode.equals("false")) {
             return job.without(List.of("mlsteam"));
         }

@@ -8,7 +8,7 @@ import dev.sortie.model.Spelling;
 import dev.sortie.model.Value;
 import dev.sortie.model.plan.EnvValue;
 import dev.sortie.spec.yaml.Plain;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ final class Modules {
         if (!step.has("module")) {
             return step;
         }
-        Where where = step.at("module");
+        SourceLocation where = step.at("module");
         for (String key : List.of("run", "image", "build", "outputs")) {
             if (step.has(key)) {
                 throw step.at(key).error("a module brings its own '" + key + "'; remove this one");

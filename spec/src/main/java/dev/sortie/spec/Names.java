@@ -6,7 +6,7 @@ import dev.sortie.model.Spelling;
 import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Ordering;
 import dev.sortie.model.plan.Step;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -63,7 +63,7 @@ final class Names {
     }
 
     /** Resolves {@code STEP}, {@code STEP.N}, {@code STEP.TASK}, or the name of a task of the step {@code within}. */
-    Need need(String text, String within, Where where) {
+    Need need(String text, String within, SourceLocation where) {
         Map<String, Integer> siblings = requireNonNull(tasks.get(within));
         Integer sibling = siblings.get(text);
         if (sibling != null) {
@@ -90,7 +90,7 @@ final class Names {
     }
 
     /** The steps, each after all that it refers to. */
-    List<String> inOrder(Where where) {
+    List<String> inOrder(SourceLocation where) {
         var needs = new LinkedHashMap<String, Set<String>>();
         steps.forEach((step, mapping) -> {
             var needed = new LinkedHashSet<String>();

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Shell;
 import dev.sortie.model.plan.TaskGraph;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -21,7 +21,7 @@ public final class OneLiner {
     public static final String STEP = "main";
     private static final Pattern VARIABLE = Pattern.compile("\\$(?:\\{(\\w+)}|(\\w+))");
     private static final Pattern WHOLE_ARGUMENT = Pattern.compile("(?:[\\w.-]+=)?\\$\\{?(\\w+)}?");
-    private static final Where COMMAND_LINE = new Where("the command line", 0);
+    private static final SourceLocation COMMAND_LINE = new SourceLocation("the command line", 0);
 
     private final Set<String> given = new LinkedHashSet<>();
     private Yaml.Mapping step = Yaml.Mapping.empty(COMMAND_LINE);
@@ -43,7 +43,7 @@ public final class OneLiner {
                         key,
                         option,
                         new Yaml.Sequence(
-                                values.stream().map(it -> scalar(it, option)).toList(), new Where(option, 0)));
+                                values.stream().map(it -> scalar(it, option)).toList(), new SourceLocation(option, 0)));
     }
 
     /** Sets one entry of a step key that holds a mapping, unless the value is null. */
@@ -57,7 +57,7 @@ public final class OneLiner {
                                 .with(
                                         name,
                                         key.equals("matrix")
-                                                ? OptionValues.list(value, new Where(option, 0))
+                                                ? OptionValues.list(value, new SourceLocation(option, 0))
                                                 : scalar(value, option)));
     }
 
@@ -153,6 +153,6 @@ public final class OneLiner {
     }
 
     private static Yaml scalar(String value, String option) {
-        return new Yaml.Scalar(value, false, new Where(option, 0));
+        return new Yaml.Scalar(value, false, new SourceLocation(option, 0));
     }
 }

@@ -2,7 +2,7 @@ package dev.sortie.spec;
 
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Value;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import dev.sortie.spec.yaml.YamlReader;
 import java.util.ArrayList;
@@ -19,14 +19,14 @@ final class OptionValues {
 
     /** The value of a fixed parameter. Its commas, and the spaces around text, are part of it. */
     static Value one(String name, String text) {
-        Yaml.Scalar item = item(text.strip(), new Where("--set " + name, 0));
+        Yaml.Scalar item = item(text.strip(), new SourceLocation("--set " + name, 0));
         SweepSyntax.checkFixed(name, item);
         Value value = value(item);
         return value.json() || !item.text().equals(text.strip()) ? value : Value.string(text);
     }
 
     /** The values of a matrix's name, which are parted by the commas that no quotes or brackets enclose. */
-    static Yaml list(String text, Where where) {
+    static Yaml list(String text, SourceLocation where) {
         var items = new ArrayList<Yaml>();
         int start = 0;
         int depth = 0;
@@ -90,7 +90,7 @@ final class OptionValues {
         return '"' + text.replace("\"", "\"\"") + '"';
     }
 
-    private static Yaml.Scalar item(String text, Where where) {
+    private static Yaml.Scalar item(String text, SourceLocation where) {
         if (!text.isEmpty()
                 && QUOTES.indexOf(text.charAt(0)) >= 0
                 && closingQuote(text, 0, false) == text.length() - 1) {

@@ -6,8 +6,8 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sortie.model.Value;
 import dev.sortie.model.plan.PlanCheck;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.TextFile;
-import dev.sortie.spec.yaml.Where;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -30,19 +30,20 @@ final class Rows {
                 || shownAs.toLowerCase(Locale.ROOT).matches(".*\\.(jsonl|ndjson|json)");
         List<Map<String, Value>> rows = json ? jsonLines(text, shownAs) : Table.read(text, shownAs);
         if (rows.isEmpty()) {
-            throw new Where(shownAs, 0).error("there are no rows; a table needs a line of names, then a line per task");
+            throw new SourceLocation(shownAs, 0)
+                    .error("there are no rows; a table needs a line of names, then a line per task");
         }
         return rows;
     }
 
     /** A column's name as a variable: "learning rate" becomes {@code learning_rate}. */
-    static String name(String heading, Where where) {
+    static String name(String heading, SourceLocation where) {
         String name = heading.strip().replaceAll("[\\s\\u00A0-]+", "_");
         where.check(() -> PlanCheck.checkParamName(name));
         return name;
     }
 
-    static void add(List<Map<String, Value>> rows, Map<String, Value> row, Where where) {
+    static void add(List<Map<String, Value>> rows, Map<String, Value> row, SourceLocation where) {
         if (rows.size() == StepReader.MAX_ITEMS) {
             throw where.error("there are more than " + StepReader.MAX_ITEMS + " rows; split the file, or use 'matrix'");
         }
@@ -59,13 +60,13 @@ final class Rows {
                         .maxNestingDepth(50)
                         .build())
                 .build();
-        var where = new Where(file, 1);
+        var where = new SourceLocation(file, 1);
         try (JsonParser in = factory.createParser(text)) {
             for (JsonToken token = in.nextToken(); token != null; token = in.nextToken()) {
-                where = new Where(file, in.currentTokenLocation().getLineNr());
+                where = new SourceLocation(file, in.currentTokenLocation().getLineNr());
                 if (token == JsonToken.START_OBJECT) {
                     var row = new LinkedHashMap<String, Value>();
-                    Where line = where;
+                    SourceLocation line = where;
                     Value.readMembers(in)
                             .forEach((key, value) -> row.put(names.computeIfAbsent(key, it -> name(it, line)), value));
                     add(rows, row, where);
@@ -74,7 +75,7 @@ final class Rows {
                 }
             }
         } catch (JsonProcessingException e) {
-            throw new Where(
+            throw new SourceLocation(
                             file,
                             e.getLocation() == null
                                     ? where.line()
@@ -91,7 +92,7 @@ final class Rows {
                     .findFirst()
                     .ifPresent(other -> {
                         if (rows.stream().anyMatch(row -> row.containsKey(name) != row.containsKey(other))) {
-                            throw new Where(file, 0)
+                            throw new SourceLocation(file, 0)
                                     .error("some rows have '" + name + "' and others '" + other
                                             + "'; spell them alike");
                         }

@@ -6,7 +6,7 @@ import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
 import dev.sortie.model.plan.EnvValue;
 import dev.sortie.model.plan.Templates;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -68,7 +68,7 @@ record Scope(Map<String, Value> fixed, Set<String> swept) {
     }
 
     /** A path that must stay inside the workspace, without a leading "./" or a trailing slash. */
-    static String inside(String path, Where where, String otherwise) {
+    static String inside(String path, SourceLocation where, String otherwise) {
         String plain = path.replaceAll("^(\\./)+|/+$", "");
         if (!Tree.isInside(plain)) {
             throw where.error("'" + path + "' is not a path inside the task's folder; use a relative path without '..'"

@@ -1,7 +1,7 @@
 package dev.sortie.spec;
 
 import dev.sortie.model.Spelling;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +29,7 @@ final class Settings {
                 List<String> alike = known.stream()
                         .filter(it -> it.contains(".") == name.contains("."))
                         .toList();
-                throw new Where("--set", 0)
+                throw new SourceLocation("--set", 0)
                         .error("no step has '" + name + "' under 'params' or 'matrix'" + Spelling.hint(name, alike));
             }
         }

@@ -1,7 +1,7 @@
 package dev.sortie.spec;
 
 import dev.sortie.model.Value;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -41,7 +41,7 @@ final class Table {
             lines = lines(text, separator, StepReader.MAX_ITEMS + SAMPLE);
         } catch (IOException | UncheckedIOException e) {
             Matcher line = Pattern.compile("line:? (\\d+)").matcher(String.valueOf(e.getMessage()));
-            throw new Where(file, line.find() ? Integer.parseInt(line.group(1)) : 0)
+            throw new SourceLocation(file, line.find() ? Integer.parseInt(line.group(1)) : 0)
                     .error(
                             "a quote is left open or stands inside a value; put the value in quotes and double those inside it");
         }
@@ -50,10 +50,10 @@ final class Table {
             return List.of();
         }
         Line heading = lines.get(first);
-        List<String> names = names(heading, new Where(file, heading.number()));
+        List<String> names = names(heading, new SourceLocation(file, heading.number()));
         var rows = new ArrayList<Map<String, Value>>();
         for (Line line : lines.subList(first + 1, lines.size())) {
-            var where = new Where(file, line.number());
+            var where = new SourceLocation(file, line.number());
             if (!line.cells().equals(heading.cells())) {
                 Rows.add(rows, row(names, line.cells(), separator, where), where);
             }
@@ -72,12 +72,12 @@ final class Table {
         Predicate<Line> units =
                 line -> line.cells().stream().allMatch(it -> UNIT.matcher(it).matches());
         if (units.test(top) && !units.test(bottom)) {
-            throw new Where(file, top.number())
+            throw new SourceLocation(file, top.number())
                     .error(
                             "this looks like a row of units rather than a task; remove it, or move it down if it is a task");
         }
         if (bottom.cells().get(0).matches("(?i)(grand )?totals?:?")) {
-            throw new Where(file, bottom.number())
+            throw new SourceLocation(file, bottom.number())
                     .error(
                             "this looks like a row of totals rather than a task; remove it, or move it up if it is a task");
         }
@@ -100,7 +100,7 @@ final class Table {
         return first;
     }
 
-    private static List<String> names(Line heading, Where where) {
+    private static List<String> names(Line heading, SourceLocation where) {
         var names = new ArrayList<String>();
         for (String cell : heading.cells()) {
             if (Value.unquoted(cell).number().isPresent()) {
@@ -116,7 +116,8 @@ final class Table {
         return names;
     }
 
-    private static Map<String, Value> row(List<String> names, List<String> cells, char separator, Where where) {
+    private static Map<String, Value> row(
+            List<String> names, List<String> cells, char separator, SourceLocation where) {
         var row = new LinkedHashMap<String, Value>();
         for (int i = 0; i < Math.max(names.size(), cells.size()); i++) {
             String name = i < names.size() ? names.get(i) : "";

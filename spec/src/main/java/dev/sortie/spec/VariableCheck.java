@@ -8,7 +8,7 @@ import dev.sortie.model.Spelling;
 import dev.sortie.model.plan.Item;
 import dev.sortie.model.plan.Job;
 import dev.sortie.spec.ScriptVariables.Unnamed;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -41,7 +41,7 @@ public final class VariableCheck {
     private static final Pattern ENVIRONMENT_STYLE = Pattern.compile("[^a-z]*|.*[A-Z]{2}.*");
 
     /** {@code commands} are those that the script runs, of which some may be functions of the submitting shell. */
-    private record Refusal(String message, Where where, Set<String> commands) {}
+    private record Refusal(String message, SourceLocation where, Set<String> commands) {}
 
     private final Map<String, ScriptVariables> scripts = new HashMap<>();
     private final Map<String, Refusal> unlessInShell = new LinkedHashMap<>();
@@ -115,7 +115,7 @@ public final class VariableCheck {
     }
 
     /** Refuses rows of which only some have a value that the command needs. */
-    void checkRows(Job job, List<Item> rows, Set<String> otherParams, Where where) {
+    void checkRows(Job job, List<Item> rows, Set<String> otherParams, SourceLocation where) {
         List<ScriptVariables> all = List.of(script(job.setup()), script(job.run()), script(job.check()));
         all.stream()
                 .flatMap(it -> it.used.stream())

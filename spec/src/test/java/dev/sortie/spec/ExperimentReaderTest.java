@@ -13,7 +13,7 @@ import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.spec.yaml.Plain;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -177,7 +177,7 @@ class ExperimentReaderTest {
     void aValueOfVeryManyWordsDoesNotExhaustTheStack() {
         String words = "a ".repeat(50_000) + "a";
         assertThat(Resources.parse(Map.of("gpu_type", words)).gpuType()).isEqualTo(words);
-        var where = new Where("file", 1);
+        var where = new SourceLocation("file", 1);
         assertThat(Plain.text(Yaml.Mapping.empty(where).with("run", new Yaml.Scalar(words, true, where))))
                 .isEqualTo("run: " + words + "\n");
     }

@@ -184,7 +184,7 @@ public final class Backup {
         for (String shard : BlobStore.shards(store)) {
             listed.addAll(BlobStore.files(store, shard));
         }
-        Recent.forEach(store.resolve(Recent.FOLDER), (hash, content) -> {
+        BundleWriter.forEach(store.resolve(BundleWriter.FOLDER), (hash, content) -> {
             Path file = BlobStore.place(store, hash);
             String key = BucketBlobs.FOLDER + store.relativize(file);
             listed.remove(file);

@@ -54,7 +54,7 @@ public final class BlobStore {
     private final Path root;
     private final @Nullable BucketBlobs bucket;
     private final Removals removals;
-    private final Recent recent;
+    private final BundleWriter recent;
     private final SmallFiles small;
     private final Trees trees = new Trees();
     private final Set<Lease> leases = new HashSet<>();
@@ -75,7 +75,7 @@ public final class BlobStore {
         prepare(root);
         Disk.delete(root.resolve("incoming"));
         Files.createDirectory(root.resolve("incoming"));
-        recent = new Recent(root.resolve(Recent.FOLDER), this::place);
+        recent = new BundleWriter(root.resolve(BundleWriter.FOLDER), this::place);
         small = new SmallFiles(recent, this::place, this::grow);
     }
 

@@ -36,7 +36,7 @@ final class References {
     /** Passes on what the records themselves name. A hash may come more than once. */
     References(Database database, int schema, BiConsumer<Hash, Holder> each) {
         this.each = each;
-        for (Dataset dataset : new Shelf<>(database, Shelf.DATASET, Dataset.class).all()) {
+        for (Dataset dataset : new CatalogueTable<>(database, CatalogueTable.DATASET, Dataset.class).all()) {
             for (Dataset.Version version : dataset.versions()) {
                 String name = dataset.name() + "@" + version.version();
                 addTree(
@@ -44,7 +44,7 @@ final class References {
                         new Holder("the dataset " + name, "sortie data rm " + name + option(dataset.team())));
             }
         }
-        for (Model model : new Shelf<>(database, Shelf.MODEL, Model.class).all()) {
+        for (Model model : new CatalogueTable<>(database, CatalogueTable.MODEL, Model.class).all()) {
             var holder = new Holder("the model " + model.id(), "sortie model rm " + model.id() + option(model.team()));
             Stream.concat(
                             Stream.ofNullable(model.tree()),

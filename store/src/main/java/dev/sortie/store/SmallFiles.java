@@ -33,13 +33,13 @@ final class SmallFiles {
 
     private final Function<Hash, Path> place;
     private final LongConsumer grown;
-    private final Recent recent;
+    private final BundleWriter recent;
     private final Map<Hash, byte[]> waiting = new ConcurrentHashMap<>();
     private final AtomicLong waitingBytes = new AtomicLong();
     /** A file is written under its own name, and must not count as there before it is whole. */
     private final List<Object> locks = Stream.generate(Object::new).limit(64).toList();
 
-    SmallFiles(Recent recent, Function<Hash, Path> place, LongConsumer grown) {
+    SmallFiles(BundleWriter recent, Function<Hash, Path> place, LongConsumer grown) {
         this.recent = recent;
         this.place = place;
         this.grown = grown;

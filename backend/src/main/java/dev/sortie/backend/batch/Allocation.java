@@ -3,8 +3,8 @@ package dev.sortie.backend.batch;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.backend.dialect.Listed;
-import dev.sortie.backend.runner.Tracked;
+import dev.sortie.backend.dialect.JobStatus;
+import dev.sortie.backend.runner.TrackedRunnerAttempt;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.state.Failure;
@@ -28,7 +28,7 @@ final class Allocation {
     final String name;
     final Packing packing;
     /** The attempts that it has started and that have not been settled. */
-    final Set<Tracked> running = new LinkedHashSet<>();
+    final Set<TrackedRunnerAttempt> running = new LinkedHashSet<>();
 
     /** Null until the scheduler has given or listed one. */
     @Nullable
@@ -38,7 +38,7 @@ final class Allocation {
     long submittedAt = System.nanoTime();
 
     @Nullable
-    Listed listed;
+    JobStatus listed;
 
     /** From the journal: its node, why it takes no more tasks, and how it left. */
     @Nullable
@@ -81,7 +81,7 @@ final class Allocation {
     }
 
     /** Takes in a listing that was asked for after the submission. A reused id under another name is not this job. */
-    void see(@Nullable Listed now) {
+    void see(@Nullable JobStatus now) {
         if (listed != null && listed.state().ended()) {
             return;
         }
@@ -98,7 +98,8 @@ final class Allocation {
 
     /** Time in which the server could not look does not count as silence, and nor does a beat that a full disk has emptied. */
     void beat(String now) {
-        boolean silent = now.equals(beat) && !now.isEmpty() && listed != null && listed.state() == Listed.State.RUNNING;
+        boolean silent =
+                now.equals(beat) && !now.isEmpty() && listed != null && listed.state() == JobStatus.State.RUNNING;
         silentNanos = silent ? silentNanos + Math.min(System.nanoTime() - lookedAt, THREE_BEATS_NANOS) : 0;
         lookedAt = System.nanoTime();
         aliveAt = now.equals(beat) ? aliveAt : System.nanoTime();
@@ -150,7 +151,7 @@ final class Allocation {
     }
 
     boolean waiting() {
-        return node == null && (listed == null || listed.state() == Listed.State.WAITING);
+        return node == null && (listed == null || listed.state() == JobStatus.State.WAITING);
     }
 
     /** What became of an attempt that was running when the job ended, or was warned that it would. The flag says that the next job would serve it no better. */
@@ -160,14 +161,14 @@ final class Allocation {
                     Failure.Kind.LOST,
                     "was lost: the runner in its job " + requireNonNullElse(id, name) + " was frozen");
         }
-        Listed.State state = "expired".equals(closed)
-                ? Listed.State.OUT_OF_TIME
+        JobStatus.State state = "expired".equals(closed)
+                ? JobStatus.State.OUT_OF_TIME
                 : reportedEnded()
                         ? requireNonNull(listed).state()
-                        : "signal".equals(closed) ? Listed.State.EVICTED : Listed.State.ENDED;
+                        : "signal".equals(closed) ? JobStatus.State.EVICTED : JobStatus.State.ENDED;
         String job = "its job " + requireNonNullElse(id, name);
         String said = reportedEnded() ? " (" + requireNonNull(listed).reason() + ")" : "";
-        if (state == Listed.State.OUT_OF_TIME) {
+        if (state == JobStatus.State.OUT_OF_TIME) {
             String limit = "reached its time limit"
                     + (packing.seconds() == 0 ? "" : " of " + Quantities.formatSeconds((double) packing.seconds()));
             return couldNotDoBetter && packing.longest()
@@ -177,14 +178,14 @@ final class Allocation {
                                     + "; 'workspace: resume' lets it go on in the next")
                     : new Failure(Failure.Kind.EVICTED, "was evicted: " + job + " " + limit);
         }
-        if (state == Listed.State.OUT_OF_MEMORY) {
+        if (state == JobStatus.State.OUT_OF_MEMORY) {
             return packing.slots() == 1
                     ? new Failure(Failure.Kind.MEMORY, "ran out of memory: the scheduler killed " + job + said)
                     : new Failure(
                             Failure.Kind.LOST,
                             "was lost: " + job + ", which it shared, was killed for lack of memory" + said);
         }
-        return state == Listed.State.EVICTED
+        return state == JobStatus.State.EVICTED
                 ? new Failure(Failure.Kind.EVICTED, "was evicted: " + job + " was cancelled or preempted" + said)
                 : new Failure(Failure.Kind.LOST, "was lost: " + job + " ended under it" + said);
     }

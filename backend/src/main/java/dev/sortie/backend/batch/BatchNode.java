@@ -1,13 +1,13 @@
 package dev.sortie.backend.batch;
 
 import dev.sortie.backend.runner.Driver;
+import dev.sortie.backend.runner.ExecutionEnvironment;
 import dev.sortie.backend.runner.JournalRecord;
 import dev.sortie.backend.runner.Orders;
-import dev.sortie.backend.runner.Tracked;
-import dev.sortie.backend.runner.Venue;
+import dev.sortie.backend.runner.TrackedRunnerAttempt;
 import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.backend.shell.Session;
-import dev.sortie.backend.ssh.Site;
+import dev.sortie.backend.ssh.NodeFolder;
 import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.PoolView;
@@ -55,16 +55,16 @@ final class BatchNode extends Driver {
     private record Refusal(String why, BatchConfig config, long at) {}
 
     private final BatchPool pool;
-    private final Site site;
-    private final Fleet fleet;
+    private final NodeFolder site;
+    private final BatchJobs batchJobs;
     private final Claims claims;
-    private final Backlog backlog = new Backlog();
+    private final StagingLimiter backlog = new StagingLimiter();
     private final TaskQueue queue = new TaskQueue();
     private final Journals journals = new Journals();
-    private final Occupants occupants;
+    private final JobAssignments assignments;
     private final Map<Resources, Refusal> refusals = new HashMap<>();
     /** The attempts that are wanted back, or stopped. */
-    private final Set<Tracked> unwanted = new LinkedHashSet<>();
+    private final Set<TrackedRunnerAttempt> unwanted = new LinkedHashSet<>();
 
     private volatile Status status = Status.IDLE;
     /** Whether the cluster's disk has to be looked at afresh: at first, after a failure, and for newly adopted attempts. */
@@ -81,17 +81,17 @@ final class BatchNode extends Driver {
     BatchNode(
             BatchPool pool,
             Settings settings,
-            Site site,
+            NodeFolder site,
             Workspaces workspaces,
-            Venue venue,
+            ExecutionEnvironment execution,
             Consumer<List<Observation>> reports) {
-        super(settings, workspaces, venue, reports);
+        super(settings, workspaces, execution, reports);
         this.pool = pool;
         this.site = site;
-        fleet = new Fleet(pool, site, this::post, this::refuse);
+        batchJobs = new BatchJobs(pool, site, this::post, this::refuse);
         claims = new Claims(site, workspaces);
         // DPDispatcher's tasks always resume, and its retries are what bounds them.
-        occupants = new Occupants(
+        assignments = new JobAssignments(
                 this::pass, it -> it.launch.job().workspace() == Job.Workspace.RESUME && !pool.imported());
     }
 
@@ -100,12 +100,12 @@ final class BatchNode extends Driver {
     }
 
     @Override
-    protected void added(Tracked attempt) {
+    protected void added(TrackedRunnerAttempt attempt) {
         clean = false;
         newsAt = System.nanoTime();
         claims.add(attempt);
         Refusal refusal = refusals.get(TaskQueue.kind(attempt));
-        if (attempt.stage != Tracked.Stage.STAGING) {
+        if (attempt.stage != TrackedRunnerAttempt.Stage.STAGING) {
             unsure = true;
         } else if (refusal != null
                 && refusal.config().equals(pool.config())
@@ -122,20 +122,20 @@ final class BatchNode extends Driver {
     }
 
     @Override
-    protected void wished(Tracked attempt) {
+    protected void wished(TrackedRunnerAttempt attempt) {
         mustAsk = true;
         unwanted.add(attempt);
-        if (attempt.stage == Tracked.Stage.REPORTED) {
+        if (attempt.stage == TrackedRunnerAttempt.Stage.REPORTED) {
             backlog.remove(attempt);
         }
     }
 
     @Override
-    protected void released(Tracked attempt) {
+    protected void released(TrackedRunnerAttempt attempt) {
         unwanted.remove(attempt);
         backlog.remove(attempt);
         queue.remove(attempt);
-        occupants.remove(attempt);
+        assignments.remove(attempt);
         claims.remove(attempt);
     }
 
@@ -165,11 +165,11 @@ final class BatchNode extends Driver {
                 readJournals();
                 settle();
             }
-            follow(() -> fleet.jobs.values().stream()
+            follow(() -> batchJobs.jobs.values().stream()
                     .flatMap(it -> it.running.stream())
                     .toList());
             run(queue.sweep()
-                    + fleet.tend(queue.waiting(backlog::coming), System.nanoTime() - firstCameAt > GATHER_NANOS));
+                    + batchJobs.tend(queue.waiting(backlog::coming), System.nanoTime() - firstCameAt > GATHER_NANOS));
             if (due) {
                 tidy();
             }
@@ -185,7 +185,7 @@ final class BatchNode extends Driver {
     @Override
     protected void leave() throws IOException {
         try {
-            fleet.close();
+            batchJobs.close();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -194,30 +194,30 @@ final class BatchNode extends Driver {
     /** Long tasks leave the journals quiet, and the login node is then troubled less. */
     private long untilNextLook() {
         long quiet = TimeUnit.NANOSECONDS.toMillis(readAt - newsAt);
-        long every = Math.min(RAREST_LOOK_MILLIS, Math.max(LOOK_MILLIS, quiet / 10)) + 5L * fleet.jobs.size();
+        long every = Math.min(RAREST_LOOK_MILLIS, Math.max(LOOK_MILLIS, quiet / 10)) + 5L * batchJobs.jobs.size();
         return Math.max(0, every - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - readAt));
     }
 
     /** An attempt that is neither in a journal nor in the queue may or may not have been written, so it is withdrawn. */
     private void resync() throws IOException {
         site.run(JobScript.install() + "mkdir -p queue " + Journals.SERVER);
-        fleet.restore(site.run(Fleet.list()));
-        journals.rewind(fleet.jobs.values());
+        batchJobs.restore(site.run(BatchJobs.list()));
+        journals.rewind(batchJobs.jobs.values());
         readJournals();
-        List<Tracked> offered = tracked.values().stream()
-                .filter(it -> it.stage == Tracked.Stage.OFFERED)
+        List<TrackedRunnerAttempt> offered = tracked.values().stream()
+                .filter(it -> it.stage == TrackedRunnerAttempt.Stage.OFFERED)
                 .toList();
         workspaces.prepareClaims(offered.stream().map(it -> it.launch).toList());
         queue.restore(
                 site.run(TaskQueue.list()),
                 id -> Optional.ofNullable(tracked.get(id))
-                        .filter(it -> it.stage == Tracked.Stage.OFFERED)
+                        .filter(it -> it.stage == TrackedRunnerAttempt.Stage.OFFERED)
                         .orElse(null));
-        for (Tracked attempt : offered) {
+        for (TrackedRunnerAttempt attempt : offered) {
             if (queue.holds(attempt)) {
                 backlog.adopt(attempt);
             } else {
-                wish(attempt, Tracked.Wish.WITHDRAW);
+                wish(attempt, TrackedRunnerAttempt.Wish.WITHDRAW);
             }
         }
         unsure = false;
@@ -225,9 +225,9 @@ final class BatchNode extends Driver {
 
     private void enqueue() throws IOException {
         var entries = new ArrayList<TaskQueue.Entry>();
-        for (Tracked attempt : staged) {
-            if (attempt.stage == Tracked.Stage.STAGING && attempt.wish == Tracked.Wish.RUN) {
-                attempt.stage = Tracked.Stage.OFFERED;
+        for (TrackedRunnerAttempt attempt : staged) {
+            if (attempt.stage == TrackedRunnerAttempt.Stage.STAGING && attempt.wish == TrackedRunnerAttempt.Wish.RUN) {
+                attempt.stage = TrackedRunnerAttempt.Stage.OFFERED;
                 backlog.queued(attempt);
                 Workspaces.Place place = workspaces.place(attempt.launch);
                 entries.add(new TaskQueue.Entry(
@@ -235,7 +235,7 @@ final class BatchNode extends Driver {
                         place.log(),
                         Orders.offer(
                                 attempt.launch,
-                                venue.command(attempt.launch, place),
+                                execution.command(attempt.launch, place),
                                 Map.of(),
                                 place,
                                 settings.graceSeconds().getAsLong())));
@@ -247,21 +247,21 @@ final class BatchNode extends Driver {
     /** Withdraws and stops. This is repeated until a journal says that it is done. */
     private void ask() throws IOException {
         mustAsk = false;
-        List<Tracked> offered = unwanted.stream()
-                .filter(it -> it.stage == Tracked.Stage.OFFERED)
+        List<TrackedRunnerAttempt> offered = unwanted.stream()
+                .filter(it -> it.stage == TrackedRunnerAttempt.Stage.OFFERED)
                 .toList();
         if (!offered.isEmpty()) {
             withdrew = true;
             claims.withdraw(offered);
             journals.withServers();
             readJournals();
-            offered.forEach(occupants::suspect);
+            offered.forEach(assignments::suspect);
         }
         var notes = new StringBuilder();
-        for (Tracked attempt : unwanted) {
-            if (attempt.stage == Tracked.Stage.RUNNING && attempt.wish == Tracked.Wish.STOP) {
+        for (TrackedRunnerAttempt attempt : unwanted) {
+            if (attempt.stage == TrackedRunnerAttempt.Stage.RUNNING && attempt.wish == TrackedRunnerAttempt.Wish.STOP) {
                 newsAt = System.nanoTime();
-                occupants
+                assignments
                         .jobOf(attempt)
                         .ifPresent(job -> notes.append(": >jobs/")
                                 .append(job.name)
@@ -276,12 +276,12 @@ final class BatchNode extends Driver {
     private void readJournals() throws IOException {
         long read = journals.read(
                 site::run,
-                fleet.jobs.values().stream().filter(it -> !it.settled).toList(),
+                batchJobs.jobs.values().stream().filter(it -> !it.settled).toList(),
                 (job, record) -> {
                     if (job != null && record.kind() == JournalRecord.Kind.STARTED) {
                         job.taken++;
                     }
-                    Tracked attempt = tracked.get(record.attempt());
+                    TrackedRunnerAttempt attempt = tracked.get(record.attempt());
                     if (attempt == null || !attempt.withRunner()) {
                         return;
                     }
@@ -292,14 +292,14 @@ final class BatchNode extends Driver {
                             attempt.signalNotice =
                                     pool.dialect().signalNotice(job.id).orElse(null);
                         }
-                        occupants.take(job, attempt, record);
+                        assignments.take(job, attempt, record);
                     }
                 });
         readAt = System.nanoTime();
         newsAt = read > 0 ? readAt : newsAt;
     }
 
-    private void pass(Tracked attempt, JournalRecord record) {
+    private void pass(TrackedRunnerAttempt attempt, JournalRecord record) {
         queue.remove(attempt);
         backlog.remove(attempt);
 
@@ -310,25 +310,25 @@ final class BatchNode extends Driver {
 
     private void settle() throws IOException {
         Duration diskDelay = pool.config().pace().diskDelay();
-        for (Allocation job : fleet.jobs.values()) {
+        for (Allocation job : batchJobs.jobs.values()) {
             if (!job.settled && !job.submitting && job.over(diskDelay, pool.lostAfter())) {
                 if (!"done".equals(job.exit) && job.node != null) {
                     claims.taken(queue.unclaimed()).stream()
                             .map(tracked::get)
                             .filter(Objects::nonNull)
-                            .forEach(occupants::suspect);
+                            .forEach(assignments::suspect);
                 }
                 String output =
                         job.node != null ? "" : site.run("tail -n 5 jobs/" + job.name + "/output 2>/dev/null; true");
-                occupants.evict(job);
-                fleet.ended(job, Session.lastOf(output, ""));
+                assignments.evict(job);
+                batchJobs.ended(job, Session.lastOf(output, ""));
             }
         }
-        occupants.settle(diskDelay);
+        assignments.settle(diskDelay);
     }
 
     private void tidy() throws IOException {
-        List<String> past = fleet.jobs.values().stream()
+        List<String> past = batchJobs.jobs.values().stream()
                 .filter(it -> it.settled && it.referred == 0)
                 .map(it -> it.name)
                 .toList();
@@ -336,10 +336,10 @@ final class BatchNode extends Driver {
                 + past.stream().map(it -> "rm -rf jobs/" + it + "\n").collect(Collectors.joining())
                 + (withdrew && unwanted.isEmpty() ? "rm -f " + Journals.SERVER + "/journal\n" : ""));
         withdrew &= !unwanted.isEmpty();
-        past.forEach(fleet.jobs::remove);
-        if (tracked.isEmpty() && fleet.idle()) {
+        past.forEach(batchJobs.jobs::remove);
+        if (tracked.isEmpty() && batchJobs.idle()) {
             site.run("rm -rf queue jobs");
-            venue.tidy();
+            execution.tidy();
             workspaces.tidy();
             claims.clear();
             refusals.values().removeIf(it -> System.nanoTime() - it.at() > REFUSAL_NANOS);
@@ -352,24 +352,24 @@ final class BatchNode extends Driver {
     private void refuse(Resources kind, String why) {
         refusals.put(kind, new Refusal(why, pool.config(), System.nanoTime()));
         tracked.values().stream()
-                .filter(it -> it.stage.compareTo(Tracked.Stage.OFFERED) <= 0
+                .filter(it -> it.stage.compareTo(TrackedRunnerAttempt.Stage.OFFERED) <= 0
                         && TaskQueue.kind(it).equals(kind))
-                .forEach(it -> wish(it, Tracked.Wish.WITHDRAW));
+                .forEach(it -> wish(it, TrackedRunnerAttempt.Wish.WITHDRAW));
     }
 
     private void publish() {
         var reasons = new HashMap<Resources, String>();
         var stalls = new HashMap<RunId, List<String>>();
         queue.runs().forEach((kind, runs) -> {
-            String why = fleet.whyWaiting(kind);
+            String why = batchJobs.whyWaiting(kind);
             reasons.put(kind, why);
-            if (fleet.stalled(kind)) {
+            if (batchJobs.stalled(kind)) {
                 runs.forEach(run ->
                         stalls.computeIfAbsent(run, it -> new ArrayList<>()).add(why));
             }
         });
         status = new Status(
-                fleet.jobs.values().stream()
+                batchJobs.jobs.values().stream()
                         .filter(it -> !it.settled)
                         .map(Allocation::view)
                         .toList(),

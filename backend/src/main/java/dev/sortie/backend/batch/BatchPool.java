@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.backend.Backend;
 import dev.sortie.backend.dialect.Dialect;
 import dev.sortie.backend.host.Host;
-import dev.sortie.backend.ssh.Site;
+import dev.sortie.backend.ssh.NodeFolder;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Resources;
@@ -56,7 +56,7 @@ public final class BatchPool {
     private final String name;
     private final Host login;
     private final String homeId;
-    private final Function<List<Object>, StatusBoard> boards;
+    private final Function<List<Object>, QueueStatusCache> boards;
     private final ExecutorService asker = Executors.newSingleThreadExecutor(Threads.named("limits"));
     private volatile Config.PoolConfig config;
     private volatile @Nullable Known known;
@@ -72,7 +72,7 @@ public final class BatchPool {
             Config.PoolConfig config,
             Host login,
             String homeId,
-            Function<List<Object>, StatusBoard> boards) {
+            Function<List<Object>, QueueStatusCache> boards) {
         this.name = name;
         this.config = config;
         this.login = login;
@@ -130,8 +130,9 @@ public final class BatchPool {
     }
 
     public Backend backend(String site, Consumer<List<Observation>> reports) {
-        Site folder = login.runnerFolder(site);
-        var created = new BatchNode(this, login.settings(), folder, login.workspaces(folder), login.venue(), reports);
+        NodeFolder folder = login.runnerFolder(site);
+        var created =
+                new BatchNode(this, login.settings(), folder, login.workspaces(folder), login.execution(), reports);
         node = created;
         return created;
     }
@@ -261,7 +262,7 @@ public final class BatchPool {
         return login.ask(script);
     }
 
-    StatusBoard.Listing listing() {
+    QueueStatusCache.Listing listing() {
         return boards.apply(List.of(
                         config.type(), Optional.ofNullable(login.config().login())))
                 .get(dialect(), login::ask, config().pace().poll());

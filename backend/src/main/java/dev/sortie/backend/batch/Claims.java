@@ -1,8 +1,8 @@
 package dev.sortie.backend.batch;
 
-import dev.sortie.backend.runner.Tracked;
+import dev.sortie.backend.runner.TrackedRunnerAttempt;
 import dev.sortie.backend.runner.Workspaces;
-import dev.sortie.backend.ssh.Site;
+import dev.sortie.backend.ssh.NodeFolder;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
 import java.io.IOException;
@@ -21,19 +21,19 @@ import java.util.stream.Collectors;
 final class Claims {
     private static final int PER_COMMAND = 500;
 
-    private final Site site;
+    private final NodeFolder site;
     private final Workspaces workspaces;
     private final Map<String, Integer> trackedIn = new HashMap<>();
     private final Map<RunId, String> newest = new HashMap<>();
-    private final Set<Tracked> counted = new HashSet<>();
+    private final Set<TrackedRunnerAttempt> counted = new HashSet<>();
 
-    Claims(Site site, Workspaces workspaces) {
+    Claims(NodeFolder site, Workspaces workspaces) {
         this.site = site;
         this.workspaces = workspaces;
     }
 
     /** Claims those that nobody has, and records that in the server's journal. */
-    void withdraw(List<Tracked> attempts) throws IOException {
+    void withdraw(List<TrackedRunnerAttempt> attempts) throws IOException {
         for (int from = 0; from < attempts.size(); from += PER_COMMAND) {
             site.run(JobScript.runner() + "withdraw " + Journals.SERVER + " 0 "
                     + attempts.subList(from, Math.min(attempts.size(), from + PER_COMMAND)).stream()
@@ -44,7 +44,7 @@ final class Claims {
     }
 
     /** The ids of those that somebody has claimed. */
-    List<String> taken(Collection<Tracked> attempts) throws IOException {
+    List<String> taken(Collection<TrackedRunnerAttempt> attempts) throws IOException {
         return site.run(attempts.stream()
                                 .map(it -> "[[ ! -e "
                                         + Shell.quote(
@@ -57,16 +57,16 @@ final class Claims {
     }
 
     /** Attempts come in the order of their numbers. */
-    void add(Tracked attempt) {
+    void add(TrackedRunnerAttempt attempt) {
         if (workspaces.remote() && counted.add(attempt)) {
-            trackedIn.merge(Site.logFolder(attempt.launch), 1, Integer::sum);
-            newest.put(attempt.launch.id().run(), Site.logFolder(attempt.launch));
+            trackedIn.merge(NodeFolder.logFolder(attempt.launch), 1, Integer::sum);
+            newest.put(attempt.launch.id().run(), NodeFolder.logFolder(attempt.launch));
         }
     }
 
-    void remove(Tracked attempt) {
+    void remove(TrackedRunnerAttempt attempt) {
         if (counted.remove(attempt)) {
-            trackedIn.merge(Site.logFolder(attempt.launch), -1, Integer::sum);
+            trackedIn.merge(NodeFolder.logFolder(attempt.launch), -1, Integer::sum);
         }
     }
 

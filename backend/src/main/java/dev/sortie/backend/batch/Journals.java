@@ -22,7 +22,7 @@ final class Journals {
 
     /** Passes each record on with its job, or with null for the server's own. Returns how many bytes were new. */
     long read(
-            StatusBoard.Commands shell,
+            QueueStatusCache.Commands shell,
             Collection<Allocation> jobs,
             BiConsumer<@Nullable Allocation, JournalRecord> records)
             throws IOException {

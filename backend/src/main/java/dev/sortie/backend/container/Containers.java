@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.ServicePorts;
+import dev.sortie.backend.runner.ExecutionEnvironment;
 import dev.sortie.backend.runner.LogMarks;
-import dev.sortie.backend.runner.Venue;
 import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.backend.shell.Shells;
-import dev.sortie.backend.ssh.Site;
+import dev.sortie.backend.ssh.NodeFolder;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
 import dev.sortie.model.config.HostConfig;
@@ -84,7 +84,7 @@ public final class Containers {
 
     /** {@code environment} is for the runtime's client; the container sees only {@code variables} and the pool's.
      * A service has its user's folder for a workspace. */
-    public Venue.Command command(
+    public ExecutionEnvironment.Command command(
             Launch launch,
             Workspaces.Place place,
             HostConfig.Containers pool,
@@ -155,7 +155,7 @@ public final class Containers {
                                 ? ""
                                 : ServicePorts.export(
                                         service, (engine == Engine.APPTAINER ? "APPTAINERENV_" : "") + CARRIED))
-                        + Site.enter(userFolder);
+                        + NodeFolder.enter(userFolder);
         String published = service != null && ownNetwork ? ServicePorts.publish(service) : "";
         pool.mounts().forEach(mount -> mounts.add(Shell.quote(mount)));
         String name = "sortie-" + launch.id();
@@ -173,7 +173,7 @@ public final class Containers {
                                 ? Container.ENTRYPOINT + "() ( " + image.program() + " ); " + script
                                 : script)
                 + (asked.root() && engine == Engine.DOCKER ? " \"$(id -u):$(id -g)\"" : "");
-        return new Venue.Command(
+        return new ExecutionEnvironment.Command(
                 wrap.apply(name, launch.script()),
                 launch.check() == null ? "" : wrap.apply(name + "-check", launch.check()),
                 engine == Engine.APPTAINER

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.backend.Activities;
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.runner.Venue;
+import dev.sortie.backend.runner.ExecutionEnvironment;
 import dev.sortie.backend.runner.WorkspaceException;
 import dev.sortie.backend.shell.Session;
 import dev.sortie.backend.shell.Shells;
@@ -195,11 +195,12 @@ public final class Images {
             if (runtime.get() != null) {
                 throw new WorkspaceException(e, "the container runtime");
             }
-            throw new Venue.Unrunnable("could not start: there is no container runtime (" + e.getMessage() + ")", "");
+            throw new ExecutionEnvironment.Unrunnable(
+                    "could not start: there is no container runtime (" + e.getMessage() + ")", "");
         }
         boolean file = ImageName.isFile(image.name());
         if (file ? engine != Engine.APPTAINER : image.context() != null && engine == Engine.APPTAINER) {
-            throw new Venue.Unrunnable(
+            throw new ExecutionEnvironment.Unrunnable(
                     "could not start: " + (file ? "an image file needs Apptainer" : "'build' needs Docker or Podman")
                             + ", and this node uses " + engine.program(),
                     "");
@@ -210,7 +211,7 @@ public final class Images {
                 fetch(engine, run, image, blobs);
                 ready = inspect(engine, image);
             }
-            return ready.orElseThrow(() -> new Venue.Unrunnable(
+            return ready.orElseThrow(() -> new ExecutionEnvironment.Unrunnable(
                     "could not start: the image " + image.name() + " does not exist on this node", ""));
         }
     }
@@ -319,7 +320,7 @@ public final class Images {
             });
         } catch (Session.Failed | SortieException e) {
             String cause = e instanceof SortieException || log.isEmpty() ? ": " + e.getMessage() : latest.get();
-            throw new Venue.Unrunnable("could not start: " + doing + " failed" + cause, log.toString());
+            throw new ExecutionEnvironment.Unrunnable("could not start: " + doing + " failed" + cause, log.toString());
         }
     }
 

@@ -69,12 +69,12 @@ public interface Dialect {
     String status();
 
     /** Throws if the reply is not a listing. */
-    List<Listed> listed(String reply) throws IOException;
+    List<JobStatus> listed(String reply) throws IOException;
 
     /** Asks how jobs that are no longer listed have ended. It may fail, since not every cluster keeps a history. */
     String history(List<String> ids);
 
-    List<Listed> remembered(String reply) throws IOException;
+    List<JobStatus> remembered(String reply) throws IOException;
 
     String cancel(List<String> ids);
 

@@ -77,7 +77,7 @@ final class GridEngine implements Dialect {
     }
 
     @Override
-    public List<Listed> listed(String reply) throws IOException {
+    public List<JobStatus> listed(String reply) throws IOException {
         if (!reply.contains("</job_info>")) {
             throw Replies.unexpected(reply);
         }
@@ -86,16 +86,16 @@ final class GridEngine implements Dialect {
                 .map(job -> {
                     String id = Replies.element("JB_job_number", job);
                     String state = Replies.element("state", job);
-                    return new Listed(
+                    return new JobStatus(
                             id,
                             Replies.element("JB_name", job),
                             state.contains("E")
-                                    ? Listed.State.STUCK
+                                    ? JobStatus.State.STUCK
                                     : state.contains("qw")
-                                            ? Listed.State.WAITING
+                                            ? JobStatus.State.WAITING
                                             : state.matches(".*[sST].*")
-                                                    ? Listed.State.SUSPENDED
-                                                    : Listed.State.RUNNING,
+                                                    ? JobStatus.State.SUSPENDED
+                                                    : JobStatus.State.RUNNING,
                             Replies.find("^job_number: +" + Pattern.quote(id) + "\\nerror reason.*?]: (.*)", reply)
                                     .orElse("state " + state));
                 })
@@ -108,16 +108,16 @@ final class GridEngine implements Dialect {
     }
 
     @Override
-    public List<Listed> remembered(String reply) {
+    public List<JobStatus> remembered(String reply) {
         return Arrays.stream(reply.split("={20,}"))
                 .skip(1)
                 .map(job -> {
                     String failed =
                             Replies.find("^failed +(.*\\S)", job).orElse("0").replaceAll(" +", " ");
                     // Code 37 stands for any limit. Whether it was the time shows from how long the job ran.
-                    Listed.State state = failed.startsWith("37")
-                            ? Listed.State.OUT_OF_MEMORY
-                            : failed.startsWith("100") ? Listed.State.EVICTED : Listed.State.ENDED;
+                    JobStatus.State state = failed.startsWith("37")
+                            ? JobStatus.State.OUT_OF_MEMORY
+                            : failed.startsWith("100") ? JobStatus.State.EVICTED : JobStatus.State.ENDED;
                     long limit = Replies.find("^category .*h_rt=(\\d{1,9})", job)
                             .map(Long::parseLong)
                             .orElse(0L);
@@ -125,10 +125,10 @@ final class GridEngine implements Dialect {
                                     .map(Long::parseLong)
                                     .orElse(0L)
                             >= limit - 1;
-                    return new Listed(
+                    return new JobStatus(
                             Replies.find("^jobnumber +(\\d+)", job).orElse(""),
                             Replies.find("^jobname +(\\S+)", job).orElse(""),
-                            state == Listed.State.OUT_OF_MEMORY && late ? Listed.State.OUT_OF_TIME : state,
+                            state == JobStatus.State.OUT_OF_MEMORY && late ? JobStatus.State.OUT_OF_TIME : state,
                             "failed " + failed);
                 })
                 .toList();

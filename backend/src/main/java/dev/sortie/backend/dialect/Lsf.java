@@ -81,30 +81,30 @@ final class Lsf implements Dialect {
     }
 
     @Override
-    public List<Listed> listed(String reply) throws IOException {
+    public List<JobStatus> listed(String reply) throws IOException {
         if (!reply.contains("{") && reply.matches("(?s).*(No (unfinished )?job found|is not found).*")) {
             return List.of();
         }
-        var jobs = new ArrayList<Listed>();
+        var jobs = new ArrayList<JobStatus>();
         for (JsonNode job : Replies.json(reply).path("RECORDS")) {
             String stat = job.path("STAT").asText();
             String why =
                     (job.path("EXIT_REASON").asText() + job.path("PEND_REASON").asText()).strip();
-            Listed.State state = switch (stat) {
-                case "PEND", "PSUSP", "WAIT", "PROV" -> Listed.State.WAITING;
-                case "SSUSP", "USUSP" -> Listed.State.SUSPENDED;
+            JobStatus.State state = switch (stat) {
+                case "PEND", "PSUSP", "WAIT", "PROV" -> JobStatus.State.WAITING;
+                case "SSUSP", "USUSP" -> JobStatus.State.SUSPENDED;
                 case "DONE", "EXIT" ->
                     why.contains("TERM_RUNLIMIT")
-                            ? Listed.State.OUT_OF_TIME
+                            ? JobStatus.State.OUT_OF_TIME
                             : why.contains("TERM_MEMLIMIT")
-                                    ? Listed.State.OUT_OF_MEMORY
+                                    ? JobStatus.State.OUT_OF_MEMORY
                                     : why.matches("(?s).*TERM_(\\w*OWNER|\\w*ADMIN|PREEMPT).*")
-                                            ? Listed.State.EVICTED
-                                            : Listed.State.ENDED;
-                default -> Listed.State.RUNNING;
+                                            ? JobStatus.State.EVICTED
+                                            : JobStatus.State.ENDED;
+                default -> JobStatus.State.RUNNING;
             };
             if (!job.has("ERROR")) {
-                jobs.add(new Listed(
+                jobs.add(new JobStatus(
                         job.path("JOBID").asText(), job.path("JOB_NAME").asText(), state, why.isEmpty() ? stat : why));
             }
         }
@@ -117,7 +117,7 @@ final class Lsf implements Dialect {
     }
 
     @Override
-    public List<Listed> remembered(String reply) throws IOException {
+    public List<JobStatus> remembered(String reply) throws IOException {
         return listed(reply);
     }
 

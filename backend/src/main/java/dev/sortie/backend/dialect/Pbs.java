@@ -69,7 +69,7 @@ abstract class Pbs implements Dialect {
     }
 
     @Override
-    public List<Listed> remembered(String reply) throws IOException {
+    public List<JobStatus> remembered(String reply) throws IOException {
         return listed(reply);
     }
 
@@ -86,20 +86,20 @@ abstract class Pbs implements Dialect {
                 + "grep -v -e 'Unknown Job' -e 'has finished' <<<\"$said\"; exit $code; }";
     }
 
-    Listed job(String id, String name, String letter, String exit, String comment) {
+    JobStatus job(String id, String name, String letter, String exit, String comment) {
         int code = exit.matches("-?\\d{1,9}") ? Integer.parseInt(exit) : 0;
-        Listed.State state = switch (letter) {
-            case "Q", "H", "W", "T" -> Listed.State.WAITING;
-            case "S", "U" -> Listed.State.SUSPENDED;
+        JobStatus.State state = switch (letter) {
+            case "Q", "H", "W", "T" -> JobStatus.State.WAITING;
+            case "S", "U" -> JobStatus.State.SUSPENDED;
             case "C", "F", "X" ->
                 code == outOfTime
-                        ? Listed.State.OUT_OF_TIME
+                        ? JobStatus.State.OUT_OF_TIME
                         : code == outOfMemory
-                                ? Listed.State.OUT_OF_MEMORY
-                                : code > KILLED ? Listed.State.EVICTED : Listed.State.ENDED;
-            default -> Listed.State.RUNNING;
+                                ? JobStatus.State.OUT_OF_MEMORY
+                                : code > KILLED ? JobStatus.State.EVICTED : JobStatus.State.ENDED;
+            default -> JobStatus.State.RUNNING;
         };
-        return new Listed(
+        return new JobStatus(
                 id,
                 name,
                 state,

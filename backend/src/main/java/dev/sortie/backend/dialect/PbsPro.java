@@ -39,7 +39,7 @@ final class PbsPro extends Pbs {
     }
 
     @Override
-    public List<Listed> listed(String reply) throws IOException {
+    public List<JobStatus> listed(String reply) throws IOException {
         return reply.isBlank()
                 ? List.of()
                 : Replies.json(reply).path("Jobs").properties().stream()

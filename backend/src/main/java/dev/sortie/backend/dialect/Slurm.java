@@ -100,11 +100,11 @@ final class Slurm implements Dialect {
     }
 
     @Override
-    public List<Listed> listed(String reply) {
+    public List<JobStatus> listed(String reply) {
         return reply.lines()
                 .map(it -> it.strip().split("\\|", 4))
                 .filter(it -> it.length == 4)
-                .map(it -> new Listed(
+                .map(it -> new JobStatus(
                         it[0],
                         it[3],
                         state(it[1]),
@@ -118,7 +118,7 @@ final class Slurm implements Dialect {
     }
 
     @Override
-    public List<Listed> remembered(String reply) {
+    public List<JobStatus> remembered(String reply) {
         return listed(reply);
     }
 
@@ -196,16 +196,16 @@ final class Slurm implements Dialect {
         return ((part.applyAsLong(1) * 24 + part.applyAsLong(2)) * 60 + part.applyAsLong(3)) * 60 + part.applyAsLong(4);
     }
 
-    private static Listed.State state(String text) {
+    private static JobStatus.State state(String text) {
         return switch (text.split(" ")[0]) {
-            case "PENDING", "CONFIGURING" -> Listed.State.WAITING;
-            case "SUSPENDED", "STOPPED" -> Listed.State.SUSPENDED;
-            case "REQUEUE_HOLD", "SPECIAL_EXIT" -> Listed.State.STUCK;
-            case "CANCELLED", "PREEMPTED" -> Listed.State.EVICTED;
-            case "TIMEOUT", "DEADLINE" -> Listed.State.OUT_OF_TIME;
-            case "OUT_OF_MEMORY" -> Listed.State.OUT_OF_MEMORY;
-            case "COMPLETED", "FAILED", "NODE_FAIL", "BOOT_FAIL" -> Listed.State.ENDED;
-            default -> Listed.State.RUNNING;
+            case "PENDING", "CONFIGURING" -> JobStatus.State.WAITING;
+            case "SUSPENDED", "STOPPED" -> JobStatus.State.SUSPENDED;
+            case "REQUEUE_HOLD", "SPECIAL_EXIT" -> JobStatus.State.STUCK;
+            case "CANCELLED", "PREEMPTED" -> JobStatus.State.EVICTED;
+            case "TIMEOUT", "DEADLINE" -> JobStatus.State.OUT_OF_TIME;
+            case "OUT_OF_MEMORY" -> JobStatus.State.OUT_OF_MEMORY;
+            case "COMPLETED", "FAILED", "NODE_FAIL", "BOOT_FAIL" -> JobStatus.State.ENDED;
+            default -> JobStatus.State.RUNNING;
         };
     }
 }

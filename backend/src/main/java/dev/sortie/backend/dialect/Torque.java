@@ -35,7 +35,7 @@ final class Torque extends Pbs {
     }
 
     @Override
-    public List<Listed> listed(String reply) throws IOException {
+    public List<JobStatus> listed(String reply) throws IOException {
         if (!reply.isBlank() && !reply.contains("</Data>")) {
             throw Replies.unexpected(reply);
         }

@@ -32,7 +32,7 @@ final class Checks {
     }
 
     /** Why a machine that answers must not be given work, if so. */
-    static Optional<String> unfit(HostConfig config, Facts facts, String site) {
+    static Optional<String> unfit(HostConfig config, HostFacts facts, String site) {
         if (!facts.missing().isEmpty()) {
             return Optional.of("it lacks " + String.join(", ", facts.missing()));
         }
@@ -46,7 +46,7 @@ final class Checks {
     }
 
     /** Either the facts or the failure to get them is given. */
-    List<Check> run(@Nullable Facts facts, @Nullable String failure, List<String> interactiveLogin) {
+    List<Check> run(@Nullable HostFacts facts, @Nullable String failure, List<String> interactiveLogin) {
         String why = String.valueOf(failure);
         if (facts == null && !why.startsWith("its work folder")) {
             boolean asks = why.matches("(?s).*(Permission denied|Host key verification|authentication failures).*");
@@ -93,7 +93,7 @@ final class Checks {
                 : "see that 'ssh " + host + "' works from here: the name, the port, a VPN or a jump host";
     }
 
-    private void gpus(Facts facts) {
+    private void gpus(HostFacts facts) {
         List<String> unseen = node.gpus().stream()
                 .filter(it -> it.uuid().isEmpty())
                 .map(Gpu::id)

@@ -9,22 +9,22 @@ import dev.sortie.backend.GpuList;
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.container.Containers;
 import dev.sortie.backend.container.Credentials;
-import dev.sortie.backend.container.ImageShelf;
 import dev.sortie.backend.container.Images;
+import dev.sortie.backend.container.NodeImages;
 import dev.sortie.backend.local.LocalLink;
 import dev.sortie.backend.local.LocalWorkspaces;
 import dev.sortie.backend.runner.Driver;
+import dev.sortie.backend.runner.ExecutionEnvironment;
 import dev.sortie.backend.runner.RunnerLink;
 import dev.sortie.backend.runner.RunnerNode;
-import dev.sortie.backend.runner.Venue;
 import dev.sortie.backend.runner.Workspaces;
 import dev.sortie.backend.shell.Session;
 import dev.sortie.backend.shell.Shells;
 import dev.sortie.backend.shell.Transport;
 import dev.sortie.backend.shell.Tunnel;
+import dev.sortie.backend.ssh.NodeFolder;
 import dev.sortie.backend.ssh.RemoteLink;
 import dev.sortie.backend.ssh.RemoteWorkspaces;
-import dev.sortie.backend.ssh.Site;
 import dev.sortie.backend.ssh.SshTransport;
 import dev.sortie.files.Home;
 import dev.sortie.model.Hash;
@@ -76,7 +76,7 @@ public final class Host {
             Function<Login, SshTransport> ssh,
             Function<String, Duration> lostAfter) {}
 
-    private record Seen(@Nullable Facts facts, @Nullable String failure) {}
+    private record Seen(@Nullable HostFacts facts, @Nullable String failure) {}
 
     private final String pool;
     private final Shared shared;
@@ -89,14 +89,14 @@ public final class Host {
     private final Shells shells = Shells.over(this::transport);
     private final Activities activities = new Activities();
     /** One for each folder, as it knows what is cached there. */
-    private final Map<String, Site> sites = new ConcurrentHashMap<>();
+    private final Map<String, NodeFolder> sites = new ConcurrentHashMap<>();
 
     private final Images images;
     private final Containers containers;
     private final NodeDatasets datasets = new NodeDatasets(shells, activities);
     private final ExecutorService looker = Executors.newSingleThreadExecutor(Threads.named("look"));
     private volatile HostConfig config;
-    private volatile Load load = Load.UNKNOWN;
+    private volatile HostLoad load = HostLoad.UNKNOWN;
     private volatile Seen seen = new Seen(null, null);
     /** The login environment, and whether it has to be read, or read again. */
     private volatile Map<String, String> environment = Map.of();
@@ -142,8 +142,8 @@ public final class Host {
     }
 
     /** As of the last look. */
-    public Load load() {
-        return answers() ? load : Load.UNKNOWN;
+    public HostLoad load() {
+        return answers() ? load : HostLoad.UNKNOWN;
     }
 
     /** The PATH of a login. */
@@ -187,7 +187,8 @@ public final class Host {
 
     /** The machine as the scheduler sees it. {@code free} tells which detected GPUs no other pool has taken. */
     public Node node(Predicate<Gpu> free) {
-        Facts facts = requireNonNullElse(seen.facts(), new Facts(List.of(), 0, 0, List.of(), null, List.of(), true));
+        HostFacts facts =
+                requireNonNullElse(seen.facts(), new HostFacts(List.of(), 0, 0, List.of(), null, List.of(), true));
         boolean local = config.login() == null;
         String visible = environment.get("CUDA_VISIBLE_DEVICES");
         List<Gpu> gpus = config.gpus() != null
@@ -263,9 +264,9 @@ public final class Host {
     }
 
     /** The images that it has, and can get. */
-    public ImageShelf shelf() throws IOException {
+    public NodeImages nodeImages() throws IOException {
         readEnvironment();
-        return new ImageShelf(images);
+        return new NodeImages(images);
     }
 
     public void retainDatasets(Supplier<Set<Hash>> kept) throws IOException {
@@ -280,11 +281,11 @@ public final class Host {
     }
 
     public Backend backend(String site, Consumer<List<Observation>> reports) {
-        Site folder = runnerFolder(site);
+        NodeFolder folder = runnerFolder(site);
         RunnerLink link = config.login() == null
                 ? new LocalLink(Path.of(ownFolder()), Map.of("PATH", Shell.ownPath()))
                 : new RemoteLink(folder);
-        return new RunnerNode(settings(), link, workspaces(folder), venue(), reports);
+        return new RunnerNode(settings(), link, workspaces(folder), execution(), reports);
     }
 
     public Driver.Settings settings() {
@@ -296,11 +297,11 @@ public final class Host {
     }
 
     /** Where the runner keeps its files for the attempts of a site. */
-    public Site runnerFolder(String site) {
-        return sites.computeIfAbsent(config.sharedFs() ? ownFolder() : site, it -> new Site(shells, it));
+    public NodeFolder runnerFolder(String site) {
+        return sites.computeIfAbsent(config.sharedFs() ? ownFolder() : site, it -> new NodeFolder(shells, it));
     }
 
-    public Workspaces workspaces(Site folder) {
+    public Workspaces workspaces(NodeFolder folder) {
         return config.sharedFs()
                 ? new LocalWorkspaces(!isLocal())
                 : new RemoteWorkspaces(folder, () -> config.cacheLimit(), activities, loginNode);
@@ -340,12 +341,12 @@ public final class Host {
 
     /** The runs that have a folder on a machine that the server can't see into. */
     public List<String> runFolders() throws IOException {
-        return config.sharedFs() ? List.of() : Site.foldersIn(shells, site() + "/work");
+        return config.sharedFs() ? List.of() : NodeFolder.foldersIn(shells, site() + "/work");
     }
 
     /** Removes the workspaces that an ended run left there, and counts them. {@code stuck} is told of the first that resists. */
     public long removeLeftovers(String run, boolean keepResumable, Consumer<String> stuck) throws IOException {
-        String said = shells.run(Site.enter(site()) + RemoteWorkspaces.removeLeftovers(run, keepResumable));
+        String said = shells.run(NodeFolder.enter(site()) + RemoteWorkspaces.removeLeftovers(run, keepResumable));
         said.strip().lines().findFirst().ifPresent(it -> stuck.accept(name() + ":" + site() + ": " + it));
         return said.lines().filter(String::isEmpty).count();
     }
@@ -366,8 +367,8 @@ public final class Host {
     }
 
     /** What its tasks run inside. */
-    public Venue venue() {
-        return new HostVenue(this, containers, datasets, new PathChecks(this), loginNode);
+    public ExecutionEnvironment execution() {
+        return new HostExecutionEnvironment(this, containers, datasets, new PathChecks(this), loginNode);
     }
 
     Map<String, String> environment() {
@@ -380,7 +381,7 @@ public final class Host {
                 ? CompletableFuture.completedFuture(true)
                 : lookSoon().thenRun(() -> {
                     if (environmentDue && othersGetIn.getAsBoolean()) {
-                        throw new Venue.Unrunnable(
+                        throw new ExecutionEnvironment.Unrunnable(
                                 "could not start under its user's login on " + name() + ": " + seen.failure(), "");
                     }
                     if (environmentDue) {
@@ -427,7 +428,7 @@ public final class Host {
 
     private Optional<String> closed() {
         Seen now = seen;
-        Facts facts = now.facts();
+        HostFacts facts = now.facts();
         if (now.failure() != null || facts == null) {
             return Optional.of(
                     now.failure() == null ? Node.UNREACHED : now.failure() + "; 'sortie check " + pool + "' says more");
@@ -441,10 +442,10 @@ public final class Host {
         try {
             readEnvironment();
             String reply = shells.run(exports()
-                    + Site.enter(site())
-                    + Load.SCRIPT
-                    + Facts.script(shared.home().idFile(), config.pinCpus()));
-            seen = new Seen(Facts.parse(reply), null);
+                    + NodeFolder.enter(site())
+                    + HostLoad.SCRIPT
+                    + HostFacts.script(shared.home().idFile(), config.pinCpus()));
+            seen = new Seen(HostFacts.parse(reply), null);
             load = load.next(reply);
         } catch (IOException e) {
             seen = new Seen(
@@ -470,7 +471,7 @@ public final class Host {
     }
 
     private String preamble() {
-        return exports() + Site.enter(ownFolder());
+        return exports() + NodeFolder.enter(ownFolder());
     }
 
     private String exports() {

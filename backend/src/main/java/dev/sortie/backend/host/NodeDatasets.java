@@ -6,7 +6,7 @@ import dev.sortie.backend.runner.WorkspaceException;
 import dev.sortie.backend.shell.Session;
 import dev.sortie.backend.shell.Shells;
 import dev.sortie.backend.shell.Tar;
-import dev.sortie.backend.ssh.Site;
+import dev.sortie.backend.ssh.NodeFolder;
 import dev.sortie.files.Blobs;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
@@ -64,7 +64,7 @@ final class NodeDatasets {
     void retain(String site, Supplier<Set<Hash>> kept) throws IOException {
         known.values().removeIf(CompletableFuture::isDone);
         String folder = site + "/" + Launch.DATASETS;
-        Set<Hash> unwanted = Site.foldersIn(shells, folder).stream()
+        Set<Hash> unwanted = NodeFolder.foldersIn(shells, folder).stream()
                 .filter(it -> it.matches("[0-9a-f]{64}(\\..*)?"))
                 .map(it -> new Hash(it.substring(0, 64)))
                 .collect(Collectors.toCollection(HashSet::new));
@@ -73,7 +73,7 @@ final class NodeDatasets {
             synchronized (lock(site, hash)) {
                 known.values().removeIf(CompletableFuture::isDone);
                 if (!kept.get().contains(hash)) {
-                    shells.run(Site.REMOVE + "cd " + Shells.path(folder) + " || exit\nd=" + hash
+                    shells.run(NodeFolder.REMOVE + "cd " + Shells.path(folder) + " || exit\nd=" + hash
                             + "; remove $d.* && { [[ ! -e $d ]] || mv $d $d.old; } && remove $d.old");
                 }
             }
@@ -90,8 +90,8 @@ final class NodeDatasets {
 
     private void send(Launch launch, Hash hash, Supplier<Tree> files) {
         String site = launch.attempt().site();
-        String enter = Site.enter(site) + "mkdir -p " + Launch.DATASETS + " && cd " + Launch.DATASETS + " || exit\n"
-                + Site.REMOVE;
+        String enter = NodeFolder.enter(site) + "mkdir -p " + Launch.DATASETS + " && cd " + Launch.DATASETS
+                + " || exit\n" + NodeFolder.REMOVE;
         var sent = new AtomicLong();
         synchronized (lock(site, hash)) {
             try {

@@ -2,7 +2,7 @@ package dev.sortie.backend.host;
 
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.NodePaths;
-import dev.sortie.backend.runner.Venue;
+import dev.sortie.backend.runner.ExecutionEnvironment;
 import dev.sortie.backend.shell.AllowedFolders;
 import dev.sortie.backend.shell.Session;
 import dev.sortie.model.Threads;
@@ -47,7 +47,7 @@ final class PathChecks {
                 + new AllowedFolders(mountable).check(mounted, "containers.allow");
     }
 
-    /** Goes on from {@code ready}, and fails with {@link Venue.Unrunnable} if a path leads elsewhere. */
+    /** Goes on from {@code ready}, and fails with {@link ExecutionEnvironment.Unrunnable} if a path leads elsewhere. */
     CompletableFuture<?> after(CompletableFuture<?> ready, Launch launch) {
         String script = script(launch);
         if (script.isEmpty()) {
@@ -62,7 +62,7 @@ final class PathChecks {
         try {
             host.ask(script);
         } catch (Session.Failed e) {
-            throw new Venue.Unrunnable("could not start: " + e.getMessage(), "");
+            throw new ExecutionEnvironment.Unrunnable("could not start: " + e.getMessage(), "");
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

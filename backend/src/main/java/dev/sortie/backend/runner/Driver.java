@@ -2,8 +2,8 @@ package dev.sortie.backend.runner;
 
 import dev.sortie.backend.Backend;
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.runner.Tracked.Stage;
-import dev.sortie.backend.runner.Tracked.Wish;
+import dev.sortie.backend.runner.TrackedRunnerAttempt.Stage;
+import dev.sortie.backend.runner.TrackedRunnerAttempt.Wish;
 import dev.sortie.files.Disk;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Threads;
@@ -39,10 +39,10 @@ public abstract class Driver implements Backend {
 
     protected final Settings settings;
     protected final Workspaces workspaces;
-    protected final Venue venue;
-    protected final Map<String, Tracked> tracked = new LinkedHashMap<>();
+    protected final ExecutionEnvironment execution;
+    protected final Map<String, TrackedRunnerAttempt> tracked = new LinkedHashMap<>();
     /** Attempts whose workspace is ready, and that have yet to be offered. */
-    protected final List<Tracked> staged = new ArrayList<>();
+    protected final List<TrackedRunnerAttempt> staged = new ArrayList<>();
 
     private final Consumer<List<Observation>> reports;
     private final FileWork files;
@@ -55,19 +55,23 @@ public abstract class Driver implements Backend {
     private boolean silent;
     private long followedAt = System.nanoTime();
 
-    protected Driver(Settings settings, Workspaces workspaces, Venue venue, Consumer<List<Observation>> reports) {
+    protected Driver(
+            Settings settings,
+            Workspaces workspaces,
+            ExecutionEnvironment execution,
+            Consumer<List<Observation>> reports) {
         this.settings = settings;
         this.workspaces = workspaces;
-        this.venue = venue;
+        this.execution = execution;
         this.reports = reports;
-        files = new FileWork(settings.node(), workspaces, venue, inbox::add, new FileWork.Listener() {
+        files = new FileWork(settings.node(), workspaces, execution, inbox::add, new FileWork.Listener() {
             @Override
-            public void staged(Tracked attempt) {
+            public void staged(TrackedRunnerAttempt attempt) {
                 staged.add(attempt);
             }
 
             @Override
-            public void finished(Tracked attempt, Observation last) {
+            public void finished(TrackedRunnerAttempt attempt, Observation last) {
                 finish(attempt, last);
             }
 
@@ -80,13 +84,13 @@ public abstract class Driver implements Backend {
     }
 
     /** A new attempt, to {@link #stage} now or later; or an adopted one, which counts as offered. */
-    protected abstract void added(Tracked attempt);
+    protected abstract void added(TrackedRunnerAttempt attempt);
 
     /** The scheduler has asked for an attempt back, or for its end. */
-    protected abstract void wished(Tracked attempt);
+    protected abstract void wished(TrackedRunnerAttempt attempt);
 
     /** An attempt is no longer tracked. */
-    protected abstract void released(Tracked attempt);
+    protected abstract void released(TrackedRunnerAttempt attempt);
 
     /** How long the thread may rest if nothing happens. */
     protected abstract long restMillis();
@@ -120,7 +124,7 @@ public abstract class Driver implements Backend {
     @Override
     public final void release(Attempt attempt) {
         ordered.add(() -> {
-            Tracked known = tracked.remove(attempt.id().toString());
+            TrackedRunnerAttempt known = tracked.remove(attempt.id().toString());
             if (known != null) {
                 files.release(known.launch, attempt.phase());
                 released(known);
@@ -180,19 +184,19 @@ public abstract class Driver implements Backend {
         }
     }
 
-    protected final void stage(Tracked attempt) {
+    protected final void stage(TrackedRunnerAttempt attempt) {
         files.stage(attempt);
     }
 
     /** Brings the server's copies of the logs up to date, if that is due. */
-    protected final void follow(Supplier<List<Tracked>> running) {
+    protected final void follow(Supplier<List<TrackedRunnerAttempt>> running) {
         if (System.nanoTime() - followedAt >= FOLLOW_NANOS) {
             followedAt = System.nanoTime();
             files.follow(running.get().stream().map(it -> it.launch).toList());
         }
     }
 
-    protected final void wish(@Nullable Tracked attempt, Wish wish) {
+    protected final void wish(@Nullable TrackedRunnerAttempt attempt, Wish wish) {
         if (attempt == null) {
             return;
         }
@@ -206,7 +210,7 @@ public abstract class Driver implements Backend {
     }
 
     /** Acts on what the journal says of an attempt that the runner may hold. */
-    protected final void take(Tracked attempt, JournalRecord record) {
+    protected final void take(TrackedRunnerAttempt attempt, JournalRecord record) {
         AttemptId id = attempt.launch.id();
         switch (record.kind()) {
             case STARTED -> {
@@ -231,14 +235,14 @@ public abstract class Driver implements Backend {
         }
     }
 
-    protected final void finish(Tracked attempt, Observation last) {
+    protected final void finish(TrackedRunnerAttempt attempt, Observation last) {
         attempt.stage = Stage.REPORTED;
         tell(attempt, last);
     }
 
     private void track(Launch launch, Stage stage) {
-        var attempt = new Tracked(launch, stage, settings.node());
-        Tracked known = tracked.putIfAbsent(launch.id().toString(), attempt);
+        var attempt = new TrackedRunnerAttempt(launch, stage, settings.node());
+        TrackedRunnerAttempt known = tracked.putIfAbsent(launch.id().toString(), attempt);
         if (known == null) {
             added(attempt);
         } else if (known.lastReport != null) {
@@ -277,7 +281,7 @@ public abstract class Driver implements Backend {
         staged.removeIf(it -> it.stage != Stage.STAGING);
     }
 
-    private void tell(Tracked attempt, Observation observation) {
+    private void tell(TrackedRunnerAttempt attempt, Observation observation) {
         attempt.lastReport = observation;
         unreported.add(observation);
     }

@@ -48,16 +48,19 @@ final class FileWork implements AutoCloseable {
 
     /** Told of results, on the node's thread. */
     interface Listener {
-        void staged(Tracked attempt);
+        void staged(TrackedRunnerAttempt attempt);
 
-        void finished(Tracked attempt, Observation last);
+        void finished(TrackedRunnerAttempt attempt, Observation last);
 
         void unfit(@Nullable String reason);
     }
 
     /** With {@code logOnly}, its outputs have been given up. */
     private record Ended(
-            Tracked attempt, JournalRecord end, @Nullable Failure failure, boolean logOnly) {
+            TrackedRunnerAttempt attempt,
+            JournalRecord end,
+            @Nullable Failure failure,
+            boolean logOnly) {
         Ended withoutOutputs(Failure why) {
             return new Ended(attempt, end, requireNonNullElse(failure, why), true);
         }
@@ -74,16 +77,16 @@ final class FileWork implements AutoCloseable {
 
     private final String node;
     private final Workspaces workspaces;
-    private final Venue venue;
+    private final ExecutionEnvironment execution;
     private final Consumer<Runnable> toNodeThread;
     private final Listener listener;
-    private final Batches<Tracked> staging;
+    private final Batches<TrackedRunnerAttempt> staging;
     private final Batches<Ended> collecting;
     private final Batches<Workspaces.Released> releasing;
     private final Batches<List<Launch>> following;
     private final AtomicBoolean followAsked = new AtomicBoolean();
 
-    private final List<Tracked> toStage = new ArrayList<>();
+    private final List<TrackedRunnerAttempt> toStage = new ArrayList<>();
     private final List<Ended> toCollect = new ArrayList<>();
     private final List<Workspaces.Released> toRelease = new ArrayList<>();
     private final List<Ended> uncollected = new ArrayList<>();
@@ -95,10 +98,15 @@ final class FileWork implements AutoCloseable {
     private long putOffAt;
     private boolean unfit;
 
-    FileWork(String node, Workspaces workspaces, Venue venue, Consumer<Runnable> toNodeThread, Listener listener) {
+    FileWork(
+            String node,
+            Workspaces workspaces,
+            ExecutionEnvironment execution,
+            Consumer<Runnable> toNodeThread,
+            Listener listener) {
         this.node = node;
         this.workspaces = workspaces;
-        this.venue = venue;
+        this.execution = execution;
         this.toNodeThread = toNodeThread;
         this.listener = listener;
         // An SSH server allows ten sessions on a connection, so a remote node gets few threads and large batches.
@@ -112,8 +120,8 @@ final class FileWork implements AutoCloseable {
         following = new Batches<>("follow-" + node, 1, 1, batch -> followNow(batch.get(0)));
     }
 
-    void stage(Tracked attempt) {
-        CompletableFuture<?> prepared = venue.prepare(attempt.launch);
+    void stage(TrackedRunnerAttempt attempt) {
+        CompletableFuture<?> prepared = execution.prepare(attempt.launch);
         if (prepared.isDone() && !prepared.isCompletedExceptionally()) {
             toStage.add(attempt);
             return;
@@ -123,9 +131,12 @@ final class FileWork implements AutoCloseable {
                 () -> prepared(attempt, failure instanceof CompletionException ? failure.getCause() : failure)));
     }
 
-    void collect(Tracked attempt, JournalRecord end) {
+    void collect(TrackedRunnerAttempt attempt, JournalRecord end) {
         toCollect.add(new Ended(
-                attempt, end, attempt.verdict != null ? attempt.verdict : Judge.failure(attempt.launch, end), false));
+                attempt,
+                end,
+                attempt.verdict != null ? attempt.verdict : ResultEvaluator.failure(attempt.launch, end),
+                false));
     }
 
     void release(Launch launch, Phase end) {
@@ -173,7 +184,7 @@ final class FileWork implements AutoCloseable {
         if (refusal.never() || ended.failure() != null) {
             toCollect.add(
                     ended.withoutOutputs(new Failure(Failure.Kind.OUTPUT, Workspaces.Collected.tooLarge(refusal))));
-        } else if (ended.attempt().wish == Tracked.Wish.STOP) {
+        } else if (ended.attempt().wish == TrackedRunnerAttempt.Wish.STOP) {
             toCollect.add(ended.withoutOutputs(new Failure(Failure.Kind.STOPPED, "was stopped")));
         } else if (refusal.fitsNow()) {
             toCollect.add(ended);
@@ -229,14 +240,14 @@ final class FileWork implements AutoCloseable {
                 && (ended.attempt().noMetrics || !launch.metrics().toFile().exists());
     }
 
-    private void prepared(Tracked attempt, @Nullable Throwable failure) {
+    private void prepared(TrackedRunnerAttempt attempt, @Nullable Throwable failure) {
         attempt.preparing = false;
-        if (attempt.stage != Tracked.Stage.STAGING) {
+        if (attempt.stage != TrackedRunnerAttempt.Stage.STAGING) {
             return;
         }
         if (failure == null) {
             toStage.add(attempt);
-        } else if (failure instanceof Venue.Unrunnable cause) {
+        } else if (failure instanceof ExecutionEnvironment.Unrunnable cause) {
             try {
                 Disk.folder(Disk.parent(attempt.launch.log()));
                 Files.writeString(attempt.launch.log(), cause.log());
@@ -249,10 +260,12 @@ final class FileWork implements AutoCloseable {
         }
     }
 
-    private Runnable stageNow(List<Tracked> batch) {
+    private Runnable stageNow(List<TrackedRunnerAttempt> batch) {
         long began = System.nanoTime();
-        Map<AttemptId, Tracked> byId = batch.stream().collect(Collectors.toMap(it -> it.launch.id(), it -> it));
-        Predicate<Launch> wanted = launch -> requireNonNull(byId.get(launch.id())).wish == Tracked.Wish.RUN;
+        Map<AttemptId, TrackedRunnerAttempt> byId =
+                batch.stream().collect(Collectors.toMap(it -> it.launch.id(), it -> it));
+        Predicate<Launch> wanted =
+                launch -> requireNonNull(byId.get(launch.id())).wish == TrackedRunnerAttempt.Wish.RUN;
         try {
             List<Launch> launches =
                     batch.stream().map(it -> it.launch).filter(wanted).toList();
@@ -280,7 +293,7 @@ final class FileWork implements AutoCloseable {
                     batch.stream().map(it -> it.attempt().launch).toList(), it -> requireNonNull(wanted.get(it.id())));
             var reports = new ArrayList<Runnable>();
             for (Ended it : batch) {
-                Tracked attempt = it.attempt();
+                TrackedRunnerAttempt attempt = it.attempt();
                 Workspaces.Collected found = requireNonNull(collected.get(attempt.launch.id()));
                 if (it.failure() == null && found.missing() != null && System.nanoTime() - attempt.patientUntil < 0) {
                     reports.add(() -> collectLater(List.of(it)));
@@ -291,7 +304,7 @@ final class FileWork implements AutoCloseable {
                                 ? Math.max(0, it.end().millis() - attempt.startedAt)
                                 : Integer.MAX_VALUE);
                 var ended = new Observation.Ended(
-                        attempt.launch.id(), Judge.result(attempt, it.end(), it.failure(), found), busy);
+                        attempt.launch.id(), ResultEvaluator.result(attempt, it.end(), it.failure(), found), busy);
                 reports.add(() -> listener.finished(attempt, ended));
             }
             return () -> reports.forEach(Runnable::run);
@@ -333,12 +346,12 @@ final class FileWork implements AutoCloseable {
         }
     }
 
-    private void refuse(Tracked attempt, Failure failure) {
+    private void refuse(TrackedRunnerAttempt attempt, Failure failure) {
         listener.finished(
                 attempt, new Observation.Ended(attempt.launch.id(), Result.failed(node, failure), Integer.MAX_VALUE));
     }
 
-    private void giveUp(List<Tracked> batch, Throwable cause) {
+    private void giveUp(List<TrackedRunnerAttempt> batch, Throwable cause) {
         failed(cause);
         batch.forEach(attempt -> listener.finished(attempt, new Observation.Withdrawn(attempt.launch.id())));
     }

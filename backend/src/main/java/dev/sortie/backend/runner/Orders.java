@@ -35,7 +35,7 @@ public final class Orders {
     /** {@code environment} is what the task starts from. In a batch job that is nothing, since the job has its own. */
     public static Offer offer(
             Launch launch,
-            Venue.Command command,
+            ExecutionEnvironment.Command command,
             Map<String, String> environment,
             Workspaces.Place place,
             long graceSeconds) {

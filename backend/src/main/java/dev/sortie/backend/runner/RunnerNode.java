@@ -1,7 +1,7 @@
 package dev.sortie.backend.runner;
 
-import dev.sortie.backend.runner.Tracked.Stage;
-import dev.sortie.backend.runner.Tracked.Wish;
+import dev.sortie.backend.runner.TrackedRunnerAttempt.Stage;
+import dev.sortie.backend.runner.TrackedRunnerAttempt.Wish;
 import dev.sortie.model.state.Observation;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -45,15 +45,15 @@ public final class RunnerNode extends Driver {
             Settings settings,
             RunnerLink link,
             Workspaces workspaces,
-            Venue venue,
+            ExecutionEnvironment execution,
             Consumer<List<Observation>> reports) {
-        super(settings, workspaces, venue, reports);
+        super(settings, workspaces, execution, reports);
         this.link = link;
         slots = new Slots(link);
     }
 
     @Override
-    protected void added(Tracked attempt) {
+    protected void added(TrackedRunnerAttempt attempt) {
         clean = false;
         if (attempt.stage == Stage.STAGING) {
             stage(attempt);
@@ -64,13 +64,13 @@ public final class RunnerNode extends Driver {
     }
 
     @Override
-    protected void wished(Tracked attempt) {
+    protected void wished(TrackedRunnerAttempt attempt) {
         mustAsk = true;
     }
 
     /** The journal is cleared as a whole, once nothing is tracked. */
     @Override
-    protected void released(Tracked attempt) {}
+    protected void released(TrackedRunnerAttempt attempt) {}
 
     @Override
     protected long restMillis() {
@@ -145,7 +145,7 @@ public final class RunnerNode extends Driver {
             workspaces.prepareClaims(
                     withRunner(it -> true).stream().map(it -> it.launch).toList());
         }
-        for (Tracked attempt : withRunner(it -> true)) {
+        for (TrackedRunnerAttempt attempt : withRunner(it -> true)) {
             if (!slots.has(attempt.slot)) {
                 dead.add(attempt.slot);
             } else if (unsure && attempt.stage == Stage.OFFERED) {
@@ -154,7 +154,7 @@ public final class RunnerNode extends Driver {
             }
         }
         for (int slot : dead) {
-            List<Tracked> held = withRunner(it -> it.slot == slot);
+            List<TrackedRunnerAttempt> held = withRunner(it -> it.slot == slot);
             slots.reap(slot, held.stream().mapToInt(it -> it.group).max().orElse(0), idsAndLogs(held));
         }
         readJournal();
@@ -167,7 +167,7 @@ public final class RunnerNode extends Driver {
         }
         if (tracked.isEmpty() && slots.isEmpty()) {
             link.clearJournal();
-            venue.tidy();
+            execution.tidy();
             workspaces.tidy();
             clean = true;
             unsure = true;
@@ -175,7 +175,7 @@ public final class RunnerNode extends Driver {
     }
 
     private void offerStaged() throws IOException {
-        List<Tracked> wanted = staged.stream()
+        List<TrackedRunnerAttempt> wanted = staged.stream()
                 .filter(it -> it.stage == Stage.STAGING && it.wish == Wish.RUN)
                 .toList();
         for (int slot : wanted.stream().map(it -> it.slot).distinct().toList()) {
@@ -185,10 +185,10 @@ public final class RunnerNode extends Driver {
             }
         }
         slots.start(wanted.stream().map(it -> it.slot));
-        for (Tracked attempt : wanted) {
+        for (TrackedRunnerAttempt attempt : wanted) {
             attempt.stage = Stage.OFFERED;
             Workspaces.Place place = workspaces.place(attempt.launch);
-            Venue.Command command = venue.command(attempt.launch, place);
+            ExecutionEnvironment.Command command = execution.command(attempt.launch, place);
             slots.offer(
                     attempt.slot,
                     Orders.offer(
@@ -204,8 +204,8 @@ public final class RunnerNode extends Driver {
     /** Tells the runner what to withdraw and stop. This is repeated until the journal says that it is done. */
     private void ask() throws IOException {
         mustAsk = false;
-        List<Tracked> asked = withRunner(Tracked::needsAsking);
-        for (List<Tracked> group : asked.stream()
+        List<TrackedRunnerAttempt> asked = withRunner(TrackedRunnerAttempt::needsAsking);
+        for (List<TrackedRunnerAttempt> group : asked.stream()
                 .collect(Collectors.groupingBy(it -> it.slot + " " + it.wish))
                 .values()) {
             var arguments = new ArrayList<>(List.of(Integer.toString(group.get(0).slot)));
@@ -213,7 +213,7 @@ public final class RunnerNode extends Driver {
             link.call(group.get(0).wish == Wish.STOP ? "stop" : "withdraw", arguments);
         }
         readJournal();
-        for (Tracked attempt : asked) {
+        for (TrackedRunnerAttempt attempt : asked) {
             // Claimed, but not yet seen to start: perhaps by an earlier withdrawal that died before it could say so.
             if (attempt.stage == Stage.OFFERED && !attempt.passAsked && slots.takesOrders(attempt.slot)) {
                 attempt.passAsked = true;
@@ -231,15 +231,15 @@ public final class RunnerNode extends Driver {
     }
 
     private void take(JournalRecord record) {
-        Tracked attempt = tracked.get(record.attempt());
+        TrackedRunnerAttempt attempt = tracked.get(record.attempt());
         if (attempt != null && attempt.withRunner()) {
             take(attempt, record);
         }
     }
 
-    private List<Tracked> withRunner(Predicate<Tracked> test) {
+    private List<TrackedRunnerAttempt> withRunner(Predicate<TrackedRunnerAttempt> test) {
         return tracked.values().stream()
-                .filter(Tracked::withRunner)
+                .filter(TrackedRunnerAttempt::withRunner)
                 .filter(test)
                 .toList();
     }
@@ -251,7 +251,7 @@ public final class RunnerNode extends Driver {
                 .collect(Collectors.toSet());
     }
 
-    private List<String> idsAndLogs(List<Tracked> attempts) {
+    private List<String> idsAndLogs(List<TrackedRunnerAttempt> attempts) {
         return attempts.stream()
                 .flatMap(it -> Stream.of(
                         it.launch.id().toString(), workspaces.place(it.launch).log()))

@@ -10,11 +10,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The folder of cached files on a node. Whoever relies on what is in it, or changes that, holds this object's lock. */
 final class CacheFolder {
-    private final Site site;
+    private final NodeFolder site;
     /** Read from the node when first needed, and again after anything has gone wrong. */
     private @Nullable NodeCache known;
 
-    CacheFolder(Site site) {
+    CacheFolder(NodeFolder site) {
         this.site = site;
     }
 

@@ -48,7 +48,8 @@ final class Download {
     private Download() {}
 
     static Map<AttemptId, Workspaces.Collected> of(
-            Site site, List<Launch> all, Predicate<Launch> withOutputs, boolean writtenElsewhere) throws IOException {
+            NodeFolder site, List<Launch> all, Predicate<Launch> withOutputs, boolean writtenElsewhere)
+            throws IOException {
         var download = new Download();
         for (boolean keepLinks : List.of(false, true)) {
             List<Launch> group =
@@ -101,18 +102,19 @@ final class Download {
     private void choose(List<Launch> group, Predicate<Launch> withOutputs, Collection<String> names) {
         var listed = new TreeSet<>(names);
         for (Launch launch : group) {
-            logs.put(Site.log(launch), launch.log());
-            logs.put(Site.metrics(launch), launch.metrics());
+            logs.put(NodeFolder.log(launch), launch.log());
+            logs.put(NodeFolder.metrics(launch), launch.metrics());
         }
         logs.keySet().retainAll(listed);
         group.stream()
                 .filter(withOutputs)
-                .forEach(launch -> choose(launch, listed.subSet(Site.folder(launch) + "/", Site.folder(launch) + "0")));
+                .forEach(launch -> choose(
+                        launch, listed.subSet(NodeFolder.folder(launch) + "/", NodeFolder.folder(launch) + "0")));
     }
 
     private void choose(Launch launch, Set<String> listed) {
         var chosen = new LinkedHashMap<String, Wanted>();
-        int from = Site.folder(launch).length() + 1;
+        int from = NodeFolder.folder(launch).length() + 1;
         for (Output output : launch.job().outputs()) {
             Glob glob = output.glob(launch.task().params());
             List<String> matches = listed.stream()
@@ -127,7 +129,7 @@ final class Download {
     }
 
     /** One file that can't be read spoils the stream, which is then asked for again without it. It is its task's fault alone. */
-    private void fetch(Site site, boolean keepLinks) throws IOException {
+    private void fetch(NodeFolder site, boolean keepLinks) throws IOException {
         var names = new ArrayList<>(logs.keySet());
         names.addAll(outputs.keySet());
         String functions = site.script(packing(keepLinks));
@@ -142,7 +144,7 @@ final class Download {
         account();
     }
 
-    private void receive(Site site, String functions, List<String> names) throws IOException {
+    private void receive(NodeFolder site, String functions, List<String> names) throws IOException {
         if (names.isEmpty()) {
             return;
         }

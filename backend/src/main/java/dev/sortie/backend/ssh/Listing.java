@@ -30,7 +30,7 @@ record Listing(List<String> names, Map<AttemptId, String> refusals) {
         private static final long serialVersionUID = 1;
     }
 
-    static Listing of(Site site, List<Launch> group, Predicate<Launch> withOutputs, boolean writtenElsewhere)
+    static Listing of(NodeFolder site, List<Launch> group, Predicate<Launch> withOutputs, boolean writtenElsewhere)
             throws IOException {
         try {
             return new Listing(split(site.run(script(group, withOutputs, writtenElsewhere))), Map.of());
@@ -41,7 +41,8 @@ record Listing(List<String> names, Map<AttemptId, String> refusals) {
 
     /** So that a task with a great many outputs can fail, at worst, only itself. */
     private static Listing oneByOne(
-            Site site, List<Launch> group, Predicate<Launch> withOutputs, boolean writtenElsewhere) throws IOException {
+            NodeFolder site, List<Launch> group, Predicate<Launch> withOutputs, boolean writtenElsewhere)
+            throws IOException {
         var names = new ArrayList<>(split(site.run(script(group, it -> false, writtenElsewhere))));
         var refusals = new HashMap<AttemptId, String>();
         for (Launch launch : group.stream().filter(withOutputs).toList()) {
@@ -70,15 +71,15 @@ record Listing(List<String> names, Map<AttemptId, String> refusals) {
         var starts = new LinkedHashSet<String>();
         var prune = new StringBuilder();
         for (Launch launch : group) {
-            possible.addAll(List.of(Site.log(launch), Site.metrics(launch)));
+            possible.addAll(List.of(NodeFolder.log(launch), NodeFolder.metrics(launch)));
             if (withOutputs.test(launch)) {
                 launch.task()
                         .outputGlobs()
-                        .forEach(glob -> starts.add(Tree.join(Site.folder(launch), glob.fixedStart())));
+                        .forEach(glob -> starts.add(Tree.join(NodeFolder.folder(launch), glob.fixedStart())));
                 launch.task()
                         .mounts()
                         .forEach(name -> prune.append("-path ")
-                                .append(Shell.quote(Glob.escape(Site.folder(launch) + "/" + name)))
+                                .append(Shell.quote(Glob.escape(NodeFolder.folder(launch) + "/" + name)))
                                 .append(" -prune -o "));
             }
         }
@@ -107,9 +108,9 @@ record Listing(List<String> names, Map<AttemptId, String> refusals) {
     private static String afresh(List<Launch> group) {
         var paths = new LinkedHashSet<String>();
         for (Launch launch : group) {
-            paths.addAll(List.of(Site.logFolder(launch), Site.log(launch), Site.metrics(launch)));
+            paths.addAll(List.of(NodeFolder.logFolder(launch), NodeFolder.log(launch), NodeFolder.metrics(launch)));
             SharedDisk.waysTo(launch.task().outputGlobs())
-                    .forEach(way -> paths.add(Tree.join(Site.folder(launch), way)));
+                    .forEach(way -> paths.add(Tree.join(NodeFolder.folder(launch), way)));
         }
         return SharedDisk.AFRESH + "afresh " + Shells.words(paths) + "\n";
     }

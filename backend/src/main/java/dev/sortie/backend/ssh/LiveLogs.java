@@ -18,11 +18,11 @@ final class LiveLogs {
     private LiveLogs() {}
 
     /** Returns whether more is waiting. */
-    static boolean follow(Site site, List<Launch> running) throws IOException {
+    static boolean follow(NodeFolder site, List<Launch> running) throws IOException {
         var files = new LinkedHashMap<String, Path>();
         for (Launch launch : running) {
-            files.put(Site.log(launch), launch.log());
-            files.put(Site.metrics(launch), launch.metrics());
+            files.put(NodeFolder.log(launch), launch.log());
+            files.put(NodeFolder.metrics(launch), launch.metrics());
         }
         long room = MOST_PER_LOOK;
         for (String line : site.run("wc -c " + String.join(" ", files.keySet()) + " 2>/dev/null; true")

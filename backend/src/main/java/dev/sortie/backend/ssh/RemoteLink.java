@@ -24,14 +24,14 @@ public final class RemoteLink implements RunnerLink {
             { while IFS= read -r -d '' -n %1$d -u 9 text && ((${#text} < %1$d)); do printf %%s "$text"; done
             printf %%s "$text"; }""".formatted(PIECE_BYTES);
 
-    private final Site site;
+    private final NodeFolder site;
     private @Nullable Session control;
     private @Nullable Session bell;
     private String unfinishedLine = "";
     private boolean fromStart = true;
     private boolean caughtUp;
 
-    public RemoteLink(Site site) {
+    public RemoteLink(NodeFolder site) {
         this.site = site;
     }
 

@@ -21,20 +21,20 @@ import java.util.stream.Collectors;
 public final class RemoteWorkspaces implements Workspaces {
     private static final long SHOWN_FROM_BYTES = 8 << 20;
 
-    private final Site site;
+    private final NodeFolder site;
     private final LongSupplier cacheLimit;
     private final Activities activities;
     private final boolean loginNode;
     private final boolean packingLists;
 
     /** On a {@code loginNode} other machines run the tasks, and a released attempt's log is emptied rather than removed. */
-    public RemoteWorkspaces(Site site, LongSupplier cacheLimit, Activities activities, boolean loginNode) {
+    public RemoteWorkspaces(NodeFolder site, LongSupplier cacheLimit, Activities activities, boolean loginNode) {
         this(site, cacheLimit, activities, loginNode, false);
     }
 
     /** With {@code packingLists}, each attempt has a script in {@code packing/} until its release, for a {@link SavedArchive}. */
     public RemoteWorkspaces(
-            Site site, LongSupplier cacheLimit, Activities activities, boolean loginNode, boolean packingLists) {
+            NodeFolder site, LongSupplier cacheLimit, Activities activities, boolean loginNode, boolean packingLists) {
         this.packingLists = packingLists;
         this.loginNode = loginNode;
         this.site = site;
@@ -44,7 +44,7 @@ public final class RemoteWorkspaces implements Workspaces {
 
     /** A script that removes the workspaces of a run that has no attempts. It prints an empty line for each, or why it could not. */
     public static String removeLeftovers(String run, boolean keepResumable) {
-        return Site.REMOVE + "run=work/" + Shell.quote(run)
+        return NodeFolder.REMOVE + "run=work/" + Shell.quote(run)
                 + "\nfor f in \"$run\"/failed/* \"$run\"/[0-9]*; do [[ -d $f ]] && remove \"$f\" && echo; done\n"
                 + (keepResumable ? "rmdir \"$run\"/{failed,resume,} 2>/dev/null" : "remove \"$run\"") + "; true";
     }
@@ -56,13 +56,16 @@ public final class RemoteWorkspaces implements Workspaces {
 
     @Override
     public Place place(Launch launch) {
-        return new Place(site.path(Site.folder(launch)), site.path(Site.log(launch)), site.path(Site.metrics(launch)));
+        return new Place(
+                site.path(NodeFolder.folder(launch)),
+                site.path(NodeFolder.log(launch)),
+                site.path(NodeFolder.metrics(launch)));
     }
 
     @Override
     public void prepareClaims(List<Launch> launches) throws IOException {
         site.run("mkdir -p logs "
-                + launches.stream().map(Site::logFolder).distinct().collect(Collectors.joining(" ")));
+                + launches.stream().map(NodeFolder::logFolder).distinct().collect(Collectors.joining(" ")));
     }
 
     @Override
@@ -115,7 +118,7 @@ public final class RemoteWorkspaces implements Workspaces {
 
     @Override
     public void release(List<Released> attempts) throws IOException {
-        var script = new StringBuilder(Site.REMOVE);
+        var script = new StringBuilder(NodeFolder.REMOVE);
         var gone = new ArrayList<String>();
         var claims = new ArrayList<String>();
         var outdated = new ArrayList<String>();
@@ -124,12 +127,12 @@ public final class RemoteWorkspaces implements Workspaces {
             String failed = "work/" + launch.id().run() + "/failed";
             String kept = failed + "/" + launch.task().id();
             gone.addAll(packingLists ? List.of(packingList(launch)) : List.of());
-            gone.add(Site.ownFolder(launch));
-            gone.addAll(launch.metrics().toFile().exists() ? List.of(Site.metrics(launch)) : List.of());
+            gone.add(NodeFolder.ownFolder(launch));
+            gone.addAll(launch.metrics().toFile().exists() ? List.of(NodeFolder.metrics(launch)) : List.of());
             // A withdrawn attempt's order may still be queued, so its log stays as the claim until no slot is left.
-            (loginNode || it.end() == Phase.WITHDRAWN ? claims : gone).add(Site.log(launch));
+            (loginNode || it.end() == Phase.WITHDRAWN ? claims : gone).add(NodeFolder.log(launch));
             if (it.end() == Phase.SUCCEEDED) {
-                gone.add(Site.folder(launch));
+                gone.add(NodeFolder.folder(launch));
                 outdated.add(kept);
             }
             if (it.end() == Phase.FAILED) {
@@ -142,7 +145,7 @@ public final class RemoteWorkspaces implements Workspaces {
                         .append(")) && mkdir -p ")
                         .append(failed)
                         .append(" && mv ")
-                        .append(Site.ownFolder(launch))
+                        .append(NodeFolder.ownFolder(launch))
                         .append(' ')
                         .append(kept)
                         .append('\n');
@@ -161,7 +164,7 @@ public final class RemoteWorkspaces implements Workspaces {
     public void tidy() throws IOException {
         // A long removal may outlast the session, by which time new attempts use the shared folders again.
         site.run(
-                Site.REMOVE
+                NodeFolder.REMOVE
                         + "set -- work/*/[0-9]*; remove logs incoming packing; remove \"$@\"; rmdir work/*/failed work/*/resume work/* 2>/dev/null; true");
         site.shells().close();
     }

@@ -45,7 +45,7 @@ final class Upload {
     private static final int TINY_FILE = 1024;
     private static final String TOGETHER = "incoming/together";
 
-    private final Site site;
+    private final NodeFolder site;
     private final NodeCache cache;
     private final Predicate<Launch> wanted;
     private final Map<Layout, String> layouts = new LinkedHashMap<>();
@@ -58,7 +58,7 @@ final class Upload {
     private final Set<String> folders = new LinkedHashSet<>();
     private final StringBuilder copies = new StringBuilder();
 
-    Upload(Site site, NodeCache cache, Predicate<Launch> wanted) {
+    Upload(NodeFolder site, NodeCache cache, Predicate<Launch> wanted) {
         this.site = site;
         this.cache = cache;
         this.wanted = wanted;
@@ -74,8 +74,8 @@ final class Upload {
             return;
         }
         launches.add(launch);
-        String own = Site.ownFolder(launch);
-        folders.addAll(List.of(Site.logFolder(launch), own));
+        String own = NodeFolder.ownFolder(launch);
+        folders.addAll(List.of(NodeFolder.logFolder(launch), own));
         var script = new StringBuilder();
         if (!contents.files().isEmpty() || !contents.texts().isEmpty()) {
             var layout = new Layout(contents.files(), contents.texts());
@@ -110,18 +110,18 @@ final class Upload {
                     .append(Shell.quote(launch.id() + " " + path))
                     .append('\n');
         });
-        if (!Site.folder(launch).equals(own)) {
+        if (!NodeFolder.folder(launch).equals(own)) {
             folders.add("work/" + launch.id().run() + "/resume");
             script.insert(
                             0,
                             (launch.attempt().afresh()
-                                            ? Site.REMOVE + "remove " + Site.folder(launch) + " || exit\n"
+                                            ? NodeFolder.REMOVE + "remove " + NodeFolder.folder(launch) + " || exit\n"
                                             : "")
-                                    + "if [[ ! -d " + Site.folder(launch) + " ]]; then\n")
+                                    + "if [[ ! -d " + NodeFolder.folder(launch) + " ]]; then\n")
                     .append("mv ")
                     .append(own)
                     .append(' ')
-                    .append(Site.folder(launch))
+                    .append(NodeFolder.folder(launch))
                     .append(" || exit\nfi\n");
         }
         copies.append(script);

@@ -3,7 +3,7 @@ package dev.sortie.backend.batch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.backend.dialect.Dialect;
-import dev.sortie.backend.dialect.Listed;
+import dev.sortie.backend.dialect.JobStatus;
 import dev.sortie.model.Resources;
 import dev.sortie.model.config.BatchConfig;
 import java.io.IOException;
@@ -90,7 +90,8 @@ class PackingTest {
         var job = new Allocation("one", pack(1, Map.of()));
         job.id = "7";
         job.node = "node1";
-        Map<String, Listed> reusedId = StatusBoard.byName(Dialect.of("slurm").listed("7|COMPLETED|None|another"));
+        Map<String, JobStatus> reusedId =
+                QueueStatusCache.byName(Dialect.of("slurm").listed("7|COMPLETED|None|another"));
         IntStream.range(0, 5).forEach(i -> job.see(reusedId.get(job.name)));
         assertThat(job.over(Duration.ZERO, Duration.ofHours(1))).isFalse();
         assertThat(job.over(Duration.ZERO, Duration.ZERO)).isTrue();
@@ -98,9 +99,9 @@ class PackingTest {
 
     @Test
     void poolsOfOneClusterShareAQueryAndAFailureListsNothingAsFact() {
-        var board = new StatusBoard();
+        var board = new QueueStatusCache();
         var asked = new AtomicInteger();
-        StatusBoard.Commands failing = command -> {
+        QueueStatusCache.Commands failing = command -> {
             throw new IOException("timed out " + asked.incrementAndGet());
         };
         board.get(Dialect.of("slurm"), failing, Duration.ofHours(1));

@@ -50,7 +50,7 @@ class RunnerTest {
     private static final String DAEMON =
             "python3 -c 'import subprocess; print(subprocess.Popen([\"sleep\", \"600\"], start_new_session=True).pid)' >> pids";
 
-    private static final Venue PLAIN = new Venue() {
+    private static final ExecutionEnvironment PLAIN = new ExecutionEnvironment() {
         @Override
         public CompletableFuture<?> prepare(Launch launch) {
             return CompletableFuture.completedFuture(true);

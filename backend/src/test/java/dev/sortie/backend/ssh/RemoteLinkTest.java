@@ -20,7 +20,7 @@ class RemoteLinkTest {
         List<String> records =
                 IntStream.range(0, 150_000).mapToObj(it -> "@W a-" + it + " ;").toList();
         try (var shells = new Shells(Transport.LOCAL);
-                var link = new RemoteLink(new Site(shells, folder.toString()))) {
+                var link = new RemoteLink(new NodeFolder(shells, folder.toString()))) {
             link.connect(() -> {});
             assertThat(link.readJournal()).hasSize(1);
             assertThat(link.readJournal()).isEmpty();

@@ -1,6 +1,6 @@
 package dev.sortie.cli.show;
 
-import dev.sortie.client.Patience;
+import dev.sortie.client.ReconnectPolicy;
 import dev.sortie.client.SortieClient;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
@@ -46,7 +46,7 @@ public final class Follower {
     }
 
     /** Interrupting this leaves the run going, and says so. */
-    public RunView follow(RunView started, boolean mayStreamLog, Patience patience) {
+    public RunView follow(RunView started, boolean mayStreamLog, ReconnectPolicy patience) {
         RunId id = started.id();
         terminal.sayOnInterrupt("\nDetached; the run goes on.\n  Reattach: sortie wait " + id
                 + "\n  Cancel:   sortie cancel " + id + "\n");
@@ -79,7 +79,7 @@ public final class Follower {
         }
     }
 
-    private RunView next(RunId id, Duration limit, Patience patience) {
+    private RunView next(RunId id, Duration limit, ReconnectPolicy patience) {
         return patience.outlast(() -> {
             beforeWaiting.run();
             return client.await(id, limit);
@@ -96,7 +96,7 @@ public final class Follower {
             if (!counts.equals(printed.get(step.name()))
                     && counts.waiting() < counts.total()
                     && (due || counts.ended() == counts.total())) {
-                terminal.note("[" + Words.between(run.submittedAt(), run.endedAt()) + "] " + step.name() + ": "
+                terminal.note("[" + ShortForms.between(run.submittedAt(), run.endedAt()) + "] " + step.name() + ": "
                         + counts.describe());
                 printed.put(step.name(), counts);
                 printedAt = now;
@@ -161,7 +161,7 @@ public final class Follower {
                     .forEach(it -> lines.add(
                             "  " + terminal.colour(33, Terminal.plain(it).replace('\n', ' '))));
             run.activities().forEach(it -> lines.add("  " + Terminal.plain(it)));
-            lines.add(terminal.colour(2, "  " + Words.between(run.submittedAt(), null) + "; Ctrl-C detaches"));
+            lines.add(terminal.colour(2, "  " + ShortForms.between(run.submittedAt(), null) + "; Ctrl-C detaches"));
         }
         return lines;
     }

@@ -20,8 +20,9 @@ public final class LeftOut {
                 List<String> paths = Text.lenient(zip.getInputStream(list).readAllBytes())
                         .lines()
                         .toList();
-                terminal.note("Left out, as they may hold passwords or keys: " + Words.some(paths, paths.size()) + ". "
-                        + SecretFiles.LIST + " in the archive lists them, and --with FILE adds one that is harmless.");
+                terminal.note("Left out, as they may hold passwords or keys: " + ShortForms.some(paths, paths.size())
+                        + ". " + SecretFiles.LIST
+                        + " in the archive lists them, and --with FILE adds one that is harmless.");
             }
         }
     }

@@ -1,7 +1,7 @@
 package dev.sortie.cli.show;
 
 import dev.sortie.client.CatalogueClient;
-import dev.sortie.client.Patience;
+import dev.sortie.client.ReconnectPolicy;
 import dev.sortie.model.api.Operation;
 import dev.sortie.model.state.RunState;
 import java.time.Duration;
@@ -16,7 +16,8 @@ public final class OperationFollower {
 
     private OperationFollower() {}
 
-    public static Operation follow(Operation started, CatalogueClient client, Terminal terminal, Patience patience) {
+    public static Operation follow(
+            Operation started, CatalogueClient client, Terminal terminal, ReconnectPolicy patience) {
         terminal.note(
                 "Started " + started.id() + "; after Ctrl-C it goes on, until 'sortie cancel " + started.id() + "'");
         Instant printedAt = Instant.EPOCH;
@@ -39,7 +40,7 @@ public final class OperationFollower {
         return it.id() + " (" + it.subject() + ") "
                 + switch (it.state()) {
                     case RUNNING -> "is under way" + (it.bytes() == 0 ? "" : ": " + it.progress());
-                    case SUCCEEDED -> "succeeded in " + Words.between(it.submittedAt(), it.endedAt());
+                    case SUCCEEDED -> "succeeded in " + ShortForms.between(it.submittedAt(), it.endedAt());
                     case FAILED -> "failed: " + it.failure();
                     case CANCELLED -> "was cancelled";
                 };

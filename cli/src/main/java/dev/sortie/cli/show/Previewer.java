@@ -20,7 +20,7 @@ public final class Previewer {
                     .limit(ROWS_PER_STEP)
                     .forEach(task -> table.row(
                             "  " + task.task(),
-                            Words.pairs(task.params()),
+                            ShortForms.pairs(task.params()),
                             task.resources().describe(),
                             (task.cached() ? "be cached: " : "run: ") + task.reason()));
             table.print(terminal);
@@ -37,6 +37,6 @@ public final class Previewer {
                 preview.steps().stream().mapToInt(Preview.StepPreview::cached).sum();
         terminal.print(Quantities.count(total, "task") + ", " + cached + " cached"
                 + (checked < total ? " of the " + checked + " checked" : "") + ". Nothing was run.");
-        Words.unchanged(preview.unchanged()).ifPresent(terminal::print);
+        ShortForms.unchanged(preview.unchanged()).ifPresent(terminal::print);
     }
 }

@@ -44,7 +44,7 @@ public final class ResultsTable {
                         && Double.isFinite(number)
                         && metric.text().contains(".")
                         && metric.text().length() > LONGEST_UNROUNDED
-                ? Words.number(number)
+                ? ShortForms.number(number)
                 : metric.text();
     }
 }

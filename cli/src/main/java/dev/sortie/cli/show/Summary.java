@@ -64,12 +64,12 @@ public final class Summary {
     public static void conflicts(List<String> files, Terminal terminal) {
         if (!files.isEmpty()) {
             terminal.note("Put beside your own files, links or a later run's outputs, which were kept: "
-                    + Words.some(files.stream().map(terminal::path).toList(), files.size()));
+                    + ShortForms.some(files.stream().map(terminal::path).toList(), files.size()));
         }
     }
 
     private static String headline(RunView run) {
-        String time = Words.between(run.submittedAt(), run.endedAt());
+        String time = ShortForms.between(run.submittedAt(), run.endedAt());
         String state = switch (run.state()) {
             case RUNNING -> "has been running for ";
             case SUCCEEDED -> "succeeded in ";
@@ -99,7 +99,7 @@ public final class Summary {
         }
         List<FailureGroup> groups = client.failures(run.id());
         for (FailureGroup group : groups) {
-            say.accept("\n" + Words.some(group.tasks(), group.count()) + " "
+            say.accept("\n" + ShortForms.some(group.tasks(), group.count()) + " "
                     + group.failure().message());
             if (withLogs) {
                 group.logEnd().lines().forEach(line -> say.accept("  | " + line));

@@ -3,7 +3,7 @@ package dev.sortie.client.flow;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.spec.yaml.Plain;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -76,7 +76,7 @@ public final class Experiment {
 
     /** As a file would have it. An error names the task in place of a line. */
     Yaml.Mapping tree() {
-        var where = new Where("the experiment " + name, 0);
+        var where = new SourceLocation("the experiment " + name, 0);
         Yaml.Mapping all = Yaml.Mapping.empty(where);
         for (var step : steps.entrySet()) {
             all = all.with(

@@ -1,7 +1,7 @@
 package dev.sortie.client.flow;
 
-import dev.sortie.client.Patience;
 import dev.sortie.client.Pull;
+import dev.sortie.client.ReconnectPolicy;
 import dev.sortie.client.SortieClient;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
@@ -41,8 +41,8 @@ public final class Submitted {
     /** Waits for its end, however it ends, and passes on how it stands about once a second. */
     public RunView follow(Consumer<RunView> progress) {
         RunView now = client.await(id, POLL);
-        var patience = new Patience(now, cause -> {});
-        for (; ; now = patience.outlast(() -> client.await(id, POLL))) {
+        var reconnect = new ReconnectPolicy(now, cause -> {});
+        for (; ; now = reconnect.outlast(() -> client.await(id, POLL))) {
             progress.accept(now);
             if (now.state() != RunState.RUNNING) {
                 return now;
@@ -61,7 +61,7 @@ public final class Submitted {
                                     + it.failure().message() + "\n" + it.logEnd())
                             .orElse(""));
         }
-        if (!new Patience(ended, cause -> {})
+        if (!new ReconnectPolicy(ended, cause -> {})
                 .outlast(() -> Pull.complete(client, ended))
                 .delivered()) {
             throw SortieException.conflict(id + " has succeeded, but " + String.join("; ", ended.problems()));

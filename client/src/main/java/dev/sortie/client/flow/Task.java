@@ -4,7 +4,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.spec.yaml.Plain;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.Collection;
 import java.util.HashMap;
@@ -113,7 +113,7 @@ public final class Task {
     }
 
     Yaml.Mapping tree() {
-        return Plain.mapping(keys, new Where("task " + id, 0));
+        return Plain.mapping(keys, new SourceLocation("task " + id, 0));
     }
 
     private Task entry(String key, String name, Object value) {

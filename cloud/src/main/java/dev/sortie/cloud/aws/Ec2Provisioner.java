@@ -7,7 +7,7 @@ import dev.sortie.cloud.rent.Provisioner;
 import dev.sortie.cloud.rent.Size;
 import dev.sortie.cloud.rent.Vm;
 import dev.sortie.model.config.Aws;
-import dev.sortie.model.config.Blueprint;
+import dev.sortie.model.config.InstanceSpec;
 import dev.sortie.model.config.Renting;
 import java.io.IOException;
 import java.time.Duration;
@@ -67,7 +67,7 @@ public final class Ec2Provisioner implements Provisioner {
 
     @Override
     public Size size(Renting.Template template) throws IOException {
-        String type = instanceType((Blueprint.Ec2) template.blueprint());
+        String type = instanceType((InstanceSpec.Ec2) template.blueprint());
         if (template.cpus() != null && template.memory() != null && template.gpus() != null) {
             return Size.NONE;
         }
@@ -89,7 +89,7 @@ public final class Ec2Provisioner implements Provisioner {
                         : (long) gpus.get(0).memoryInfo().sizeInMiB() << 20);
     }
 
-    private String instanceType(Blueprint.Ec2 blueprint) throws IOException {
+    private String instanceType(InstanceSpec.Ec2 blueprint) throws IOException {
         String template = blueprint.launchTemplate();
         Optional<String> own = template == null
                 ? Optional.empty()
@@ -108,7 +108,7 @@ public final class Ec2Provisioner implements Provisioner {
 
     @Override
     public String create(Order order) throws IOException {
-        var blueprint = (Blueprint.Ec2) order.template().blueprint();
+        var blueprint = (InstanceSpec.Ec2) order.template().blueprint();
         List<Tag> tags = List.of(tag(OWNER, order.owner()), tag(NAME, order.name()), tag("Name", order.name()));
         RunInstancesRequest.Builder request = RunInstancesRequest.builder()
                 .minCount(1)

@@ -3,11 +3,11 @@ package dev.sortie.cloud.ecs;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.runner.Tracked;
+import dev.sortie.backend.runner.TrackedRunnerAttempt;
 import dev.sortie.cloud.service.Bundle;
-import dev.sortie.cloud.service.Errand;
-import dev.sortie.cloud.service.Harvest;
+import dev.sortie.cloud.service.ResultArchiveReader;
 import dev.sortie.cloud.service.ServiceNode;
+import dev.sortie.cloud.service.TrackedAttempt;
 import dev.sortie.model.Json;
 import dev.sortie.model.config.Aws;
 import dev.sortie.model.config.EcsConfig;
@@ -41,7 +41,7 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
     record Site(String region, String cluster, EcsConfig.Exchange files) {}
 
     /** An attempt, and how far its task has got. */
-    static final class InTask extends Errand {
+    static final class InTask extends TrackedAttempt {
         final Submission submission;
         boolean staged;
         boolean stopSent;
@@ -114,7 +114,7 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
     }
 
     @Override
-    protected InTask errand(Launch launch, boolean adopted) {
+    protected InTask tracked(Launch launch, boolean adopted) {
         unsure |= adopted;
         return new InTask(launch, adopted, new Submission(pool, site, family, launch));
     }
@@ -125,12 +125,12 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
     }
 
     @Override
-    protected void released(InTask errand) {
-        if (errand.submitted) {
-            strayBoxes.add(errand.id());
+    protected void released(InTask tracked) {
+        if (tracked.submitted) {
+            strayBoxes.add(tracked.id());
         }
-        if (errand.arn != null && (errand.facts == null || !errand.facts.toldToStop())) {
-            strayTasks.add(errand.arn);
+        if (tracked.arn != null && (tracked.facts == null || !tracked.facts.toldToStop())) {
+            strayTasks.add(tracked.arn);
         }
     }
 
@@ -148,22 +148,22 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
         }
         unsure = false;
         admitted().forEach(it -> it.submitted = true);
-        for (InTask errand : errands.values()) {
-            if (errand.submitted && errand.free()) {
-                advance(errand, open);
+        for (InTask tracked : trackedAttempts.values()) {
+            if (tracked.submitted && tracked.free()) {
+                advance(tracked, open);
             }
         }
-        lacking = errands.values().stream()
+        lacking = trackedAttempts.values().stream()
                 .filter(it -> !it.ended() && it.lacks != null)
                 .map(it -> requireNonNull(it.lacks))
                 .toList();
-        placing = errands.values().stream().anyMatch(it -> !it.ended() && it.arn == null);
+        placing = trackedAttempts.values().stream().anyMatch(it -> !it.ended() && it.arn == null);
     }
 
     @Override
     protected boolean sweep() throws IOException {
         Link open = connect();
-        if (errands.isEmpty()) {
+        if (trackedAttempts.isEmpty()) {
             findTasks(open);
             strayBoxes.addAll(open.exchange().survey().keySet());
         }
@@ -175,10 +175,10 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
             open.ecs().stop(site.cluster(), task, "Sortie has no use for it");
             strayTasks.remove(task);
         }
-        if (errands.isEmpty()) {
+        if (trackedAttempts.isEmpty()) {
             open.definitions().removeAll();
         }
-        return errands.isEmpty();
+        return trackedAttempts.isEmpty();
     }
 
     @Override
@@ -218,18 +218,19 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
 
     private void findTasks(Link open) {
         for (Task task : open.ecs().startedBy(site.cluster(), family)) {
-            InTask errand = errands.get(task.group());
-            if (errand == null) {
+            InTask tracked = trackedAttempts.get(task.group());
+            if (tracked == null) {
                 strayTasks.add(task.taskArn());
-            } else if (errand.adopted && errand.arn == null) {
-                errand.runsAs(task.taskArn());
+            } else if (tracked.adopted && tracked.arn == null) {
+                tracked.runsAs(task.taskArn());
             }
         }
     }
 
     private void poll(Link open) throws IOException {
-        List<InTask> out =
-                errands.values().stream().filter(it -> it.staged && !it.ended()).toList();
+        List<InTask> out = trackedAttempts.values().stream()
+                .filter(it -> it.staged && !it.ended())
+                .toList();
         Map<String, Task> tasks = open
                 .ecs()
                 .describe(
@@ -239,51 +240,51 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
                 .collect(Collectors.toMap(Task::taskArn, it -> it));
         Map<String, Exchange.Box> boxes = open.exchange().survey();
         polledAt = System.nanoTime();
-        boxes.keySet().stream().filter(it -> !errands.containsKey(it)).forEach(strayBoxes::add);
-        for (InTask errand : out) {
-            Task task = errand.arn == null ? null : tasks.get(errand.arn);
+        boxes.keySet().stream().filter(it -> !trackedAttempts.containsKey(it)).forEach(strayBoxes::add);
+        for (InTask tracked : out) {
+            Task task = tracked.arn == null ? null : tasks.get(tracked.arn);
             // ECS forgets a stopped task after an hour.
-            if (task != null || (errand.facts != null && !errand.facts.over())) {
-                errand.facts = task == null ? null : new TaskFacts(task);
+            if (task != null || (tracked.facts != null && !tracked.facts.over())) {
+                tracked.facts = task == null ? null : new TaskFacts(task);
             }
-            boolean gone = errand.facts == null ? errand.adopted || errand.arn != null : errand.facts.over();
-            errand.missed = gone ? errand.missed.plus(pool.settings().poll()) : Duration.ZERO;
-            errand.box = boxes.getOrDefault(errand.id(), Exchange.Box.EMPTY);
-            errand.hasResults = errand.box.done();
-            if (errand.facts != null) {
-                pool.ran(errand.launch, errand.facts.digest());
-                errand.waits = "its task is " + errand.facts.task().lastStatus() + " at ECS";
+            boolean gone = tracked.facts == null ? tracked.adopted || tracked.arn != null : tracked.facts.over();
+            tracked.missed = gone ? tracked.missed.plus(pool.settings().poll()) : Duration.ZERO;
+            tracked.box = boxes.getOrDefault(tracked.id(), Exchange.Box.EMPTY);
+            tracked.hasResults = tracked.box.done();
+            if (tracked.facts != null) {
+                pool.ran(tracked.launch, tracked.facts.digest());
+                tracked.waits = "its task is " + tracked.facts.task().lastStatus() + " at ECS";
             }
         }
     }
 
-    private void advance(InTask errand, Link open) {
-        Exchange.Box box = errand.box;
-        TaskFacts facts = errand.facts;
-        String arn = errand.arn;
+    private void advance(InTask tracked, Link open) {
+        Exchange.Box box = tracked.box;
+        TaskFacts facts = tracked.facts;
+        String arn = tracked.arn;
         if (box != null && box.claimedAt() > 0) {
-            errand.claimed = true;
-            started(errand, box.claimedAt());
+            tracked.claimed = true;
+            started(tracked, box.claimedAt());
         }
-        if (!errand.staged) {
-            stage(errand, open);
-        } else if (errand.wish != Tracked.Wish.RUN && !errand.claimed && !errand.started()) {
-            errand.lacks = null;
-            call(errand, () -> open.exchange().withdraw(errand.id()), taken -> {
-                errand.claimed = !taken;
+        if (!tracked.staged) {
+            stage(tracked, open);
+        } else if (tracked.wish != TrackedRunnerAttempt.Wish.RUN && !tracked.claimed && !tracked.started()) {
+            tracked.lacks = null;
+            call(tracked, () -> open.exchange().withdraw(tracked.id()), taken -> {
+                tracked.claimed = !taken;
                 if (taken) {
-                    withdrawn(errand);
+                    withdrawn(tracked);
                 }
             });
-        } else if (arn == null && !errand.adopted) {
-            submit(errand, open);
+        } else if (arn == null && !tracked.adopted) {
+            submit(tracked, open);
         } else if (arn != null
-                && !errand.stopSent
+                && !tracked.stopSent
                 && facts != null
                 && !facts.toldToStop()
-                && (facts.broken() || (errand.wish == Tracked.Wish.STOP && !errand.hasResults))) {
+                && (facts.broken() || (tracked.wish == TrackedRunnerAttempt.Wish.STOP && !tracked.hasResults))) {
             call(
-                    errand,
+                    tracked,
                     () -> {
                         open.ecs()
                                 .stop(
@@ -292,17 +293,17 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
                                         facts.broken() ? TaskFacts.BROKEN : "Sortie was asked to stop it");
                         return true;
                     },
-                    sent -> errand.stopSent = true);
+                    sent -> tracked.stopSent = true);
         } else if (box != null) {
-            errand.box = null;
+            tracked.box = null;
             // A task that has just been started may be missing for minutes.
-            if (facts != null ? facts.over() : arn == null || box.done() || overdue(errand)) {
-                settle(errand, open, box);
+            if (facts != null ? facts.over() : arn == null || box.done() || overdue(tracked)) {
+                settle(tracked, open, box);
             } else if (!box.pieces().isEmpty()) {
                 call(
-                        errand,
+                        tracked,
                         () -> {
-                            open.exchange().follow(errand.launch, box);
+                            open.exchange().follow(tracked.launch, box);
                             return true;
                         },
                         done -> {});
@@ -310,50 +311,50 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
         }
     }
 
-    private void stage(InTask errand, Link open) {
-        Failure refusal = pool.refusal(errand.launch).orElse(null);
-        if (errand.wish != Tracked.Wish.RUN) {
-            withdrawn(errand);
+    private void stage(InTask tracked, Link open) {
+        Failure refusal = pool.refusal(tracked.launch).orElse(null);
+        if (tracked.wish != TrackedRunnerAttempt.Wish.RUN) {
+            withdrawn(tracked);
         } else if (refusal != null) {
-            fail(errand, refusal);
+            fail(tracked, refusal);
         } else {
-            errand.waits = "its files are being sent";
+            tracked.waits = "its files are being sent";
             transfer(
-                    errand,
+                    tracked,
                     () -> {
                         open.exchange()
                                 .put(
-                                        errand.id(),
-                                        new Bundle(errand, pool.settings().tasks())::writeTo);
+                                        tracked.id(),
+                                        new Bundle(tracked, pool.settings().tasks())::writeTo);
                         return true;
                     },
-                    done -> errand.staged = true);
+                    done -> tracked.staged = true);
         }
     }
 
-    private void submit(InTask errand, Link open) {
-        errand.lacks = null;
-        Optional<String> paused = pool.overBudget().filter(it -> !errand.claimed);
+    private void submit(InTask tracked, Link open) {
+        tracked.lacks = null;
+        Optional<String> paused = pool.overBudget().filter(it -> !tracked.claimed);
         if (paused.isPresent()) {
-            errand.waits = "the pool is paused, as " + paused.get();
+            tracked.waits = "the pool is paused, as " + paused.get();
             return;
         }
-        call(errand, () -> errand.submission.send(open.ecs(), open.definitions()), outcome -> {
+        call(tracked, () -> tracked.submission.send(open.ecs(), open.definitions()), outcome -> {
             if (outcome instanceof Submission.Accepted accepted) {
-                errand.runsAs(accepted.arn());
+                tracked.runsAs(accepted.arn());
             } else if (outcome instanceof Submission.Unplaced unplaced) {
-                errand.lacks = unplaced.lacks();
-                errand.waits = unplaced.why()
+                tracked.lacks = unplaced.lacks();
+                tracked.waits = unplaced.why()
                         + Optional.ofNullable(unplaced.lacks())
                                 .flatMap(pool::outlook)
                                 .map(it -> "; " + it)
                                 .orElse("");
-                errand.pause(pool.settings().poll());
+                tracked.pause(pool.settings().poll());
             } else if (outcome instanceof Submission.Refused refused) {
-                call(errand, () -> open.exchange().withdraw(errand.id()), taken -> {
-                    errand.pause(pool.settings().poll());
+                call(tracked, () -> open.exchange().withdraw(tracked.id()), taken -> {
+                    tracked.pause(pool.settings().poll());
                     if (taken) {
-                        fail(errand, new Failure(Failure.Kind.REFUSED, "could not start: " + refused.why()));
+                        fail(tracked, new Failure(Failure.Kind.REFUSED, "could not start: " + refused.why()));
                     }
                 });
             }
@@ -361,14 +362,14 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
     }
 
     /** For an attempt whose task is gone, or can't be found. */
-    private void settle(InTask errand, Link open, Exchange.Box box) {
-        TaskFacts facts = errand.facts;
-        String arn = errand.arn;
-        Launch launch = errand.launch;
-        long startedAt = errand.startedAt;
-        boolean givenUp = errand.givenUp();
-        boolean overdue = overdue(errand);
-        Failure outside = errand.wish == Tracked.Wish.STOP
+    private void settle(InTask tracked, Link open, Exchange.Box box) {
+        TaskFacts facts = tracked.facts;
+        String arn = tracked.arn;
+        Launch launch = tracked.launch;
+        long startedAt = tracked.startedAt;
+        boolean givenUp = tracked.givenUp();
+        boolean overdue = overdue(tracked);
+        Failure outside = tracked.wish == TrackedRunnerAttempt.Wish.STOP
                 ? new Failure(Failure.Kind.STOPPED, "was stopped")
                 : facts != null
                         ? facts.failure(launch, true)
@@ -378,41 +379,42 @@ final class EcsNode extends ServiceNode<EcsNode.InTask> {
                                         Failure.Kind.LOST,
                                         "was lost: ECS no longer knows its task, which left no results");
         this.<Runnable>transfer(
-                errand,
+                tracked,
                 () -> {
-                    Optional<InputStream> results = open.exchange().results(errand.id());
+                    Optional<InputStream> results = open.exchange().results(tracked.id());
                     if (results.isPresent()) {
                         try (InputStream in = results.get()) {
-                            Result result = Harvest.read(launch, in).result(pool.name(), startedAt, outside);
-                            return () -> finish(errand, result);
+                            Result result =
+                                    ResultArchiveReader.read(launch, in).result(pool.name(), startedAt, outside);
+                            return () -> finish(tracked, result);
                         } catch (IOException e) {
                             if (!givenUp && !(overdue && e instanceof EOFException)) {
                                 throw e;
                             }
                         }
                     }
-                    if (startedAt == 0 && open.exchange().withdraw(errand.id())) {
+                    if (startedAt == 0 && open.exchange().withdraw(tracked.id())) {
                         return facts == null
-                                ? () -> withdrawn(errand)
-                                : () -> fail(errand, facts.failure(launch, false));
+                                ? () -> withdrawn(tracked)
+                                : () -> fail(tracked, facts.failure(launch, false));
                     }
                     // If ECS started two tasks after all, the one that is gone may be the one that lost the claim.
                     Optional<Task> other = open.ecs().startedBy(site.cluster(), family).stream()
-                            .filter(it -> errand.id().equals(it.group())
+                            .filter(it -> tracked.id().equals(it.group())
                                     && !it.taskArn().equals(arn))
                             .findFirst();
                     if (other.isPresent()) {
-                        return () -> errand.runsAs(other.get().taskArn());
+                        return () -> tracked.runsAs(other.get().taskArn());
                     }
                     open.exchange().follow(launch, box);
                     return overdue || (givenUp && results.isPresent()) || (facts != null && !facts.endedWell())
-                            ? () -> fail(errand, outside)
+                            ? () -> fail(tracked, outside)
                             : () -> {};
                 },
                 Runnable::run);
     }
 
-    private boolean overdue(InTask errand) {
-        return errand.missed.compareTo(pool.lostAfter()) > 0;
+    private boolean overdue(InTask tracked) {
+        return tracked.missed.compareTo(pool.lostAfter()) > 0;
     }
 }

@@ -34,18 +34,18 @@ import org.jspecify.annotations.Nullable;
 public final class EcsPool extends ServicePool<EcsConfig> {
     private final BiFunction<Address, Aws, Storage> buckets;
     private final List<EcsNode> nodes = new CopyOnWriteArrayList<>();
-    private final Growth growth;
+    private final EcsAutoscaler autoscaler;
 
     public EcsPool(Config.PoolConfig settings, Context context, BiFunction<Address, Aws, Storage> buckets) {
         super(EcsConfig.class, settings, context);
         this.buckets = buckets;
-        growth = new Growth(this, context);
+        autoscaler = new EcsAutoscaler(this, context);
     }
 
     @Override
     public void configure(Config.PoolConfig settings) {
         super.configure(settings);
-        growth.configure();
+        autoscaler.configure();
     }
 
     @Override
@@ -96,13 +96,13 @@ public final class EcsPool extends ServicePool<EcsConfig> {
     @Override
     public Pool pool(List<Node> fixed, @Nullable String paused) {
         Pool plain = super.pool(fixed, paused != null ? paused : overBudget().orElse(null));
-        Renting.Template priced = growth.priced().orElse(null);
+        Renting.Template priced = autoscaler.priced().orElse(null);
         if (priced == null) {
             return plain;
         }
         Node any = plain.nodes().get(0);
-        Node sized = growth.size(priced).node(any.name(), null, any.rules());
-        String closed = any.closed() == null && !sized.known() ? growth.whyUnsized(priced) : any.closed();
+        Node sized = autoscaler.size(priced).node(any.name(), null, any.rules());
+        String closed = any.closed() == null && !sized.known() ? autoscaler.whyUnsized(priced) : any.closed();
         return new Pool(
                 plain.name(),
                 plain.type(),
@@ -130,32 +130,32 @@ public final class EcsPool extends ServicePool<EcsConfig> {
 
     @Override
     public void steer(PoolLoad load) {
-        growth.steer();
+        autoscaler.steer();
         super.steer(load);
     }
 
     @Override
     public PoolView view(PoolView seen) {
         PoolView view = super.view(seen);
-        return view.withJobs(Stream.concat(view.jobs().stream(), growth.views().stream())
+        return view.withJobs(Stream.concat(view.jobs().stream(), autoscaler.views().stream())
                         .toList())
-                .withCost(growth.cost());
+                .withCost(autoscaler.cost());
     }
 
     @Override
     public List<Check> check() {
-        return Stream.concat(new EcsChecks(this).all().stream(), growth.check().stream())
+        return Stream.concat(new EcsChecks(this).all().stream(), autoscaler.check().stream())
                 .toList();
     }
 
     @Override
     public boolean busy() {
-        return super.busy() || growth.busy();
+        return super.busy() || autoscaler.busy();
     }
 
     @Override
     public void close() {
-        growth.close();
+        autoscaler.close();
         super.close();
     }
 
@@ -183,10 +183,10 @@ public final class EcsPool extends ServicePool<EcsConfig> {
     }
 
     Optional<String> outlook(Amount needs) {
-        return growth.outlook(needs);
+        return autoscaler.outlook(needs);
     }
 
     Optional<String> overBudget() {
-        return growth.overBudget();
+        return autoscaler.overBudget();
     }
 }

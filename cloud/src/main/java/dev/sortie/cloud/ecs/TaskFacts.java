@@ -3,7 +3,7 @@ package dev.sortie.cloud.ecs;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.runner.Judge;
+import dev.sortie.backend.runner.ResultEvaluator;
 import dev.sortie.cloud.service.Wrapper;
 import dev.sortie.model.state.Failure;
 import java.util.List;
@@ -63,7 +63,7 @@ record TaskFacts(Task task) {
                 .findFirst()
                 .orElse("ECS gives no reason");
         if (said.contains("OutOfMemory")) {
-            return Judge.outOfMemory(launch);
+            return ResultEvaluator.outOfMemory(launch);
         }
         if (said.contains("CannotPull")) {
             return new Failure(Failure.Kind.IMAGE, "could not get its image: " + said);

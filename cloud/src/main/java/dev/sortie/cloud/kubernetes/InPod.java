@@ -3,16 +3,16 @@ package dev.sortie.cloud.kubernetes;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.runner.Judge;
-import dev.sortie.backend.runner.Tracked;
-import dev.sortie.cloud.service.Errand;
+import dev.sortie.backend.runner.ResultEvaluator;
+import dev.sortie.backend.runner.TrackedRunnerAttempt;
+import dev.sortie.cloud.service.TrackedAttempt;
 import dev.sortie.model.state.Failure;
 import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** An attempt, and how far its Job has got. */
-final class InPod extends Errand {
+final class InPod extends TrackedAttempt {
     static final Duration WATCH_LAG = Duration.ofSeconds(2);
 
     boolean created;
@@ -34,7 +34,7 @@ final class InPod extends Errand {
     long dyingMillis;
 
     @Nullable
-    Follower follower;
+    PodLogStream follower;
 
     InPod(Launch launch, boolean adopted) {
         super(launch, adopted);
@@ -50,7 +50,7 @@ final class InPod extends Errand {
     }
 
     Failure outside(Failure otherwise) {
-        return wish == Tracked.Wish.STOP
+        return wish == TrackedRunnerAttempt.Wish.STOP
                 ? new Failure(Failure.Kind.STOPPED, "was stopped")
                 : requireNonNullElse(disruption, otherwise);
     }
@@ -62,7 +62,7 @@ final class InPod extends Errand {
     Failure died(PodFacts pod) {
         ContainerStateTerminated exit = pod.exit().orElse(null);
         if (exit != null && "OOMKilled".equals(exit.getReason())) {
-            return Judge.outOfMemory(launch);
+            return ResultEvaluator.outOfMemory(launch);
         }
         return new Failure(
                 Failure.Kind.LOST,

@@ -3,9 +3,9 @@ package dev.sortie.cloud.kubernetes;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.runner.Tracked;
+import dev.sortie.backend.runner.TrackedRunnerAttempt;
 import dev.sortie.cloud.service.Bundle;
-import dev.sortie.cloud.service.Harvest;
+import dev.sortie.cloud.service.ResultArchiveReader;
 import dev.sortie.cloud.service.ServiceNode;
 import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
@@ -57,7 +57,7 @@ final class KubernetesNode extends ServiceNode<InPod> {
     }
 
     @Override
-    protected InPod errand(Launch launch, boolean adopted) {
+    protected InPod tracked(Launch launch, boolean adopted) {
         return new InPod(launch, adopted);
     }
 
@@ -67,10 +67,10 @@ final class KubernetesNode extends ServiceNode<InPod> {
     }
 
     @Override
-    protected void released(InPod errand) {
-        errand.unfollow();
-        if (errand.submitted) {
-            released.add(errand.id());
+    protected void released(InPod tracked) {
+        tracked.unfollow();
+        if (tracked.submitted) {
+            released.add(tracked.id());
         }
     }
 
@@ -81,10 +81,10 @@ final class KubernetesNode extends ServiceNode<InPod> {
         talkedAt = now;
         Link open = connect(gap > SLEPT_MILLIS);
         admitted().forEach(it -> it.submitted = true);
-        for (InPod errand : errands.values()) {
-            errand.dyingMillis = errand.disruption == null ? 0 : errand.dyingMillis + (gap < SLEPT_MILLIS ? gap : 0);
-            if (errand.submitted && errand.free()) {
-                advance(errand, open);
+        for (InPod tracked : trackedAttempts.values()) {
+            tracked.dyingMillis = tracked.disruption == null ? 0 : tracked.dyingMillis + (gap < SLEPT_MILLIS ? gap : 0);
+            if (tracked.submitted && tracked.free()) {
+                advance(tracked, open);
             }
         }
     }
@@ -99,7 +99,7 @@ final class KubernetesNode extends ServiceNode<InPod> {
         swept.retainAll(jobs.stream().map(Manifest::attempt).collect(Collectors.toSet()));
         jobs.stream()
                 .map(Manifest::attempt)
-                .filter(it -> !errands.containsKey(it) && !swept.contains(it))
+                .filter(it -> !trackedAttempts.containsKey(it) && !swept.contains(it))
                 .forEach(released::add);
         for (String attempt : List.copyOf(released)) {
             Jobs.delete(open.cluster(), attempt);
@@ -114,7 +114,7 @@ final class KubernetesNode extends ServiceNode<InPod> {
         Link open = link;
         link = null;
         if (open != null) {
-            errands.values().forEach(InPod::unfollow);
+            trackedAttempts.values().forEach(InPod::unfollow);
             open.watches().close();
             open.cluster().close();
         }
@@ -146,33 +146,33 @@ final class KubernetesNode extends ServiceNode<InPod> {
         }
     }
 
-    private void advance(InPod errand, Link open) {
-        Job job = open.watches().job(errand.id()).orElse(null);
+    private void advance(InPod tracked, Link open) {
+        Job job = open.watches().job(tracked.id()).orElse(null);
         List<PodFacts> pods =
-                open.watches().pods(errand.id()).stream().map(PodFacts::new).toList();
-        if (errand.claim == null && job != null) {
-            errand.claim = Manifest.claim(job);
+                open.watches().pods(tracked.id()).stream().map(PodFacts::new).toList();
+        if (tracked.claim == null && job != null) {
+            tracked.claim = Manifest.claim(job);
         }
-        if (errand.claim == null && !errand.started()) {
-            unclaimed(errand, open, job, pods);
+        if (tracked.claim == null && !tracked.started()) {
+            unclaimed(tracked, open, job, pods);
             return;
         }
         // A Job that is gone has taken the claim with it, and makes no new pods.
         PodFacts pod = pods.stream()
-                .filter(it -> errand.claim == null || it.uid().equals(errand.claim))
+                .filter(it -> tracked.claim == null || it.uid().equals(tracked.claim))
                 .findFirst()
                 .orElse(null);
         if (pod != null) {
-            claimed(errand, open.cluster(), pod);
+            claimed(tracked, open.cluster(), pod);
         } else {
-            String claim = errand.claim;
+            String claim = tracked.claim;
             call(
-                    errand,
+                    tracked,
                     () -> open
                             .cluster()
                             .client
                             .pods()
-                            .withLabels(Map.of(Manifest.OWNER, owner, Manifest.ATTEMPT, errand.id()))
+                            .withLabels(Map.of(Manifest.OWNER, owner, Manifest.ATTEMPT, tracked.id()))
                             .list()
                             .getItems()
                             .stream()
@@ -181,40 +181,40 @@ final class KubernetesNode extends ServiceNode<InPod> {
                     gone -> {
                         if (gone) {
                             lose(
-                                    errand,
-                                    errand.outside(new Failure(Failure.Kind.EVICTED, "was evicted: its pod is gone")));
+                                    tracked,
+                                    tracked.outside(new Failure(Failure.Kind.EVICTED, "was evicted: its pod is gone")));
                         } else {
-                            errand.pause(InPod.WATCH_LAG);
+                            tracked.pause(InPod.WATCH_LAG);
                         }
                     });
         }
     }
 
-    private void unclaimed(InPod errand, Link open, @Nullable Job job, List<PodFacts> pods) {
+    private void unclaimed(InPod tracked, Link open, @Nullable Job job, List<PodFacts> pods) {
         Cluster cluster = open.cluster();
         PodFacts pod = pods.stream().filter(it -> !it.deleted()).findFirst().orElse(null);
-        if (errand.wish != Tracked.Wish.RUN) {
-            withdrawn(errand);
-        } else if (job == null && !errand.created) {
-            create(errand, cluster);
+        if (tracked.wish != TrackedRunnerAttempt.Wish.RUN) {
+            withdrawn(tracked);
+        } else if (job == null && !tracked.created) {
+            create(tracked, cluster);
         } else if (job == null) {
-            if (System.nanoTime() - errand.createdAt >= InPod.WATCH_LAG.toNanos()) {
+            if (System.nanoTime() - tracked.createdAt >= InPod.WATCH_LAG.toNanos()) {
                 call(
-                        errand,
+                        tracked,
                         () -> cluster.jobs()
-                                        .withName(Manifest.name(errand.id()))
+                                        .withName(Manifest.name(tracked.id()))
                                         .get()
                                 == null,
                         gone -> {
-                            errand.createdAt = System.nanoTime();
+                            tracked.createdAt = System.nanoTime();
                             if (gone) {
-                                withdrawn(errand);
+                                withdrawn(tracked);
                             }
                         });
             }
         } else if (pod == null) {
-            errand.outsideName = job.getMetadata().getName();
-            errand.waits = Boolean.TRUE.equals(job.getSpec().getSuspend())
+            tracked.outsideName = job.getMetadata().getName();
+            tracked.waits = Boolean.TRUE.equals(job.getSpec().getSuspend())
                     ? "its Job is suspended"
                             + Optional.ofNullable(pool.settings().queue())
                                     .map(it -> " until Kueue admits it from the queue '" + it + "'")
@@ -227,88 +227,88 @@ final class KubernetesNode extends ServiceNode<InPod> {
                     && job.getStatus().getConditions().stream()
                             .anyMatch(it -> "True".equals(it.getStatus())
                                     && List.of("Failed", "Complete").contains(it.getType()))) {
-                withdrawn(errand);
+                withdrawn(tracked);
             }
         } else if (pod.unstartable().isPresent()) {
-            fail(errand, pod.unstartable().get());
+            fail(tracked, pod.unstartable().get());
         } else if (pod.neverRan()) {
-            withdrawn(errand);
+            withdrawn(tracked);
         } else if (pod.over() || pod.exit().isPresent()) {
-            fail(errand, pod.disruption().map(it -> InPod.evicted(pod, it)).orElseGet(() -> errand.died(pod)));
+            fail(tracked, pod.disruption().map(it -> InPod.evicted(pod, it)).orElseGet(() -> tracked.died(pod)));
         } else if (pod.runs(Manifest.TASK) && pod.runs(Manifest.FILES)) {
-            errand.waits = "its files are being sent";
-            call(errand, () -> Jobs.claim(cluster, errand.id(), pod.uid()), claim -> errand.claim = claim);
+            tracked.waits = "its files are being sent";
+            call(tracked, () -> Jobs.claim(cluster, tracked.id(), pod.uid()), claim -> tracked.claim = claim);
         } else {
-            errand.outsideName = job.getMetadata().getName();
-            errand.waits = pod.whyPending(open.watches().warning(pod.pod()));
+            tracked.outsideName = job.getMetadata().getName();
+            tracked.waits = pod.whyPending(open.watches().warning(pod.pod()));
         }
     }
 
-    private void claimed(InPod errand, Cluster cluster, PodFacts pod) {
-        errand.node = requireNonNullElse(pod.pod().getSpec().getNodeName(), errand.node);
-        errand.disruption = pod.disruption().map(it -> InPod.evicted(pod, it)).orElse(null);
-        pool.ran(errand.launch, pod.digest());
+    private void claimed(InPod tracked, Cluster cluster, PodFacts pod) {
+        tracked.node = requireNonNullElse(pod.pod().getSpec().getNodeName(), tracked.node);
+        tracked.disruption = pod.disruption().map(it -> InPod.evicted(pod, it)).orElse(null);
+        pool.ran(tracked.launch, pod.digest());
         if (pod.neverRan()) {
-            withdrawn(errand);
+            withdrawn(tracked);
         } else if (pod.exit().isPresent()
                 && pod.runs(Manifest.FILES)
-                && !errand.givenUp()
-                && errand.dyingMillis < pool.lostAfter().toMillis()) {
-            collect(errand, cluster, pod);
+                && !tracked.givenUp()
+                && tracked.dyingMillis < pool.lostAfter().toMillis()) {
+            collect(tracked, cluster, pod);
         } else if (pod.exit().isPresent() || pod.over()) {
-            lose(errand, errand.outside(errand.died(pod)));
-        } else if (errand.dyingMillis
+            lose(tracked, tracked.outside(tracked.died(pod)));
+        } else if (tracked.dyingMillis
                 > pool.lostAfter().plus(pool.settings().tasks().grace()).toMillis()) {
             lose(
-                    errand,
+                    tracked,
                     new Failure(
                             Failure.Kind.LOST,
-                            "was lost: its pod is to end, but the node " + errand.node + " does not answer"));
-        } else if (errand.wish == Tracked.Wish.STOP && !errand.deleted) {
-            call(errand, () -> Jobs.delete(cluster, errand.id()), done -> errand.deleted = true);
-        } else if (errand.deleted || errand.disruption != null) {
-            errand.waits = "its pod is ending";
-        } else if (!errand.started()) {
-            errand.waits = "its files are being sent";
-            transfer(errand, () -> deliver(errand, cluster, pod.name()), at -> started(errand, at));
-        } else if (errand.follower == null) {
-            started(errand, errand.startedAt);
-            call(errand, () -> new Follower(cluster, pod.name(), errand.launch), it -> errand.follower = it);
-        } else if (errand.follower.broken()) {
-            errand.unfollow();
-            errand.pause(InPod.WATCH_LAG);
+                            "was lost: its pod is to end, but the node " + tracked.node + " does not answer"));
+        } else if (tracked.wish == TrackedRunnerAttempt.Wish.STOP && !tracked.deleted) {
+            call(tracked, () -> Jobs.delete(cluster, tracked.id()), done -> tracked.deleted = true);
+        } else if (tracked.deleted || tracked.disruption != null) {
+            tracked.waits = "its pod is ending";
+        } else if (!tracked.started()) {
+            tracked.waits = "its files are being sent";
+            transfer(tracked, () -> deliver(tracked, cluster, pod.name()), at -> started(tracked, at));
+        } else if (tracked.follower == null) {
+            started(tracked, tracked.startedAt);
+            call(tracked, () -> new PodLogStream(cluster, pod.name(), tracked.launch), it -> tracked.follower = it);
+        } else if (tracked.follower.broken()) {
+            tracked.unfollow();
+            tracked.pause(InPod.WATCH_LAG);
         }
     }
 
-    private void create(InPod errand, Cluster cluster) {
-        Failure refusal = pool.refusal(errand.launch)
-                .or(() -> pool.unknownGpuType(errand.launch.resources().gpuType())
-                        .or(() -> pool.image(errand.launch).isEmpty()
+    private void create(InPod tracked, Cluster cluster) {
+        Failure refusal = pool.refusal(tracked.launch)
+                .or(() -> pool.unknownGpuType(tracked.launch.resources().gpuType())
+                        .or(() -> pool.image(tracked.launch).isEmpty()
                                 ? Optional.of(KubernetesPool.NO_IMAGE)
                                 : Optional.empty())
                         .map(Jobs::refused))
                 .orElse(null);
         if (refusal != null) {
-            fail(errand, refusal);
+            fail(tracked, refusal);
             return;
         }
         Job job = Manifest.job(
-                errand.id(),
+                tracked.id(),
                 owner,
-                pool.image(errand.launch).orElseThrow(),
-                errand.launch.resources(),
+                pool.image(tracked.launch).orElseThrow(),
+                tracked.launch.resources(),
                 pool.settings());
-        call(errand, () -> Jobs.submit(cluster, job), failure -> {
-            errand.created = true;
-            errand.createdAt = System.nanoTime();
-            errand.outsideName = job.getMetadata().getName();
-            failure.ifPresent(it -> finish(errand, Result.failed(errand.node, it)));
+        call(tracked, () -> Jobs.submit(cluster, job), failure -> {
+            tracked.created = true;
+            tracked.createdAt = System.nanoTime();
+            tracked.outsideName = job.getMetadata().getName();
+            failure.ifPresent(it -> finish(tracked, Result.failed(tracked.node, it)));
         });
     }
 
     /** Sends the files unless the pod has them, and returns the time. */
-    private long deliver(InPod errand, Cluster cluster, String pod) throws IOException {
-        if (errand.adopted || errand.sent) {
+    private long deliver(InPod tracked, Cluster cluster, String pod) throws IOException {
+        if (tracked.adopted || tracked.sent) {
             try (var exec = new Exec(cluster, pod, null, false, "started")) {
                 if (exec.exitCode() == 0) {
                     return System.currentTimeMillis();
@@ -318,8 +318,8 @@ final class KubernetesNode extends ServiceNode<InPod> {
                 }
             }
         }
-        var bundle = new Bundle(errand, pool.settings().tasks());
-        errand.sent = true;
+        var bundle = new Bundle(tracked, pool.settings().tasks());
+        tracked.sent = true;
         try (var exec = new Exec(cluster, pod, null, true, "receive", bundle.size())) {
             bundle.writeTo(exec.input());
             int code = exec.exitCode();
@@ -334,23 +334,24 @@ final class KubernetesNode extends ServiceNode<InPod> {
         }
     }
 
-    private void collect(InPod errand, Cluster cluster, PodFacts pod) {
-        errand.unfollow();
-        Failure outside = errand.outside(errand.died(pod));
-        String node = errand.node;
-        long startedAt = errand.startedAt;
+    private void collect(InPod tracked, Cluster cluster, PodFacts pod) {
+        tracked.unfollow();
+        Failure outside = tracked.outside(tracked.died(pod));
+        String node = tracked.node;
+        long startedAt = tracked.startedAt;
         transfer(
-                errand,
+                tracked,
                 () -> {
                     try (var exec = new Exec(cluster, pod.name(), null, false, "pack")) {
-                        return Harvest.read(errand.launch, exec.output()).result(node, startedAt, outside);
+                        return ResultArchiveReader.read(tracked.launch, exec.output())
+                                .result(node, startedAt, outside);
                     }
                 },
-                result -> finish(errand, result));
+                result -> finish(tracked, result));
     }
 
-    private void lose(InPod errand, Failure failure) {
-        errand.unfollow();
-        fail(errand, failure);
+    private void lose(InPod tracked, Failure failure) {
+        tracked.unfollow();
+        fail(tracked, failure);
     }
 }

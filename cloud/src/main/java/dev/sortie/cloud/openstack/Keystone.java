@@ -3,8 +3,8 @@ package dev.sortie.cloud.openstack;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.sortie.cloud.rent.JsonHttpClient;
 import dev.sortie.cloud.rent.Provisioner;
-import dev.sortie.cloud.rent.Web;
 import dev.sortie.model.Json;
 import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.Secret;
@@ -19,7 +19,7 @@ final class Keystone {
     private record Token(Secret text, JsonNode catalog) {}
 
     private final Provider.OpenStack account;
-    private final Web web = new Web();
+    private final JsonHttpClient web = new JsonHttpClient();
     private @Nullable Token token;
 
     Keystone(Provider.OpenStack account) {
@@ -27,11 +27,11 @@ final class Keystone {
     }
 
     /** A request that an expired token fails has done nothing, so it is made once more. */
-    Web.Reply send(String service, String method, String path, @Nullable Object body) throws IOException {
+    JsonHttpClient.Reply send(String service, String method, String path, @Nullable Object body) throws IOException {
         for (boolean last = false; ; last = true) {
             Token now = token != null ? token : logIn();
             token = now;
-            Web.Reply reply = web.send(
+            JsonHttpClient.Reply reply = web.send(
                     method,
                     endpoint(now, service) + path,
                     body == null ? null : Json.write(body),
@@ -50,7 +50,7 @@ final class Keystone {
     }
 
     /** The body of a success. */
-    static JsonNode body(Web.Reply reply) throws IOException {
+    static JsonNode body(JsonHttpClient.Reply reply) throws IOException {
         if (reply.status() / 100 == 2) {
             return reply.json();
         }
@@ -99,7 +99,7 @@ final class Keystone {
                                                 "domain",
                                                 Map.of("name", account.projectDomain()))));
         try {
-            Web.Reply reply = web.send(
+            JsonHttpClient.Reply reply = web.send(
                     "POST",
                     account.authUrl() + "/auth/tokens",
                     Json.write(Map.of("auth", auth)),

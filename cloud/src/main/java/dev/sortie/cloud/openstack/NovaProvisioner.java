@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.sortie.cloud.rent.JsonHttpClient;
 import dev.sortie.cloud.rent.Provisioner;
 import dev.sortie.cloud.rent.Size;
 import dev.sortie.cloud.rent.Vm;
-import dev.sortie.cloud.rent.Web;
 import dev.sortie.model.Json;
 import dev.sortie.model.Spelling;
-import dev.sortie.model.config.Blueprint;
+import dev.sortie.model.config.InstanceSpec;
 import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.Renting;
 import java.io.IOException;
@@ -54,10 +54,13 @@ public final class NovaProvisioner implements Provisioner {
 
     @Override
     public Size size(Renting.Template template) throws IOException {
-        var blueprint = (Blueprint.Nova) template.blueprint();
+        var blueprint = (InstanceSpec.Nova) template.blueprint();
         JsonNode flavor = flavor(blueprint);
-        Web.Reply reply = keystone.send(
-                "compute", "GET", "/flavors/" + Web.encode(flavor.path("id").asText()) + "/os-extra_specs", null);
+        JsonHttpClient.Reply reply = keystone.send(
+                "compute",
+                "GET",
+                "/flavors/" + JsonHttpClient.encode(flavor.path("id").asText()) + "/os-extra_specs",
+                null);
         // A provider may hide them, and the config then states the GPUs.
         JsonNode specs = reply.status() == 403 || reply.status() == 404
                 ? Json.MAPPER.missingNode()
@@ -78,7 +81,7 @@ public final class NovaProvisioner implements Provisioner {
 
     @Override
     public String create(Order order) throws IOException {
-        var blueprint = (Blueprint.Nova) order.template().blueprint();
+        var blueprint = (InstanceSpec.Nova) order.template().blueprint();
         var server = new LinkedHashMap<String, Object>(
                 Map.of("name", order.name(), "metadata", Map.of(OWNER, order.owner(), NAME, order.name())));
         try {
@@ -118,7 +121,7 @@ public final class NovaProvisioner implements Provisioner {
         return id.asText();
     }
 
-    private static Map<String, Object> rootDisk(Blueprint.Nova blueprint, String image) {
+    private static Map<String, Object> rootDisk(InstanceSpec.Nova blueprint, String image) {
         Integer gigabytes = blueprint.bootVolumeGigabytes();
         if (gigabytes == null) {
             return Map.of("imageRef", image);
@@ -138,7 +141,7 @@ public final class NovaProvisioner implements Provisioner {
     @Override
     public List<Vm> list(String owner) throws IOException {
         var all = new ArrayList<Vm>();
-        for (JsonNode server : pages("servers", "&name=" + Web.encode("^" + owner + "-"))) {
+        for (JsonNode server : pages("servers", "&name=" + JsonHttpClient.encode("^" + owner + "-"))) {
             if (server.path("metadata").path(OWNER).asText().equals(owner)) {
                 Vm vm = vm(server);
                 // A listing leaves out the fault of a server that found no host.
@@ -150,7 +153,7 @@ public final class NovaProvisioner implements Provisioner {
 
     @Override
     public Optional<Vm> find(String id) throws IOException {
-        Web.Reply reply = keystone.send("compute", "GET", "/servers/" + Web.encode(id), null);
+        JsonHttpClient.Reply reply = keystone.send("compute", "GET", "/servers/" + JsonHttpClient.encode(id), null);
         if (absent(reply)) {
             return Optional.empty();
         }
@@ -163,8 +166,8 @@ public final class NovaProvisioner implements Provisioner {
 
     @Override
     public void delete(Vm vm) throws IOException {
-        String path = "/servers/" + Web.encode(vm.id());
-        Web.Reply reply = vm.detail().equals("SOFT_DELETED")
+        String path = "/servers/" + JsonHttpClient.encode(vm.id());
+        JsonHttpClient.Reply reply = vm.detail().equals("SOFT_DELETED")
                 ? keystone.send(
                         "compute",
                         "POST",
@@ -177,11 +180,11 @@ public final class NovaProvisioner implements Provisioner {
     }
 
     /** A gateway in front of Nova can answer 404 too. */
-    private static boolean absent(Web.Reply reply) {
+    private static boolean absent(JsonHttpClient.Reply reply) {
         return reply.status() == 404 && reply.json().has("itemNotFound");
     }
 
-    private JsonNode flavor(Blueprint.Nova blueprint) throws IOException {
+    private JsonNode flavor(InstanceSpec.Nova blueprint) throws IOException {
         List<JsonNode> all = pages("flavors", "");
         return Stream.of("id", "name")
                 .flatMap(key -> all.stream().filter(it -> it.path(key).asText().equals(blueprint.flavor())))
@@ -192,14 +195,14 @@ public final class NovaProvisioner implements Provisioner {
                                 all.stream().map(it -> it.path("name").asText()).toList())));
     }
 
-    private String image(Blueprint.Nova blueprint, int gpus) throws IOException {
+    private String image(InstanceSpec.Nova blueprint, int gpus) throws IOException {
         return idOf(
                 "image",
                 "/v2/images",
                 gpus > 0 && blueprint.gpuImage() != null ? blueprint.gpuImage() : blueprint.image());
     }
 
-    private List<Map<String, String>> networks(Blueprint.Nova blueprint) throws IOException {
+    private List<Map<String, String>> networks(InstanceSpec.Nova blueprint) throws IOException {
         var networks = new ArrayList<Map<String, String>>();
         for (String network : blueprint.networks()) {
             networks.add(Map.of("uuid", idOf("network", "/v2.0/networks", network)));
@@ -211,7 +214,8 @@ public final class NovaProvisioner implements Provisioner {
         if (ID.matcher(name).matches()) {
             return name;
         }
-        JsonNode found = Keystone.body(keystone.send(service, "GET", path + "?name=" + Web.encode(name), null))
+        JsonNode found = Keystone.body(
+                        keystone.send(service, "GET", path + "?name=" + JsonHttpClient.encode(name), null))
                 .path(service + "s");
         if (found.size() != 1) {
             throw new Refusal(
@@ -239,7 +243,8 @@ public final class NovaProvisioner implements Provisioner {
                 return List.copyOf(all.values());
             }
             marker = "&marker="
-                    + Web.encode(items.path(items.size() - 1).path("id").asText());
+                    + JsonHttpClient.encode(
+                            items.path(items.size() - 1).path("id").asText());
         }
     }
 

@@ -17,15 +17,15 @@ final class Reconciler {
     private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
 
     private final String owner;
-    private final Roster roster;
-    private final Market market;
+    private final RentalRecords rentalRecords;
+    private final InstanceOffers offers;
     private final Supplier<Renting> config;
     private volatile @Nullable String trouble;
 
-    Reconciler(String owner, Roster roster, Market market, Supplier<Renting> config) {
+    Reconciler(String owner, RentalRecords rentalRecords, InstanceOffers offers, Supplier<Renting> config) {
         this.owner = owner;
-        this.roster = roster;
-        this.market = market;
+        this.rentalRecords = rentalRecords;
+        this.offers = offers;
         this.config = config;
     }
 
@@ -37,7 +37,7 @@ final class Reconciler {
     boolean reconcile(Provisioner provisioner, String place, long now) {
         String where = provisioner.place();
         List<Rental> there =
-                roster.existing().filter(it -> it.place().equals(where)).toList();
+                rentalRecords.existing().filter(it -> it.place().equals(where)).toList();
         if (there.isEmpty() && !where.equals(place)) {
             return true;
         }
@@ -49,8 +49,8 @@ final class Reconciler {
         } catch (IOException e) {
             String said = where + " can't be asked: " + e.getMessage();
             if (!where.equals(place)) {
-                there.forEach(it -> roster.remarks.put(it.name(), said));
-            } else if (!roster.closed()) {
+                there.forEach(it -> rentalRecords.remarks.put(it.name(), said));
+            } else if (!rentalRecords.closed()) {
                 if (trouble == null) {
                     LOG.warn(said);
                 }
@@ -63,8 +63,8 @@ final class Reconciler {
         for (Vm vm : listed) {
             // Recording it first fails on a server that no longer leads, to which its successor's machines look the
             // same.
-            if (vm.state() != Vm.State.GONE && roster.get(vm.name()).isEmpty()) {
-                followed.add(roster.put(new Rental(
+            if (vm.state() != Vm.State.GONE && rentalRecords.get(vm.name()).isEmpty()) {
+                followed.add(rentalRecords.put(new Rental(
                         vm.name(),
                         where,
                         "",
@@ -86,7 +86,7 @@ final class Reconciler {
             try {
                 follow(rental, provisioner, listed, now);
             } catch (IOException e) {
-                roster.remarks.put(rental.name(), String.valueOf(e.getMessage()));
+                rentalRecords.remarks.put(rental.name(), String.valueOf(e.getMessage()));
                 smooth = false;
             }
         }
@@ -107,7 +107,8 @@ final class Reconciler {
                         rental,
                         id == null ? "it was never made" : "it vanished at the provider",
                         id != null && rental.spot());
-                roster.put(rental.in(Rental.State.GONE, new Rental.Ending(ending.why(), ending.reclaimed(), now)));
+                rentalRecords.put(
+                        rental.in(Rental.State.GONE, new Rental.Ending(ending.why(), ending.reclaimed(), now)));
             }
             return;
         }
@@ -131,9 +132,11 @@ final class Reconciler {
         if (next.state() == Rental.State.KEPT && !config.get().keepFailed()) {
             next = next.in(Rental.State.DELETING, next.ending());
         }
-        if (roster.put(next).state() == Rental.State.DELETING && vm.state() != Vm.State.ENDING && !roster.closed()) {
+        if (rentalRecords.put(next).state() == Rental.State.DELETING
+                && vm.state() != Vm.State.ENDING
+                && !rentalRecords.closed()) {
             provisioner.delete(vm);
-            roster.remarks.remove(next.name());
+            rentalRecords.remarks.remove(next.name());
         }
     }
 
@@ -144,7 +147,7 @@ final class Reconciler {
         }
         LOG.warn("Machine {} is lost, as {}", rental.name(), why);
         if (rental.coming() || reclaimed) {
-            market.pause(rental, "the last machine of '" + rental.template() + "' failed, as " + why);
+            offers.pause(rental, "the last machine of '" + rental.template() + "' failed, as " + why);
         }
         return new Rental.Ending(why, reclaimed, 0);
     }

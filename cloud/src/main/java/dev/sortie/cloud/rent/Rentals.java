@@ -51,8 +51,8 @@ public final class Rentals implements AutoCloseable {
     }
 
     private final String owner;
-    private final Roster roster;
-    private final Market market;
+    private final RentalRecords rentalRecords;
+    private final InstanceOffers offers;
     private final Reconciler reconciler;
     private final Function<Provider, Provisioner> connect;
     private final LongSupplier clock;
@@ -84,9 +84,9 @@ public final class Rentals implements AutoCloseable {
                         : pool.substring(0, LONGEST_POOL_NAME - 8)
                                 + Hash.ofParts(List.of(pool)).hex().substring(0, 8));
         this.config = config;
-        roster = new Roster(ledger);
-        market = new Market(roster, clock);
-        reconciler = new Reconciler(owner, roster, market, this::config);
+        rentalRecords = new RentalRecords(ledger);
+        offers = new InstanceOffers(rentalRecords, clock);
+        reconciler = new Reconciler(owner, rentalRecords, offers, this::config);
         this.connect = connect;
         this.clock = clock;
     }
@@ -101,21 +101,21 @@ public final class Rentals implements AutoCloseable {
 
     /** Reads the ledger, unless that has been done. */
     public void load() {
-        roster.load();
+        rentalRecords.load();
     }
 
     /** By name. Those that are gone stay until they are settled. */
     public List<Rental> all() {
-        return roster.all();
+        return rentalRecords.all();
     }
 
     public Optional<Rental> get(String name) {
-        return roster.get(name);
+        return rentalRecords.get(name);
     }
 
     /** Nothing until the provider has told it. */
     public Optional<Size> size(Renting.Template template) {
-        return market.size(template);
+        return offers.size(template);
     }
 
     /** Milliseconds in which the provider could be asked. Deadlines count these, so that sleep and outages end nothing. */
@@ -130,13 +130,13 @@ public final class Rentals implements AutoCloseable {
 
     /** Whether there are machines to see to. */
     public boolean busy() {
-        return roster.busy();
+        return rentalRecords.busy();
     }
 
     public PoolView.Cost cost() {
         return new PoolView.Cost(
-                roster.spent(clock.getAsLong()),
-                roster.existing().mapToDouble(Rental::price).sum(),
+                rentalRecords.spent(clock.getAsLong()),
+                rentalRecords.existing().mapToDouble(Rental::price).sum(),
                 config.budget());
     }
 
@@ -151,7 +151,9 @@ public final class Rentals implements AutoCloseable {
 
     /** Why no more machines of a template will come, if none will. */
     public Optional<String> closed(Renting.Template template) {
-        return roster.existing().anyMatch(it -> it.coming() && it.template().equals(template.name()))
+        return rentalRecords
+                        .existing()
+                        .anyMatch(it -> it.coming() && it.template().equals(template.name()))
                 ? Optional.empty()
                 : whyNot(template);
     }
@@ -160,7 +162,7 @@ public final class Rentals implements AutoCloseable {
     public String status(Rental rental) {
         String why = rental.ending() == null ? "" : ", as " + rental.ending().why();
         String remark =
-                rental.state() == Rental.State.GONE ? null : trouble().orElse(roster.remarks.get(rental.name()));
+                rental.state() == Rental.State.GONE ? null : trouble().orElse(rentalRecords.remarks.get(rental.name()));
         return switch (rental.state()) {
                     case ORDERED -> "it is being created";
                     case BOOTING -> "it is booting";
@@ -180,7 +182,7 @@ public final class Rentals implements AutoCloseable {
     /** Says what a booting machine waits for. */
     public void remark(String name, String text) {
         if (get(name).filter(Rental::coming).isPresent()) {
-            roster.remarks.put(name, text);
+            rentalRecords.remarks.put(name, text);
         }
     }
 
@@ -192,13 +194,14 @@ public final class Rentals implements AutoCloseable {
     public void reconcile(boolean soon) {
         load();
         long now = clock.getAsLong();
-        boolean changing = soon || roster.existing().anyMatch(it -> it.coming() || it.state() == Rental.State.DELETING);
+        boolean changing =
+                soon || rentalRecords.existing().anyMatch(it -> it.coming() || it.state() == Rental.State.DELETING);
         long pause = failures > 0
                 ? Math.min(STEADY_MILLIS, CHANGING_MILLIS << Math.min(failures, 10))
                 : changing
                         ? CHANGING_MILLIS
                         : all().isEmpty() && now - orderedAt > 2 * DOUBT_MILLIS ? SWEEP_MILLIS : STEADY_MILLIS;
-        if (roster.closed() || (config.equals(applied) && now >= askedAt && now - askedAt < pause)) {
+        if (rentalRecords.closed() || (config.equals(applied) && now >= askedAt && now - askedAt < pause)) {
             return;
         }
         long gap = askedAt == 0 ? 0 : Math.max(0, Math.min(now - askedAt, STEADY_MILLIS + 5000));
@@ -207,7 +210,7 @@ public final class Rentals implements AutoCloseable {
         boolean smooth = true;
         for (Rental rental : all()) {
             if (!provisioners.containsKey(rental.place())) {
-                roster.remarks.put(
+                rentalRecords.remarks.put(
                         rental.name(),
                         "it is at " + rental.place() + ", which the config no longer names; put that back");
             }
@@ -217,7 +220,7 @@ public final class Rentals implements AutoCloseable {
         }
         if (trouble().isEmpty()) {
             awake.addAndGet(gap);
-            smooth &= market.learnSizes(config, requireNonNull(provisioners.get(place)));
+            smooth &= offers.learnSizes(config, requireNonNull(provisioners.get(place)));
             endSlowBoots();
         }
         failures = smooth ? 0 : failures + 1;
@@ -227,14 +230,14 @@ public final class Rentals implements AutoCloseable {
     Optional<Double> offer(Renting.Template template) {
         return whyNot(template).isPresent()
                         || size(template).isEmpty()
-                        || roster.existing().filter(Rental::coming).count() >= config.maxBooting()
+                        || rentalRecords.existing().filter(Rental::coming).count() >= config.maxBooting()
                 ? Optional.empty()
-                : market.spot(template).map(spot -> requireNonNullElse(template.price(spot), Double.POSITIVE_INFINITY));
+                : offers.spot(template).map(spot -> requireNonNullElse(template.price(spot), Double.POSITIVE_INFINITY));
     }
 
     /** Orders a machine if the limits allow it. Nothing comes back if it is certain that none was made. */
     public Optional<Rental> rent(Renting.Template template, Outfitter outfitter) {
-        Optional<Boolean> kind = market.spot(template);
+        Optional<Boolean> kind = offers.spot(template);
         if (offer(template).isEmpty() || kind.isEmpty()) {
             return Optional.empty();
         }
@@ -245,11 +248,11 @@ public final class Rentals implements AutoCloseable {
         try {
             outfit = outfitter.of(name, template);
         } catch (IOException e) {
-            market.pause(template.name(), spot, "a machine can't be prepared: " + e.getMessage());
+            offers.pause(template.name(), spot, "a machine can't be prepared: " + e.getMessage());
             return Optional.empty();
         }
         orderedAt = clock.getAsLong();
-        Rental rental = roster.put(new Rental(
+        Rental rental = rentalRecords.put(new Rental(
                 name,
                 place,
                 template.name(),
@@ -268,16 +271,16 @@ public final class Rentals implements AutoCloseable {
             String id = requireNonNull(provisioners.get(place))
                     .create(new Provisioner.Order(owner, name, template, size, spot, outfit.userData()));
             LOG.info("Rented {} ({}) of template {}", name, id, template.name());
-            return Optional.of(roster.put(rental.created(id)));
+            return Optional.of(rentalRecords.put(rental.created(id)));
         } catch (Provisioner.Refusal e) {
-            market.pause(
+            offers.pause(
                     rental,
                     "the provider refused " + (spot ? "a spot machine" : "a machine") + " of '" + template.name()
                             + "': " + e.getMessage());
-            roster.forget(rental, 0);
+            rentalRecords.forget(rental, 0);
             return Optional.empty();
         } catch (IOException e) {
-            roster.remarks.put(name, "the order may or may not have arrived: " + e.getMessage());
+            rentalRecords.remarks.put(name, "the order may or may not have arrived: " + e.getMessage());
             return Optional.of(rental);
         }
     }
@@ -286,15 +289,15 @@ public final class Rentals implements AutoCloseable {
     public void ready(String name, Map<String, String> notes) {
         get(name)
                 .filter(it -> it.state() == Rental.State.BOOTING)
-                .ifPresent(it -> roster.put(it.noting(notes).in(Rental.State.READY, null)));
-        roster.remarks.remove(name);
+                .ifPresent(it -> rentalRecords.put(it.noting(notes).in(Rental.State.READY, null)));
+        rentalRecords.remarks.remove(name);
     }
 
     /** Has a machine deleted. {@code why} starts with "it". */
     public void giveBack(String name, String why) {
         get(name).filter(it -> it.ending() == null).ifPresent(rental -> {
             if (rental.state() == Rental.State.READY) {
-                market.served(rental);
+                offers.served(rental);
             }
             end(rental, Rental.State.DELETING, why);
         });
@@ -303,7 +306,7 @@ public final class Rentals implements AutoCloseable {
     /** The same for a machine that is of no use, so that its template rests. One that has not booted may be kept. */
     public void failed(String name, String why) {
         get(name).filter(it -> it.ending() == null).ifPresent(rental -> {
-            market.pause(rental, "the last machine of '" + rental.template() + "' failed, as " + why);
+            offers.pause(rental, "the last machine of '" + rental.template() + "' failed, as " + why);
             end(
                     rental,
                     config.keepFailed() && rental.state() == Rental.State.BOOTING
@@ -317,12 +320,12 @@ public final class Rentals implements AutoCloseable {
     public void settle(String name, long endedBy) {
         get(name)
                 .filter(it -> it.state() == Rental.State.GONE)
-                .ifPresent(it -> roster.forget(
+                .ifPresent(it -> rentalRecords.forget(
                         it, Math.min(it.cost(endedBy), it.in(it.state(), null).cost(endedBy))));
     }
 
     private Optional<String> whyNot(Renting.Template template) {
-        return overBudget().or(this::trouble).or(() -> market.whyNot(config, template));
+        return overBudget().or(this::trouble).or(() -> offers.whyNot(config, template));
     }
 
     /** A changed config may have mended what failed, so everything is tried again. */
@@ -335,10 +338,10 @@ public final class Rentals implements AutoCloseable {
             Provisioner provisioner = connect.apply(next.provider());
             place = provisioner.place();
             Optional.ofNullable(provisioners.put(place, provisioner)).ifPresent(Provisioner::close);
-            market.reset(List.of());
-            roster.remarks.clear();
+            offers.reset(List.of());
+            rentalRecords.remarks.clear();
         }
-        market.reset(next.templates());
+        offers.reset(next.templates());
         applied = next;
     }
 
@@ -353,7 +356,7 @@ public final class Rentals implements AutoCloseable {
                         "it did not boot within "
                                 + Quantities.formatSeconds(
                                         (double) config.bootTimeout().toSeconds())
-                                + Optional.ofNullable(roster.remarks.get(rental.name()))
+                                + Optional.ofNullable(rentalRecords.remarks.get(rental.name()))
                                         .map(it -> " (" + it + ")")
                                         .orElse(""));
             }
@@ -361,14 +364,14 @@ public final class Rentals implements AutoCloseable {
     }
 
     private void end(Rental rental, Rental.State state, String why) {
-        roster.put(rental.in(state, new Rental.Ending(why, false, 0)));
-        roster.remarks.remove(rental.name());
+        rentalRecords.put(rental.in(state, new Rental.Ending(why, false, 0)));
+        rentalRecords.remarks.remove(rental.name());
         LOG.info("Machine {}: {}", rental.name(), status(get(rental.name()).orElseThrow()));
     }
 
     @Override
     public void close() {
-        roster.close();
+        rentalRecords.close();
         provisioners.values().forEach(Provisioner::close);
     }
 }

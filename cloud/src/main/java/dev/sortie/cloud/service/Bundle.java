@@ -3,7 +3,7 @@ package dev.sortie.cloud.service;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.runner.Tracked;
+import dev.sortie.backend.runner.TrackedRunnerAttempt;
 import dev.sortie.backend.shell.Tar;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
@@ -22,14 +22,14 @@ import java.util.function.BooleanSupplier;
 public final class Bundle {
     static final String WORKSPACE = "workspace";
 
-    private final Errand errand;
+    private final TrackedAttempt tracked;
     private final Tree files;
     private final Map<String, String> texts = new LinkedHashMap<>();
 
     /** Throws a {@link SortieException} if an input is missing. */
-    public Bundle(Errand errand, ServiceConfig.Tasks pool) {
-        this.errand = errand;
-        Launch launch = errand.launch;
+    public Bundle(TrackedAttempt tracked, ServiceConfig.Tasks pool) {
+        this.tracked = tracked;
+        Launch launch = tracked.launch;
         Launch.Contents contents = launch.contents().get();
         files = contents.files()
                 .with(new Tree(launch.mounts().entrySet().stream()
@@ -57,7 +57,7 @@ public final class Bundle {
 
     /** Gives up once the attempt is to be stopped. */
     public void writeTo(OutputStream out) throws IOException {
-        write(new Counter(out, () -> errand.wish != Tracked.Wish.STOP), true);
+        write(new Counter(out, () -> tracked.wish != TrackedRunnerAttempt.Wish.STOP), true);
     }
 
     private void write(OutputStream out, boolean real) throws IOException {
@@ -66,7 +66,7 @@ public final class Bundle {
         byte[] blank = new byte[1 << 16];
         for (Tree.Entry entry : files.entries()) {
             if (real || entry.hash() == null) {
-                tar.add(WORKSPACE, entry, errand.launch.blobs());
+                tar.add(WORKSPACE, entry, tracked.launch.blobs());
             } else {
                 tar.file(Tree.join(WORKSPACE, entry.path()), entry.mode(), entry.size(), to -> {
                     for (long left = entry.size(); left > 0; left -= blank.length) {

@@ -2,7 +2,7 @@ package dev.sortie.cloud.service;
 
 import dev.sortie.backend.Backend;
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.runner.Tracked;
+import dev.sortie.backend.runner.TrackedRunnerAttempt;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
@@ -33,7 +33,7 @@ import org.slf4j.LoggerFactory;
  * The part of a back end that is the same for every container service. One thread owns the books and decides; whatever
  * concerns one attempt and waits for the network is done on others, and is tried again if it fails.
  */
-public abstract class ServiceNode<E extends Errand> implements Backend {
+public abstract class ServiceNode<E extends TrackedAttempt> implements Backend {
     private static final Logger LOG = LoggerFactory.getLogger(ServiceNode.class);
     private static final Duration RETRY = Duration.ofSeconds(2);
     private static final Duration TIDYING_RETRY = Duration.ofSeconds(30);
@@ -50,7 +50,7 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
         T run() throws IOException;
     }
 
-    protected final Map<String, E> errands = new LinkedHashMap<>();
+    protected final Map<String, E> trackedAttempts = new LinkedHashMap<>();
 
     /** Tells this server's work at this site from all other work there. */
     protected final String owner;
@@ -80,7 +80,7 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
         thread = Threads.named("node-" + pool.name()).newThread(this::serve);
     }
 
-    protected abstract E errand(Launch launch, boolean adopted);
+    protected abstract E tracked(Launch launch, boolean adopted);
 
     /** Does all that is due. Whatever fails here, no attempt is taken to have ended. */
     protected abstract void talk() throws IOException;
@@ -92,7 +92,7 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
     protected abstract void rest();
 
     /** An attempt has left the books. */
-    protected abstract void released(E errand);
+    protected abstract void released(E tracked);
 
     /** Names the place for users, as in "namespace ml". */
     protected abstract String place();
@@ -109,17 +109,18 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
 
     @Override
     public final void withdraw(AttemptId id) {
-        post(() -> wish(id, Tracked.Wish.WITHDRAW));
+        post(() -> wish(id, TrackedRunnerAttempt.Wish.WITHDRAW));
     }
 
     @Override
     public final void stop(AttemptId id) {
-        post(() -> wish(id, Tracked.Wish.STOP));
+        post(() -> wish(id, TrackedRunnerAttempt.Wish.STOP));
     }
 
     @Override
     public final void release(Attempt attempt) {
-        post(() -> Optional.ofNullable(errands.remove(attempt.id().toString())).ifPresent(this::released));
+        post(() -> Optional.ofNullable(trackedAttempts.remove(attempt.id().toString()))
+                .ifPresent(this::released));
     }
 
     /** From now on the books hold every live attempt, so that anything else of ours is a leftover. */
@@ -162,10 +163,10 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
     /** Those that have yet to be submitted and that the cap has room for, the most urgent first. */
     protected final List<E> admitted() {
         int cap = pool.settings().tasks().maxTasks();
-        long out = errands.values().stream()
+        long out = trackedAttempts.values().stream()
                 .filter(it -> it.submitted && !it.ended())
                 .count();
-        List<E> held = errands.values().stream()
+        List<E> held = trackedAttempts.values().stream()
                 .filter(it -> !it.submitted && !it.ended())
                 .sorted(Comparator.comparingInt(it -> -it.launch.standing().priority()))
                 .toList();
@@ -174,42 +175,42 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
         return held.subList(0, room);
     }
 
-    protected final <T> void call(E errand, Work<T> work, Consumer<T> then) {
-        perform(calls, errand, work, then);
+    protected final <T> void call(E tracked, Work<T> work, Consumer<T> then) {
+        perform(calls, tracked, work, then);
     }
 
     /** The same for work that may take long, which must not hold up a stop. */
-    protected final <T> void transfer(E errand, Work<T> work, Consumer<T> then) {
-        perform(transfers, errand, work, then);
+    protected final <T> void transfer(E tracked, Work<T> work, Consumer<T> then) {
+        perform(transfers, tracked, work, then);
     }
 
-    protected final void started(E errand, long at) {
-        errand.startedAt = errand.started() ? errand.startedAt : at;
-        if (errand.lastReport == null) {
-            tell(errand, new Observation.Started(errand.launch.id(), errand.node, errand.startedAt));
+    protected final void started(E tracked, long at) {
+        tracked.startedAt = tracked.started() ? tracked.startedAt : at;
+        if (tracked.lastReport == null) {
+            tell(tracked, new Observation.Started(tracked.launch.id(), tracked.node, tracked.startedAt));
         }
     }
 
-    protected final void withdrawn(E errand) {
-        tell(errand, new Observation.Withdrawn(errand.launch.id()));
+    protected final void withdrawn(E tracked) {
+        tell(tracked, new Observation.Withdrawn(tracked.launch.id()));
     }
 
-    protected final void finish(E errand, Result result) {
-        tell(errand, new Observation.Ended(errand.launch.id(), result, Integer.MAX_VALUE));
+    protected final void finish(E tracked, Result result) {
+        tell(tracked, new Observation.Ended(tracked.launch.id(), result, Integer.MAX_VALUE));
     }
 
     /** Ends an attempt that is confirmed gone, and has left no results. */
-    protected final void fail(E errand, Failure failure) {
-        String node = errand.node;
-        long startedAt = errand.startedAt;
+    protected final void fail(E tracked, Failure failure) {
+        String node = tracked.node;
+        long startedAt = tracked.startedAt;
         call(
-                errand,
-                () -> Harvest.unfinished(errand.launch, node, startedAt, failure),
-                result -> finish(errand, result));
+                tracked,
+                () -> ResultArchiveReader.unfinished(tracked.launch, node, startedAt, failure),
+                result -> finish(tracked, result));
     }
 
-    private <T> void perform(ExecutorService threads, E errand, Work<T> work, Consumer<T> then) {
-        errand.working = true;
+    private <T> void perform(ExecutorService threads, E tracked, Work<T> work, Consumer<T> then) {
+        tracked.working = true;
         threads.execute(() -> {
             Runnable outcome;
             try {
@@ -217,18 +218,18 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
                 outcome = () -> then.accept(value);
             } catch (SortieException e) {
                 outcome = () ->
-                        finish(errand, Result.failed(errand.node, new Failure(Failure.Kind.INPUT, e.getMessage())));
+                        finish(tracked, Result.failed(tracked.node, new Failure(Failure.Kind.INPUT, e.getMessage())));
             } catch (IOException | RuntimeException e) {
-                LOG.debug("Work on {} is tried again", errand.id(), e);
+                LOG.debug("Work on {} is tried again", tracked.id(), e);
                 outcome = () -> {
-                    errand.trouble = pool.describe(e);
-                    errand.pause(RETRY);
+                    tracked.trouble = pool.describe(e);
+                    tracked.pause(RETRY);
                 };
             }
             Runnable known = outcome;
             post(() -> {
-                errand.working = false;
-                errand.trouble = null;
+                tracked.working = false;
+                tracked.trouble = null;
                 known.run();
             });
         });
@@ -236,25 +237,25 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
 
     private void track(Launch launch, boolean adopted) {
         clean = false;
-        E known = errands.putIfAbsent(launch.id().toString(), errand(launch, adopted));
+        E known = trackedAttempts.putIfAbsent(launch.id().toString(), tracked(launch, adopted));
         if (known != null && known.lastReport != null) {
             unreported.add(known.lastReport);
         }
     }
 
-    private void wish(AttemptId id, Tracked.Wish wish) {
-        E errand = errands.get(id.toString());
-        if (errand != null && errand.wish.compareTo(wish) < 0) {
-            errand.wish = wish;
-            errand.pause(Duration.ZERO);
-            if (!errand.submitted && !errand.ended()) {
-                withdrawn(errand);
+    private void wish(AttemptId id, TrackedRunnerAttempt.Wish wish) {
+        E tracked = trackedAttempts.get(id.toString());
+        if (tracked != null && tracked.wish.compareTo(wish) < 0) {
+            tracked.wish = wish;
+            tracked.pause(Duration.ZERO);
+            if (!tracked.submitted && !tracked.ended()) {
+                withdrawn(tracked);
             }
         }
     }
 
-    private void tell(E errand, Observation observation) {
-        errand.lastReport = observation;
+    private void tell(E tracked, Observation observation) {
+        tracked.lastReport = observation;
         unreported.add(observation);
     }
 
@@ -266,7 +267,7 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
                 var batch = new ArrayList<Runnable>(first == null ? List.of() : List.of(first));
                 inbox.drainTo(batch);
                 batch.forEach(Runnable::run);
-                Duration pause = errands.isEmpty() && !silenceTold ? TIDYING_RETRY : RETRY;
+                Duration pause = trackedAttempts.isEmpty() && !silenceTold ? TIDYING_RETRY : RETRY;
                 if (!clean && complete && (silence == null || System.nanoTime() - failedAt > pause.toNanos())) {
                     pass(last);
                 }
@@ -288,7 +289,7 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
             if (!last) {
                 talk();
             }
-            if (sweep() && errands.isEmpty()) {
+            if (sweep() && trackedAttempts.isEmpty()) {
                 pool.sites.remove(site, place());
                 recorded = false;
                 clean = true;
@@ -318,7 +319,7 @@ public abstract class ServiceNode<E extends Errand> implements Backend {
                             : new Observation.Heard(pool.name(), pool.name()));
         }
         var next = new LinkedHashMap<AttemptId, Status>();
-        errands.values().stream()
+        trackedAttempts.values().stream()
                 .filter(it -> !it.ended())
                 .forEach(it -> next.put(
                         it.launch.id(),

@@ -51,7 +51,7 @@ public abstract class ServicePool<C extends ServiceConfig> implements CloudPool 
             @Nullable String failure) {}
 
     protected final Context context;
-    final Sites sites;
+    final CleanupLocations sites;
 
     private final Class<C> type;
     private final Digests digests;
@@ -68,7 +68,7 @@ public abstract class ServicePool<C extends ServiceConfig> implements CloudPool 
         this.type = type;
         this.config = config;
         this.context = context;
-        sites = new Sites(context.ledger());
+        sites = new CleanupLocations(context.ledger());
         digests = new Digests(context.shared().home().root().resolve("digests").resolve(context.name()));
     }
 

@@ -3,11 +3,11 @@ package dev.sortie.cloud.ucloud;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.sortie.cloud.rent.JsonHttpClient;
 import dev.sortie.cloud.rent.Provisioner;
 import dev.sortie.cloud.rent.Size;
 import dev.sortie.cloud.rent.Vm;
-import dev.sortie.cloud.rent.Web;
-import dev.sortie.model.config.Blueprint;
+import dev.sortie.model.config.InstanceSpec;
 import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.Renting;
 import dev.sortie.model.config.Secret;
@@ -36,7 +36,7 @@ public final class UHostProvisioner implements Provisioner {
     private static final Set<Integer> UNSURE = Set.of(-1, 110, 130, 150, 8854);
 
     private final Provider.UCloud account;
-    private final Web web = new Web();
+    private final JsonHttpClient web = new JsonHttpClient();
 
     public UHostProvisioner(Provider.UCloud account) {
         this.account = account;
@@ -66,14 +66,14 @@ public final class UHostProvisioner implements Provisioner {
 
     @Override
     public Size size(Renting.Template template) {
-        Map<String, String> parameters = ((Blueprint.UHost) template.blueprint()).parameters();
+        Map<String, String> parameters = ((InstanceSpec.UHost) template.blueprint()).parameters();
         Function<String, Integer> number = name -> Integer.parseInt(parameters.getOrDefault(name, "0"));
         return new Size(number.apply("CPU"), (long) number.apply("Memory") << 20, number.apply("GPU"), "", 0);
     }
 
     @Override
     public String create(Order order) throws IOException {
-        var parameters = new TreeMap<>(((Blueprint.UHost) order.template().blueprint()).parameters());
+        var parameters = new TreeMap<>(((InstanceSpec.UHost) order.template().blueprint()).parameters());
         parameters.putAll(Map.of("Name", order.name(), "Tag", order.owner()));
         if (order.spot()) {
             parameters.put("ChargeType", "Spot");
@@ -154,11 +154,11 @@ public final class UHostProvisioner implements Provisioner {
             parameters.put("ProjectId", account.projectId());
         }
         parameters.put("Signature", signature(parameters, account.privateKey()));
-        Web.Reply reply = web.send(
+        JsonHttpClient.Reply reply = web.send(
                 "POST",
                 account.endpoint() + "/",
                 parameters.entrySet().stream()
-                        .map(it -> Web.encode(it.getKey()) + "=" + Web.encode(it.getValue()))
+                        .map(it -> JsonHttpClient.encode(it.getKey()) + "=" + JsonHttpClient.encode(it.getValue()))
                         .collect(Collectors.joining("&")),
                 Map.of("Content-Type", "application/x-www-form-urlencoded"));
         if (!reply.json().path("RetCode").isInt()) {

@@ -8,9 +8,9 @@ import dev.sortie.backend.host.CloudPool;
 import dev.sortie.backend.host.Host;
 import dev.sortie.backend.runner.Driver;
 import dev.sortie.backend.runner.RunnerNode;
+import dev.sortie.backend.ssh.NodeFolder;
 import dev.sortie.backend.ssh.RemoteLink;
 import dev.sortie.backend.ssh.RemoteWorkspaces;
-import dev.sortie.backend.ssh.Site;
 import dev.sortie.cloud.rent.Rental;
 import dev.sortie.cloud.rent.Rentals;
 import dev.sortie.cloud.rent.Size;
@@ -42,15 +42,15 @@ final class Machine implements AutoCloseable {
     /**
      * What all machines of a pool share.
      *
-     * @param errands runs whatever waits for a machine
+     * @param background runs whatever waits for a machine
      * @param wake has the worker go round again
      */
     record Surroundings(
             CloudPool.Context context,
             Rentals rentals,
-            Shelves shelves,
+            ShutdownStorages shutdownStorages,
             Activities activities,
-            Executor errands,
+            Executor background,
             Runnable wake) {
         Path folder() {
             return context.shared().home().root().resolve("machines");
@@ -64,10 +64,10 @@ final class Machine implements AutoCloseable {
 
     private final Surroundings around;
     private final Path folder;
-    private final Legacy legacy;
+    private final SavedResults saved;
     private volatile @Nullable Host host;
     private @Nullable String hostKeys;
-    private @Nullable CompletableFuture<Boot.Progress> booting;
+    private @Nullable CompletableFuture<BootProbe.Progress> booting;
     private CompletableFuture<?> beating = CompletableFuture.completedFuture(true);
     private volatile long beatAt;
     private boolean attached;
@@ -80,8 +80,8 @@ final class Machine implements AutoCloseable {
         this.backend = backend;
         inherited = rental.state() == Rental.State.READY;
         folder = around.folder().resolve(rental.name());
-        legacy = new Legacy(around.shelves(), rental.notes().get("save_to"), rental.name(), folder);
-        hostKeys = rental.notes().get(Door.HOST_KEYS);
+        saved = new SavedResults(around.shutdownStorages(), rental.notes().get("save_to"), rental.name(), folder);
+        hostKeys = rental.notes().get(MachineLogin.HOST_KEYS);
         heardAt = around.rentals().awake();
     }
 
@@ -93,7 +93,7 @@ final class Machine implements AutoCloseable {
         Node.Rules rules = setup(rental, config).host().rules();
         Host reached = host;
         if (rental.state() != Rental.State.READY || reached == null) {
-            var door = new Door(rental, folder);
+            var door = new MachineLogin(rental, folder);
             String way = door.address(config.privateAddress())
                     .filter(it -> rental.state() == Rental.State.KEPT)
                     .map(it -> "; log in with: ssh -F "
@@ -139,7 +139,7 @@ final class Machine implements AutoCloseable {
 
     /** Does what is due in the state that it is in. */
     void advance(Rental rental, VmConfig config, Duration lostAfter) throws IOException {
-        var door = new Door(rental, folder);
+        var door = new MachineLogin(rental, folder);
         String address = door.address(config.privateAddress()).orElse(null);
         VmConfig.Setup setup = setup(rental, config);
         if (rental.state() == Rental.State.GONE) {
@@ -153,7 +153,7 @@ final class Machine implements AutoCloseable {
         }
     }
 
-    private Host reach(Door door, String address, VmConfig.Setup setup) throws IOException {
+    private Host reach(MachineLogin door, String address, VmConfig.Setup setup) throws IOException {
         HostConfig settings = door.host(address, requireNonNull(hostKeys), setup.host());
         Host reached = host != null
                 ? host
@@ -167,43 +167,43 @@ final class Machine implements AutoCloseable {
         return reached;
     }
 
-    private void boot(Door door, String address, VmConfig.Setup setup, VmConfig config) throws IOException {
+    private void boot(MachineLogin door, String address, VmConfig.Setup setup, VmConfig config) throws IOException {
         Rentals rentals = around.rentals();
         Rental rental = door.rental();
-        CompletableFuture<Boot.Progress> look = booting;
+        CompletableFuture<BootProbe.Progress> look = booting;
         if (look != null && !look.isDone()) {
             return;
         }
         booting = null;
-        Boot.Progress progress = look == null ? null : look.join();
-        if (progress instanceof Boot.Failed failed) {
+        BootProbe.Progress progress = look == null ? null : look.join();
+        if (progress instanceof BootProbe.Failed failed) {
             rentals.failed(rental.name(), failed.why());
             return;
-        } else if (progress instanceof Boot.Ready) {
+        } else if (progress instanceof BootProbe.Ready) {
             heardAt = rentals.awake();
             attach(rental, requireNonNull(host), config);
-            rentals.ready(rental.name(), Map.of(Door.HOST_KEYS, requireNonNull(hostKeys)));
+            rentals.ready(rental.name(), Map.of(MachineLogin.HOST_KEYS, requireNonNull(hostKeys)));
             return;
-        } else if (progress instanceof Boot.SetUp done) {
+        } else if (progress instanceof BootProbe.SetUp done) {
             hostKeys = done.hostKeys();
-        } else if (progress instanceof Boot.Waiting waiting) {
+        } else if (progress instanceof BootProbe.Waiting waiting) {
             rentals.remark(rental.name(), waiting.what());
         }
         Host.Shared shared = around.context().shared();
         Host reached = hostKeys == null ? null : reach(door, address, setup);
         booting = CompletableFuture.supplyAsync(
                 () -> {
-                    Boot.Progress found = reached == null
-                            ? Boot.setUp(door, address, setup, shared)
-                            : Boot.inspect(reached, rental.size(), shared);
+                    BootProbe.Progress found = reached == null
+                            ? BootProbe.setUp(door, address, setup, shared)
+                            : BootProbe.inspect(reached, rental.size(), shared);
                     // No task may start before the machine knows how to save its outputs.
-                    return reached != null && found instanceof Boot.Ready && !beat(reached, config)
-                            ? new Boot.Waiting("it takes no word from the server")
+                    return reached != null && found instanceof BootProbe.Ready && !beat(reached, config)
+                            ? new BootProbe.Waiting("it takes no word from the server")
                             : found;
                 },
-                around.errands());
+                around.background());
         var unused = booting.thenAccept(found -> {
-            if (!(found instanceof Boot.Waiting)) {
+            if (!(found instanceof BootProbe.Waiting)) {
                 around.wake().run();
             }
         });
@@ -222,24 +222,24 @@ final class Machine implements AutoCloseable {
             rentals.failed(rental.name(), "it was given no task; if any wait, see what they ask of its disk and GPUs");
         } else if (drain.drained()) {
             rentals.giveBack(rental.name(), drain.why().orElseThrow());
-            around.errands().execute(backend::close);
+            around.background().execute(backend::close);
         } else if (rentals.awake() - heardAt > lostAfter.toMillis()) {
             rentals.giveBack(
                     rental.name(), "it did not answer for " + Quantities.formatSeconds((double) lostAfter.toSeconds()));
         } else if (beating.isDone() && Math.abs(System.currentTimeMillis() - beatAt) >= every) {
-            beating = CompletableFuture.supplyAsync(() -> beat(reached, config), around.errands());
+            beating = CompletableFuture.supplyAsync(() -> beat(reached, config), around.background());
         }
     }
 
     private void attach(Rental rental, Host reached, VmConfig config) {
         if (!attached) {
             attached = true;
-            Site site = reached.runnerFolder(reached.site());
+            NodeFolder site = reached.runnerFolder(reached.site());
             var workspaces = new RemoteWorkspaces(
                     site, () -> reached.config().cacheLimit(), around.activities(), false, canEndItself(config));
             backend.handTo(
                     reports -> new RunnerNode(
-                            reached.settings(), new RemoteLink(site), workspaces, reached.venue(), reports),
+                            reached.settings(), new RemoteLink(site), workspaces, reached.execution(), reports),
                     rental.spot());
         }
     }
@@ -255,7 +255,7 @@ final class Machine implements AutoCloseable {
         }
         Secret addresses = null;
         try {
-            addresses = legacy.uploadAddresses();
+            addresses = saved.uploadAddresses();
         } catch (IOException e) {
             LOG.warn("Machine {} may be unable to save its outputs: {}", reached.name(), e.getMessage());
         }
@@ -280,16 +280,18 @@ final class Machine implements AutoCloseable {
             departed = true;
             var settings = new Driver.Settings(around.context().name(), rental.name(), () -> 0, () -> Duration.ZERO);
             Optional<Backend> last = backend.handTo(
-                    reports -> new Departed(settings, legacy, fate(requireNonNull(rental.ending())), reports), false);
+                    reports -> new TerminatedMachineBackend(
+                            settings, saved, fate(requireNonNull(rental.ending())), reports),
+                    false);
             Optional<Host> reached = host();
-            around.errands().execute(() -> {
+            around.background().execute(() -> {
                 last.ifPresent(Backend::close);
                 reached.ifPresent(Host::discard);
             });
         }
         if (drain.drained()) {
             // Its own word on when it ended is all there is once the provider has forgotten it.
-            long endedBy = (hostKeys == null ? Optional.<Long>empty() : legacy.clear())
+            long endedBy = (hostKeys == null ? Optional.<Long>empty() : saved.clear())
                     .filter(it -> it >= beatAt)
                     .orElseGet(System::currentTimeMillis);
             Disk.delete(folder);

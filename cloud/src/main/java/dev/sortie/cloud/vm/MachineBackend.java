@@ -2,7 +2,7 @@ package dev.sortie.cloud.vm;
 
 import dev.sortie.backend.Backend;
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.runner.Tracked;
+import dev.sortie.backend.runner.TrackedRunnerAttempt;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.state.Attempt;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class MachineBackend implements Backend {
     private static final class Known {
         final Launch launch;
-        Tracked.Wish wish = Tracked.Wish.RUN;
+        TrackedRunnerAttempt.Wish wish = TrackedRunnerAttempt.Wish.RUN;
         boolean ended;
 
         @Nullable
@@ -62,9 +62,9 @@ final class MachineBackend implements Backend {
         known.forEach((id, it) -> {
             if (!it.ended) {
                 next.adopt(it.launch);
-                if (it.wish == Tracked.Wish.STOP) {
+                if (it.wish == TrackedRunnerAttempt.Wish.STOP) {
                     next.stop(id);
-                } else if (it.wish == Tracked.Wish.WITHDRAW) {
+                } else if (it.wish == TrackedRunnerAttempt.Wish.WITHDRAW) {
                     next.withdraw(id);
                 }
             }
@@ -132,7 +132,7 @@ final class MachineBackend implements Backend {
         }
         attempt.ended = true;
         if (spot
-                && attempt.wish != Tracked.Wish.STOP
+                && attempt.wish != TrackedRunnerAttempt.Wish.STOP
                 && seen instanceof Observation.Ended ended
                 && ended.result().failure() != null) {
             return !doubtful.add(ended);
@@ -163,14 +163,14 @@ final class MachineBackend implements Backend {
     @Override
     public synchronized void withdraw(AttemptId id) {
         Optional.ofNullable(known.get(id))
-                .filter(it -> it.wish == Tracked.Wish.RUN)
-                .ifPresent(it -> it.wish = Tracked.Wish.WITHDRAW);
+                .filter(it -> it.wish == TrackedRunnerAttempt.Wish.RUN)
+                .ifPresent(it -> it.wish = TrackedRunnerAttempt.Wish.WITHDRAW);
         tell(it -> it.withdraw(id));
     }
 
     @Override
     public synchronized void stop(AttemptId id) {
-        Optional.ofNullable(known.get(id)).ifPresent(it -> it.wish = Tracked.Wish.STOP);
+        Optional.ofNullable(known.get(id)).ifPresent(it -> it.wish = TrackedRunnerAttempt.Wish.STOP);
         tell(it -> it.stop(id));
     }
 

@@ -29,7 +29,7 @@ final class Scripts {
     private Scripts() {}
 
     /** {@code patience} holds until the server's first beat. */
-    static Secret userData(String user, Keys host, Keys login, Duration patience) {
+    static Secret userData(String user, SshKeyPair host, SshKeyPair login, Duration patience) {
         return new Secret(resource(
                 "boot.sh",
                 "user=" + Shell.quote(user) + " host_key="

@@ -17,7 +17,8 @@ import java.util.stream.Stream;
 final class VmAdmission {
     private VmAdmission() {}
 
-    static List<String> warnings(String pool, VmConfig config, Shelves shelves, String step, Job job) {
+    static List<String> warnings(
+            String pool, VmConfig config, ShutdownStorages shutdownStorages, String step, Job job) {
         if (!job.staged()) {
             throw SortieException.badInput("step '" + step + "' runs in place, but the machines that " + pool
                     + " rents don't see your folders; use another 'workspace' or pool");
@@ -35,11 +36,11 @@ final class VmAdmission {
                                 ? Stream.empty()
                                 : Stream.of("your folder on a machine that " + pool
                                         + " rents is deleted with the machine; copy out what you want to keep"),
-                        costWarning(config, shelves, pool).stream())
+                        costWarning(config, shutdownStorages, pool).stream())
                 .toList();
     }
 
-    private static Optional<String> costWarning(VmConfig config, Shelves shelves, String pool) {
+    private static Optional<String> costWarning(VmConfig config, ShutdownStorages shutdownStorages, String pool) {
         String remedy = !(config.renting().provider() instanceof Provider.Ec2)
                 ? ""
                 : config.orphanAfter().isZero()
@@ -47,7 +48,7 @@ final class VmAdmission {
                         : "; with 'save_to' they save them and end themselves";
         try {
             if (config.saveTo() != null) {
-                shelves.resolve(config.saveTo());
+                shutdownStorages.resolve(config.saveTo());
                 return Optional.empty();
             }
         } catch (IOException e) {

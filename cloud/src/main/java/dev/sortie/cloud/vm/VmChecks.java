@@ -14,7 +14,7 @@ final class VmChecks {
         var checks = new ArrayList<>(around.rentals().check());
         String where = checks.get(0).host();
         try {
-            Keys.make(around.folder());
+            SshKeyPair.make(around.folder());
         } catch (IOException e) {
             checks.add(Check.of(
                     where,
@@ -26,8 +26,8 @@ final class VmChecks {
         String saveTo = config.saveTo();
         try {
             if (saveTo != null) {
-                around.shelves().at(saveTo).uploadAddress("check");
-                around.shelves()
+                around.shutdownStorages().at(saveTo).uploadAddress("check");
+                around.shutdownStorages()
                         .at(saveTo)
                         .clear("sortie-" + around.context().shared().homeId() + "-check");
                 checks.add(Check.of(where, "save_to", true, saveTo, ""));

@@ -7,12 +7,12 @@ import dev.sortie.backend.Activities;
 import dev.sortie.backend.Backend;
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.host.CloudPool;
-import dev.sortie.backend.host.Forgotten;
 import dev.sortie.backend.host.Host;
+import dev.sortie.backend.host.RemovedHostBackend;
 import dev.sortie.cloud.rent.Provisioner;
 import dev.sortie.cloud.rent.Rental;
 import dev.sortie.cloud.rent.Rentals;
-import dev.sortie.cloud.rent.Shopping;
+import dev.sortie.cloud.rent.ScaleUpPlanner;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Outage;
 import dev.sortie.model.RunId;
@@ -54,11 +54,11 @@ public final class VmPool implements CloudPool {
 
     private final Context context;
     private final Rentals rentals;
-    private final Shelves shelves;
-    private final Shopping shopping;
+    private final ShutdownStorages shutdownStorages;
+    private final ScaleUpPlanner scaleUp;
     private final Machine.Surroundings around;
     private final ExecutorService worker;
-    private final ExecutorService errands = Executors.newCachedThreadPool(Threads.named("machine"));
+    private final ExecutorService background = Executors.newCachedThreadPool(Threads.named("machine"));
     private final Map<String, Machine> machines = new ConcurrentHashMap<>();
     /** Also for attempts that are adopted before the ledger could be read. */
     private final Map<String, MachineBackend> backends = new ConcurrentHashMap<>();
@@ -74,7 +74,7 @@ public final class VmPool implements CloudPool {
             Config.PoolConfig settings,
             Context context,
             Function<Provider, Provisioner> connect,
-            Function<StorageConfig, Shelf> shelf) {
+            Function<StorageConfig, ShutdownStorage> openStorage) {
         this.settings = settings;
         this.context = context;
         rentals = new Rentals(
@@ -84,17 +84,18 @@ public final class VmPool implements CloudPool {
                 context.ledger(),
                 connect,
                 System::currentTimeMillis);
-        shelves = new Shelves(context.config(), () -> config().renting().provider(), shelf);
+        shutdownStorages =
+                new ShutdownStorages(context.config(), () -> config().renting().provider(), openStorage);
         worker = Executors.newSingleThreadExecutor(Threads.named("rent-" + context.name()));
-        around = new Machine.Surroundings(context, rentals, shelves, new Activities(), errands, () -> {
+        around = new Machine.Surroundings(context, rentals, shutdownStorages, new Activities(), background, () -> {
             var unused = round();
         });
-        shopping = new Shopping(
+        scaleUp = new ScaleUpPlanner(
                 rentals,
                 template -> setup(template)
                         .filter(it -> it.singleUse() || it.host().rules().oneTask())
                         .isPresent(),
-                (name, template) -> Door.outfit(
+                (name, template) -> MachineLogin.outfit(
                         config(),
                         setup(template.name()).orElseThrow(() -> new IOException("its template has left the config")),
                         around.folder()));
@@ -218,7 +219,7 @@ public final class VmPool implements CloudPool {
             if (!known) {
                 backends.forEach((name, backend) -> {
                     if (!machines.containsKey(name)) {
-                        backend.handTo(Forgotten::new, false);
+                        backend.handTo(RemovedHostBackend::new, false);
                     }
                 });
                 known = true;
@@ -239,7 +240,7 @@ public final class VmPool implements CloudPool {
         }
         for (String name : List.copyOf(machines.keySet())) {
             if (rentals.get(name).isEmpty()) {
-                errands.execute(requireNonNull(machines.remove(name))::close);
+                background.execute(requireNonNull(machines.remove(name))::close);
                 backends.remove(name);
             }
         }
@@ -275,7 +276,7 @@ public final class VmPool implements CloudPool {
                     && Optional.ofNullable(load.nodes().get(it.name()))
                             .filter(use -> use.usedAt() > 0)
                             .isEmpty();
-            shopping.meet(
+            scaleUp.meet(
                     load.wants(),
                     rentals.all().stream().filter(fresh.or(Rental::coming)).toList());
         }
@@ -294,13 +295,13 @@ public final class VmPool implements CloudPool {
         reports = to;
         String name = String.valueOf(attempt.node());
         synchronized (backends) {
-            return known ? requireNonNullElse(backends.get(name), new Forgotten(to)) : backend(name);
+            return known ? requireNonNullElse(backends.get(name), new RemovedHostBackend(to)) : backend(name);
         }
     }
 
     @Override
     public List<String> admit(String step, Job job) {
-        return VmAdmission.warnings("pool '" + context.name() + "'", config(), shelves, step, job);
+        return VmAdmission.warnings("pool '" + context.name() + "'", config(), shutdownStorages, step, job);
     }
 
     @Override
@@ -349,8 +350,8 @@ public final class VmPool implements CloudPool {
         }
         rentals.close();
         worker.shutdown();
-        errands.shutdown();
+        background.shutdown();
         machines.values().parallelStream().forEach(Machine::close);
-        shelves.close();
+        shutdownStorages.close();
     }
 }

@@ -3,7 +3,7 @@ package dev.sortie.cloud.vm;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.host.Forgotten;
+import dev.sortie.backend.host.RemovedHostBackend;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
@@ -55,7 +55,7 @@ class MachineBackendTest {
         backend.handTo(
                 reports -> {
                     machine = reports;
-                    return new Forgotten(ignored -> {});
+                    return new RemovedHostBackend(ignored -> {});
                 },
                 spot);
     }
@@ -84,7 +84,7 @@ class MachineBackendTest {
         connect(false);
         end(start(1), EXIT);
         AttemptId running = start(2);
-        backend.handTo(Forgotten::new, false);
+        backend.handTo(RemovedHostBackend::new, false);
         end(running, EXIT);
         assertThat(failures().map(Failure::kind)).containsExactly(Failure.Kind.EXIT, Failure.Kind.LOST);
     }

@@ -37,7 +37,7 @@ public record Renting(
      */
     public record Template(
             String name,
-            Blueprint blueprint,
+            InstanceSpec blueprint,
             int maxNodes,
             @Nullable Double price,
             Spot spot,

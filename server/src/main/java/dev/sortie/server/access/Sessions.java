@@ -7,7 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sortie.model.Hash;
 import dev.sortie.model.api.Pass;
 import dev.sortie.model.config.Secret;
-import dev.sortie.store.Shelf;
+import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import java.time.Duration;
 import java.time.Instant;
@@ -46,13 +46,13 @@ public final class Sessions {
     }
 
     private final Store store;
-    private final Shelf<Session> shelf;
-    private final Shelf<String> signOuts;
+    private final CatalogueTable<Session> table;
+    private final CatalogueTable<String> signOuts;
 
     public Sessions(Store store) {
         this.store = store;
-        shelf = new Shelf<>(store, "session", Session.class);
-        signOuts = new Shelf<>(store, "sign-out", String.class);
+        table = new CatalogueTable<>(store, "session", Session.class);
+        signOuts = new CatalogueTable<>(store, "sign-out", String.class);
     }
 
     /**
@@ -64,7 +64,7 @@ public final class Sessions {
                 !caller.remote() ? null : find(hash(token)).map(Session::parent).orElse(hash(token));
         Hash first = null;
         Session before =
-                previous == null ? null : shelf.get(hash(previous).hex()).orElse(null);
+                previous == null ? null : table.get(hash(previous).hex()).orElse(null);
         Caller earlier = before == null ? null : holderOf(before).orElse(null);
         if (before != null && earlier != null) {
             if (earlier.name().equals(caller.name())) {
@@ -74,12 +74,12 @@ public final class Sessions {
             }
         }
         String secret = START + Secret.random().reveal();
-        List<Session> all = shelf.all();
+        List<Session> all = table.all();
         Stream<Session> surplus = all.stream()
                 .filter(it -> Objects.equals(it.parent(), parent))
                 .sorted(Comparator.comparing(Session::madeAt).reversed())
                 .skip(MOST_PER_TOKEN);
-        shelf.change(
+        table.change(
                 Map.of(hash(secret).hex(), new Session(hash(secret), parent, Instant.now(), first)),
                 Stream.concat(surplus, all.stream().filter(Session::expired))
                         .map(it -> it.hash().hex())
@@ -94,10 +94,10 @@ public final class Sessions {
 
     private void signOut(Caller caller, Hash token) {
         signOuts.put(caller.name(), Secret.random().reveal());
-        shelf.get(token.hex())
-                .ifPresent(ended -> shelf.change(
+        table.get(token.hex())
+                .ifPresent(ended -> table.change(
                         Map.of(),
-                        shelf.all().stream()
+                        table.all().stream()
                                 .filter(it -> it.browser().equals(ended.browser()))
                                 .map(it -> it.hash().hex())
                                 .toList()));
@@ -130,7 +130,7 @@ public final class Sessions {
     }
 
     private Optional<Session> find(Hash token) {
-        return shelf.get(token.hex()).filter(it -> !it.expired());
+        return table.get(token.hex()).filter(it -> !it.expired());
     }
 
     private static Hash hash(String token) {

@@ -22,11 +22,11 @@ public record Catalogue(Datasets datasets, Models models, Operations operations,
             TaskViews tasks,
             Storages storages,
             Sources.Folders folders) {
-        var holdings = new Holdings(store, loadedRuns);
+        var catalogueFiles = new CatalogueFiles(store, loadedRuns);
         var fetcher = new Fetcher(home, storages, store.blobs());
         var operations = new Operations(store, home);
-        var datasets = new Datasets(store, holdings, fetcher, operations);
-        var models = new Models(store, holdings, new Downloads(storages, store.blobs()), operations, config);
+        var datasets = new Datasets(store, catalogueFiles, fetcher, operations);
+        var models = new Models(store, catalogueFiles, new Downloads(storages, store.blobs()), operations, config);
         var runs = new RunSources(store, loadedRuns, tasks);
         return new Catalogue(
                 datasets,

@@ -16,10 +16,10 @@ import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Terms;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.remote.Fetcher;
-import dev.sortie.server.remote.Meter;
 import dev.sortie.server.remote.Storages;
+import dev.sortie.server.remote.TransferMeter;
 import dev.sortie.store.BlobStore;
-import dev.sortie.store.Shelf;
+import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -37,21 +37,21 @@ public final class Datasets {
     private static final int VERSION_DIGITS = 12;
     private static final String VARIABLE = "env.";
 
-    private final Shelf<Dataset> shelf;
-    private final Holdings holdings;
+    private final CatalogueTable<Dataset> table;
+    private final CatalogueFiles catalogueFiles;
     private final Fetcher fetcher;
     private final Operations operations;
 
-    public Datasets(Store store, Holdings holdings, Fetcher fetcher, Operations operations) {
-        shelf = new Shelf<>(store, Shelf.DATASET, Dataset.class);
-        this.holdings = holdings;
+    public Datasets(Store store, CatalogueFiles catalogueFiles, Fetcher fetcher, Operations operations) {
+        table = new CatalogueTable<>(store, CatalogueTable.DATASET, Dataset.class);
+        this.catalogueFiles = catalogueFiles;
         this.fetcher = fetcher;
         this.operations = operations;
         operations.handle(Operation.Kind.FETCH, this::fetch);
     }
 
     public List<Dataset> list(Caller caller) {
-        return shelf.all().stream().filter(it -> caller.sees(it.team())).toList();
+        return table.all().stream().filter(it -> caller.sees(it.team())).toList();
     }
 
     /** {@code NAME} with all its versions, or {@code NAME@VERSION} with that one. The team is needed if several have the name. */
@@ -123,30 +123,30 @@ public final class Datasets {
     /** Removes a dataset, or one version of it. */
     public synchronized Dataset remove(String reference, @Nullable String team, Caller caller) {
         Dataset chosen = find(reference, team, caller);
-        Holdings.requireMember(caller, chosen.team(), "its datasets");
-        holdings.requireUnused(
+        CatalogueFiles.requireMember(caller, chosen.team(), "its datasets");
+        catalogueFiles.requireUnused(
                 "the dataset " + reference,
                 chosen.team()::equals,
                 use -> use.source().split("@", 2)[0].equals("data://" + chosen.name())
                         && chosen.versions().stream().anyMatch(it -> it.tree().equals(use.tree())));
         String key = key(chosen.team(), chosen.name());
-        List<Dataset.Version> left = shelf.get(key).orElseThrow().versions().stream()
+        List<Dataset.Version> left = table.get(key).orElseThrow().versions().stream()
                 .filter(it -> !chosen.versions().contains(it))
                 .toList();
         if (left.isEmpty()) {
-            shelf.remove(key);
+            table.remove(key);
         } else {
-            shelf.put(key, new Dataset(chosen.name(), chosen.team(), left));
+            table.put(key, new Dataset(chosen.name(), chosen.team(), left));
         }
         return chosen;
     }
 
     public Stream<Hash> trees() {
-        return shelf.all().stream().flatMap(it -> it.versions().stream()).map(Dataset.Version::tree);
+        return table.all().stream().flatMap(it -> it.versions().stream()).map(Dataset.Version::tree);
     }
 
     private Runnable fetch(
-            Operation operation, Map<String, String> request, Path folder, BlobStore.Lease lease, Meter meter)
+            Operation operation, Map<String, String> request, Path folder, BlobStore.Lease lease, TransferMeter meter)
             throws IOException {
         Terms terms = Json.read(requireNonNull(request.get("terms")), Terms.class);
         String source = requireNonNull(request.get("source"));
@@ -164,13 +164,14 @@ public final class Datasets {
                 new Storages.Asker(terms.teams(), terms.remote(), environment),
                 lease,
                 meter);
-        Dataset.Version version = version(holdings.read(requireNonNull(done.tree())), source, terms.owner(), lease);
+        Dataset.Version version =
+                version(catalogueFiles.read(requireNonNull(done.tree())), source, terms.owner(), lease);
         return () -> put(operation.subject(), operation.team(), version);
     }
 
     /** Permissions other than the right to execute are no part of the content. */
     private Dataset.Version version(Tree given, String source, Owner owner, BlobStore.Lease lease) throws IOException {
-        var files = new Tree(holdings.folder(given, source).entries().stream()
+        var files = new Tree(catalogueFiles.folder(given, source).entries().stream()
                 .map(it -> it.link() != null
                         ? it
                         : new Tree.Entry(
@@ -179,7 +180,7 @@ public final class Datasets {
                                 it.size(),
                                 it.isFolder() || (it.mode() & 0100) != 0 ? 0755 : 0644))
                 .toList());
-        Hash tree = holdings.keep(files, owner.team(), lease);
+        Hash tree = catalogueFiles.keep(files, owner.team(), lease);
         return new Dataset.Version(
                 tree.hex().substring(0, VERSION_DIGITS),
                 tree,
@@ -197,11 +198,11 @@ public final class Datasets {
                 team,
                 Stream.concat(
                                 Stream.of(version),
-                                shelf.get(key(team, name)).stream()
+                                table.get(key(team, name)).stream()
                                         .flatMap(it -> it.versions().stream())
                                         .filter(it -> !it.tree().equals(version.tree())))
                         .toList());
-        shelf.put(key(team, name), dataset);
+        table.put(key(team, name), dataset);
         return dataset;
     }
 

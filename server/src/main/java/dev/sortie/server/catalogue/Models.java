@@ -19,10 +19,10 @@ import dev.sortie.model.state.Owner;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.remote.Archives;
 import dev.sortie.server.remote.Downloads;
-import dev.sortie.server.remote.Meter;
 import dev.sortie.server.remote.Storages;
+import dev.sortie.server.remote.TransferMeter;
 import dev.sortie.store.BlobStore;
-import dev.sortie.store.Shelf;
+import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -52,15 +52,20 @@ public final class Models {
             .thenComparing(it -> it.field("created_at"), Comparator.reverseOrder())
             .thenComparing(Model::id);
 
-    private final Shelf<Model> shelf;
-    private final Holdings holdings;
+    private final CatalogueTable<Model> table;
+    private final CatalogueFiles catalogueFiles;
     private final Downloads downloads;
     private final Operations operations;
     private final Supplier<Config> config;
 
-    public Models(Store store, Holdings holdings, Downloads downloads, Operations operations, Supplier<Config> config) {
-        shelf = new Shelf<>(store, Shelf.MODEL, Model.class);
-        this.holdings = holdings;
+    public Models(
+            Store store,
+            CatalogueFiles catalogueFiles,
+            Downloads downloads,
+            Operations operations,
+            Supplier<Config> config) {
+        table = new CatalogueTable<>(store, CatalogueTable.MODEL, Model.class);
+        this.catalogueFiles = catalogueFiles;
         this.downloads = downloads;
         this.operations = operations;
         this.config = config;
@@ -68,7 +73,7 @@ public final class Models {
     }
 
     public List<Model> list(Caller caller) {
-        return shelf.all().stream()
+        return table.all().stream()
                 .filter(it -> it.team() == null || caller.sees(it.team()))
                 .sorted(PRECEDENCE)
                 .toList();
@@ -156,7 +161,7 @@ public final class Models {
         }
         synchronized (this) {
             Map<String, Model> before =
-                    shelf.all().stream().filter(it -> it.team() == null).collect(Collectors.toMap(Model::id, it -> it));
+                    table.all().stream().filter(it -> it.team() == null).collect(Collectors.toMap(Model::id, it -> it));
             Map<String, Model> after = IndexMerge.of(before, read, unread);
             List<Model> changed = after.values().stream()
                     .filter(it -> !it.equals(before.get(it.id())))
@@ -165,7 +170,7 @@ public final class Models {
                     .filter(it -> !after.containsKey(it))
                     .sorted()
                     .toList();
-            shelf.change(changed.stream().collect(Collectors.toMap(Models::key, it -> it)), dropped);
+            table.change(changed.stream().collect(Collectors.toMap(Models::key, it -> it)), dropped);
             Function<Predicate<Model>, List<String>> ids =
                     test -> changed.stream().filter(test).map(Model::id).toList();
             return new Model.Refreshed(
@@ -206,10 +211,10 @@ public final class Models {
             throws IOException {
         return addLocal(
                 Checkpoints.edited(Checkpoints.blank(Secret.random().reveal().substring(0, 12)), fields),
-                holdings.folder(files, source),
+                catalogueFiles.folder(files, source),
                 provenance == null || provenance.code() == null
                         ? provenance
-                        : provenance.withCode(holdings.keepCode(provenance.code(), team, lease)),
+                        : provenance.withCode(catalogueFiles.keepCode(provenance.code(), team, lease)),
                 team,
                 lease);
     }
@@ -238,7 +243,7 @@ public final class Models {
 
     /** Writes a model's archive. */
     public void export(Model model, Blobs blobs, OutputStream out) throws IOException {
-        Tree files = weights(holdings.read(files(model)));
+        Tree files = weights(catalogueFiles.read(files(model)));
         byte[] metadata = Checkpoints.write(model);
         var tar = new Tar(out);
         tar.file(Checkpoints.METADATA, 0644, metadata.length, to -> to.write(metadata));
@@ -260,17 +265,17 @@ public final class Models {
             throw SortieException.conflict(
                     "the model " + model.id() + " has no files here, and is listed for as long as its index has it");
         }
-        holdings.requireUnused(
+        catalogueFiles.requireUnused(
                 "the model " + model.id(),
                 // To a team with a model of its own under this id, the id means that one.
                 using -> model.team() == null
-                        ? shelf.get(using + "/" + model.id()).isEmpty()
+                        ? table.get(using + "/" + model.id()).isEmpty()
                         : using.equals(model.team()),
                 use -> use.source().startsWith("model://")
                         && use.meant().equals(model.id())
                         && use.tree().equals(model.tree()));
         if (model.status() == Model.Status.LOCAL) {
-            shelf.remove(key(model));
+            table.remove(key(model));
             return model;
         }
         return put(model.with(Model.Status.NOT_DOWNLOADED, null, 0));
@@ -297,19 +302,19 @@ public final class Models {
     }
 
     private Runnable fetch(
-            Operation operation, Map<String, String> request, Path folder, BlobStore.Lease lease, Meter meter)
+            Operation operation, Map<String, String> request, Path folder, BlobStore.Lease lease, TransferMeter meter)
             throws IOException {
         String[] url = requireNonNull(request.get("url")).split("#sha256=", 2);
         String stated = url.length == 2 ? url[1] : request.getOrDefault("sha256", "");
         Tree files = weights(downloads.archive(
                 url[0], stated.isEmpty() ? null : new Hash(stated.toLowerCase(Locale.ROOT)), folder, lease, meter));
-        Hash tree = holdings.keep(holdings.folder(files, url[0]), null, lease);
+        Hash tree = catalogueFiles.keep(catalogueFiles.folder(files, url[0]), null, lease);
         return () -> downloaded(operation.subject(), tree, files.size());
     }
 
     private synchronized void downloaded(String id, Hash tree, long bytes) {
         Model model =
-                shelf.get(id).orElseThrow(() -> SortieException.conflict("the model has left its index meanwhile"));
+                table.get(id).orElseThrow(() -> SortieException.conflict("the model has left its index meanwhile"));
         if (model.status() == Model.Status.NOT_DOWNLOADED) {
             put(model.with(Model.Status.DOWNLOADED, tree, bytes));
         }
@@ -332,7 +337,7 @@ public final class Models {
                 team,
                 entry,
                 null,
-                holdings.keep(files, team, lease),
+                catalogueFiles.keep(files, team, lease),
                 files.size(),
                 provenance));
     }
@@ -348,12 +353,12 @@ public final class Models {
             throw SortieException.badInput("several models are named '" + name + "'; give the id of one: "
                     + matches.stream().limit(5).map(Model::id).collect(Collectors.joining(", ")));
         }
-        Holdings.requireMember(caller, model.team(), "the model " + model.id());
+        CatalogueFiles.requireMember(caller, model.team(), "the model " + model.id());
         return model;
     }
 
     private Model put(Model model) {
-        shelf.put(key(model), model);
+        table.put(key(model), model);
         return model;
     }
 

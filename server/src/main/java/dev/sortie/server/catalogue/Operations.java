@@ -12,9 +12,9 @@ import dev.sortie.model.api.Operation;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.RunState;
 import dev.sortie.server.access.Caller;
-import dev.sortie.server.remote.Meter;
+import dev.sortie.server.remote.TransferMeter;
 import dev.sortie.store.BlobStore;
-import dev.sortie.store.Shelf;
+import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -49,16 +49,21 @@ public final class Operations implements AutoCloseable {
          *
          * @param folder outlives a restart, and goes when the operation ends
          */
-        Runnable run(Operation operation, Map<String, String> request, Path folder, BlobStore.Lease lease, Meter meter)
+        Runnable run(
+                Operation operation,
+                Map<String, String> request,
+                Path folder,
+                BlobStore.Lease lease,
+                TransferMeter meter)
                 throws IOException;
     }
 
     /** The request may hold credentials, and is dropped at the end. */
     record Stored(Operation operation, Map<String, String> request, long room) {}
 
-    private record Live(Stored stored, Meter meter, Future<?> thread) {}
+    private record Live(Stored stored, TransferMeter meter, Future<?> thread) {}
 
-    private final Shelf<Stored> shelf;
+    private final CatalogueTable<Stored> table;
     private final BlobStore blobs;
     private final Path folders;
     private final Map<Operation.Kind, Work> kinds = new EnumMap<>(Operation.Kind.class);
@@ -66,7 +71,7 @@ public final class Operations implements AutoCloseable {
     private final ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE, Threads.named("operation"));
 
     public Operations(Store store, Home home) {
-        shelf = new Shelf<>(store, "operation", Stored.class);
+        table = new CatalogueTable<>(store, "operation", Stored.class);
         blobs = store.blobs();
         folders = home.root().resolve("downloads");
     }
@@ -77,7 +82,7 @@ public final class Operations implements AutoCloseable {
 
     /** Takes up what an earlier server left, once every kind is handled. */
     public synchronized void resume() throws IOException {
-        List<Stored> unfinished = shelf.all().stream()
+        List<Stored> unfinished = table.all().stream()
                 .filter(it -> it.operation().state() == RunState.RUNNING)
                 .toList();
         for (Path folder : Disk.list(folders)) {
@@ -117,9 +122,9 @@ public final class Operations implements AutoCloseable {
                 Instant.now(),
                 null);
         var stored = new Stored(operation, request, room);
-        shelf.change(
+        table.change(
                 Map.of(operation.id().text(), stored),
-                shelf.all().stream()
+                table.all().stream()
                         .map(Stored::operation)
                         .filter(Operations::outlived)
                         .map(it -> it.id().text())
@@ -130,7 +135,7 @@ public final class Operations implements AutoCloseable {
 
     /** Those under way and those of the last day, newest first. */
     public List<Operation> list(Caller caller) {
-        return shelf.all().stream()
+        return table.all().stream()
                 .map(it -> view(it.operation()))
                 .filter(it -> sees(caller, it) && !outlived(it))
                 .sorted(Comparator.comparing(Operation::submittedAt).reversed())
@@ -140,7 +145,7 @@ public final class Operations implements AutoCloseable {
     public Operation get(String id, Caller caller) {
         return Optional.of(id)
                 .filter(Operation::couldName)
-                .flatMap(shelf::get)
+                .flatMap(table::get)
                 .map(it -> view(it.operation()))
                 .filter(it -> sees(caller, it))
                 .orElseThrow(() ->
@@ -180,13 +185,13 @@ public final class Operations implements AutoCloseable {
     }
 
     private void begin(Stored stored) {
-        var meter = new Meter(stored.room());
+        var meter = new TransferMeter(stored.room());
         var thread = new FutureTask<Boolean>(() -> Outage.outlast(() -> work(stored, meter)));
         live.put(stored.operation().id(), new Live(stored, meter, thread));
         threads.execute(thread);
     }
 
-    private boolean work(Stored stored, Meter meter) {
+    private boolean work(Stored stored, TransferMeter meter) {
         Operation operation = stored.operation();
         try (BlobStore.Lease lease = blobs.lease()) {
             Path folder = Disk.privateFolder(folders.resolve(operation.id().text()));
@@ -215,7 +220,7 @@ public final class Operations implements AutoCloseable {
         }
         commit.run();
         tidy(operation);
-        shelf.put(operation.id().text(), new Stored(view(operation).ended(state, error), Map.of(), 0));
+        table.put(operation.id().text(), new Stored(view(operation).ended(state, error), Map.of(), 0));
         live.remove(operation.id());
         return true;
     }

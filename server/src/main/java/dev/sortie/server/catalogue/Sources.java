@@ -15,8 +15,8 @@ import dev.sortie.model.config.Config;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.remote.Archives;
 import dev.sortie.server.remote.Fetcher;
-import dev.sortie.server.remote.Meter;
 import dev.sortie.server.remote.Storages;
+import dev.sortie.server.remote.TransferMeter;
 import dev.sortie.store.BlobStore;
 import dev.sortie.store.Store;
 import java.io.IOException;
@@ -66,7 +66,8 @@ public final class Sources {
     }
 
     /** Returns the last line of a fetch's reply. The lease then holds the tree and its files. */
-    public Fetch.Progress fetch(Fetch request, Caller caller, BlobStore.Lease lease, Meter meter) throws IOException {
+    public Fetch.Progress fetch(Fetch request, Caller caller, BlobStore.Lease lease, TransferMeter meter)
+            throws IOException {
         String source = request.source();
         String rest = source.replaceFirst("^\\w+://", "");
         if (source.startsWith("data://")) {
@@ -113,7 +114,8 @@ public final class Sources {
         return new Fetch.Progress(0, 0, tree, version, null);
     }
 
-    private Tree persistent(Address address, Caller caller, BlobStore.Lease lease, Meter meter) throws IOException {
+    private Tree persistent(Address address, Caller caller, BlobStore.Lease lease, TransferMeter meter)
+            throws IOException {
         String shown = "persistent://" + Tree.join(address.host(), address.path());
         Path archive = Files.createTempFile(home.scratch(), "folder", ".tar");
         try {

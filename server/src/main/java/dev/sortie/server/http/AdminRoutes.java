@@ -158,7 +158,7 @@ final class AdminRoutes {
 
     private static Object collect(Call call) throws IOException {
         Reclaimed freed = call.services()
-                .janitor()
+                .collector()
                 .collect(
                         call.context.queryParam("older_than_seconds") == null
                                 ? null

@@ -78,7 +78,7 @@ final class Call {
     }
 
     SignIn signIn() {
-        return SignIn.of(caller, Gate.token(context));
+        return SignIn.of(caller, Authenticator.token(context));
     }
 
     RunId newId() {

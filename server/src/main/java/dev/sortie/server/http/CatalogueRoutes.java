@@ -15,7 +15,7 @@ import dev.sortie.server.catalogue.Catalogue;
 import dev.sortie.server.catalogue.Models;
 import dev.sortie.server.catalogue.RunSources;
 import dev.sortie.server.http.Route.Who;
-import dev.sortie.server.remote.Meter;
+import dev.sortie.server.remote.TransferMeter;
 import dev.sortie.server.service.Uploads;
 import dev.sortie.store.BlobStore;
 import java.io.IOException;
@@ -288,7 +288,7 @@ final class CatalogueRoutes {
             Path archive =
                     lease.receive(call.context.bodyInputStream(), room + 1).file();
             try {
-                new Meter(room).add(Files.size(archive));
+                new TransferMeter(room).add(Files.size(archive));
                 Model model = catalogue(call).models().addArchive(archive, call.caller, team, lease);
                 call.target = model.id();
                 return model;

@@ -44,8 +44,8 @@ public final class Http implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Http.class);
 
     private final Javalin app;
-    private final Gate gate;
-    private final Repeats repeats = new Repeats();
+    private final Authenticator authenticator;
+    private final IdempotencyCache idempotency = new IdempotencyCache();
     private final OpenCalls openCalls = new OpenCalls();
     private final ServerConfig.Listening listening;
     private final List<ServerConnector> connectors = new ArrayList<>();
@@ -59,7 +59,7 @@ public final class Http implements AutoCloseable {
             Supplier<ServerConfig> settings,
             Supplier<ServerStatus> status,
             Runnable stop) {
-        gate = new Gate(token, settings, services);
+        authenticator = new Authenticator(token, settings, services);
         listening = settings.get().listening();
         SslContextFactory.Server tls = listening.certificate() == null ? null : new SslContextFactory.Server();
         if (tls != null) {
@@ -80,7 +80,7 @@ public final class Http implements AutoCloseable {
                         .header("Referrer-Policy", "same-origin")
                         .header("Cache-Control", "no-store")
                         .header("Cross-Origin-Opener-Policy", "same-origin");
-                gate.checkOrigin(context);
+                authenticator.checkOrigin(context);
             });
             NmtRoutes.all()
                     .forEach(route -> config.routes.addHttpHandler(
@@ -88,7 +88,10 @@ public final class Http implements AutoCloseable {
                             route.path(),
                             context -> serve(
                                     route.handler(),
-                                    new Call(context, gate.identify(context, NmtRoutes.token(context)), services))));
+                                    new Call(
+                                            context,
+                                            authenticator.identify(context, NmtRoutes.token(context)),
+                                            services))));
             WebRoutes.PAGES.forEach(path -> config.routes.get(path, WebRoutes::page));
             config.routes.get("/assets/{name}", context -> WebRoutes.send(context, context.pathParam("name")));
             config.routes.after(context -> replies.computeIfAbsent(context.statusCode(), it -> new LongAdder())
@@ -107,7 +110,9 @@ public final class Http implements AutoCloseable {
             routes(status, stop)
                     .forEach(route -> config.routes.addHttpHandler(route.method(), route.path(), context -> {
                         var call = new Call(
-                                context, route.who() == Who.ANYONE ? Caller.NOBODY : gate.identify(context), services);
+                                context,
+                                route.who() == Who.ANYONE ? Caller.NOBODY : authenticator.identify(context),
+                                services);
                         serve(guarded(route), call);
                     }));
         });
@@ -180,7 +185,7 @@ public final class Http implements AutoCloseable {
                         RunRoutes.all(),
                         DeliveryRoutes.all(),
                         ResultRoutes.all(),
-                        WebRoutes.all(gate),
+                        WebRoutes.all(authenticator),
                         CatalogueRoutes.all(),
                         NotebookRoutes.all(),
                         AdminRoutes.all())
@@ -202,7 +207,7 @@ public final class Http implements AutoCloseable {
             }
             return value;
         };
-        return action == null ? checked : call -> repeats.handleOnce(call, checked);
+        return action == null ? checked : call -> idempotency.handleOnce(call, checked);
     }
 
     private void serve(Route.Handler handler, Call call) throws IOException, InterruptedException {

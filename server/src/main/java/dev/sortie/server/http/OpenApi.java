@@ -64,7 +64,8 @@ final class OpenApi {
                                         .results()
                                         .map(it -> parameter(it.group(1), "path")),
                                 route.query().stream().map(it -> parameter(it, "query")),
-                                Stream.ofNullable(route.action()).map(it -> parameter(Repeats.HEADER, "header")))
+                                Stream.ofNullable(route.action())
+                                        .map(it -> parameter(IdempotencyCache.HEADER, "header")))
                         .flatMap(it -> it)
                         .toList());
         if (route.body() != null) {

@@ -132,7 +132,7 @@ final class RunRoutes {
     }
 
     private static Object remove(Call call) throws IOException {
-        call.services().janitor().remove(call.record().id(), Requests.flag(call.context, "force"));
+        call.services().collector().remove(call.record().id(), Requests.flag(call.context, "force"));
         return new Removed(List.of(call.record().id()));
     }
 }

@@ -21,7 +21,7 @@ import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.Submission;
 import dev.sortie.server.http.Route.Who;
 import dev.sortie.server.nmtwizard.NmtLauncher;
-import dev.sortie.server.remote.Meter;
+import dev.sortie.server.remote.TransferMeter;
 import dev.sortie.server.service.Services;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -170,7 +170,7 @@ final class SubmitRoutes {
         services.admission().checkRoom();
         Fetch request = Requests.body(call.context, Fetch.class);
         RunId id = call.newId();
-        var meter = new Meter(services.uploads().room(id, call.caller));
+        var meter = new TransferMeter(services.uploads().room(id, call.caller));
         var work = new FutureTask<Fetch.Progress>(() -> services.submissions().fetch(id, call.caller, request, meter));
         Threads.named("fetch").newThread(work).start();
         OutputStream out = call.reply(Route.LINES);
@@ -187,7 +187,8 @@ final class SubmitRoutes {
         return null;
     }
 
-    private static Fetch.Progress progress(Future<Fetch.Progress> work, Meter meter) throws InterruptedException {
+    private static Fetch.Progress progress(Future<Fetch.Progress> work, TransferMeter meter)
+            throws InterruptedException {
         try {
             return work.get(REPORT_MILLIS, TimeUnit.MILLISECONDS);
         } catch (TimeoutException e) {

@@ -22,14 +22,14 @@ final class WebRoutes {
 
     private WebRoutes() {}
 
-    static List<Route> all(Gate gate) {
+    static List<Route> all(Authenticator authenticator) {
         return List.of(
                 Route.of(
                         "POST /tickets?for",
                         Who.USER,
                         Pass.class,
                         "A ticket that, as the last parameter 'ticket', stands in for the caller's token in one request, given as 'METHOD PATH'",
-                        it -> gate.ticket(it.context)),
+                        it -> authenticator.ticket(it.context)),
                 Route.of(
                                 "POST /sessions",
                                 Who.USER,
@@ -44,7 +44,7 @@ final class WebRoutes {
                                 Map.class,
                                 "Signs out: ends the caller's session, if it is one, and the notebook addresses that came from it or from the command line",
                                 it -> {
-                                    it.services().sessions().signOut(it.caller, Gate.token(it.context));
+                                    it.services().sessions().signOut(it.caller, Authenticator.token(it.context));
                                     return Map.of();
                                 })
                         .withdrawing());
@@ -54,7 +54,7 @@ final class WebRoutes {
         String previous = call.context.contentLength() > 0
                 ? Requests.body(call.context, Pass.class).secret()
                 : null;
-        return call.services().sessions().open(call.caller, Gate.token(call.context), previous);
+        return call.services().sessions().open(call.caller, Authenticator.token(call.context), previous);
     }
 
     static void page(Context context) {

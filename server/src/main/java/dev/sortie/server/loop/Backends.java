@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.backend.Backend;
 import dev.sortie.backend.Launch;
 import dev.sortie.backend.batch.BatchPool;
-import dev.sortie.backend.batch.StatusBoard;
-import dev.sortie.backend.host.Forgotten;
+import dev.sortie.backend.batch.QueueStatusCache;
 import dev.sortie.backend.host.Host;
+import dev.sortie.backend.host.RemovedHostBackend;
 import dev.sortie.model.RunId;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.HostConfig;
@@ -48,7 +48,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
 
     private record Key(String pool, String host) {}
 
-    private final Room room;
+    private final DiskSpaceGuard room;
     private final ImportedPools imported;
     private final Store store;
     private final CloudPools clouds;
@@ -58,7 +58,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
     private final Map<Key, Host> hosts = new ConcurrentHashMap<>();
 
     private final Map<String, BatchPool> clusters = new ConcurrentHashMap<>();
-    private final Map<List<Object>, StatusBoard> boards = new ConcurrentHashMap<>();
+    private final Map<List<Object>, QueueStatusCache> boards = new ConcurrentHashMap<>();
     /** Hosts under users' own logins: by the listed host and the name there, and by that host and the user. */
     private final Map<List<Object>, Host> personal = new ConcurrentHashMap<>();
 
@@ -71,13 +71,13 @@ public final class Backends implements Cache.Pools, AutoCloseable {
             Store store, Supplier<Config> config, Host.Shared shared, ImportedPools imported, CloudPools clouds) {
         this.clouds = clouds;
         this.imported = imported;
-        room = new Room(shared.home(), store, config);
+        room = new DiskSpaceGuard(shared.home(), store, config);
         this.store = store;
         this.config = config;
         this.shared = shared;
     }
 
-    public Room room() {
+    public DiskSpaceGuard room() {
         return room;
     }
 
@@ -114,7 +114,8 @@ public final class Backends implements Cache.Pools, AutoCloseable {
                                                 settings,
                                                 host,
                                                 shared.homeId(),
-                                                cluster -> boards.computeIfAbsent(cluster, any -> new StatusBoard())))
+                                                cluster ->
+                                                        boards.computeIfAbsent(cluster, any -> new QueueStatusCache())))
                                 .configure(settings);
                     }
                     return host;
@@ -288,7 +289,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
             return clouds.get(attempt.pool())
                     .filter(it -> listed == null)
                     .map(it -> it.backend(attempt, reports))
-                    .orElseGet(() -> new Forgotten(reports));
+                    .orElseGet(() -> new RemovedHostBackend(reports));
         }
         // That one user can't get in says nothing about the node.
         Consumer<List<Observation>> to = host.equals(listed)

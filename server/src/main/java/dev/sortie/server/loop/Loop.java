@@ -263,7 +263,7 @@ public final class Loop implements AutoCloseable {
             // SQLite reports a full disk under several names.
             trouble = store.database()
                     .folder()
-                    .flatMap(Room::lowOnSpace)
+                    .flatMap(DiskSpaceGuard::lowOnSpace)
                     .orElseGet(() -> store.database().describe(e));
             failedAt = System.nanoTime();
         }

@@ -3,7 +3,7 @@ package dev.sortie.server.nmtwizard;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.spec.nmtwizard.NmtTask;
-import dev.sortie.store.Shelf;
+import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,8 +15,8 @@ import java.util.Map;
  * @param notes what has been said of it since, such as why it was terminated
  */
 record Launched(NmtTask task, RunId run, String service, String content, Map<String, String> notes) {
-    static Shelf<Launched> shelf(Store store) {
-        return new Shelf<>(store, "nmt-task", Launched.class);
+    static CatalogueTable<Launched> table(Store store) {
+        return new CatalogueTable<>(store, "nmt-task", Launched.class);
     }
 
     TaskId id() {

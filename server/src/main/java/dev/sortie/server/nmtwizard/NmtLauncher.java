@@ -26,7 +26,7 @@ import dev.sortie.spec.nmtwizard.NmtSteps;
 import dev.sortie.spec.nmtwizard.NmtTask;
 import dev.sortie.spec.yaml.JsonReader;
 import dev.sortie.spec.yaml.Yaml;
-import dev.sortie.store.Shelf;
+import dev.sortie.store.CatalogueTable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.SecureRandom;
@@ -48,10 +48,10 @@ public final class NmtLauncher {
     /** The lease of the id holds the attachments. */
     public static NmtLaunch.Launched launch(
             Services services, Caller caller, RunId id, NmtLaunch request, Tree attachments) throws IOException {
-        Shelf<Launched> shelf = Launched.shelf(services.store());
+        CatalogueTable<Launched> table = Launched.table(services.store());
         try {
             if (!services.submissions().repeated(id, caller)) {
-                submit(services, caller, id, request, attachments, shelf);
+                submit(services, caller, id, request, attachments, table);
             }
         } finally {
             services.uploads().release(id);
@@ -61,7 +61,7 @@ public final class NmtLauncher {
                 .toList();
         return new NmtLaunch.Launched(
                 id,
-                shelf.all().stream()
+                table.all().stream()
                         .filter(it -> it.run().equals(id))
                         .map(Launched::task)
                         .sorted(Comparator.comparing(it -> order.indexOf(it.step())))
@@ -70,7 +70,12 @@ public final class NmtLauncher {
     }
 
     private static void submit(
-            Services services, Caller caller, RunId id, NmtLaunch request, Tree attachments, Shelf<Launched> shelf)
+            Services services,
+            Caller caller,
+            RunId id,
+            NmtLaunch request,
+            Tree attachments,
+            CatalogueTable<Launched> table)
             throws IOException {
         NmtService service = new NmtServices(services, caller).get(request.service());
         if (service.disabled()) {
@@ -97,11 +102,11 @@ public final class NmtLauncher {
         services.uploads().fetched(id, caller, files, 0);
         var trees = new HashMap<String, Hash>();
         plan.steps().forEach(it -> trees.put(TreeKeys.files(it, new TaskId(it.name(), 1)), files));
-        List<RunId> after = awaited(services, caller, chain, content, shelf);
+        List<RunId> after = awaited(services, caller, chain, content, table);
         // The tasks call back as soon as they start. A record whose run never came to be means nothing, and goes with
         // the next launch.
         Instant old = Instant.now().minus(Duration.ofHours(1));
-        shelf.change(
+        table.change(
                 tasks.stream()
                         .collect(Collectors.toMap(
                                 NmtTask::id,
@@ -111,7 +116,7 @@ public final class NmtLauncher {
                                         service.name(),
                                         contentOf(it, request.content()),
                                         Map.of("made", Instant.now().toString())))),
-                shelf.all().stream()
+                table.all().stream()
                         .filter(it -> it.run().equals(id)
                                 || (Instant.parse(it.notes().getOrDefault("made", old.toString()))
                                                 .isBefore(old)
@@ -140,12 +145,12 @@ public final class NmtLauncher {
 
     /** A parent that is no task here is a model in a storage. A task that has yet to end is waited for with its whole launch. */
     private static List<RunId> awaited(
-            Services services, Caller caller, NmtChain chain, Yaml.Mapping content, Shelf<Launched> shelf) {
+            Services services, Caller caller, NmtChain chain, Yaml.Mapping content, CatalogueTable<Launched> table) {
         var runs = new ArrayList<RunId>();
         var tasks = new NmtTasks(services, caller);
         for (String name : chain.awaited()) {
             if (content.text("dependency").equals(Optional.of(name))
-                    || shelf.get(name)
+                    || table.get(name)
                             .flatMap(it -> services.store().runs().get(it.run()))
                             .filter(it -> caller.sees(it.terms().owner().team()))
                             .isPresent()) {

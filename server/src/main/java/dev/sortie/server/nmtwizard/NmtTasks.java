@@ -14,7 +14,7 @@ import dev.sortie.model.plan.TreeKeys;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.service.Services;
-import dev.sortie.store.Shelf;
+import dev.sortie.store.CatalogueTable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -38,12 +38,12 @@ public final class NmtTasks {
 
     private final Services services;
     private final Caller caller;
-    private final Shelf<Launched> shelf;
+    private final CatalogueTable<Launched> table;
 
     public NmtTasks(Services services, Caller caller) {
         this.services = services;
         this.caller = caller;
-        shelf = Launched.shelf(services.store());
+        table = Launched.table(services.store());
     }
 
     public Map<String, Object> status(String id) throws IOException {
@@ -69,7 +69,7 @@ public final class NmtTasks {
     public List<Map<String, Object>> list(
             String pattern, @Nullable String service, @Nullable String state, boolean withParent) {
         var rows = new ArrayList<Map<String, Object>>();
-        for (Launched it : shelf.all()) {
+        for (Launched it : table.all()) {
             String id = it.task().id();
             if ((pattern.endsWith("*") ? id.startsWith(pattern.substring(0, pattern.length() - 1)) : id.equals(pattern))
                     && (service == null || service.equals(it.service()))
@@ -93,7 +93,7 @@ public final class NmtTasks {
         if (services.tasks().state(run(it), it.id()).ended()) {
             return id + " already stopped";
         }
-        shelf.put(id, it.noting("phase", Label.of(phase, "a phase")));
+        table.put(id, it.noting("phase", Label.of(phase, "a phase")));
         services.runs()
                 .cancel(services.store().runs().require(it.run()), it.id().toString());
         services.accounts().audit(caller.name(), "cancel", it.run() + " " + it.id());
@@ -106,12 +106,12 @@ public final class NmtTasks {
         if (!services.tasks().state(run(it), it.id()).ended()) {
             throw SortieException.badInput("the task " + id + " has not stopped; terminate it first");
         }
-        if (shelf.all().stream().filter(other -> other.run().equals(it.run())).count() == 1) {
-            services.janitor().remove(it.run(), true);
+        if (table.all().stream().filter(other -> other.run().equals(it.run())).count() == 1) {
+            services.collector().remove(it.run(), true);
             services.accounts().audit(caller.name(), "remove run", it.run().text());
         }
         Disk.delete(folder(it));
-        shelf.remove(id);
+        table.remove(id);
         return "deleted " + id;
     }
 
@@ -121,7 +121,7 @@ public final class NmtTasks {
         if (container != null
                 && container.length() <= 200
                 && !container.equals(it.notes().get("container_id"))) {
-            shelf.put(id, it.noting("container_id", container));
+            table.put(id, it.noting("container_id", container));
         }
     }
 
@@ -174,7 +174,7 @@ public final class NmtTasks {
     Launched find(String id) {
         return Optional.of(id)
                 .filter(it -> it.matches("[\\w.-]{1,200}"))
-                .flatMap(shelf::get)
+                .flatMap(table::get)
                 .filter(this::visible)
                 .orElseThrow(() -> SortieException.notFound("task " + id + " unknown"));
     }

@@ -5,7 +5,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.config.Config;
 import dev.sortie.server.loop.Backends;
-import dev.sortie.store.Shelf;
+import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import java.util.List;
 import java.util.Optional;
@@ -13,12 +13,12 @@ import java.util.function.Supplier;
 
 /** Remembers on which host of a pool each user's persistent folder is, where hosts may not share a disk. */
 public final class Folders {
-    private final Shelf<String> hosts;
+    private final CatalogueTable<String> hosts;
     private final Backends backends;
     private final Supplier<Config> config;
 
     public Folders(Store store, Backends backends, Supplier<Config> config) {
-        hosts = new Shelf<>(store, "folder", String.class);
+        hosts = new CatalogueTable<>(store, "folder", String.class);
         this.backends = backends;
         this.config = config;
     }

@@ -13,7 +13,7 @@ import dev.sortie.model.plan.Step;
 import dev.sortie.spec.ExperimentReader;
 import dev.sortie.spec.RunOptions;
 import dev.sortie.spec.yaml.Plain;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -70,7 +70,7 @@ final class NotebookPlans {
         Optional.ofNullable(request.dataset()).ifPresent(it -> step.put("dataset", it));
         Optional.ofNullable(request.setup()).ifPresent(it -> step.put("setup", it));
         Plan plan = ExperimentReader.read(
-                        Plain.mapping(Map.of("steps", Map.of(STEP, step)), new Where("the notebook", 0)),
+                        Plain.mapping(Map.of("steps", Map.of(STEP, step)), new SourceLocation("the notebook", 0)),
                         out,
                         null,
                         STEP,

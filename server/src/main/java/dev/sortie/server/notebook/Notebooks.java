@@ -29,7 +29,7 @@ import dev.sortie.server.loop.Loop;
 import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.views.Reasons;
-import dev.sortie.store.Shelf;
+import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.time.Instant;
@@ -71,8 +71,8 @@ public final class Notebooks implements AutoCloseable {
     private final Supplier<Config> config;
     private final ProxyPorts proxyPorts;
     private final NotebookKeys keys;
-    private final Shelf<Kept> shelf;
-    private final Map<RunId, Served> served = new ConcurrentHashMap<>();
+    private final CatalogueTable<Kept> table;
+    private final Map<RunId, ActiveNotebook> served = new ConcurrentHashMap<>();
     private final Map<RunId, String> shut = new ConcurrentHashMap<>();
     private final ExecutorService lookers = Executors.newCachedThreadPool(Threads.named("notebook"));
 
@@ -94,7 +94,7 @@ public final class Notebooks implements AutoCloseable {
         this.config = config;
         proxyPorts = new ProxyPorts(() -> config.get().server(), Home.thisHost());
         keys = new NotebookKeys(store);
-        shelf = new Shelf<>(store, "notebook", Kept.class);
+        table = new CatalogueTable<>(store, "notebook", Kept.class);
     }
 
     /** The plan of a new notebook. It has to be submitted, and {@link #refresh} called, before the next is made. */
@@ -106,9 +106,9 @@ public final class Notebooks implements AutoCloseable {
             throw SortieException.badInput(
                     "a notebook may be idle for 1s to " + Quantities.formatSeconds((double) usual) + " on this server");
         }
-        shelf.change(
+        table.change(
                 Map.of(),
-                shelf.all().stream()
+                table.all().stream()
                         .map(Kept::run)
                         .filter(it -> store.runs().get(it).isEmpty())
                         .map(RunId::text)
@@ -150,7 +150,8 @@ public final class Notebooks implements AutoCloseable {
                         .collect(Collectors.toMap(it -> it.id().run(), it -> it, (a, b) -> b)));
         for (RunRecord record : running) {
             try {
-                Served it = served.computeIfAbsent(record.id(), id -> new Served(loadedRuns.get(record)));
+                ActiveNotebook it =
+                        served.computeIfAbsent(record.id(), id -> new ActiveNotebook(loadedRuns.get(record)));
                 open(it);
                 Attempt attempt = attempts.get(record.id());
                 if (attempt == null) {
@@ -177,7 +178,7 @@ public final class Notebooks implements AutoCloseable {
     /** All that run, and the latest others. */
     public List<Notebook> list(Caller caller, SignIn signIn) {
         var ended = new AtomicInteger();
-        return shelf.all().stream()
+        return table.all().stream()
                 .flatMap(it -> store.runs().get(it.run()).stream())
                 .filter(it -> caller.sees(it.terms().owner().team()))
                 .sorted(Comparator.comparingLong(RunRecord::sequence).reversed())
@@ -195,7 +196,7 @@ public final class Notebooks implements AutoCloseable {
         Optional<Attempt> attempt = store.runs().attempts(run.id(), task.id()).stream()
                 .filter(Attempt::started)
                 .reduce((earlier, later) -> later);
-        Served live = record.state() == RunState.RUNNING ? served.get(run.id()) : null;
+        ActiveNotebook live = record.state() == RunState.RUNNING ? served.get(run.id()) : null;
         Optional<String> warning = warning(record);
         Notebook.State state;
         if (record.state() == RunState.FAILED) {
@@ -211,7 +212,7 @@ public final class Notebooks implements AutoCloseable {
             state = warning.isPresent() && !shut.containsKey(run.id()) ? Notebook.State.IDLE : Notebook.State.RUNNING;
         }
         Owner owner = record.terms().owner();
-        Optional<String> key = shelf.get(run.id().text())
+        Optional<String> key = table.get(run.id().text())
                 .filter(it -> live != null && caller.name().equals(owner.user()) && caller.worksFor(owner.team()))
                 .map(it -> keys.of(it.key(), owner, signIn));
         return new Notebook(
@@ -252,7 +253,7 @@ public final class Notebooks implements AutoCloseable {
             return Optional.empty();
         }
         if (record.state() != RunState.RUNNING) {
-            return shelf.get(record.id().text())
+            return table.get(record.id().text())
                     .filter(Kept::reclaimed)
                     .map(it -> "it was stopped for being idle; its folder is kept, and 'sortie retry " + record.id()
                             + "' starts it again");
@@ -265,17 +266,17 @@ public final class Notebooks implements AutoCloseable {
                         .findFirst());
     }
 
-    private void open(Served notebook) throws IOException {
+    private void open(ActiveNotebook notebook) throws IOException {
         RunId id = notebook.run.id();
         if (notebook.proxies.size() == notebook.service.ports().size() && !shut.containsKey(id)) {
             return;
         }
-        Kept before = shelf.get(id.text())
+        Kept before = table.get(id.text())
                 .orElseGet(() -> new Kept(id, Secret.random().reveal(), Map.of(), false));
         var ports = new HashMap<>(before.doors());
         Predicate<String> admits =
                 key -> keys.valid(key, before.key(), notebook.run.terms().owner());
-        shelf.put(id.text(), before);
+        table.put(id.text(), before);
         for (Service.Port port : notebook.service.ports()) {
             if (!notebook.proxies.containsKey(port.number())) {
                 notebook.proxies.put(
@@ -284,11 +285,11 @@ public final class Notebooks implements AutoCloseable {
             }
         }
         notebook.proxies.forEach((number, proxy) -> ports.put(number, proxy.port()));
-        shelf.put(id.text(), new Kept(id, before.key(), ports, false));
+        table.put(id.text(), new Kept(id, before.key(), ports, false));
         shut.remove(id);
     }
 
-    private void look(Served notebook, Attempt attempt) {
+    private void look(ActiveNotebook notebook, Attempt attempt) {
         RunId id = notebook.run.id();
         try {
             String user = notebook.service.user();
@@ -299,7 +300,7 @@ public final class Notebooks implements AutoCloseable {
             }
             if (notebook.look(attempt, host, store.files().log(attempt.id()))) {
                 LOG.info("Stopping the idle notebook {}", id);
-                shelf.get(id.text()).ifPresent(it -> shelf.put(id.text(), new Kept(id, it.key(), it.doors(), true)));
+                table.get(id.text()).ifPresent(it -> table.put(id.text(), new Kept(id, it.key(), it.doors(), true)));
                 loop.change(notebook.run, (scheduler, now) -> scheduler.cancel(id, null, now));
             }
         } catch (IOException | RuntimeException e) {
@@ -312,6 +313,6 @@ public final class Notebooks implements AutoCloseable {
     @Override
     public synchronized void close() {
         lookers.shutdownNow();
-        served.values().forEach(Served::close);
+        served.values().forEach(ActiveNotebook::close);
     }
 }

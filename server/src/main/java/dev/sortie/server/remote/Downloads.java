@@ -40,7 +40,7 @@ public final class Downloads {
         try (Storage storage = address.contains("://") ? open(address) : null;
                 InputStream in = storage == null
                         ? Files.newInputStream(Path.of(address))
-                        : new Resuming(storage, file(storage), new Meter(Long.MAX_VALUE))) {
+                        : new ResumingInputStream(storage, file(storage), new TransferMeter(Long.MAX_VALUE))) {
             byte[] bytes = in.readNBytes(most + 1);
             if (bytes.length > most) {
                 throw SortieException.badInput("it is over the limit of " + Quantities.formatBytes(most));
@@ -54,7 +54,7 @@ public final class Downloads {
     }
 
     /** Unpacks an archive into the store. What an earlier call left in the folder is not fetched again. */
-    public Tree archive(String address, @Nullable Hash sha256, Path folder, Blobs into, Meter meter) {
+    public Tree archive(String address, @Nullable Hash sha256, Path folder, Blobs into, TransferMeter meter) {
         Path part = folder.resolve("archive");
         try (Storage storage = address.contains("://") ? open(address) : null) {
             if (storage == null) {
@@ -72,7 +72,7 @@ public final class Downloads {
             for (boolean first = true; ; first = false) {
                 long had = part.toFile().length();
                 meter.set(had, item.size());
-                try (var in = new Resuming(storage, item, meter, had, TRIES);
+                try (var in = new ResumingInputStream(storage, item, meter, had, TRIES);
                         OutputStream out =
                                 Files.newOutputStream(part, StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
                     Disk.copy(in, out, Long.MAX_VALUE);
@@ -105,7 +105,7 @@ public final class Downloads {
     }
 
     private static Storage.Item file(Storage storage) throws IOException {
-        Storage.Item item = Resuming.withRetries(storage::list).get(0);
+        Storage.Item item = ResumingInputStream.withRetries(storage::list).get(0);
         if (!item.path().isEmpty()) {
             throw SortieException.badInput("it is a folder, not a file");
         }

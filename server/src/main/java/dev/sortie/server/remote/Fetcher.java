@@ -38,7 +38,7 @@ public final class Fetcher {
     }
 
     /** Returns the last line of a fetch's reply. Interrupting the thread ends it. */
-    public Fetch.Progress fetch(Fetch request, Storages.Asker asker, BlobStore.Lease lease, Meter meter) {
+    public Fetch.Progress fetch(Fetch request, Storages.Asker asker, BlobStore.Lease lease, TransferMeter meter) {
         ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE, Threads.named("fetch"));
         try {
             StorageConfig resolved = storages.resolve(request.source(), asker);
@@ -80,12 +80,12 @@ public final class Fetcher {
             Storages.Asker asker,
             BlobStore.Lease lease,
             ExecutorService threads,
-            Meter meter)
+            TransferMeter meter)
             throws IOException {
         Hash stated = request.sha256();
         List<Tree.Entry> entries;
         try (Storage storage = storages.open(resolved, asker)) {
-            List<Storage.Item> items = Resuming.withRetries(storage::list);
+            List<Storage.Item> items = ResumingInputStream.withRetries(storage::list);
             meter.set(0, items.stream().mapToLong(it -> Math.max(0, it.size())).sum());
             if ((stated != null || request.extract()) && !items.get(0).path().isEmpty()) {
                 throw SortieException.badInput("'sha256' and 'extract' need one file, and this is a folder");
@@ -111,7 +111,8 @@ public final class Fetcher {
         return request.extract() ? Archives.extract(blobs.path(first), lease) : files;
     }
 
-    private Hash content(StorageConfig resolved, Storage storage, Storage.Item item, BlobStore.Lease lease, Meter meter)
+    private Hash content(
+            StorageConfig resolved, Storage storage, Storage.Item item, BlobStore.Lease lease, TransferMeter meter)
             throws IOException {
         String key = Hash.ofParts(List.of(resolved.url(), item.path(), item.size() + " " + item.version()))
                 .hex();
@@ -124,7 +125,7 @@ public final class Fetcher {
             meter.add(Math.max(0, item.size()));
             return new Hash(known);
         }
-        try (var in = new Resuming(storage, item, meter)) {
+        try (var in = new ResumingInputStream(storage, item, meter)) {
             Hash hash = lease.add(in);
             if (item.version() != null) {
                 Disk.folder(Disk.parent(memory));

@@ -44,7 +44,7 @@ final class Git {
             Map<String, String> environment,
             @Nullable Predicate<String> allowed,
             Blobs blobs,
-            Meter meter)
+            TransferMeter meter)
             throws IOException {
         String[] parts = source.substring("git+".length()).split("#|(?<=\\.git)@", 2);
         String ref = parts.length == 2 ? parts[1] : "HEAD";
@@ -101,7 +101,7 @@ final class Git {
         }
     }
 
-    private Checkout checkOut(String url, String ref, Blobs blobs, Meter meter) throws IOException {
+    private Checkout checkOut(String url, String ref, Blobs blobs, TransferMeter meter) throws IOException {
         git("init", "-q");
         if (allowed != null) {
             git("config", "http.followRedirects", "false");

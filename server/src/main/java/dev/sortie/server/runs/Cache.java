@@ -152,13 +152,13 @@ public final class Cache {
         }
         Predicate<String> differs =
                 id -> !Objects.equals(ingredients.get(id), before.ingredients().get(id));
-        String changed = (differs.test(Ingredient.VERSION.id)
-                        ? Stream.of(Ingredient.VERSION.id)
+        String changed = (differs.test(CacheKeyPart.VERSION.id)
+                        ? Stream.of(CacheKeyPart.VERSION.id)
                         : Stream.concat(ingredients.keySet().stream(), before.ingredients().keySet().stream())
                                 .distinct()
                                 .filter(differs))
-                .map(id -> Ingredient.label(id)
-                        + (id.equals(Ingredient.VARIABLES.id)
+                .map(id -> CacheKeyPart.label(id)
+                        + (id.equals(CacheKeyPart.VARIABLES.id)
                                 ? changedVariables(run, before.run())
                                 : changedFiles(before.ingredients().get(id), ingredients.get(id))))
                 .collect(Collectors.joining(" and "));

@@ -51,8 +51,8 @@ final class CacheKeys {
             for (String place : places) {
                 for (String variables : inherited) {
                     var parts = new LinkedHashMap<>(common);
-                    parts.put((image == null ? Ingredient.POOL : Ingredient.IMAGE).id, place);
-                    parts.put(Ingredient.VARIABLES.id, variables);
+                    parts.put((image == null ? CacheKeyPart.POOL : CacheKeyPart.IMAGE).id, place);
+                    parts.put(CacheKeyPart.VARIABLES.id, variables);
                     all.add(parts);
                 }
             }
@@ -82,55 +82,55 @@ final class CacheKeys {
         Job job = task.job();
         Resources resources = task.resources();
         var parts = new LinkedHashMap<String, String>();
-        BiConsumer<Ingredient, String> put = (ingredient, value) -> {
+        BiConsumer<CacheKeyPart, String> put = (ingredient, value) -> {
             if (!value.isEmpty()) {
                 parts.put(ingredient.id, value);
             }
         };
-        put.accept(Ingredient.VERSION, VERSION);
+        put.accept(CacheKeyPart.VERSION, VERSION);
         put.accept(
-                Ingredient.TEAM,
+                CacheKeyPart.TEAM,
                 run.terms().owner().hasTeam() ? run.terms().owner().team() : "");
-        put.accept(Ingredient.COMMAND, digest(Stream.of(job.run())));
-        put.accept(Ingredient.SETUP, digest(Stream.ofNullable(job.setup())));
+        put.accept(CacheKeyPart.COMMAND, digest(Stream.of(job.run())));
+        put.accept(CacheKeyPart.SETUP, digest(Stream.ofNullable(job.setup())));
         if (job.check() != null || !job.okExit().equals(List.of(0))) {
             put.accept(
-                    Ingredient.CHECK,
+                    CacheKeyPart.CHECK,
                     digest(Stream.of(
                             requireNonNullElse(job.check(), ""), job.okExit().toString())));
         }
         // A command sees a value's spelling, and SORTIE_PARAMS its type.
         put.accept(
-                Ingredient.PARAMS,
+                CacheKeyPart.PARAMS,
                 digest(new TreeMap<>(task.params())
                         .entrySet().stream()
                                 .flatMap(it -> Stream.of(
                                         it.getKey(),
                                         it.getValue().text(),
                                         it.getValue().toJson()))));
-        put.accept(Ingredient.REPLICATE, run.replicates.of(task.id()));
+        put.accept(CacheKeyPart.REPLICATE, run.replicates.of(task.id()));
         put.accept(
-                Ingredient.ENV,
+                CacheKeyPart.ENV,
                 digest(job.env().entrySet().stream()
                         .sorted(Map.Entry.comparingByKey())
                         .flatMap(it -> Stream.of(
                                 it.getKey(), new EnvValue(it.getValue()).shellWord(it.getKey(), task.params())))));
         put.accept(
-                Ingredient.SECRETS,
+                CacheKeyPart.SECRETS,
                 digest(job.secrets().stream()
                         .sorted()
                         .flatMap(it -> Stream.of(it, run.environment().getOrDefault(it, "")))));
         put.accept(
-                Ingredient.OUTPUTS,
+                CacheKeyPart.OUTPUTS,
                 digest(job.outputs().stream()
                         .map(it -> it.optional() + ":" + Templates.fill(it.path(), task.params()))
                         .sorted()));
-        put.accept(Ingredient.SIZE, resources.cpus() + "," + resources.milliGpus() + "," + resources.nodes());
-        put.accept(Ingredient.SYMLINKS, job.keepLinks() ? "keep" : "");
+        put.accept(CacheKeyPart.SIZE, resources.cpus() + "," + resources.milliGpus() + "," + resources.nodes());
+        put.accept(CacheKeyPart.SYMLINKS, job.keepLinks() ? "keep" : "");
         put.accept(
-                Ingredient.CONTAINER,
+                CacheKeyPart.CONTAINER,
                 job.container().equals(Container.USUAL) ? "" : digest(Stream.of(Json.write(job.container()))));
-        put.accept(Ingredient.LOG_METRICS, job.logMetrics() ? "true" : "");
+        put.accept(CacheKeyPart.LOG_METRICS, job.logMetrics() ? "true" : "");
         parts.putAll(staging.ingredients(task));
         return parts;
     }

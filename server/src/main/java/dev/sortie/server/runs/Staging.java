@@ -132,7 +132,7 @@ public final class Staging {
                 .checkNoFileIsAFolder();
     }
 
-    /** What stands for the workspace in the cache key, by the id of each {@link Ingredient}. */
+    /** What stands for the workspace in the cache key, by the id of each {@link CacheKeyPart}. */
     Map<String, String> ingredients(Task task) {
         var parts = new LinkedHashMap<String, String>();
         layers(task).forEach((name, hash) -> parts.put(name, TREE + hash));
@@ -148,7 +148,7 @@ public final class Staging {
                 case OUTPUT, PREVIOUS ->
                     gather(task, input).map(it -> it.hash().hex()).orElse("absent");
             };
-            parts.put(Ingredient.INPUT.id + input.name(task.params()), value);
+            parts.put(CacheKeyPart.INPUT.id + input.name(task.params()), value);
         }
         return parts;
     }
@@ -166,10 +166,10 @@ public final class Staging {
     private Map<String, Hash> layers(Task task) {
         Step step = run.graph().step(task.id().step());
         var layers = new LinkedHashMap<String, Hash>();
-        stored(TreeKeys.files(step, task.id())).ifPresent(it -> layers.put(Ingredient.FILES.id, it));
+        stored(TreeKeys.files(step, task.id())).ifPresent(it -> layers.put(CacheKeyPart.FILES.id, it));
         Optional.ofNullable(task.folder())
                 .flatMap(it -> stored(TreeKeys.folder(step, it)))
-                .ifPresent(it -> layers.put(Ingredient.FOLDER.id, it));
+                .ifPresent(it -> layers.put(CacheKeyPart.FOLDER.id, it));
         return layers;
     }
 

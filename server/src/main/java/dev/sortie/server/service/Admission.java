@@ -237,9 +237,10 @@ public final class Admission {
         Path hook = config.get().server().hook();
         Plan plan = hook == null
                 ? given.plan()
-                : Hook.apply(
+                : SubmissionHook.apply(
                         hook,
-                        new Hook.Asked(id, terms.owner().user(), terms.owner().team(), given.plan()),
+                        new SubmissionHook.Asked(
+                                id, terms.owner().user(), terms.owner().team(), given.plan()),
                         scratch);
         var submission = new Submission(
                 reused.resolved(plan, caller.scope(terms.owner().team())),

@@ -9,7 +9,7 @@ import dev.sortie.model.api.NodeChange;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Pool;
-import dev.sortie.store.Shelf;
+import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import java.util.List;
 import java.util.Map;
@@ -19,12 +19,12 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class NodeChanges {
     record Stored(String pool, String node, NodeChange change) {}
 
-    private final Shelf<Stored> shelf;
+    private final CatalogueTable<Stored> table;
     private final Map<String, NodeChange> changes = new ConcurrentHashMap<>();
 
     NodeChanges(Store store) {
-        shelf = new Shelf<>(store, "node", Stored.class);
-        shelf.all().forEach(it -> changes.put(key(it.pool(), it.node()), it.change()));
+        table = new CatalogueTable<>(store, "node", Stored.class);
+        table.all().forEach(it -> changes.put(key(it.pool(), it.node()), it.change()));
     }
 
     NodeChange of(String pool, String node) {
@@ -49,9 +49,9 @@ public final class NodeChanges {
                     name + " has " + (gpus.isEmpty() ? "no GPUs" : "only the GPUs " + String.join(", ", gpus)));
         }
         if (change.equals(NodeChange.NONE)) {
-            shelf.remove(key(pool.name(), name));
+            table.remove(key(pool.name(), name));
         } else {
-            shelf.put(key(pool.name(), name), new Stored(pool.name(), name, change));
+            table.put(key(pool.name(), name), new Stored(pool.name(), name, change));
         }
         changes.put(key(pool.name(), name), change);
     }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.Launch;
-import dev.sortie.backend.container.ImageShelf;
+import dev.sortie.backend.container.NodeImages;
 import dev.sortie.backend.host.Host;
 import dev.sortie.model.ImageName;
 import dev.sortie.model.SortieException;
@@ -20,7 +20,7 @@ import dev.sortie.model.state.Terms;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.catalogue.Operations;
 import dev.sortie.server.loop.Backends;
-import dev.sortie.server.remote.Meter;
+import dev.sortie.server.remote.TransferMeter;
 import dev.sortie.server.runs.Run;
 import java.io.IOException;
 import java.util.LinkedHashSet;
@@ -46,7 +46,7 @@ public final class PoolImages {
     private static final long CHECK_SECONDS = 15;
 
     private interface Question<T> {
-        T ask(ImageShelf shelf, Host host) throws IOException;
+        T ask(NodeImages nodeImages, Host host) throws IOException;
     }
 
     private final Backends backends;
@@ -65,10 +65,10 @@ public final class PoolImages {
     public List<NodeImage> list(String pool, Caller caller) throws IOException {
         Predicate<String> shown = name -> caller.user().admin()
                 || caller.user().teams().keySet().stream()
-                        .anyMatch(team -> !Permits.isOthers(name, team, config.get()));
+                        .anyMatch(team -> !PoolPermissions.isOthers(name, team, config.get()));
         return onEach(
                         hosts(pool),
-                        (shelf, host) -> shelf.list().stream()
+                        (nodeImages, host) -> nodeImages.list().stream()
                                 .filter(it -> shown.test(it.name()))
                                 .map(it -> new NodeImage(pool, host.name(), it.name(), it.id(), it.bytes(), null))
                                 .toList(),
@@ -81,7 +81,7 @@ public final class PoolImages {
     public Operation pull(String pool, String image, Terms terms) {
         String name = ImageName.parse(image).toString();
         if (terms.remote()) {
-            Permits.checkRegistry(name, terms.owner().team(), config.get());
+            PoolPermissions.checkRegistry(name, terms.owner().team(), config.get());
         }
         hosts(pool);
         return operations.start(
@@ -97,7 +97,7 @@ public final class PoolImages {
         var image = new Launch.Image(ImageName.parse(name).toString(), Owner.NO_TEAM);
         List<NodeImage> results = onEach(
                         hosts(pool),
-                        (shelf, host) -> shelf.remove(image)
+                        (nodeImages, host) -> nodeImages.remove(image)
                                 ? Optional.of(new NodeImage(pool, host.name(), name, null, 0, null))
                                 : Optional.<NodeImage>empty(),
                         (host, why) -> Optional.of(new NodeImage(pool, host.name(), null, null, 0, why)))
@@ -154,7 +154,7 @@ public final class PoolImages {
                     Host host = backends.host(
                                     pool, listed.name(), run.terms().owner().user())
                             .orElse(listed);
-                    why = host.answers() ? host.shelf().whyMissing(image) : Optional.empty();
+                    why = host.answers() ? host.nodeImages().whyMissing(image) : Optional.empty();
                     if (why.isEmpty()) {
                         return why;
                     }
@@ -174,13 +174,13 @@ public final class PoolImages {
     }
 
     /** Nodes that fail hold no other up. */
-    private Runnable pull(Operation operation, Map<String, String> request, Meter meter) throws IOException {
+    private Runnable pull(Operation operation, Map<String, String> request, TransferMeter meter) throws IOException {
         var image = new Launch.Image(requireNonNull(request.get("image")), operation.team());
         var progress = new ConcurrentHashMap<Host, List<Long>>();
         List<String> failures = onEach(
                         hosts(requireNonNull(request.get("pool"))),
-                        (shelf, host) -> {
-                            shelf.pull(image, (bytes, total) -> {
+                        (nodeImages, host) -> {
+                            nodeImages.pull(image, (bytes, total) -> {
                                 progress.put(host, List.of(bytes, total));
                                 meter.set(
                                         progress.values().stream()
@@ -224,7 +224,7 @@ public final class PoolImages {
                     hosts.stream()
                             .<Callable<T>>map(host -> () -> {
                                 try {
-                                    return question.ask(host.shelf(), host);
+                                    return question.ask(host.nodeImages(), host);
                                 } catch (IOException | SortieException e) {
                                     return failed.apply(host, String.valueOf(e.getMessage()));
                                 }

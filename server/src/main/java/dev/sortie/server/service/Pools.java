@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.backend.batch.BatchPool;
 import dev.sortie.backend.host.Host;
-import dev.sortie.backend.host.Load;
+import dev.sortie.backend.host.HostLoad;
 import dev.sortie.backend.ssh.Logins;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
@@ -119,7 +119,7 @@ public final class Pools {
         if (!run.terms().remote()) {
             logins.useAgentOf(run.environment());
         }
-        Permits.check(run, config.get());
+        PoolPermissions.check(run, config.get());
         for (Step step : run.plan().steps()) {
             for (Job job : step.jobs()) {
                 if (job.publish() != null) {
@@ -170,16 +170,16 @@ public final class Pools {
     public List<NodeUse> use() {
         return loop.read((scheduler, now) -> scheduler.explainer().pools()).stream()
                 .flatMap(pool -> {
-                    Map<String, Load> loads = backends.hosts(pool.name()).stream()
+                    Map<String, HostLoad> loads = backends.hosts(pool.name()).stream()
                             .collect(Collectors.toMap(Host::name, Host::load, (a, b) -> a));
                     return pool.nodes().stream().map(node -> {
-                        Optional<Load> load = Optional.ofNullable(loads.get(node.name()));
+                        Optional<HostLoad> load = Optional.ofNullable(loads.get(node.name()));
                         return new NodeUse(
                                 pool.name(),
                                 node.name(),
-                                load.map(Load::cpus).orElse(null),
-                                load.map(Load::memory).orElse(null),
-                                load.map(Load::gpus).orElse(Map.of()),
+                                load.map(HostLoad::cpus).orElse(null),
+                                load.map(HostLoad::memory).orElse(null),
+                                load.map(HostLoad::gpus).orElse(Map.of()),
                                 changes.of(pool.name(), node.name()));
                     });
                 })

@@ -35,7 +35,7 @@ public final class RunViews {
     private final Loop loop;
     private final LoadedRuns loadedRuns;
     private final Deliverer deliverer;
-    private final Pulse pulse;
+    private final RunNotifier notifier;
     private final Pools pools;
     private final Notebooks notebooks;
     private final Function<RunId, List<String>> activities;
@@ -45,7 +45,7 @@ public final class RunViews {
             Loop loop,
             LoadedRuns loadedRuns,
             Deliverer deliverer,
-            Pulse pulse,
+            RunNotifier notifier,
             Function<RunId, List<String>> activities,
             Pools pools,
             Notebooks notebooks) {
@@ -56,7 +56,7 @@ public final class RunViews {
         this.loop = loop;
         this.loadedRuns = loadedRuns;
         this.deliverer = deliverer;
-        this.pulse = pulse;
+        this.notifier = notifier;
     }
 
     public List<RunSummary> list(RunQuery query, RunStore.Scope scope) {
@@ -91,12 +91,12 @@ public final class RunViews {
     public RunView await(RunId id, Duration limit) throws InterruptedException {
         long deadline = System.nanoTime() + limit.toNanos();
         while (true) {
-            long seen = pulse.count();
+            long seen = notifier.count();
             RunView view = view(id);
-            if (view.state() != RunState.RUNNING || deadline - System.nanoTime() <= 0 || pulse.stopped()) {
+            if (view.state() != RunState.RUNNING || deadline - System.nanoTime() <= 0 || notifier.stopped()) {
                 return view;
             }
-            pulse.awaitAfter(seen, deadline);
+            notifier.awaitAfter(seen, deadline);
         }
     }
 

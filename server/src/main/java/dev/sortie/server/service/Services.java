@@ -58,12 +58,12 @@ public record Services(
         TaskViews tasks,
         TaskLogs logs,
         Reasons reasons,
-        Janitor janitor,
+        GarbageCollector collector,
         Deliverer deliverer,
-        Pulse pulse,
+        RunNotifier notifier,
         Pools pools,
         Accounts accounts,
-        Retainer retainer,
+        RetentionCleanup retentionCleanup,
         Supplier<Config> config)
         implements AutoCloseable {
 
@@ -87,7 +87,7 @@ public record Services(
         var reused = new Reused(store, loadedRuns);
         var callbacks = new Callbacks(home, store.id());
         var cache = new Cache(store, backends, reused);
-        var pulse = new Pulse();
+        var notifier = new RunNotifier();
         var listeners = new CopyOnWriteArrayList<Consumer<List<Change>>>();
         var accounts = new Accounts(store, config, callbacks);
         var loop = new Loop(
@@ -98,7 +98,7 @@ public record Services(
                 changes -> listeners.forEach(it -> it.accept(changes)));
         var states = new States(loop, store);
         var tasks = new TaskViews(states, store);
-        var deliverer = new Deliverer(store, loadedRuns, tasks, storages, pulse::beat);
+        var deliverer = new Deliverer(store, loadedRuns, tasks, storages, notifier::beat);
         listeners.add(deliverer::committed);
         var pools = new Pools(config, backends, loop, logins, storages, new NodeChanges(store));
         var folders = new Folders(store, backends, config);
@@ -117,7 +117,7 @@ public record Services(
                 home.scratch(),
                 backends,
                 config);
-        var janitor = new Janitor(store, loop, loadedRuns, admission, backends, catalogue::trees);
+        var collector = new GarbageCollector(store, loop, loadedRuns, admission, backends, catalogue::trees);
         var reasons = new Reasons(loop, states, tasks, store, cache, backends);
         var notebooks = new Notebooks(store, loop, loadedRuns, backends, folders, reasons, config);
         var submissions = new Submissions(home, store, uploads, catalogue.sources(), admission, notebooks);
@@ -147,7 +147,7 @@ public record Services(
                         loop,
                         loadedRuns,
                         deliverer,
-                        pulse,
+                        notifier,
                         run -> Stream.concat(backends.activities(run).stream(), storages.activities(run).stream())
                                 .toList(),
                         pools,
@@ -155,12 +155,12 @@ public record Services(
                 tasks,
                 new TaskLogs(tasks, store, accounts),
                 reasons,
-                janitor,
+                collector,
                 deliverer,
-                pulse,
+                notifier,
                 pools,
                 accounts,
-                new Retainer(config, store, janitor, accounts),
+                new RetentionCleanup(config, store, collector, accounts),
                 config);
     }
 
@@ -174,7 +174,7 @@ public record Services(
 
     @Override
     public void close() throws InterruptedException {
-        retainer.close();
+        retentionCleanup.close();
         notebooks.close();
         heartbeats.close();
         catalogue.operations().close();

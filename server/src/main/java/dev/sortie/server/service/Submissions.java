@@ -24,7 +24,7 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.catalogue.Sources;
 import dev.sortie.server.notebook.Notebooks;
-import dev.sortie.server.remote.Meter;
+import dev.sortie.server.remote.TransferMeter;
 import dev.sortie.server.runs.Run;
 import dev.sortie.spec.Clones;
 import dev.sortie.store.Store;
@@ -56,7 +56,7 @@ public final class Submissions {
     }
 
     /** Brings a remote input in for a run that is about to be submitted. */
-    public Fetch.Progress fetch(RunId id, Caller caller, Fetch request, Meter meter) throws IOException {
+    public Fetch.Progress fetch(RunId id, Caller caller, Fetch request, TransferMeter meter) throws IOException {
         Fetch.Progress done = sources.fetch(request, caller, uploads.lease(id), meter);
         uploads.fetched(id, caller, requireNonNull(done.tree()), done.bytes());
         return done;
@@ -132,7 +132,7 @@ public final class Submissions {
                             id,
                             caller,
                             new Fetch(source, sha256, extract, what.environment(), what.team()),
-                            new Meter(uploads.room(id, caller)));
+                            new TransferMeter(uploads.room(id, caller)));
                 } catch (IOException e) {
                     throw new UncheckedIOException(e);
                 }

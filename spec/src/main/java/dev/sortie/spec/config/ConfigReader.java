@@ -20,7 +20,7 @@ import dev.sortie.model.state.Policy;
 import dev.sortie.spec.nmtwizard.NmtConfig;
 import dev.sortie.spec.nmtwizard.NmtService;
 import dev.sortie.spec.yaml.Plain;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import dev.sortie.spec.yaml.YamlReader;
 import java.nio.file.Files;
@@ -113,7 +113,7 @@ public final class ConfigReader {
     private static Yaml.Mapping withServices(Yaml.Mapping own, Collection<NmtService> services, Path folder) {
         var translated = new NmtConfig();
         services.forEach(translated::add);
-        return Plain.mapping(translated.sections(), new Where(folder.toString(), 0))
+        return Plain.mapping(translated.sections(), new SourceLocation(folder.toString(), 0))
                 .overlaid(own, translated.sections().keySet());
     }
 

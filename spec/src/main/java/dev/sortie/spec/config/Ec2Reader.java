@@ -1,6 +1,6 @@
 package dev.sortie.spec.config;
 
-import dev.sortie.model.config.Blueprint;
+import dev.sortie.model.config.InstanceSpec;
 import dev.sortie.model.config.Provider;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.List;
@@ -43,7 +43,7 @@ final class Ec2Reader implements RentingReader.Dialect {
     }
 
     @Override
-    public Blueprint blueprint(Yaml.Mapping template) {
+    public InstanceSpec blueprint(Yaml.Mapping template) {
         if (!template.has("launch_template") && !(template.has("instance_type") && template.has("image"))) {
             throw template.where()
                     .error("an EC2 machine needs a 'launch_template', or an 'instance_type' and an 'image'");
@@ -55,7 +55,7 @@ final class Ec2Reader implements RentingReader.Dialect {
                     .error(
                             "'launch_template_version' goes with a 'launch_template', and is a number, $Latest or $Default");
         }
-        return new Blueprint.Ec2(
+        return new InstanceSpec.Ec2(
                 template.text("launch_template").orElse(null),
                 version,
                 template.text("instance_type").orElse(null),
@@ -67,10 +67,10 @@ final class Ec2Reader implements RentingReader.Dialect {
                 template.list("disks").stream().map(Ec2Reader::volume).toList());
     }
 
-    private static Blueprint.Volume volume(Yaml item) {
+    private static InstanceSpec.Volume volume(Yaml item) {
         Yaml.Mapping disk = item.asMapping("each of 'disks'").allowOnly(List.of("device", "size", "type"), "a disk");
         int gigabytes = RentingReader.gigabytes(disk, "size");
-        return new Blueprint.Volume(
+        return new InstanceSpec.Volume(
                 RentingReader.required(disk, "device", "a name such as /dev/xvda"),
                 gigabytes,
                 disk.text("type").orElse(null));

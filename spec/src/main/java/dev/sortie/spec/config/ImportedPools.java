@@ -4,7 +4,7 @@ import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.files.Stat;
 import dev.sortie.model.SortieException;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import dev.sortie.spec.yaml.YamlReader;
 import java.io.IOException;
@@ -50,7 +50,7 @@ public final class ImportedPools {
 
     Yaml.Mapping read() {
         try {
-            Yaml.Mapping pools = Yaml.Mapping.empty(new Where(folder.toString(), 0));
+            Yaml.Mapping pools = Yaml.Mapping.empty(new SourceLocation(folder.toString(), 0));
             for (Path file : files()) {
                 pools = pools.with(name(file), YamlReader.read(file, file.toString()));
             }

@@ -1,6 +1,6 @@
 package dev.sortie.spec.config;
 
-import dev.sortie.model.config.Blueprint;
+import dev.sortie.model.config.InstanceSpec;
 import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.Secret;
 import dev.sortie.spec.yaml.Yaml;
@@ -64,8 +64,8 @@ final class OpenStackReader implements RentingReader.Dialect {
     }
 
     @Override
-    public Blueprint blueprint(Yaml.Mapping template) {
-        return new Blueprint.Nova(
+    public InstanceSpec blueprint(Yaml.Mapping template) {
+        return new InstanceSpec.Nova(
                 RentingReader.required(template, "flavor", "a flavour's name or id"),
                 RentingReader.required(
                         template,

@@ -2,7 +2,7 @@ package dev.sortie.spec.config;
 
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.config.Blueprint;
+import dev.sortie.model.config.InstanceSpec;
 import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.Renting;
 import dev.sortie.spec.yaml.Yaml;
@@ -38,7 +38,7 @@ final class RentingReader {
 
         Provider provider(Yaml.Mapping pool, Access access);
 
-        Blueprint blueprint(Yaml.Mapping template);
+        InstanceSpec blueprint(Yaml.Mapping template);
     }
 
     private RentingReader() {}

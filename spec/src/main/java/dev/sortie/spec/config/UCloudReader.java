@@ -1,7 +1,7 @@
 package dev.sortie.spec.config;
 
 import dev.sortie.model.Quantities;
-import dev.sortie.model.config.Blueprint;
+import dev.sortie.model.config.InstanceSpec;
 import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.Secret;
 import dev.sortie.spec.yaml.Yaml;
@@ -45,7 +45,7 @@ final class UCloudReader implements RentingReader.Dialect {
     }
 
     @Override
-    public Blueprint blueprint(Yaml.Mapping template) {
+    public InstanceSpec blueprint(Yaml.Mapping template) {
         var all = new TreeMap<String, String>();
         Yaml.Mapping params = template.mapping("params");
         params.entries().forEach((name, value) -> {
@@ -92,6 +92,6 @@ final class UCloudReader implements RentingReader.Dialect {
                             template.text("region").orElse("").startsWith("cn-") ? "Bgp" : "International")
                     .forEach((name, value) -> all.putIfAbsent("NetworkInterface.0.EIP." + name, value));
         }
-        return new Blueprint.UHost(all);
+        return new InstanceSpec.UHost(all);
     }
 }

@@ -3,7 +3,7 @@ package dev.sortie.spec.dpdispatcher;
 import dev.sortie.files.Home;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.config.BatchConfig;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -96,7 +96,7 @@ record Machine(
         return Home.expand(path).toAbsolutePath().normalize().toString();
     }
 
-    private static String oneOf(List<String> known, String text, Where where) {
+    private static String oneOf(List<String> known, String text, SourceLocation where) {
         if (known.stream().noneMatch(text::equalsIgnoreCase)) {
             throw where.error("'" + text + "' is not a type that Sortie knows" + Spelling.hint(text, known));
         }

@@ -3,7 +3,7 @@ package dev.sortie.spec.dpdispatcher;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Spelling;
 import dev.sortie.spec.yaml.ImportNotes;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,7 +26,7 @@ final class Section {
     Section(Yaml.Mapping written, ImportNotes notes) {
         Yaml.Mapping whole = written;
         for (int depth = 0; whole.has("$ref"); depth++) {
-            Where at = whole.at("$ref");
+            SourceLocation at = whole.at("$ref");
             String name = whole.text("$ref").orElseThrow();
             if (depth == MAX_REFERENCES) {
                 throw at.error("'$ref' leads through more than " + MAX_REFERENCES + " files, or in a circle");

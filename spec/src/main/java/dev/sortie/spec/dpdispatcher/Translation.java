@@ -5,8 +5,8 @@ import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Value;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.TextFile;
-import dev.sortie.spec.yaml.Where;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.file.Files;
@@ -176,7 +176,7 @@ final class Translation {
     }
 
     private List<String> header(String name) {
-        Where where = strategy.mapping.at("customized_script_header_template_file");
+        SourceLocation where = strategy.mapping.at("customized_script_header_template_file");
         Path beside = Path.of(where.file()).resolveSibling(name);
         String template =
                 where.locate(() -> TextFile.read(Files.exists(Home.expand(name)) ? Home.expand(name) : beside, name));

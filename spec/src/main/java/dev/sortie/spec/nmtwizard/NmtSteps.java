@@ -7,7 +7,7 @@ import dev.sortie.model.Spelling;
 import dev.sortie.model.plan.Container;
 import dev.sortie.model.plan.PlanCheck;
 import dev.sortie.spec.yaml.Plain;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -54,7 +54,7 @@ public final class NmtSteps {
         return secrets;
     }
 
-    public Yaml.Mapping experiment(String name, List<NmtTask> tasks, Where where) {
+    public Yaml.Mapping experiment(String name, List<NmtTask> tasks, SourceLocation where) {
         Yaml.Mapping steps = Yaml.Mapping.empty(where);
         for (NmtTask task : tasks) {
             steps = steps.with(task.step(), Plain.tree(step(task), where));

@@ -1,7 +1,7 @@
 package dev.sortie.spec.nmtwizard;
 
 import dev.sortie.spec.yaml.ImportNotes;
-import dev.sortie.spec.yaml.Where;
+import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -38,7 +38,7 @@ final class NmtValues {
         from.text(key).ifPresent(text -> to.put(as, secret(NmtService.revealed(text), key, from.at(key))));
     }
 
-    Object secret(String text, String key, Where where) {
+    Object secret(String text, String key, SourceLocation where) {
         if (!printed) {
             return text;
         }

@@ -32,7 +32,7 @@ public final class ImportNotes {
     }
 
     /** A part of a file, and what the file is with another part in its place. */
-    private record Place(String path, Where where, Yaml value, UnaryOperator<Yaml> replaced) {}
+    private record Place(String path, SourceLocation where, Yaml value, UnaryOperator<Yaml> replaced) {}
 
     private final Map<Path, Yaml.Mapping> files;
     private final Set<String> notes = new LinkedHashSet<>();
@@ -51,7 +51,7 @@ public final class ImportNotes {
         return files.computeIfAbsent(file, it -> JsonReader.readEither(it, it.toString()));
     }
 
-    public void add(Where where, String note) {
+    public void add(SourceLocation where, String note) {
         notes.add(where + ": " + note);
     }
 

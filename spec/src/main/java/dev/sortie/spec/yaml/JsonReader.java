@@ -34,7 +34,7 @@ public final class JsonReader {
 
     public static Yaml.Mapping parse(String text, String shownAs) {
         if (text.isBlank()) {
-            throw new Where(shownAs, 0).error("this is empty, and must be a JSON object");
+            throw new SourceLocation(shownAs, 0).error("this is empty, and must be a JSON object");
         }
         return parse(text, shownAs, false);
     }
@@ -44,7 +44,7 @@ public final class JsonReader {
             in.nextToken();
             Yaml root = value(in, shownAs);
             if (in.nextToken() != null) {
-                throw new Where(shownAs, in.currentTokenLocation().getLineNr())
+                throw new SourceLocation(shownAs, in.currentTokenLocation().getLineNr())
                         .error("a second JSON document starts here; keep one per file");
             }
             return root.asMapping("the file");
@@ -53,7 +53,7 @@ public final class JsonReader {
                 return YamlReader.parse(text, shownAs);
             }
             // Jackson quotes the text that it stumbled over, which may be a password.
-            throw new Where(
+            throw new SourceLocation(
                             shownAs,
                             e.getLocation() == null ? 0 : e.getLocation().getLineNr())
                     .error("this is not valid JSON"
@@ -67,7 +67,7 @@ public final class JsonReader {
     }
 
     private static Yaml value(JsonParser in, String file) throws IOException {
-        var where = new Where(file, in.currentTokenLocation().getLineNr());
+        var where = new SourceLocation(file, in.currentTokenLocation().getLineNr());
         if (in.currentToken() == JsonToken.START_ARRAY) {
             var items = new ArrayList<Yaml>();
             while (in.nextToken() != JsonToken.END_ARRAY) {
@@ -80,7 +80,7 @@ public final class JsonReader {
         }
         var mapping = new Yaml.Mapping(new LinkedHashMap<>(), new HashMap<>(), where);
         while (in.nextToken() == JsonToken.FIELD_NAME) {
-            var line = new Where(file, in.currentTokenLocation().getLineNr());
+            var line = new SourceLocation(file, in.currentTokenLocation().getLineNr());
             String key = line.checkText(in.currentName());
             mapping.keyLines().put(key, line);
             in.nextToken();

@@ -13,7 +13,7 @@ import org.snakeyaml.engine.v2.common.FlowStyle;
 public final class Plain {
     private Plain() {}
 
-    public static Yaml tree(Object value, Where where) {
+    public static Yaml tree(Object value, SourceLocation where) {
         if (value instanceof Yaml ready) {
             return ready;
         }
@@ -26,7 +26,7 @@ public final class Plain {
     }
 
     /** The keys are sorted, so that equal maps give equal trees. */
-    public static Yaml.Mapping mapping(Map<?, ?> map, Where where) {
+    public static Yaml.Mapping mapping(Map<?, ?> map, SourceLocation where) {
         var entries = new TreeMap<String, Yaml>();
         map.forEach((key, value) -> entries.put(key.toString(), tree(value, where)));
         return new Yaml.Mapping(entries, Map.of(), where);

@@ -21,7 +21,7 @@ public final class TextFile {
     private TextFile() {}
 
     public static String read(Path file, String shownAs) {
-        var whole = new Where(shownAs, 0);
+        var whole = new SourceLocation(shownAs, 0);
         byte[] bytes;
         try (InputStream in = Files.newInputStream(file)) {
             bytes = in.readNBytes(MAX_BYTES + 1);
@@ -42,7 +42,7 @@ public final class TextFile {
                             .filter(c -> c == '\n')
                             .count()
                     + 1;
-            throw new Where(shownAs, line)
+            throw new SourceLocation(shownAs, line)
                     .error(
                             "this is not UTF-8 text; save the file as UTF-8, which Excel calls \"CSV UTF-8\", or convert it with iconv");
         }

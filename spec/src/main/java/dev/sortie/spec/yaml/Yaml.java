@@ -16,20 +16,21 @@ import java.util.stream.Collectors;
 
 /** A YAML value. No type is guessed: {@code 08}, {@code NO} and {@code 1e-3} are the text that was typed. */
 public sealed interface Yaml {
-    Where where();
+    SourceLocation where();
 
     /** A single value; {@code plain} if it had no quotes. */
-    record Scalar(String text, boolean plain, Where where) implements Yaml {
+    record Scalar(String text, boolean plain, SourceLocation where) implements Yaml {
         public Scalar {
             where.checkText(text);
         }
     }
 
-    record Sequence(List<Yaml> items, Where where) implements Yaml {}
+    record Sequence(List<Yaml> items, SourceLocation where) implements Yaml {}
 
     /** Entries in the order of the file. {@code keyLines} holds the place of each key. */
-    record Mapping(Map<String, Yaml> entries, Map<String, Where> keyLines, Where where) implements Yaml {
-        public static Mapping empty(Where where) {
+    record Mapping(Map<String, Yaml> entries, Map<String, SourceLocation> keyLines, SourceLocation where)
+            implements Yaml {
+        public static Mapping empty(SourceLocation where) {
             return new Mapping(Map.of(), Map.of(), where);
         }
 
@@ -42,7 +43,7 @@ public sealed interface Yaml {
             return get(key).isPresent();
         }
 
-        public Where at(String key) {
+        public SourceLocation at(String key) {
             return keyLines.getOrDefault(key, where);
         }
 

@@ -59,7 +59,8 @@ public final class YamlReader {
     public static Yaml.Mapping parse(String text, String file) {
         Matcher pasted = PASTED_SPACE.matcher(text);
         if (pasted.find()) {
-            throw new Where(file, (int) text.substring(0, pasted.end()).lines().count())
+            throw new SourceLocation(
+                            file, (int) text.substring(0, pasted.end()).lines().count())
                     .error(
                             "there is a no-break space here, as text from a web page often has; replace it with a plain space");
         }
@@ -76,20 +77,20 @@ public final class YamlReader {
             String fix = problem.contains("TAB")
                     ? "indent with spaces, not tabs"
                     : "check the indentation, and put values that hold ': ', '${' or '*' in quotes";
-            throw new Where(file, line).error("this is not valid YAML: " + problem + begun + "; " + fix);
+            throw new SourceLocation(file, line).error("this is not valid YAML: " + problem + begun + "; " + fix);
         } catch (ReaderException e) {
             int line = (int) text.codePoints()
                             .limit(e.getPosition())
                             .filter(c -> c == '\n')
                             .count()
                     + 1;
-            throw new Where(file, line)
+            throw new SourceLocation(file, line)
                     .error(String.format(
                             Locale.ROOT,
                             "YAML does not allow the character U+%04X; remove it, or save the file as UTF-8",
                             e.getCodePoint()));
         } catch (YamlEngineException e) {
-            throw new Where(file, 0).error("this is not valid YAML: " + e.getMessage());
+            throw new SourceLocation(file, 0).error("this is not valid YAML: " + e.getMessage());
         }
     }
 
@@ -123,11 +124,11 @@ public final class YamlReader {
                 root = mapping;
             }
         }
-        return root == null ? Yaml.Mapping.empty(new Where(file, 1)) : root;
+        return root == null ? Yaml.Mapping.empty(new SourceLocation(file, 1)) : root;
     }
 
     private Yaml value(NodeEvent event, int depth) {
-        var where = new Where(
+        var where = new SourceLocation(
                 file, event.getStartMark().map(mark -> mark.getLine() + 1).orElse(0));
         if (event instanceof AliasEvent alias) {
             Anchored anchored = anchors.get(alias.getAlias().getValue());
@@ -164,7 +165,7 @@ public final class YamlReader {
         return value;
     }
 
-    private Yaml sequence(Where where, int depth) {
+    private Yaml sequence(SourceLocation where, int depth) {
         var items = new ArrayList<Yaml>();
         for (Event next = events.next(); !(next instanceof CollectionEndEvent); next = events.next()) {
             items.add(value((NodeEvent) next, depth + 1));
@@ -172,7 +173,7 @@ public final class YamlReader {
         return new Yaml.Sequence(items, where);
     }
 
-    private Yaml mapping(Where where, int depth) {
+    private Yaml mapping(SourceLocation where, int depth) {
         var own = new Yaml.Mapping(new LinkedHashMap<>(), new HashMap<>(), where);
         var merged = new ArrayList<Yaml>();
         for (Event next = events.next(); !(next instanceof CollectionEndEvent); next = events.next()) {
@@ -195,7 +196,7 @@ public final class YamlReader {
         return own;
     }
 
-    private void grow(long more, int depth, Where where) {
+    private void grow(long more, int depth, SourceLocation where) {
         weight += more;
         deepest = Math.max(deepest, depth);
         if (depth > MAX_DEPTH) {

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.files.Home;
 import dev.sortie.model.config.BatchConfig;
-import dev.sortie.model.config.Blueprint;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.EcsConfig;
+import dev.sortie.model.config.InstanceSpec;
 import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.Renting;
 import dev.sortie.model.config.VmConfig;
@@ -90,7 +90,7 @@ class DpImportTest {
         var usable = new Imported(imported.config().replaceAll("\n +env:", ""), "", List.of(), List.of());
         Renting train = ((VmConfig) pool(usable, "train").cloud()).renting();
         assertThat(((Provider.UCloud) train.provider()).endpoint()).isEqualTo("https://api.example.org");
-        assertThat(((Blueprint.UHost) train.templates().get(0).blueprint()).parameters())
+        assertThat(((InstanceSpec.UHost) train.templates().get(0).blueprint()).parameters())
                 .containsAllEntriesOf(
                         Map.of("GPU", "2", "UHostType", "G2", "Memory", "16384", "ChargeType", "Dynamic"));
     }
@@ -123,7 +123,7 @@ class DpImportTest {
         assertThat(ecs.instances().renting().maxNodes()).isEqualTo(5);
         assertThat(ecs.instances().userData().reveal()).startsWith("#!/bin/sh\necho");
         assertThat(ecs.instances().renting().templates().get(0).blueprint())
-                .isEqualTo(new Blueprint.Ec2(
+                .isEqualTo(new InstanceSpec.Ec2(
                         null,
                         "$Default",
                         "c5.large",
@@ -132,7 +132,7 @@ class DpImportTest {
                         null,
                         List.of(),
                         "ecsRole",
-                        List.of(new Blueprint.Volume("/dev/xvda", 50, null))));
+                        List.of(new InstanceSpec.Volume("/dev/xvda", 50, null))));
         assertThat(imported.steps()).contains("run: vasp | tee log");
         assertThat(imported.notes())
                 .anyMatch(it -> it.contains(":12: 'CpuOptions'"))
