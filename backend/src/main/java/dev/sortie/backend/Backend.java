@@ -10,7 +10,7 @@ import dev.sortie.model.state.Attempt;
  */
 public interface Backend extends AutoCloseable {
 
-    /** Offers a new attempt. However often this or {@link #adopt} is called, the user's command runs at most once. One that {@link Attempt#follows} another is withdrawn unless that has succeeded. */
+    /** Offers a new attempt. However often this or {@link #adopt} is called, the user's command runs at most once. */
     void start(Launch launch);
 
     /** Reports what became of an attempt that an earlier server, or an earlier call, may have started. */
