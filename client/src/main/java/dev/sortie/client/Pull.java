@@ -116,7 +116,7 @@ public final class Pull {
         try {
             List<TaskView> tasks = withOutputs();
             ResultsFolder results = ResultsFolder.claim(
-                    out, run.id(), run.submittedAt(), client.layout(run.id(), out), delivery, ledger);
+                    out, run.id(), run.submittedAt(), () -> client.layout(run.id(), out), delivery, ledger);
             for (String step : steps) {
                 List<TaskView> ofStep = tasks.stream()
                         .filter(it -> it.step().equals(step) && !(returning && it.inPlace()))

@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -99,9 +100,14 @@ public final class ResultsFolder {
         }
     }
 
-    /** Makes a folder this run's, and clears it of any other's results. */
+    /** Makes a folder this run's, and clears it of any other's results. Only then is the layout worked out, which takes a pass over the plan. */
     public static ResultsFolder claim(
-            Path out, RunId run, Instant submitted, ResultsLayout layout, Delivery delivery, DeliveryLedger ledger)
+            Path out,
+            RunId run,
+            Instant submitted,
+            Supplier<ResultsLayout> layoutOfRun,
+            Delivery delivery,
+            DeliveryLedger ledger)
             throws IOException {
         make(out);
         Claim before = read(out).orElse(null);
@@ -111,6 +117,7 @@ public final class ResultsFolder {
         if (before != null && ledger.equals(DeliveryLedger.NONE)) {
             throw SortieException.conflict(out + " holds the results of " + before.run() + "; name another folder");
         }
+        ResultsLayout layout = layoutOfRun.get();
         var sorties = new TreeSet<>(before == null ? Set.<String>of() : before.steps());
         if (Files.exists(out.resolve(MARKER))) {
             sorties.addAll(layout.steps());

@@ -130,7 +130,7 @@ class DeliveryTest {
                 "{\"run\": \"old-aaaaaa\", \"submitted\": \"2020-01-01T00:00:00Z\", \"steps\": [\"../sub\"]}");
         var delivery = new Delivery(RUN, SOON, hash -> InputStream.nullInputStream(), ledger);
         assertThatThrownBy(() -> ResultsFolder.claim(
-                        out, RUN, SOON, new ResultsLayout(Set.of("s"), Set.of(), false), delivery, ledger))
+                        out, RUN, SOON, () -> new ResultsLayout(Set.of("s"), Set.of(), false), delivery, ledger))
                 .hasMessageContaining("damaged");
         assertThat(file).exists();
     }

@@ -195,8 +195,8 @@ final class RunDelivery {
                 store.deliveries().deliverTo(run.id(), destination.toString());
                 return false;
             }
-            ResultsFolder results =
-                    ResultsFolder.claim(out, run.id(), submitted, ResultsLayout.of(run.plan(), out), delivery, ledger);
+            ResultsFolder results = ResultsFolder.claim(
+                    out, run.id(), submitted, () -> ResultsLayout.of(run.plan(), out), delivery, ledger);
             if (results.tookOver()) {
                 deliverAgain();
             }
