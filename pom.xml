@@ -21,8 +21,19 @@
     <module>spec</module>
     <module>scheduler</module>
     <module>store</module>
-    <module>backend</module>
-    <module>cloud</module>
+    <module>pool-api</module>
+    <module>runner</module>
+    <module>pools/host</module>
+    <module>pools/batch</module>
+    <module>pools/vm</module>
+    <module>pools/orchestrator</module>
+    <module>pools/kubernetes</module>
+    <module>pools/aws</module>
+    <module>pools/openstack</module>
+    <module>pools/ucloud</module>
+    <module>storages/http</module>
+    <module>storages/ssh</module>
+    <module>storages/s3</module>
     <module>server</module>
     <module>client</module>
     <module>cli</module>
@@ -31,6 +42,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <aws.version>2.59.7</aws.version>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- Tests run in the ASCII locale on some machines; Java 17 takes its file name encoding from it. -->
     <test.locale>C.UTF-8</test.locale>

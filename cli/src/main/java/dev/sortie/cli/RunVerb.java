@@ -187,7 +187,8 @@ final class RunVerb extends Verb {
         RunId id = experiment.id();
         List<String> elsewhere = experiment.plan().steps().stream()
                 .filter(it -> !choices.pools.isEmpty()
-                        && !it.jobs().stream().allMatch(job -> job.pools().equals(choices.pools)))
+                        && !it.specs().stream()
+                                .allMatch(spec -> spec.scheduling().pools().equals(choices.pools)))
                 .map(Step::name)
                 .toList();
         if (!elsewhere.isEmpty()) {

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import dev.sortie.cloud.rent.Provisioner;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Json;
 import dev.sortie.model.config.Provider;
+import dev.sortie.pools.vm.rent.Provisioner;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;

@@ -2,10 +2,10 @@ package dev.sortie.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.HttpExchange;
-import dev.sortie.cloud.openstack.NovaProvisioner;
-import dev.sortie.cloud.rent.Provisioner;
 import dev.sortie.model.Json;
 import dev.sortie.model.config.Provider;
+import dev.sortie.pools.openstack.NovaProvisioner;
+import dev.sortie.pools.vm.rent.Provisioner;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -3,9 +3,9 @@ package dev.sortie.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
-import dev.sortie.cloud.rent.Provisioner;
-import dev.sortie.cloud.ucloud.UHostProvisioner;
 import dev.sortie.model.config.Provider;
+import dev.sortie.pools.ucloud.UHostProvisioner;
+import dev.sortie.pools.vm.rent.Provisioner;
 import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.List;

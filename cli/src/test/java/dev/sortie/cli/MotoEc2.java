@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.sun.net.httpserver.HttpExchange;
-import dev.sortie.cloud.aws.Ec2Provisioner;
-import dev.sortie.cloud.rent.Provisioner;
 import dev.sortie.model.config.Provider;
+import dev.sortie.pools.aws.ec2.Ec2Provisioner;
+import dev.sortie.pools.vm.rent.Provisioner;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;

@@ -2,10 +2,6 @@ package dev.sortie.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.cloud.rent.Provisioner;
-import dev.sortie.cloud.rent.Rental;
-import dev.sortie.cloud.rent.Rentals;
-import dev.sortie.cloud.rent.ScaleUpPlanner;
 import dev.sortie.files.Home;
 import dev.sortie.model.Json;
 import dev.sortie.model.Resources;
@@ -14,6 +10,10 @@ import dev.sortie.model.config.Secret;
 import dev.sortie.model.config.VmConfig;
 import dev.sortie.model.state.Ledger;
 import dev.sortie.model.state.PoolLoad;
+import dev.sortie.pools.vm.rent.Provisioner;
+import dev.sortie.pools.vm.rent.Rental;
+import dev.sortie.pools.vm.rent.Rentals;
+import dev.sortie.pools.vm.rent.ScaleUpPlanner;
 import dev.sortie.spec.config.ConfigReader;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;

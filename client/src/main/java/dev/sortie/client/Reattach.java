@@ -33,7 +33,9 @@ public final class Reattach {
             throws IOException {
         Plan plan = snapshot.plan();
         String inputs = plan.name() + "-"
-                + shortHash(Json.write(plan.trees()), plan.steps().get(0).job().setup());
+                + shortHash(
+                        Json.write(plan.trees()),
+                        plan.steps().get(0).spec().command().setup());
         RunView last = find(client, plan.name()).orElse(null);
         boolean same = last != null && last.id().text().startsWith(inputs);
         if (last != null && last.state() == RunState.RUNNING) {
@@ -61,7 +63,7 @@ public final class Reattach {
 
     /** A task that ran in place may have read any file of its folder, and has its only outputs there. */
     private static boolean changedInPlace(SortieClient client, RunView run, Plan plan) throws IOException {
-        if (plan.steps().get(0).job().staged()) {
+        if (plan.steps().get(0).spec().staged()) {
             return false;
         }
         // The end is recorded in whole milliseconds.

@@ -9,7 +9,7 @@ import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Owner;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.StoredRun;
@@ -74,7 +74,7 @@ final class ActiveRun {
         progress = new Progress(record, graph, tasks, stored.live());
         stored.resumable().accept(attempt -> {
             if (attempt.started()
-                    && graph.job(attempt.task()).resumes()
+                    && graph.spec(attempt.task()).resumes()
                     && attempt.id().number() > record.restarts().outdatedUpTo(attempt.task())) {
                 workspaces.put(attempt.task(), WorkspacePlace.of(attempt));
             }
@@ -119,7 +119,7 @@ final class ActiveRun {
         return lane(
                 step,
                 Shape.of(id(), graph, task, owner()),
-                record.terms().priority(task.step(), graph.job(task)),
+                record.terms().priority(task.step(), graph.spec(task)),
                 false);
     }
 
@@ -142,7 +142,7 @@ final class ActiveRun {
     }
 
     /** Whether its budget keeps it off a pool. */
-    boolean cannotAfford(Pool pool, long now) {
+    boolean cannotAfford(PoolSnapshot pool, long now) {
         Double budget = graph.plan().budget();
         return budget != null && !pool.rental().prices().isEmpty() && cost(now) >= budget;
     }

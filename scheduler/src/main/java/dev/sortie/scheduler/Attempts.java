@@ -11,7 +11,7 @@ import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Phase;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.Seat;
 import dev.sortie.model.state.TaskState;
@@ -55,7 +55,7 @@ final class Attempts {
     }
 
     /** Makes an attempt of the lane's next task. */
-    Attempt offer(Lane lane, Pool pool, @Nullable Seat seat, long now) {
+    Attempt offer(Lane lane, PoolSnapshot pool, @Nullable Seat seat, long now) {
         TaskId task = queue.take(lane);
         ActiveRun run = lane.run;
         String site = seat == null
@@ -132,7 +132,7 @@ final class Attempts {
         }
         if (next.started()
                 && move.verdict() != Lifecycle.Verdict.NONE
-                && run.graph.job(next.task()).resumes()) {
+                && run.graph.spec(next.task()).resumes()) {
             resumption.started(run, next);
         }
         retryPolicy.judge(run, attempt.task(), move.verdict(), result);

@@ -10,7 +10,7 @@ import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Policy;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.Seat;
 import java.util.Collection;
 import java.util.Collections;
@@ -34,15 +34,15 @@ final class Capacity {
 
     final Shares shares = new Shares();
 
-    private final Map<String, Pool> pools = new TreeMap<>();
+    private final Map<String, PoolSnapshot> pools = new TreeMap<>();
     private final Map<String, NodeIndex> indexes = new HashMap<>();
     private final Set<NodeLoad> silent = new LinkedHashSet<>();
     private final Map<Source, Set<AttemptId>> unclaimed = new LinkedHashMap<>();
     /** The attempts without a seat that count against a quota. */
     private final Map<AttemptId, Source> unseated = new HashMap<>();
 
-    void setPools(Collection<Pool> next) {
-        Map<String, Pool> before = Map.copyOf(pools);
+    void setPools(Collection<PoolSnapshot> next) {
+        Map<String, PoolSnapshot> before = Map.copyOf(pools);
         pools.clear();
         next.forEach(pool -> pools.put(pool.name(), pool));
         if (before.equals(pools)) {
@@ -78,11 +78,11 @@ final class Capacity {
         }
     }
 
-    Collection<Pool> pools() {
+    Collection<PoolSnapshot> pools() {
         return pools.values();
     }
 
-    Optional<Pool> pool(String name) {
+    Optional<PoolSnapshot> pool(String name) {
         return Optional.ofNullable(pools.get(name));
     }
 
@@ -118,8 +118,8 @@ final class Capacity {
     }
 
     /** Whether a pool that places work itself has room for one more offer. */
-    boolean takesOffer(Lane lane, Pool pool) {
-        Pool.Queue queue = pool.queue();
+    boolean takesOffer(Lane lane, PoolSnapshot pool) {
+        PoolSnapshot.Queue queue = pool.queue();
         return queue != null
                 && unclaimed
                                 .getOrDefault(new Source(pool.name(), lane), Set.of())
@@ -174,7 +174,7 @@ final class Capacity {
     Optional<String> neverFits(Shape shape) {
         var offers = new StringJoiner("; ");
         for (String name : shape.pools()) {
-            Pool pool = pools.get(name);
+            PoolSnapshot pool = pools.get(name);
             Optional<String> why = pool == null
                     ? Optional.of("there is no pool '" + name + "' in the config")
                     : shape.couldFit(pool) ? shares.overQuota(shape, name, true) : Optional.of(tooSmall(pool, shape));
@@ -186,9 +186,9 @@ final class Capacity {
         return Optional.of("needs " + shape.resources().describe() + ", but " + offers);
     }
 
-    private static String tooSmall(Pool pool, Shape shape) {
+    private static String tooSmall(PoolSnapshot pool, Shape shape) {
         String named = "pool '" + pool.name() + "'";
-        Pool.Queue queue = pool.queue();
+        PoolSnapshot.Queue queue = pool.queue();
         if (pool.possibleNodes().stream().anyMatch(shape::couldFit)) {
             return named + " "
                     + (queue == null

@@ -2,8 +2,8 @@ package dev.sortie.scheduler;
 
 import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Node;
-import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.PoolLoad;
+import dev.sortie.model.state.PoolSnapshot;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -29,7 +29,7 @@ final class CapacityDemand {
     }
 
     /** The sizes of a pool that could hold a shape, and of which more may come. */
-    static List<String> sizes(Shape shape, Pool pool) {
+    static List<String> sizes(Shape shape, PoolSnapshot pool) {
         return pool.rental().sizes().stream()
                 .filter(it -> it.closed() == null && shape.couldFit(it))
                 .map(Node::name)
@@ -54,7 +54,7 @@ final class CapacityDemand {
                 .forEach(it ->
                         busy.computeIfAbsent(it.pool(), pool -> new HashSet<>()).add(it.pool()));
         var loads = new HashMap<String, PoolLoad>();
-        Stream.concat(capacity.pools().stream().map(Pool::name), busy.keySet().stream())
+        Stream.concat(capacity.pools().stream().map(PoolSnapshot::name), busy.keySet().stream())
                 .forEach(pool -> loads.computeIfAbsent(
                         pool,
                         it -> new PoolLoad(
@@ -65,7 +65,7 @@ final class CapacityDemand {
     /** {@code promised} is what each team has been wanted so far, which its quota must hold too. */
     private void want(Lane lane, Map<String, List<PoolLoad.Want>> wants, Map<String, Amount> promised, long now) {
         String team = lane.shape.owner().team();
-        for (Pool pool : placement.openTo(lane, now)) {
+        for (PoolSnapshot pool : placement.openTo(lane, now)) {
             // Hosts that have yet to answer may have room.
             if (pool.rental().sizes().isEmpty()
                     && pool.nodes().stream().anyMatch(it -> Node.UNREACHED.equals(it.closed()))) {

@@ -6,7 +6,7 @@ import dev.sortie.model.Resources;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Node;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.Seat;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +21,7 @@ final class Costs {
     }
 
     /** A task pays for the largest share that it takes of a node's CPUs, GPUs or memory. */
-    double price(Shape shape, Pool pool, @Nullable Seat seat) {
+    double price(Shape shape, PoolSnapshot pool, @Nullable Seat seat) {
         if (pool.rental().prices().isEmpty()) {
             return 0;
         }

@@ -16,7 +16,7 @@ import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Phase;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.TaskState;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -180,8 +180,9 @@ public final class Explainer {
         }
         String silent = node == null ? null : capacity.load(attempt.pool(), node).silent;
         if (silent != null) {
-            long limit =
-                    capacity.pool(attempt.pool()).map(Pool::lostAfterMillis).orElse(0L);
+            long limit = capacity.pool(attempt.pool())
+                    .map(PoolSnapshot::lostAfterMillis)
+                    .orElse(0L);
             return new Reason(
                     task,
                     1,

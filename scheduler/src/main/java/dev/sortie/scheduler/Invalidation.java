@@ -1,7 +1,7 @@
 package dev.sortie.scheduler;
 
 import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Job;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.TaskState;
@@ -59,7 +59,7 @@ final class Invalidation {
                     first = numbers.nextSetBit(numbers.nextClearBit(first))) {
                 outbox.change(new Change.ForgetTasks(run.id(), step, first, numbers.nextClearBit(first) - 1));
             }
-            if (run.graph.step(step).jobs().stream().anyMatch(Job::resumes)) {
+            if (run.graph.step(step).specs().stream().anyMatch(TaskSpec::resumes)) {
                 resuming.addAll(
                         numbers.cardinality() == run.graph.size(step)
                                 ? List.of(step)

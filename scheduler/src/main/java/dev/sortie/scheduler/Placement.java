@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Owner;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -51,11 +51,11 @@ final class Placement {
     }
 
     /** The pools that a lane may use by now: each further one after a wait of its own. */
-    List<Pool> openTo(Lane lane, long now) {
-        var open = new ArrayList<Pool>();
+    List<PoolSnapshot> openTo(Lane lane, long now) {
+        var open = new ArrayList<PoolSnapshot>();
         long wait = 0;
         for (String name : lane.shape.pools()) {
-            Pool pool = capacity.pool(name).orElse(null);
+            PoolSnapshot pool = capacity.pool(name).orElse(null);
             if (pool != null && (wait == 0 || now - lane.readySince >= wait)) {
                 if (pool.paused() == null && !lane.run.cannotAfford(pool, now)) {
                     open.add(pool);
@@ -67,12 +67,12 @@ final class Placement {
     }
 
     private boolean place(Lane lane, long now) {
-        List<Pool> open = openTo(lane, now);
-        List<Pool> allowed = open.stream()
+        List<PoolSnapshot> open = openTo(lane, now);
+        List<PoolSnapshot> allowed = open.stream()
                 .filter(it ->
                         capacity.shares.overQuota(lane.shape, it.name(), false).isEmpty())
                 .toList();
-        for (Pool pool : allowed) {
+        for (PoolSnapshot pool : allowed) {
             NodeIndex.Found found = pool.queue() == null ? find(lane, pool, now).orElse(null) : null;
             if (found != null || capacity.takesOffer(lane, pool)) {
                 Attempt attempt = attempts.offer(lane, pool, found == null ? null : found.seat(), now);
@@ -92,7 +92,7 @@ final class Placement {
         boolean first = refusedOwners.add(lane.shape.owner());
         lane.stalledSince = first && lane.stalledSince == 0 ? now : lane.stalledSince;
         boolean urgent = first && now - lane.stalledSince > Reservations.PATIENCE_MILLIS;
-        for (Pool pool : open) {
+        for (PoolSnapshot pool : open) {
             if (!allowed.contains(pool)) {
                 reservations
                         .standing(pool.name())
@@ -108,7 +108,7 @@ final class Placement {
         return false;
     }
 
-    private Optional<NodeIndex.Found> find(Lane lane, Pool pool, long now) {
+    private Optional<NodeIndex.Found> find(Lane lane, PoolSnapshot pool, long now) {
         return capacity.index(pool.name()).best(lane, found -> reservations.allow(lane, pool.name(), found, now));
     }
 

@@ -1,6 +1,6 @@
 package dev.sortie.scheduler;
 
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -31,7 +31,7 @@ final class Prefetch {
     }
 
     /** Queues tasks of the lane that is next in a pool on the seats that it already has there. */
-    void offer(Lane next, Pool pool, long now) {
+    void offer(Lane next, PoolSnapshot pool, long now) {
         // Queues get shorter towards a lane's end, so that its seats finish together, but not so short that
         // they wait for the server.
         int share = 2 + next.tasks.size() / (2 * Math.max(1, withQueue.size()));

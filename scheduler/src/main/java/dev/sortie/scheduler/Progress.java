@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Tolerance;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Counts;
@@ -141,7 +141,7 @@ public final class Progress {
         int size = graph.size(step.name());
         var states = new StepStates(step, size, graph.needed(step.name()));
         steps.put(step.name(), states);
-        List<Job> jobs = step.jobs();
+        List<TaskSpec> jobs = step.specs();
         for (int i = 0; i < jobs.size(); i++) {
             var range = step.listsTasks() ? new Range(states, i, i + 1) : new Range(states, 0, size);
             List<Need> needs = graph.declaredNeeds(step, jobs.get(i));

@@ -1,7 +1,7 @@
 package dev.sortie.scheduler;
 
 import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Job;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.TaskState;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -33,8 +33,8 @@ final class ReadyQueue {
         if (run.current.containsKey(task)) {
             return;
         }
-        Job job = run.graph.job(task);
-        if (job.reuse() != null || run.graph.plan().reuses(job)) {
+        TaskSpec spec = run.graph.spec(task);
+        if (spec.caching().reuse() != null || run.graph.plan().reuses(spec)) {
             StepQueue step = run.queue(task.step());
             step.unchecked.add(task.number());
             withUnchecked.put(step, run);
@@ -130,8 +130,13 @@ final class ReadyQueue {
     /** The tasks that wait for the cache's answer and might then run on a pool. */
     long unchecked(String pool) {
         return withUnchecked.entrySet().stream()
-                .filter(it ->
-                        it.getValue().graph.step(it.getKey().name).job().pools().contains(pool))
+                .filter(it -> it.getValue()
+                        .graph
+                        .step(it.getKey().name)
+                        .spec()
+                        .scheduling()
+                        .pools()
+                        .contains(pool))
                 .mapToLong(it -> it.getKey().unchecked.size())
                 .sum();
     }

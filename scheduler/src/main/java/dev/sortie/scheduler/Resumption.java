@@ -4,7 +4,7 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Node;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.Restarts;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +36,7 @@ final class Resumption {
     /** Lets waiting tasks go elsewhere if all nodes see their workspace, or if its node can't be had. */
     void review(long now) {
         for (Lane lane : queue.tiedLanes()) {
-            Pool pool = capacity.pool(lane.shape.pools().get(0)).orElse(null);
+            PoolSnapshot pool = capacity.pool(lane.shape.pools().get(0)).orElse(null);
             if (pool == null
                     || !lane.shape.couldFit(pool)
                     || lane.run.cannotAfford(pool, now)
@@ -53,14 +53,14 @@ final class Resumption {
         return place != null && place.node() != null;
     }
 
-    private static boolean sharesWorkspaces(Pool pool) {
+    private static boolean sharesWorkspaces(PoolSnapshot pool) {
         return pool.rental().sizes().isEmpty()
                 && pool.nodes().size() > 1
                 && pool.nodes().stream().map(Node::site).distinct().count() == 1;
     }
 
     /** A node that takes no tasks is waited for as long as a silent one would be. */
-    private boolean awayForGood(Lane lane, Pool pool, long now) {
+    private boolean awayForGood(Lane lane, PoolSnapshot pool, long now) {
         List<NodeLoad> nodes = pool.nodes().stream()
                 .filter(lane.shape::couldFit)
                 .map(it -> capacity.load(pool.name(), it.name()))

@@ -44,7 +44,7 @@ final class RetryPolicy {
 
     private void spend(ActiveRun run, TaskId task, ActiveRun.Spent spent, @Nullable Result result) {
         run.spent.put(task, spent);
-        if (spent.failures() > run.graph.job(task).retries()
+        if (spent.failures() > run.graph.spec(task).scheduling().retries()
                 || spent.losses() > MAX_LOSSES
                 || spent.evictions() > MAX_EVICTIONS) {
             end(run, task, TaskState.FAILED, result);

@@ -17,8 +17,8 @@ import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Policy;
-import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.PoolLoad;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
@@ -57,7 +57,7 @@ public final class Scheduler {
     private long lastPass = Long.MAX_VALUE;
 
     /** Replaces the pools. Attempts on a pool or node that is no longer listed run to their end. */
-    public void setPools(Collection<Pool> pools) {
+    public void setPools(Collection<PoolSnapshot> pools) {
         capacity.setPools(pools);
     }
 
@@ -72,10 +72,10 @@ public final class Scheduler {
 
     /** Refuses a plan that names an unknown pool, or has a task that no node could ever hold. */
     public void admit(RunId run, TaskGraph graph, Owner owner) {
-        List<String> known = capacity.pools().stream().map(Pool::name).toList();
+        List<String> known = capacity.pools().stream().map(PoolSnapshot::name).toList();
         var seen = new HashSet<Shape>();
         for (Step step : graph.plan().steps()) {
-            boolean uniform = !step.listsTasks() && !step.job().resourcesVary();
+            boolean uniform = !step.listsTasks() && !step.spec().resourcesVary();
             graph.tasks(step.name()).limit(uniform ? 1 : Long.MAX_VALUE).forEach(task -> {
                 Shape shape = Shape.of(run, graph, task, owner);
                 if (!seen.add(shape)) {
@@ -288,8 +288,8 @@ public final class Scheduler {
     public List<Attempt> withHeartbeats() {
         return runs.values().stream().noneMatch(it -> it.beats)
                 ? List.of()
-                : attempts.matching(
-                        it -> attempts.runOf(it).graph.job(it.task()).heartbeat() != null);
+                : attempts.matching(it ->
+                        attempts.runOf(it).graph.spec(it.task()).reporting().heartbeat() != null);
     }
 
     public Explainer explainer() {
@@ -333,7 +333,7 @@ public final class Scheduler {
     private void countSilence(long awakeMillis, long now) {
         capacity.silent().forEach(load -> {
             String pool = load.pool;
-            long limit = capacity.pool(pool).map(Pool::lostAfterMillis).orElse(0L);
+            long limit = capacity.pool(pool).map(PoolSnapshot::lostAfterMillis).orElse(0L);
             if (load.silentMillis > limit) {
                 return;
             }
@@ -343,7 +343,7 @@ public final class Scheduler {
                         load.name, new Failure(Failure.Kind.LOST, "was lost: its node stopped answering"));
                 for (Attempt attempt : attempts.matching(it -> it.pool().equals(pool)
                         && load.name.equals(it.node())
-                        && capacity.pool(pool).map(Pool::queue).isEmpty())) {
+                        && capacity.pool(pool).map(PoolSnapshot::queue).isEmpty())) {
                     attempts.apply(attempt, Signal.NODE_LOST, lost, now);
                 }
             }

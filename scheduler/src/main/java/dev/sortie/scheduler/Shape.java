@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Owner;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -29,13 +29,13 @@ record Shape(
         @Nullable List<String> visibleGpus,
         @Nullable RunId budgeted) {
     static Shape of(RunId run, TaskGraph graph, TaskId task, Owner owner) {
-        Job job = graph.job(task);
+        TaskSpec spec = graph.spec(task);
         Resources resources =
-                job.resources(job.resourcesVary() ? graph.task(task).params() : Map.of());
+                spec.resources(spec.resourcesVary() ? graph.task(task).params() : Map.of());
         String visible = graph.plan().origin().visibleGpus();
         return new Shape(
                 resources,
-                job.pools(),
+                spec.scheduling().pools(),
                 graph.step(task.step()).overflowSeconds() * 1000,
                 owner,
                 visible == null || resources.milliGpus() == 0 ? null : Gpu.entries(visible),
@@ -65,8 +65,8 @@ record Shape(
     }
 
     /** Whether it would fit if the pool were empty. */
-    boolean couldFit(Pool pool) {
-        Pool.Queue queue = requireNonNullElse(pool.queue(), new Pool.Queue(0, 0, 1));
+    boolean couldFit(PoolSnapshot pool) {
+        PoolSnapshot.Queue queue = requireNonNullElse(pool.queue(), new PoolSnapshot.Queue(0, 0, 1));
         return (queue.nodes() == 0 || resources.nodes() <= queue.nodes())
                 && (queue.seconds() == 0 || resources.seconds() <= queue.seconds())
                 && pool.possibleNodes().stream().anyMatch(this::couldFit);

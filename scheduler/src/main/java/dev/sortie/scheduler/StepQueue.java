@@ -3,9 +3,9 @@ package dev.sortie.scheduler;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.TreeKeys;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,20 +34,20 @@ final class StepQueue {
         inputs = step.listsTasks() ? List.of() : inputs(run, plan, step);
         this.name = step.name();
         this.position = position;
-        this.uniform = !step.listsTasks() && !step.job().resourcesVary();
+        this.uniform = !step.listsTasks() && !step.spec().resourcesVary();
     }
 
     private static List<String> inputs(RunId run, Plan plan, Step step) {
-        Job job = step.job();
+        TaskSpec spec = step.spec();
         Stream<String> snapshotted = Stream.concat(
                         Stream.of(TreeKeys.files(step, new TaskId(step.name(), 1))),
-                        job.inputs().stream().map(it -> TreeKeys.source(it.source(), it, job)))
+                        spec.data().inputs().stream().map(it -> TreeKeys.source(it.source(), it, spec)))
                 .map(plan.trees()::get)
                 .filter(Objects::nonNull)
                 .map(Hash::hex);
         return Stream.concat(
                         snapshotted,
-                        job.inputs().stream()
+                        spec.data().inputs().stream()
                                 .filter(it -> it.from() != null && step.each() == null)
                                 .map(it -> run + "/" + it.from() + ":" + it.source()))
                 .distinct()

@@ -8,7 +8,7 @@ import dev.sortie.model.api.Reason;
 import dev.sortie.model.api.Reason.Code;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Owner;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.TaskState;
 import java.util.Collections;
 import java.util.LinkedHashSet;
@@ -87,7 +87,7 @@ final class WaitReasons {
 
     /** Says so if a lane's run has spent its budget, and has no free pool to go on with. */
     Optional<String> overBudget(Lane lane, long now) {
-        List<Pool> pools = lane.shape.pools().stream()
+        List<PoolSnapshot> pools = lane.shape.pools().stream()
                 .flatMap(it -> capacity.pool(it).stream())
                 .filter(lane.shape::couldFit)
                 .toList();
@@ -114,7 +114,7 @@ final class WaitReasons {
     /** Why none of the nodes that could hold a shape can start anything, if that is so. */
     Optional<String> closedTo(Shape shape) {
         var reasons = new LinkedHashSet<String>();
-        for (Pool pool : shape.pools().stream()
+        for (PoolSnapshot pool : shape.pools().stream()
                 .flatMap(name -> capacity.pool(name).stream())
                 .toList()) {
             if (pool.paused() != null) {
@@ -142,7 +142,7 @@ final class WaitReasons {
 
     private Cause cause(Lane lane, long now) {
         Shape shape = lane.shape;
-        List<Pool> open = placement.openTo(lane, now);
+        List<PoolSnapshot> open = placement.openTo(lane, now);
         List<String> quotas = open.stream()
                 .flatMap(it -> capacity.shares.overQuota(shape, it.name(), false).stream())
                 .toList();
@@ -170,7 +170,7 @@ final class WaitReasons {
                         "with a 'time' that ends before that task can start, it would run meanwhile");
             }
         }
-        for (Pool pool : open) {
+        for (PoolSnapshot pool : open) {
             if (!CapacityDemand.sizes(shape, pool).isEmpty()) {
                 return new Cause(
                         Code.RENTING,
@@ -226,7 +226,7 @@ final class WaitReasons {
         return queue.lanes().filter(it -> !Collections.disjoint(it.shape.pools(), shape.pools()));
     }
 
-    private String shortage(Shape shape, List<Pool> pools) {
+    private String shortage(Shape shape, List<PoolSnapshot> pools) {
         return pools.stream()
                 .flatMap(pool -> pool.queue() != null
                         ? Stream.of("pool '" + pool.name() + "' holds as many waiting tasks as it may")
@@ -242,7 +242,7 @@ final class WaitReasons {
                 .collect(Collectors.joining(", and "));
     }
 
-    private static String unrentable(Pool pool, Node size) {
+    private static String unrentable(PoolSnapshot pool, Node size) {
         return "pool '" + pool.name() + "' rents no more: " + size.closed();
     }
 

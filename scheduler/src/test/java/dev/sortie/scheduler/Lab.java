@@ -8,7 +8,7 @@ import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Policy;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
@@ -48,7 +48,7 @@ final class Lab {
                 .mapToObj(i -> new Gpu(Integer.toString(i), "A100", "", 0, 0))
                 .toList();
         scheduler.setPolicy(policy);
-        scheduler.setPools(List.of(new Pool(
+        scheduler.setPools(List.of(new PoolSnapshot(
                 "a",
                 "fake",
                 "",

@@ -6,13 +6,13 @@ import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Axis;
 import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Item;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Tolerance;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Gpu;
@@ -43,7 +43,7 @@ final class Plans {
         private List<String> pools = List.of("a");
         private List<Output> outputs = List.of();
         private List<Axis> matrix = List.of();
-        private Job.Workspace workspace = Job.Workspace.PRIVATE;
+        private TaskSpec.Workspace workspace = TaskSpec.Workspace.PRIVATE;
         private String each;
         private int repeat;
         private int retries;
@@ -106,12 +106,12 @@ final class Plans {
         }
 
         Builder inPlace() {
-            workspace = Job.Workspace.IN_PLACE;
+            workspace = TaskSpec.Workspace.IN_PLACE;
             return this;
         }
 
         Builder resuming() {
-            workspace = Job.Workspace.RESUME;
+            workspace = TaskSpec.Workspace.RESUME;
             return this;
         }
 
@@ -125,33 +125,15 @@ final class Plans {
             return this;
         }
 
-        Job job() {
-            return new Job(
-                    "true",
-                    null,
-                    null,
+        TaskSpec job() {
+            return new TaskSpec(
+                    TaskSpec.Command.of("true"),
                     Map.of(),
-                    Map.of(),
-                    List.of(),
-                    Job.FileChoice.NONE,
-                    List.of(),
-                    outputs,
-                    List.of(0),
-                    workspace,
-                    after,
-                    resources,
-                    pools,
-                    priority,
-                    retries,
-                    CachePolicy.UNSTATED,
-                    null,
-                    null,
-                    false,
-                    null,
-                    false,
-                    null,
-                    null,
-                    null,
+                    TaskSpec.Environment.PLAIN,
+                    TaskSpec.Data.of(workspace, outputs),
+                    new TaskSpec.Scheduling(after, resources, pools, priority, retries),
+                    TaskSpec.Caching.UNSTATED,
+                    TaskSpec.Reporting.NONE,
                     null);
         }
     }

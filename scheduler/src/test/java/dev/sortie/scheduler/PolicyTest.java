@@ -14,7 +14,7 @@ import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Policy;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.Terms;
 import dev.sortie.model.state.Usage;
@@ -192,13 +192,13 @@ class PolicyTest extends Rig {
     @Test
     void tasksOverflowAfterTheirWaitAndComeBackWhenThereIsRoom() {
         scheduler.setPools(List.of(
-                new Pool("a", "fake", "", List.of(Plans.node("n", 1, 0)), null, LOST_AFTER, null),
-                new Pool(
+                new PoolSnapshot("a", "fake", "", List.of(Plans.node("n", 1, 0)), null, LOST_AFTER, null),
+                new PoolSnapshot(
                         "b",
                         "fake",
                         "",
                         List.of(Plans.node("kind", 1, 0)),
-                        new Pool.Queue(9, 0, 0),
+                        new PoolSnapshot.Queue(9, 0, 0),
                         LOST_AFTER,
                         null)));
         submit(step("s").tasks(2).on("a", "b").overflowAfter(60));

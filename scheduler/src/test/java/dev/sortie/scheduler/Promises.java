@@ -85,7 +85,11 @@ final class Promises {
                     .isLessThanOrEqualTo(ownFailures);
             if (put.task().state() == TaskState.FAILED && put.task().losses() <= RetryPolicy.MAX_LOSSES) {
                 assertThat(put.task().failures())
-                        .isEqualTo(graphs.get(put.run()).job(put.task().id()).retries() + 1);
+                        .isEqualTo(graphs.get(put.run())
+                                        .spec(put.task().id())
+                                        .scheduling()
+                                        .retries()
+                                + 1);
             }
         }
     }

@@ -15,8 +15,8 @@ import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Policy;
-import dev.sortie.model.state.Pool;
 import dev.sortie.model.state.PoolLoad;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.Terms;
 import dev.sortie.model.state.Usage;
@@ -32,8 +32,8 @@ class RentingTest extends Rig {
 
     private void pools(List<Node> sizes, Set<String> singleUse, Node... rented) {
         scheduler.setPools(List.of(
-                new Pool("lab", "fake", "", List.of(Plans.node("box", 1, 0)), null, LOST_AFTER, null),
-                new Pool(
+                new PoolSnapshot("lab", "fake", "", List.of(Plans.node("box", 1, 0)), null, LOST_AFTER, null),
+                new PoolSnapshot(
                         "burst",
                         "fake",
                         "",
@@ -41,7 +41,7 @@ class RentingTest extends Rig {
                         null,
                         LOST_AFTER,
                         null,
-                        new Pool.Rental(sizes, Map.of("small", 1.0, "large", 8.0, "vm", 8.0), singleUse))));
+                        new PoolSnapshot.Rental(sizes, Map.of("small", 1.0, "large", 8.0, "vm", 8.0), singleUse))));
     }
 
     private PoolLoad load() {

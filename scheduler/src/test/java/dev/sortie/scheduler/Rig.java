@@ -7,7 +7,7 @@ import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Owner;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.Terms;
 import java.util.ArrayList;
@@ -23,7 +23,7 @@ abstract class Rig {
     int runs;
 
     void pool(Node... nodes) {
-        scheduler.setPools(List.of(new Pool("a", "fake", "", List.of(nodes), null, LOST_AFTER, null)));
+        scheduler.setPools(List.of(new PoolSnapshot("a", "fake", "", List.of(nodes), null, LOST_AFTER, null)));
     }
 
     RunId submit(Plans.Builder... steps) {

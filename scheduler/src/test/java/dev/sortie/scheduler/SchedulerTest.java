@@ -13,7 +13,7 @@ import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.TaskState;
 import java.time.Duration;
@@ -210,8 +210,14 @@ class SchedulerTest extends Rig {
 
     @Test
     void aPoolThatPlacesWorkItselfGetsMoreOffersAsItClaimsThem() {
-        scheduler.setPools(List.of(new Pool(
-                "a", "fake", "", List.of(Plans.node("kind", 1, 0)), new Pool.Queue(3, 0, 0), LOST_AFTER, null)));
+        scheduler.setPools(List.of(new PoolSnapshot(
+                "a",
+                "fake",
+                "",
+                List.of(Plans.node("kind", 1, 0)),
+                new PoolSnapshot.Queue(3, 0, 0),
+                LOST_AFTER,
+                null)));
         submit(step("s").tasks(10));
         List<Attempt> offered = pass();
         assertThat(offered).hasSize(3).extracting(Attempt::node).containsOnlyNulls();

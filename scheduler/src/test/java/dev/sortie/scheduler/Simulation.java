@@ -14,7 +14,7 @@ import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Policy;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.Seat;
@@ -292,8 +292,16 @@ final class Simulation {
         scheduler.setPolicy(new Policy(
                 Map.of("red", new Policy.Team(2, new Amount(5, Amount.ANY, Amount.ANY), Map.of())), 60_000));
         scheduler.setPools(List.of(
-                new Pool("a", "fake", "", List.of(nodes.get(0).node, nodes.get(1).node), null, LOST_AFTER, null),
-                new Pool("b", "fake", "", List.of(nodes.get(2).node), new Pool.Queue(3, 0, 0), LOST_AFTER, null)));
+                new PoolSnapshot(
+                        "a", "fake", "", List.of(nodes.get(0).node, nodes.get(1).node), null, LOST_AFTER, null),
+                new PoolSnapshot(
+                        "b",
+                        "fake",
+                        "",
+                        List.of(nodes.get(2).node),
+                        new PoolSnapshot.Queue(3, 0, 0),
+                        LOST_AFTER,
+                        null)));
         store.runs.keySet().stream()
                 .filter(store::unfinished)
                 .forEach(run -> scheduler.restore(store.load(run, graphs.get(run)), now));

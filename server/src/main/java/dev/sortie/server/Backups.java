@@ -1,6 +1,5 @@
 package dev.sortie.server;
 
-import dev.sortie.cloud.S3Bucket;
 import dev.sortie.files.Home;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -15,6 +14,7 @@ import dev.sortie.model.state.StoredRun;
 import dev.sortie.scheduler.Scheduler;
 import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.spec.config.ConfigReader;
+import dev.sortie.storages.s3.S3Bucket;
 import dev.sortie.store.Backup;
 import dev.sortie.store.ChangeWriter;
 import dev.sortie.store.Election;

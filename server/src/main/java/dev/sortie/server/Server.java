@@ -1,6 +1,5 @@
 package dev.sortie.server;
 
-import dev.sortie.cloud.S3Bucket;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.model.Outage;
@@ -9,6 +8,7 @@ import dev.sortie.model.api.ApiError;
 import dev.sortie.server.loop.LiveConfig;
 import dev.sortie.server.service.Services;
 import dev.sortie.server.service.Uploads;
+import dev.sortie.storages.s3.S3Bucket;
 import dev.sortie.store.Election;
 import dev.sortie.store.Places;
 import dev.sortie.store.Store;

@@ -2,10 +2,10 @@ package dev.sortie.spec;
 
 import dev.sortie.model.SortieException;
 import dev.sortie.model.plan.Axis;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -36,7 +36,7 @@ public final class Clones {
                             .map(text -> MatrixReader.setAxis(axis.name(), text))
                             .orElse(axis))
                     .toList();
-            steps.add(step.withMatrix(matrix).withJobs(job -> changed(job, setting, pools)));
+            steps.add(step.withMatrix(matrix).withSpecs(spec -> changed(spec, setting, pools)));
         }
         settings.checkAllUsed();
         Plan clone = plan.withSteps(steps);
@@ -46,22 +46,23 @@ public final class Clones {
         return clone;
     }
 
-    private static Job changed(Job job, Function<String, Optional<String>> setting, List<String> pools) {
-        var params = new LinkedHashMap<>(job.params());
+    private static TaskSpec changed(TaskSpec spec, Function<String, Optional<String>> setting, List<String> pools) {
+        var params = new LinkedHashMap<>(spec.params());
         params.replaceAll((name, value) ->
                 setting.apply(name).map(text -> OptionValues.one(name, text)).orElse(value));
-        return job.withParams(params).withPools(pools.isEmpty() ? job.pools() : pools);
+        return spec.withParams(params)
+                .withPools(pools.isEmpty() ? spec.scheduling().pools() : pools);
     }
 
     /** A new value may name a file that the first run had no reason to take. */
     private static void checkInputs(TaskGraph graph) {
         for (Step step : graph.plan().steps()) {
-            if (step.jobs().stream()
-                    .flatMap(it -> it.inputs().stream())
+            if (step.specs().stream()
+                    .flatMap(it -> it.data().inputs().stream())
                     .anyMatch(it -> Templates.hasNames(it.source()))) {
                 graph.tasks(step.name())
                         .map(graph::task)
-                        .forEach(task -> task.job().inputs().stream()
+                        .forEach(task -> task.spec().data().inputs().stream()
                                 .filter(it -> it.kind().snapshotted()
                                         && !it.optional()
                                         && graph.plan().tree(task, it).isEmpty())

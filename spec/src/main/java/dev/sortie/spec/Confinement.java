@@ -33,8 +33,8 @@ public final class Confinement {
         Experiment experiment = ExperimentReader.read(root, folder, path, name, options);
         var graph = new TaskGraph(experiment.plan());
         for (Step step : graph.plan().steps()) {
-            boolean varies =
-                    step.listsTasks() || step.job().inputs().stream().anyMatch(it -> Templates.hasNames(it.source()));
+            boolean varies = step.listsTasks()
+                    || step.spec().data().inputs().stream().anyMatch(it -> Templates.hasNames(it.source()));
             graph.tasks(step.name())
                     .limit(varies ? Long.MAX_VALUE : 1)
                     .map(graph::task)
@@ -44,12 +44,12 @@ public final class Confinement {
     }
 
     private static void check(Task task) {
-        if (!task.job().staged()) {
+        if (!task.spec().staged()) {
             throw SortieException.badInput(
                     "step '" + task.id().step() + "' runs in place, but an upload has no folder to run in");
         }
-        Optional.ofNullable(task.job().build()).ifPresent(Confinement::check);
-        for (Input input : task.job().inputs()) {
+        Optional.ofNullable(task.spec().environment().build()).ifPresent(Confinement::check);
+        for (Input input : task.spec().data().inputs()) {
             String source = Templates.fill(input.source(), task.params());
             if (input.kind() == Input.Kind.PATH) {
                 check(source);

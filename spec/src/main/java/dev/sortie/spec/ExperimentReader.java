@@ -93,7 +93,7 @@ public final class ExperimentReader {
         Map<String, Yaml.Mapping> own = stepMappings(root);
         Yaml.Mapping defaults = defaults(root, options);
         var merged = new LinkedHashMap<String, Yaml.Mapping>();
-        own.forEach((step, mapping) -> merged.put(step, defaults.overlaid(mapping, JobReader.MERGED)));
+        own.forEach((step, mapping) -> merged.put(step, defaults.overlaid(mapping, TaskSpecReader.MERGED)));
         var names = new Names(merged);
         var settings = new Settings(options.settings());
 
@@ -125,7 +125,7 @@ public final class ExperimentReader {
         var settled = new TreeSet<String>();
         steps.forEach((name, step) -> Stream.concat(
                         Stream.of(step), step.list("tasks").stream().map(it -> it.asMapping("tasks")))
-                .flatMap(job -> JobReader.SETTLED.stream().flatMap(key -> job.list(key).stream()))
+                .flatMap(job -> TaskSpecReader.SETTLED.stream().flatMap(key -> job.list(key).stream()))
                 .flatMap(it -> Templates.names(it.asText("a value")).stream())
                 .forEach(param -> settled.add(name + "." + param)));
         return List.copyOf(settled);

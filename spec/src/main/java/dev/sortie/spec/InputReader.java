@@ -137,10 +137,12 @@ final class InputReader {
         if (producer.listsTasks()
                 && !from.whole()
                 && from.task() <= producer.items().size()) {
-            return requireNonNull(producer.items().get(from.task() - 1).job()).outputs();
+            return requireNonNull(producer.items().get(from.task() - 1).spec())
+                    .data()
+                    .outputs();
         }
-        return producer.jobs().stream()
-                .flatMap(it -> it.outputs().stream())
+        return producer.specs().stream()
+                .flatMap(it -> it.data().outputs().stream())
                 .distinct()
                 .toList();
     }

@@ -9,9 +9,9 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.Value;
 import dev.sortie.model.plan.Axis;
 import dev.sortie.model.plan.Item;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Tolerance;
 import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Yaml;
@@ -32,10 +32,11 @@ import org.jspecify.annotations.Nullable;
 final class StepReader {
     private static final List<String> SWEEP_KEYS = List.of("matrix", "rows", "folders", "tasks", "each", "repeat");
     static final List<String> KEYS = Stream.of(
-                    JobReader.KEYS, SWEEP_KEYS, List.of("tolerate", "stragglers", "overflow_after"))
+                    TaskSpecReader.KEYS, SWEEP_KEYS, List.of("tolerate", "stragglers", "overflow_after"))
             .flatMap(List::stream)
             .toList();
-    static final List<String> TASK_KEYS = Stream.concat(JobReader.KEYS.stream(), Stream.of("name", "folder", "into"))
+    static final List<String> TASK_KEYS = Stream.concat(
+                    TaskSpecReader.KEYS.stream(), Stream.of("name", "folder", "into"))
             .toList();
     /** Rows, folders and explicit tasks are each held in memory, unlike a matrix's values. */
     static final int MAX_ITEMS = 200_000;
@@ -61,7 +62,7 @@ final class StepReader {
 
     /** {@code merged} is the step as written, with the defaults under it. */
     Read read(String name, Yaml.Mapping written, Yaml.Mapping merged, Map<String, Read> earlier) {
-        var jobs = new JobReader(name, folder, names, settings, earlier);
+        var jobs = new TaskSpecReader(name, folder, names, settings, earlier);
         if (merged.has("tasks")) {
             return listed(name, merged, jobs);
         }
@@ -101,14 +102,15 @@ final class StepReader {
         var params = new LinkedHashSet<>(inherited);
         params.addAll(swept);
         Yaml.Mapping keys = step.with("params", step.mapping("params").without(overridden));
-        Job job = checked(keys, params, it -> jobs.read(it, params, step.has("folders"), repeat > 0));
-        params.addAll(job.params().keySet());
+        TaskSpec spec = checked(keys, params, it -> jobs.read(it, params, step.has("folders"), repeat > 0));
+        params.addAll(spec.params().keySet());
         if (step.has("rows")) {
             var others = new HashSet<>(inherited);
-            others.addAll(job.params().keySet());
-            variables.checkRows(job, items, others, step.at("rows"));
+            others.addAll(spec.params().keySet());
+            variables.checkRows(spec, items, others, step.at("rows"));
         }
-        Job staged = step.text("rows").map(rows -> withoutRowsFile(job, rows)).orElse(job);
+        TaskSpec staged =
+                step.text("rows").map(rows -> withoutRowsFile(spec, rows)).orElse(spec);
         return new Read(
                 new Step(
                         name,
@@ -128,7 +130,7 @@ final class StepReader {
                 params);
     }
 
-    private Read listed(String name, Yaml.Mapping step, JobReader jobs) {
+    private Read listed(String name, Yaml.Mapping step, TaskSpecReader jobs) {
         for (String key : SWEEP_KEYS) {
             if (!key.equals("tasks") && step.has(key)) {
                 throw step.at(key).error("'" + key + "' can't be combined with 'tasks', which lists every task itself");
@@ -144,8 +146,8 @@ final class StepReader {
         for (Yaml entry : listed) {
             Yaml.Mapping task = entry.asMapping("tasks").allowOnly(TASK_KEYS, "a task of step '" + name + "'");
             String own = task.parse("folder", it -> Folders.one(folder, it)).orElse(null);
-            Job job = checked(
-                    modules.expand(shared.overlaid(task, JobReader.MERGED)),
+            TaskSpec spec = checked(
+                    modules.expand(shared.overlaid(task, TaskSpecReader.MERGED)),
                     Set.of(),
                     it -> jobs.read(it, Set.of(), own != null, false));
             if (own != null && task.has("into")) {
@@ -155,14 +157,14 @@ final class StepReader {
                     task.text("name").orElse(null),
                     Map.of(),
                     own,
-                    job,
+                    spec,
                     task.parse("into", it -> Folders.one(folder, it)).orElse(null)));
-            params.addAll(job.params().keySet());
+            params.addAll(spec.params().keySet());
         }
         return new Read(
                 new Step(
                         name,
-                        requireNonNull(items.get(0).job()),
+                        requireNonNull(items.get(0).spec()),
                         null,
                         items,
                         List.of(),
@@ -230,13 +232,13 @@ final class StepReader {
     }
 
     /** Reads a job, with a setup that ends by checking for the variables that it needs from outside the experiment. */
-    private Job checked(Yaml.Mapping keys, Set<String> swept, Function<Yaml.Mapping, Job> reader) {
-        Job job = reader.apply(keys);
+    private TaskSpec checked(Yaml.Mapping keys, Set<String> swept, Function<Yaml.Mapping, TaskSpec> reader) {
+        TaskSpec spec = reader.apply(keys);
         var params = new LinkedHashSet<>(swept);
-        params.addAll(job.params().keySet());
-        List<String> checks = variables.check(job, params, keys);
+        params.addAll(spec.params().keySet());
+        List<String> checks = variables.check(spec, params, keys);
         if (checks.isEmpty()) {
-            return job;
+            return spec;
         }
         var setup = new ArrayList<Object>(keys.list("setup"));
         setup.addAll(checks);
@@ -244,13 +246,13 @@ final class StepReader {
     }
 
     /** Adding a row should rerun nothing, so the rows file is no part of its step's default snapshot. */
-    private Job withoutRowsFile(Job job, String rows) {
-        return job.files().all()
-                ? job.withFiles(new Job.FileChoice(
+    private TaskSpec withoutRowsFile(TaskSpec spec, String rows) {
+        return spec.data().files().all()
+                ? spec.withFiles(new TaskSpec.FileChoice(
                         true,
                         List.of(Glob.escape(folder.relativize(
                                         folder.resolve(Home.expand(rows)).normalize())
                                 .toString()))))
-                : job;
+                : spec;
     }
 }

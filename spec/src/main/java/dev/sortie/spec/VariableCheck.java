@@ -6,7 +6,7 @@ import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.plan.Item;
-import dev.sortie.model.plan.Job;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.spec.ScriptVariables.Unnamed;
 import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
@@ -60,9 +60,10 @@ public final class VariableCheck {
     }
 
     /** Notes what a job needs of the shell, and returns the lines to add to its setup. {@code params} are those that all its tasks have. */
-    List<String> check(Job job, Set<String> params, Yaml.Mapping written) {
-        ScriptVariables setup = script(job.setup());
-        List<ScriptVariables> commands = List.of(script(job.run()), script(job.check()));
+    List<String> check(TaskSpec spec, Set<String> params, Yaml.Mapping written) {
+        ScriptVariables setup = script(spec.command().setup());
+        List<ScriptVariables> commands =
+                List.of(script(spec.command().run()), script(spec.command().check()));
         List<ScriptVariables> all = List.of(setup, commands.get(0), commands.get(1));
         if (all.stream().anyMatch(it -> it.allowsUnset)) {
             return List.of();
@@ -70,7 +71,9 @@ public final class VariableCheck {
         var lines = new ArrayList<String>();
         for (String name :
                 all.stream().flatMap(it -> it.used.stream()).distinct().toList()) {
-            if (params.contains(name) || isGiven(name, job) || all.stream().anyMatch(it -> it.handled.contains(name))) {
+            if (params.contains(name)
+                    || isGiven(name, spec)
+                    || all.stream().anyMatch(it -> it.handled.contains(name))) {
                 continue;
             }
             boolean environmentStyle = ENVIRONMENT_STYLE.matcher(name).matches();
@@ -88,9 +91,9 @@ public final class VariableCheck {
             boolean commandMaySet = commands.stream().anyMatch(maySet);
             boolean nothingElseMaySet = !commandMaySet
                     && !maySet.test(setup)
-                    && job.image() == null
-                    && job.build() == null
-                    && job.pools().equals(List.of("local"));
+                    && spec.environment().image() == null
+                    && spec.environment().build() == null
+                    && spec.scheduling().pools().equals(List.of("local"));
             String message = "the command uses $" + name + ", which nothing sets"
                     + (nearMiss(name, params).isEmpty() && (environmentStyle || params.isEmpty())
                             ? "; give it under 'params', 'env' or 'secrets'"
@@ -115,11 +118,14 @@ public final class VariableCheck {
     }
 
     /** Refuses rows of which only some have a value that the command needs. */
-    void checkRows(Job job, List<Item> rows, Set<String> otherParams, SourceLocation where) {
-        List<ScriptVariables> all = List.of(script(job.setup()), script(job.run()), script(job.check()));
+    void checkRows(TaskSpec spec, List<Item> rows, Set<String> otherParams, SourceLocation where) {
+        List<ScriptVariables> all = List.of(
+                script(spec.command().setup()),
+                script(spec.command().run()),
+                script(spec.command().check()));
         all.stream()
                 .flatMap(it -> it.used.stream())
-                .filter(name -> !otherParams.contains(name) && !isGiven(name, job))
+                .filter(name -> !otherParams.contains(name) && !isGiven(name, spec))
                 .filter(name -> all.stream().noneMatch(it -> it.allowsUnset || it.handled.contains(name)))
                 .filter(name -> rows.stream().anyMatch(it -> it.params().containsKey(name)))
                 .forEach(name -> IntStream.range(0, rows.size())
@@ -140,9 +146,9 @@ public final class VariableCheck {
         return Spelling.closest(name, params).filter(it -> name.length() > 2 || it.equalsIgnoreCase(name));
     }
 
-    private static boolean isGiven(String name, Job job) {
-        return job.env().containsKey(name)
-                || job.secrets().contains(name)
+    private static boolean isGiven(String name, TaskSpec spec) {
+        return spec.environment().variables().containsKey(name)
+                || spec.environment().secrets().contains(name)
                 || Resources.THREAD_COUNTS.contains(name)
                 || Shell.isReserved(name)
                 || WELL_KNOWN.matcher(name).matches();

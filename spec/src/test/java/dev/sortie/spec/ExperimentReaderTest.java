@@ -76,8 +76,8 @@ class ExperimentReaderTest {
         assertThat(graph.tasks("s").map(it -> graph.task(it).resources().describe()))
                 .containsExactly("4 CPUs, 0.5 GPU, up to 1h30m", "4 CPUs, 2 GPUs, up to 1h30m");
         assertThat(params(graph, "s").get(0)).isEqualTo("{\"data\":\"08\",\"g\":0.5}");
-        assertThat(graph.step("s").job().retries()).isEqualTo(2);
-        assertThat(graph.step("s").job().pools()).containsExactly("lab");
+        assertThat(graph.step("s").spec().scheduling().retries()).isEqualTo(2);
+        assertThat(graph.step("s").spec().scheduling().pools()).containsExactly("lab");
         assertThatThrownBy(() -> read(folder, "steps: {s: {run: x, params: {rate: 1}}}", Map.of("rat", "2")))
                 .hasMessageContaining("did you mean 'rate'?");
     }

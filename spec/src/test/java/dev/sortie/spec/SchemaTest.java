@@ -56,7 +56,7 @@ class SchemaTest {
                         "/definitions/input",
                         InputReader.KEYS,
                         "/definitions/output",
-                        JobReader.OUTPUT_KEYS,
+                        TaskSpecReader.OUTPUT_KEYS,
                         "/definitions/resources",
                         Resources.KEYS)
                 .forEach((pointer, keys) -> {

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sortie.files.Home;
 import dev.sortie.model.config.CloudConfig;
 import dev.sortie.model.config.KubernetesConfig;
-import dev.sortie.model.config.ServiceConfig;
+import dev.sortie.model.config.OrchestratorConfig;
 import dev.sortie.spec.config.ConfigReader;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -34,7 +34,7 @@ class ServiceConfigTest {
         assertThat(config.tolerations())
                 .containsExactly(new KubernetesConfig.Toleration("gpu", "Equal", "a", "NoSchedule"));
         assertThat(config.tasks().volumes())
-                .containsExactly(new ServiceConfig.Volume("host_path", "/data", "/data", false));
+                .containsExactly(new OrchestratorConfig.Volume("host_path", "/data", "/data", false));
     }
 
     @ParameterizedTest

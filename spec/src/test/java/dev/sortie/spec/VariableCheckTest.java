@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.model.Value;
-import dev.sortie.model.plan.Job;
+import dev.sortie.model.plan.TaskSpec;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,15 +22,19 @@ class VariableCheckTest {
     @TempDir
     Path folder;
 
-    private Job job(String script, String keys) throws IOException {
+    private TaskSpec job(String script, String keys) throws IOException {
         String step = "steps:\n  s:\n    matrix: {rate: [1], seed: [2]}\n    run: "
                 + Value.string(script).toJson() + "\n    " + keys;
-        return Experiments.read(folder, step).step("s").job();
+        return Experiments.read(folder, step).step("s").spec();
     }
 
     /** Runs a job in real bash, and returns its exit code and what it printed. */
-    private String run(Job job, Map<String, String> environment) throws Exception {
-        var bash = new ProcessBuilder("bash", "-e", "-c", job.setup() + "\n" + job.run())
+    private String run(TaskSpec spec, Map<String, String> environment) throws Exception {
+        var bash = new ProcessBuilder(
+                        "bash",
+                        "-e",
+                        "-c",
+                        spec.command().setup() + "\n" + spec.command().run())
                 .directory(folder.toFile())
                 .redirectErrorStream(true);
         bash.environment().putAll(environment);
@@ -108,6 +112,7 @@ class VariableCheckTest {
             })
     void whatIsSetOrMayBeEmptyIsLeftAlone(String script) throws IOException {
         assertThat(job(script, "env: {GIVEN: 1}\n    secrets: [TOKEN]\n    params: {fixed: 1}")
+                        .command()
                         .setup())
                 .isNull();
     }
@@ -115,17 +120,17 @@ class VariableCheckTest {
     @Test
     void theSubmittingShellMayGiveIt() throws Exception {
         assertThat(run(job("echo $FROM_SHELL", ""), Map.of("FROM_SHELL", "7"))).isEqualTo("0 7");
-        assertThat(job("echo $x", "setup: prepare").run()).isEqualTo("echo $x");
+        assertThat(job("echo $x", "setup: prepare").command().run()).isEqualTo("echo $x");
         assertThatThrownBy(() -> job("echo $NOT_FROM_SHELL", "")).hasMessageContaining("$NOT_FROM_SHELL");
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"pool: cluster", "image: python", "setup: source /dev/null"})
     void whereMoreMaySetItTheTaskChecksForItself(String keys) throws Exception {
-        Job job = job("echo $epochs $SITE", keys);
-        assertThat(run(job, Map.of("epochs", "3", "SITE", ""))).isEqualTo("0 3");
-        assertThat(run(job, Map.of("SITE", "a"))).startsWith("1 sortie: the command uses $epochs, which nothing sets");
-        assertThat(run(job, Map.of("epochs", "3"))).startsWith("1 sortie: the command uses $SITE, which nothing sets");
+        TaskSpec spec = job("echo $epochs $SITE", keys);
+        assertThat(run(spec, Map.of("epochs", "3", "SITE", ""))).isEqualTo("0 3");
+        assertThat(run(spec, Map.of("SITE", "a"))).startsWith("1 sortie: the command uses $epochs, which nothing sets");
+        assertThat(run(spec, Map.of("epochs", "3"))).startsWith("1 sortie: the command uses $SITE, which nothing sets");
     }
 
     @ParameterizedTest

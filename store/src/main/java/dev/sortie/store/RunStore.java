@@ -5,8 +5,8 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.api.RunQuery;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
@@ -155,7 +155,7 @@ public final class RunStore {
                         .mapTo(long.class)
                         .one());
         Consumer<Consumer<Attempt>> resumable = each -> graph.plan().steps().stream()
-                .filter(step -> step.jobs().stream().anyMatch(Job::resumes))
+                .filter(step -> step.specs().stream().anyMatch(TaskSpec::resumes))
                 .forEach(step -> database.scan(
                         (row, context) -> Json.read(row.getString(1), Attempt.class),
                         each,

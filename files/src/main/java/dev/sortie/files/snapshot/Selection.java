@@ -12,11 +12,11 @@ import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Item;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,7 +41,7 @@ final class Selection {
     private static final long DEFAULT_LIMIT = 1L << 30;
     private static final int LARGEST_NAMED = 5;
 
-    private record Choice(Job.FileChoice files, List<String> leftOut, boolean keepLinks) {}
+    private record Choice(TaskSpec.FileChoice files, List<String> leftOut, boolean keepLinks) {}
 
     private final Path root;
     private final Set<Path> own = new HashSet<>();
@@ -63,13 +63,13 @@ final class Selection {
                 own.add(out.resolve(step.name()));
             }
             if (step.returnsToFolders()
-                    && step.items().stream().anyMatch(it -> it.folder() != null || it.job() != null)) {
+                    && step.items().stream().anyMatch(it -> it.folder() != null || it.spec() != null)) {
                 graph.tasks(step.name())
                         .map(graph::task)
-                        .filter(it -> it.folder() != null || !it.job().staged())
+                        .filter(it -> it.folder() != null || !it.spec().staged())
                         .forEach(task -> land(task.folder(), task.outputGlobs()));
-            } else if (!step.job().staged()) {
-                List<Glob> globs = step.job().outputs().stream()
+            } else if (!step.spec().staged()) {
+                List<Glob> globs = step.spec().data().outputs().stream()
                         .filter(it -> !it.path().matches("\\$\\{\\w+}"))
                         .map(it -> Templates.anyValue(it.path()))
                         .toList();
@@ -82,21 +82,22 @@ final class Selection {
     }
 
     /** A job's {@code files}. */
-    List<Walker.Found> files(Step step, Job job) throws IOException {
-        var choice = new Choice(job.files(), staleOutputs(job), job.keepLinks());
+    List<Walker.Found> files(Step step, TaskSpec spec) throws IOException {
+        var choice =
+                new Choice(spec.data().files(), staleOutputs(spec), spec.data().keepLinks());
         List<Walker.Found> files = known.get(choice);
         if (files == null) {
             List<Glob> leftOut = Stream.concat(
                             choice.leftOut().stream(),
-                            job.files().all() ? job.files().globs().stream() : Stream.empty())
+                            spec.data().files().all() ? spec.data().files().globs().stream() : Stream.empty())
                     .map(Glob::new)
                     .toList();
-            List<Glob> seeds = seeds(job);
-            files = (job.files().all() ? everything(job.keepLinks()) : matching(step, job))
+            List<Glob> seeds = seeds(spec);
+            files = (spec.data().files().all() ? everything(spec.data().keepLinks()) : matching(step, spec))
                     .stream()
                             .filter(it -> !covered(leftOut, it.path()) || covered(seeds, it.path()))
                             .toList();
-            if (job.files().all()) {
+            if (spec.data().files().all()) {
                 checkSize(files);
             }
             if (seeds.isEmpty()) {
@@ -107,15 +108,15 @@ final class Selection {
     }
 
     /** A task's own folder. */
-    List<Walker.Found> folder(String folder, Job job) throws IOException {
-        List<Glob> outputs = staleOutputs(job).stream().map(Glob::new).toList();
-        List<Glob> seeds = seeds(job);
+    List<Walker.Found> folder(String folder, TaskSpec spec) throws IOException {
+        List<Glob> outputs = staleOutputs(spec).stream().map(Glob::new).toList();
+        List<Glob> seeds = seeds(spec);
         var files = new ArrayList<Walker.Found>();
         Walker.Found start = Walker.find(root.resolve(folder).normalize(), "", false)
                 .orElseThrow(() -> SortieException.badInput("the folder " + folder + " is gone"));
         Walker.walk(
                 start,
-                job.keepLinks(),
+                spec.data().keepLinks(),
                 it -> !isSorties(it) && (!covered(outputs, it.path()) || covered(seeds, it.path())),
                 files::add);
         files.removeIf(it -> it.path().isEmpty());
@@ -123,12 +124,15 @@ final class Selection {
     }
 
     /** A path input, whole. */
-    Optional<List<Walker.Found>> source(String path, Job job) throws IOException {
+    Optional<List<Walker.Found>> source(String path, TaskSpec spec) throws IOException {
         Optional<Walker.Found> start = Walker.find(root.resolve(Home.expand(path)), "", false);
         var files = new ArrayList<Walker.Found>();
         if (start.isPresent()) {
             Walker.walk(
-                    start.get(), job.keepLinks(), it -> !own.contains(it.file().normalize()), files::add);
+                    start.get(),
+                    spec.data().keepLinks(),
+                    it -> !own.contains(it.file().normalize()),
+                    files::add);
         }
         return start.map(it -> files);
     }
@@ -162,17 +166,18 @@ final class Selection {
         return files;
     }
 
-    private Collection<Walker.Found> matching(Step step, Job job) throws IOException {
+    private Collection<Walker.Found> matching(Step step, TaskSpec spec) throws IOException {
         var files = new TreeMap<String, Walker.Found>();
         Walker.Filter filter = it -> !isSorties(it);
-        for (String glob : job.files().globs()) {
-            List<Walker.Found> matches = Walker.match(root, new Glob(glob), job.keepLinks(), filter);
+        for (String glob : spec.data().files().globs()) {
+            List<Walker.Found> matches =
+                    Walker.match(root, new Glob(glob), spec.data().keepLinks(), filter);
             if (matches.isEmpty()) {
                 throw SortieException.badInput(
                         "step '" + step.name() + "': nothing in " + root + " matches '" + glob + "' of its 'files'");
             }
             for (Walker.Found match : matches) {
-                Walker.walk(match, job.keepLinks(), filter, it -> files.put(it.path(), it));
+                Walker.walk(match, spec.data().keepLinks(), filter, it -> files.put(it.path(), it));
             }
         }
         return files.values();
@@ -202,16 +207,16 @@ final class Selection {
     }
 
     /** The outputs that are the same for all of a job's tasks. The server leaves the others out as it stages each task. */
-    private static List<String> staleOutputs(Job job) {
-        return job.outputs().stream()
+    private static List<String> staleOutputs(TaskSpec spec) {
+        return spec.data().outputs().stream()
                 .map(Output::path)
                 .filter(it -> !Templates.hasNames(it))
                 .toList();
     }
 
     /** The files that the first round takes in place of a previous round's outputs. */
-    private static List<Glob> seeds(Job job) {
-        return job.inputs().stream()
+    private static List<Glob> seeds(TaskSpec spec) {
+        return spec.data().inputs().stream()
                 .filter(it -> it.kind() == Input.Kind.PREVIOUS)
                 .map(it -> Templates.anyValue(it.name()))
                 .toList();

@@ -13,11 +13,11 @@ import dev.sortie.model.Threads;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.plan.Input;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.plan.TreeKeys;
 import java.io.IOException;
@@ -123,37 +123,37 @@ public final class Snapshots {
     }
 
     private void choose(Step step) throws IOException {
-        List<Job> jobs = step.jobs();
+        List<TaskSpec> jobs = step.specs();
         for (int i = 0; i < jobs.size(); i++) {
-            String build = jobs.get(i).build();
+            String build = jobs.get(i).environment().build();
             if (build != null && !chosen.containsKey(TreeKeys.build(build))) {
                 chosen.put(TreeKeys.build(build), selection.buildFolder(build));
             }
-            String code = jobs.get(i).files().source();
+            String code = jobs.get(i).data().files().source();
             if (code != null) {
                 keep(
                         TreeKeys.files(step, new TaskId(step.name(), i + 1)),
                         code,
                         codes.computeIfAbsent(
                                 code, it -> remotes.fetch(it.replaceFirst("^run://", Fetch.CODE), null, false)));
-            } else if (jobs.get(i).staged() && !jobs.get(i).files().equals(Job.FileChoice.NONE)) {
+            } else if (jobs.get(i).staged() && !jobs.get(i).data().files().equals(TaskSpec.FileChoice.NONE)) {
                 chosen.put(TreeKeys.files(step, new TaskId(step.name(), i + 1)), selection.files(step, jobs.get(i)));
             }
         }
         boolean varies = step.listsTasks()
                 || step.items().stream().anyMatch(it -> it.folder() != null)
-                || step.job().inputs().stream().anyMatch(it -> Templates.hasNames(it.source()));
-        var folders = new LinkedHashMap<String, Job>();
+                || step.spec().data().inputs().stream().anyMatch(it -> Templates.hasNames(it.source()));
+        var folders = new LinkedHashMap<String, TaskSpec>();
         for (Iterator<TaskId> ids = graph.tasks(step.name())
                         .limit(varies ? Long.MAX_VALUE : 1)
                         .iterator();
                 ids.hasNext(); ) {
             Task task = graph.task(ids.next());
             String folder = task.folder();
-            if (folder != null && task.job().staged()) {
-                folders.putIfAbsent(folder, task.job());
+            if (folder != null && task.spec().staged()) {
+                folders.putIfAbsent(folder, task.spec());
             }
-            for (Input input : task.job().inputs()) {
+            for (Input input : task.spec().data().inputs()) {
                 if (input.kind().snapshotted() && !chooseSource(task, input) && !input.optional()) {
                     throw SortieException.badInput(
                             "task " + task.id() + ": its input " + Templates.fill(input.source(), task.params())
@@ -170,12 +170,12 @@ public final class Snapshots {
 
     private boolean chooseSource(Task task, Input input) throws IOException {
         for (String source : TreeKeys.candidates(Templates.fill(input.source(), task.params()), task.folder())) {
-            String key = TreeKeys.source(source, input, task.job());
+            String key = TreeKeys.source(source, input, task.spec());
             if (!chosen.containsKey(key) && absent.add(key)) {
                 if (input.kind() != Input.Kind.PATH) {
                     fetch(key, source, input);
                 } else {
-                    selection.source(source, task.job()).ifPresent(files -> chosen.put(key, files));
+                    selection.source(source, task.spec()).ifPresent(files -> chosen.put(key, files));
                 }
             }
             if (chosen.containsKey(key) || remote.containsKey(key)) {

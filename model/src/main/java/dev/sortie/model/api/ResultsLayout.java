@@ -1,9 +1,9 @@
 package dev.sortie.model.api;
 
 import dev.sortie.model.plan.Input;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.TaskSpec;
 import java.nio.file.Path;
 import java.util.Set;
 import java.util.TreeSet;
@@ -22,11 +22,11 @@ public record ResultsLayout(Set<String> steps, Set<String> spared, boolean holds
         var steps = new TreeSet<String>();
         var spared = new TreeSet<String>();
         for (Step step : plan.steps()) {
-            (step.jobs().stream().allMatch(Job::staged) ? steps : spared).add(step.name());
+            (step.specs().stream().allMatch(TaskSpec::staged) ? steps : spared).add(step.name());
             Stream<String> folders = step.items().stream()
                     .flatMap(it -> Stream.concat(Stream.ofNullable(it.folder()), Stream.ofNullable(it.into())));
-            Stream<String> mounts = step.jobs().stream()
-                    .flatMap(it -> it.inputs().stream())
+            Stream<String> mounts = step.specs().stream()
+                    .flatMap(it -> it.data().inputs().stream())
                     .filter(it -> it.kind() == Input.Kind.MOUNT)
                     .map(Input::source);
             Stream.concat(folders, mounts)

@@ -26,7 +26,7 @@ public record EcsConfig(
         @Nullable String executionRole,
         Duration poll,
         @Nullable Instances instances)
-        implements ServiceConfig {
+        implements OrchestratorConfig {
     /**
      * Where the server and the tasks leave files for each other.
      *

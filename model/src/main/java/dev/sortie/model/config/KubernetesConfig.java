@@ -30,7 +30,7 @@ public record KubernetesConfig(
         @Nullable String serviceAccount,
         @Nullable Integer runAs,
         Duration keepResults)
-        implements ServiceConfig {
+        implements OrchestratorConfig {
     /** As in a pod's spec. */
     public record Toleration(
             @Nullable String key,

@@ -1,5 +1,6 @@
 package dev.sortie.model.plan;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.sortie.model.KeepsSpelling;
 import dev.sortie.model.Value;
 import java.util.Collections;
@@ -11,14 +12,14 @@ import org.jspecify.annotations.Nullable;
  * A row, a folder or an explicit task.
  *
  * @param folder relative to the experiment's folder; the workspace starts as a copy of it
- * @param job what an explicit task does in place of its step's job
+ * @param spec what an explicit task does in place of what its step says
  * @param into where the outputs of a task without a folder go, relative to the experiment's folder
  */
 public record Item(
         @Nullable String name,
         @KeepsSpelling Map<String, Value> params,
         @Nullable String folder,
-        @Nullable Job job,
+        @JsonProperty("job") @Nullable TaskSpec spec,
         @Nullable String into) {
     static final Item NONE = new Item(null, Map.of(), null, null, null);
 

@@ -45,14 +45,14 @@ public record Plan(
     /** Every pool that a task may run on. */
     public Set<String> pools() {
         return steps.stream()
-                .flatMap(step -> step.jobs().stream())
-                .flatMap(job -> job.pools().stream())
+                .flatMap(step -> step.specs().stream())
+                .flatMap(spec -> spec.scheduling().pools().stream())
                 .collect(Collectors.toSet());
     }
 
     /** Whether an earlier result may stand in for a task of this job. Sortie can't see all that a task reads, so someone must ask. */
-    public boolean reuses(Job job) {
-        return job.cache().and(cache) == CachePolicy.ON && job.cacheable();
+    public boolean reuses(TaskSpec spec) {
+        return spec.caching().policy().and(cache) == CachePolicy.ON && spec.cacheable();
     }
 
     public Plan withCache(CachePolicy policy) {
@@ -66,8 +66,8 @@ public record Plan(
     /** The names of all its secrets. */
     public List<String> secrets() {
         return steps.stream()
-                .flatMap(step -> step.jobs().stream())
-                .flatMap(job -> job.secrets().stream())
+                .flatMap(step -> step.specs().stream())
+                .flatMap(spec -> spec.environment().secrets().stream())
                 .distinct()
                 .toList();
     }
@@ -86,13 +86,13 @@ public record Plan(
 
     /** What its one task serves, if it is a notebook. */
     public Optional<Service> service() {
-        return Optional.ofNullable(steps.get(0).job().service());
+        return Optional.ofNullable(steps.get(0).spec().service());
     }
 
     /** The tree that the snapshot holds for an input of a task. */
     public Optional<Hash> tree(Task task, Input input) {
         return TreeKeys.candidates(Templates.fill(input.source(), task.params()), task.folder()).stream()
-                .map(it -> trees.get(TreeKeys.source(it, input, task.job())))
+                .map(it -> trees.get(TreeKeys.source(it, input, task.spec())))
                 .filter(Objects::nonNull)
                 .findFirst();
     }
@@ -103,6 +103,8 @@ public record Plan(
 
     /** Whether any of its tasks has a heartbeat. */
     public boolean beats() {
-        return steps.stream().flatMap(it -> it.jobs().stream()).anyMatch(it -> it.heartbeat() != null);
+        return steps.stream()
+                .flatMap(it -> it.specs().stream())
+                .anyMatch(it -> it.reporting().heartbeat() != null);
     }
 }

@@ -25,20 +25,27 @@ public final class PlanCheck {
         for (Item item : step.items()) {
             item.params().forEach((name, value) -> checkText(name, value.text()));
         }
-        for (Job job : step.jobs()) {
-            checkText("run", requireNonNullElse(job.setup(), "") + job.run());
-            checkText("check", requireNonNullElse(job.setup(), "") + requireNonNullElse(job.check(), ""));
-            job.params().forEach((name, value) -> checkText(name, value.text()));
-            job.env().keySet().forEach(PlanCheck::checkVariableName);
-            job.secrets().forEach(PlanCheck::checkVariableName);
-            if (Math.abs((long) job.priority()) > Job.MAX_PRIORITY) {
-                throw SortieException.badInput("step '" + step.name() + "' has a priority beyond " + Job.MAX_PRIORITY);
+        for (TaskSpec spec : step.specs()) {
+            checkText(
+                    "run",
+                    requireNonNullElse(spec.command().setup(), "")
+                            + spec.command().run());
+            checkText(
+                    "check",
+                    requireNonNullElse(spec.command().setup(), "")
+                            + requireNonNullElse(spec.command().check(), ""));
+            spec.params().forEach((name, value) -> checkText(name, value.text()));
+            spec.environment().variables().keySet().forEach(PlanCheck::checkVariableName);
+            spec.environment().secrets().forEach(PlanCheck::checkVariableName);
+            if (Math.abs((long) spec.scheduling().priority()) > TaskSpec.MAX_PRIORITY) {
+                throw SortieException.badInput(
+                        "step '" + step.name() + "' has a priority beyond " + TaskSpec.MAX_PRIORITY);
             }
-            if (job.pools().isEmpty()) {
+            if (spec.scheduling().pools().isEmpty()) {
                 throw SortieException.badInput("step '" + step.name() + "' has no pool");
             }
         }
-        boolean varies = step.listsTasks() || templates(step.job()).anyMatch(Templates::hasNames);
+        boolean varies = step.listsTasks() || templates(step.spec()).anyMatch(Templates::hasNames);
         graph.tasks(step.name())
                 .limit(varies ? Long.MAX_VALUE : 1)
                 .map(graph::task)
@@ -65,24 +72,29 @@ public final class PlanCheck {
 
     private static void checkTask(Task task) {
         try {
-            Job job = task.job();
+            TaskSpec spec = task.spec();
             Resources resources = task.resources();
             if ((resources.gpuType() != null || resources.gpuMemory() > 0)
                     && resources.milliGpus() == 0
-                    && !job.resourcesVary()) {
+                    && !spec.resourcesVary()) {
                 throw SortieException.badInput(
                         "'gpu_type' and 'gpu_memory' have no effect without 'gpus'; add 'gpus: 1'");
             }
-            job.env().forEach((name, text) -> checkText(name, new EnvValue(text).shellWord(name, task.params())));
-            job.outputs()
+            spec.environment()
+                    .variables()
+                    .forEach((name, text) -> checkText(name, new EnvValue(text).shellWord(name, task.params())));
+            spec.data()
+                    .outputs()
                     .forEach(output ->
                             checkText("outputs", output.glob(task.params()).toString()));
-            String image = job.image() == null ? null : Templates.fill(job.image(), task.params());
+            String image = spec.environment().image() == null
+                    ? null
+                    : Templates.fill(spec.environment().image(), task.params());
             if (image != null && !ImageName.isFile(image)) {
                 checkText("image", ImageName.parse(image).toString());
             }
             var names = new HashSet<String>();
-            for (Input input : job.inputs()) {
+            for (Input input : spec.data().inputs()) {
                 checkText(input.name(), Templates.fill(input.source(), task.params()));
                 if (!names.add(input.name(task.params()))) {
                     throw SortieException.badInput("two inputs are named '" + input.name(task.params()) + "'");
@@ -93,13 +105,13 @@ public final class PlanCheck {
         }
     }
 
-    private static Stream<String> templates(Job job) {
+    private static Stream<String> templates(TaskSpec spec) {
         return Stream.of(
-                        Stream.ofNullable(job.image()),
-                        job.env().values().stream(),
-                        job.resources().values().stream(),
-                        job.outputs().stream().map(Output::path),
-                        job.inputs().stream().flatMap(it -> Stream.of(it.name(), it.source())))
+                        Stream.ofNullable(spec.environment().image()),
+                        spec.environment().variables().values().stream(),
+                        spec.scheduling().resources().values().stream(),
+                        spec.data().outputs().stream().map(Output::path),
+                        spec.data().inputs().stream().flatMap(it -> Stream.of(it.name(), it.source())))
                 .flatMap(Function.identity());
     }
 

@@ -52,7 +52,7 @@ public final class Replicates {
     private Ranks ranks(Step step) {
         long equalSteps = graph.plan().steps().stream()
                 .takeWhile(it -> !it.name().equals(step.name()))
-                .filter(it -> it.job().equals(step.job())
+                .filter(it -> it.spec().equals(step.spec())
                         && Objects.equals(it.each(), step.each())
                         && it.items().equals(step.items())
                         && it.matrix().equals(step.matrix()))
@@ -60,7 +60,7 @@ public final class Replicates {
         return new Ranks(
                 (int) equalSteps,
                 ranks(step.items().stream()
-                        .map(it -> new Item(null, it.params(), it.folder(), it.job(), null))
+                        .map(it -> new Item(null, it.params(), it.folder(), it.spec(), null))
                         .toList()),
                 step.matrix().stream().map(it -> ranks(it.values())).toList());
     }

@@ -2,6 +2,7 @@ package dev.sortie.model.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.sortie.model.SortieException;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -9,7 +10,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job, and the dimensions over which it is swept. The tasks are every combination, numbered with the first dimension
+ * A task's spec, and the dimensions over which it is swept. The tasks are every combination, numbered with the first dimension
  * slowest: the tasks of {@code each}, the items, the matrix's axes, the rounds.
  *
  * @param items rows, folders or explicit tasks
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Step(
         String name,
-        Job job,
+        @JsonProperty("job") TaskSpec spec,
         @Nullable String each,
         List<Item> items,
         List<Axis> matrix,
@@ -36,9 +37,9 @@ public record Step(
         matrix = List.copyOf(matrix);
     }
 
-    /** Whether the items are explicit tasks, each with a job of its own. */
+    /** Whether the items are explicit tasks, each with a spec of its own. */
     public boolean listsTasks() {
-        return !items.isEmpty() && items.get(0).job() != null;
+        return !items.isEmpty() && items.get(0).spec() != null;
     }
 
     /** Whether outputs go back into the tasks' own folders, which takes one task per folder. */
@@ -46,19 +47,21 @@ public record Step(
         return each == null && matrix.isEmpty() && repeat == 0;
     }
 
-    public List<Job> jobs() {
-        return listsTasks() ? items.stream().map(it -> requireNonNull(it.job())).toList() : List.of(job);
+    public List<TaskSpec> specs() {
+        return listsTasks()
+                ? items.stream().map(it -> requireNonNull(it.spec())).toList()
+                : List.of(spec);
     }
 
-    public Step withJobs(UnaryOperator<Job> change) {
+    public Step withSpecs(UnaryOperator<TaskSpec> change) {
         return new Step(
                 name,
-                change.apply(job),
+                change.apply(spec),
                 each,
                 items.stream()
-                        .map(it -> it.job() == null
+                        .map(it -> it.spec() == null
                                 ? it
-                                : new Item(it.name(), it.params(), it.folder(), change.apply(it.job()), it.into()))
+                                : new Item(it.name(), it.params(), it.folder(), change.apply(it.spec()), it.into()))
                         .toList(),
                 matrix,
                 repeat,
@@ -67,6 +70,6 @@ public record Step(
     }
 
     public Step withMatrix(List<Axis> axes) {
-        return new Step(name, job, each, items, axes, repeat, tolerance, overflowSeconds);
+        return new Step(name, spec, each, items, axes, repeat, tolerance, overflowSeconds);
     }
 }

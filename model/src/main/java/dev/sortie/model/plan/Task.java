@@ -18,38 +18,38 @@ import org.jspecify.annotations.Nullable;
 public record Task(
         TaskId id,
         @Nullable String name,
-        Job job,
+        TaskSpec spec,
         Map<String, Value> params,
         @Nullable String folder) {
     public Resources resources() {
-        return job.resources(params);
+        return spec.resources(params);
     }
 
     /** The names of its mounted inputs and datasets. */
     public List<String> mounts() {
-        return job.inputs().stream()
+        return spec.data().inputs().stream()
                 .filter(it -> it.kind() == Input.Kind.MOUNT || it.kind() == Input.Kind.DATASET)
                 .map(it -> it.name(params))
                 .toList();
     }
 
     public List<Glob> outputGlobs() {
-        return job.outputs().stream().map(it -> it.glob(params)).toList();
+        return spec.data().outputs().stream().map(it -> it.glob(params)).toList();
     }
 
     /** Whether it has the dataset that {@code $DATASET_DIR} names. */
     public boolean hasDataset() {
-        return job.inputs().stream()
+        return spec.data().inputs().stream()
                 .anyMatch(it -> it.kind() == Input.Kind.DATASET && it.name().equals(Input.DATASET));
     }
 
     /** Those of its outputs' files that are delivered. */
     public Tree saved(Tree outputs) {
-        List<Glob> wanted = job.outputs().stream()
+        List<Glob> wanted = spec.data().outputs().stream()
                 .filter(it -> !it.unsaved())
                 .map(it -> it.glob(params))
                 .toList();
-        return wanted.size() == job.outputs().size()
+        return wanted.size() == spec.data().outputs().size()
                 ? outputs
                 : outputs.filter(path -> wanted.stream().anyMatch(it -> it.covers(path)));
     }

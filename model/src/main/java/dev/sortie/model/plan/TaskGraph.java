@@ -64,7 +64,7 @@ public final class TaskGraph {
 
     private void checkEdges(Step step) {
         var inner = new LinkedHashMap<Need, List<Need>>();
-        List<Job> jobs = step.jobs();
+        List<TaskSpec> jobs = step.specs();
         for (int i = 0; i < jobs.size(); i++) {
             List<Need> needs = declaredNeeds(step, jobs.get(i));
             for (Need need : needs) {
@@ -78,7 +78,7 @@ public final class TaskGraph {
             inner.put(
                     new Need(step.name(), i + 1),
                     needs.stream().filter(it -> it.step().equals(step.name())).toList());
-            for (Input input : jobs.get(i).inputs()) {
+            for (Input input : jobs.get(i).data().inputs()) {
                 consumed.add(input.from() == null ? "" : input.from().step());
             }
         }
@@ -128,17 +128,17 @@ public final class TaskGraph {
         return IntStream.rangeClosed(1, size(step)).mapToObj(number -> new TaskId(step, number));
     }
 
-    public Job job(TaskId id) {
-        return requireNonNullElse(item(id).job(), step(id.step()).job());
+    public TaskSpec spec(TaskId id) {
+        return requireNonNullElse(item(id).spec(), step(id.step()).spec());
     }
 
     public Task task(TaskId id) {
         Step step = step(id.step());
         Item item = item(id);
-        Job job = job(id);
+        TaskSpec spec = spec(id);
         var params = new LinkedHashMap<String, Value>();
         parent(id).ifPresent(parent -> params.putAll(task(parent).params()));
-        params.putAll(job.params());
+        params.putAll(spec.params());
         params.putAll(item.params());
         int stride = perParent(id.step()) / Math.max(1, step.items().size());
         for (Axis axis : step.matrix()) {
@@ -148,14 +148,14 @@ public final class TaskGraph {
         if (step.repeat() > 0) {
             params.put(ROUND, Value.of((id.number() - 1) % step.repeat() + 1L));
         }
-        return new Task(id, item.name(), job, Collections.unmodifiableMap(params), item.folder());
+        return new Task(id, item.name(), spec, Collections.unmodifiableMap(params), item.folder());
     }
 
     /** The names of all parameters that tasks of a step have. */
     public Set<String> paramNames(String name) {
         Step step = step(name);
         var names = new LinkedHashSet<String>(step.each() == null ? Set.of() : paramNames(step.each()));
-        step.jobs().forEach(job -> names.addAll(job.params().keySet()));
+        step.specs().forEach(spec -> names.addAll(spec.params().keySet()));
         step.items().forEach(item -> names.addAll(item.params().keySet()));
         step.matrix().forEach(axis -> names.add(axis.name()));
         if (step.repeat() > 0) {
@@ -187,16 +187,16 @@ public final class TaskGraph {
 
     /** Everything that must succeed before a task starts. */
     public List<Need> needs(TaskId id) {
-        var needs = new ArrayList<>(declaredNeeds(step(id.step()), job(id)));
+        var needs = new ArrayList<>(declaredNeeds(step(id.step()), spec(id)));
         parent(id).map(Need::of).ifPresent(needs::add);
         previousRound(id).map(Need::of).ifPresent(needs::add);
         return needs;
     }
 
     /** The edges of a job, apart from those that {@code each} and {@code repeat} make. */
-    public List<Need> declaredNeeds(Step step, Job job) {
-        var needs = new LinkedHashSet<>(job.after());
-        for (Input input : job.inputs()) {
+    public List<Need> declaredNeeds(Step step, TaskSpec spec) {
+        var needs = new LinkedHashSet<>(spec.scheduling().after());
+        for (Input input : spec.data().inputs()) {
             Need from = input.from();
             if (from != null && !(from.whole() && descendsFrom(step, from.step()))) {
                 needs.add(from);
@@ -211,8 +211,8 @@ public final class TaskGraph {
                 name,
                 it -> Stream.concat(
                                 Stream.ofNullable(step(name).each()),
-                                step(name).jobs().stream()
-                                        .flatMap(job -> declaredNeeds(step(name), job).stream())
+                                step(name).specs().stream()
+                                        .flatMap(spec -> declaredNeeds(step(name), spec).stream())
                                         .map(Need::step))
                         .filter(other -> !other.equals(name))
                         .distinct()

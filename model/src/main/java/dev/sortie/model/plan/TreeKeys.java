@@ -19,8 +19,8 @@ public final class TreeKeys {
     }
 
     /** What an input takes from a path or an address. */
-    public static String source(String source, Input input, Job job) {
-        return "source" + (input.extract() ? "+extract" : "") + (job.keepLinks() ? "+links" : "")
+    public static String source(String source, Input input, TaskSpec spec) {
+        return "source" + (input.extract() ? "+extract" : "") + (spec.data().keepLinks() ? "+links" : "")
                 + (input.sha256() == null ? "" : "+" + input.sha256()) + ":" + source;
     }
 

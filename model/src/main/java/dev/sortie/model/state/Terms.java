@@ -1,7 +1,7 @@
 package dev.sortie.model.state;
 
 import dev.sortie.model.RunId;
-import dev.sortie.model.plan.Job;
+import dev.sortie.model.plan.TaskSpec;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -39,7 +39,7 @@ public record Terms(
         return new Terms(owner, teams, remote, after, next);
     }
 
-    public int priority(String step, Job job) {
-        return priorities.getOrDefault(step, job.priority());
+    public int priority(String step, TaskSpec spec) {
+        return priorities.getOrDefault(step, spec.scheduling().priority());
     }
 }

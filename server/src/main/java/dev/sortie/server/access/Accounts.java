@@ -2,7 +2,6 @@ package dev.sortie.server.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sortie.backend.Launch;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
@@ -15,9 +14,10 @@ import dev.sortie.model.api.User;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.config.ServerConfig;
-import dev.sortie.model.plan.Job;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Owner;
+import dev.sortie.pool.Launch;
 import dev.sortie.store.Grants;
 import dev.sortie.store.Store;
 import java.security.MessageDigest;
@@ -71,13 +71,13 @@ public final class Accounts {
     }
 
     /** What lets an attempt ask about its own task. A server without users gives it only to tasks with a heartbeat. */
-    public Map<String, String> variables(Attempt attempt, Job job) {
+    public Map<String, String> variables(Attempt attempt, TaskSpec spec) {
         ServerConfig server = config.get().server();
-        if (!server.auth() && job.heartbeat() == null) {
+        if (!server.auth() && spec.reporting().heartbeat() == null) {
             return Map.of();
         }
         String token = taskToken(attempt.id(), attempt.task());
-        String url = server.url() == null && job.heartbeat() != null ? callbacks.url() : server.url();
+        String url = server.url() == null && spec.reporting().heartbeat() != null ? callbacks.url() : server.url();
         return url == null ? Map.of(Launch.TOKEN, token) : Map.of(Launch.TOKEN, token, Launch.URL, url);
     }
 

@@ -3,7 +3,6 @@ package dev.sortie.server.catalogue;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.backend.shell.Tar;
 import dev.sortie.files.Blobs;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Label;
@@ -16,6 +15,7 @@ import dev.sortie.model.api.Operation;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.state.Owner;
+import dev.sortie.runner.shell.Tar;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.remote.Archives;
 import dev.sortie.server.remote.Downloads;

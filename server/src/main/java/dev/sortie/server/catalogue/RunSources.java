@@ -84,7 +84,7 @@ public final class RunSources {
         Plan plan = chosen.run().plan();
         Task task = chosen.run().graph().task(view.task());
         var inputs = new LinkedHashMap<String, String>();
-        for (Input input : task.job().inputs()) {
+        for (Input input : task.spec().data().inputs()) {
             String source = Templates.fill(input.source(), task.params());
             String version = Optional.ofNullable(plan.versions().get(source))
                     .or(() -> plan.tree(task, input).map(it -> it.hex().substring(0, 12)))
@@ -106,10 +106,10 @@ public final class RunSources {
                 new Model.Provenance(
                         chosen.run().id(),
                         task.id(),
-                        task.job().run(),
-                        task.job().image() == null
+                        task.spec().command().run(),
+                        task.spec().environment().image() == null
                                 ? null
-                                : Templates.fill(task.job().image(), task.params()),
+                                : Templates.fill(task.spec().environment().image(), task.params()),
                         view.params(),
                         view.metrics(),
                         plan.trees().get(TreeKeys.files(chosen.run().graph().step(view.step()), task.id())),

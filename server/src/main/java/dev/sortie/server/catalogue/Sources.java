@@ -1,6 +1,5 @@
 package dev.sortie.server.catalogue;
 
-import dev.sortie.backend.host.Host;
 import dev.sortie.files.Home;
 import dev.sortie.model.Address;
 import dev.sortie.model.Hash;
@@ -12,6 +11,7 @@ import dev.sortie.model.api.Dataset;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.Model;
 import dev.sortie.model.config.Config;
+import dev.sortie.pools.host.Host;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.remote.Archives;
 import dev.sortie.server.remote.Fetcher;

@@ -93,13 +93,13 @@ final class RunDelivery {
     void publish() {
         for (Step step : run.plan().steps()) {
             var last = new TaskId(step.name(), 0);
-            while (step.jobs().stream().anyMatch(it -> it.publish() != null) && !closing.getAsBoolean()) {
+            while (step.specs().stream().anyMatch(it -> it.data().publish() != null) && !closing.getAsBoolean()) {
                 List<TaskRecord> batch = pending(last);
                 if (batch.isEmpty() || !batch.get(0).id().step().equals(step.name())) {
                     break;
                 }
                 for (TaskRecord task : batch) {
-                    if (run.graph().job(task.id()).publish() != null) {
+                    if (run.graph().spec(task.id()).data().publish() != null) {
                         publish(task);
                         store.deliveries().deliveredResults(run.id(), List.of(task));
                     }
@@ -211,8 +211,8 @@ final class RunDelivery {
     private void deliverAgain() {
         startOver = true;
         run.plan().steps().stream()
-                .filter(step -> step.jobs().stream()
-                        .anyMatch(it -> it.staged() && !it.outputs().isEmpty()))
+                .filter(step -> step.specs().stream()
+                        .anyMatch(it -> it.staged() && !it.data().outputs().isEmpty()))
                 .filter(step -> run.graph()
                         .tasks(step.name())
                         .anyMatch(it -> run.graph().returnFolder(it).isEmpty()))
@@ -238,7 +238,7 @@ final class RunDelivery {
 
     private boolean published(TaskRecord task) {
         try {
-            if (storageAway && run.graph().job(task.id()).publish() != null) {
+            if (storageAway && run.graph().spec(task.id()).data().publish() != null) {
                 return false;
             }
             publish(task);
@@ -252,7 +252,7 @@ final class RunDelivery {
     }
 
     private void publish(TaskRecord task) {
-        String address = run.graph().job(task.id()).publish();
+        String address = run.graph().spec(task.id()).data().publish();
         if (address != null) {
             storages.publish(
                     address,
@@ -263,7 +263,7 @@ final class RunDelivery {
     }
 
     private Tree saved(TaskRecord task) {
-        return run.graph().job(task.id()).staged()
+        return run.graph().spec(task.id()).staged()
                 ? run.graph()
                         .task(task.id())
                         .saved(requireNonNull(task.result()).outputs())

@@ -97,7 +97,7 @@ final class DeliveryRoutes {
     private static Object delivered(Call call) throws IOException {
         // Pulling does not stand in for publishing.
         List<TaskId> tasks = Arrays.stream(Requests.body(call.context, TaskId[].class))
-                .filter(it -> call.run().graph().job(it).publish() == null)
+                .filter(it -> call.run().graph().spec(it).data().publish() == null)
                 .toList();
         RunRecord record = call.record();
         DeliveryStore deliveries = call.services().store().deliveries();

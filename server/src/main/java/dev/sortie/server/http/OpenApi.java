@@ -20,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -145,7 +146,10 @@ final class OpenApi {
                 describe(part.getReturnType(), properties, required);
                 continue;
             }
-            String key = part.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT);
+            String key = Optional.ofNullable(part.getAnnotation(JsonProperty.class))
+                    .map(JsonProperty::value)
+                    .filter(it -> !it.isEmpty())
+                    .orElseGet(() -> part.getName().replaceAll("([A-Z])", "_$1").toLowerCase(Locale.ROOT));
             properties.put(key, schema(part.getGenericReturnType()));
             if (!part.getAnnotatedReturnType().isAnnotationPresent(Nullable.class)) {
                 required.add(key);

@@ -2,22 +2,22 @@ package dev.sortie.server.loop;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.backend.Backend;
-import dev.sortie.backend.Launch;
-import dev.sortie.backend.batch.BatchPool;
-import dev.sortie.backend.batch.QueueStatusCache;
-import dev.sortie.backend.host.Host;
-import dev.sortie.backend.host.RemovedHostBackend;
 import dev.sortie.model.RunId;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Login;
-import dev.sortie.model.config.ServiceConfig;
+import dev.sortie.model.config.OrchestratorConfig;
 import dev.sortie.model.config.VmConfig;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
+import dev.sortie.pool.Backend;
+import dev.sortie.pool.Launch;
+import dev.sortie.pool.RemovedHostBackend;
+import dev.sortie.pools.batch.BatchPool;
+import dev.sortie.pools.batch.QueueStatusCache;
+import dev.sortie.pools.host.Host;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Run;
 import dev.sortie.spec.config.ImportedPools;
@@ -155,7 +155,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
     }
 
     /** The pools as they are now. This looks at disks, so the loop does not call it. */
-    public synchronized List<Pool> pools() {
+    public synchronized List<PoolSnapshot> pools() {
         Map<String, Config.PoolConfig> configured = config.get().pools();
         String full = room.storeFull().orElse(null);
         // The GPUs that the server's machine is found to have go to the pool "local", less those that another lists.
@@ -165,7 +165,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
                 .filter(it -> it.login() == null && it.gpus() != null)
                 .flatMap(it -> requireNonNull(it.gpus()).stream())
                 .toList();
-        var pools = new ArrayList<Pool>();
+        var pools = new ArrayList<PoolSnapshot>();
         clouds.configure();
         configured.forEach((name, pool) -> {
             listed(name).forEach(this::remember);
@@ -177,7 +177,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
             pools.add(cluster(name)
                     .map(it -> it.pool(full))
                     .or(() -> clouds.get(name).filter(it -> replaced == null).map(it -> it.pool(nodes, full)))
-                    .orElseGet(() -> new Pool(
+                    .orElseGet(() -> new PoolSnapshot(
                             name,
                             pool.type(),
                             "",
@@ -228,7 +228,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
     @Override
     public String identity(String pool) {
         Config.PoolConfig settings = config.get().pools().get(pool);
-        return settings != null && settings.cloud() instanceof ServiceConfig service
+        return settings != null && settings.cloud() instanceof OrchestratorConfig service
                 ? pool + " " + service.defaultImage()
                 : pool;
     }
@@ -236,7 +236,7 @@ public final class Backends implements Cache.Pools, AutoCloseable {
     @Override
     public List<Map<String, String>> inheritedVariables(Run run, String pool, @Nullable String node, boolean inImage) {
         Config.PoolConfig settings = config.get().pools().get(pool);
-        if (settings != null && settings.cloud() instanceof ServiceConfig service) {
+        if (settings != null && settings.cloud() instanceof OrchestratorConfig service) {
             return List.of(service.tasks().env());
         }
         // No machine is rented to find out what its login sets.

@@ -1,9 +1,9 @@
 package dev.sortie.server.loop;
 
-import dev.sortie.backend.host.CloudPool;
-import dev.sortie.backend.host.Host;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.state.PoolLoad;
+import dev.sortie.pools.host.CloudPool;
+import dev.sortie.pools.host.Host;
 import dev.sortie.store.MachineStore;
 import java.util.Map;
 import java.util.Optional;

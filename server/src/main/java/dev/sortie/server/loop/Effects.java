@@ -2,9 +2,6 @@ package dev.sortie.server.loop;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.backend.Backend;
-import dev.sortie.backend.Launch;
-import dev.sortie.backend.Metrics;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Outage;
 import dev.sortie.model.RunId;
@@ -16,6 +13,9 @@ import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
+import dev.sortie.pool.Backend;
+import dev.sortie.pool.Launch;
+import dev.sortie.runner.logs.Metrics;
 import dev.sortie.scheduler.Effect;
 import dev.sortie.scheduler.Scheduler;
 import dev.sortie.server.runs.BoundedBlobs;
@@ -242,8 +242,8 @@ final class Effects implements AutoCloseable {
                 if (attempt != null
                         && (store.files().uploads()
                                 || cacheable(attempt, ended)
-                                || attempt.launch().job().logMetrics()
-                                || attempt.launch().job().resumes())) {
+                                || attempt.launch().spec().reporting().logMetrics()
+                                || attempt.launch().spec().resumes())) {
                     slow.add(() -> keep(attempt, ended));
                     continue;
                 }
@@ -261,7 +261,7 @@ final class Effects implements AutoCloseable {
     }
 
     private static boolean cacheable(Launched attempt, Observation.Ended ended) {
-        return ended.result().failure() == null && attempt.launch().job().cacheable();
+        return ended.result().failure() == null && attempt.launch().spec().cacheable();
     }
 
     /** Stores an attempt's log and makes its result reusable, before its end is recorded. */
@@ -269,11 +269,11 @@ final class Effects implements AutoCloseable {
         Launch launch = attempt.launch();
         Result result = ended.result();
         try {
-            Result own = launch.job().logMetrics()
+            Result own = launch.spec().reporting().logMetrics()
                     ? result.withMetrics(Metrics.last(launch.metrics(), launch.log()))
                     : result;
             result = Outage.outlast(() -> {
-                var resumed = new ResumedAttempts(store, launch.job(), launch.attempt());
+                var resumed = new ResumedAttempts(store, launch.spec(), launch.attempt());
                 Result measured = resumed.addTo(own);
                 store.files().upload(ended.id());
                 return cacheable(attempt, ended) ? cache.enter(attempt.run(), launch, measured, resumed) : measured;

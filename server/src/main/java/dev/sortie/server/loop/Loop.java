@@ -8,7 +8,7 @@ import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Policy;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.scheduler.Decisions;
 import dev.sortie.scheduler.Effect;
@@ -64,7 +64,7 @@ public final class Loop implements AutoCloseable {
     private final List<Effect> held = new ArrayList<>();
     private final List<Runnable> onceCommitted = new ArrayList<>();
     private final List<Runnable> replies = new ArrayList<>();
-    private List<Pool> pools = List.of();
+    private List<PoolSnapshot> pools = List.of();
     private long failedAt;
     private volatile @Nullable String trouble;
     private volatile boolean stoodDown;
@@ -87,7 +87,7 @@ public final class Loop implements AutoCloseable {
                 }));
         writer = new ChangeWriter(
                 store.database(),
-                (run, task) -> effects.run(run).graph().job(task).staged());
+                (run, task) -> effects.run(run).graph().spec(task).staged());
     }
 
     /** Takes up the unfinished runs, and starts the thread. */
@@ -112,7 +112,7 @@ public final class Loop implements AutoCloseable {
         thread.start();
     }
 
-    public void setPools(List<Pool> next, Policy policy) {
+    public void setPools(List<PoolSnapshot> next, Policy policy) {
         inbox.add(() -> {
             scheduler.setPolicy(policy);
             pools = next;

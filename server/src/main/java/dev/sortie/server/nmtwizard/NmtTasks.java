@@ -2,7 +2,6 @@ package dev.sortie.server.nmtwizard;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.backend.Logs;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Walker;
 import dev.sortie.model.Hash;
@@ -11,6 +10,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.TreeKeys;
+import dev.sortie.runner.logs.Logs;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.service.Services;

@@ -2,12 +2,12 @@ package dev.sortie.server.notebook;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.backend.ServicePorts;
-import dev.sortie.backend.host.Host;
-import dev.sortie.backend.shell.Tunnel;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.plan.Service;
 import dev.sortie.model.state.Attempt;
+import dev.sortie.pool.Tunnel;
+import dev.sortie.pools.host.Host;
+import dev.sortie.runner.script.ServicePorts;
 import dev.sortie.server.runs.Run;
 import java.io.IOException;
 import java.nio.file.Path;

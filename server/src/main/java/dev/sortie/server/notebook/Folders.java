@@ -1,9 +1,9 @@
 package dev.sortie.server.notebook;
 
-import dev.sortie.backend.host.Host;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.config.Config;
+import dev.sortie.pools.host.Host;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;

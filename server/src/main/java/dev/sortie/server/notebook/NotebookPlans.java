@@ -80,7 +80,7 @@ final class NotebookPlans {
         var service = new Service(user, ports(request, new HashSet<>(taken)), request.command() == null, idleSeconds);
         return new Plan(
                 Label.of(requireNonNullElse(request.name(), STEP), "a notebook"),
-                List.of(only.withJobs(job -> job.asService(service))),
+                List.of(only.withSpecs(spec -> spec.asService(service))),
                 plan.origin(),
                 Map.of(),
                 Map.of(),

@@ -2,7 +2,6 @@ package dev.sortie.server.notebook;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.backend.host.Host;
 import dev.sortie.files.Home;
 import dev.sortie.model.Outage;
 import dev.sortie.model.Quantities;
@@ -22,6 +21,7 @@ import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
+import dev.sortie.pools.host.Host;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.access.SignIn;
 import dev.sortie.server.loop.Backends;
@@ -192,7 +192,7 @@ public final class Notebooks implements AutoCloseable {
         Service service =
                 run.plan().service().orElseThrow(() -> SortieException.notFound(record.id() + " is not a notebook"));
         Task task = run.graph().task(new TaskId(run.plan().steps().get(0).name(), 1));
-        String pool = task.job().pools().get(0);
+        String pool = task.spec().scheduling().pools().get(0);
         Optional<Attempt> attempt = store.runs().attempts(run.id(), task.id()).stream()
                 .filter(Attempt::started)
                 .reduce((earlier, later) -> later);

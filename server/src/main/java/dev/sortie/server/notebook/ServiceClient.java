@@ -3,7 +3,7 @@ package dev.sortie.server.notebook;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.backend.shell.Tunnel;
+import dev.sortie.pool.Tunnel;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;

@@ -1,6 +1,6 @@
 package dev.sortie.server.notebook;
 
-import dev.sortie.backend.shell.Tunnel;
+import dev.sortie.pool.Tunnel;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;

@@ -1,12 +1,12 @@
 package dev.sortie.server.remote;
 
-import dev.sortie.backend.storage.Storage;
 import dev.sortie.files.Blobs;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
+import dev.sortie.spec.storage.Storage;
 import dev.sortie.store.BlobStore;
 import java.io.IOException;
 import java.io.InputStream;

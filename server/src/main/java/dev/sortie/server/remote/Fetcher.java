@@ -2,7 +2,6 @@ package dev.sortie.server.remote;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.backend.storage.Storage;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.model.Hash;
@@ -13,6 +12,7 @@ import dev.sortie.model.Threads;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.config.StorageConfig;
+import dev.sortie.spec.storage.Storage;
 import dev.sortie.store.BlobStore;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,13 +1,13 @@
 package dev.sortie.server.remote;
 
-import dev.sortie.backend.Programs;
-import dev.sortie.backend.storage.HttpStorage;
 import dev.sortie.files.Blobs;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Walker;
 import dev.sortie.model.Address;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
+import dev.sortie.runner.shell.Programs;
+import dev.sortie.storages.http.HttpStorage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

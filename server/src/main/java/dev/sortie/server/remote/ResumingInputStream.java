@@ -1,6 +1,6 @@
 package dev.sortie.server.remote;
 
-import dev.sortie.backend.storage.Storage;
+import dev.sortie.spec.storage.Storage;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,13 +2,6 @@ package dev.sortie.server.remote;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.backend.Activities;
-import dev.sortie.backend.shell.AllowedFolders;
-import dev.sortie.backend.ssh.Logins;
-import dev.sortie.backend.storage.HttpStorage;
-import dev.sortie.backend.storage.SshStorage;
-import dev.sortie.backend.storage.Storage;
-import dev.sortie.cloud.S3Storage;
 import dev.sortie.model.Address;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
@@ -21,7 +14,14 @@ import dev.sortie.model.config.Config;
 import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Login;
 import dev.sortie.model.config.StorageConfig;
+import dev.sortie.pool.Activities;
+import dev.sortie.runner.shell.AllowedFolders;
+import dev.sortie.runner.ssh.SshConnections;
 import dev.sortie.server.runs.Run;
+import dev.sortie.spec.storage.Storage;
+import dev.sortie.storages.http.HttpStorage;
+import dev.sortie.storages.s3.S3Storage;
+import dev.sortie.storages.ssh.SshStorage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -38,7 +38,7 @@ public final class Storages {
     private static final Pattern CLIMBING = Pattern.compile("(?is).*([/\\\\]|%2f|%5c)(\\.|%2e){2}([/\\\\?#;%].*)?");
 
     private final Supplier<Config> config;
-    private final Logins logins;
+    private final SshConnections logins;
     private final Activities publishing = new Activities();
 
     /** Who wants a storage. A remote one gets nothing of the server's own account, and so only what the config grants. */
@@ -57,7 +57,7 @@ public final class Storages {
         }
     }
 
-    public Storages(Supplier<Config> config, Logins logins) {
+    public Storages(Supplier<Config> config, SshConnections logins) {
         this.config = config;
         this.logins = logins;
     }

@@ -1,16 +1,16 @@
 package dev.sortie.server.runs;
 
-import dev.sortie.backend.Launch;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.CachePolicy;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Result;
+import dev.sortie.pool.Launch;
 import dev.sortie.store.BlobStore;
 import dev.sortie.store.Store;
 import java.io.IOException;
@@ -57,13 +57,13 @@ public final class Cache {
 
     /** The ingredients of a task's key for each place where it could run. There are none if no node has its image yet. */
     public List<Map<String, String>> candidates(Run run, Task task, Staging staging) {
-        return keys.candidates(run, task, task.job().pools(), null, staging);
+        return keys.candidates(run, task, task.spec().scheduling().pools(), null, staging);
     }
 
     /** An earlier result whose files are all still stored. The lease then keeps them. */
     public Optional<Result> find(Run run, Task task, Staging staging, BlobStore.Lease lease) {
         Hash identity = CacheKeys.identity(run, task);
-        if (task.job().reuse() != null) {
+        if (task.spec().caching().reuse() != null) {
             return reused.find(run, task, identity)
                     .filter(it -> it.hashes().stream().allMatch(lease::has));
         }
@@ -130,11 +130,11 @@ public final class Cache {
     }
 
     /** Why earlier results are not looked at for a job that could have them, if that is so. */
-    public static Optional<String> whyNotAsked(Plan plan, Job job) {
-        return plan.reuses(job)
+    public static Optional<String> whyNotAsked(Plan plan, TaskSpec spec) {
+        return plan.reuses(spec)
                 ? Optional.empty()
                 : Optional.of(
-                        job.cache() == CachePolicy.OFF
+                        spec.caching().policy() == CachePolicy.OFF
                                 ? "its step says 'cache: false'"
                                 : plan.cache() == CachePolicy.OFF
                                         ? "--no-cache was given"

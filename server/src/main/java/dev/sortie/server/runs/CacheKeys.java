@@ -2,16 +2,16 @@ package dev.sortie.server.runs;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.backend.Launch;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Value;
 import dev.sortie.model.plan.Container;
 import dev.sortie.model.plan.EnvValue;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
+import dev.sortie.pool.Launch;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -79,7 +79,7 @@ final class CacheKeys {
 
     /** What is the same wherever the task runs. Each result stores it, so what is at its default is left out. */
     private static Map<String, String> common(Run run, Task task, Staging staging) {
-        Job job = task.job();
+        TaskSpec spec = task.spec();
         Resources resources = task.resources();
         var parts = new LinkedHashMap<String, String>();
         BiConsumer<CacheKeyPart, String> put = (ingredient, value) -> {
@@ -91,13 +91,14 @@ final class CacheKeys {
         put.accept(
                 CacheKeyPart.TEAM,
                 run.terms().owner().hasTeam() ? run.terms().owner().team() : "");
-        put.accept(CacheKeyPart.COMMAND, digest(Stream.of(job.run())));
-        put.accept(CacheKeyPart.SETUP, digest(Stream.ofNullable(job.setup())));
-        if (job.check() != null || !job.okExit().equals(List.of(0))) {
+        put.accept(CacheKeyPart.COMMAND, digest(Stream.of(spec.command().run())));
+        put.accept(CacheKeyPart.SETUP, digest(Stream.ofNullable(spec.command().setup())));
+        if (spec.command().check() != null || !spec.command().okExit().equals(List.of(0))) {
             put.accept(
                     CacheKeyPart.CHECK,
                     digest(Stream.of(
-                            requireNonNullElse(job.check(), ""), job.okExit().toString())));
+                            requireNonNullElse(spec.command().check(), ""),
+                            spec.command().okExit().toString())));
         }
         // A command sees a value's spelling, and SORTIE_PARAMS its type.
         put.accept(
@@ -111,26 +112,28 @@ final class CacheKeys {
         put.accept(CacheKeyPart.REPLICATE, run.replicates.of(task.id()));
         put.accept(
                 CacheKeyPart.ENV,
-                digest(job.env().entrySet().stream()
+                digest(spec.environment().variables().entrySet().stream()
                         .sorted(Map.Entry.comparingByKey())
                         .flatMap(it -> Stream.of(
                                 it.getKey(), new EnvValue(it.getValue()).shellWord(it.getKey(), task.params())))));
         put.accept(
                 CacheKeyPart.SECRETS,
-                digest(job.secrets().stream()
+                digest(spec.environment().secrets().stream()
                         .sorted()
                         .flatMap(it -> Stream.of(it, run.environment().getOrDefault(it, "")))));
         put.accept(
                 CacheKeyPart.OUTPUTS,
-                digest(job.outputs().stream()
+                digest(spec.data().outputs().stream()
                         .map(it -> it.optional() + ":" + Templates.fill(it.path(), task.params()))
                         .sorted()));
         put.accept(CacheKeyPart.SIZE, resources.cpus() + "," + resources.milliGpus() + "," + resources.nodes());
-        put.accept(CacheKeyPart.SYMLINKS, job.keepLinks() ? "keep" : "");
+        put.accept(CacheKeyPart.SYMLINKS, spec.data().keepLinks() ? "keep" : "");
         put.accept(
                 CacheKeyPart.CONTAINER,
-                job.container().equals(Container.USUAL) ? "" : digest(Stream.of(Json.write(job.container()))));
-        put.accept(CacheKeyPart.LOG_METRICS, job.logMetrics() ? "true" : "");
+                spec.environment().container().equals(Container.USUAL)
+                        ? ""
+                        : digest(Stream.of(Json.write(spec.environment().container()))));
+        put.accept(CacheKeyPart.LOG_METRICS, spec.reporting().logMetrics() ? "true" : "");
         parts.putAll(staging.ingredients(task));
         return parts;
     }

@@ -1,7 +1,5 @@
 package dev.sortie.server.runs;
 
-import dev.sortie.backend.Launch;
-import dev.sortie.backend.TaskScript;
 import dev.sortie.files.Blobs;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Hash;
@@ -11,13 +9,14 @@ import dev.sortie.model.config.CloudConfig;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.TeamConfig;
 import dev.sortie.model.plan.EnvValue;
-import dev.sortie.model.plan.Input;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Seat;
 import dev.sortie.model.state.Terms;
+import dev.sortie.pool.Launch;
+import dev.sortie.runner.script.TaskScript;
 import dev.sortie.store.Store;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -35,10 +34,11 @@ public final class Launches {
     private final Ports ports = new Ports();
     private final Store store;
     private final Supplier<Config> config;
-    private final BiFunction<Attempt, Job, Map<String, String>> credentials;
+    private final BiFunction<Attempt, TaskSpec, Map<String, String>> credentials;
 
     /** {@code credentials} gives the variables by which an attempt reaches the server. */
-    public Launches(Store store, Supplier<Config> config, BiFunction<Attempt, Job, Map<String, String>> credentials) {
+    public Launches(
+            Store store, Supplier<Config> config, BiFunction<Attempt, TaskSpec, Map<String, String>> credentials) {
         this.store = store;
         this.config = config;
         this.credentials = credentials;
@@ -47,13 +47,13 @@ public final class Launches {
     /** {@code terms} are the run's as they now stand. */
     public Launch of(Run run, Terms terms, Attempt attempt, Blobs blobs) {
         Task task = run.graph().task(attempt.task());
-        Job job = task.job();
+        TaskSpec spec = task.spec();
         Resources resources = task.resources();
 
         Staging staging = Staging.fromStore(run, store);
         Map<String, String> variables = variables(run, attempt, task, resources);
-        variables.putAll(credentials.apply(attempt, job));
-        if (job.run().contains(NUMBER)) {
+        variables.putAll(credentials.apply(attempt, spec));
+        if (spec.command().run().contains(NUMBER)) {
             variables.put(
                     NUMBER,
                     Long.toString(run.plan().steps().stream()
@@ -74,21 +74,21 @@ public final class Launches {
                 mounts.put(name, Launch.datasetPath(attempt.site(), tree));
                 datasets.put(tree, () -> staging.tree(tree));
             });
-        } else if (task.hasDataset()) {
-            variables.put("DATASET_DIR", "/workspace/" + Input.DATASET);
         }
-        if (job.staged()
-                && job.image() == null
-                && job.build() == null
-                && !job.files().equals(Job.FileChoice.NONE)) {
+        if (spec.staged()
+                && spec.environment().image() == null
+                && spec.environment().build() == null
+                && !spec.data().files().equals(TaskSpec.FileChoice.NONE)) {
             variables.put(TaskScript.ORIGIN, run.plan().origin().folder());
         }
         var script = new TaskScript(task, variables);
         return new Launch(
                 attempt,
                 task,
-                script.running(job.run()),
-                job.check() == null ? null : script.running(job.check()),
+                script.running(spec.command().run()),
+                spec.command().check() == null
+                        ? null
+                        : script.running(spec.command().check()),
                 resources,
                 run.environment(),
                 variables,
@@ -96,7 +96,7 @@ public final class Launches {
                         .toList(),
                 run.folder(task),
                 () -> copied ? staging.contentsWithDatasets(task) : staging.contents(task),
-                job.staged() || run.graph().consumed(task.id().step()),
+                spec.staged() || run.graph().consumed(task.id().step()),
                 store.files().log(attempt.id()),
                 store.files().metrics(attempt.id()),
                 blobs,
@@ -117,7 +117,7 @@ public final class Launches {
         Map<String, TeamConfig> teams = config.get().teams();
         return teams.isEmpty()
                 ? new Launch.Standing(
-                        run.id().text(), 1, terms.priority(task.id().step(), task.job()))
+                        run.id().text(), 1, terms.priority(task.id().step(), task.spec()))
                 : new Launch.Standing(
                         terms.owner().team(),
                         Optional.ofNullable(teams.get(terms.owner().team()))
@@ -147,8 +147,9 @@ public final class Launches {
         // Python would hold its output back from the log, and lose it when the task is stopped.
         variables.put("PYTHONUNBUFFERED", run.environment().getOrDefault("PYTHONUNBUFFERED", "1"));
         task.params().forEach((name, value) -> variables.put(name, value.text()));
-        task.job()
-                .env()
+        task.spec()
+                .environment()
+                .variables()
                 .forEach((name, text) ->
                         new EnvValue(text).text(task.params()).ifPresent(it -> variables.put(name, it)));
         return variables;

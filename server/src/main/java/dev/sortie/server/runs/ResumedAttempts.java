@@ -1,10 +1,10 @@
 package dev.sortie.server.runs;
 
-import dev.sortie.backend.Metrics;
 import dev.sortie.model.Value;
-import dev.sortie.model.plan.Job;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Result;
+import dev.sortie.runner.logs.Metrics;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -15,14 +15,14 @@ import java.util.List;
 /** The earlier attempts that worked in the workspace of an attempt with {@code workspace: resume}. Their work is part of its own. */
 public final class ResumedAttempts {
     private final Store store;
-    private final Job job;
+    private final TaskSpec spec;
     private final List<Attempt> earlier = new ArrayList<>();
 
-    public ResumedAttempts(Store store, Job job, Attempt attempt) {
+    public ResumedAttempts(Store store, TaskSpec spec, Attempt attempt) {
         this.store = store;
-        this.job = job;
+        this.spec = spec;
         for (Attempt it :
-                job.resumes() ? store.runs().attempts(attempt.id().run(), attempt.task()) : List.<Attempt>of()) {
+                spec.resumes() ? store.runs().attempts(attempt.id().run(), attempt.task()) : List.<Attempt>of()) {
             if (it.id().number() > attempt.id().number()) {
                 break;
             }
@@ -50,7 +50,7 @@ public final class ResumedAttempts {
     /** Their logs in the same order, if those report metrics too. */
     public List<Path> logs() throws IOException {
         var files = new ArrayList<Path>();
-        for (Attempt it : job.logMetrics() ? earlier : List.<Attempt>of()) {
+        for (Attempt it : spec.reporting().logMetrics() ? earlier : List.<Attempt>of()) {
             files.add(store.files().readableLog(it.id()));
         }
         return files;

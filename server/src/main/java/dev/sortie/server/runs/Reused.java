@@ -7,11 +7,11 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Value;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Replicates;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.TaskRecord;
@@ -46,26 +46,31 @@ public final class Reused {
 
     /** The plan with each such run named by its id. Refuses a task that has no result to take. */
     public Plan resolved(Plan plan, RunStore.Scope scope) {
-        if (plan.steps().stream().flatMap(it -> it.jobs().stream()).allMatch(it -> it.reuse() == null)) {
+        if (plan.steps().stream()
+                .flatMap(it -> it.specs().stream())
+                .allMatch(it -> it.caching().reuse() == null)) {
             return plan;
         }
-        UnaryOperator<Job> named = job -> job.reuse() == null
-                ? job
-                : job.reusing(store.runs().find(job.reuse(), scope).id().text());
+        UnaryOperator<TaskSpec> named = spec -> spec.caching().reuse() == null
+                ? spec
+                : spec.reusing(
+                        store.runs().find(spec.caching().reuse(), scope).id().text());
         Plan resolved = plan.withSteps(
-                plan.steps().stream().map(it -> it.withJobs(named)).toList());
+                plan.steps().stream().map(it -> it.withSpecs(named)).toList());
         var graph = new TaskGraph(resolved);
         var replicates = new Replicates(graph);
         resolved.steps().stream()
-                .filter(step -> step.jobs().stream().anyMatch(it -> it.reuse() != null))
+                .filter(step ->
+                        step.specs().stream().anyMatch(it -> it.caching().reuse() != null))
                 .flatMap(it -> graph.tasks(it.name()))
                 .map(graph::task)
-                .filter(it ->
-                        it.job().reuse() != null && earlier(it, replicates).isEmpty())
+                .filter(it -> it.spec().caching().reuse() != null
+                        && earlier(it, replicates).isEmpty())
                 .findFirst()
                 .ifPresent(it -> {
                     throw SortieException.badInput(
-                            "task " + it.id() + " is to reuse " + it.job().reuse()
+                            "task " + it.id() + " is to reuse "
+                                    + it.spec().caching().reuse()
                                     + ", where no task of that step with these parameters has succeeded; remove 'reuse' to run it");
                 });
         return resolved;
@@ -80,7 +85,7 @@ public final class Reused {
                     Hash.ofParts(List.of(run.id().text(), task.id().toString())),
                     identity,
                     entry.map(CacheEntry::ingredients).orElse(Map.of()),
-                    new RunId(requireNonNull(task.job().reuse())),
+                    new RunId(requireNonNull(task.spec().caching().reuse())),
                     record.id(),
                     entry.map(CacheEntry::log).orElse(null),
                     entry.map(CacheEntry::metrics).orElse(null)));
@@ -89,7 +94,7 @@ public final class Reused {
 
     private Optional<TaskRecord> earlier(Task task, Replicates replicates) {
         return store.runs()
-                .get(new RunId(requireNonNull(task.job().reuse())))
+                .get(new RunId(requireNonNull(task.spec().caching().reuse())))
                 .map(loadedRuns::get)
                 .flatMap(run -> counterpart(run, task.id(), new Key(task.params(), replicates.of(task.id())))
                         .flatMap(it -> store.tasks().get(run.id(), it)))

@@ -1,6 +1,5 @@
 package dev.sortie.server.runs;
 
-import dev.sortie.backend.Launch;
 import dev.sortie.model.Glob;
 import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
@@ -8,14 +7,15 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
 import dev.sortie.model.plan.Input;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.plan.TreeKeys;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.TaskRecord;
+import dev.sortie.pool.Launch;
 import dev.sortie.store.BlobStore;
 import dev.sortie.store.Store;
 import java.io.IOException;
@@ -84,7 +84,7 @@ public final class Staging {
                 || listed.stream().anyMatch(it -> it.covers(path)));
         var texts = new LinkedHashMap<String, String>();
 
-        for (Input input : task.job().inputs()) {
+        for (Input input : task.spec().data().inputs()) {
             String name = input.name(task.params());
             boolean linked = input.kind() == Input.Kind.MOUNT || input.kind() == Input.Kind.DATASET;
             Optional<Gathered> gathered = linked ? Optional.empty() : gather(task, input);
@@ -103,7 +103,7 @@ public final class Staging {
     /** The trees of a task's datasets, by name. */
     Map<String, Hash> datasets(Task task) {
         var trees = new LinkedHashMap<String, Hash>();
-        for (Input input : task.job().inputs()) {
+        for (Input input : task.spec().data().inputs()) {
             if (input.kind() == Input.Kind.DATASET) {
                 snapshotted(task, input).ifPresent(it -> trees.put(input.name(task.params()), it));
             }
@@ -136,7 +136,7 @@ public final class Staging {
     Map<String, String> ingredients(Task task) {
         var parts = new LinkedHashMap<String, String>();
         layers(task).forEach((name, hash) -> parts.put(name, TREE + hash));
-        for (Input input : task.job().inputs()) {
+        for (Input input : task.spec().data().inputs()) {
             String value = switch (input.kind()) {
                 case PATH, RUN, REMOTE, DATASET ->
                     snapshotted(task, input).map(it -> TREE + it).orElse("absent");
@@ -174,7 +174,7 @@ public final class Staging {
     }
 
     private static List<Glob> listedAsInputs(Task task) {
-        Stream<String> seeds = task.job().inputs().stream()
+        Stream<String> seeds = task.spec().data().inputs().stream()
                 .filter(it -> it.kind() == Input.Kind.PREVIOUS)
                 .map(it -> Glob.escape(it.name(task.params())));
         return seeds.map(Glob::new).toList();
@@ -183,23 +183,23 @@ public final class Staging {
     /** The paths of a task's mounted inputs, by name. A leading {@code ~/} is left for the node. */
     public static Map<String, String> mounts(Run run, Task task) {
         var mounts = new LinkedHashMap<String, String>();
-        task.job().inputs().stream()
+        task.spec().data().inputs().stream()
                 .filter(it -> it.kind() == Input.Kind.MOUNT)
                 .forEach(it -> mounts.put(it.name(task.params()), mountPath(run, task, it)));
         return mounts;
     }
 
     Launch.@Nullable Image image(Task task) {
-        Job job = task.job();
-        if (job.build() == null) {
-            return job.image() == null
+        TaskSpec spec = task.spec();
+        if (spec.environment().build() == null) {
+            return spec.environment().image() == null
                     ? null
                     : new Launch.Image(
-                            Templates.fill(job.image(), task.params()),
+                            Templates.fill(spec.environment().image(), task.params()),
                             run.terms().owner().team());
         }
-        Hash context = stored(TreeKeys.build(job.build())).orElseThrow();
-        String dockerfile = job.container().dockerfile();
+        Hash context = stored(TreeKeys.build(spec.environment().build())).orElseThrow();
+        String dockerfile = spec.environment().container().dockerfile();
         return new Launch.Image(
                 "localhost/sortie-build:"
                         + (dockerfile == null ? context : Hash.ofParts(List.of(context.hex(), dockerfile)))

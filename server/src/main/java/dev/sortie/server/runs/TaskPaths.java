@@ -1,10 +1,10 @@
 package dev.sortie.server.runs;
 
-import dev.sortie.backend.NodePaths;
 import dev.sortie.model.ImageName;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.Templates;
+import dev.sortie.pool.NodePaths;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -19,10 +19,10 @@ public final class TaskPaths {
             return Optional.empty();
         }
         var paths = new ArrayList<>(Staging.mounts(run, task).values());
-        if (!task.job().staged()) {
+        if (!task.spec().staged()) {
             paths.add(run.folder(task));
         }
-        Optional.ofNullable(task.job().image())
+        Optional.ofNullable(task.spec().environment().image())
                 .map(it -> Templates.fill(it, task.params()))
                 .filter(ImageName::isFile)
                 .ifPresent(paths::add);

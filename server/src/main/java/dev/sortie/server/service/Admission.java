@@ -94,7 +94,9 @@ public final class Admission {
 
     /** Accepts a run, durably. Submitting the same plan under the same id again changes nothing. */
     public void submit(RunId id, Caller caller, Submission submission) throws IOException {
-        if (submission.plan().steps().stream().flatMap(it -> it.jobs().stream()).anyMatch(it -> it.service() != null)) {
+        if (submission.plan().steps().stream()
+                .flatMap(it -> it.specs().stream())
+                .anyMatch(it -> it.service() != null)) {
             throw SortieException.badInput("a notebook is started with 'sortie notebook'");
         }
         submitMadeHere(id, caller, submission);
@@ -106,7 +108,7 @@ public final class Admission {
             // A hook, or a run named 'last', could make another plan of the same request.
             if ((config.get().server().hook() != null
                             || submission.plan().steps().stream()
-                                    .anyMatch(it -> it.job().reuse() != null))
+                                    .anyMatch(it -> it.spec().caching().reuse() != null))
                     && store.runs()
                             .get(id)
                             .filter(it -> it.terms().owner().user().equals(caller.name()))
@@ -258,9 +260,12 @@ public final class Admission {
         }
         for (Step step : run.plan().steps()) {
             PlanCheck.check(run.graph(), step);
-            if (step.jobs().stream()
-                    .anyMatch(job ->
-                            job.build() != null && !run.plan().trees().containsKey(TreeKeys.build(job.build())))) {
+            if (step.specs().stream()
+                    .anyMatch(spec -> spec.environment().build() != null
+                            && !run.plan()
+                                    .trees()
+                                    .containsKey(
+                                            TreeKeys.build(spec.environment().build())))) {
                 throw SortieException.badInput(
                         "the snapshot lacks the folder that step '" + step.name() + "' builds its image from");
             }
@@ -277,7 +282,8 @@ public final class Admission {
         pools.prepareFor(run);
         images.requireAvailable(run);
         for (Step step : run.plan().steps()) {
-            if (step.jobs().stream().anyMatch(job -> !job.staged()) && !Files.isDirectory(Path.of(origin.folder()))) {
+            if (step.specs().stream().anyMatch(spec -> !spec.staged())
+                    && !Files.isDirectory(Path.of(origin.folder()))) {
                 throw SortieException.badInput(
                         "step '" + step.name() + "' runs in place, but the server does not see " + origin.folder());
             }

@@ -2,7 +2,6 @@ package dev.sortie.server.service;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.backend.host.Host;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
@@ -11,6 +10,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.api.Reclaimed;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
+import dev.sortie.pools.host.Host;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.server.runs.LoadedRuns;

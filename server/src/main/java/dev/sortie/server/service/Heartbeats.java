@@ -3,7 +3,6 @@ package dev.sortie.server.service;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.backend.host.Host;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
@@ -14,6 +13,7 @@ import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.RunRecord;
+import dev.sortie.pools.host.Host;
 import dev.sortie.server.access.Callbacks;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
@@ -61,7 +61,7 @@ public final class Heartbeats implements AutoCloseable {
 
     /** The next is due within the given seconds, or given null within its step's. 0 lifts the deadline. */
     public void beat(Run run, TaskId task, @Nullable Long seconds) {
-        Long usual = run.graph().job(task).heartbeat();
+        Long usual = run.graph().spec(task).reporting().heartbeat();
         if (usual == null) {
             throw SortieException.conflict("step '" + task.step() + "' has no 'heartbeat'");
         }
@@ -98,7 +98,8 @@ public final class Heartbeats implements AutoCloseable {
                             requireNonNull(loadedRuns
                                     .get(it.run())
                                     .graph()
-                                    .job(attempt.task())
+                                    .spec(attempt.task())
+                                    .reporting()
                                     .heartbeat())));
             if (host.isPresent() && !host.get().answers()) {
                 beats.put(attempt.id(), new Beat(now, last.seconds()));

@@ -8,7 +8,7 @@ import dev.sortie.model.Spelling;
 import dev.sortie.model.api.NodeChange;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
-import dev.sortie.model.state.Pool;
+import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import java.util.List;
@@ -32,7 +32,7 @@ public final class NodeChanges {
     }
 
     /** {@code pool} is as the config and the hosts have it. */
-    synchronized void set(Pool pool, String name, NodeChange change) {
+    synchronized void set(PoolSnapshot pool, String name, NodeChange change) {
         Node node = pool.nodes().stream()
                 .filter(it -> it.name().equals(name))
                 .findFirst()
@@ -56,10 +56,10 @@ public final class NodeChanges {
         changes.put(key(pool.name(), name), change);
     }
 
-    Pool applied(Pool pool) {
+    PoolSnapshot applied(PoolSnapshot pool) {
         return changes.isEmpty()
                 ? pool
-                : new Pool(
+                : new PoolSnapshot(
                         pool.name(),
                         pool.type(),
                         pool.site(),

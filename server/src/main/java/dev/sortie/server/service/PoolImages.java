@@ -3,9 +3,6 @@ package dev.sortie.server.service;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.backend.Launch;
-import dev.sortie.backend.container.NodeImages;
-import dev.sortie.backend.host.Host;
 import dev.sortie.model.ImageName;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
@@ -17,6 +14,9 @@ import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Terms;
+import dev.sortie.pool.Launch;
+import dev.sortie.pools.host.Host;
+import dev.sortie.pools.host.container.NodeImages;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.catalogue.Operations;
 import dev.sortie.server.loop.Backends;
@@ -116,16 +116,18 @@ public final class PoolImages {
         var wanted = new LinkedHashSet<Map.Entry<String, List<String>>>();
         for (Step step : run.plan().steps()) {
             boolean varies = step.listsTasks()
-                    || Templates.hasNames(requireNonNullElse(step.job().image(), ""));
-            if (step.jobs().stream().anyMatch(it -> it.image() != null)) {
+                    || Templates.hasNames(
+                            requireNonNullElse(step.spec().environment().image(), ""));
+            if (step.specs().stream().anyMatch(it -> it.environment().image() != null)) {
                 run.graph()
                         .tasks(step.name())
                         .limit(varies ? 1000 : 1)
                         .map(run.graph()::task)
-                        .forEach(task -> Optional.ofNullable(task.job().image())
+                        .forEach(task -> Optional.ofNullable(
+                                        task.spec().environment().image())
                                 .ifPresent(it -> wanted.add(Map.entry(
                                         Templates.fill(it, task.params()),
-                                        task.job().pools()))));
+                                        task.spec().scheduling().pools()))));
             }
         }
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(CHECK_SECONDS);

@@ -2,7 +2,6 @@ package dev.sortie.server.service;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.backend.NodePaths;
 import dev.sortie.model.ImageName;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.config.Config;
@@ -11,11 +10,12 @@ import dev.sortie.model.config.Registry;
 import dev.sortie.model.config.VmConfig;
 import dev.sortie.model.plan.Container;
 import dev.sortie.model.plan.Input;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.state.Owner;
+import dev.sortie.pool.NodePaths;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.runs.TaskPaths;
 import java.nio.file.Path;
@@ -31,12 +31,12 @@ final class PoolPermissions {
 
     static void check(Run run, Config config) {
         for (Step step : run.plan().steps()) {
-            Job first = step.job();
+            TaskSpec first = step.spec();
             boolean varies = step.listsTasks()
                     || (!first.staged() && run.terms().remote())
                     || Stream.concat(
-                                    Stream.ofNullable(first.image()),
-                                    first.inputs().stream()
+                                    Stream.ofNullable(first.environment().image()),
+                                    first.data().inputs().stream()
                                             .filter(it -> it.kind() == Input.Kind.MOUNT)
                                             .map(Input::source))
                             .anyMatch(Templates::hasNames);
@@ -49,10 +49,10 @@ final class PoolPermissions {
     }
 
     private static void check(Run run, Task task, Config config) {
-        Job job = task.job();
+        TaskSpec spec = task.spec();
         Owner owner = run.terms().owner();
-        for (String pool : job.pools()) {
-            checkWithoutHosts(job, config.pools().get(pool), pool, task.id().step());
+        for (String pool : spec.scheduling().pools()) {
+            checkWithoutHosts(spec, config.pools().get(pool), pool, task.id().step());
             if (run.terms().remote()
                     && Optional.ofNullable(config.pools().get(pool))
                             .filter(Config.PoolConfig::imported)
@@ -62,12 +62,17 @@ final class PoolPermissions {
             for (HostConfig host : Optional.ofNullable(config.pools().get(pool))
                     .map(Config.PoolConfig::hosts)
                     .orElse(List.of())) {
-                if (host.containers().required() && job.image() == null && job.build() == null) {
+                if (host.containers().required()
+                        && spec.environment().image() == null
+                        && spec.environment().build() == null) {
                     throw forbidden("pool '" + pool + "' runs only containers; give step '"
                             + task.id().step() + "' an 'image'");
                 }
                 checkContainer(
-                        job.container(), host.containers(), pool, task.id().step());
+                        spec.environment().container(),
+                        host.containers(),
+                        pool,
+                        task.id().step());
                 if (host.loginOf(owner.user()).isEmpty()) {
                     throw forbidden(
                             "pool '" + pool + "' runs each user's tasks under their own login, and has none for "
@@ -79,13 +84,15 @@ final class PoolPermissions {
         if (named == null) {
             return;
         }
-        String image = job.image() == null ? null : Templates.fill(job.image(), task.params());
+        String image = spec.environment().image() == null
+                ? null
+                : Templates.fill(spec.environment().image(), task.params());
         if (image != null && !ImageName.isFile(image)) {
             checkRegistry(image, owner.team(), config);
         }
         // Where their links end is checked on the node.
         for (String path : named.paths()) {
-            if (image != null || job.build() != null) {
+            if (image != null || spec.environment().build() != null) {
                 checkMountable(path, task.id().step());
             }
             if (named.allowed().stream().noneMatch(Path.of(path).normalize()::startsWith)) {
@@ -120,14 +127,17 @@ final class PoolPermissions {
     }
 
     /** For pools whose nodes come later, or never. */
-    private static void checkWithoutHosts(Job job, Config.@Nullable PoolConfig settings, String pool, String step) {
+    private static void checkWithoutHosts(
+            TaskSpec spec, Config.@Nullable PoolConfig settings, String pool, String step) {
         if (settings != null && settings.cloud() instanceof VmConfig rented) {
             rented.setups()
                     .values()
-                    .forEach(it -> checkContainer(job.container(), it.host().containers(), pool, step));
+                    .forEach(it -> checkContainer(
+                            spec.environment().container(), it.host().containers(), pool, step));
         } else if (settings != null
                 && settings.cloud() != null
-                && (!job.container().equals(Container.USUAL) || job.run().contains(Container.ENTRYPOINT))) {
+                && (!spec.environment().container().equals(Container.USUAL)
+                        || spec.command().run().contains(Container.ENTRYPOINT))) {
             throw SortieException.badInput(
                     "step '" + step + "' has options for its container, or starts its image's own program, which pool '"
                             + pool + "' can't do");

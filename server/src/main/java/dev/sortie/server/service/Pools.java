@@ -2,10 +2,6 @@ package dev.sortie.server.service;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.backend.batch.BatchPool;
-import dev.sortie.backend.host.Host;
-import dev.sortie.backend.host.HostLoad;
-import dev.sortie.backend.ssh.Logins;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.Threads;
@@ -14,10 +10,14 @@ import dev.sortie.model.api.NodeChange;
 import dev.sortie.model.api.NodeUse;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.config.CloudConfig;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
+import dev.sortie.pools.batch.BatchPool;
+import dev.sortie.pools.host.Host;
+import dev.sortie.pools.host.HostLoad;
+import dev.sortie.runner.ssh.SshConnections;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.LiveConfig;
@@ -49,12 +49,17 @@ public final class Pools {
     private final LiveConfig config;
     private final Backends backends;
     private final Loop loop;
-    private final Logins logins;
+    private final SshConnections logins;
     private final NodeChanges changes;
     private final Storages storages;
 
     public Pools(
-            LiveConfig config, Backends backends, Loop loop, Logins logins, Storages storages, NodeChanges changes) {
+            LiveConfig config,
+            Backends backends,
+            Loop loop,
+            SshConnections logins,
+            Storages storages,
+            NodeChanges changes) {
         this.changes = changes;
         this.config = config;
         this.backends = backends;
@@ -88,11 +93,12 @@ public final class Pools {
     private List<String> admit(Plan plan) {
         var warnings = new LinkedHashSet<String>();
         for (Step step : plan.steps()) {
-            for (Job job : step.jobs()) {
-                job.pools()
+            for (TaskSpec spec : step.specs()) {
+                spec.scheduling()
+                        .pools()
                         .forEach(pool -> backends.clouds()
                                 .get(pool)
-                                .ifPresent(it -> warnings.addAll(it.admit(step.name(), job))));
+                                .ifPresent(it -> warnings.addAll(it.admit(step.name(), spec))));
             }
         }
         return List.copyOf(warnings);
@@ -121,27 +127,27 @@ public final class Pools {
         }
         PoolPermissions.check(run, config.get());
         for (Step step : run.plan().steps()) {
-            for (Job job : step.jobs()) {
-                if (job.publish() != null) {
-                    storages.resolve(job.publish(), Storages.Asker.of(run));
+            for (TaskSpec spec : step.specs()) {
+                if (spec.data().publish() != null) {
+                    storages.resolve(spec.data().publish(), Storages.Asker.of(run));
                 }
-                if (requireNonNullElse(job.heartbeat(), 0L) > 0
+                if (requireNonNullElse(spec.reporting().heartbeat(), 0L) > 0
                         && config.get().server().url() == null
-                        && job.pools().stream()
+                        && spec.scheduling().pools().stream()
                                 .map(config.get().pools()::get)
                                 .anyMatch(it -> it != null
                                         && (it.batch() != null || CloudConfig.SERVICE_TYPES.contains(it.type())))) {
                     throw SortieException.badInput("step '" + step.name()
                             + "' has a heartbeat, which from a cluster needs a server with a 'url'");
                 }
-                if (job.resources().containsKey("gpu_memory")
-                        && job.pools().stream()
+                if (spec.scheduling().resources().containsKey("gpu_memory")
+                        && spec.scheduling().pools().stream()
                                 .anyMatch(it -> backends.cluster(it).isPresent())) {
                     throw SortieException.badInput("step '" + step.name()
                             + "' asks for 'gpu_memory', which a batch scheduler can't promise; ask for a 'gpu_type'");
                 }
-                if (!job.staged()
-                        && job.pools().stream()
+                if (!spec.staged()
+                        && spec.scheduling().pools().stream()
                                 .flatMap(pool -> backends.hosts(pool).stream())
                                 .anyMatch(host -> !host.config().sharedFs())) {
                     throw SortieException.badInput("step '" + step.name()

@@ -3,8 +3,8 @@ package dev.sortie.server.service;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.server.loop.Loop;
@@ -39,7 +39,7 @@ public final class Runs {
     public void prioritize(RunRecord record, @Nullable String step, String priority) {
         Run run = loadedRuns.get(record);
         String name = step == null ? null : run.graph().step(step).name();
-        int value = Quantities.integer(priority, -Job.MAX_PRIORITY, Job.MAX_PRIORITY);
+        int value = Quantities.integer(priority, -TaskSpec.MAX_PRIORITY, TaskSpec.MAX_PRIORITY);
         loop.change(run, (scheduler, now) -> scheduler.prioritize(run.id(), name, value, now));
     }
 

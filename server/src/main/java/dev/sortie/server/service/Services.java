@@ -1,13 +1,12 @@
 package dev.sortie.server.service;
 
-import dev.sortie.backend.container.Credentials;
-import dev.sortie.backend.host.Host;
-import dev.sortie.backend.ssh.Logins;
-import dev.sortie.cloud.Clouds;
-import dev.sortie.cloud.Ecr;
 import dev.sortie.files.Home;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.state.Change;
+import dev.sortie.pools.aws.Ecr;
+import dev.sortie.pools.host.Host;
+import dev.sortie.pools.host.container.RegistryCredentials;
+import dev.sortie.runner.ssh.SshConnections;
 import dev.sortie.server.access.Accounts;
 import dev.sortie.server.access.Callbacks;
 import dev.sortie.server.access.Sessions;
@@ -15,6 +14,7 @@ import dev.sortie.server.catalogue.Catalogue;
 import dev.sortie.server.delivery.Deliverer;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.CloudPools;
+import dev.sortie.server.loop.Clouds;
 import dev.sortie.server.loop.LiveConfig;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.server.notebook.Folders;
@@ -70,9 +70,9 @@ public record Services(
     /** Takes up the stored runs and starts work on them. An outage of the store leaves nothing started. */
     public static Services start(Home home, LiveConfig config, Store store, Uploads uploads) throws IOException {
         var loadedRuns = new LoadedRuns(store);
-        var logins = new Logins(home.root().resolve("ssh"));
+        var logins = new SshConnections(home.root().resolve("ssh"));
         // Lambdas, so that the cloud's classes load only if they are ever called.
-        var credentials = new Credentials(config, account -> Ecr.pass(account));
+        var credentials = new RegistryCredentials(config, account -> Ecr.pass(account));
         var shared = new Host.Shared(
                 store.nodeHome(),
                 store.id(),

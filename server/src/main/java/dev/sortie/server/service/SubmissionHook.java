@@ -1,14 +1,14 @@
 package dev.sortie.server.service;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import dev.sortie.backend.Logs;
-import dev.sortie.backend.Programs;
-import dev.sortie.backend.shell.Session;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.plan.Plan;
+import dev.sortie.runner.logs.Logs;
+import dev.sortie.runner.shell.Programs;
+import dev.sortie.runner.shell.Session;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -87,7 +87,7 @@ public final class Submissions {
         Plan plan = Clones.of(first.plan(), how.settings(), how.pools());
         boolean own = first.terms().owner().user().equals(caller.name());
         for (Step step : plan.steps()) {
-            if (step.jobs().stream().anyMatch(it -> !it.staged())) {
+            if (step.specs().stream().anyMatch(it -> !it.staged())) {
                 throw SortieException.badInput(
                         "step '" + step.name() + "' ran in place, so there is no snapshot to repeat it from");
             }

@@ -1,11 +1,11 @@
 package dev.sortie.server.service;
 
-import dev.sortie.backend.Launch;
-import dev.sortie.backend.host.Host;
-import dev.sortie.backend.local.LocalWorkspaces;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
+import dev.sortie.pool.Launch;
+import dev.sortie.pools.host.Host;
+import dev.sortie.runner.local.LocalWorkspaces;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.store.Store;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package dev.sortie.server.views;
 
-import dev.sortie.backend.Metrics;
 import dev.sortie.model.Value;
 import dev.sortie.model.api.Curves;
+import dev.sortie.runner.logs.Metrics;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

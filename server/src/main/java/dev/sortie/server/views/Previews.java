@@ -8,12 +8,12 @@ import dev.sortie.model.api.ResourcesView;
 import dev.sortie.model.api.Unchanged;
 import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Input;
-import dev.sortie.model.plan.Job;
 import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Result;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.runs.Cache;
@@ -69,8 +69,9 @@ public final class Previews {
     /** Counts the tasks that only lack a request for reuse. The first run of an experiment is spared the search. */
     public static Unchanged unchanged(Run run, long sequence, Store store, Cache cache) {
         Plan asked = run.plan().withCache(CachePolicy.ON.and(run.plan().cache()));
-        Predicate<Job> unasked = job -> asked.reuses(job) && !run.plan().reuses(job) && job.reuse() == null;
-        if (asked.steps().stream().flatMap(it -> it.jobs().stream()).noneMatch(unasked)
+        Predicate<TaskSpec> unasked = spec ->
+                asked.reuses(spec) && !run.plan().reuses(spec) && spec.caching().reuse() == null;
+        if (asked.steps().stream().flatMap(it -> it.specs().stream()).noneMatch(unasked)
                 || !store.tasks().ranBefore(run.terms().owner().team(), asked.name(), sequence)) {
             return Unchanged.NONE;
         }
@@ -80,7 +81,7 @@ public final class Previews {
         }
         return new Unchanged(
                 (int) previews.hits.keySet().stream()
-                        .map(run.graph()::job)
+                        .map(run.graph()::spec)
                         .filter(unasked)
                         .count(),
                 asked.steps().stream().anyMatch(it -> run.graph().size(it.name()) > COUNTED_PER_STEP));
@@ -110,10 +111,11 @@ public final class Previews {
         List<Preview.TaskPreview> listed = predict(step, lease, CHECKED_PER_STEP, LISTED_PER_STEP);
         int cached = hits.size() - before;
         List<String> after = graph.stepsBefore(step.name());
-        String command =
-                step.listsTasks() ? "(each task has its own)" : step.job().run();
+        String command = step.listsTasks()
+                ? "(each task has its own)"
+                : step.spec().command().run();
         var scripts = new LinkedHashMap<String, String>();
-        for (String pool : step.job().pools()) {
+        for (String pool : step.spec().scheduling().pools()) {
             backends.cluster(pool)
                     .ifPresent(it -> scripts.put(
                             pool,
@@ -125,18 +127,19 @@ public final class Previews {
                 Math.min(size, CHECKED_PER_STEP),
                 cached,
                 command,
-                step.job().pools(),
+                step.spec().scheduling().pools(),
                 after,
                 listed,
                 scripts);
     }
 
     private String predict(Task task, BlobStore.Lease lease, boolean explain) {
-        Optional<String> never = task.job().whyNotCacheable().or(() -> Cache.whyNotAsked(plan, task.job()));
-        if (task.job().reuse() == null && never.isPresent()) {
+        Optional<String> never = task.spec().whyNotCacheable().or(() -> Cache.whyNotAsked(plan, task.spec()));
+        if (task.spec().caching().reuse() == null && never.isPresent()) {
             return never.get();
         }
-        for (Input input : task.job().reuse() == null ? task.job().inputs() : List.<Input>of()) {
+        for (Input input :
+                task.spec().caching().reuse() == null ? task.spec().data().inputs() : List.<Input>of()) {
             Need from = input.from();
             Optional<TaskId> producer = from != null
                     ? run.graph().producer(task.id(), from)
@@ -159,7 +162,10 @@ public final class Previews {
             return cache.candidates(run, task, staging).stream()
                     .findFirst()
                     .map(it -> cache.explainMiss(run, task, it, Long.MAX_VALUE))
-                    .orElse(task.job().image() == null ? "no node of its pools answers" : "no node has its image yet");
+                    .orElse(
+                            task.spec().environment().image() == null
+                                    ? "no node of its pools answers"
+                                    : "no node has its image yet");
         } catch (SortieException e) {
             return e.getMessage();
         }

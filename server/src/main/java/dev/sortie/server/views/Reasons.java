@@ -2,7 +2,6 @@ package dev.sortie.server.views;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.backend.local.LocalWorkspaces;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.api.Reason;
 import dev.sortie.model.api.Reason.Code;
@@ -16,6 +15,7 @@ import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
+import dev.sortie.runner.local.LocalWorkspaces;
 import dev.sortie.scheduler.Explainer;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
@@ -109,10 +109,10 @@ public final class Reasons {
                         Code.CACHE_HIT,
                         "did not run, because " + entry.orElseThrow().task() + " of "
                                 + entry.get().run()
-                                + (run.graph().job(task).reuse() == null
+                                + (run.graph().spec(task).caching().reuse() == null
                                         ? " had the same command, parameters, variables and files"
                                         : " stands in for it"),
-                        run.graph().job(task).reuse() == null
+                        run.graph().spec(task).caching().reuse() == null
                                 ? "--no-cache runs it afresh"
                                 : "without 'reuse' it runs");
             case SUCCEEDED -> ran(run, record, run.graph().task(task), entry);
@@ -152,7 +152,7 @@ public final class Reasons {
                     TaskState.SUCCEEDED,
                     Code.NOT_CACHEABLE,
                     "ran, and is not cached: "
-                            + task.job()
+                            + task.spec()
                                     .whyNotCacheable()
                                     .orElse("its result could not be entered; the server log says why"),
                     null);
@@ -163,7 +163,7 @@ public final class Reasons {
                 TaskState.SUCCEEDED,
                 Code.CACHE_MISS,
                 "ran, because "
-                        + Cache.whyNotAsked(run.plan(), task.job())
+                        + Cache.whyNotAsked(run.plan(), task.spec())
                                 .orElseGet(() ->
                                         cache.explainMiss(run, task, entry.get().ingredients(), record.sequence())),
                 null);

@@ -97,11 +97,11 @@ public final class RunTables {
                                         .map(Need::toString)
                                         .collect(Collectors.joining(" ")),
                                 Value.toJson(task.params()),
-                                Json.write(task.job().inputs().stream()
+                                Json.write(task.spec().data().inputs().stream()
                                         .map(it -> (it.from() == null ? "" : it.from() + ":")
                                                 + Storages.shown(Templates.fill(it.source(), task.params())))
                                         .toList()),
-                                Json.write(task.job().outputs().stream()
+                                Json.write(task.spec().data().outputs().stream()
                                         .map(it -> Templates.fill(it.path(), task.params()))
                                         .toList()),
                                 Integer.toString(task.resources().cpus()),
@@ -119,7 +119,7 @@ public final class RunTables {
                 Value.string(requireNonNullElse(task.name(), task.task().toString()))));
         new TreeMap<>(task.params()).forEach((name, value) -> {
             if (!inherited.contains(name)
-                    || step.job().params().containsKey(name)
+                    || step.spec().params().containsKey(name)
                     || step.matrix().stream().anyMatch(it -> it.name().equals(name))) {
                 cells.put(task.step() + "." + name, value);
             }

@@ -1,19 +1,19 @@
 package dev.sortie.server.views;
 
-import dev.sortie.backend.Launch;
-import dev.sortie.backend.Logs;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.api.Curves;
 import dev.sortie.model.api.LogChunk;
 import dev.sortie.model.api.LogMatches;
-import dev.sortie.model.plan.Job;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
+import dev.sortie.pool.Launch;
+import dev.sortie.runner.logs.Logs;
 import dev.sortie.server.access.Accounts;
 import dev.sortie.server.runs.ResumedAttempts;
 import dev.sortie.server.runs.Run;
@@ -79,12 +79,12 @@ public final class TaskLogs {
     }
 
     public Curves curves(Run run, TaskId task) throws IOException {
-        Job job = run.graph().job(task);
+        TaskSpec spec = run.graph().spec(task);
         Source last = source(run, task, 0);
         var reader = new CurveReader(last.secrets());
         if (last.attempt() > 0) {
             var resumed =
-                    new ResumedAttempts(store, job, tasks.attempts(run, task).get(last.attempt() - 1));
+                    new ResumedAttempts(store, spec, tasks.attempts(run, task).get(last.attempt() - 1));
             List<Path> metrics = resumed.metrics();
             List<Path> logs = resumed.logs();
             for (int i = 0; i < metrics.size(); i++) {
@@ -92,7 +92,7 @@ public final class TaskLogs {
             }
         }
         if (last.metrics() != null) {
-            reader.read(last.metrics(), job.logMetrics() ? last.log() : null);
+            reader.read(last.metrics(), spec.reporting().logMetrics() ? last.log() : null);
         }
         return reader.curves();
     }
@@ -132,7 +132,7 @@ public final class TaskLogs {
                         : Stream.concat(
                                         run.secrets().stream(),
                                         Stream.ofNullable(accounts.variables(
-                                                        attempt, run.graph().job(task))
+                                                        attempt, run.graph().spec(task))
                                                 .get(Launch.TOKEN)))
                                 .toList(),
                 chosen,

@@ -2,7 +2,6 @@ package dev.sortie.server.views;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.backend.Metrics;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.TaskId;
@@ -21,6 +20,7 @@ import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
+import dev.sortie.runner.logs.Metrics;
 import dev.sortie.server.runs.ResumedAttempts;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.Store;
@@ -156,13 +156,15 @@ public final class TaskViews {
             Attempt live = attempts.get(attempts.size() - 1);
             Map<String, Value> metrics = Metrics.soFar(
                     store.files().metrics(live.id()),
-                    run.graph().job(id).logMetrics() ? store.files().log(live.id()) : null);
+                    run.graph().spec(id).reporting().logMetrics()
+                            ? store.files().log(live.id())
+                            : null);
             metrics.values().removeIf(value -> run.secrets().stream().anyMatch(value.text()::contains));
             view = view(
                     run,
                     id,
                     state,
-                    new ResumedAttempts(store, run.graph().job(id), live)
+                    new ResumedAttempts(store, run.graph().spec(id), live)
                             .addTo(new Result(
                                     live.node(),
                                     live.startedAt(),
@@ -174,7 +176,7 @@ public final class TaskViews {
                                     null)));
         }
         Task task = run.graph().task(id);
-        return new TaskDetail(view, task.job().run(), ResourcesView.of(task.resources()), views);
+        return new TaskDetail(view, task.spec().command().run(), ResourcesView.of(task.resources()), views);
     }
 
     public TaskState state(Run run, TaskId id) {
@@ -263,7 +265,7 @@ public final class TaskViews {
                         .toList(),
                 run.graph().resultPath(id),
                 run.graph().returnFolder(id).orElse(null),
-                !task.job().staged(),
+                !task.spec().staged(),
                 found.map(Result::cache)
                         .filter(it -> state == TaskState.CACHED)
                         .map(CacheEntry::run)

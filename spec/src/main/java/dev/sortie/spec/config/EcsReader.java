@@ -3,7 +3,7 @@ package dev.sortie.spec.config;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.config.EcsConfig;
-import dev.sortie.model.config.ServiceConfig;
+import dev.sortie.model.config.OrchestratorConfig;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -34,7 +34,7 @@ final class EcsReader {
 
     private EcsReader() {}
 
-    static EcsConfig read(Yaml.Mapping pool, ServiceConfig.Tasks tasks, Access access) {
+    static EcsConfig read(Yaml.Mapping pool, OrchestratorConfig.Tasks tasks, Access access) {
         RentingReader.url(pool, "endpoint");
         needs(pool, "container", "task_definition");
         needs(pool, "security_groups", "subnets");
@@ -89,7 +89,7 @@ final class EcsReader {
         return config;
     }
 
-    private static EcsConfig.Exchange files(Yaml.Mapping pool, ServiceConfig.Tasks tasks, Access access) {
+    private static EcsConfig.Exchange files(Yaml.Mapping pool, OrchestratorConfig.Tasks tasks, Access access) {
         String files = ServiceReader.matching(
                         pool, "files", "s3://[^/]+(/.*)?|[/~].*", "s3://BUCKET/PREFIX or an absolute path")
                 .orElseThrow(

@@ -2,7 +2,7 @@ package dev.sortie.spec.config;
 
 import dev.sortie.model.Quantities;
 import dev.sortie.model.config.KubernetesConfig;
-import dev.sortie.model.config.ServiceConfig;
+import dev.sortie.model.config.OrchestratorConfig;
 import dev.sortie.spec.yaml.Yaml;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -31,7 +31,7 @@ final class KubernetesReader {
 
     private KubernetesReader() {}
 
-    static KubernetesConfig read(Yaml.Mapping pool, ServiceConfig.Tasks tasks, Access access) {
+    static KubernetesConfig read(Yaml.Mapping pool, OrchestratorConfig.Tasks tasks, Access access) {
         var gpuTypes = new LinkedHashMap<String, Map<String, String>>();
         pool.mapping("gpu_types")
                 .entries()

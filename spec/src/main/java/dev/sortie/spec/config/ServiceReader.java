@@ -4,7 +4,7 @@ import dev.sortie.model.ImageName;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.config.Config;
-import dev.sortie.model.config.ServiceConfig;
+import dev.sortie.model.config.OrchestratorConfig;
 import dev.sortie.model.plan.PlanCheck;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Path;
@@ -29,7 +29,7 @@ final class ServiceReader {
         pool.allowOnly(
                 ConfigReader.with(ecs ? EcsReader.KEYS : KubernetesReader.KEYS, KEYS.toArray(String[]::new)),
                 "pool '" + name + "'");
-        ServiceConfig service = ecs
+        OrchestratorConfig service = ecs
                 ? EcsReader.read(pool, tasks(pool, List.of("efs", "host_path")), access)
                 : KubernetesReader.read(pool, tasks(pool, List.of("claim", "nfs", "host_path")), access);
         return new Config.PoolConfig(
@@ -41,11 +41,11 @@ final class ServiceReader {
                 ConfigReader.duration(pool, "lost_after", Duration.ofMinutes(10)));
     }
 
-    private static ServiceConfig.Tasks tasks(Yaml.Mapping pool, List<String> volumeKinds) {
+    private static OrchestratorConfig.Tasks tasks(Yaml.Mapping pool, List<String> volumeKinds) {
         pool.mapping("env")
                 .entries()
                 .forEach((name, value) -> value.where().check(() -> PlanCheck.checkVariableName(name)));
-        return new ServiceConfig.Tasks(
+        return new OrchestratorConfig.Tasks(
                 image(pool, "image").orElse(null),
                 texts(pool.mapping("env")),
                 pool.list("volumes").stream()
@@ -57,7 +57,7 @@ final class ServiceReader {
                 Set.copyOf(RentingReader.texts(pool, "teams")));
     }
 
-    private static ServiceConfig.Volume volume(Yaml.Mapping written, List<String> kinds) {
+    private static OrchestratorConfig.Volume volume(Yaml.Mapping written, List<String> kinds) {
         written.allowOnly(ConfigReader.with(kinds, "path", "read_only"), "a volume");
         List<String> given = kinds.stream().filter(written::has).toList();
         if (given.size() != 1) {
@@ -81,7 +81,7 @@ final class ServiceReader {
             throw written.at("path")
                     .error("a volume can't be at " + path + ", which Sortie uses; choose another 'path'");
         }
-        return new ServiceConfig.Volume(kind, source, path, written.flag("read_only", false));
+        return new OrchestratorConfig.Volume(kind, source, path, written.flag("read_only", false));
     }
 
     static Optional<String> image(Yaml.Mapping pool, String key) {

@@ -1,5 +1,0 @@
-/** Pools whose nodes come from a batch scheduler: a few jobs, which take tasks from a queue on the shared disk. */
-@NullMarked
-package dev.sortie.backend.batch;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Runs tasks in Docker, Podman or Apptainer, with the node's own programs. */
-@NullMarked
-package dev.sortie.backend.container;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The machines of local and SSH pools: what they have, whether they are fit, and the back end for each. */
-@NullMarked
-package dev.sortie.backend.host;
-
-import org.jspecify.annotations.NullMarked;

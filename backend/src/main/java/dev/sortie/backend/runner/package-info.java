@@ -1,5 +1,0 @@
-/** Drives the bash runner: gives it orders, reads its journal, and judges how attempts ended. */
-@NullMarked
-package dev.sortie.backend.runner;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Runs each attempt as a task of Amazon's ECS. */
-@NullMarked
-package dev.sortie.cloud.ecs;
-
-import org.jspecify.annotations.NullMarked;

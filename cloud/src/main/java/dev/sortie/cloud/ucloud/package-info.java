@@ -1,5 +1,0 @@
-/** Machines at UCloud. */
-@NullMarked
-package dev.sortie.cloud.ucloud;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,72 @@
+package dev.sortie.model.state;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A source of nodes, as the scheduler sees it.
+ *
+ * @param site the {@link Attempt#site()} of offers that name no node
+ * @param queue for a pool that places work itself, whose one node then only shows what sizes exist; null for a pool on
+ *     whose nodes the scheduler places work
+ * @param lostAfterMillis how long a node may be silent, while the server is awake, before its tasks are retried
+ * @param paused why nothing may start here now, or null
+ */
+public record PoolSnapshot(
+        String name,
+        String type,
+        String site,
+        List<Node> nodes,
+        @Nullable Queue queue,
+        long lostAfterMillis,
+        @Nullable String paused,
+        Rental rental) {
+    /**
+     * What a pool that places work itself takes. A limit of 0 is none.
+     *
+     * @param offers how many unclaimed attempts of each step
+     * @param seconds the longest time that a task may ask for
+     * @param nodes the most nodes that a task may ask for
+     */
+    public record Queue(int offers, long seconds, int nodes) {}
+
+    /**
+     * What a pool that is paid for has, beside its nodes.
+     *
+     * @param sizes the nodes that it could rent. One is closed while no more of it will come
+     * @param prices per hour, by the name of a node or size
+     * @param singleUse the nodes that serve one attempt
+     */
+    public record Rental(List<Node> sizes, Map<String, Double> prices, Set<String> singleUse) {
+        public static final Rental NONE = new Rental(List.of(), Map.of(), Set.of());
+    }
+
+    public PoolSnapshot {
+        nodes = List.copyOf(nodes);
+    }
+
+    public PoolSnapshot(
+            String name,
+            String type,
+            String site,
+            List<Node> nodes,
+            @Nullable Queue queue,
+            long lostAfterMillis,
+            @Nullable String paused) {
+        this(name, type, site, nodes, queue, lostAfterMillis, paused, Rental.NONE);
+    }
+
+    /** The nodes that it has, and those that it could rent. */
+    public List<Node> possibleNodes() {
+        return rental.sizes().isEmpty()
+                ? nodes
+                : Stream.concat(nodes.stream(), rental.sizes().stream()).toList();
+    }
+
+    public PoolSnapshot pausedBy(@Nullable String reason) {
+        return new PoolSnapshot(name, type, site, nodes, queue, lostAfterMillis, reason, rental);
+    }
+}

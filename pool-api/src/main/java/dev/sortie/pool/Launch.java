@@ -1,0 +1,118 @@
+package dev.sortie.pool;
+
+import dev.sortie.files.Blobs;
+import dev.sortie.model.AttemptId;
+import dev.sortie.model.Hash;
+import dev.sortie.model.Resources;
+import dev.sortie.model.Tree;
+import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.TaskSpec;
+import dev.sortie.model.state.Attempt;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a back end needs to run one attempt.
+ *
+ * @param script the setup lines and the command
+ * @param check the setup lines and the check, or null
+ * @param shellEnvironment the submitting shell's; the same object for all attempts of a run
+ * @param variables the parameters, {@code env} and what Sortie sets
+ * @param secrets values that must not show in the log
+ * @param folder where an in-place task runs
+ * @param contents works out what goes into the workspace; may be slow, and throws if an input is missing
+ * @param keepOutputs whether outputs are stored, rather than only checked
+ * @param log where the server keeps the attempt's log
+ * @param metrics where the server keeps the attempt's metrics
+ * @param mounts links to make, from a name in the workspace to a path on the node, which may start with {@code ~/}
+ * @param paths those that it names on the node, if its team's {@code allow} holds for it
+ * @param datasets those that the node must have before the start, each at its {@link #datasetPath}
+ */
+public record Launch(
+        Attempt attempt,
+        Task task,
+        String script,
+        @Nullable String check,
+        Resources resources,
+        Map<String, String> shellEnvironment,
+        Map<String, String> variables,
+        List<String> secrets,
+        String folder,
+        Supplier<Contents> contents,
+        boolean keepOutputs,
+        Path log,
+        Path metrics,
+        Blobs blobs,
+        Map<String, String> mounts,
+        @Nullable Image image,
+        Standing standing,
+        Map<Hash, Supplier<Tree>> datasets,
+        @Nullable NodePaths paths) {
+    /** The variable that holds a task's own token. */
+    public static final String TOKEN = "SORTIE_TASK_TOKEN";
+
+    /** The variable that says where a task reaches the server. */
+    public static final String URL = "SORTIE_TASK_URL";
+
+    /** The folder in a site that holds datasets. */
+    public static final String DATASETS = ".datasets";
+
+    /** How a back end that holds a queue orders it: by priority, then in turns between lines by their weights. */
+    public record Standing(String line, int weight, int priority) {}
+
+    /**
+     * The image to run in.
+     *
+     * @param context the folder to build it from, or null for one to pull; the name then follows from its content
+     * @param team whose registries serve it
+     */
+    public record Image(
+            String name,
+            @Nullable Supplier<Tree> context,
+            String team,
+            @Nullable String dockerfile) {
+        public Image(String name, String team) {
+            this(name, null, team, null);
+        }
+    }
+
+    /**
+     * What a workspace starts with.
+     *
+     * @param texts small files that Sortie makes up, by path
+     */
+    public record Contents(Tree files, Map<String, String> texts) {}
+
+    /** Where a node keeps a version of a dataset. */
+    public static String datasetPath(String site, Hash tree) {
+        return site + "/" + DATASETS + "/" + tree;
+    }
+
+    /** The port on its node's loopback address at which it expects the server, if it does. */
+    public OptionalInt tunnelPort() {
+        if (spec().reporting().heartbeat() == null) {
+            return OptionalInt.empty();
+        }
+        Matcher url = Pattern.compile("http://127\\.0\\.0\\.1:(\\d+)").matcher(variables.getOrDefault(URL, ""));
+        return url.matches() ? OptionalInt.of(Integer.parseInt(url.group(1))) : OptionalInt.empty();
+    }
+
+    public AttemptId id() {
+        return attempt.id();
+    }
+
+    public TaskSpec spec() {
+        return task.spec();
+    }
+
+    @Override
+    public String toString() {
+        return "Launch of " + id();
+    }
+}

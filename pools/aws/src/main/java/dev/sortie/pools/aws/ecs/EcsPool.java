@@ -1,0 +1,195 @@
+package dev.sortie.pools.aws.ecs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.model.Address;
+import dev.sortie.model.Json;
+import dev.sortie.model.api.Check;
+import dev.sortie.model.api.PoolView;
+import dev.sortie.model.config.Aws;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.EcsConfig;
+import dev.sortie.model.config.Renting;
+import dev.sortie.model.plan.TaskSpec;
+import dev.sortie.model.state.Amount;
+import dev.sortie.model.state.Node;
+import dev.sortie.model.state.PoolLoad;
+import dev.sortie.model.state.PoolSnapshot;
+import dev.sortie.pools.orchestrator.OrchestratorNode;
+import dev.sortie.pools.orchestrator.OrchestratorPool;
+import dev.sortie.spec.storage.Storage;
+import dev.sortie.storages.s3.AwsClients;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A cluster of Amazon's ECS as a pool. */
+public final class EcsPool extends OrchestratorPool<EcsConfig> {
+    private final BiFunction<Address, Aws, Storage> buckets;
+    private final List<EcsNode> nodes = new CopyOnWriteArrayList<>();
+    private final EcsAutoscaler autoscaler;
+
+    public EcsPool(Config.PoolConfig settings, Context context, BiFunction<Address, Aws, Storage> buckets) {
+        super(EcsConfig.class, settings, context);
+        this.buckets = buckets;
+        autoscaler = new EcsAutoscaler(this, context);
+    }
+
+    @Override
+    public void configure(Config.PoolConfig settings) {
+        super.configure(settings);
+        autoscaler.configure();
+    }
+
+    @Override
+    protected String reach(EcsConfig settings) throws IOException {
+        try (var ecs = new EcsApi(settings.account())) {
+            EcsChecks.cluster(ecs, settings);
+            FolderExchange.prepare(settings.files());
+            return Json.write(
+                    new EcsNode.Site(AwsClients.region(settings.account()), settings.cluster(), settings.files()));
+        }
+    }
+
+    @Override
+    protected OrchestratorNode<?> node(String site) {
+        var node = new EcsNode(this, site);
+        nodes.add(node);
+        return node;
+    }
+
+    @Override
+    protected Optional<String> refusal(TaskSpec spec) {
+        EcsConfig settings = settings();
+        String why = null;
+        if (spec.environment().image() == null
+                && settings.tasks().image() == null
+                && settings.taskDefinition() == null) {
+            why = "it needs an 'image', or the pool an 'image' or a 'task_definition'";
+        } else if (spec.scheduling().resources().containsKey("gpu_type")) {
+            why = "ECS does not tell GPUs apart; remove 'gpu_type', and use a cluster that has only that type";
+        } else if (settings.fargate()
+                && !spec.scheduling().resources().getOrDefault("gpus", "0").equals("0")) {
+            why = "Fargate has no GPUs";
+        } else if (!settings.fargate() && spec.scheduling().resources().containsKey("disk")) {
+            why = "only Fargate sets disk space aside; remove 'disk'";
+        }
+        return Optional.ofNullable(why);
+    }
+
+    @Override
+    protected boolean alwaysPulls() {
+        return false;
+    }
+
+    @Override
+    public String describe(Exception failure) {
+        return EcsApi.describe(failure);
+    }
+
+    /** The node takes a priced instance's size, by which the scheduler works out a task's share of the price. */
+    @Override
+    public PoolSnapshot pool(List<Node> fixed, @Nullable String paused) {
+        PoolSnapshot plain =
+                super.pool(fixed, paused != null ? paused : overBudget().orElse(null));
+        Renting.Template priced = autoscaler.priced().orElse(null);
+        if (priced == null) {
+            return plain;
+        }
+        Node any = plain.nodes().get(0);
+        Node sized = autoscaler.size(priced).node(any.name(), null, any.rules());
+        String closed = any.closed() == null && !sized.known() ? autoscaler.whyUnsized(priced) : any.closed();
+        return new PoolSnapshot(
+                plain.name(),
+                plain.type(),
+                plain.site(),
+                List.of(new Node(
+                        any.name(),
+                        sized.cpus(),
+                        sized.memory(),
+                        sized.gpus(),
+                        false,
+                        any.site(),
+                        any.freeDisk(),
+                        List.of(),
+                        false,
+                        closed,
+                        any.rules())),
+                plain.queue(),
+                plain.lostAfterMillis(),
+                plain.paused(),
+                new PoolSnapshot.Rental(
+                        List.of(),
+                        Map.of(any.name(), requireNonNull(priced.price(priced.spot() != Renting.Spot.NEVER))),
+                        Set.of()));
+    }
+
+    @Override
+    public void steer(PoolLoad load) {
+        autoscaler.steer();
+        super.steer(load);
+    }
+
+    @Override
+    public PoolView view(PoolView seen) {
+        PoolView view = super.view(seen);
+        return view.withJobs(Stream.concat(view.jobs().stream(), autoscaler.views().stream())
+                        .toList())
+                .withCost(autoscaler.cost());
+    }
+
+    @Override
+    public List<Check> check() {
+        return Stream.concat(new EcsChecks(this).all().stream(), autoscaler.check().stream())
+                .toList();
+    }
+
+    @Override
+    public boolean busy() {
+        return super.busy() || autoscaler.busy();
+    }
+
+    @Override
+    public void close() {
+        autoscaler.close();
+        super.close();
+    }
+
+    /** {@code own} is the name of the pool's folder there. */
+    Exchange exchange(EcsConfig.Exchange files, Aws account, String own) {
+        if (files.container() != null) {
+            return new FolderExchange(Path.of(files.server()), own);
+        }
+        Address address = Address.parse(files.server() + "/" + own);
+        return new S3Exchange(
+                address,
+                account,
+                buckets.apply(address, account),
+                context.shared().home().root().resolve("outgoing"));
+    }
+
+    List<Amount> lacking() {
+        return nodes.stream()
+                .flatMap(it -> it.lacking(settings().cluster()).stream())
+                .toList();
+    }
+
+    boolean placing() {
+        return nodes.stream().anyMatch(EcsNode::placing);
+    }
+
+    Optional<String> outlook(Amount needs) {
+        return autoscaler.outlook(needs);
+    }
+
+    Optional<String> overBudget() {
+        return autoscaler.overBudget();
+    }
+}

@@ -1,0 +1,317 @@
+package dev.sortie.pools.batch;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.model.Hash;
+import dev.sortie.model.Quantities;
+import dev.sortie.model.Resources;
+import dev.sortie.model.RunId;
+import dev.sortie.model.Shell;
+import dev.sortie.model.Threads;
+import dev.sortie.model.api.Check;
+import dev.sortie.model.api.PoolView;
+import dev.sortie.model.config.BatchConfig;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.Login;
+import dev.sortie.model.state.Gpu;
+import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Observation;
+import dev.sortie.model.state.PoolSnapshot;
+import dev.sortie.pool.Backend;
+import dev.sortie.pools.batch.dialect.Dialect;
+import dev.sortie.pools.host.Host;
+import dev.sortie.runner.remote.NodeFolder;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A cluster's partition as a pool, reached through its login node. */
+public final class BatchPool {
+    private static final long LIMITS_NANOS = TimeUnit.MINUTES.toNanos(10);
+    private static final long LIMITS_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(30);
+    private static final Pattern NAMES_PARTITION = Pattern.compile("^#\\S+.*\\s(-p|--partition)");
+
+    private record Known(
+            BatchConfig config,
+            long at,
+            Dialect.Limits limits,
+            @Nullable String failure) {}
+
+    private final String name;
+    private final Host login;
+    private final String homeId;
+    private final Function<List<Object>, QueueStatusCache> boards;
+    private final ExecutorService asker = Executors.newSingleThreadExecutor(Threads.named("limits"));
+    private volatile Config.PoolConfig config;
+    private volatile @Nullable Known known;
+    private volatile @Nullable BatchNode node;
+    /** The same pool under users' own logins. They go by this one's settings and limits. */
+    private final Map<Host, BatchPool> personal = new ConcurrentHashMap<>();
+
+    private Supplier<@Nullable Known> limitsFrom = () -> known;
+
+    /** {@code boards} gives the same board for the same cluster. */
+    public BatchPool(
+            String name,
+            Config.PoolConfig config,
+            Host login,
+            String homeId,
+            Function<List<Object>, QueueStatusCache> boards) {
+        this.name = name;
+        this.config = config;
+        this.login = login;
+        this.boards = boards;
+        this.homeId = homeId;
+    }
+
+    public void configure(Config.PoolConfig next) {
+        config = next;
+        personal.values().forEach(it -> it.configure(next));
+    }
+
+    public BatchPool through(Host own) {
+        return own.equals(login)
+                ? this
+                : personal.computeIfAbsent(own, it -> {
+                    var other = new BatchPool(name, config, own, homeId, boards);
+                    other.limitsFrom = limitsFrom;
+                    return other;
+                });
+    }
+
+    /** Follows a look at the login node with one at the partition's sizes, if that is due. */
+    public CompletableFuture<?> after(CompletableFuture<?> look) {
+        return limitsDue() ? look.thenRunAsync(this::learnLimits, asker) : look;
+    }
+
+    /** The pool as the scheduler sees it. Its one node stands for the partition's largest. */
+    public PoolSnapshot pool(@Nullable String paused) {
+        Node seen = login.node(gpu -> false);
+        Dialect.Limits limits = limits();
+        List<Gpu> gpus = IntStream.range(0, limits.gpus())
+                .mapToObj(i -> new Gpu(Integer.toString(i), limits.gpuTypes(), "", 0, 0))
+                .toList();
+        var largest = new Node(
+                seen.name(),
+                limits.cpus(),
+                limits.memory(),
+                gpus,
+                false,
+                seen.site(),
+                seen.freeDisk(),
+                List.of(),
+                limits.cpus() > 0,
+                seen.closed() == null && known == null ? Node.UNREACHED : seen.closed(),
+                seen.rules());
+        return new PoolSnapshot(
+                name,
+                config.type(),
+                login.site(),
+                List.of(largest),
+                new PoolSnapshot.Queue(config().pace().stageAhead(), Packing.limit(config(), limits), limits.nodes()),
+                config.lostAfter().toMillis(),
+                paused);
+    }
+
+    public Backend backend(String site, Consumer<List<Observation>> reports) {
+        NodeFolder folder = login.runnerFolder(site);
+        var created =
+                new BatchNode(this, login.settings(), folder, login.workspaces(folder), login.execution(), reports);
+        node = created;
+        return created;
+    }
+
+    public List<PoolView.JobView> jobs() {
+        return statuses().flatMap(it -> it.jobs().stream()).toList();
+    }
+
+    /** Why a task that has been offered has not started. */
+    public String whyWaiting(Resources kind) {
+        return statuses()
+                .map(it -> it.reasons().get(kind))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse("its files are being staged");
+    }
+
+    /** What holds a run up while none of its jobs is at work. */
+    public Stream<String> activities(RunId run) {
+        return statuses()
+                .flatMap(it -> it.stalls().getOrDefault(run, List.of()).stream())
+                .map(it -> name + ": " + it);
+    }
+
+    /** What would be submitted if this many tasks of a kind were waiting. */
+    public String preview(Resources kind, int tasks) {
+        return script(jobPrefix(login.ownFolder()) + "xxxxxx", pack(kind, tasks), login.ownFolder());
+    }
+
+    /** Tests the login node, then has the scheduler judge a job without running it. */
+    public List<Check> check() {
+        var checks = new ArrayList<>(login.check());
+        checks.removeIf(it -> it.name().equals("GPUs"));
+        if (!login.answers()) {
+            return checks;
+        }
+        try {
+            int listed = dialect().listed(login.ask(dialect().status())).size();
+            checks.add(Check.of(
+                    login.name(),
+                    "scheduler",
+                    true,
+                    config.type() + " answers, and lists " + Quantities.count(listed, "job") + " of yours",
+                    ""));
+        } catch (IOException e) {
+            checks.add(Check.of(
+                    login.name(),
+                    "scheduler",
+                    false,
+                    String.valueOf(e.getMessage()),
+                    "correct the pool's 'type', or put the scheduler's commands on the PATH with 'login_command'"));
+            return checks;
+        }
+        known = null;
+        learnLimits();
+        String failure = requireNonNull(known).failure();
+        if (failure != null || limits().cpus() > 0) {
+            checks.add(Check.of(
+                    login.name(),
+                    "partition",
+                    failure == null,
+                    failure != null
+                            ? failure
+                            : Quantities.count(limits().nodes(), "node") + " of up to "
+                                    + pool(null).nodes().get(0).describe(),
+                    "correct 'partition'"));
+        }
+        checks.add(tryJob());
+        return checks;
+    }
+
+    private Check tryJob() {
+        String gpus = Integer.toString(Math.min(1, config().size().gpus()));
+        String script = preview(Resources.parse(Map.of("gpus", gpus)), Integer.MAX_VALUE / 2);
+        try {
+            login.ask("d=$(mktemp -d \"$PWD/check.XXXXXX\") && cd \"$d\" || exit; trap 'rm -rf \"$d\"' EXIT; printf %s "
+                    + Shell.quoteLines(script) + " >job.sh || exit\n"
+                    + dialect().validate());
+            return Check.of(login.name(), "job", true, "the scheduler would accept it", "");
+        } catch (IOException e) {
+            return Check.of(
+                    login.name(),
+                    "job",
+                    false,
+                    String.valueOf(e.getMessage()),
+                    "correct 'partition', 'account', 'qos' or the job's size; 'sortie run --dry-run' prints the script");
+        }
+    }
+
+    String name() {
+        return name;
+    }
+
+    BatchConfig config() {
+        return requireNonNull(config.batch());
+    }
+
+    boolean imported() {
+        return config.imported();
+    }
+
+    Duration lostAfter() {
+        return config.lostAfter();
+    }
+
+    Dialect dialect() {
+        return Dialect.of(config.type());
+    }
+
+    Packing pack(Resources kind, int waiting) {
+        return Packing.of(
+                kind, waiting, config(), limits(), login.config().grace().toSeconds());
+    }
+
+    /** What the names of the jobs that work from a folder start with, and no others. */
+    String jobPrefix(String folder) {
+        return "sortie-" + Hash.ofParts(List.of(homeId, name, folder)).hex().substring(0, 6) + "-";
+    }
+
+    String script(String jobName, Packing packing, String folder) {
+        Login access = login.config().login();
+        return JobScript.of(
+                dialect(), config(), jobName, packing, folder, login.path(), access == null ? null : access.command());
+    }
+
+    String ask(String script) throws IOException {
+        return login.ask(script);
+    }
+
+    QueueStatusCache.Listing listing() {
+        return boards.apply(List.of(
+                        config.type(), Optional.ofNullable(login.config().login())))
+                .get(dialect(), login::ask, config().pace().poll());
+    }
+
+    private Stream<BatchNode.Status> statuses() {
+        return Stream.concat(Stream.of(this), personal.values().stream())
+                .map(it -> it.node)
+                .filter(Objects::nonNull)
+                .map(BatchNode::status);
+    }
+
+    private Dialect.Limits limits() {
+        Known now = limitsFrom.get();
+        return now == null ? Dialect.Limits.UNKNOWN : now.limits();
+    }
+
+    private boolean limitsDue() {
+        Known now = known;
+        return now == null
+                || !now.config().equals(config())
+                || System.nanoTime() - now.at() > (now.failure() == null ? LIMITS_NANOS : LIMITS_AGAIN_NANOS);
+    }
+
+    /** Where they can't be learnt, the scheduler itself refuses what does not fit. */
+    private synchronized void learnLimits() {
+        if (!limitsDue() || !login.answers()) {
+            return;
+        }
+        BatchConfig asked = config();
+        boolean typed = !asked.header().replacement().isEmpty()
+                || asked.header().extra().stream().anyMatch(NAMES_PARTITION.asPredicate());
+        String command = typed ? null : dialect().askLimits().orElse(null);
+        try {
+            known = new Known(
+                    asked,
+                    System.nanoTime(),
+                    command == null
+                            ? Dialect.Limits.UNKNOWN
+                            : dialect()
+                                    .limits(login.ask(command), asked.header().partition()),
+                    null);
+        } catch (IOException e) {
+            Known before = known;
+            known = new Known(
+                    asked,
+                    System.nanoTime(),
+                    before != null && before.config().equals(asked) ? before.limits() : Dialect.Limits.UNKNOWN,
+                    String.valueOf(e.getMessage()));
+        }
+    }
+}

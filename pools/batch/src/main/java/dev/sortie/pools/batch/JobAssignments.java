@@ -1,0 +1,113 @@
+package dev.sortie.pools.batch;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.model.state.Failure;
+import dev.sortie.runner.JournalRecord;
+import dev.sortie.runner.TrackedRunnerAttempt;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+
+/** Which job has which attempt, and the attempts whose end can't be told yet. Times are by {@link System#nanoTime}. */
+final class JobAssignments {
+    /** A job that is told to end says so within a second. */
+    private static final long OWN_SIGNAL_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    private record Stay(Allocation job, boolean first) {}
+
+    private record Warned(JournalRecord end, long at) {}
+
+    private final Map<TrackedRunnerAttempt, Stay> stays = new HashMap<>();
+    private final Map<TrackedRunnerAttempt, Warned> warned = new HashMap<>();
+    /** Claimed, and in no journal, since when. */
+    private final Map<TrackedRunnerAttempt, Long> unaccounted = new HashMap<>();
+
+    private final BiConsumer<TrackedRunnerAttempt, JournalRecord> onward;
+    private final Predicate<TrackedRunnerAttempt> goesOn;
+
+    /** {@code onward} gets each record once the attempt's verdict, if it needs one, is set. {@code goesOn} tells whether a task may take one whole job after another for free. */
+    JobAssignments(BiConsumer<TrackedRunnerAttempt, JournalRecord> onward, Predicate<TrackedRunnerAttempt> goesOn) {
+        this.goesOn = goesOn;
+        this.onward = onward;
+    }
+
+    void take(Allocation job, TrackedRunnerAttempt attempt, JournalRecord record) {
+        if (stays.putIfAbsent(attempt, new Stay(job, job.taken <= job.packing.slots())) == null) {
+            job.referred++;
+        }
+        attempt.node = requireNonNullElse(job.node, attempt.node);
+        if (record.kind() == JournalRecord.Kind.STARTED) {
+            job.running.add(attempt);
+        } else if (record.how().equals("evicted")) {
+            warned.putIfAbsent(attempt, new Warned(record, System.nanoTime()));
+            return;
+        } else {
+            job.running.remove(attempt);
+        }
+        onward.accept(attempt, record);
+    }
+
+    Optional<Allocation> jobOf(TrackedRunnerAttempt attempt) {
+        return Optional.ofNullable(stays.get(attempt)).map(Stay::job);
+    }
+
+    /** Ends the attempts of a job that is over. */
+    void evict(Allocation job) {
+        List.copyOf(job.running).forEach(this::end);
+    }
+
+    /** Notes an attempt that somebody has claimed. Its job may have died before it could say so. */
+    void suspect(TrackedRunnerAttempt attempt) {
+        unaccounted.putIfAbsent(attempt, System.nanoTime());
+    }
+
+    /** Ends the attempts for which nothing more is to be learnt. The journals have just been read. */
+    void settle(Duration diskDelay) {
+        long now = System.nanoTime();
+        Map.copyOf(warned).forEach((attempt, end) -> {
+            String closed = jobOf(attempt).orElseThrow().closed;
+            // After a signal it is the scheduler that knows the cause.
+            if ("expired".equals(closed)
+                    || attempt.wish == TrackedRunnerAttempt.Wish.STOP
+                    || (!"signal".equals(closed) && now - end.at() > OWN_SIGNAL_NANOS)) {
+                end(attempt);
+            }
+        });
+        unaccounted.keySet().removeIf(it -> it.stage != TrackedRunnerAttempt.Stage.OFFERED);
+        Map.copyOf(unaccounted).forEach((attempt, since) -> {
+            if (now - since > diskDelay.toNanos() + OWN_SIGNAL_NANOS) {
+                attempt.verdict =
+                        new Failure(Failure.Kind.LOST, "was lost: the job that took it ended before it could start");
+                onward.accept(attempt, lost(attempt));
+            }
+        });
+    }
+
+    void remove(TrackedRunnerAttempt attempt) {
+        warned.remove(attempt);
+        Stay stay = stays.remove(attempt);
+        if (stay != null) {
+            stay.job().referred--;
+            stay.job().running.remove(attempt);
+        }
+    }
+
+    private void end(TrackedRunnerAttempt attempt) {
+        Stay stay = requireNonNull(stays.get(attempt));
+        Warned end = warned.remove(attempt);
+        stay.job().running.remove(attempt);
+        attempt.verdict = stay.job().verdict(stay.first() && !goesOn.test(attempt));
+        onward.accept(attempt, end == null ? lost(attempt) : end.end());
+    }
+
+    private static JournalRecord lost(TrackedRunnerAttempt attempt) {
+        return new JournalRecord(JournalRecord.Kind.LOST, attempt.launch.id().toString(), 0, "", 0);
+    }
+}

@@ -1,0 +1,141 @@
+package dev.sortie.pools.batch.dialect;
+
+import dev.sortie.model.config.BatchConfig;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** Grid Engine and its descendants. */
+final class GridEngine implements Dialect {
+    @Override
+    public String prefix() {
+        return "#$";
+    }
+
+    /** With {@code -w e}, a job that no queue could hold is refused rather than left to wait for ever. */
+    @Override
+    public List<String> identity(String name) {
+        return List.of("-N " + name, "-S /bin/bash", "-cwd", "-j y", "-o output", "-r n", "-w e");
+    }
+
+    /** Memory and GPUs are counted per slot, unless the site has made them consumable per job. */
+    @Override
+    public List<String> size(Request request, BatchConfig.Header header) {
+        int slots = request.nodes() * request.cpus();
+        return Replies.options(
+                "-pe ",
+                slots == 1 ? null : header.parallelEnvironment() + " " + slots,
+                "-l h_rss=",
+                request.memory() == 0 ? null : (request.megabytes() + request.cpus() - 1) / request.cpus() + "M",
+                "-l gpu=",
+                request.gpus() == 0 ? null : (request.gpus() + request.cpus() - 1) / request.cpus(),
+                "-l gpu_type=",
+                request.gpus() == 0 ? null : request.gpuType());
+    }
+
+    @Override
+    public String time(long seconds) {
+        return "-l h_rt=" + Replies.clock(seconds);
+    }
+
+    @Override
+    public List<String> place(BatchConfig.Header header) {
+        return Replies.options(
+                "-q ", header.partition(), "-A ", header.account(), "-P ", header.qos(), "-p ", header.priority());
+    }
+
+    @Override
+    public String submit(String name) {
+        return "qsub -terse -N " + name + " job.sh";
+    }
+
+    @Override
+    public String validate() {
+        return "qsub -w v job.sh";
+    }
+
+    @Override
+    public Optional<String> jobId(String reply) {
+        return Replies.find("^(\\d+)$", reply);
+    }
+
+    @Override
+    public Refusal refusal(String reply) {
+        return Replies.refusal(
+                reply,
+                "jobs are allowed per",
+                "no suitable queues|unknown (queue|resource)|does not exist|invalid|not a valid|no access|must be operator");
+    }
+
+    /** The listing gives no reasons, so they are asked for when a job is in error. */
+    @Override
+    public String status() {
+        return "all=$(qstat -xml -u " + Replies.USER
+                + ") || { echo \"$all\"; exit 1; }; echo \"$all\"; [[ $all != *'<state>E'* ]] || qstat -j 'sortie-*' | grep -E '^(job_number|error reason)'; true";
+    }
+
+    @Override
+    public List<JobStatus> listed(String reply) throws IOException {
+        if (!reply.contains("</job_info>")) {
+            throw Replies.unexpected(reply);
+        }
+        return Arrays.stream(reply.split("<job_list"))
+                .skip(1)
+                .map(job -> {
+                    String id = Replies.element("JB_job_number", job);
+                    String state = Replies.element("state", job);
+                    return new JobStatus(
+                            id,
+                            Replies.element("JB_name", job),
+                            state.contains("E")
+                                    ? JobStatus.State.STUCK
+                                    : state.contains("qw")
+                                            ? JobStatus.State.WAITING
+                                            : state.matches(".*[sST].*")
+                                                    ? JobStatus.State.SUSPENDED
+                                                    : JobStatus.State.RUNNING,
+                            Replies.find("^job_number: +" + Pattern.quote(id) + "\\nerror reason.*?]: (.*)", reply)
+                                    .orElse("state " + state));
+                })
+                .toList();
+    }
+
+    @Override
+    public String history(List<String> ids) {
+        return "for id in " + String.join(" ", ids) + "; do qacct -j $id; done; true";
+    }
+
+    @Override
+    public List<JobStatus> remembered(String reply) {
+        return Arrays.stream(reply.split("={20,}"))
+                .skip(1)
+                .map(job -> {
+                    String failed =
+                            Replies.find("^failed +(.*\\S)", job).orElse("0").replaceAll(" +", " ");
+                    // Code 37 stands for any limit. Whether it was the time shows from how long the job ran.
+                    JobStatus.State state = failed.startsWith("37")
+                            ? JobStatus.State.OUT_OF_MEMORY
+                            : failed.startsWith("100") ? JobStatus.State.EVICTED : JobStatus.State.ENDED;
+                    long limit = Replies.find("^category .*h_rt=(\\d{1,9})", job)
+                            .map(Long::parseLong)
+                            .orElse(0L);
+                    boolean late = Replies.find("^ru_wallclock +(\\d{1,9})", job)
+                                    .map(Long::parseLong)
+                                    .orElse(0L)
+                            >= limit - 1;
+                    return new JobStatus(
+                            Replies.find("^jobnumber +(\\d+)", job).orElse(""),
+                            Replies.find("^jobname +(\\S+)", job).orElse(""),
+                            state == JobStatus.State.OUT_OF_MEMORY && late ? JobStatus.State.OUT_OF_TIME : state,
+                            "failed " + failed);
+                })
+                .toList();
+    }
+
+    @Override
+    public String cancel(List<String> ids) {
+        return "qdel " + String.join(" ", ids);
+    }
+}

@@ -1,0 +1,211 @@
+package dev.sortie.pools.batch.dialect;
+
+import dev.sortie.model.Spelling;
+import dev.sortie.model.config.BatchConfig;
+import dev.sortie.runner.SignalNotice;
+import java.io.IOException;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.IntFunction;
+import java.util.function.IntToLongFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Slurm. */
+final class Slurm implements Dialect {
+    private static final Pattern LIMIT = Pattern.compile("(?:(\\d{1,6})-)?(?:(\\d{1,6}):)?(\\d\\d?):(\\d\\d)");
+    private static final Pattern SRUN_ENDS_STEP =
+            Pattern.compile("srun: (forcing job termination|Job step aborted|[tT]erminating|sending Ctrl-C)");
+    private static final Pattern GPUS = Pattern.compile("gpu(?::([^:,(]+))?(?::no_consume)?:(\\d{1,4})");
+
+    @Override
+    public String prefix() {
+        return "#SBATCH";
+    }
+
+    @Override
+    public List<String> identity(String name) {
+        return List.of("--job-name=" + name, "--output=output", "--no-requeue");
+    }
+
+    @Override
+    public List<String> size(Request request, BatchConfig.Header header) {
+        return Replies.options(
+                "--nodes=",
+                request.nodes(),
+                "--ntasks-per-node=",
+                request.cpus(),
+                "--mem=",
+                request.memory() == 0 ? null : request.megabytes() + "M",
+                "--gres=gpu:",
+                request.gpus() == 0
+                        ? null
+                        : (request.gpuType() == null ? "" : request.gpuType() + ":") + request.gpus());
+    }
+
+    @Override
+    public String time(long seconds) {
+        return "--time=" + Replies.clock(seconds);
+    }
+
+    /** Only an administrator may set a priority itself, so it becomes the job's niceness. */
+    @Override
+    public List<String> place(BatchConfig.Header header) {
+        return Replies.options(
+                "--partition=",
+                header.partition(),
+                "--account=",
+                header.account(),
+                "--qos=",
+                header.qos(),
+                "--nice=",
+                header.priority() == null ? null : -header.priority());
+    }
+
+    @Override
+    public String submit(String name) {
+        return "sbatch --parsable --job-name=" + name + " job.sh";
+    }
+
+    @Override
+    public String validate() {
+        return "sbatch --test-only job.sh";
+    }
+
+    @Override
+    public Optional<String> jobId(String reply) {
+        return Replies.find("^(\\d+)(;\\S*)?$", reply);
+    }
+
+    @Override
+    public Refusal refusal(String reply) {
+        boolean tooLarge = reply.matches("(?s).*(Max\\w+PerJob|Max\\w+PerNode|Min(GRES|Cpu|Memory|Node)).*");
+        return tooLarge
+                ? Refusal.NEVER
+                : Replies.refusal(
+                        reply,
+                        "SubmitJob|violates accounting/QOS policy|Resource temporarily unavailable",
+                        "invalid|not available|can not be satisfied|unrecognized option|more than permitted|permission denied|not permitted|count specification|Unable to open");
+    }
+
+    /** Asked by user rather than by id, so that a job that has aged out is absent and not an error. */
+    @Override
+    public String status() {
+        return "unset ${!SQUEUE_*}; squeue -h -a -t all -u " + Replies.USER + " -o '%i|%T|%r|%j'";
+    }
+
+    @Override
+    public List<JobStatus> listed(String reply) {
+        return reply.lines()
+                .map(it -> it.strip().split("\\|", 4))
+                .filter(it -> it.length == 4)
+                .map(it -> new JobStatus(
+                        it[0],
+                        it[3],
+                        state(it[1]),
+                        it[2].equals("None") ? it[1] : state(it[1]).ended() ? it[1] + ", " + it[2] : it[2]))
+                .toList();
+    }
+
+    @Override
+    public String history(List<String> ids) {
+        return "sacct -nPX -o JobID,State,Reason,JobName -j " + String.join(",", ids);
+    }
+
+    @Override
+    public List<JobStatus> remembered(String reply) {
+        return listed(reply);
+    }
+
+    @Override
+    public String cancel(List<String> ids) {
+        return "scancel " + String.join(" ", ids);
+    }
+
+    /** {@code scancel --signal} reaches only the steps that {@code srun} has started. */
+    @Override
+    public Optional<SignalNotice> signalNotice(String jobId) {
+        return Optional.of(new SignalNotice(
+                Pattern.compile("\\*\\*\\* STEP " + Pattern.quote(jobId)
+                        + "\\.\\d+ ON \\S+ CANCELLED AT \\S+( DUE [tT][oO] (?!TIME LIMIT)[^*\\n]*)? \\*\\*\\*"),
+                SRUN_ENDS_STEP));
+    }
+
+    @Override
+    public Optional<String> askLimits() {
+        return Optional.of("unset ${!SINFO_*}; sinfo -h -a -e -o '%P|%D|%c|%m|%l|%G'");
+    }
+
+    @Override
+    public Limits limits(String reply, @Nullable String partition) throws IOException {
+        List<String[]> all = reply.lines()
+                .map(it -> it.strip().split("\\|"))
+                .filter(it -> it.length == 6 && Stream.of(it[1], it[2], it[3]).allMatch(n -> n.matches("\\d{1,9}")))
+                .toList();
+        List<String[]> rows = all.stream()
+                .filter(it -> partition == null
+                        ? it[0].endsWith("*")
+                        : List.of(partition.split(",")).contains(it[0].replace("*", "")))
+                .toList();
+        if (rows.isEmpty()) {
+            if (partition == null || all.isEmpty()) {
+                return Limits.UNKNOWN;
+            }
+            throw new IOException("there is no partition '" + partition + "'"
+                    + Spelling.hint(
+                            partition,
+                            all.stream()
+                                    .map(it -> it[0].replace("*", ""))
+                                    .distinct()
+                                    .toList()));
+        }
+        IntFunction<LongSummaryStatistics> column =
+                i -> rows.stream().mapToLong(it -> Long.parseLong(it[i])).summaryStatistics();
+        return new Limits(
+                (int) column.apply(1).getSum(),
+                (int) column.apply(2).getMax(),
+                (int) column.apply(2).getMin(),
+                column.apply(3).getMax() << 20,
+                rows.stream()
+                        .mapToInt(row -> GPUS.matcher(row[5])
+                                .results()
+                                .mapToInt(it -> Integer.parseInt(it.group(2)))
+                                .sum())
+                        .max()
+                        .orElse(0),
+                rows.stream()
+                        .flatMap(row -> GPUS.matcher(row[5]).results())
+                        .map(it -> it.group(1))
+                        .filter(Objects::nonNull)
+                        .distinct()
+                        .collect(Collectors.joining(", ")),
+                rows.stream().mapToLong(it -> seconds(it[4])).min().orElse(0));
+    }
+
+    private static long seconds(String limit) {
+        Matcher parts = LIMIT.matcher(limit);
+        if (!parts.matches()) {
+            return 0;
+        }
+        IntToLongFunction part = i -> parts.group(i) == null ? 0 : Long.parseLong(parts.group(i));
+        return ((part.applyAsLong(1) * 24 + part.applyAsLong(2)) * 60 + part.applyAsLong(3)) * 60 + part.applyAsLong(4);
+    }
+
+    private static JobStatus.State state(String text) {
+        return switch (text.split(" ")[0]) {
+            case "PENDING", "CONFIGURING" -> JobStatus.State.WAITING;
+            case "SUSPENDED", "STOPPED" -> JobStatus.State.SUSPENDED;
+            case "REQUEUE_HOLD", "SPECIAL_EXIT" -> JobStatus.State.STUCK;
+            case "CANCELLED", "PREEMPTED" -> JobStatus.State.EVICTED;
+            case "TIMEOUT", "DEADLINE" -> JobStatus.State.OUT_OF_TIME;
+            case "OUT_OF_MEMORY" -> JobStatus.State.OUT_OF_MEMORY;
+            case "COMPLETED", "FAILED", "NODE_FAIL", "BOOT_FAIL" -> JobStatus.State.ENDED;
+            default -> JobStatus.State.RUNNING;
+        };
+    }
+}

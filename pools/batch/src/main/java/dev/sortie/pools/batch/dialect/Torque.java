@@ -1,0 +1,52 @@
+package dev.sortie.pools.batch.dialect;
+
+import dev.sortie.model.config.BatchConfig;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+
+/** Torque. */
+final class Torque extends Pbs {
+    Torque() {
+        super(-11, -10);
+    }
+
+    /** A GPU's type is a property of the node, and {@code mem} is for the whole job. */
+    @Override
+    public List<String> size(Request request, BatchConfig.Header header) {
+        String gpus = request.gpus() == 0
+                ? ""
+                : ":gpus=" + request.gpus() + (request.gpuType() == null ? "" : ":" + request.gpuType());
+        return Replies.options(
+                "-l nodes=",
+                request.nodes() + ":ppn=" + request.cpus() + gpus,
+                "-l mem=",
+                request.memory() == 0 ? null : request.nodes() * request.megabytes() + "mb");
+    }
+
+    @Override
+    String describe(String ids) {
+        return "qstat -f -x " + ids;
+    }
+
+    @Override
+    public String history(List<String> ids) {
+        return tolerant(describe(String.join(" ", ids)));
+    }
+
+    @Override
+    public List<JobStatus> listed(String reply) throws IOException {
+        if (!reply.isBlank() && !reply.contains("</Data>")) {
+            throw Replies.unexpected(reply);
+        }
+        return Arrays.stream(reply.split("<Job>"))
+                .skip(1)
+                .map(it -> job(
+                        Replies.element("Job_Id", it),
+                        Replies.element("Job_Name", it),
+                        Replies.element("job_state", it),
+                        Replies.element("exit_status", it),
+                        Replies.element("comment", it)))
+                .toList();
+    }
+}

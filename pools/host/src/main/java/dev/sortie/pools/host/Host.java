@@ -1,0 +1,479 @@
+package dev.sortie.pools.host;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.sun.management.OperatingSystemMXBean;
+import dev.sortie.files.Home;
+import dev.sortie.model.Hash;
+import dev.sortie.model.RunId;
+import dev.sortie.model.Shell;
+import dev.sortie.model.Threads;
+import dev.sortie.model.api.Check;
+import dev.sortie.model.config.HostConfig;
+import dev.sortie.model.config.Login;
+import dev.sortie.model.state.Gpu;
+import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Observation;
+import dev.sortie.pool.Activities;
+import dev.sortie.pool.Backend;
+import dev.sortie.pool.Launch;
+import dev.sortie.pool.Tunnel;
+import dev.sortie.pools.host.container.Containers;
+import dev.sortie.pools.host.container.Images;
+import dev.sortie.pools.host.container.NodeImages;
+import dev.sortie.pools.host.container.RegistryCredentials;
+import dev.sortie.runner.Driver;
+import dev.sortie.runner.ExecutionEnvironment;
+import dev.sortie.runner.RunnerLink;
+import dev.sortie.runner.RunnerNode;
+import dev.sortie.runner.Workspaces;
+import dev.sortie.runner.local.LocalLink;
+import dev.sortie.runner.local.LocalWorkspaces;
+import dev.sortie.runner.remote.NodeFolder;
+import dev.sortie.runner.remote.RemoteLink;
+import dev.sortie.runner.remote.RemoteWorkspaces;
+import dev.sortie.runner.shell.Session;
+import dev.sortie.runner.shell.Shells;
+import dev.sortie.runner.shell.Transport;
+import dev.sortie.runner.ssh.SshTransport;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One machine of a pool. It is looked at only while work wants it, so an unused pool asks for no login. */
+public final class Host {
+    private static final Logger LOG = LoggerFactory.getLogger(Host.class);
+    private static final long LOOK_NANOS = TimeUnit.SECONDS.toNanos(10);
+    private static final long LOOK_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    /** What all hosts of a server share. {@code lostAfter} gives that setting of a pool. */
+    public record Shared(
+            Home home,
+            String homeId,
+            String machine,
+            RegistryCredentials credentials,
+            Function<Login, SshTransport> ssh,
+            Function<String, Duration> lostAfter) {}
+
+    private record Seen(@Nullable HostFacts facts, @Nullable String failure) {}
+
+    private final String pool;
+    private final Shared shared;
+    /** For one user's way into a machine, whether the pool's own login works. */
+    private BooleanSupplier othersGetIn = () -> false;
+
+    /** Whether it is the way to a cluster, rather than where tasks run. */
+    private final boolean loginNode;
+
+    private final Shells shells = Shells.over(this::transport);
+    private final Activities activities = new Activities();
+    /** One for each folder, as it knows what is cached there. */
+    private final Map<String, NodeFolder> sites = new ConcurrentHashMap<>();
+
+    private final Images images;
+    private final Containers containers;
+    private final NodeDatasets datasets = new NodeDatasets(shells, activities);
+    private final ExecutorService looker = Executors.newSingleThreadExecutor(Threads.named("look"));
+    private volatile HostConfig config;
+    private volatile HostLoad load = HostLoad.UNKNOWN;
+    private volatile Seen seen = new Seen(null, null);
+    /** The login environment, and whether it has to be read, or read again. */
+    private volatile Map<String, String> environment = Map.of();
+
+    private volatile boolean environmentDue = true;
+    private volatile boolean reconfigured;
+    private CompletableFuture<?> looking = CompletableFuture.completedFuture(true);
+    private volatile long lookedAt = System.nanoTime() - LOOK_NANOS;
+
+    public Host(String pool, HostConfig config, boolean loginNode, Shared shared) {
+        this.loginNode = loginNode;
+        this.pool = pool;
+        this.config = config;
+        this.shared = shared;
+        images = new Images(
+                shells,
+                this::preamble,
+                () -> this.config.containers().runtime(),
+                shared.credentials(),
+                activities,
+                loginNode);
+        containers = new Containers(images, shared.homeId() + "/" + pool + "/" + config.name());
+    }
+
+    /** The same machine under a user's own login. */
+    public Host as(HostConfig own) {
+        var other = new Host(pool, own, loginNode, shared);
+        other.othersGetIn = this::answers;
+        return other;
+    }
+
+    public String pool() {
+        return pool;
+    }
+
+    public String name() {
+        return config.login() == null ? shared.machine() : config.name();
+    }
+
+    /** Whether tasks run on the server's own machine. */
+    public boolean isLocal() {
+        return config.login() == null && !loginNode;
+    }
+
+    /** As of the last look. */
+    public HostLoad load() {
+        return answers() ? load : HostLoad.UNKNOWN;
+    }
+
+    /** The PATH of a login. */
+    public String path() {
+        return environment.getOrDefault("PATH", Shell.DEFAULT_PATH);
+    }
+
+    public HostConfig config() {
+        return config;
+    }
+
+    public synchronized void configure(HostConfig next) {
+        if (!Objects.equals(next.login(), config.login())) {
+            environmentDue = true;
+            shells.close();
+        }
+        reconfigured |= !next.equals(config);
+        config = next;
+    }
+
+    /** Starts a look at the machine if one is due or {@code now} is set, and returns the one under way. */
+    public synchronized CompletableFuture<?> look(boolean now) {
+        boolean due = now
+                || reconfigured
+                || System.nanoTime() - lookedAt >= (closed().isPresent() ? LOOK_AGAIN_NANOS : LOOK_NANOS);
+        if (due && (looking.isDone() || now) && !looker.isShutdown()) {
+            looking = CompletableFuture.runAsync(this::lookNow, looker);
+        }
+        return looking;
+    }
+
+    /** The look under way, or a new one. */
+    private synchronized CompletableFuture<?> lookSoon() {
+        return look(looking.isDone());
+    }
+
+    /** Whether the last look, if there has been one, reached it. */
+    public boolean answers() {
+        return seen.failure() == null;
+    }
+
+    /** The machine as the scheduler sees it. {@code free} tells which detected GPUs no other pool has taken. */
+    public Node node(Predicate<Gpu> free) {
+        HostFacts facts =
+                requireNonNullElse(seen.facts(), new HostFacts(List.of(), 0, 0, List.of(), null, List.of(), true));
+        boolean local = config.login() == null;
+        String visible = environment.get("CUDA_VISIBLE_DEVICES");
+        List<Gpu> gpus = config.gpus() != null
+                ? GpuList.named(config.gpus(), facts.gpus())
+                : GpuList.visible(facts.gpus(), visible).stream().filter(free).toList();
+        // Java knows the limits of the control group that the server itself runs in.
+        int cpus = requireNonNullElse(
+                config.cpus(),
+                local
+                        ? Runtime.getRuntime().availableProcessors()
+                        : facts.cores().size());
+        long memory = requireNonNullElse(
+                config.memory(),
+                local
+                        ? ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class)
+                                .getTotalMemorySize()
+                        : facts.memory());
+        List<Integer> cores = config.pinCpus() ? facts.cores() : List.of();
+        return new Node(
+                name(),
+                cores.isEmpty() ? cpus : Math.min(cpus, cores.size()),
+                memory,
+                gpus.stream()
+                        .map(it -> it.ofModel(requireNonNullElse(config.gpuType(), it.model())))
+                        .toList(),
+                local && config.gpus() == null,
+                site(),
+                facts.freeDisk(),
+                cores,
+                seen.facts() != null,
+                config.drain() ? "it is drained" : closed().orElse(null),
+                config.rules());
+    }
+
+    /** Where attempts placed now keep their workspaces. Outside the home that is a folder of this home's alone. */
+    public String site() {
+        if (config.workDir().equals(shared.home().root().resolve("work").toString())) {
+            return config.workDir();
+        }
+        return config.workDir() + "/sortie-" + shared.homeId()
+                + (config.sharedFs() ? "" : "/" + pool + "-" + config.name().replaceAll("[^\\w.-]", "_"));
+    }
+
+    /** A user's persistent folder, which Sortie never cleans. */
+    public String userFolder(String user) {
+        return (site().equals(config.workDir()) ? shared.home().root().toString() : config.workDir()) + "/users/"
+                + user;
+    }
+
+    /** Writes a folder within a user's persistent one as a tar stream. Links are kept, since they may lead anywhere. */
+    public void packUserFolder(String user, String path, Session.Output reader) throws IOException {
+        shells.stream(
+                "cd -P " + Shells.path(userFolder(user)) + " && top=$PWD && cd -P " + Shell.quote("./" + path)
+                        + " || exit\n[[ $PWD/ == \"$top\"/* ]] || { echo 'it is a link that leads elsewhere' >&2; exit 1; }\n"
+                        + "COPYFILE_DISABLE=1 tar -cf - --exclude .git --exclude .ipynb_checkpoints --exclude __pycache__ .",
+                out -> {},
+                reader);
+    }
+
+    /** Lets its tasks reach a port of the server's machine. If they can't, their own calls say so. */
+    public void lendPort(int port) {
+        try {
+            if (config.login() != null && !loginNode) {
+                shared.ssh().apply(config.login()).lendPort(port);
+            }
+        } catch (IOException e) {
+            LOG.debug("No tunnel from {}", name(), e);
+        }
+    }
+
+    public Tunnel connect(String host, int port) throws IOException {
+        return transport().connect(loginNode ? host : "127.0.0.1", port);
+    }
+
+    /** The images that it has, and can get. */
+    public NodeImages nodeImages() throws IOException {
+        readEnvironment();
+        return new NodeImages(images);
+    }
+
+    public void retainDatasets(Supplier<Set<Hash>> kept) throws IOException {
+        datasets.retain(site(), kept);
+    }
+
+    /** Removes the cached files that are not wanted. */
+    public void retainCached(Predicate<Hash> wanted) throws IOException {
+        if (!config.sharedFs()) {
+            runnerFolder(site()).retainCached(wanted);
+        }
+    }
+
+    public Backend backend(String site, Consumer<List<Observation>> reports) {
+        NodeFolder folder = runnerFolder(site);
+        RunnerLink link = config.login() == null
+                ? new LocalLink(Path.of(ownFolder()), Map.of("PATH", Shell.ownPath()))
+                : new RemoteLink(folder);
+        return new RunnerNode(settings(), link, workspaces(folder), execution(), reports);
+    }
+
+    public Driver.Settings settings() {
+        return new Driver.Settings(
+                pool,
+                name(),
+                () -> config.grace().toSeconds(),
+                () -> shared.lostAfter().apply(pool));
+    }
+
+    /** Where the runner keeps its files for the attempts of a site. */
+    public NodeFolder runnerFolder(String site) {
+        return sites.computeIfAbsent(config.sharedFs() ? ownFolder() : site, it -> new NodeFolder(shells, it));
+    }
+
+    public Workspaces workspaces(NodeFolder folder) {
+        return config.sharedFs()
+                ? new LocalWorkspaces(!isLocal())
+                : new RemoteWorkspaces(folder, () -> config.cacheLimit(), activities, loginNode);
+    }
+
+    /** Runs a script as the user would: in the login environment, which a batch job may inherit. */
+    public String ask(String script) throws IOException {
+        readEnvironment();
+        return shells.run(preamble() + "unset LC_ALL\n" + script);
+    }
+
+    public List<String> activities(RunId run) {
+        return activities.of(run).stream().map(it -> name() + ": " + it).toList();
+    }
+
+    /** Nothing if the machine lacks the image, or can't be asked. */
+    public Optional<String> imageDigest(RunId run, Launch.Image image) {
+        try {
+            readEnvironment();
+            return images.digest(run, image);
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** What its tasks start from. Nothing if that has not been read, and the machine can't be asked. */
+    public Optional<Map<String, String>> loginEnvironment() {
+        try {
+            if (answers()) {
+                readEnvironment();
+            }
+        } catch (IOException e) {
+            LOG.debug("The login environment of {} is not known", name(), e);
+        }
+        return environmentDue ? Optional.empty() : Optional.of(environment);
+    }
+
+    /** The runs that have a folder on a machine that the server can't see into. */
+    public List<String> runFolders() throws IOException {
+        return config.sharedFs() ? List.of() : NodeFolder.foldersIn(shells, site() + "/work");
+    }
+
+    /** Removes the workspaces that an ended run left there, and counts them. {@code stuck} is told of the first that resists. */
+    public long removeLeftovers(String run, boolean keepResumable, Consumer<String> stuck) throws IOException {
+        String said = shells.run(NodeFolder.enter(site()) + RemoteWorkspaces.removeLeftovers(run, keepResumable));
+        said.strip().lines().findFirst().ifPresent(it -> stuck.accept(name() + ":" + site() + ": " + it));
+        return said.lines().filter(String::isEmpty).count();
+    }
+
+    /** Tests all that tasks need of the machine, afresh. */
+    public List<Check> check() {
+        Optional<SshTransport> ssh = Optional.ofNullable(config.login()).map(shared.ssh());
+        ssh.ifPresent(SshTransport::forgetFailures);
+        shells.close();
+        environmentDue = true;
+        look(true).join();
+        Seen now = seen;
+        return new HostChecks(name(), config, node(gpu -> true), images)
+                .run(
+                        now.failure() == null ? now.facts() : null,
+                        now.failure(),
+                        ssh.map(SshTransport::interactiveLogin).orElse(List.of()));
+    }
+
+    /** What its tasks run inside. */
+    public ExecutionEnvironment execution() {
+        return new HostExecutionEnvironment(this, containers, datasets, new PathChecks(this), loginNode);
+    }
+
+    Map<String, String> environment() {
+        return environment;
+    }
+
+    /** Has the login's environment read, and opens the way back to the server if the attempt needs one. */
+    CompletableFuture<?> reach(Launch launch) {
+        CompletableFuture<?> ready = !environmentDue
+                ? CompletableFuture.completedFuture(true)
+                : lookSoon().thenRun(() -> {
+                    if (environmentDue && othersGetIn.getAsBoolean()) {
+                        throw new ExecutionEnvironment.Unrunnable(
+                                "could not start under its user's login on " + name() + ": " + seen.failure(), "");
+                    }
+                    if (environmentDue) {
+                        throw new UncheckedIOException(new IOException(seen.failure()));
+                    }
+                });
+        if (launch.tunnelPort().isPresent()) {
+            ready = ready.thenRunAsync(() -> lendPort(launch.tunnelPort().getAsInt()), looker);
+        }
+        return ready;
+    }
+
+    /** Ends the sessions that nothing uses. */
+    public void rest() {
+        shells.close();
+    }
+
+    /** For a machine that is gone. */
+    public synchronized void discard() {
+        looker.shutdown();
+        images.close();
+        datasets.close();
+        shells.close();
+    }
+
+    private Transport transport() {
+        Login login = config.login();
+        return login != null ? shared.ssh().apply(login) : loginNode ? LoginEnvironment::bareShell : Transport.LOCAL;
+    }
+
+    /** Holds the runner and, for Apptainer, the images. */
+    public String ownFolder() {
+        return !config.sharedFs()
+                ? site()
+                : shared.home()
+                        .root()
+                        .resolve("runner")
+                        .resolve(
+                                config.login() == null
+                                        ? pool
+                                        : pool + "@" + config.name().replace(':', '_'))
+                        .toString();
+    }
+
+    private Optional<String> closed() {
+        Seen now = seen;
+        HostFacts facts = now.facts();
+        if (now.failure() != null || facts == null) {
+            return Optional.of(
+                    now.failure() == null ? Node.UNREACHED : now.failure() + "; 'sortie check " + pool + "' says more");
+        }
+        return HostChecks.unfit(config, facts, site());
+    }
+
+    private void lookNow() {
+        Seen before = seen;
+        HostConfig settings = config;
+        try {
+            readEnvironment();
+            String reply = shells.run(exports()
+                    + NodeFolder.enter(site())
+                    + HostLoad.SCRIPT
+                    + HostFacts.script(shared.home().idFile(), config.pinCpus()));
+            seen = new Seen(HostFacts.parse(reply), null);
+            load = load.next(reply);
+        } catch (IOException e) {
+            seen = new Seen(
+                    before.facts(),
+                    e instanceof Session.Failed
+                            ? "its work folder can't be used: " + e.getMessage()
+                            : String.valueOf(e.getMessage()));
+            if (!Objects.equals(before.failure(), seen.failure())) {
+                LOG.warn("Host {} is quarantined: {}", name(), seen.failure());
+            }
+        }
+        lookedAt = System.nanoTime();
+        reconfigured = !settings.equals(config);
+    }
+
+    private void readEnvironment() throws IOException {
+        if (environmentDue) {
+            Login login = config.login();
+            environment =
+                    isLocal() ? System.getenv() : LoginEnvironment.read(shells, login == null ? null : login.command());
+            environmentDue = false;
+        }
+    }
+
+    private String preamble() {
+        return exports() + NodeFolder.enter(ownFolder());
+    }
+
+    private String exports() {
+        return isLocal() ? "" : LoginEnvironment.exports(environment);
+    }
+}

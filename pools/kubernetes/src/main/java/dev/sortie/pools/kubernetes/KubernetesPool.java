@@ -1,0 +1,71 @@
+package dev.sortie.pools.kubernetes;
+
+import dev.sortie.model.Json;
+import dev.sortie.model.Spelling;
+import dev.sortie.model.api.Check;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.KubernetesConfig;
+import dev.sortie.model.plan.TaskSpec;
+import dev.sortie.model.plan.Templates;
+import dev.sortie.pools.orchestrator.OrchestratorNode;
+import dev.sortie.pools.orchestrator.OrchestratorPool;
+import io.fabric8.kubernetes.api.model.Context;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A namespace of a Kubernetes cluster as a pool. */
+public final class KubernetesPool extends OrchestratorPool<KubernetesConfig> {
+    static final String NO_IMAGE = "it needs an 'image', in the step or in the pool's config";
+
+    public KubernetesPool(Config.PoolConfig settings, Context context) {
+        super(KubernetesConfig.class, settings, context);
+    }
+
+    @Override
+    protected String reach(KubernetesConfig settings) throws IOException {
+        try (var cluster = new Cluster(settings.kubeconfig(), settings.context(), settings.namespace())) {
+            cluster.ping();
+            return Json.write(cluster.site);
+        }
+    }
+
+    @Override
+    protected OrchestratorNode<?> node(String site) {
+        return new KubernetesNode(this, site);
+    }
+
+    @Override
+    protected Optional<String> refusal(TaskSpec spec) {
+        String type = spec.scheduling().resources().get("gpu_type");
+        return spec.environment().image() == null && settings().tasks().image() == null
+                ? Optional.of(NO_IMAGE)
+                : unknownGpuType(type == null || Templates.hasNames(type) ? null : type);
+    }
+
+    Optional<String> unknownGpuType(@Nullable String type) {
+        Set<String> known = settings().gpuTypes().keySet();
+        return Optional.ofNullable(type)
+                .filter(it -> !known.contains(it.toLowerCase(Locale.ROOT)))
+                .map(it -> "the pool's 'gpu_types' do not say which nodes have '" + it + "'"
+                        + (known.isEmpty() ? "" : Spelling.hint(it, known)));
+    }
+
+    @Override
+    protected boolean alwaysPulls() {
+        return "Always".equals(settings().pullPolicy());
+    }
+
+    @Override
+    public String describe(Exception failure) {
+        return Cluster.describe(failure);
+    }
+
+    @Override
+    public List<Check> check() {
+        return KubernetesChecks.of(name(), settings());
+    }
+}

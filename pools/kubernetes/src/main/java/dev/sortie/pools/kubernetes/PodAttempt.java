@@ -1,0 +1,73 @@
+package dev.sortie.pools.kubernetes;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.model.state.Failure;
+import dev.sortie.pool.Launch;
+import dev.sortie.pools.orchestrator.TrackedAttempt;
+import dev.sortie.runner.ResultEvaluator;
+import dev.sortie.runner.TrackedRunnerAttempt;
+import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** An attempt, and how far its Job has got. */
+final class PodAttempt extends TrackedAttempt {
+    static final Duration WATCH_LAG = Duration.ofSeconds(2);
+
+    boolean created;
+    long createdAt = System.nanoTime() - WATCH_LAG.toNanos();
+    boolean deleted;
+
+    /** Whether its files may have arrived. */
+    volatile boolean sent;
+
+    /** The id of the pod that has been chosen for it. */
+    @Nullable
+    String claim;
+
+    /** Why its pod is being taken away, which can't be read once that has happened. */
+    @Nullable
+    Failure disruption;
+
+    /** For how long the server has seen its pod being deleted. */
+    long dyingMillis;
+
+    @Nullable
+    PodLogStream follower;
+
+    PodAttempt(Launch launch, boolean adopted) {
+        super(launch, adopted);
+        created = adopted;
+        outsideName = adopted ? JobManifest.name(id()) : null;
+    }
+
+    void unfollow() {
+        if (follower != null) {
+            follower.close();
+            follower = null;
+        }
+    }
+
+    Failure outside(Failure otherwise) {
+        return wish == TrackedRunnerAttempt.Wish.STOP
+                ? new Failure(Failure.Kind.STOPPED, "was stopped")
+                : requireNonNullElse(disruption, otherwise);
+    }
+
+    static Failure evicted(PodFacts pod, String why) {
+        return new Failure(pod.overItsDiskLimit() ? Failure.Kind.REFUSED : Failure.Kind.EVICTED, "was evicted: " + why);
+    }
+
+    Failure died(PodFacts pod) {
+        ContainerStateTerminated exit = pod.exit().orElse(null);
+        if (exit != null && "OOMKilled".equals(exit.getReason())) {
+            return ResultEvaluator.outOfMemory(launch);
+        }
+        return new Failure(
+                Failure.Kind.LOST,
+                exit == null || exit.getExitCode() == 0
+                        ? "was lost: its pod ended before its results were fetched; they wait for the pool's 'keep_results'"
+                        : "was lost: its container ended with code " + exit.getExitCode());
+    }
+}

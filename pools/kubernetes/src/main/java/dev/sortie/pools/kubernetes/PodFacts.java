@@ -1,0 +1,121 @@
+package dev.sortie.pools.kubernetes;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.model.state.Failure;
+import dev.sortie.pools.orchestrator.Wrapper;
+import io.fabric8.kubernetes.api.model.ContainerState;
+import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
+import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
+import io.fabric8.kubernetes.api.model.ContainerStatus;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What a pod's status says. */
+record PodFacts(Pod pod) {
+    private static final List<String> BAD_IMAGE =
+            List.of("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName");
+
+    String uid() {
+        return pod.getMetadata().getUid();
+    }
+
+    String name() {
+        return pod.getMetadata().getName();
+    }
+
+    boolean runs(String container) {
+        return !over() && state(container).map(ContainerState::getRunning).isPresent();
+    }
+
+    /** Whether none of its containers runs, or ever will. */
+    boolean over() {
+        return "Failed".equals(pod.getStatus().getPhase())
+                || "Succeeded".equals(pod.getStatus().getPhase());
+    }
+
+    boolean deleted() {
+        return pod.getMetadata().getDeletionTimestamp() != null;
+    }
+
+    Optional<ContainerStateTerminated> exit() {
+        return state(JobManifest.TASK).map(ContainerState::getTerminated);
+    }
+
+    boolean neverRan() {
+        return exit().filter(it -> it.getExitCode() == Wrapper.NEVER_RAN).isPresent();
+    }
+
+    @Nullable
+    String digest() {
+        return status(JobManifest.TASK).map(ContainerStatus::getImageID).orElse(null);
+    }
+
+    /** Why its containers can't start. The kubelet's own limit on pulls passes by itself. */
+    Optional<Failure> unstartable() {
+        return Stream.of(JobManifest.TASK, JobManifest.FILES)
+                .flatMap(it -> state(it).stream())
+                .flatMap(state -> {
+                    ContainerStateWaiting waiting = state.getWaiting();
+                    ContainerStateTerminated exit = state.getTerminated();
+                    if (waiting != null
+                            && BAD_IMAGE.contains(String.valueOf(waiting.getReason()))
+                            && !String.valueOf(waiting.getMessage()).contains("QPS")) {
+                        return Stream.of("could not get its image: " + waiting.getMessage());
+                    }
+                    return exit != null
+                                    && List.of("StartError", "ContainerCannotRun")
+                                            .contains(String.valueOf(exit.getReason()))
+                            ? Stream.of("could not start its container, whose image needs sh: " + exit.getMessage())
+                            : Stream.empty();
+                })
+                .findFirst()
+                .map(it -> new Failure(Failure.Kind.IMAGE, it));
+    }
+
+    /** Why the cluster is taking it away, if it is. */
+    Optional<String> disruption() {
+        return Optional.ofNullable(pod.getStatus().getReason())
+                .map(it -> requireNonNullElse(pod.getStatus().getMessage(), it).strip())
+                .or(() -> condition("DisruptionTarget", "True"))
+                .or(() -> Optional.of("its pod was deleted").filter(it -> deleted()));
+    }
+
+    /** Whether it was evicted for using more disk than it may, which another node would not change. */
+    boolean overItsDiskLimit() {
+        return String.valueOf(pod.getStatus().getMessage())
+                .matches("(?s).*(ephemeral local storage usage exceeds|exceeded its local ephemeral storage limit).*");
+    }
+
+    String whyPending(Optional<String> warning) {
+        return condition("PodScheduled", "False")
+                .map(it -> "its pod has no node: "
+                        + it.replaceAll("(?s)\\.? (no new claims to deallocate, )?preemption: .*", ""))
+                .or(() -> pod.getSpec().getNodeName() == null
+                        ? Optional.of("its pod is being scheduled")
+                        : warning.filter(it -> !it.contains("nodes are available"))
+                                .map(it -> "its pod can't start yet: " + it))
+                .orElseGet(() ->
+                        "its pod is starting on " + pod.getSpec().getNodeName() + ", which may have to pull the image");
+    }
+
+    private Optional<String> condition(String type, String status) {
+        return pod.getStatus().getConditions().stream()
+                .filter(it -> type.equals(it.getType()) && status.equals(it.getStatus()))
+                .findFirst()
+                .map(it -> requireNonNullElse(it.getMessage(), String.valueOf(it.getReason())));
+    }
+
+    private Optional<ContainerState> state(String container) {
+        return status(container).map(ContainerStatus::getState);
+    }
+
+    private Optional<ContainerStatus> status(String container) {
+        return pod.getStatus().getContainerStatuses().stream()
+                .filter(it -> container.equals(it.getName()))
+                .findFirst();
+    }
+}

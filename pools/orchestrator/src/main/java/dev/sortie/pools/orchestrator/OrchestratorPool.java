@@ -1,0 +1,337 @@
+package dev.sortie.pools.orchestrator;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.model.Hash;
+import dev.sortie.model.ImageName;
+import dev.sortie.model.Resources;
+import dev.sortie.model.RunId;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.Threads;
+import dev.sortie.model.api.PoolView;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.OrchestratorConfig;
+import dev.sortie.model.config.Registry;
+import dev.sortie.model.plan.TaskSpec;
+import dev.sortie.model.plan.Templates;
+import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.Failure;
+import dev.sortie.model.state.Node;
+import dev.sortie.model.state.Observation;
+import dev.sortie.model.state.PoolLoad;
+import dev.sortie.model.state.PoolSnapshot;
+import dev.sortie.pool.Backend;
+import dev.sortie.pool.Launch;
+import dev.sortie.pools.host.CloudPool;
+import dev.sortie.pools.host.Host;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A pool whose service places containers itself. It has one node, named after it, that stands for all of the service's. */
+public abstract class OrchestratorPool<C extends OrchestratorConfig> implements CloudPool {
+    private static final long LOOK_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(5);
+    private static final int MOST_ACTIVITIES = 3;
+
+    private record Seen(
+            OrchestratorConfig settings,
+            long at,
+            String site,
+            @Nullable String failure) {}
+
+    protected final Context context;
+    final CleanupLocations sites;
+
+    private final Class<C> type;
+    private final Digests digests;
+    private final Map<String, OrchestratorNode<?>> nodes = new ConcurrentHashMap<>();
+    private final ExecutorService looker = Executors.newSingleThreadExecutor(Threads.named("look"));
+    private volatile Config.PoolConfig config;
+    private volatile @Nullable Seen seen;
+    private volatile Consumer<List<Observation>> reports = all -> {};
+    private CompletableFuture<?> looking = CompletableFuture.completedFuture(null);
+    private boolean leftoversSought;
+    private boolean closed;
+
+    protected OrchestratorPool(Class<C> type, Config.PoolConfig config, Context context) {
+        this.type = type;
+        this.config = config;
+        this.context = context;
+        sites = new CleanupLocations(context.ledger());
+        digests = new Digests(context.shared().home().root().resolve("digests").resolve(context.name()));
+    }
+
+    /** Tests that the service answers, and returns the site of new attempts. */
+    protected abstract String reach(C settings) throws IOException;
+
+    protected abstract OrchestratorNode<?> node(String site);
+
+    /** Why only this service can't run a step, in words that follow the step's name. */
+    protected abstract Optional<String> refusal(TaskSpec spec);
+
+    /** Whether every start pulls the image anew. */
+    protected abstract boolean alwaysPulls();
+
+    /** A failure to reach the service, for users. */
+    public abstract String describe(Exception failure);
+
+    public final String name() {
+        return context.name();
+    }
+
+    public final C settings() {
+        return type.cast(requireNonNull(config.cloud()));
+    }
+
+    public final Duration lostAfter() {
+        return config.lostAfter();
+    }
+
+    /** The image that an attempt runs in, unless that is left to the service. */
+    public final Optional<String> image(Launch launch) {
+        Launch.Image own = launch.image();
+        return own != null
+                ? Optional.of(resolve(own).toString())
+                : Optional.ofNullable(settings().tasks().image())
+                        .map(it -> Registry.resolve(it, context.config().get().registries())
+                                .toString());
+    }
+
+    /** Notes which image a container really got. {@code digest} may follow a name and an {@code @}. */
+    public final void ran(Launch launch, @Nullable String digest) {
+        Launch.Image own = launch.image();
+        if (own != null && digest != null && !digest.isEmpty()) {
+            digests.saw(launch.id().run(), resolve(own).toString(), digest.substring(digest.lastIndexOf('@') + 1));
+        }
+    }
+
+    @Override
+    public void configure(Config.PoolConfig settings) {
+        config = settings;
+    }
+
+    @Override
+    public final List<Host> hosts() {
+        return List.of();
+    }
+
+    @Override
+    public final synchronized CompletableFuture<?> look(boolean afresh) {
+        Seen last = seen;
+        boolean due = afresh
+                || last == null
+                || !last.settings().equals(settings())
+                || (last.failure() != null && System.nanoTime() - last.at() > LOOK_AGAIN_NANOS);
+        if (due && looking.isDone() && !closed) {
+            looking = CompletableFuture.runAsync(this::lookNow, looker);
+        }
+        return looking;
+    }
+
+    @Override
+    public PoolSnapshot pool(List<Node> fixed, @Nullable String paused) {
+        Seen last = seen;
+        OrchestratorConfig.Tasks tasks = settings().tasks();
+        String site = last == null ? "" : last.site();
+        String shut =
+                last == null || !last.settings().equals(settings()) ? "it has not been reached yet" : last.failure();
+        var node = new Node(
+                name(),
+                0,
+                0,
+                List.of(),
+                false,
+                site,
+                Long.MAX_VALUE,
+                List.of(),
+                false,
+                shut,
+                new Node.Rules(tasks.teams(), false, 0, false));
+        return new PoolSnapshot(
+                name(),
+                config.type(),
+                site,
+                List.of(node),
+                new PoolSnapshot.Queue(tasks.maxWaiting(), 0, 1),
+                lostAfter().toMillis(),
+                paused);
+    }
+
+    /** A server that died between an attempt's end and its release has left something that no attempt leads to. */
+    @Override
+    public void steer(PoolLoad load) {
+        PoolLoad.Use use = load.nodes().get(name());
+        if (!leftoversSought && use != null && !use.busy()) {
+            sites.all().forEach(site -> open(site).flush());
+            leftoversSought = true;
+        }
+    }
+
+    @Override
+    public final Backend backend(Attempt attempt, Consumer<List<Observation>> listener) {
+        reports = listener;
+        return open(attempt.site());
+    }
+
+    @Override
+    public final List<String> admit(String step, TaskSpec spec) {
+        Optional<String> refusal = commonRefusal(spec).or(() -> refusal(spec));
+        if (refusal.isPresent()) {
+            throw SortieException.badInput("step '" + step + "' can't run on pool '" + name() + "': " + refusal.get());
+        }
+        return List.of();
+    }
+
+    /** The same for what a task's parameters make it ask for. */
+    public final Optional<Failure> refusal(Launch launch) {
+        Launch.Image image = launch.image();
+        return (launch.resources().milliGpus() % Resources.WHOLE_GPU != 0
+                        ? Optional.of("the service gives out only whole GPUs")
+                        : image != null && ImageName.isFile(image.name())
+                                ? Optional.of("the service runs no Apptainer files")
+                                : Optional.<String>empty())
+                .map(it -> new Failure(Failure.Kind.REFUSED, "could not start: " + it));
+    }
+
+    private Optional<String> commonRefusal(TaskSpec spec) {
+        Function<String, Optional<String>> fixed = key ->
+                Optional.ofNullable(spec.scheduling().resources().get(key)).filter(it -> !Templates.hasNames(it));
+        String why = null;
+        if (spec.service() != null) {
+            why = "a notebook needs a folder that lasts and a port that the server can reach, and it has neither";
+        } else if (!spec.staged()) {
+            why = "a container there can't see the experiment's folder; use a private workspace";
+        } else if (spec.data().workspace() == TaskSpec.Workspace.RESUME) {
+            why =
+                    "a workspace there ends with its container, so it can't resume; keep checkpoints on one of the pool's 'volumes'";
+        } else if (spec.environment().build() != null) {
+            why = "nothing there builds images; push the image to a registry, and name it with 'image'";
+        } else if (spec.environment().image() != null
+                && ImageName.isFile(spec.environment().image())) {
+            why = "it runs no Apptainer files; name an image in a registry";
+        } else if (fixed.apply("nodes")
+                .filter(it -> Resources.parse(Map.of("nodes", it)).nodes() > 1)
+                .isPresent()) {
+            why = "a task there has one container on one node; remove 'nodes'";
+        } else if (fixed.apply("gpus")
+                .filter(it -> Resources.parse(Map.of("gpus", it)).milliGpus() % Resources.WHOLE_GPU != 0)
+                .isPresent()) {
+            why = "it gives out only whole GPUs; ask for 'gpus: 1'";
+        } else if (spec.scheduling().resources().containsKey("gpu_memory")
+                || spec.scheduling().resources().containsKey("host")) {
+            why = "the service picks the node and the GPUs; remove 'gpu_memory' and 'host'";
+        }
+        return Optional.ofNullable(why);
+    }
+
+    /** A job's name holds its run's, which other teams are not to see. */
+    @Override
+    public PoolView view(PoolView seen) {
+        boolean shared = !context.config().get().teams().isEmpty();
+        return seen.withJobs(statuses()
+                .filter(it -> it.outsideName() != null)
+                .map(it -> {
+                    String name = requireNonNull(it.outsideName());
+                    boolean running = it.node() != null;
+                    return new PoolView.JobView(
+                            null,
+                            shared && name.contains(it.launch().id().toString())
+                                    ? Hash.ofParts(List.of(name)).hex().substring(0, 8)
+                                    : name,
+                            running ? "running" : "waiting",
+                            it.note(),
+                            it.node(),
+                            1,
+                            running
+                                    ? List.of(it.launch().id().run() + "/"
+                                            + it.launch().task().id())
+                                    : List.of());
+                })
+                .toList());
+    }
+
+    @Override
+    public final Optional<String> whyWaiting(Attempt attempt) {
+        return Optional.ofNullable(nodes.get(attempt.site()))
+                .map(it -> it.status().get(attempt.id()))
+                .map(OrchestratorNode.Status::note);
+    }
+
+    /** Why tasks wait, while none of the run's is running; and at any time what is wrong with those that are. */
+    @Override
+    public final List<String> activities(RunId run) {
+        List<OrchestratorNode.Status> own =
+                statuses().filter(it -> it.launch().id().run().equals(run)).toList();
+        boolean stalled = own.stream().allMatch(it -> it.node() == null);
+        return own.stream()
+                .filter(it -> it.note() != null && (stalled || it.node() != null))
+                .map(it -> name() + ": " + it.note())
+                .distinct()
+                .limit(MOST_ACTIVITIES)
+                .toList();
+    }
+
+    @Override
+    public final List<String> digests(RunId run, Launch.Image image) {
+        return ImageName.isFile(image.name()) ? List.of() : digests.of(run, resolve(image), alwaysPulls());
+    }
+
+    @Override
+    public boolean busy() {
+        return nodes.values().stream().anyMatch(OrchestratorNode::busy);
+    }
+
+    @Override
+    public void close() {
+        synchronized (this) {
+            closed = true;
+        }
+        looker.shutdownNow();
+        nodes.values().forEach(OrchestratorNode::close);
+    }
+
+    final boolean offersAt(String site) {
+        Seen last = seen;
+        return last != null && last.site().equals(site);
+    }
+
+    final void report(List<Observation> observations) {
+        reports.accept(observations);
+    }
+
+    private synchronized OrchestratorNode<?> open(String site) {
+        OrchestratorNode<?> node = nodes.computeIfAbsent(site, this::node);
+        if (closed) {
+            node.close();
+        }
+        return node;
+    }
+
+    private Stream<OrchestratorNode.Status> statuses() {
+        return nodes.values().stream().flatMap(it -> it.status().values().stream());
+    }
+
+    private ImageName resolve(Launch.Image image) {
+        return Registry.resolve(image.name(), context.config().get().registries(image.team()));
+    }
+
+    private void lookNow() {
+        C settings = settings();
+        try {
+            seen = new Seen(settings, System.nanoTime(), reach(settings), null);
+        } catch (IOException | RuntimeException e) {
+            seen = new Seen(settings, System.nanoTime(), "", describe(e));
+        }
+    }
+}

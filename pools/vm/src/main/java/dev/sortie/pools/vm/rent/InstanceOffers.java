@@ -1,0 +1,91 @@
+package dev.sortie.pools.vm.rent;
+
+import dev.sortie.model.config.Renting;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What a pool could rent: the size of each template, and whether its limits and its last failures allow one more. */
+final class InstanceOffers {
+    private static final Logger LOG = LoggerFactory.getLogger(InstanceOffers.class);
+
+    private final RentalRecords rentalRecords;
+    private final LongSupplier clock;
+    private final Map<Renting.Template, Size> sizes = new ConcurrentHashMap<>();
+    private final Map<Renting.Template, String> unsized = new ConcurrentHashMap<>();
+    private final Backoff backoff = new Backoff();
+
+    InstanceOffers(RentalRecords rentalRecords, LongSupplier clock) {
+        this.rentalRecords = rentalRecords;
+        this.clock = clock;
+    }
+
+    Optional<Size> size(Renting.Template template) {
+        return Optional.ofNullable(sizes.get(template));
+    }
+
+    /** False if the provider did not tell them all. */
+    boolean learnSizes(Renting config, Provisioner provisioner) {
+        for (Renting.Template template : config.templates()) {
+            try {
+                if (!sizes.containsKey(template)) {
+                    sizes.put(template, provisioner.size(template).under(template));
+                    unsized.remove(template);
+                }
+            } catch (IOException e) {
+                unsized.put(template, "'" + template.name() + "' can't be rented: " + e.getMessage());
+            }
+        }
+        return unsized.isEmpty();
+    }
+
+    /** Forgets all failures, and the sizes of all other templates. */
+    void reset(List<Renting.Template> unchanged) {
+        sizes.keySet().retainAll(unchanged);
+        unsized.clear();
+        backoff.clear();
+    }
+
+    Optional<String> whyNot(Renting config, Renting.Template template) {
+        long ofTemplate = rentalRecords
+                .existing()
+                .filter(it -> it.template().equals(template.name()))
+                .count();
+        return Optional.ofNullable(unsized.get(template))
+                .or(() -> Optional.of("it has its 'max_nodes' of " + config.maxNodes())
+                        .filter(it -> rentalRecords.existing().count() >= config.maxNodes()))
+                .or(() -> Optional.of("'" + template.name() + "' has its 'max_nodes' of " + template.maxNodes())
+                        .filter(it -> ofTemplate >= template.maxNodes()))
+                .or(() -> spot(template).isPresent()
+                        ? Optional.empty()
+                        : backoff.why(template.name(), template.spot() == Renting.Spot.ONLY, clock.getAsLong()));
+    }
+
+    /** Whether the next machine would be a spot one; nothing if both kinds rest. */
+    Optional<Boolean> spot(Renting.Template template) {
+        return Stream.of(true, false)
+                .filter(spot -> template.spot() != (spot ? Renting.Spot.NEVER : Renting.Spot.ONLY))
+                .filter(spot ->
+                        backoff.why(template.name(), spot, clock.getAsLong()).isEmpty())
+                .findFirst();
+    }
+
+    void served(Rental rental) {
+        backoff.succeeded(rental.template(), rental.spot());
+    }
+
+    void pause(Rental rental, String why) {
+        pause(rental.template(), rental.spot(), why);
+    }
+
+    void pause(String template, boolean spot, String why) {
+        LOG.warn("Renting pauses: {}", why);
+        backoff.failed(template, spot, why, clock.getAsLong());
+    }
+}

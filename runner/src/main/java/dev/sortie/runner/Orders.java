@@ -1,0 +1,103 @@
+package dev.sortie.runner;
+
+import dev.sortie.model.AttemptId;
+import dev.sortie.model.Shell;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.Value;
+import dev.sortie.pool.Launch;
+import dev.sortie.runner.script.TaskScript;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Writes the orders that slots take. {@code orders.sh} gives their format. */
+public final class Orders {
+    /** {@code orders.sh} has this number too. Raise both when the format changes, and running slots are left to finish. */
+    public static final int VERSION = 2;
+
+    /** An attempt's two orders. {@code base} can be left out if it is the same as the last that its slot got. */
+    public record Offer(String base, String run) {}
+
+    private static final Pattern EXPORTED_FUNCTION = Pattern.compile("BASH_FUNC_([\\w.:+-]+)(?:%%|\\(\\))");
+    private static final Set<String> SET_BY_THE_SLOT = Set.of("SORTIE_SLOT", "SORTIE_PARAMS", "SORTIE_RUNNER");
+    private static final Set<String> OF_THE_ATTEMPT =
+            Set.of("SORTIE_TASK", "SORTIE_ATTEMPT", TaskScript.PORT, Launch.TOKEN);
+
+    private final StringBuilder line;
+
+    private Orders(String kind) {
+        line = new StringBuilder(kind);
+    }
+
+    /** {@code environment} is what the task starts from. In a batch job that is nothing, since the job has its own. */
+    public static Offer offer(
+            Launch launch,
+            ExecutionEnvironment.Command command,
+            Map<String, String> environment,
+            Workspaces.Place place,
+            long graceSeconds) {
+        List<Integer> okExit = launch.spec().command().okExit();
+        Orders base = new Orders("base")
+                .add("script", command.script())
+                .add("check", command.check())
+                .add("after", command.after())
+                .add(
+                        "ok",
+                        okExit.isEmpty()
+                                ? "any"
+                                : okExit.stream().map(String::valueOf).collect(Collectors.joining(",", ",", ",")))
+                .add("limit", Long.toString(launch.resources().seconds()))
+                .add("grace", Long.toString(graceSeconds));
+        Orders run = new Orders("run")
+                .add("id", launch.id().toString())
+                .add("log", place.log())
+                .add("folder", place.folder())
+                .add("params", Value.toJson(launch.task().params()));
+        environment.forEach(base::addVariable);
+        command.variables()
+                .forEach((name, value) -> (OF_THE_ATTEMPT.contains(name)
+                                        || launch.task().params().containsKey(name)
+                                ? run
+                                : base)
+                        .addVariable(name, value));
+        run.addVariable("SORTIE_METRICS", place.metrics());
+        return new Offer(base.end(), run.end());
+    }
+
+    /** Has the slot say when it has got this far, by which time it has started the attempt if it ever will. */
+    static String pass(AttemptId id) {
+        return new Orders("pass").add("id", id.toString()).end();
+    }
+
+    /** A variable whose name bash can't spell is left out. */
+    private void addVariable(String name, String value) {
+        Matcher function = EXPORTED_FUNCTION.matcher(name);
+        if (function.matches()) {
+            add("function", function.group(1) + " " + value);
+        } else if (Shell.isIdentifier(name) && !Shell.isReserved(name) && !SET_BY_THE_SLOT.contains(name)) {
+            add("var", name + "=" + value);
+        }
+    }
+
+    private Orders add(String name, String value) {
+        line.append('\037').append(name).append('=');
+        for (int i = 0; i < value.length(); i++) {
+            char c = value.charAt(i);
+            if (c == 0) {
+                throw SortieException.badInput("a NUL character can't be passed to a task");
+            } else if (c < ' ' || c == 127 || c == '\\') {
+                line.append("\\0").append(c >> 6).append((c >> 3) & 7).append(c & 7);
+            } else {
+                line.append(c);
+            }
+        }
+        return this;
+    }
+
+    private String end() {
+        return line + "\037;";
+    }
+}

@@ -1,0 +1,100 @@
+package dev.sortie.runner.remote;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.files.Text;
+import dev.sortie.model.Hash;
+import dev.sortie.model.plan.TaskSpec;
+import dev.sortie.pool.Launch;
+import dev.sortie.runner.shell.Shells;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Sortie's own folder on a node. */
+public final class NodeFolder {
+    /** Defines the function {@code remove}. */
+    public static final String REMOVE = Text.resource(NodeFolder.class, "remove.sh");
+
+    private final Shells shells;
+    private final String stated;
+    private final CacheFolder cache = new CacheFolder(this);
+    private volatile @Nullable String root;
+
+    public NodeFolder(Shells shells, String stated) {
+        this.shells = shells;
+        this.stated = stated;
+    }
+
+    /** A script that makes the folder, for its user alone, and enters it. */
+    public static String enter(String stated) {
+        String folder = Shells.path(stated);
+        return "{ [[ -d " + folder + " ]] || { mkdir -p " + folder + " && chmod 700 " + folder + "; }; } && cd "
+                + folder + " || exit\n";
+    }
+
+    /** The names of the folders in a folder, if that exists. */
+    public static List<String> foldersIn(Shells shells, String stated) throws IOException {
+        return Listing.split(shells.run("cd " + Shells.path(stated)
+                + " 2>/dev/null || exit 0\nfor it in *; do [[ ! -d $it ]] || printf '%s\\0' \"$it\"; done"));
+    }
+
+    /** Removes the cached files that are not wanted. */
+    public void retainCached(Predicate<Hash> wanted) throws IOException {
+        cache.retain(wanted);
+    }
+
+    CacheFolder cache() {
+        return cache;
+    }
+
+    Shells shells() {
+        return shells;
+    }
+
+    /** A script that starts in the folder. Afterwards {@link #path} can be used. */
+    String script(String script) throws IOException {
+        if (root == null) {
+            root = shells.run(enter(stated) + "printf %s \"$PWD\"");
+        }
+        return enter(stated) + script;
+    }
+
+    public String run(String script) throws IOException {
+        return shells.run(script(script));
+    }
+
+    /** The same, but does nothing if the folder has never been made. */
+    String runIfThere(String script) throws IOException {
+        return shells.run("cd " + Shells.path(stated) + " 2>/dev/null || exit 0\n" + script);
+    }
+
+    public String path(String relative) {
+        return requireNonNull(root) + "/" + relative;
+    }
+
+    static String log(Launch launch) {
+        return logFolder(launch) + "/" + launch.id().number() + ".log";
+    }
+
+    static String metrics(Launch launch) {
+        return logFolder(launch) + "/" + launch.id().number() + ".metrics";
+    }
+
+    public static String logFolder(Launch launch) {
+        return "logs/" + launch.id().run() + "/" + launch.id().number() / 1000;
+    }
+
+    /** Where the attempt is staged. */
+    static String ownFolder(Launch launch) {
+        return "work/" + launch.id().run() + "/" + launch.id().number();
+    }
+
+    /** Where the attempt runs. */
+    static String folder(Launch launch) {
+        return launch.spec().data().workspace() == TaskSpec.Workspace.RESUME
+                ? "work/" + launch.id().run() + "/resume/" + launch.task().id()
+                : ownFolder(launch);
+    }
+}

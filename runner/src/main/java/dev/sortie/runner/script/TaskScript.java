@@ -1,0 +1,80 @@
+package dev.sortie.runner.script;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.files.Text;
+import dev.sortie.model.plan.EnvValue;
+import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.TaskSpec;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** Puts together the text that a task's shell runs, on any kind of pool. The {@code prelude*.sh} files have the functions that it calls. */
+public final class TaskScript {
+    /** The variable that holds the port on which a task's own processes meet. */
+    public static final String PORT = "MASTER_PORT";
+    /** The variable that holds the experiment's folder, for a task that runs in a snapshot of it. */
+    public static final String ORIGIN = "SORTIE_ORIGIN";
+
+    /** The prelude travels in this variable, which keeps it out of process listings and of the script's line numbers. */
+    private static final String PRELUDE_VARIABLE = "SORTIE_PRELUDE";
+
+    private static final String PRELUDE = withoutComments("prelude.sh");
+    private static final String PATHS_PRELUDE = withoutComments("prelude-paths.sh");
+    private static final String SETUP_PRELUDE = withoutComments("prelude-setup.sh");
+    private static final String START = "eval \"$" + PRELUDE_VARIABLE + "\"; ";
+
+    private final String before;
+
+    /** Adds what the script needs to a task's {@code variables}. */
+    public TaskScript(Task task, Map<String, String> variables) {
+        TaskSpec spec = task.spec();
+        boolean inSnapshot = variables.containsKey(ORIGIN);
+        variables.put(
+                PRELUDE_VARIABLE,
+                PRELUDE + (inSnapshot ? PATHS_PRELUDE : "") + (spec.command().setup() != null ? SETUP_PRELUDE : ""));
+        boolean ownPort = spec.environment().variables().containsKey(PORT)
+                || task.params().containsKey(PORT);
+        String redirect = inSnapshot ? "_s_redirect_search_paths; " : "";
+        var exports = new StringBuilder();
+        var waiting = new LinkedHashMap<>(spec.environment().variables());
+        spec.environment().variables().keySet().forEach(name -> export(name, waiting, task, exports));
+        var text = new StringBuilder(START)
+                .append(ownPort ? "" : "_s_find_free_port; ")
+                .append(spec.command().okExit().isEmpty() ? "_s_reports_signal_codes=1; " : "");
+        if (!exports.isEmpty()) {
+            text.append("_s_in_setup=1; ").append(exports).append("_s_in_setup=; ");
+        }
+        text.append(redirect);
+        if (spec.command().setup() != null) {
+            // An alias, by which a plain sh sources files, holds only from the next line on.
+            text.append("eval \"$_s_begin_setup\"\n")
+                    .append(spec.command().setup())
+                    .append("\neval \"$_s_end_setup\"; ")
+                    .append(redirect);
+        }
+        if (!ownPort) {
+            text.append(spec.command().run().contains("accelerate") ? "" : "! command -v accelerate >/dev/null || ")
+                    .append("_s_tell_accelerate; ");
+        }
+        before = text.toString();
+    }
+
+    private static String withoutComments(String file) {
+        return Text.resource(TaskScript.class, file).replaceAll("(?m)^\\s*(#.*\\n)?", "");
+    }
+
+    /** Exports a value that only the node can complete, after those that it takes. */
+    private static void export(String name, Map<String, String> waiting, Task task, StringBuilder exports) {
+        var value = new EnvValue(requireNonNullElse(waiting.remove(name), ""));
+        if (!value.variables().isEmpty()) {
+            value.variables().forEach(it -> export(it, waiting, task, exports));
+            exports.append("export " + name + "=" + value.shellWord(name, task.params()) + "; ");
+        }
+    }
+
+    /** The script that runs a command or a check. */
+    public String running(String command) {
+        return before + command;
+    }
+}

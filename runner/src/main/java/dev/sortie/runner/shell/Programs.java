@@ -1,0 +1,50 @@
+package dev.sortie.runner.shell;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sortie.model.Threads;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/** Runs short helper programs with a deadline. */
+public final class Programs {
+    private static final int MAX_OUTPUT = 1 << 20;
+    private static final ScheduledExecutorService DEADLINES =
+            Executors.newSingleThreadScheduledExecutor(Threads.named("deadlines"));
+
+    private Programs() {}
+
+    /** Cancel the result once the process has answered. */
+    public static Future<?> killAfter(Process process, Duration limit) {
+        return DEADLINES.schedule(() -> process.toHandle().destroyForcibly(), limit.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** What the program printed. A failure throws, with that text as its message. */
+    public static String output(ProcessBuilder program, Duration limit) throws IOException {
+        Process process = program.redirectErrorStream(true)
+                .redirectInput(new File("/dev/null"))
+                .start();
+        Future<?> deadline = killAfter(process, limit);
+        try (InputStream in = process.getInputStream()) {
+            String text = new String(in.readNBytes(MAX_OUTPUT), UTF_8).strip();
+            if (process.waitFor() != 0) {
+                throw new IOException(
+                        deadline.isDone()
+                                ? "no answer within " + limit.toSeconds() + "s"
+                                : text.isEmpty() ? "exit code " + process.exitValue() : text);
+            }
+            return text;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IOException("interrupted", e);
+        } finally {
+            deadline.cancel(false);
+        }
+    }
+}
