@@ -37,6 +37,8 @@
     <module>server</module>
     <module>client</module>
     <module>cli</module>
+    <module>kit</module>
+    <module>e2e</module>
   </modules>
 
   <properties>
@@ -49,6 +51,7 @@
     <!-- Suites that need programs beyond the JDK, bash and Python; .ci/run selects them. -->
     <it.excluded>testbed</it.excluded>
     <it.groups/>
+    <nullaway>ERROR</nullaway>
     <errorprone.options>-Xplugin:ErrorProne -Xep:StringSplitter:OFF -Xep:EnumOrdinal:OFF</errorprone.options>
   </properties>
 
@@ -213,7 +216,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>${errorprone.options} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.sortie -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Mixin,picocli.CommandLine.Spec</arg>
+                    <arg>${errorprone.options} -Xep:NullAway:${nullaway} -XepOpt:NullAway:AnnotatedPackages=dev.sortie -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Mixin,picocli.CommandLine.Spec</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

@@ -33,12 +33,6 @@
       <version>${project.version}</version>
       <scope>runtime</scope>
     </dependency>
-    <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-      <version>1.5.1</version>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>
@@ -72,19 +66,6 @@
             </configuration>
           </execution>
         </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-failsafe-plugin</artifactId>
-        <configuration>
-          <!-- These suites spend much of their time waiting. -->
-          <forkCount>4</forkCount>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
-          <systemPropertyVariables>
-            <sortie.root>${project.basedir}/..</sortie.root>
-            <!-- Otherwise each reply of a fake service waits 40 ms for an acknowledgement. -->
-            <sun.net.httpserver.nodelay>true</sun.net.httpserver.nodelay>
-          </systemPropertyVariables>
-        </configuration>
       </plugin>
     </plugins>
   </build>

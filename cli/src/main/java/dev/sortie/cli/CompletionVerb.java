@@ -1,6 +1,7 @@
 package dev.sortie.cli;
 
 import dev.sortie.cli.show.Terminal;
+import dev.sortie.cli.verb.Verb;
 import java.util.List;
 import java.util.Map;
 import picocli.AutoComplete;
@@ -10,7 +11,7 @@ import picocli.CommandLine.Command;
         description = "Print the script that completes verbs and options in bash and zsh. Source it from your profile.")
 final class CompletionVerb extends Verb {
     @Override
-    int execute(Terminal terminal) {
+    public int execute(Terminal terminal) {
         String script = AutoComplete.bash("sortie", Main.parser("", List.of()));
         return say(Map.of("script", script), () -> script, terminal);
     }

@@ -1,6 +1,34 @@
 package dev.sortie.cli;
 
+import dev.sortie.cli.access.AdminVerb;
+import dev.sortie.cli.access.LoginVerb;
+import dev.sortie.cli.access.LogoutVerb;
+import dev.sortie.cli.catalogue.DataVerb;
+import dev.sortie.cli.catalogue.ModelVerb;
+import dev.sortie.cli.notebooks.NotebookVerb;
+import dev.sortie.cli.pools.CheckVerb;
+import dev.sortie.cli.pools.ImageVerb;
+import dev.sortie.cli.pools.PoolsVerb;
+import dev.sortie.cli.runs.CancelVerb;
+import dev.sortie.cli.runs.LogsVerb;
+import dev.sortie.cli.runs.PriorityVerb;
+import dev.sortie.cli.runs.PsVerb;
+import dev.sortie.cli.runs.PullVerb;
+import dev.sortie.cli.runs.ResultsVerb;
+import dev.sortie.cli.runs.RetryVerb;
+import dev.sortie.cli.runs.RmVerb;
+import dev.sortie.cli.runs.ShowVerb;
+import dev.sortie.cli.runs.WaitVerb;
+import dev.sortie.cli.runs.WhyVerb;
+import dev.sortie.cli.server.GcVerb;
+import dev.sortie.cli.server.ServerVerb;
+import dev.sortie.cli.server.UiVerb;
 import dev.sortie.cli.show.Terminal;
+import dev.sortie.cli.submit.CloneVerb;
+import dev.sortie.cli.submit.ImportVerb;
+import dev.sortie.cli.submit.RunVerb;
+import dev.sortie.cli.verb.Invocation;
+import dev.sortie.cli.verb.Verb;
 import dev.sortie.client.SortieClient;
 import dev.sortie.files.Build;
 import dev.sortie.files.Disk;
@@ -98,7 +126,7 @@ public final class Main {
         Json.MAPPER.readerFor(RunView.class);
     }
 
-    static int run(List<String> arguments, Invocation invocation, Terminal terminal) {
+    public static int run(List<String> arguments, Invocation invocation, Terminal terminal) {
         String first = arguments.isEmpty() ? "" : arguments.get(0);
         if (first.equals("help")) {
             return run(

@@ -7,6 +7,7 @@ import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Result;
+import dev.sortie.scheduler.lifecycle.Effect;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;

@@ -13,6 +13,8 @@ import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.Terms;
+import dev.sortie.scheduler.lifecycle.Decisions;
+import dev.sortie.scheduler.lifecycle.Effect;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -18,6 +18,7 @@ import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.Terms;
 import dev.sortie.model.state.Usage;
+import dev.sortie.scheduler.lifecycle.Effect;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -10,6 +10,8 @@ import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.Terms;
+import dev.sortie.scheduler.lifecycle.Decisions;
+import dev.sortie.scheduler.lifecycle.Effect;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -18,6 +18,8 @@ import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.Seat;
+import dev.sortie.scheduler.lifecycle.Decisions;
+import dev.sortie.scheduler.lifecycle.Effect;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -15,13 +15,13 @@ import dev.sortie.scheduler.Scheduler;
 import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.spec.config.ConfigReader;
 import dev.sortie.storages.s3.S3Bucket;
-import dev.sortie.store.Backup;
-import dev.sortie.store.ChangeWriter;
-import dev.sortie.store.Election;
-import dev.sortie.store.Manifest;
-import dev.sortie.store.Places;
-import dev.sortie.store.Restore;
 import dev.sortie.store.Store;
+import dev.sortie.store.StoreLocation;
+import dev.sortie.store.backup.Backup;
+import dev.sortie.store.backup.BackupManifest;
+import dev.sortie.store.backup.Restore;
+import dev.sortie.store.database.Election;
+import dev.sortie.store.records.ChangeWriter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,7 +40,7 @@ final class Backups {
             throw SortieException.badInput("there is nothing to back up: " + home.root() + " does not exist");
         }
         home.checkOwner();
-        try (Places places = open(home)) {
+        try (StoreLocation places = open(home)) {
             return report(folder, Backup.take(places, folder), List.of());
         }
     }
@@ -52,7 +52,7 @@ final class Backups {
                 throw SortieException.badInput(
                         "a server runs for " + home.root() + "; stop it with 'sortie server stop' before a restore");
             }
-            try (Places places = open(home);
+            try (StoreLocation places = open(home);
                     var election = new Election(places.database(), home, Watchdog::haltAsDeposed)) {
                 places.database().prepareElection();
                 while (!election.win()) {
@@ -68,9 +68,9 @@ final class Backups {
         }
     }
 
-    private static Places open(Home home) throws IOException {
+    private static StoreLocation open(Home home) throws IOException {
         Server.useScratch(home);
-        return Places.open(home, ConfigReader.read(home).store(), it -> S3Bucket.open(it));
+        return StoreLocation.open(home, ConfigReader.read(home).store(), it -> S3Bucket.open(it));
     }
 
     /**
@@ -103,7 +103,7 @@ final class Backups {
         return cancelled;
     }
 
-    private static BackupReport report(Path folder, Manifest manifest, List<RunId> cancelled) {
+    private static BackupReport report(Path folder, BackupManifest manifest, List<RunId> cancelled) {
         return new BackupReport(
                 folder.toString(), manifest.takenAt(), manifest.runs(), manifest.files(), manifest.bytes(), cancelled);
     }

@@ -9,9 +9,9 @@ import dev.sortie.server.loop.LiveConfig;
 import dev.sortie.server.service.Services;
 import dev.sortie.server.service.Uploads;
 import dev.sortie.storages.s3.S3Bucket;
-import dev.sortie.store.Election;
-import dev.sortie.store.Places;
 import dev.sortie.store.Store;
+import dev.sortie.store.StoreLocation;
+import dev.sortie.store.database.Election;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -107,7 +107,8 @@ final class Server {
 
         void live() throws IOException, InterruptedException, SQLException, StopAsked {
             // A lambda, so that the cloud's classes load only if it is ever called.
-            try (Places places = patiently(() -> Places.open(home, config.get().store(), it -> S3Bucket.open(it)));
+            try (StoreLocation places = patiently(
+                            () -> StoreLocation.open(home, config.get().store(), it -> S3Bucket.open(it)));
                     var election = new Election(places.database(), home, Watchdog::haltAsDeposed)) {
                 standBy(places, election);
                 Store store = patiently(() -> Store.open(places));
@@ -122,7 +123,7 @@ final class Server {
         }
 
         /** A server with the wrong file store is refused now, rather than when it is needed. */
-        private void standBy(Places places, Election election)
+        private void standBy(StoreLocation places, Election election)
                 throws IOException, InterruptedException, SQLException, StopAsked {
             Step<Optional<String>> check = () -> {
                 places.database().prepareElection();

@@ -1,6 +1,7 @@
 package dev.sortie.store;
 
 import dev.sortie.model.Json;
+import dev.sortie.store.database.Database;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

@@ -2,6 +2,8 @@ package dev.sortie.store;
 
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
+import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.database.Migrations;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -7,6 +7,10 @@ import dev.sortie.model.api.Model;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.RunRecord;
+import dev.sortie.store.database.Database;
+import dev.sortie.store.records.DeliveryStore;
+import dev.sortie.store.records.RunStore;
+import dev.sortie.store.records.TaskStore;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -18,13 +22,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds all stored content that the database refers to, directly or through plans and trees. A sweep keeps it, and a backup must have it. */
-final class References {
+public final class References {
 
     /** A run, a dataset or a model, and the command that removes it. */
-    record Holder(String name, String removal) {}
+    public record Holder(String name, String removal) {}
 
     /** Reads a plan or a tree. */
-    interface Reader {
+    public interface Reader {
         <T> T read(Hash hash, Class<T> type) throws IOException;
     }
 
@@ -34,7 +38,7 @@ final class References {
     private final Set<String> pools = new HashSet<>();
 
     /** Passes on what the records themselves name. A hash may come more than once. */
-    References(Database database, int schema, BiConsumer<Hash, Holder> each) {
+    public References(Database database, int schema, BiConsumer<Hash, Holder> each) {
         this.each = each;
         for (Dataset dataset : new CatalogueTable<>(database, CatalogueTable.DATASET, Dataset.class).all()) {
             for (Dataset.Version version : dataset.versions()) {
@@ -69,7 +73,7 @@ final class References {
     }
 
     /** Passes on what the plans and trees name, and returns those of them that can't be read. */
-    Map<Hash, Holder> follow(Reader reader) {
+    public Map<Hash, Holder> follow(Reader reader) {
         var unreadable = new LinkedHashMap<Hash, Holder>();
         plans.forEach((hash, holder) -> {
             try {

@@ -1,8 +1,23 @@
 package dev.sortie.store;
 
 import dev.sortie.files.Home;
+import dev.sortie.model.SortieException;
+import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.DeferredRemovals;
+import dev.sortie.store.content.RunFiles;
+import dev.sortie.store.database.Database;
+import dev.sortie.store.database.Migrations;
+import dev.sortie.store.database.StoredSettings;
+import dev.sortie.store.records.AccountStore;
+import dev.sortie.store.records.DeliveryStore;
+import dev.sortie.store.records.Grants;
+import dev.sortie.store.records.MachineStore;
+import dev.sortie.store.records.RunStore;
+import dev.sortie.store.records.TaskStore;
+import dev.sortie.store.records.UsageStore;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.Optional;
 
 /**
  * Everything that a server keeps.
@@ -26,13 +41,13 @@ public record Store(
         MachineStore machines) {
 
     /** Brings the schema up to date and takes the store into use, until the places are closed. For the leader only. */
-    public static Store open(Places places) throws IOException, SQLException {
+    public static Store open(StoreLocation places) throws IOException, SQLException {
         places.database().migrateTo(Migrations.LATEST);
-        Restore.refuseUnfinished(places.database());
+        refuseUnfinishedRestore(places.database());
         return of(places);
     }
 
-    static Store of(Places places) throws IOException {
+    public static Store of(StoreLocation places) throws IOException {
         Database database = places.database();
         String id = places.claim();
         return new Store(
@@ -42,11 +57,19 @@ public record Store(
                 new RunStore(database),
                 new TaskStore(database),
                 new DeliveryStore(database),
-                new BlobStore(places.folder(), places.bucket(), Removals.of(database)),
+                new BlobStore(places.folder(), places.bucket(), DeferredRemovals.of(database)),
                 new RunFiles(places.runs(), places.bucket(), database),
                 new AccountStore(database),
                 new Grants(database),
                 new UsageStore(database),
                 new MachineStore(database));
+    }
+
+    public static void refuseUnfinishedRestore(Database database) {
+        Optional<String> from = new StoredSettings(database).get(StoredSettings.RESTORING);
+        if (from.isPresent()) {
+            throw SortieException.badInput("a restore into " + database
+                    + " has not finished; run 'sortie server restore " + from.get() + "' again");
+        }
     }
 }

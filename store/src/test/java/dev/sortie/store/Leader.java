@@ -6,6 +6,8 @@ import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.model.config.StoreConfig;
 import dev.sortie.model.state.Change;
+import dev.sortie.store.database.Election;
+import dev.sortie.store.records.ChangeWriter;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -13,7 +15,7 @@ import java.util.List;
 
 /** A home that leads its database, as a server would. */
 final class Leader implements AutoCloseable {
-    final Places places;
+    final StoreLocation places;
     private final Election election;
     private Store store;
 
@@ -23,8 +25,8 @@ final class Leader implements AutoCloseable {
         assertThat(election.win()).isTrue();
     }
 
-    static Places places(Path home, StoreConfig config) throws IOException, SQLException {
-        Places places = Places.open(new Home(Disk.folder(home)), config, bucket -> {
+    static StoreLocation places(Path home, StoreConfig config) throws IOException, SQLException {
+        StoreLocation places = StoreLocation.open(new Home(Disk.folder(home)), config, bucket -> {
             throw new AssertionError("the config names no bucket");
         });
         places.database().prepareElection();

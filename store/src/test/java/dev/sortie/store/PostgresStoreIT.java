@@ -10,6 +10,11 @@ import dev.sortie.model.Outage;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.config.StoreConfig;
 import dev.sortie.model.state.Change;
+import dev.sortie.store.backup.Backup;
+import dev.sortie.store.backup.Restore;
+import dev.sortie.store.database.Election;
+import dev.sortie.store.database.Leadership;
+import dev.sortie.store.records.ChangeWriter;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -75,7 +80,7 @@ class PostgresStoreIT extends StoreContract {
     void aLeaderThatHasBeenReplacedCanWriteAndRemoveNothing() throws Exception {
         try (Leader old = lead("a");
                 var writer = new ChangeWriter(old.store().database(), (run, task) -> true);
-                Places next = Leader.places(folder.resolve("b"), config("a"))) {
+                StoreLocation next = Leader.places(folder.resolve("b"), config("a"))) {
             fill(old);
             Leadership rival = next.database().leadership().orElseThrow();
             await().until(() -> rival.take(rival.look(), "b", "b"));
@@ -96,8 +101,8 @@ class PostgresStoreIT extends StoreContract {
     @Test
     void aWriteThatHangsIsEndedByTheTakeoverAndNeverCommits() throws Exception {
         lease = Duration.ofSeconds(1);
-        try (Places old = Leader.places(folder.resolve("a"), config("a"));
-                Places next = Leader.places(folder.resolve("b"), config("a"));
+        try (StoreLocation old = Leader.places(folder.resolve("a"), config("a"));
+                StoreLocation next = Leader.places(folder.resolve("b"), config("a"));
                 var election = new Election(next.database(), new Home(folder.resolve("b")), () -> {})) {
             Leadership silent = old.database().leadership().orElseThrow();
             assertThat(silent.take(silent.look(), "a", "a")).isTrue();
@@ -115,7 +120,7 @@ class PostgresStoreIT extends StoreContract {
     void aStandbyWaitsForALiveLeaderAndFollowsOneThatResignsAtOnce() throws Exception {
         lease = Duration.ofSeconds(5);
         var deposed = new AtomicBoolean();
-        try (Places next = Leader.places(folder.resolve("b"), config("a"));
+        try (StoreLocation next = Leader.places(folder.resolve("b"), config("a"));
                 var election = new Election(next.database(), new Home(folder.resolve("b")), () -> deposed.set(true))) {
             try (Leader unused = lead("a")) {
                 await().until(() -> election.win() || election.leader().isPresent());

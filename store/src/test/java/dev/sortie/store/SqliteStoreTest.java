@@ -8,6 +8,11 @@ import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.config.StoreConfig;
+import dev.sortie.store.backup.Backup;
+import dev.sortie.store.backup.BackupManifest;
+import dev.sortie.store.backup.Restore;
+import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.database.Migrations;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -98,7 +103,7 @@ class SqliteStoreTest extends StoreContract {
         try (Leader leader = lead("a")) {
             fill(leader);
             Backup.take(leader.places, copy);
-            Path stored = Backup.filesBelow(copy.resolve("files")).get(0);
+            Path stored = StoreLocation.filesBelow(copy.resolve("files")).get(0);
             Path original = leader.places.folder().resolve(copy.resolve("files").relativize(stored));
             Disk.publish(original, 0, "x");
             assertThatThrownBy(() -> Backup.take(leader.places, folder.resolve("next")))
@@ -110,7 +115,7 @@ class SqliteStoreTest extends StoreContract {
             Files.delete(stored);
             assertThatThrownBy(() -> new Restore(copy)).hasMessageContaining("should have 3");
         }
-        Files.writeString(Manifest.dump(copy, "runs"), "");
+        Files.writeString(BackupManifest.dump(copy, "runs"), "");
         assertThatThrownBy(() -> new Restore(copy)).hasMessageContaining("runs.jsonl is missing or has changed");
         Files.writeString(copy.resolve("sortie-backup.json"), "{\"format\": 2}");
         assertThatThrownBy(() -> new Restore(copy)).hasMessageContaining("newer Sortie");

@@ -33,6 +33,18 @@ import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
 import dev.sortie.model.state.Terms;
 import dev.sortie.model.state.Usage;
+import dev.sortie.store.backup.Backup;
+import dev.sortie.store.backup.BackupManifest;
+import dev.sortie.store.backup.Restore;
+import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.database.DatabaseEngine;
+import dev.sortie.store.database.Migrations;
+import dev.sortie.store.database.Postgres;
+import dev.sortie.store.database.Sqlite;
+import dev.sortie.store.records.ChangeWriter;
+import dev.sortie.store.records.DeliveryStore;
+import dev.sortie.store.records.RunStore;
+import dev.sortie.store.records.TaskStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -362,7 +374,7 @@ abstract class StoreContract {
             assertThat(to.store().runs().sites()).isEmpty();
             to.store().database().write(it -> it.execute("INSERT INTO extra (b) VALUES (FALSE)"));
             Backup.take(to.places, folder.resolve("second"));
-            assertThat(Files.readAllLines(Manifest.dump(folder.resolve("second"), "extra")))
+            assertThat(Files.readAllLines(BackupManifest.dump(folder.resolve("second"), "extra")))
                     .contains(
                             "[1,9223372036854775807,\"08\",true,0.1,\"AQ==\"]",
                             "[2,null,null,null,null,null]",
@@ -392,10 +404,10 @@ abstract class StoreContract {
     @Test
     void nothingIsRemovedWhileABackupIsTaken() throws Exception {
         try (Leader leader = lead("a");
-                Places other = Leader.places(folder.resolve("a"), config("a"))) {
+                StoreLocation other = Leader.places(folder.resolve("a"), config("a"))) {
             fill(leader);
             Store store = leader.store();
-            try (Engine.Hold unused = other.database().engine().announceBackup()) {
+            try (DatabaseEngine.Hold unused = other.database().engine().announceBackup()) {
                 store.files().remove(RUN);
                 assertThatThrownBy(() -> store.blobs().sweep(needed -> {})).hasMessageContaining("a backup");
                 assertFilled(store);

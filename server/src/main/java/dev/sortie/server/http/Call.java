@@ -13,7 +13,7 @@ import dev.sortie.server.access.Caller;
 import dev.sortie.server.access.SignIn;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.service.Services;
-import dev.sortie.store.RunStore;
+import dev.sortie.store.records.RunStore;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.io.OutputStream;

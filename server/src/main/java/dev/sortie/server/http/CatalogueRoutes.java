@@ -17,7 +17,7 @@ import dev.sortie.server.catalogue.RunSources;
 import dev.sortie.server.http.Route.Who;
 import dev.sortie.server.remote.TransferMeter;
 import dev.sortie.server.service.Uploads;
-import dev.sortie.store.BlobStore;
+import dev.sortie.store.content.BlobStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -14,7 +14,7 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.server.http.Route.Who;
 import dev.sortie.server.service.Uploads;
-import dev.sortie.store.DeliveryStore;
+import dev.sortie.store.records.DeliveryStore;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;

@@ -7,7 +7,7 @@ import dev.sortie.model.api.UsageRow;
 import dev.sortie.model.config.BatchConfig;
 import dev.sortie.model.state.TaskState;
 import dev.sortie.server.service.Services;
-import dev.sortie.store.RunStore;
+import dev.sortie.store.records.RunStore;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;

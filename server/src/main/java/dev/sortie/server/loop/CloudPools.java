@@ -4,7 +4,7 @@ import dev.sortie.model.config.Config;
 import dev.sortie.model.state.PoolLoad;
 import dev.sortie.pools.host.CloudPool;
 import dev.sortie.pools.host.Host;
-import dev.sortie.store.MachineStore;
+import dev.sortie.store.records.MachineStore;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;

@@ -7,7 +7,7 @@ import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.spec.storage.Storage;
-import dev.sortie.store.BlobStore;
+import dev.sortie.store.content.BlobStore;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

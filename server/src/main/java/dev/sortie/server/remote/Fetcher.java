@@ -13,7 +13,7 @@ import dev.sortie.model.Tree;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.config.StorageConfig;
 import dev.sortie.spec.storage.Storage;
-import dev.sortie.store.BlobStore;
+import dev.sortie.store.content.BlobStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

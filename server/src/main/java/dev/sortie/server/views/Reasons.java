@@ -16,7 +16,7 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
 import dev.sortie.runner.local.LocalWorkspaces;
-import dev.sortie.scheduler.Explainer;
+import dev.sortie.scheduler.explain.Explainer;
 import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.server.runs.Cache;

@@ -13,7 +13,7 @@ import dev.sortie.model.plan.Plan;
 import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.TaskState;
 import dev.sortie.server.runs.Run;
-import dev.sortie.store.BlobStore;
+import dev.sortie.store.content.BlobStore;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

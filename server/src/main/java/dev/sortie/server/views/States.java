@@ -4,7 +4,7 @@ import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.TaskState;
-import dev.sortie.scheduler.Progress;
+import dev.sortie.scheduler.progress.Progress;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.Store;

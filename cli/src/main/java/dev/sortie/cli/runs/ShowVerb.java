@@ -1,0 +1,84 @@
+package dev.sortie.cli.runs;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.cli.show.OperationFollower;
+import dev.sortie.cli.show.ShortForms;
+import dev.sortie.cli.show.Summary;
+import dev.sortie.cli.show.Terminal;
+import dev.sortie.cli.show.TextTable;
+import dev.sortie.cli.verb.Verb;
+import dev.sortie.model.Quantities;
+import dev.sortie.model.api.Operation;
+import dev.sortie.model.api.RunView;
+import dev.sortie.model.api.TaskDetail;
+import dev.sortie.model.api.TaskView;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(description = "Show a run's steps, or a task's attempts.")
+public final class ShowVerb extends Verb {
+    @Parameters(index = "0", arity = "0..1", paramLabel = "RUN", description = RUN_HELP)
+    String run = "last";
+
+    @Parameters(index = "1", arity = "0..1", paramLabel = "TASK", description = "A task, such as train.4.")
+    @Nullable
+    String task;
+
+    @Override
+    public int execute(Terminal terminal) {
+        Optional<Operation> operation = operation(run, task);
+        if (operation.isPresent()) {
+            return say(operation.get(), () -> OperationFollower.describe(operation.get()), terminal);
+        }
+        RunView view = client.run(run);
+        TaskDetail detail = task == null ? null : client.task(view.id(), task);
+        if (json) {
+            terminal.json(requireNonNullElse(detail, view));
+        } else if (detail == null) {
+            new Summary(client, terminal).ofAny(view);
+        } else {
+            print(detail, terminal);
+        }
+        return DONE;
+    }
+
+    private static void print(TaskDetail detail, Terminal terminal) {
+        TaskView task = detail.view();
+        terminal.print(task.task() + (task.name() == null ? "" : " (" + task.name() + ")") + ": "
+                + task.state().label() + (task.cachedFrom() == null ? "" : " from " + task.cachedFrom()));
+        BiConsumer<String, String> field = (name, text) -> {
+            if (!text.isEmpty()) {
+                terminal.print(ShortForms.field(name, text).substring(1));
+            }
+        };
+        field.accept("command", detail.command());
+        field.accept("resources", detail.resources().describe());
+        field.accept("params", ShortForms.pairs(task.params()));
+        field.accept("metrics", ShortForms.pairs(task.metrics()));
+        field.accept(
+                "outputs",
+                ShortForms.some(
+                        task.outputs().stream()
+                                .map(it -> it.path() + " (" + Quantities.formatBytes(it.size()) + ")")
+                                .toList(),
+                        task.outputs().size()));
+        if (!detail.attempts().isEmpty()) {
+            var table = new TextTable("ATTEMPT", "STATE", "NODE", "GPUS", "TIME", "CAUSE");
+            for (TaskDetail.AttemptView it : detail.attempts()) {
+                table.row(
+                        it.number(),
+                        it.state().label(),
+                        it.node(),
+                        String.join(",", it.gpus()),
+                        it.startedAt() == null ? null : ShortForms.between(it.startedAt(), it.endedAt()),
+                        it.failure() == null ? null : it.failure().message());
+            }
+            terminal.print("");
+            table.print(terminal);
+        }
+    }
+}

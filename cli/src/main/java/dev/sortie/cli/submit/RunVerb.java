@@ -1,0 +1,247 @@
+package dev.sortie.cli.submit;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.cli.show.FetchProgress;
+import dev.sortie.cli.show.Previewer;
+import dev.sortie.cli.show.ShortForms;
+import dev.sortie.cli.show.Terminal;
+import dev.sortie.cli.verb.Verb;
+import dev.sortie.client.Reattach;
+import dev.sortie.client.SavedLogin;
+import dev.sortie.client.SortieClient;
+import dev.sortie.files.Disk;
+import dev.sortie.files.Walker;
+import dev.sortie.files.snapshot.Snapshot;
+import dev.sortie.files.snapshot.Snapshots;
+import dev.sortie.model.RunId;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.api.NmtLaunch;
+import dev.sortie.model.api.Preview;
+import dev.sortie.model.api.RunView;
+import dev.sortie.model.plan.CachePolicy;
+import dev.sortie.model.plan.Step;
+import dev.sortie.spec.DockexModule;
+import dev.sortie.spec.Experiment;
+import dev.sortie.spec.ExperimentReader;
+import dev.sortie.spec.MlSteam;
+import dev.sortie.spec.OneLiner;
+import dev.sortie.spec.RunOptions;
+import dev.sortie.spec.config.ImportedPools;
+import dev.sortie.spec.dpdispatcher.DpSubmission;
+import dev.sortie.spec.nmtwizard.NmtChain;
+import dev.sortie.spec.nmtwizard.NmtService;
+import dev.sortie.spec.yaml.Yaml;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = "Run an experiment file, or one command.",
+        customSynopsis = {"sortie run [OPTIONS] [FILE]", "       sortie run [OPTIONS] [STEP OPTIONS] -- COMMAND..."})
+public final class RunVerb extends Verb {
+    private static final int MOST_NOTES = 20;
+
+    private final List<String> command;
+
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "FILE",
+            description =
+                    "The experiment file or its folder (default: sortie.yaml), a submission of DPDispatcher, a launch of nmt-wizard, or mlsteam.yml.")
+    @Nullable
+    Path file;
+
+    @Mixin
+    RunOptionsMixin choices;
+
+    @Option(names = "--dry-run", description = "Show the tasks, their resources and what is cached; run nothing.")
+    boolean dryRun;
+
+    @Option(names = "--team", paramLabel = "TEAM", description = "Whose run it is, if you are in several teams.")
+    @Nullable
+    String team;
+
+    @Option(
+            names = "--after",
+            paramLabel = "RUN",
+            description = "Start only once this run has succeeded; cancel if it does not.")
+    List<String> after = new ArrayList<>();
+
+    @Mixin
+    StepOptions step;
+
+    public RunVerb(List<String> command) {
+        this.command = command;
+    }
+
+    @Override
+    public int execute(Terminal terminal) throws IOException {
+        Optional<RunId> begun = invocation.host().handedOver();
+        Optional<RunView> submitted = begun.flatMap(this::find);
+        if (submitted.isPresent()) {
+            return choices.detach ? detach(submitted.get(), terminal) : follow(submitted.get(), terminal);
+        }
+        if (dryRun) {
+            invocation.host().needOwnProcess();
+        }
+        var options = new RunOptions(
+                name -> begun.orElseGet(() -> RunId.generate(name, ThreadLocalRandom.current())),
+                choices.pools,
+                choices.settings,
+                choices.out,
+                CachePolicy.of(choices.cache, choices.noCache),
+                Instant.now(),
+                environment(List.of()).get("CUDA_VISIBLE_DEVICES"));
+        OneLiner oneLiner = step.toOneLiner();
+        if (!command.isEmpty()) {
+            if (file != null) {
+                throw SortieException.badInput("give either an experiment file or a command after '--', not both");
+            }
+            return submit(
+                    oneLiner.read(step.name, command, invocation.folder().toAbsolutePath(), options), false, terminal);
+        }
+        Path path = file(oneLiner);
+        Walker.find(path, "", false)
+                .ifPresentOrElse(it -> invocation.host().reading(List.of(it)), invocation.host()::needOwnProcess);
+        Yaml.Mapping root = ExperimentReader.tree(path);
+        if (NmtChain.matches(root) || MlSteam.matches(root) || DpSubmission.matches(root)) {
+            invocation.host().needOwnProcess();
+        }
+        if (NmtChain.matches(root)) {
+            return launch(path, root, terminal);
+        }
+        if (DockexModule.matches(root) || NmtService.matches(root) || root.has("checkpoints")) {
+            throw root.where().error("this describes no work to run; 'sortie import " + path + "' says how to use it");
+        }
+        if (MlSteam.matches(root)) {
+            note(MlSteam.notes(root), terminal);
+        } else if (DpSubmission.matches(root)) {
+            return submit(
+                    withItsPool(DpSubmission.read(root, path, options, environment(List.of()), home), terminal),
+                    true,
+                    terminal);
+        }
+        return submit(ExperimentReader.read(root, path, options), false, terminal);
+    }
+
+    private Optional<RunView> find(RunId id) {
+        try {
+            return Optional.of(client.run(id.text()));
+        } catch (SortieException e) {
+            if (e.code() != SortieException.Code.NOT_FOUND) {
+                throw e;
+            }
+            return Optional.empty();
+        }
+    }
+
+    private int launch(Path path, Yaml.Mapping root, Terminal terminal) throws IOException {
+        if (choices.pools.size() != 1 || dryRun || !after.isEmpty() || choices.changesThePlan()) {
+            throw SortieException.badInput(
+                    "a launch of nmt-wizard takes its service as --pool, and of the other options only --team and --detach");
+        }
+        RunId id = RunId.generate(root.text("name").orElse("nmt"), ThreadLocalRandom.current());
+        note(NmtChain.unusedKeys(root), terminal);
+        var file = new NmtLaunchFile(path, root);
+        NmtLaunch.Launched launched = client.launchNmt(
+                id,
+                new NmtLaunch(
+                        choices.pools.get(0),
+                        file.content(),
+                        client.catalogue().upload(id, Snapshots.of(file.attachments, Disk.parent(path), home)),
+                        team));
+        launched.tasks().forEach(terminal::note);
+        RunView run = client.run(id.text());
+        return choices.detach ? detach(run, terminal) : follow(run, terminal);
+    }
+
+    private Experiment withItsPool(DpSubmission foreign, Terminal terminal) throws IOException {
+        if (SavedLogin.find(home).isPresent()) {
+            throw SortieException.badInput(
+                    "a DPDispatcher submission brings its own machine, which a team server does not take; run 'sortie logout' first");
+        }
+        note(foreign.notes(), terminal);
+        new ImportedPools(home).add(foreign.pool(), foreign.poolText());
+        return foreign.experiment();
+    }
+
+    private static void note(List<String> unused, Terminal terminal) {
+        unused.stream().limit(MOST_NOTES).forEach(it -> terminal.note("Not used: " + it));
+        if (unused.size() > MOST_NOTES) {
+            terminal.note("Not used: " + (unused.size() - MOST_NOTES) + " more");
+        }
+    }
+
+    private int submit(Experiment experiment, boolean reattach, Terminal terminal) throws IOException {
+        RunId id = experiment.id();
+        List<String> elsewhere = experiment.plan().steps().stream()
+                .filter(it -> !choices.pools.isEmpty()
+                        && !it.specs().stream()
+                                .allMatch(spec -> spec.scheduling().pools().equals(choices.pools)))
+                .map(Step::name)
+                .toList();
+        if (!elsewhere.isEmpty()) {
+            terminal.note("--pool does not move the steps that name their own: "
+                    + ShortForms.some(elsewhere, elsewhere.size()));
+        }
+        Map<String, String> environment = environment(experiment.plan().secrets());
+        experiment.variables().requireIn(environment);
+        var submitter = new SortieClient.Submitter(
+                environment, team, after.stream().map(it -> client.run(it).id()).toList());
+        Snapshot snapshot = client.snapshot(
+                id,
+                choices.appliedTo(experiment.plan()),
+                home,
+                submitter,
+                source -> {
+                    invocation.host().needOwnProcess();
+                    return new FetchProgress(source, terminal);
+                },
+                invocation.host()::reading);
+        snapshot.plan().versions().forEach((source, version) -> {
+            if (source.startsWith("model://") && version.contains(" ")) {
+                terminal.note(source + " is " + version);
+            }
+        });
+        if (dryRun) {
+            Preview preview = client.preview(id, snapshot, submitter);
+            if (json) {
+                terminal.json(preview);
+            } else {
+                Previewer.print(preview, terminal);
+            }
+            return DONE;
+        }
+        RunView run = reattach
+                ? Reattach.orSubmit(client, snapshot, submitter)
+                : client.submit(id, snapshot, submitter, () -> invocation.host().submitting(id));
+        return submitted(run, choices.detach, terminal);
+    }
+
+    private Path file(OneLiner oneLiner) {
+        if (!oneLiner.options().isEmpty() || step.name != null) {
+            throw SortieException.badInput((step.name != null
+                            ? "--name"
+                            : oneLiner.options().iterator().next())
+                    + " goes with a command after '--'; with a file, edit it or use --set");
+        }
+        Path path = ExperimentReader.file(requireNonNullElse(file, invocation.folder()));
+        if (file == null && !Files.exists(path)) {
+            throw SortieException.badInput(
+                    "there is no sortie.yaml here; name an experiment file, or give a command, as in: sortie run -- echo hello");
+        }
+        return path;
+    }
+}

@@ -1,0 +1,5 @@
+/** The verbs that make a run. */
+@NullMarked
+package dev.sortie.cli.submit;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** What all verbs share. */
+@NullMarked
+package dev.sortie.cli.verb;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,283 @@
+package dev.sortie.e2e.access;
+
+import static dev.sortie.kit.Sortie.until;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sortie.client.Endpoint;
+import dev.sortie.client.SortieClient;
+import dev.sortie.client.flow.Experiment;
+import dev.sortie.client.local.LocalServer;
+import dev.sortie.e2e.support.FlakyTcpProxy;
+import dev.sortie.e2e.support.LossyProxy;
+import dev.sortie.e2e.support.TeamServer;
+import dev.sortie.e2e.support.Web;
+import dev.sortie.files.Home;
+import dev.sortie.files.Stat;
+import dev.sortie.kit.Sortie;
+import dev.sortie.model.Json;
+import dev.sortie.model.RunId;
+import dev.sortie.model.api.RunView;
+import dev.sortie.model.api.Token;
+import dev.sortie.spec.config.ConfigReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** What the members and the admin of a team server do. */
+class TeamServerIT {
+    @RegisterExtension
+    static final TeamServer team = new TeamServer();
+
+    static final Sortie sortie = team.sortie;
+
+    @Test
+    void aMemberLogsInRunsAndGetsTheirOutputsButNoOtherTeamsResults() throws IOException {
+        Path home = sortie.newHome();
+        List<String> typing = List.of(
+                "env", "SORTIE_HOME=" + home, "TOKEN=" + team.token("ann"), "sh", "-c", "echo $TOKEN | \"$@\"", "sh");
+        assertThat(sortie.start(typing, "login", team.url).done().exits(3).err())
+                .contains("is not trusted", "--ca");
+        assertThat(sortie.start(typing, "login", team.url, "--ca", team.keys + "/cert.pem")
+                        .done()
+                        .ok()
+                        .out())
+                .contains("as ann: vision");
+        assertThat(Stat.of(home.resolve("login.json")).orElseThrow().permissions())
+                .isEqualTo(0600);
+
+        sortie.write("cases/a/in", "private");
+        sortie.environment.putAll(Map.of("OF_THE_LAPTOP", "leaked"));
+        sortie.experiment(
+                "steps: {s: {folders: cases/*, secrets: [WANDB_KEY], run: 'echo $WANDB_KEY; echo $(cat in) ${OF_THE_LAPTOP-} ${#WANDB_KEY} > out', outputs: [out]}}");
+        RunView first = Json.read(team.as("ann", "run", "--json").ok().out(), RunView.class);
+        assertThat(first.undelivered()).isZero();
+        assertThat(sortie.folder.resolve("cases/a/out")).hasContent("private 11");
+        assertThat(Path.of(first.out(), "results.csv")).exists();
+        assertThat(team.as("vic", "logs", first.id().text()).ok().out()).isEqualTo("***********\n");
+        assertThat(team.as("val", "run", "--cache").ok().err()).contains("1 cached");
+        assertThat(team.as("bob", "run").exits(2).err()).contains("the secret WANDB_KEY has no value");
+        sortie.environment.put("WANDB_KEY", "his-own-key");
+        assertThat(team.as("bob", "run", "--cache").ok().err()).contains("1 succeeded");
+        assertThat(team.api("bob").runs(0)).allMatch(it -> it.team().equals("speech"));
+        assertThat(sortie.run("admin", "usage", "--csv", "--by", "team,user")
+                        .ok()
+                        .out())
+                .startsWith("team,user,gpu_hours,cpu_hours\n")
+                .contains("vision,ann,", "speech,bob,0.000000,");
+        assertThat(team.api("bob").admin().usage(Instant.EPOCH, Instant.now()))
+                .allMatch(it -> it.team().equals("speech"));
+        assertThat(sortie.run("admin", "audit").ok().out())
+                .containsPattern("ann +submit run +" + first.id())
+                .containsPattern("owner +create token");
+        assertThat(Sortie.system("cat " + sortie.home + "/{sortie.db*,server.log} | grep -ac "
+                        + team.token("ann").substring(7) + " || true"))
+                .isEqualTo("0");
+    }
+
+    @Test
+    void aMemberWhoFollowsARunOutlastsARestartOfTheServer() {
+        String script = "echo before; SHARED=" + sortie.shared + "; " + Sortie.gate("go") + "; echo after | tee o";
+        List<String> asAnn = List.of("env", "SORTIE_HOME=" + team.home("ann"));
+        Sortie.Started run =
+                sortie.start(asAnn, "run", "--pool", "local", "--output", "o", "--out", "out", "--", script);
+        until(() -> Files.readString(run.out()).contains("before"));
+        Sortie.Started logs = sortie.start(asAnn, "logs", "-f");
+        until(() -> Files.readString(logs.out()).contains("before"));
+        sortie.run("server", "stop").ok();
+        for (Sortie.Started each : List.of(run, logs)) {
+            until(() -> Files.readString(each.err()).contains("the server"));
+        }
+        sortie.run("server", "start").ok();
+        sortie.open("go");
+        assertThat(run.done().ok().out()).isEqualTo("before\nafter\n");
+        assertThat(logs.done().ok().out()).isEqualTo("before\nafter\n");
+        assertThat(sortie.folder.resolve("out/main/o")).hasContent("after");
+    }
+
+    @Test
+    void aMemberWhoAwaitsADownloadOrANotebookOutlastsARestartOfTheServer() throws IOException {
+        try (var web = new Web()) {
+            Sortie.system("cd " + sortie.folder + "; head -c 2M /dev/zero > weights; tar -cf m.tar weights");
+            web.files.put("/m.tar", sortie.folder.resolve("m.tar"));
+            web.files.put("/index", sortie.write("index", "{\"checkpoints\": [{\"id\": \"m\", \"url\": \"m.tar\"}]}"));
+            web.slowFrom = 1 << 20;
+            sortie.configure(team.config("") + "model_indexes: [" + web.url("/index") + "]\n");
+            sortie.run("model", "refresh").ok();
+            String service = "SHARED=%s; %s; exec python3 -m http.server -b $SORTIE_HOST $SORTIE_PORT"
+                    .formatted(sortie.shared, Sortie.gate("listen"));
+            List<String> asAnn = List.of("env", "SORTIE_HOME=" + team.home("ann"));
+            List<Sortie.Started> both = List.of(
+                    sortie.start(asAnn, "model", "download", "m"),
+                    sortie.start(asAnn, "notebook", "--pool", "local", "--", service));
+            both.forEach(it -> until(() -> Files.readString(it.err()).contains("after Ctrl-C")));
+            sortie.run("server", "stop").ok();
+            both.forEach(it -> until(() -> Files.readString(it.err()).contains("Waiting: the server")));
+            web.slowFrom = Long.MAX_VALUE;
+            sortie.run("server", "start").ok();
+            sortie.open("listen");
+            both.get(0).done().ok();
+            assertThat(team.api("ann").catalogue().model("m").model().bytes()).isEqualTo(2 << 20);
+            assertThat(both.get(1).done().ok().out()).startsWith("http");
+        }
+    }
+
+    @Test
+    void filesAndLogsCrossALineThatNoConnectionSurvives() throws IOException {
+        sortie.configure(team.config("max_upload: 16MB"));
+        Sortie.system("cd " + sortie.folder + "; head -c 12000000 /dev/urandom | split -b 100000 - part");
+        try (var line = new FlakyTcpProxy(team.port, 1_500_000)) {
+            Path home = team.through(line, "ann");
+            String script = "cat part* > whole; seq 600000";
+            Sortie.Done done =
+                    sortie.runFrom(home, "run", "--pool", "local", "--output", "whole", "--out", "out", "--", script);
+            assertThat(done.ok().out().lines().mapToLong(Long::parseLong).sum()).isEqualTo(600_000L * 600_001 / 2);
+            Sortie.system("cd " + sortie.folder + "; cat part* | cmp - out/main/whole");
+            assertThat(line.cuts).hasValueGreaterThan(14);
+        }
+    }
+
+    @Test
+    void aChangeWhoseReplyIsLostIsMadeOnceAndReportedAsDone() throws IOException {
+        RunId run = Json.read(
+                        team.as("ann", "run", "--pool", "local", "--json", "--", "false")
+                                .exits(1)
+                                .out(),
+                        RunView.class)
+                .id();
+        Endpoint server = LocalServer.endpoint(sortie.address());
+        try (var proxy = new LossyProxy(server.url())) {
+            SortieClient ann = proxy.client(team.token("ann"));
+            assertThat(ann.remove(run, true).removed()).containsExactly(run);
+            assertThatThrownBy(() -> ann.remove(run, true)).hasMessageContaining(run.text());
+
+            Token made = proxy.client(server.token()).admin().createToken("val", "lossy");
+            assertThat(sortie.api().admin().tokens())
+                    .filteredOn(it -> it.label().equals("lossy"))
+                    .extracting(Token::id)
+                    .containsExactly(made.id());
+            assertThat(proxy.requests).hasValue(6);
+        }
+        assertThat(sortie.api().admin().audit(0))
+                .filteredOn(
+                        it -> it.action().equals("remove run") && it.target().startsWith(run.text()))
+                .hasSize(1);
+    }
+
+    @Test
+    void aProgramThatAwaitsItsRunFindsTheOutputsInItsOwnFolder() {
+        var experiment = new Experiment("awaited", sortie.folder).pools("local");
+        experiment.add("s").run("echo 7 > out").outputs("out");
+        RunId id = dev.sortie.client.flow.Sortie.connect(new Home(team.home("ann")))
+                .submit(experiment)
+                .await()
+                .id();
+        RunView ended = team.api("ann").run(id.text());
+        assertThat(ended.undelivered()).isZero();
+        assertThat(Sortie.system("find " + ended.out() + " -name out -exec cat {} +"))
+                .isEqualTo("7");
+    }
+
+    @Test
+    void pathsAddressesAndImagesNeedTheAdminsPermission() {
+        Map.of(
+                        "inputs: {d: {source: " + sortie.home + ", mount: true}}",
+                        "'allow'",
+                        "inputs: {d: {source: " + team.keys + "/data/../key.pem, mount: true}}",
+                        "'allow'",
+                        "workspace: in-place",
+                        "'allow'",
+                        "inputs: {d: 'git+file://" + team.keys + "'}",
+                        "only its storages",
+                        "inputs: {d: 'http://127.0.0.1:" + team.filesPort() + "/corpus/a'}",
+                        "only its storages",
+                        "pool: boxed",
+                        "runs only containers")
+                .forEach((key, refusal) -> {
+                    sortie.experiment("steps: {s: {run: 'true', " + key + "}}");
+                    assertThat(team.as("ann", "run").exits(2).err()).contains(refusal);
+                });
+        assertThat(team.as("bob", "run", "--image", "registry.invalid:5000/a", "--", "true")
+                        .exits(2)
+                        .err())
+                .contains("belongs to another team");
+        sortie.experiment("steps: {s: {run: cat d/x c, inputs: {d: {source: " + team.keys
+                + "/data, mount: true}, c: 'storage://corpus/a'}}}");
+        assertThat(team.as("duo", "run").exits(2).err()).contains("--team", "speech, vision");
+        assertThat(team.as("duo", "run", "--team", "vision").ok().out()).isEqualTo("mounted\nwords");
+    }
+
+    @Test
+    void aRunWaitsForAnotherAndItsPriorityCanChange() {
+        String first = team.as("ann", "run", "-d", "--", "until test -e " + sortie.shared + "/go; do sleep 0.05; done")
+                .ok()
+                .out()
+                .strip();
+        String second = team.as("ann", "run", "-d", "--after", "last", "--", "true")
+                .ok()
+                .out()
+                .strip();
+        team.as("ann", "priority", second, "-3").ok();
+        sortie.killServer();
+        sortie.run("server", "start").ok();
+        assertThat(team.as("ann", "why").ok().out()).contains("waits for the run " + first);
+        sortie.open("go");
+        team.as("ann", "wait").ok();
+    }
+
+    @Test
+    void limitsRevocationRetentionAndMetrics() throws IOException {
+        sortie.configure(team.config("max_upload: 1KB, retention: {runs: 1s}"));
+        sortie.write("big", "x".repeat(3_000_000));
+        assertThat(team.as("ann", "run", "--", "true").exits(2).err()).contains("limit of 1 KB");
+
+        Files.delete(sortie.folder.resolve("big"));
+        RunId kept = new RunId(team.as("ann", "run", "-d", "--output", "o", "--", "touch o")
+                .ok()
+                .out()
+                .strip());
+        RunId gone = new RunId(team.as("ann", "run", "-d", "--after", kept.text(), "--", "true")
+                .ok()
+                .out()
+                .strip());
+        until(() -> team.api("ann").runs(0).stream().noneMatch(it -> it.id().equals(gone)));
+        assertThat(team.api("ann").run(kept.text()).undelivered()).isOne();
+
+        Token token = sortie.api().admin().createToken("bob", "laptop");
+        assertThat(team.api(token.secret()).me().name()).isEqualTo("bob");
+        sortie.run("admin", "token", "rm", token.id()).ok();
+        assertThatThrownBy(() -> team.api(token.secret()).me()).hasMessageContaining("revoked");
+        assertThat(Sortie.system("curl -fsS -H 'Authorization: Bearer "
+                        + sortie.address().token() + "' "
+                        + sortie.address().server().url() + "/metrics"))
+                .contains(
+                        "sortie_pool_gpus{pool=\"local\"} 1.0",
+                        "sortie_cpu_seconds_total{pool=\"local\",team=\"vision\"}",
+                        "sortie_http_replies_total{status=\"401\"}");
+
+        sortie.configure(team.config("requests_per_second: 1"));
+        until(() -> team.status(team.token("vic"), "GET", "/api/v1/me") == 429);
+        assertThat(team.api("vic").me().name()).isEqualTo("vic");
+    }
+
+    @Test
+    void beyondLoopbackItNeedsUsersAndTlsAndWithUsersHasNoLocalPool() throws IOException {
+        Path home = sortie.newHome();
+        for (var refusal : Map.of("host: 0.0.0.0", "needs 'auth: true'", "host: 0.0.0.0, auth: true", "add 'tls'")
+                .entrySet()) {
+            Files.writeString(home.resolve("config.yaml"), "server: {" + refusal.getKey() + "}");
+            assertThat(sortie.start(List.of("env", "SORTIE_HOME=" + home), "server")
+                            .done()
+                            .exits(2)
+                            .err())
+                    .contains(refusal.getValue());
+        }
+        Files.writeString(home.resolve("config.yaml"), "server: {auth: true}");
+        assertThat(ConfigReader.read(new Home(home)).pools()).isEmpty();
+    }
+}

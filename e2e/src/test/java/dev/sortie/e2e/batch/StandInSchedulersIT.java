@@ -1,0 +1,70 @@
+package dev.sortie.e2e.batch;
+
+import static dev.sortie.kit.Sortie.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sortie.kit.Sortie;
+import dev.sortie.model.RunId;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** PBS Pro, Torque and LSF, from the login node. No real one can be had, so a script stands in for their commands. */
+class StandInSchedulersIT {
+    @RegisterExtension
+    static final Sortie sortie = new Sortie();
+
+    @ParameterizedTest
+    @CsvSource({"pbs, qdel", "torque, qdel", "lsf, bkill"})
+    void jobsAreSubmittedFollowedAndExplained(String type, String cancel) throws IOException {
+        Path commands = Files.createDirectory(sortie.shared.resolve(type));
+        for (String name : List.of("qsub", "qstat", "qselect", "qdel", "bsub", "bjobs", "bkill")) {
+            Files.createSymbolicLink(
+                    commands.resolve(name), Sortie.ROOT.resolve("e2e/src/test/resources/stand-in-scheduler"));
+        }
+        Files.writeString(
+                sortie.shared.resolve(".bash_profile"), "PATH=" + commands + ":$PATH; module() { export LOADED=$2; }");
+        sortie.environment.putAll(Map.of("HOME", sortie.shared.toString(), "OF_THE_SERVER", "leaked"));
+        sortie.moveTo(sortie.newHome());
+        String pool =
+                "type: " + type + ", cpus: 2, gpus: 2, poll: 1s, idle: 0s, disk_delay: 1s, grace: 1s, max_jobs: 3";
+        sortie.configure("pools:\n  c: {" + pool + ", partition: main}\n  wrong: {" + pool + ", partition: other}\n");
+        sortie.experiment("""
+                pool: c
+                steps:
+                  hungry: {run: touch ~/started; sleep 600, resources: {memory: 1GB}}
+                  gpu:
+                    matrix: {i: 1..6}
+                    setup: module load cuda
+                    resources: {gpus: 1}
+                    run: echo "$LOADED${OF_THE_SERVER-} $CUDA_VISIBLE_DEVICES" >> ~/seen; until test -e ~/go; do sleep 0.05; done
+                    priority: -1
+                  refused: {pool: wrong, run: 'true', priority: -2}
+                """);
+        RunId run = sortie.submit();
+        until(() -> sortie.lines("seen").size() == 2 && Files.exists(sortie.shared.resolve("started")));
+        until(() ->
+                sortie.api().why(run, "gpu.6").get(0).reason().contains("the scheduler takes no more jobs for now"));
+        assertThat(sortie.lines("seen")).containsExactlyInAnyOrder("cuda 2", "cuda 3");
+
+        String hungry = sortie.api().pools().get(0).jobs().stream()
+                .filter(it -> it.slots() == 1)
+                .findFirst()
+                .orElseThrow()
+                .id();
+        Sortie.system("STAND_IN_END=memory " + commands + "/" + cancel + " " + hungry);
+        sortie.open("go");
+        assertThat(sortie.run("wait").exits(1).out())
+                .contains("6 succeeded, 2 failed", "hungry.1 ran out of memory: the scheduler killed its job " + hungry)
+                .containsPattern("refused.1 could not start: the scheduler refused its job: .*(Unknown|No such) queue");
+        assertThat(sortie.lines("seen")).hasSize(6);
+        until(() -> sortie.api().pools().get(0).jobs().isEmpty());
+        assertThat(sortie.run("check", "c").ok().out()).contains("the scheduler would accept it");
+        assertThat(sortie.run("check", "wrong").exits(1).out()).containsPattern("FAILED job .*queue");
+    }
+}

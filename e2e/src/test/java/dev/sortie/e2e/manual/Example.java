@@ -1,0 +1,42 @@
+package dev.sortie.e2e.manual;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sortie.kit.Sortie;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** A block of code in the manual. */
+record Example(String text) {
+    static List<Example> all(String page, String language) {
+        return Pattern.compile("(?s)```" + language + "\n(.*?)```")
+                .matcher(Sortie.unchecked(() -> Files.readString(Sortie.ROOT.resolve(page))))
+                .results()
+                .map(it -> new Example(it.group(1)))
+                .toList();
+    }
+
+    static Example first(String page, String language) {
+        return all(page, language).get(0);
+    }
+
+    /** Puts the test's own host, image or address in the place of the reader's. */
+    Example with(String readers, Object own) {
+        assertThat(text).contains(readers);
+        return new Example(text.replace(readers, own.toString()));
+    }
+
+    /** The text, which must no longer lead out of this machine. */
+    String local() {
+        assertThat(text).doesNotContain("example.org", "0.0.0.0");
+        return text;
+    }
+
+    /** Runs it as a shell script, of which every line must succeed. */
+    Sortie.Done run(Sortie sortie) {
+        return sortie.start(List.of("bash", "-ec", "sortie() { \"$0\" \"$@\"; }\n" + local()))
+                .done()
+                .ok();
+    }
+}

@@ -1,0 +1,188 @@
+package dev.sortie.e2e.orchestrators;
+
+import static dev.sortie.kit.Sortie.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sortie.files.Disk;
+import dev.sortie.kit.Sortie;
+import dev.sortie.model.RunId;
+import dev.sortie.model.api.Check;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** ECS pools through the real SDK, against moto and a stand-in whose containers have dash, bash and GNU tar. */
+@Tag("testbed")
+class EcsIT {
+    @RegisterExtension
+    static final Sortie sortie = new Sortie();
+
+    @RegisterExtension
+    final EcsStandIn ecs = new EcsStandIn();
+
+    private void configure(String keys) {
+        sortie.configure("pools:\n  e: {" + ecs.keys() + ", " + keys + "}\n");
+    }
+
+    private void experiment(String steps) {
+        sortie.experiment("pool: e\ndefaults: {env: {SHARED: " + sortie.shared + "}}\nsteps:\n" + steps.indent(2));
+    }
+
+    @AfterEach
+    void nothingIsLeft() {
+        until(() -> ecs.clean()
+                && Disk.list(sortie.shared).stream()
+                        .noneMatch(it -> it.getFileName().toString().startsWith("sortie-")));
+    }
+
+    @Test
+    void onFargateFilesGoThroughS3AndLostRepliesMissingTasksAndADeadServerEndNothing() throws IOException {
+        configure("files: 's3://" + ecs.name + "/work', launch_type: fargate, " + ecs.network());
+        String odd = "-a b;'c\" $(touch pwned) \\n * é日\nz";
+        String time = Sortie.longSleep();
+        sortie.write("in/" + odd, "odd");
+        sortie.environment.put("TOKEN", "hunter2-hunter2");
+        experiment("""
+                s:
+                  image: debian:12
+                  secrets: [TOKEN]
+                  resources: {cpus: 3, memory: 9GB}
+                  run: |
+                    echo '{"loss": 0.5}' >> "$SORTIE_METRICS"; echo "$PWD $TOKEN"
+                    false | true || sleep %s || cp -R in copy
+                  outputs: [copy]
+                """.formatted(time));
+        ecs.lostReplies.set(4);
+        ecs.missing = true;
+        RunId run = sortie.submit("--out", "out");
+        until(() -> ecs.missingReplies.get() > 0
+                && !sortie.api().task(run, "s").view().metrics().isEmpty());
+        ecs.missing = false;
+        assertThat(sortie.run("logs", "last", "s").ok().out()).isEqualTo("/workspace ***************\n");
+        assertThat(sortie.api().check("e")).hasSize(5).allMatch(Check::ok);
+        sortie.killServer();
+        Sortie.processesWith(time).forEach(ProcessHandle::destroy);
+        until(() -> ecs.running().isEmpty());
+        sortie.run("wait").ok();
+        assertThat(Files.readString(sortie.folder.resolve("out/s/copy/" + odd))).isEqualTo("odd");
+        assertThat(ecs.started()).isEqualTo(1);
+        assertThat(String.join("", ecs.requests))
+                .contains("\"cpu\":\"4096\",\"memory\":\"10240\"")
+                .doesNotContain("hunter2", time);
+    }
+
+    @Test
+    void aTaskWithoutAnExitCodeIsNoSuccessAndOnlyItsOwnFailuresSpendRetries() {
+        ecs.ask(
+                "RegisterTaskDefinition",
+                Map.of(
+                        "family", ecs.name,
+                        "volumes",
+                                List.of(Map.of("name", "efs", "host", Map.of("sourcePath", sortie.shared.toString()))),
+                        "containerDefinitions",
+                                List.of(Map.of(
+                                        "name",
+                                        "main",
+                                        "image",
+                                        "debian:12",
+                                        "memory",
+                                        1800,
+                                        "entryPoint",
+                                        List.of("false"),
+                                        "environment",
+                                        List.of(Map.of("name", "LEDGER", "value", "/efs/ledger")),
+                                        "mountPoints",
+                                        List.of(Map.of("sourceVolume", "efs", "containerPath", "/efs"))))));
+        configure("task_definition: " + ecs.name + ", files: " + sortie.shared
+                + ", files_in_container: /efs, max_tasks: 1, launch_type: fargate, " + ecs.network());
+        experiment("""
+                s:
+                  run: echo half > out; echo $SORTIE_ATTEMPT >> $LEDGER; test $(wc -l < $LEDGER) = 3 || sleep 600; echo whole >> out
+                  outputs: [out]
+                """);
+        ecs.forgetful = true;
+        ecs.lostReplies.set(1);
+        RunId run = sortie.submit("--out", "out");
+        until(() -> sortie.counts(run).running() == 1
+                && ecs.started() == 2
+                && ecs.running().size() == 1);
+        experiment("absent: {run: 'true', image: '" + EcsStandIn.ABSENT + "'}");
+        RunId other = sortie.submit();
+        until(() -> why(other, "absent").contains("the pool has its 'max_tasks' of 1"));
+        String winner = ecs.running().get(0);
+        until(() -> sortie.lines("ledger").size() == 1
+                && sortie.api().pools().toString().contains(winner.substring(winner.lastIndexOf('/') + 1)));
+        ecs.vanish(winner);
+        until(() -> sortie.lines("ledger").size() == 2);
+        ecs.stop(ecs.running().get(0), "SpotInterruption", "Your Spot Task was interrupted.");
+        sortie.run("wait", run.text()).ok();
+        assertThat(sortie.lines("ledger")).hasSize(3).doesNotHaveDuplicates();
+        assertThat(sortie.folder.resolve("out/s/out")).hasContent("half\nwhole");
+        assertThat(sortie.run("show", run.text(), "s").ok().out())
+                .containsPattern("1 +lost .*its container has no exit code")
+                .containsPattern("2 +lost .*was evicted: Your Spot Task was interrupted");
+        until(() -> why(other, "absent").contains("could not get its image: CannotPullContainerError"));
+    }
+
+    @Test
+    void theClusterGrowsForWhatFindsNoRoomAndIsDrainedBeforeItShrinks() {
+        String keys =
+                "image: 'debian:12', files: %1$s, volumes: [{host_path: %1$s}], instances: {instance_type: c5.xlarge, image: ami-12345678, max_nodes: 2, price: 3600, idle: 1s"
+                        .formatted(sortie.shared);
+        configure(keys + "}");
+        experiment("s: {matrix: {i: 1..3}, resources: {cpus: 3}, run: 'sleep 600'}");
+        ecs.unplacedFor.set(7);
+        RunId run = sortie.submit();
+        until(() -> sortie.counts(run).running() == 2
+                && sortie.run("why")
+                        .ok()
+                        .out()
+                        .contains("(RESOURCE:CPU); the pool rents no more: it has its 'max_nodes' of 2"));
+        assertThat(ecs.instanceEvents).containsExactly("launched", "launched");
+        assertThat(sortie.run("pools").ok().out()).contains("it is ready", "7200.00");
+        assertThat(sortie.run("cancel", "last").ok().out()).contains("3 cancelled");
+        until(() -> ecs.instanceEvents.stream().filter("terminated"::equals).count() == 2);
+        assertThat(ecs.instanceEvents.subList(2, 6))
+                .startsWith("DRAINING")
+                .endsWith("terminated")
+                .containsExactlyInAnyOrder("DRAINING", "DRAINING", "terminated", "terminated");
+        assertThat(sortie.api().run(run.text()).cost()).isPositive();
+        configure(keys + ", budget: 1}");
+        RunId next = sortie.submit();
+        until(() -> why(next, "s.1").contains("it has spent its budget of 1.00"));
+        sortie.run("cancel", "last").ok();
+        assertThat(ecs.instanceEvents).hasSize(6);
+    }
+
+    @Test
+    void anImportedPoolRentsAnInstanceAndRunsItsStage() {
+        sortie.write("machine.json", """
+                {"fp_command": "echo $FUNCTIONAL", "fp_resources": {"envs": {"FUNCTIONAL": "pbe"}}, "fp_group_size": 1,
+                 "fp_machine": {"machine_type": "aws", "remote_root": "%s",
+                  "run_instances": {"ImageId": "ami-12345678", "InstanceType": "c5.xlarge", "UserData": "echo ECS_CLUSTER=%s"}}}
+                """.formatted(sortie.shared, ecs.name));
+        JsonNode imported = sortie.run("import", "--json", "machine.json").ok().json();
+        String account = Stream.of(ecs.keys().split(", "))
+                .filter(it -> !it.matches("(type|cluster):.*"))
+                .collect(Collectors.joining("\n    ", "    ", "\n"));
+        sortie.configure(
+                imported.path("config").asText().replace("    instances:\n", "    instances:\n      idle: 1s\n")
+                        + account + "    image: debian:12\n");
+        sortie.experiment(imported.path("steps").asText());
+
+        assertThat(sortie.run("run").ok().out()).isEqualTo("pbe\n");
+        until(() -> ecs.instanceEvents.equals(List.of("launched", "DRAINING", "terminated")));
+    }
+
+    private static String why(RunId run, String task) {
+        return sortie.api().why(run, task).get(0).reason();
+    }
+}

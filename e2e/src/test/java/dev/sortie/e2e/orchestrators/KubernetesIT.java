@@ -1,0 +1,166 @@
+package dev.sortie.e2e.orchestrators;
+
+import static dev.sortie.kit.Sortie.gate;
+import static dev.sortie.kit.Sortie.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sortie.kit.Sortie;
+import dev.sortie.kit.TaskContract;
+import dev.sortie.model.RunId;
+import dev.sortie.model.api.Check;
+import java.io.IOException;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The contract and more on a real cluster, in busybox, as a user who is not root, with only the shipped role. */
+@Tag("testbed")
+class KubernetesIT extends TaskContract {
+    @RegisterExtension
+    static final Namespace namespace = new Namespace();
+
+    @RegisterExtension
+    static final Sortie sortie = new Sortie(KubernetesIT::config).holding("kubernetes");
+
+    KubernetesIT() {
+        super(sortie, "k");
+    }
+
+    /** The cap is what the node holds. */
+    private static String config() {
+        return namespace.config(namespace.kubeconfig(), sortie.shared, "max_tasks: 2, run_as: 1000");
+    }
+
+    @Override
+    public int tasksPerCrash() {
+        return 2;
+    }
+
+    @AfterAll
+    static void nothingIsLeft() {
+        namespace.awaitEmpty();
+    }
+
+    /** The test plays Kueue, which admits a Job by resuming it and preempts one by suspending it. */
+    @Test
+    void aDeletedOrReplacedPodIsAnEvictionAndNoAttemptRunsTwice() {
+        sortie.configure(namespace.config(namespace.kubeconfig(), sortie.shared, "queue: team"));
+        experiment("s: {run: 'echo $SORTIE_ATTEMPT | tee -a \"$SHARED/ledger\"; %s; echo done > out', outputs: [out]}"
+                .formatted(gate("go")));
+        RunId run = sortie.submit("--out", "out");
+        until(() -> why(run, "s").contains("until Kueue admits it from the queue 'team'"));
+        assertThat(namespace.kubectl("get jobs -o name -l kueue.x-k8s.io/queue-name=team"))
+                .isEqualTo("job.batch/sortie-" + run + "-1");
+        admitAndAwait(run, 1);
+        namespace.kubectl("delete pods --wait=false -l dev.sortie.attempt=" + run + "-1");
+        admitAndAwait(run, 2);
+        sortie.killServer();
+        String pods = "get pods -o name -l dev.sortie.attempt=" + run + "-2";
+        String first = namespace.kubectl(pods);
+        suspend(run, 2, true);
+        until(() -> namespace.kubectl(pods).isEmpty());
+        suspend(run, 2, false);
+        until(() -> !namespace
+                .kubectl(pods + " --field-selector status.phase=Running")
+                .isEmpty());
+        assertThat(namespace.kubectl(pods)).isNotEqualTo(first);
+        sortie.open("go");
+        sortie.run("server", "start").ok();
+        admitAndAwait(run, 3);
+        sortie.run("wait").ok();
+        assertThat(sortie.lines("ledger")).containsExactly(run + "-1", run + "-2", run + "-3");
+        assertThat(out("s/out")).hasContent("done");
+        assertThat(sortie.run("show", "last", "s").ok().out())
+                .containsPattern("1 +lost .*was evicted: its pod was deleted")
+                .containsPattern("2 +lost .*was evicted");
+    }
+
+    @Test
+    void aLostReplyAndAnOutageEndNothingAndTheResultIsCached() throws IOException {
+        try (var relay = new KubernetesRelay(namespace.kubeconfig(), sortie.shared.resolve("kubeconfig"))) {
+            sortie.configure(namespace.config(sortie.shared.resolve("kubeconfig"), sortie.shared, ""));
+            sortie.write("big", "x".repeat(20 << 20));
+            experiment("""
+                    s:
+                      image: %s
+                      run: echo start >> "$SHARED/ledger"; %s; cp big out; echo end >> "$SHARED/ledger"
+                      outputs: [out]
+                    """.formatted(Sortie.testbed("TESTBED_K8S_IMAGE"), gate("go")));
+            RunId run = sortie.submit("--out", "out");
+            until(() -> sortie.counts(run).running() == 1);
+            assertThat(relay.creations()).isGreaterThan(1);
+            relay.cut(true);
+            sortie.open("go");
+            until(() -> sortie.lines("ledger").size() == 2
+                    && sortie.api().pools().stream()
+                            .anyMatch(it ->
+                                    it.name().equals("k") && it.nodes().get(0).closed() != null));
+            assertThat(sortie.counts(run).running()).isEqualTo(1);
+            relay.cut(false);
+            sortie.run("wait").ok();
+            assertThat(out("s/out")).hasSize(20 << 20);
+            assertThat(sortie.finish(0, "--cache").counts().cached()).isEqualTo(1);
+            assertThat(sortie.lines("ledger")).containsExactly("start", "end");
+        }
+    }
+
+    @Test
+    void whatCannotStartSaysWhyAndTheJobHoldsNoSecret() {
+        sortie.configure(
+                namespace.config(
+                        namespace.kubeconfig(),
+                        sortie.shared,
+                        "pull_policy: Never, pull_secrets: [login], node_selector: {kubernetes.io/os: linux}, tolerations: [{key: gpu, effect: NoSchedule}], gpu_types: {a100: {kubernetes.io/hostname: testbed}}"));
+        sortie.environment.put("TOKEN", "hunter2-hunter2");
+        experiment("""
+                gpu: {run: 'true', secrets: [TOKEN], resources: {gpus: 1, gpu_type: A100}}
+                absent: {run: 'true', image: 'localhost/absent:1'}
+                unmounted: {run: 'true', inputs: {data: {source: /nowhere, mount: true}}}
+                """);
+        RunId run = sortie.submit();
+        until(() -> why(run, "gpu").contains("Insufficient nvidia.com/gpu")
+                && sortie.counts(run).failed() == 2);
+        assertThat(sortie.run("pools").ok().out())
+                .containsPattern("sortie-" + run + "-\\d +waiting .*Insufficient nvidia.com/gpu");
+        assertThat(why(run, "absent")).contains("could not get its image", "localhost/absent:1");
+        assertThat(why(run, "unmounted")).contains("the mounted input /nowhere does not exist");
+        assertThat(namespace.kubectl("get jobs,pods -o yaml"))
+                .contains(
+                        "nvidia.com/gpu: \"1\"",
+                        "name: login",
+                        "key: gpu",
+                        "kubernetes.io/os: linux",
+                        "kubernetes.io/hostname: testbed")
+                .doesNotContain("hunter2");
+        experiment("s: {run: 'true', workspace: resume}");
+        assertThat(sortie.run("run").exits(2).err()).contains("step 's' can't run on pool 'k'", "can't resume");
+        assertThat(sortie.api().check("k")).extracting(Check::ok).containsExactly(true, true, true);
+        sortie.configure(config().replace(namespace.name, "default"));
+        assertThat(sortie.api().check("k").get(1).detail()).startsWith("it may not create jobs");
+    }
+
+    /** The pod's processes are its own, so this ends no others. */
+    @Test
+    void aTaskThatEndsEverySleepKeepsItsTimeLimit() {
+        sortie.configure(config());
+        experiment("s: {run: 'until killall sleep; do :; done; tail -f /dev/null', resources: {time: 2s}}");
+        assertThat(sortie.run("run").exits(1).err()).contains("ran over its time limit of 2s");
+    }
+
+    private static String why(RunId run, String task) {
+        return sortie.api().why(run, task).get(0).reason();
+    }
+
+    private static void admitAndAwait(RunId run, int attempt) {
+        until(() -> namespace.kubectl("get jobs -o name").contains(run + "-" + attempt));
+        suspend(run, attempt, false);
+        until(() ->
+                sortie.lines("ledger").size() == attempt && sortie.counts(run).running() == 1);
+    }
+
+    private static void suspend(RunId run, int attempt, boolean suspended) {
+        namespace.kubectl(
+                "patch job sortie-" + run + "-" + attempt + " -p '{\"spec\": {\"suspend\": " + suspended + "}}'");
+    }
+}

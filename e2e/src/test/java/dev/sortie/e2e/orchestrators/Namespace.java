@@ -1,0 +1,57 @@
+package dev.sortie.e2e.orchestrators;
+
+import static dev.sortie.kit.Sortie.until;
+
+import dev.sortie.kit.Sortie;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.ThreadLocalRandom;
+import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** A new namespace of the test bed's cluster, and a kubeconfig that may do there only what the shipped role allows. */
+public final class Namespace implements BeforeAllCallback, AfterAllCallback {
+    public final String name =
+            "test-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
+
+    private Path kubeconfig;
+
+    @Override
+    public void beforeAll(ExtensionContext context) throws IOException {
+        kubectl("create namespace " + name);
+        kubectl("apply -f " + Sortie.ROOT.resolve("deploy/kubernetes-role.yaml"));
+        kubeconfig = Files.createTempFile("kubeconfig", "");
+        Files.writeString(
+                kubeconfig,
+                Files.readString(Path.of(Sortie.testbed("TESTBED_KUBECONFIG")))
+                        .replaceAll("token: \"\\w+\"", "token: " + kubectl("create token sortie")));
+    }
+
+    @Override
+    public void afterAll(ExtensionContext context) throws IOException {
+        kubectl("delete namespace --wait=false " + name);
+        Files.delete(kubeconfig);
+    }
+
+    public Path kubeconfig() {
+        return kubeconfig;
+    }
+
+    /** The config of a pool "k" whose tasks see a folder of this machine. */
+    String config(Path access, Path shared, String more) {
+        return "pools:\n  k: {type: kubernetes, kubeconfig: %s, namespace: %s, image: '%s', grace: 1s, volumes: [{host_path: %s}], %s}\n"
+                .formatted(access, name, Sortie.testbed("TESTBED_K8S_IMAGE"), shared, more);
+    }
+
+    /** As the cluster's admin. */
+    String kubectl(String arguments) {
+        return Sortie.system(Sortie.testbed("TESTBED_KUBECTL") + " --kubeconfig " + Sortie.testbed("TESTBED_KUBECONFIG")
+                + " --cache-dir " + Sortie.ROOT.resolve("e2e/target/kubectl") + " -n " + name + " " + arguments);
+    }
+
+    void awaitEmpty() {
+        until(() -> kubectl("get jobs,pods -o name").isEmpty());
+    }
+}

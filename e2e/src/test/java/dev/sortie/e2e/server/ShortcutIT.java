@@ -1,0 +1,144 @@
+package dev.sortie.e2e.server;
+
+import static dev.sortie.kit.Sortie.gate;
+import static dev.sortie.kit.Sortie.until;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sortie.kit.Sortie;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class ShortcutIT {
+    /** What Java says when it starts with this variable set. */
+    private static final String JAVA_STARTED = "Picked up JAVA_TOOL_OPTIONS";
+
+    private static final InetAddress LOOPBACK =
+            Sortie.unchecked(() -> InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
+
+    @RegisterExtension
+    static final Sortie sortie = new Sortie();
+
+    @BeforeEach
+    void startServer() {
+        sortie.environment.put("SORTIE_JAVA_OPTS", "-Xmx800m");
+        sortie.run("server", "start").ok();
+        sortie.environment.put("JAVA_TOOL_OPTIONS", "-Dany=1");
+    }
+
+    @Test
+    void aRunStartsNoJavaAndHasItsCallersFolderVariablesAndExitCode() {
+        String text = "é \\n %s 'a'\nb";
+        sortie.environment.put("TEXT", text);
+        sortie.write("in", "1");
+        Sortie.Done done = launch(
+                        "run",
+                        "--name",
+                        "here",
+                        "--out",
+                        "out",
+                        "--matrix",
+                        "i=1..2",
+                        "--output",
+                        "o",
+                        "--",
+                        "printf %s \"$TEXT\" | tee o; test $i = $(cat in)")
+                .done()
+                .exits(1);
+        assertThat(done.err()).contains("1 succeeded, 1 failed").doesNotContain(JAVA_STARTED);
+        assertThat(sortie.folder.resolve("out/main/1/o")).usingCharset(UTF_8).hasContent(text);
+        Sortie.Done shown = launch("show", "here", "main.2").done().ok();
+        assertThat(shown.err()).isEmpty();
+        assertThat(shown.out())
+                .contains("$TEXT")
+                .isEqualTo(sortie.run("show", "here", "main.2").out());
+    }
+
+    @Test
+    void whatIsHandedOverIsSubmittedOnceAndSaidOnce() {
+        Sortie.Done one =
+                launch("run", "--", "echo once | tee -a $SHARED/ledger").done().ok();
+        assertThat(one.out()).isEqualTo("once\n");
+        assertThat(one.err()).contains(JAVA_STARTED).containsOnlyOnce("Run echo-");
+        assertThat(sortie.lines("ledger")).hasSize(1);
+        assertThat(launch("run", "--matrix", "i=1..2", "--gpus", "3", "--", "true")
+                        .done()
+                        .exits(2)
+                        .err())
+                .containsOnlyOnce("sortie: ");
+    }
+
+    @Test
+    void anInterruptDetaches() {
+        Sortie.Started run = follow(List.of("setsid", "env", "--default-signal"));
+        Sortie.system("kill -INT -- -" + run.process().pid());
+        assertThat(run.done().exits(130).err())
+                .contains("Detached", "sortie wait echo-")
+                .doesNotContain(JAVA_STARTED);
+        sortie.open("go");
+        sortie.run("wait").ok();
+    }
+
+    @Test
+    void theCommandOutlivesAKilledServer() {
+        Sortie.Started run = follow(List.of());
+        long server = sortie.address().server().pid();
+        ProcessHandle.of(server).orElseThrow().destroyForcibly();
+        sortie.open("go");
+        assertThat(run.done().ok().err()).contains("3 succeeded", JAVA_STARTED);
+        assertThat(sortie.lines("ledger")).containsExactlyInAnyOrder("1", "2", "3");
+    }
+
+    @Test
+    void aServerThatIsStoppedUnderACommandStaysStopped() {
+        Sortie.Started run = follow(List.of());
+        sortie.run("server", "stop").ok();
+        run.done().exits(3);
+        assertThat(sortie.home.resolve("server.json")).doesNotExist();
+        sortie.open("go");
+    }
+
+    @Test
+    void eachSideHasToKnowItsPassword() throws Exception {
+        Path door = sortie.home.resolve("tmp/shortcut");
+        String line = Files.readString(door);
+        String port = line.split(" ", -1)[2];
+        try (var stranger = new Socket(LOOPBACK, Integer.parseInt(port))) {
+            stranger.getOutputStream().write("guess\0".getBytes(UTF_8));
+            assertThat(stranger.getInputStream().readAllBytes()).isEmpty();
+        }
+        sortie.environment.put("TEXT", "private");
+        try (var impostor = new ServerSocket(0, 1, LOOPBACK)) {
+            impostor.setSoTimeout((int) Sortie.PATIENCE.toMillis());
+            Files.writeString(door, line.replace(" " + port + " ", " " + impostor.getLocalPort() + " "));
+            Sortie.Started command = launch("ps");
+            try (Socket caller = impostor.accept()) {
+                caller.getOutputStream().write("guess\n".getBytes(UTF_8));
+                assertThat(new String(caller.getInputStream().readAllBytes(), UTF_8))
+                        .doesNotContain("private");
+            }
+            assertThat(command.done().ok().err()).contains(JAVA_STARTED);
+        } finally {
+            Files.writeString(door, line);
+        }
+    }
+
+    private static Sortie.Started launch(String... arguments) {
+        return sortie.start(List.of(), arguments);
+    }
+
+    private static Sortie.Started follow(List<String> before) {
+        Sortie.Started run =
+                sortie.start(before, "run", "--matrix", "i=1..3", "--", "echo $i >>$SHARED/ledger; " + gate("go"));
+        until(() -> sortie.lines("ledger").size() == 2
+                && Files.readString(run.err()).contains("Run echo-"));
+        return run;
+    }
+}

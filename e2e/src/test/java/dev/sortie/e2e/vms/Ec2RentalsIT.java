@@ -1,0 +1,27 @@
+package dev.sortie.e2e.vms;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+@Tag("testbed")
+class Ec2RentalsIT extends RentalsContract<MotoEc2> {
+    Ec2RentalsIT() {
+        super(new MotoEc2());
+    }
+
+    @Test
+    void withoutSpotCapacityAnInstanceOnDemandIsTakenWithAllItsOverrides() {
+        cloud.soldOut.add("other spot");
+        start(
+                "max_nodes: 1, spot: true, instance_type: c5.large, image: ami-12c6146b, disks: [{device: /dev/xvda, size: 40GB, type: gp3}]");
+        tick();
+        want(1, 0);
+        assertThat(cloud.guests).extracting(it -> it.spot).containsExactly(false);
+        assertThat(cloud.guests.get(0).order)
+                .containsEntry("InstanceType", "c5.large")
+                .containsEntry("BlockDeviceMapping.1.Ebs.VolumeSize", "40")
+                .containsEntry("BlockDeviceMapping.1.Ebs.DeleteOnTermination", "true");
+    }
+}

@@ -1,0 +1,142 @@
+package dev.sortie.scheduler.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.model.AttemptId;
+import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.Owner;
+import dev.sortie.model.state.PoolSnapshot;
+import dev.sortie.scheduler.attempts.Attempts;
+import dev.sortie.scheduler.lifecycle.Lifecycle;
+import dev.sortie.scheduler.state.Capacity;
+import dev.sortie.scheduler.state.Lane;
+import dev.sortie.scheduler.state.NodeIndex;
+import dev.sortie.scheduler.state.NodeLoad;
+import dev.sortie.scheduler.state.ReadyQueue;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Turns ready tasks into attempts, in the order of {@link FairShareOrder}. A task gets all that it asks for, or nothing. */
+public final class Placement {
+    /** How many offers are taken back at once for a pool that is preferred and has room again. */
+    private static final int RECALLED_AT_ONCE = 8;
+
+    public final Reservations reservations;
+    public final Prefetch prefetch;
+    private final ReadyQueue queue;
+    private final Capacity capacity;
+    private final Attempts attempts;
+    /** By pool, the first lane of this pass that got no more. */
+    private final Map<String, Lane> next = new TreeMap<>();
+
+    private final Set<Owner> refusedOwners = new HashSet<>();
+
+    public Placement(ReadyQueue queue, Capacity capacity, Attempts attempts) {
+        this.queue = queue;
+        this.capacity = capacity;
+        this.attempts = attempts;
+        reservations = new Reservations(queue, capacity);
+        prefetch = new Prefetch(attempts);
+    }
+
+    /** Places all that fits, and tells whether any attempt is queued behind another. */
+    public boolean pass(long now) {
+        next.clear();
+        refusedOwners.clear();
+        queue.stamp(now);
+        reservations.begin(queue::outranked).forEach(lane -> place(lane, now));
+        new FairShareOrder(queue.shapes(), capacity.shares, now).take(lane -> place(lane, now));
+        next.forEach((pool, lane) -> prefetch.offer(lane, capacity.pool(pool).orElseThrow(), now));
+
+        capacity.offers().forEach((source, ids) -> bringBack(source, ids, now));
+        return prefetch.recallStalled(now);
+    }
+
+    /** The pools that a lane may use by now: each further one after a wait of its own. */
+    public List<PoolSnapshot> openTo(Lane lane, long now) {
+        var open = new ArrayList<PoolSnapshot>();
+        long wait = 0;
+        for (String name : lane.shape.pools()) {
+            PoolSnapshot pool = capacity.pool(name).orElse(null);
+            if (pool != null && (wait == 0 || now - lane.readySince >= wait)) {
+                if (pool.paused() == null && !lane.run.cannotAfford(pool, now)) {
+                    open.add(pool);
+                }
+                wait += lane.shape.overflowMillis() > 0 && lane.shape.couldFit(pool) ? lane.shape.overflowMillis() : 0;
+            }
+        }
+        return open;
+    }
+
+    private boolean place(Lane lane, long now) {
+        List<PoolSnapshot> open = openTo(lane, now);
+        List<PoolSnapshot> allowed = open.stream()
+                .filter(it ->
+                        capacity.shares.overQuota(lane.shape, it.name(), false).isEmpty())
+                .toList();
+        for (PoolSnapshot pool : allowed) {
+            NodeIndex.Found found = pool.queue() == null ? find(lane, pool, now).orElse(null) : null;
+            if (found != null || capacity.takesOffer(lane, pool)) {
+                Attempt attempt = attempts.offer(lane, pool, found == null ? null : found.seat(), now);
+                if (found != null) {
+                    NodeLoad.SeatUse use =
+                            requireNonNull(found.load().seats.get(found.seat().slot()));
+                    use.lane = lane;
+                    lane.moved.add(use);
+
+                    capacity.index(attempt.pool()).gets(found.load(), lane);
+                }
+                lane.stalledSince = 0;
+                reservations.release(lane);
+                return true;
+            }
+        }
+        boolean first = refusedOwners.add(lane.shape.owner());
+        lane.stalledSince = first && lane.stalledSince == 0 ? now : lane.stalledSince;
+        boolean urgent = first && now - lane.stalledSince > Reservations.PATIENCE_MILLIS;
+        for (PoolSnapshot pool : open) {
+            if (!allowed.contains(pool)) {
+                reservations
+                        .standing(pool.name())
+                        .filter(it -> it.lane.equals(lane))
+                        .ifPresent(it -> reservations.release(lane));
+            } else if (pool.queue() == null) {
+                reservations.refused(lane, pool.name(), urgent, now);
+            }
+            if (allowed.contains(pool) || !lane.moved.isEmpty()) {
+                next.putIfAbsent(pool.name(), lane);
+            }
+        }
+        return false;
+    }
+
+    private Optional<NodeIndex.Found> find(Lane lane, PoolSnapshot pool, long now) {
+        return capacity.index(pool.name()).best(lane, found -> reservations.allow(lane, pool.name(), found, now));
+    }
+
+    /** Offers that overflowed to a batch queue and still wait there return to an earlier pool that has room. */
+    private void bringBack(Capacity.Source source, Set<AttemptId> unclaimed, long now) {
+        Lane lane = source.lane();
+        boolean room = lane.tasks.isEmpty()
+                && lane.shape.pools().stream()
+                        .takeWhile(it -> !it.equals(source.pool()))
+                        .flatMap(it -> capacity.pool(it).stream())
+                        .anyMatch(pool -> pool.queue() == null
+                                && pool.paused() == null
+                                && capacity.shares
+                                        .overQuota(lane.shape, pool.name(), false)
+                                        .isEmpty()
+                                && find(lane, pool, now).isPresent());
+        if (room) {
+            unclaimed.stream()
+                    .limit(RECALLED_AT_ONCE)
+                    .toList()
+                    .forEach(id -> attempts.apply(attempts.get(id), Lifecycle.Signal.RECALL, null, now));
+        }
+    }
+}
