@@ -8,11 +8,12 @@ import dev.sortie.files.NoRoomException;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Outage;
 import dev.sortie.model.state.Failure;
-import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.Seat;
 import dev.sortie.pool.Launch;
+import dev.sortie.pool.tracker.TrackedAttempt.Stage;
+import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -48,16 +49,18 @@ final class FileWork implements AutoCloseable {
 
     /** Told of results, on the node's thread. */
     interface Listener {
-        void staged(TrackedRunnerAttempt attempt);
+        void staged(RunnerAttempt attempt);
 
-        void finished(TrackedRunnerAttempt attempt, Observation last);
+        void ended(RunnerAttempt attempt, Result result, long busyMillis);
+
+        void withdrawn(RunnerAttempt attempt);
 
         void unfit(@Nullable String reason);
     }
 
     /** With {@code logOnly}, its outputs have been given up. */
     private record Ended(
-            TrackedRunnerAttempt attempt,
+            RunnerAttempt attempt,
             JournalRecord end,
             @Nullable Failure failure,
             boolean logOnly) {
@@ -80,13 +83,13 @@ final class FileWork implements AutoCloseable {
     private final ExecutionEnvironment execution;
     private final Consumer<Runnable> toNodeThread;
     private final Listener listener;
-    private final Batches<TrackedRunnerAttempt> staging;
+    private final Batches<RunnerAttempt> staging;
     private final Batches<Ended> collecting;
     private final Batches<Workspaces.Released> releasing;
     private final Batches<List<Launch>> following;
     private final AtomicBoolean followAsked = new AtomicBoolean();
 
-    private final List<TrackedRunnerAttempt> toStage = new ArrayList<>();
+    private final List<RunnerAttempt> toStage = new ArrayList<>();
     private final List<Ended> toCollect = new ArrayList<>();
     private final List<Workspaces.Released> toRelease = new ArrayList<>();
     private final List<Ended> uncollected = new ArrayList<>();
@@ -120,7 +123,7 @@ final class FileWork implements AutoCloseable {
         following = new Batches<>("follow-" + node, 1, 1, batch -> followNow(batch.get(0)));
     }
 
-    void stage(TrackedRunnerAttempt attempt) {
+    void stage(RunnerAttempt attempt) {
         CompletableFuture<?> prepared = execution.prepare(attempt.launch);
         if (prepared.isDone() && !prepared.isCompletedExceptionally()) {
             toStage.add(attempt);
@@ -131,7 +134,7 @@ final class FileWork implements AutoCloseable {
                 () -> prepared(attempt, failure instanceof CompletionException ? failure.getCause() : failure)));
     }
 
-    void collect(TrackedRunnerAttempt attempt, JournalRecord end) {
+    void collect(RunnerAttempt attempt, JournalRecord end) {
         toCollect.add(new Ended(
                 attempt,
                 end,
@@ -184,7 +187,7 @@ final class FileWork implements AutoCloseable {
         if (refusal.never() || ended.failure() != null) {
             toCollect.add(
                     ended.withoutOutputs(new Failure(Failure.Kind.OUTPUT, Workspaces.Collected.tooLarge(refusal))));
-        } else if (ended.attempt().wish == TrackedRunnerAttempt.Wish.STOP) {
+        } else if (ended.attempt().wish() == Wish.STOP) {
             toCollect.add(ended.withoutOutputs(new Failure(Failure.Kind.STOPPED, "was stopped")));
         } else if (refusal.fitsNow()) {
             toCollect.add(ended);
@@ -240,9 +243,9 @@ final class FileWork implements AutoCloseable {
                 && (ended.attempt().noMetrics || !launch.metrics().toFile().exists());
     }
 
-    private void prepared(TrackedRunnerAttempt attempt, @Nullable Throwable failure) {
+    private void prepared(RunnerAttempt attempt, @Nullable Throwable failure) {
         attempt.preparing = false;
-        if (attempt.stage != TrackedRunnerAttempt.Stage.STAGING) {
+        if (attempt.stage() != Stage.STAGING) {
             return;
         }
         if (failure == null) {
@@ -260,12 +263,11 @@ final class FileWork implements AutoCloseable {
         }
     }
 
-    private Runnable stageNow(List<TrackedRunnerAttempt> batch) {
+    private Runnable stageNow(List<RunnerAttempt> batch) {
         long began = System.nanoTime();
-        Map<AttemptId, TrackedRunnerAttempt> byId =
-                batch.stream().collect(Collectors.toMap(it -> it.launch.id(), it -> it));
+        Map<AttemptId, RunnerAttempt> byId = batch.stream().collect(Collectors.toMap(it -> it.launch.id(), it -> it));
         Predicate<Launch> wanted =
-                launch -> requireNonNull(byId.get(launch.id())).wish == TrackedRunnerAttempt.Wish.RUN;
+                launch -> requireNonNull(byId.get(launch.id())).wish() == Wish.RUN;
         try {
             List<Launch> launches =
                     batch.stream().map(it -> it.launch).filter(wanted).toList();
@@ -293,7 +295,7 @@ final class FileWork implements AutoCloseable {
                     batch.stream().map(it -> it.attempt().launch).toList(), it -> requireNonNull(wanted.get(it.id())));
             var reports = new ArrayList<Runnable>();
             for (Ended it : batch) {
-                TrackedRunnerAttempt attempt = it.attempt();
+                RunnerAttempt attempt = it.attempt();
                 Workspaces.Collected found = requireNonNull(collected.get(attempt.launch.id()));
                 if (it.failure() == null && found.missing() != null && System.nanoTime() - attempt.patientUntil < 0) {
                     reports.add(() -> collectLater(List.of(it)));
@@ -303,9 +305,8 @@ final class FileWork implements AutoCloseable {
                         + (it.end().millis() > 0
                                 ? Math.max(0, it.end().millis() - attempt.startedAt)
                                 : Integer.MAX_VALUE);
-                var ended = new Observation.Ended(
-                        attempt.launch.id(), ResultEvaluator.result(attempt, it.end(), it.failure(), found), busy);
-                reports.add(() -> listener.finished(attempt, ended));
+                Result result = ResultEvaluator.result(attempt, it.end(), it.failure(), found);
+                reports.add(() -> listener.ended(attempt, result, busy));
             }
             return () -> reports.forEach(Runnable::run);
         } catch (NoRoomException e) {
@@ -346,14 +347,13 @@ final class FileWork implements AutoCloseable {
         }
     }
 
-    private void refuse(TrackedRunnerAttempt attempt, Failure failure) {
-        listener.finished(
-                attempt, new Observation.Ended(attempt.launch.id(), Result.failed(node, failure), Integer.MAX_VALUE));
+    private void refuse(RunnerAttempt attempt, Failure failure) {
+        listener.ended(attempt, Result.failed(node, failure), Integer.MAX_VALUE);
     }
 
-    private void giveUp(List<TrackedRunnerAttempt> batch, Throwable cause) {
+    private void giveUp(List<RunnerAttempt> batch, Throwable cause) {
         failed(cause);
-        batch.forEach(attempt -> listener.finished(attempt, new Observation.Withdrawn(attempt.launch.id())));
+        batch.forEach(listener::withdrawn);
     }
 
     private void failed(Throwable cause) {

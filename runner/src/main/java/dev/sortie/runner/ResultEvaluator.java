@@ -67,7 +67,7 @@ public final class ResultEvaluator {
     }
 
     static Result result(
-            TrackedRunnerAttempt attempt, JournalRecord end, @Nullable Failure known, Workspaces.Collected collected)
+            RunnerAttempt attempt, JournalRecord end, @Nullable Failure known, Workspaces.Collected collected)
             throws IOException {
         Failure failure = (known == null || known.kind() == Failure.Kind.EXIT)
                         && attempt.signalNotice != null

@@ -1,8 +1,8 @@
 package dev.sortie.runner;
 
 import dev.sortie.model.state.Observation;
-import dev.sortie.runner.TrackedRunnerAttempt.Stage;
-import dev.sortie.runner.TrackedRunnerAttempt.Wish;
+import dev.sortie.pool.tracker.TrackedAttempt.Stage;
+import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,11 +32,11 @@ public final class RunnerNode extends Driver {
     private final Slots slots;
 
     /** Whether the runner has to be looked at afresh: at first, after a failure, and for newly adopted attempts. */
-    private boolean unsure = true;
+    private boolean mustResync = true;
 
     private long offered;
     private boolean rung;
-    private boolean mustAsk;
+    private boolean hasNewWishes;
     private boolean clean = true;
     private long readAt = System.nanoTime();
     private long checkedAt = System.nanoTime() - CHECK_NANOS;
@@ -53,35 +53,32 @@ public final class RunnerNode extends Driver {
     }
 
     @Override
-    protected void added(TrackedRunnerAttempt attempt) {
+    protected void onAdded(RunnerAttempt attempt) {
         clean = false;
-        if (attempt.stage == Stage.STAGING) {
+        if (attempt.stage() == Stage.STAGING) {
             stage(attempt);
         } else {
 
-            unsure = true;
+            mustResync = true;
         }
     }
 
     @Override
-    protected void wished(TrackedRunnerAttempt attempt) {
-        mustAsk = true;
+    protected void onWish(RunnerAttempt attempt) {
+        super.onWish(attempt);
+        hasNewWishes = true;
     }
 
-    /** The journal is cleared as a whole, once nothing is tracked. */
     @Override
-    protected void released(TrackedRunnerAttempt attempt) {}
-
-    @Override
-    protected long restMillis() {
+    protected long idleMillis() {
         offered = tracked.values().stream()
-                .filter(it -> it.stage == Stage.OFFERED)
+                .filter(it -> it.stage() == Stage.OFFERED)
                 .count();
         return !silent() && offered > 0 ? untilNextLook() : 1000;
     }
 
     @Override
-    protected void leave() throws IOException {
+    protected void disconnect() throws IOException {
         try (link) {
             if (!clean && !silent()) {
                 retire(slots.numbers().stream()
@@ -100,13 +97,13 @@ public final class RunnerNode extends Driver {
     }
 
     @Override
-    protected void talk() {
-        boolean due = System.nanoTime() - checkedAt >= CHECK_NANOS;
-        if (silent() ? !due : clean) {
+    protected void poll() throws IOException {
+        if (clean) {
             return;
         }
+        boolean due = silent() || System.nanoTime() - checkedAt >= CHECK_NANOS;
         try {
-            if (unsure) {
+            if (mustResync) {
                 String slotStates = link.connect(() -> post(() -> rung = true));
                 link.rewindJournal();
                 check(slotStates);
@@ -117,20 +114,19 @@ public final class RunnerNode extends Driver {
             if (rung || untilNextLook() == 0) {
                 readJournal();
             }
-            follow(() -> withRunner(it -> it.stage == Stage.RUNNING));
-            if (mustAsk || due) {
-                ask();
+            followLogs(() -> outstanding(it -> it.stage() == Stage.RUNNING));
+            if (hasNewWishes || due) {
+                sendWishes();
             }
             slots.flush();
             if (due) {
                 retire(slots.idle(busySlots()));
             }
-            answered();
-        } catch (IOException e) {
+        } catch (IOException | RuntimeException e) {
             slots.distrust();
-            unsure = true;
+            mustResync = true;
             checkedAt = System.nanoTime();
-            cannotAsk(e);
+            throw e;
         }
     }
 
@@ -141,24 +137,24 @@ public final class RunnerNode extends Driver {
         Set<Integer> dead =
                 slots.update(slotStates, elapsed, settings.lostAfter().get());
         readJournal();
-        if (unsure) {
+        if (mustResync) {
             workspaces.prepareClaims(
-                    withRunner(it -> true).stream().map(it -> it.launch).toList());
+                    outstanding(it -> true).stream().map(it -> it.launch).toList());
         }
-        for (TrackedRunnerAttempt attempt : withRunner(it -> true)) {
+        for (RunnerAttempt attempt : outstanding(it -> true)) {
             if (!slots.has(attempt.slot)) {
                 dead.add(attempt.slot);
-            } else if (unsure && attempt.stage == Stage.OFFERED) {
+            } else if (mustResync && attempt.stage() == Stage.OFFERED) {
                 attempt.passAsked = false;
                 wish(attempt, Wish.WITHDRAW);
             }
         }
         for (int slot : dead) {
-            List<TrackedRunnerAttempt> held = withRunner(it -> it.slot == slot);
+            List<RunnerAttempt> held = outstanding(it -> it.slot == slot);
             slots.reap(slot, held.stream().mapToInt(it -> it.group).max().orElse(0), idsAndLogs(held));
         }
         readJournal();
-        unsure = false;
+        mustResync = false;
     }
 
     private void retire(List<Integer> idle) throws IOException {
@@ -170,13 +166,13 @@ public final class RunnerNode extends Driver {
             execution.tidy();
             workspaces.tidy();
             clean = true;
-            unsure = true;
+            mustResync = true;
         }
     }
 
     private void offerStaged() throws IOException {
-        List<TrackedRunnerAttempt> wanted = staged.stream()
-                .filter(it -> it.stage == Stage.STAGING && it.wish == Wish.RUN)
+        List<RunnerAttempt> wanted = staged.stream()
+                .filter(it -> it.stage() == Stage.STAGING && it.wish() == Wish.RUN)
                 .toList();
         for (int slot : wanted.stream().map(it -> it.slot).distinct().toList()) {
             // The scheduler gives a seat only once its slot's attempts are gone.
@@ -185,8 +181,8 @@ public final class RunnerNode extends Driver {
             }
         }
         slots.start(wanted.stream().map(it -> it.slot));
-        for (TrackedRunnerAttempt attempt : wanted) {
-            attempt.stage = Stage.OFFERED;
+        for (RunnerAttempt attempt : wanted) {
+            attempt.markOffered();
             Workspaces.Place place = workspaces.place(attempt.launch);
             ExecutionEnvironment.Command command = execution.command(attempt.launch, place);
             slots.offer(
@@ -202,20 +198,20 @@ public final class RunnerNode extends Driver {
     }
 
     /** Tells the runner what to withdraw and stop. This is repeated until the journal says that it is done. */
-    private void ask() throws IOException {
-        mustAsk = false;
-        List<TrackedRunnerAttempt> asked = withRunner(TrackedRunnerAttempt::needsAsking);
-        for (List<TrackedRunnerAttempt> group : asked.stream()
-                .collect(Collectors.groupingBy(it -> it.slot + " " + it.wish))
+    private void sendWishes() throws IOException {
+        hasNewWishes = false;
+        List<RunnerAttempt> asked = outstanding(RunnerAttempt::wishPending);
+        for (List<RunnerAttempt> group : asked.stream()
+                .collect(Collectors.groupingBy(it -> it.slot + " " + it.wish()))
                 .values()) {
             var arguments = new ArrayList<>(List.of(Integer.toString(group.get(0).slot)));
             arguments.addAll(idsAndLogs(group));
-            link.call(group.get(0).wish == Wish.STOP ? "stop" : "withdraw", arguments);
+            link.call(group.get(0).wish() == Wish.STOP ? "stop" : "withdraw", arguments);
         }
         readJournal();
-        for (TrackedRunnerAttempt attempt : asked) {
+        for (RunnerAttempt attempt : asked) {
             // Claimed, but not yet seen to start: perhaps by an earlier withdrawal that died before it could say so.
-            if (attempt.stage == Stage.OFFERED && !attempt.passAsked && slots.takesOrders(attempt.slot)) {
+            if (attempt.stage() == Stage.OFFERED && !attempt.passAsked && slots.takesOrders(attempt.slot)) {
                 attempt.passAsked = true;
                 slots.askToPass(attempt.slot, attempt.launch.id());
             }
@@ -231,27 +227,27 @@ public final class RunnerNode extends Driver {
     }
 
     private void take(JournalRecord record) {
-        TrackedRunnerAttempt attempt = tracked.get(record.attempt());
-        if (attempt != null && attempt.withRunner()) {
-            take(attempt, record);
+        RunnerAttempt attempt = tracked.get(record.attempt());
+        if (attempt != null && attempt.outstanding()) {
+            applyRecord(attempt, record);
         }
     }
 
-    private List<TrackedRunnerAttempt> withRunner(Predicate<TrackedRunnerAttempt> test) {
+    private List<RunnerAttempt> outstanding(Predicate<RunnerAttempt> test) {
         return tracked.values().stream()
-                .filter(TrackedRunnerAttempt::withRunner)
+                .filter(RunnerAttempt::outstanding)
                 .filter(test)
                 .toList();
     }
 
     private Set<Integer> busySlots() {
         return tracked.values().stream()
-                .filter(it -> it.stage.compareTo(Stage.RUNNING) <= 0)
+                .filter(it -> it.stage().compareTo(Stage.RUNNING) <= 0)
                 .map(it -> it.slot)
                 .collect(Collectors.toSet());
     }
 
-    private List<String> idsAndLogs(List<TrackedRunnerAttempt> attempts) {
+    private List<String> idsAndLogs(List<RunnerAttempt> attempts) {
         return attempts.stream()
                 .flatMap(it -> Stream.of(
                         it.launch.id().toString(), workspaces.place(it.launch).log()))

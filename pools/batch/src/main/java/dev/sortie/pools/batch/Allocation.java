@@ -7,7 +7,7 @@ import dev.sortie.model.Quantities;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.state.Failure;
 import dev.sortie.pools.batch.dialect.JobStatus;
-import dev.sortie.runner.TrackedRunnerAttempt;
+import dev.sortie.runner.RunnerAttempt;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -28,7 +28,7 @@ final class Allocation {
     final String name;
     final Packing packing;
     /** The attempts that it has started and that have not been settled. */
-    final Set<TrackedRunnerAttempt> running = new LinkedHashSet<>();
+    final Set<RunnerAttempt> running = new LinkedHashSet<>();
 
     /** Null until the scheduler has given or listed one. */
     @Nullable

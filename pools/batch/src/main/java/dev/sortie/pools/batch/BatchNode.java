@@ -7,12 +7,15 @@ import dev.sortie.model.config.BatchConfig;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
+import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Result;
+import dev.sortie.pool.tracker.TrackedAttempt.Stage;
+import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import dev.sortie.runner.Driver;
 import dev.sortie.runner.ExecutionEnvironment;
 import dev.sortie.runner.JournalRecord;
 import dev.sortie.runner.Orders;
-import dev.sortie.runner.TrackedRunnerAttempt;
+import dev.sortie.runner.RunnerAttempt;
 import dev.sortie.runner.Workspaces;
 import dev.sortie.runner.remote.NodeFolder;
 import dev.sortie.runner.shell.Session;
@@ -64,14 +67,14 @@ final class BatchNode extends Driver {
     private final JobAssignments assignments;
     private final Map<Resources, Refusal> refusals = new HashMap<>();
     /** The attempts that are wanted back, or stopped. */
-    private final Set<TrackedRunnerAttempt> unwanted = new LinkedHashSet<>();
+    private final Set<RunnerAttempt> unwanted = new LinkedHashSet<>();
 
     private volatile Status status = Status.IDLE;
     /** Whether the cluster's disk has to be looked at afresh: at first, after a failure, and for newly adopted attempts. */
-    private boolean unsure = true;
+    private boolean mustResync = true;
 
     private boolean clean = true;
-    private boolean mustAsk;
+    private boolean hasNewWishes;
     private boolean withdrew;
     private long readAt = System.nanoTime();
     private long newsAt = System.nanoTime();
@@ -100,21 +103,18 @@ final class BatchNode extends Driver {
     }
 
     @Override
-    protected void added(TrackedRunnerAttempt attempt) {
+    protected void onAdded(RunnerAttempt attempt) {
         clean = false;
         newsAt = System.nanoTime();
         claims.add(attempt);
         Refusal refusal = refusals.get(TaskQueue.kind(attempt));
-        if (attempt.stage != TrackedRunnerAttempt.Stage.STAGING) {
-            unsure = true;
+        if (attempt.stage() != Stage.STAGING) {
+            mustResync = true;
         } else if (refusal != null
                 && refusal.config().equals(pool.config())
                 && System.nanoTime() - refusal.at() < REFUSAL_NANOS) {
             var failure = new Failure(Failure.Kind.REFUSED, "could not start: " + refusal.why());
-            finish(
-                    attempt,
-                    new Observation.Ended(
-                            attempt.launch.id(), Result.failed(attempt.node, failure), Integer.MAX_VALUE));
+            reportEnded(attempt, Result.failed(attempt.node, failure));
         } else {
             firstCameAt = backlog.isEmpty() ? System.nanoTime() : firstCameAt;
             backlog.add(attempt);
@@ -122,16 +122,18 @@ final class BatchNode extends Driver {
     }
 
     @Override
-    protected void wished(TrackedRunnerAttempt attempt) {
-        mustAsk = true;
+    protected void onWish(RunnerAttempt attempt) {
+        super.onWish(attempt);
+        hasNewWishes = true;
         unwanted.add(attempt);
-        if (attempt.stage == TrackedRunnerAttempt.Stage.REPORTED) {
+        if (attempt.stage() == Stage.REPORTED) {
             backlog.remove(attempt);
         }
     }
 
     @Override
-    protected void released(TrackedRunnerAttempt attempt) {
+    protected void onReleased(RunnerAttempt attempt, Phase end) {
+        super.onReleased(attempt, end);
         unwanted.remove(attempt);
         backlog.remove(attempt);
         queue.remove(attempt);
@@ -140,32 +142,32 @@ final class BatchNode extends Driver {
     }
 
     @Override
-    protected long restMillis() {
+    protected long idleMillis() {
         return clean || silent() ? 1000 : Math.min(untilNextLook(), LOOK_MILLIS);
     }
 
     @Override
-    protected void talk() {
-        boolean due = System.nanoTime() - checkedAt >= CHECK_NANOS;
-        if (silent() ? !due : clean) {
+    protected void poll() throws IOException {
+        if (clean) {
             return;
         }
+        boolean due = silent() || System.nanoTime() - checkedAt >= CHECK_NANOS;
         checkedAt = due ? System.nanoTime() : checkedAt;
         try {
-            if (unsure) {
+            if (mustResync) {
                 resync();
             }
             backlog.admit(pool.config().pace().stageLimit(), MOST_STAGING - backlog.staging())
                     .forEach(this::stage);
             enqueue();
-            if (mustAsk || due) {
-                ask();
+            if (hasNewWishes || due) {
+                sendWishes();
             }
             if (untilNextLook() == 0) {
                 readJournals();
                 settle();
             }
-            follow(() -> batchJobs.jobs.values().stream()
+            followLogs(() -> batchJobs.jobs.values().stream()
                     .flatMap(it -> it.running.stream())
                     .toList());
             run(queue.sweep()
@@ -173,22 +175,17 @@ final class BatchNode extends Driver {
             if (due) {
                 tidy();
             }
-            answered();
-        } catch (IOException e) {
-            unsure = true;
-            checkedAt = System.nanoTime();
-            cannotAsk(e);
+        } catch (IOException | RuntimeException e) {
+            mustResync = true;
+            throw e;
+        } finally {
+            publish();
         }
-        publish();
     }
 
     @Override
-    protected void leave() throws IOException {
-        try {
-            batchJobs.close();
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+    protected void disconnect() throws InterruptedException {
+        batchJobs.close();
     }
 
     /** Long tasks leave the journals quiet, and the login node is then troubled less. */
@@ -204,30 +201,30 @@ final class BatchNode extends Driver {
         batchJobs.restore(site.run(BatchJobs.list()));
         journals.rewind(batchJobs.jobs.values());
         readJournals();
-        List<TrackedRunnerAttempt> offered = tracked.values().stream()
-                .filter(it -> it.stage == TrackedRunnerAttempt.Stage.OFFERED)
+        List<RunnerAttempt> offered = tracked.values().stream()
+                .filter(it -> it.stage() == Stage.OFFERED)
                 .toList();
         workspaces.prepareClaims(offered.stream().map(it -> it.launch).toList());
         queue.restore(
                 site.run(TaskQueue.list()),
                 id -> Optional.ofNullable(tracked.get(id))
-                        .filter(it -> it.stage == TrackedRunnerAttempt.Stage.OFFERED)
+                        .filter(it -> it.stage() == Stage.OFFERED)
                         .orElse(null));
-        for (TrackedRunnerAttempt attempt : offered) {
+        for (RunnerAttempt attempt : offered) {
             if (queue.holds(attempt)) {
                 backlog.adopt(attempt);
             } else {
-                wish(attempt, TrackedRunnerAttempt.Wish.WITHDRAW);
+                wish(attempt, Wish.WITHDRAW);
             }
         }
-        unsure = false;
+        mustResync = false;
     }
 
     private void enqueue() throws IOException {
         var entries = new ArrayList<TaskQueue.Entry>();
-        for (TrackedRunnerAttempt attempt : staged) {
-            if (attempt.stage == TrackedRunnerAttempt.Stage.STAGING && attempt.wish == TrackedRunnerAttempt.Wish.RUN) {
-                attempt.stage = TrackedRunnerAttempt.Stage.OFFERED;
+        for (RunnerAttempt attempt : staged) {
+            if (attempt.stage() == Stage.STAGING && attempt.wish() == Wish.RUN) {
+                attempt.markOffered();
                 backlog.queued(attempt);
                 Workspaces.Place place = workspaces.place(attempt.launch);
                 entries.add(new TaskQueue.Entry(
@@ -245,11 +242,10 @@ final class BatchNode extends Driver {
     }
 
     /** Withdraws and stops. This is repeated until a journal says that it is done. */
-    private void ask() throws IOException {
-        mustAsk = false;
-        List<TrackedRunnerAttempt> offered = unwanted.stream()
-                .filter(it -> it.stage == TrackedRunnerAttempt.Stage.OFFERED)
-                .toList();
+    private void sendWishes() throws IOException {
+        hasNewWishes = false;
+        List<RunnerAttempt> offered =
+                unwanted.stream().filter(it -> it.stage() == Stage.OFFERED).toList();
         if (!offered.isEmpty()) {
             withdrew = true;
             claims.withdraw(offered);
@@ -258,8 +254,8 @@ final class BatchNode extends Driver {
             offered.forEach(assignments::suspect);
         }
         var notes = new StringBuilder();
-        for (TrackedRunnerAttempt attempt : unwanted) {
-            if (attempt.stage == TrackedRunnerAttempt.Stage.RUNNING && attempt.wish == TrackedRunnerAttempt.Wish.STOP) {
+        for (RunnerAttempt attempt : unwanted) {
+            if (attempt.stage() == Stage.RUNNING && attempt.wish() == Wish.STOP) {
                 newsAt = System.nanoTime();
                 assignments
                         .jobOf(attempt)
@@ -281,8 +277,8 @@ final class BatchNode extends Driver {
                     if (job != null && record.kind() == JournalRecord.Kind.STARTED) {
                         job.taken++;
                     }
-                    TrackedRunnerAttempt attempt = tracked.get(record.attempt());
-                    if (attempt == null || !attempt.withRunner()) {
+                    RunnerAttempt attempt = tracked.get(record.attempt());
+                    if (attempt == null || !attempt.outstanding()) {
                         return;
                     }
                     if (job == null) {
@@ -299,13 +295,13 @@ final class BatchNode extends Driver {
         newsAt = read > 0 ? readAt : newsAt;
     }
 
-    private void pass(TrackedRunnerAttempt attempt, JournalRecord record) {
+    private void pass(RunnerAttempt attempt, JournalRecord record) {
         queue.remove(attempt);
         backlog.remove(attempt);
 
         attempt.patientUntil =
                 System.nanoTime() + pool.config().pace().diskDelay().toNanos();
-        take(attempt, record);
+        applyRecord(attempt, record);
     }
 
     private void settle() throws IOException {
@@ -344,7 +340,7 @@ final class BatchNode extends Driver {
             claims.clear();
             refusals.values().removeIf(it -> System.nanoTime() - it.at() > REFUSAL_NANOS);
             clean = true;
-            unsure = true;
+            mustResync = true;
         }
     }
 
@@ -352,9 +348,9 @@ final class BatchNode extends Driver {
     private void refuse(Resources kind, String why) {
         refusals.put(kind, new Refusal(why, pool.config(), System.nanoTime()));
         tracked.values().stream()
-                .filter(it -> it.stage.compareTo(TrackedRunnerAttempt.Stage.OFFERED) <= 0
+                .filter(it -> it.stage().compareTo(Stage.OFFERED) <= 0
                         && TaskQueue.kind(it).equals(kind))
-                .forEach(it -> wish(it, TrackedRunnerAttempt.Wish.WITHDRAW));
+                .forEach(it -> wish(it, Wish.WITHDRAW));
     }
 
     private void publish() {

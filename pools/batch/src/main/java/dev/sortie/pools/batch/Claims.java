@@ -2,7 +2,7 @@ package dev.sortie.pools.batch;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
-import dev.sortie.runner.TrackedRunnerAttempt;
+import dev.sortie.runner.RunnerAttempt;
 import dev.sortie.runner.Workspaces;
 import dev.sortie.runner.remote.NodeFolder;
 import java.io.IOException;
@@ -25,7 +25,7 @@ final class Claims {
     private final Workspaces workspaces;
     private final Map<String, Integer> trackedIn = new HashMap<>();
     private final Map<RunId, String> newest = new HashMap<>();
-    private final Set<TrackedRunnerAttempt> counted = new HashSet<>();
+    private final Set<RunnerAttempt> counted = new HashSet<>();
 
     Claims(NodeFolder site, Workspaces workspaces) {
         this.site = site;
@@ -33,7 +33,7 @@ final class Claims {
     }
 
     /** Claims those that nobody has, and records that in the server's journal. */
-    void withdraw(List<TrackedRunnerAttempt> attempts) throws IOException {
+    void withdraw(List<RunnerAttempt> attempts) throws IOException {
         for (int from = 0; from < attempts.size(); from += PER_COMMAND) {
             site.run(JobScript.runner() + "withdraw " + Journals.SERVER + " 0 "
                     + attempts.subList(from, Math.min(attempts.size(), from + PER_COMMAND)).stream()
@@ -44,7 +44,7 @@ final class Claims {
     }
 
     /** The ids of those that somebody has claimed. */
-    List<String> taken(Collection<TrackedRunnerAttempt> attempts) throws IOException {
+    List<String> taken(Collection<RunnerAttempt> attempts) throws IOException {
         return site.run(attempts.stream()
                                 .map(it -> "[[ ! -e "
                                         + Shell.quote(
@@ -57,14 +57,14 @@ final class Claims {
     }
 
     /** Attempts come in the order of their numbers. */
-    void add(TrackedRunnerAttempt attempt) {
+    void add(RunnerAttempt attempt) {
         if (workspaces.remote() && counted.add(attempt)) {
             trackedIn.merge(NodeFolder.logFolder(attempt.launch), 1, Integer::sum);
             newest.put(attempt.launch.id().run(), NodeFolder.logFolder(attempt.launch));
         }
     }
 
-    void remove(TrackedRunnerAttempt attempt) {
+    void remove(RunnerAttempt attempt) {
         if (counted.remove(attempt)) {
             trackedIn.merge(NodeFolder.logFolder(attempt.launch), -1, Integer::sum);
         }

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.state.Failure;
+import dev.sortie.pool.tracker.TrackedAttempt.Stage;
+import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import dev.sortie.runner.JournalRecord;
-import dev.sortie.runner.TrackedRunnerAttempt;
+import dev.sortie.runner.RunnerAttempt;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -24,21 +26,21 @@ final class JobAssignments {
 
     private record Warned(JournalRecord end, long at) {}
 
-    private final Map<TrackedRunnerAttempt, Stay> stays = new HashMap<>();
-    private final Map<TrackedRunnerAttempt, Warned> warned = new HashMap<>();
+    private final Map<RunnerAttempt, Stay> stays = new HashMap<>();
+    private final Map<RunnerAttempt, Warned> warned = new HashMap<>();
     /** Claimed, and in no journal, since when. */
-    private final Map<TrackedRunnerAttempt, Long> unaccounted = new HashMap<>();
+    private final Map<RunnerAttempt, Long> unaccounted = new HashMap<>();
 
-    private final BiConsumer<TrackedRunnerAttempt, JournalRecord> onward;
-    private final Predicate<TrackedRunnerAttempt> goesOn;
+    private final BiConsumer<RunnerAttempt, JournalRecord> onward;
+    private final Predicate<RunnerAttempt> goesOn;
 
     /** {@code onward} gets each record once the attempt's verdict, if it needs one, is set. {@code goesOn} tells whether a task may take one whole job after another for free. */
-    JobAssignments(BiConsumer<TrackedRunnerAttempt, JournalRecord> onward, Predicate<TrackedRunnerAttempt> goesOn) {
+    JobAssignments(BiConsumer<RunnerAttempt, JournalRecord> onward, Predicate<RunnerAttempt> goesOn) {
         this.goesOn = goesOn;
         this.onward = onward;
     }
 
-    void take(Allocation job, TrackedRunnerAttempt attempt, JournalRecord record) {
+    void take(Allocation job, RunnerAttempt attempt, JournalRecord record) {
         if (stays.putIfAbsent(attempt, new Stay(job, job.taken <= job.packing.slots())) == null) {
             job.referred++;
         }
@@ -54,7 +56,7 @@ final class JobAssignments {
         onward.accept(attempt, record);
     }
 
-    Optional<Allocation> jobOf(TrackedRunnerAttempt attempt) {
+    Optional<Allocation> jobOf(RunnerAttempt attempt) {
         return Optional.ofNullable(stays.get(attempt)).map(Stay::job);
     }
 
@@ -64,7 +66,7 @@ final class JobAssignments {
     }
 
     /** Notes an attempt that somebody has claimed. Its job may have died before it could say so. */
-    void suspect(TrackedRunnerAttempt attempt) {
+    void suspect(RunnerAttempt attempt) {
         unaccounted.putIfAbsent(attempt, System.nanoTime());
     }
 
@@ -75,12 +77,12 @@ final class JobAssignments {
             String closed = jobOf(attempt).orElseThrow().closed;
             // After a signal it is the scheduler that knows the cause.
             if ("expired".equals(closed)
-                    || attempt.wish == TrackedRunnerAttempt.Wish.STOP
+                    || attempt.wish() == Wish.STOP
                     || (!"signal".equals(closed) && now - end.at() > OWN_SIGNAL_NANOS)) {
                 end(attempt);
             }
         });
-        unaccounted.keySet().removeIf(it -> it.stage != TrackedRunnerAttempt.Stage.OFFERED);
+        unaccounted.keySet().removeIf(it -> it.stage() != Stage.OFFERED);
         Map.copyOf(unaccounted).forEach((attempt, since) -> {
             if (now - since > diskDelay.toNanos() + OWN_SIGNAL_NANOS) {
                 attempt.verdict =
@@ -90,7 +92,7 @@ final class JobAssignments {
         });
     }
 
-    void remove(TrackedRunnerAttempt attempt) {
+    void remove(RunnerAttempt attempt) {
         warned.remove(attempt);
         Stay stay = stays.remove(attempt);
         if (stay != null) {
@@ -99,7 +101,7 @@ final class JobAssignments {
         }
     }
 
-    private void end(TrackedRunnerAttempt attempt) {
+    private void end(RunnerAttempt attempt) {
         Stay stay = requireNonNull(stays.get(attempt));
         Warned end = warned.remove(attempt);
         stay.job().running.remove(attempt);
@@ -107,7 +109,7 @@ final class JobAssignments {
         onward.accept(attempt, end == null ? lost(attempt) : end.end());
     }
 
-    private static JournalRecord lost(TrackedRunnerAttempt attempt) {
+    private static JournalRecord lost(RunnerAttempt attempt) {
         return new JournalRecord(JournalRecord.Kind.LOST, attempt.launch.id().toString(), 0, "", 0);
     }
 }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Resources;
 import dev.sortie.model.SortieException;
-import dev.sortie.runner.TrackedRunnerAttempt;
+import dev.sortie.runner.RunnerAttempt;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,29 +17,29 @@ import java.util.Set;
 
 /** Lets attempts be staged in order, while the workspaces that wait on the cluster stay within a limit. */
 final class StagingLimiter {
-    private final Set<TrackedRunnerAttempt> held = new LinkedHashSet<>();
-    private final Map<TrackedRunnerAttempt, Long> sizes = new HashMap<>();
-    private final Map<Resources, Set<TrackedRunnerAttempt>> unqueued = new HashMap<>();
+    private final Set<RunnerAttempt> held = new LinkedHashSet<>();
+    private final Map<RunnerAttempt, Long> sizes = new HashMap<>();
+    private final Map<Resources, Set<RunnerAttempt>> unqueued = new HashMap<>();
     private long bytes;
 
-    void add(TrackedRunnerAttempt attempt) {
+    void add(RunnerAttempt attempt) {
         attempt.preparing = true;
         held.add(attempt);
         unqueued.computeIfAbsent(TaskQueue.kind(attempt), it -> new HashSet<>()).add(attempt);
     }
 
     /** Counts an attempt that an earlier server staged. */
-    void adopt(TrackedRunnerAttempt attempt) {
+    void adopt(RunnerAttempt attempt) {
         bytes += sizes.containsKey(attempt) ? 0 : sizes.computeIfAbsent(attempt, StagingLimiter::size);
     }
 
     /** The next attempts to stage. One is let through whatever its size if nothing else waits. */
-    List<TrackedRunnerAttempt> admit(long limit, int most) {
-        var admitted = new ArrayList<TrackedRunnerAttempt>();
-        for (Iterator<TrackedRunnerAttempt> next = held.iterator();
+    List<RunnerAttempt> admit(long limit, int most) {
+        var admitted = new ArrayList<RunnerAttempt>();
+        for (Iterator<RunnerAttempt> next = held.iterator();
                 next.hasNext() && admitted.size() < most && (bytes < limit || sizes.isEmpty());
                 next.remove()) {
-            TrackedRunnerAttempt attempt = next.next();
+            RunnerAttempt attempt = next.next();
             adopt(attempt);
             attempt.preparing = false;
             admitted.add(attempt);
@@ -60,19 +60,19 @@ final class StagingLimiter {
         return unqueued.getOrDefault(kind, Set.of()).size();
     }
 
-    void queued(TrackedRunnerAttempt attempt) {
+    void queued(RunnerAttempt attempt) {
         unqueued.computeIfPresent(
                 TaskQueue.kind(attempt), (kind, all) -> all.remove(attempt) && all.isEmpty() ? null : all);
     }
 
     /** It has started, or never will. */
-    void remove(TrackedRunnerAttempt attempt) {
+    void remove(RunnerAttempt attempt) {
         queued(attempt);
         held.remove(attempt);
         bytes -= requireNonNullElse(sizes.remove(attempt), 0L);
     }
 
-    private static long size(TrackedRunnerAttempt attempt) {
+    private static long size(RunnerAttempt attempt) {
         try {
             return attempt.launch.spec().staged()
                     ? attempt.launch.contents().get().files().size()

@@ -5,7 +5,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
 import dev.sortie.pool.Launch;
 import dev.sortie.runner.Orders;
-import dev.sortie.runner.TrackedRunnerAttempt;
+import dev.sortie.runner.RunnerAttempt;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -29,12 +29,12 @@ final class TaskQueue {
     private static final int PER_FILE = 128;
 
     /** One attempt's line. */
-    record Entry(TrackedRunnerAttempt attempt, String log, Orders.Offer order) {}
+    record Entry(RunnerAttempt attempt, String log, Orders.Offer order) {}
 
     private static final class Segment {
         final Resources kind;
         final String name;
-        final Set<TrackedRunnerAttempt> unclaimed = new HashSet<>();
+        final Set<RunnerAttempt> unclaimed = new HashSet<>();
 
         Segment(Resources kind, String name) {
             this.kind = kind;
@@ -49,7 +49,7 @@ final class TaskQueue {
     private record Group(Resources kind, Launch.Standing standing, RunId run) {}
 
     private final Map<Resources, TreeMap<String, Segment>> kinds = new HashMap<>();
-    private final Map<TrackedRunnerAttempt, Segment> places = new HashMap<>();
+    private final Map<RunnerAttempt, Segment> places = new HashMap<>();
     private final List<String> spent = new ArrayList<>();
     private final Map<String, Long> turns = new HashMap<>();
 
@@ -73,7 +73,7 @@ final class TaskQueue {
     }
 
     /** An attempt has been claimed or withdrawn. */
-    void remove(TrackedRunnerAttempt attempt) {
+    void remove(RunnerAttempt attempt) {
         Segment segment = places.remove(attempt);
         if (segment != null && segment.unclaimed.remove(attempt) && segment.unclaimed.isEmpty()) {
             spent.add(segment.path());
@@ -84,11 +84,11 @@ final class TaskQueue {
         }
     }
 
-    boolean holds(TrackedRunnerAttempt attempt) {
+    boolean holds(RunnerAttempt attempt) {
         return places.containsKey(attempt);
     }
 
-    Set<TrackedRunnerAttempt> unclaimed() {
+    Set<RunnerAttempt> unclaimed() {
         return places.keySet();
     }
 
@@ -133,7 +133,7 @@ final class TaskQueue {
     }
 
     /** Starts over from what is on the disk. {@code offered} finds an attempt that is believed to be unclaimed. */
-    void restore(String listing, Function<String, @Nullable TrackedRunnerAttempt> offered) {
+    void restore(String listing, Function<String, @Nullable RunnerAttempt> offered) {
         kinds.clear();
         places.clear();
         for (String file : listing.split("(?m)^(?=queue/)")) {
@@ -141,7 +141,7 @@ final class TaskQueue {
             if (lines.isEmpty() || !lines.get(0).matches("queue/\\w+/\\d+\\.\\d+\\.[\\w-]+")) {
                 continue;
             }
-            List<TrackedRunnerAttempt> attempts =
+            List<RunnerAttempt> attempts =
                     lines.stream().skip(1).map(offered).filter(Objects::nonNull).toList();
             if (attempts.isEmpty() || !lines.get(0).startsWith("queue/" + Packing.KEY_START)) {
                 spent.add(lines.get(0));
@@ -153,7 +153,7 @@ final class TaskQueue {
         }
     }
 
-    static Resources kind(TrackedRunnerAttempt attempt) {
+    static Resources kind(RunnerAttempt attempt) {
         return attempt.launch.resources();
     }
 
@@ -195,7 +195,7 @@ final class TaskQueue {
                 .append(" >queue/new.$$ && mv queue/new.$$ $f || exit\n");
     }
 
-    private Segment register(Resources kind, String name, List<TrackedRunnerAttempt> attempts) {
+    private Segment register(Resources kind, String name, List<RunnerAttempt> attempts) {
         var segment = new Segment(kind, name);
         segment.unclaimed.addAll(attempts);
         attempts.forEach(it -> places.put(it, segment));

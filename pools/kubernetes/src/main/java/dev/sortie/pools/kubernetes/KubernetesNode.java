@@ -5,12 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.state.Failure;
+import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Result;
 import dev.sortie.pool.Launch;
+import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import dev.sortie.pools.orchestrator.Bundle;
 import dev.sortie.pools.orchestrator.OrchestratorNode;
 import dev.sortie.pools.orchestrator.ResultArchiveReader;
-import dev.sortie.runner.TrackedRunnerAttempt;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -47,7 +48,7 @@ final class KubernetesNode extends OrchestratorNode<PodAttempt> {
     private final Set<String> swept = new HashSet<>();
 
     private @Nullable Link link;
-    private long talkedAt;
+    private long polledAt;
     private long pingedAt;
 
     KubernetesNode(KubernetesPool pool, String site) {
@@ -57,7 +58,7 @@ final class KubernetesNode extends OrchestratorNode<PodAttempt> {
     }
 
     @Override
-    protected PodAttempt tracked(Launch launch, boolean adopted) {
+    protected PodAttempt newAttempt(Launch launch, boolean adopted) {
         return new PodAttempt(launch, adopted);
     }
 
@@ -67,30 +68,28 @@ final class KubernetesNode extends OrchestratorNode<PodAttempt> {
     }
 
     @Override
-    protected void released(PodAttempt tracked) {
-        tracked.unfollow();
-        if (tracked.submitted) {
-            released.add(tracked.id());
+    protected void onReleased(PodAttempt attempt, Phase end) {
+        attempt.unfollow();
+        if (attempt.wasOffered()) {
+            released.add(attempt.id());
         }
     }
 
     @Override
-    protected void talk() throws IOException {
+    protected void advanceAttempts() throws IOException {
         long now = System.currentTimeMillis();
-        long gap = Math.abs(now - talkedAt);
-        talkedAt = now;
+        long gap = Math.abs(now - polledAt);
+        polledAt = now;
         Link open = connect(gap > SLEPT_MILLIS);
-        admitted().forEach(it -> it.submitted = true);
-        for (PodAttempt tracked : trackedAttempts.values()) {
-            tracked.dyingMillis = tracked.disruption == null ? 0 : tracked.dyingMillis + (gap < SLEPT_MILLIS ? gap : 0);
-            if (tracked.submitted && tracked.free()) {
-                advance(tracked, open);
-            }
+
+        for (PodAttempt attempt : tracked.values()) {
+            attempt.dyingMillis = attempt.disruption == null ? 0 : attempt.dyingMillis + (gap < SLEPT_MILLIS ? gap : 0);
         }
+        admit().forEach(it -> advance(it, open));
     }
 
     @Override
-    protected boolean sweep() {
+    protected boolean removeLeftovers() {
         Link open = link;
         if (open == null) {
             return false;
@@ -99,22 +98,22 @@ final class KubernetesNode extends OrchestratorNode<PodAttempt> {
         swept.retainAll(jobs.stream().map(JobManifest::attempt).collect(Collectors.toSet()));
         jobs.stream()
                 .map(JobManifest::attempt)
-                .filter(it -> !trackedAttempts.containsKey(it) && !swept.contains(it))
+                .filter(it -> !tracked.containsKey(it) && !swept.contains(it))
                 .forEach(released::add);
-        for (String attempt : List.copyOf(released)) {
-            Jobs.delete(open.cluster(), attempt);
-            released.remove(attempt);
-            swept.add(attempt);
+        for (String id : List.copyOf(released)) {
+            Jobs.delete(open.cluster(), id);
+            released.remove(id);
+            swept.add(id);
         }
         return jobs.isEmpty();
     }
 
     @Override
-    protected void rest() {
+    protected void disconnect() {
         Link open = link;
         link = null;
         if (open != null) {
-            trackedAttempts.values().forEach(PodAttempt::unfollow);
+            tracked.values().forEach(PodAttempt::unfollow);
             open.watches().close();
             open.cluster().close();
         }
@@ -124,7 +123,7 @@ final class KubernetesNode extends OrchestratorNode<PodAttempt> {
     private Link connect(boolean afresh) throws IOException {
         Path kubeconfig = pool.settings().kubeconfig();
         if (link != null && (afresh || !link.watches().running() || !Objects.equals(kubeconfig, link.kubeconfig()))) {
-            rest();
+            disconnect();
         }
         Link open = link;
         try {
@@ -134,45 +133,45 @@ final class KubernetesNode extends OrchestratorNode<PodAttempt> {
                 link = open;
                 cluster.ping();
                 open.watches().start();
-                pingedAt = talkedAt;
-            } else if (Math.abs(talkedAt - pingedAt) > (open.watches().connected() ? PING_MILLIS : PING_MILLIS / 10)) {
+                pingedAt = polledAt;
+            } else if (Math.abs(polledAt - pingedAt) > (open.watches().connected() ? PING_MILLIS : PING_MILLIS / 10)) {
                 open.cluster().ping();
-                pingedAt = talkedAt;
+                pingedAt = polledAt;
             }
             return open;
         } catch (RuntimeException e) {
-            rest();
+            disconnect();
             throw e;
         }
     }
 
-    private void advance(PodAttempt tracked, Link open) {
-        Job job = open.watches().job(tracked.id()).orElse(null);
+    private void advance(PodAttempt attempt, Link open) {
+        Job job = open.watches().job(attempt.id()).orElse(null);
         List<PodFacts> pods =
-                open.watches().pods(tracked.id()).stream().map(PodFacts::new).toList();
-        if (tracked.claim == null && job != null) {
-            tracked.claim = JobManifest.claim(job);
+                open.watches().pods(attempt.id()).stream().map(PodFacts::new).toList();
+        if (attempt.claim == null && job != null) {
+            attempt.claim = JobManifest.claim(job);
         }
-        if (tracked.claim == null && !tracked.started()) {
-            unclaimed(tracked, open, job, pods);
+        if (attempt.claim == null && !attempt.started()) {
+            unclaimed(attempt, open, job, pods);
             return;
         }
         // A Job that is gone has taken the claim with it, and makes no new pods.
         PodFacts pod = pods.stream()
-                .filter(it -> tracked.claim == null || it.uid().equals(tracked.claim))
+                .filter(it -> attempt.claim == null || it.uid().equals(attempt.claim))
                 .findFirst()
                 .orElse(null);
         if (pod != null) {
-            claimed(tracked, open.cluster(), pod);
+            claimed(attempt, open.cluster(), pod);
         } else {
-            String claim = tracked.claim;
+            String claim = attempt.claim;
             call(
-                    tracked,
+                    attempt,
                     () -> open
                             .cluster()
                             .client
                             .pods()
-                            .withLabels(Map.of(JobManifest.OWNER, owner, JobManifest.ATTEMPT, tracked.id()))
+                            .withLabels(Map.of(JobManifest.OWNER, owner, JobManifest.ATTEMPT, attempt.id()))
                             .list()
                             .getItems()
                             .stream()
@@ -181,40 +180,40 @@ final class KubernetesNode extends OrchestratorNode<PodAttempt> {
                     gone -> {
                         if (gone) {
                             lose(
-                                    tracked,
-                                    tracked.outside(new Failure(Failure.Kind.EVICTED, "was evicted: its pod is gone")));
+                                    attempt,
+                                    attempt.outside(new Failure(Failure.Kind.EVICTED, "was evicted: its pod is gone")));
                         } else {
-                            tracked.pause(PodAttempt.WATCH_LAG);
+                            attempt.pause(PodAttempt.WATCH_LAG);
                         }
                     });
         }
     }
 
-    private void unclaimed(PodAttempt tracked, Link open, @Nullable Job job, List<PodFacts> pods) {
+    private void unclaimed(PodAttempt attempt, Link open, @Nullable Job job, List<PodFacts> pods) {
         Cluster cluster = open.cluster();
         PodFacts pod = pods.stream().filter(it -> !it.deleted()).findFirst().orElse(null);
-        if (tracked.wish != TrackedRunnerAttempt.Wish.RUN) {
-            withdrawn(tracked);
-        } else if (job == null && !tracked.created) {
-            create(tracked, cluster);
+        if (attempt.wish() != Wish.RUN) {
+            reportWithdrawn(attempt);
+        } else if (job == null && !attempt.created) {
+            create(attempt, cluster);
         } else if (job == null) {
-            if (System.nanoTime() - tracked.createdAt >= PodAttempt.WATCH_LAG.toNanos()) {
+            if (System.nanoTime() - attempt.createdAt >= PodAttempt.WATCH_LAG.toNanos()) {
                 call(
-                        tracked,
+                        attempt,
                         () -> cluster.jobs()
-                                        .withName(JobManifest.name(tracked.id()))
+                                        .withName(JobManifest.name(attempt.id()))
                                         .get()
                                 == null,
                         gone -> {
-                            tracked.createdAt = System.nanoTime();
+                            attempt.createdAt = System.nanoTime();
                             if (gone) {
-                                withdrawn(tracked);
+                                reportWithdrawn(attempt);
                             }
                         });
             }
         } else if (pod == null) {
-            tracked.outsideName = job.getMetadata().getName();
-            tracked.waits = Boolean.TRUE.equals(job.getSpec().getSuspend())
+            attempt.outsideName = job.getMetadata().getName();
+            attempt.waits = Boolean.TRUE.equals(job.getSpec().getSuspend())
                     ? "its Job is suspended"
                             + Optional.ofNullable(pool.settings().queue())
                                     .map(it -> " until Kueue admits it from the queue '" + it + "'")
@@ -227,91 +226,91 @@ final class KubernetesNode extends OrchestratorNode<PodAttempt> {
                     && job.getStatus().getConditions().stream()
                             .anyMatch(it -> "True".equals(it.getStatus())
                                     && List.of("Failed", "Complete").contains(it.getType()))) {
-                withdrawn(tracked);
+                reportWithdrawn(attempt);
             }
         } else if (pod.unstartable().isPresent()) {
-            fail(tracked, pod.unstartable().get());
+            fail(attempt, pod.unstartable().get());
         } else if (pod.neverRan()) {
-            withdrawn(tracked);
+            reportWithdrawn(attempt);
         } else if (pod.over() || pod.exit().isPresent()) {
             fail(
-                    tracked,
-                    pod.disruption().map(it -> PodAttempt.evicted(pod, it)).orElseGet(() -> tracked.died(pod)));
+                    attempt,
+                    pod.disruption().map(it -> PodAttempt.evicted(pod, it)).orElseGet(() -> attempt.died(pod)));
         } else if (pod.runs(JobManifest.TASK) && pod.runs(JobManifest.FILES)) {
-            tracked.waits = "its files are being sent";
-            call(tracked, () -> Jobs.claim(cluster, tracked.id(), pod.uid()), claim -> tracked.claim = claim);
+            attempt.waits = "its files are being sent";
+            call(attempt, () -> Jobs.claim(cluster, attempt.id(), pod.uid()), claim -> attempt.claim = claim);
         } else {
-            tracked.outsideName = job.getMetadata().getName();
-            tracked.waits = pod.whyPending(open.watches().warning(pod.pod()));
+            attempt.outsideName = job.getMetadata().getName();
+            attempt.waits = pod.whyPending(open.watches().warning(pod.pod()));
         }
     }
 
-    private void claimed(PodAttempt tracked, Cluster cluster, PodFacts pod) {
-        tracked.node = requireNonNullElse(pod.pod().getSpec().getNodeName(), tracked.node);
-        tracked.disruption =
+    private void claimed(PodAttempt attempt, Cluster cluster, PodFacts pod) {
+        attempt.node = requireNonNullElse(pod.pod().getSpec().getNodeName(), attempt.node);
+        attempt.disruption =
                 pod.disruption().map(it -> PodAttempt.evicted(pod, it)).orElse(null);
-        pool.ran(tracked.launch, pod.digest());
+        pool.ran(attempt.launch, pod.digest());
         if (pod.neverRan()) {
-            withdrawn(tracked);
+            reportWithdrawn(attempt);
         } else if (pod.exit().isPresent()
                 && pod.runs(JobManifest.FILES)
-                && !tracked.givenUp()
-                && tracked.dyingMillis < pool.lostAfter().toMillis()) {
-            collect(tracked, cluster, pod);
+                && !attempt.givenUp()
+                && attempt.dyingMillis < pool.lostAfter().toMillis()) {
+            collect(attempt, cluster, pod);
         } else if (pod.exit().isPresent() || pod.over()) {
-            lose(tracked, tracked.outside(tracked.died(pod)));
-        } else if (tracked.dyingMillis
+            lose(attempt, attempt.outside(attempt.died(pod)));
+        } else if (attempt.dyingMillis
                 > pool.lostAfter().plus(pool.settings().tasks().grace()).toMillis()) {
             lose(
-                    tracked,
+                    attempt,
                     new Failure(
                             Failure.Kind.LOST,
-                            "was lost: its pod is to end, but the node " + tracked.node + " does not answer"));
-        } else if (tracked.wish == TrackedRunnerAttempt.Wish.STOP && !tracked.deleted) {
-            call(tracked, () -> Jobs.delete(cluster, tracked.id()), done -> tracked.deleted = true);
-        } else if (tracked.deleted || tracked.disruption != null) {
-            tracked.waits = "its pod is ending";
-        } else if (!tracked.started()) {
-            tracked.waits = "its files are being sent";
-            transfer(tracked, () -> deliver(tracked, cluster, pod.name()), at -> started(tracked, at));
-        } else if (tracked.follower == null) {
-            started(tracked, tracked.startedAt);
-            call(tracked, () -> new PodLogStream(cluster, pod.name(), tracked.launch), it -> tracked.follower = it);
-        } else if (tracked.follower.broken()) {
-            tracked.unfollow();
-            tracked.pause(PodAttempt.WATCH_LAG);
+                            "was lost: its pod is to end, but the node " + attempt.node + " does not answer"));
+        } else if (attempt.wish() == Wish.STOP && !attempt.deleted) {
+            call(attempt, () -> Jobs.delete(cluster, attempt.id()), done -> attempt.deleted = true);
+        } else if (attempt.deleted || attempt.disruption != null) {
+            attempt.waits = "its pod is ending";
+        } else if (!attempt.started()) {
+            attempt.waits = "its files are being sent";
+            transfer(attempt, () -> deliver(attempt, cluster, pod.name()), at -> started(attempt, at));
+        } else if (attempt.follower == null) {
+            started(attempt, attempt.startedAt);
+            call(attempt, () -> new PodLogStream(cluster, pod.name(), attempt.launch), it -> attempt.follower = it);
+        } else if (attempt.follower.broken()) {
+            attempt.unfollow();
+            attempt.pause(PodAttempt.WATCH_LAG);
         }
     }
 
-    private void create(PodAttempt tracked, Cluster cluster) {
-        Failure refusal = pool.refusal(tracked.launch)
-                .or(() -> pool.unknownGpuType(tracked.launch.resources().gpuType())
-                        .or(() -> pool.image(tracked.launch).isEmpty()
+    private void create(PodAttempt attempt, Cluster cluster) {
+        Failure refusal = pool.refusal(attempt.launch)
+                .or(() -> pool.unknownGpuType(attempt.launch.resources().gpuType())
+                        .or(() -> pool.image(attempt.launch).isEmpty()
                                 ? Optional.of(KubernetesPool.NO_IMAGE)
                                 : Optional.empty())
                         .map(Jobs::refused))
                 .orElse(null);
         if (refusal != null) {
-            fail(tracked, refusal);
+            fail(attempt, refusal);
             return;
         }
         Job job = JobManifest.job(
-                tracked.id(),
+                attempt.id(),
                 owner,
-                pool.image(tracked.launch).orElseThrow(),
-                tracked.launch.resources(),
+                pool.image(attempt.launch).orElseThrow(),
+                attempt.launch.resources(),
                 pool.settings());
-        call(tracked, () -> Jobs.submit(cluster, job), failure -> {
-            tracked.created = true;
-            tracked.createdAt = System.nanoTime();
-            tracked.outsideName = job.getMetadata().getName();
-            failure.ifPresent(it -> finish(tracked, Result.failed(tracked.node, it)));
+        call(attempt, () -> Jobs.submit(cluster, job), failure -> {
+            attempt.created = true;
+            attempt.createdAt = System.nanoTime();
+            attempt.outsideName = job.getMetadata().getName();
+            failure.ifPresent(it -> reportEnded(attempt, Result.failed(attempt.node, it)));
         });
     }
 
     /** Sends the files unless the pod has them, and returns the time. */
-    private long deliver(PodAttempt tracked, Cluster cluster, String pod) throws IOException {
-        if (tracked.adopted || tracked.sent) {
+    private long deliver(PodAttempt attempt, Cluster cluster, String pod) throws IOException {
+        if (attempt.adopted || attempt.sent) {
             try (var exec = new Exec(cluster, pod, null, false, "started")) {
                 if (exec.exitCode() == 0) {
                     return System.currentTimeMillis();
@@ -321,8 +320,8 @@ final class KubernetesNode extends OrchestratorNode<PodAttempt> {
                 }
             }
         }
-        var bundle = new Bundle(tracked, pool.settings().tasks());
-        tracked.sent = true;
+        var bundle = new Bundle(attempt, pool.settings().tasks());
+        attempt.sent = true;
         try (var exec = new Exec(cluster, pod, null, true, "receive", bundle.size())) {
             bundle.writeTo(exec.input());
             int code = exec.exitCode();
@@ -337,24 +336,24 @@ final class KubernetesNode extends OrchestratorNode<PodAttempt> {
         }
     }
 
-    private void collect(PodAttempt tracked, Cluster cluster, PodFacts pod) {
-        tracked.unfollow();
-        Failure outside = tracked.outside(tracked.died(pod));
-        String node = tracked.node;
-        long startedAt = tracked.startedAt;
+    private void collect(PodAttempt attempt, Cluster cluster, PodFacts pod) {
+        attempt.unfollow();
+        Failure outside = attempt.outside(attempt.died(pod));
+        String node = attempt.node;
+        long startedAt = attempt.startedAt;
         transfer(
-                tracked,
+                attempt,
                 () -> {
                     try (var exec = new Exec(cluster, pod.name(), null, false, "pack")) {
-                        return ResultArchiveReader.read(tracked.launch, exec.output())
+                        return ResultArchiveReader.read(attempt.launch, exec.output())
                                 .result(node, startedAt, outside);
                     }
                 },
-                result -> finish(tracked, result));
+                result -> reportEnded(attempt, result));
     }
 
-    private void lose(PodAttempt tracked, Failure failure) {
-        tracked.unfollow();
-        fail(tracked, failure);
+    private void lose(PodAttempt attempt, Failure failure) {
+        attempt.unfollow();
+        fail(attempt, failure);
     }
 }

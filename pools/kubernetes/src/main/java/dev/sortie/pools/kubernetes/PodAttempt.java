@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.state.Failure;
 import dev.sortie.pool.Launch;
-import dev.sortie.pools.orchestrator.TrackedAttempt;
+import dev.sortie.pool.tracker.TrackedAttempt;
+import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import dev.sortie.runner.ResultEvaluator;
-import dev.sortie.runner.TrackedRunnerAttempt;
 import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +50,7 @@ final class PodAttempt extends TrackedAttempt {
     }
 
     Failure outside(Failure otherwise) {
-        return wish == TrackedRunnerAttempt.Wish.STOP
+        return wish() == Wish.STOP
                 ? new Failure(Failure.Kind.STOPPED, "was stopped")
                 : requireNonNullElse(disruption, otherwise);
     }

@@ -7,7 +7,8 @@ import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
 import dev.sortie.model.config.OrchestratorConfig;
 import dev.sortie.pool.Launch;
-import dev.sortie.runner.TrackedRunnerAttempt;
+import dev.sortie.pool.tracker.TrackedAttempt;
+import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import dev.sortie.runner.shell.Tar;
 import java.io.BufferedOutputStream;
 import java.io.FilterOutputStream;
@@ -57,7 +58,7 @@ public final class Bundle {
 
     /** Gives up once the attempt is to be stopped. */
     public void writeTo(OutputStream out) throws IOException {
-        write(new Counter(out, () -> tracked.wish != TrackedRunnerAttempt.Wish.STOP), true);
+        write(new Counter(out, () -> tracked.wish() != Wish.STOP), true);
     }
 
     private void write(OutputStream out, boolean real) throws IOException {

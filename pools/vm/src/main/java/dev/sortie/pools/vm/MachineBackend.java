@@ -8,7 +8,7 @@ import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Result;
 import dev.sortie.pool.Backend;
 import dev.sortie.pool.Launch;
-import dev.sortie.runner.TrackedRunnerAttempt;
+import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class MachineBackend implements Backend {
     private static final class Known {
         final Launch launch;
-        TrackedRunnerAttempt.Wish wish = TrackedRunnerAttempt.Wish.RUN;
+        Wish wish = Wish.RUN;
         boolean ended;
 
         @Nullable
@@ -62,9 +62,9 @@ final class MachineBackend implements Backend {
         known.forEach((id, it) -> {
             if (!it.ended) {
                 next.adopt(it.launch);
-                if (it.wish == TrackedRunnerAttempt.Wish.STOP) {
+                if (it.wish == Wish.STOP) {
                     next.stop(id);
-                } else if (it.wish == TrackedRunnerAttempt.Wish.WITHDRAW) {
+                } else if (it.wish == Wish.WITHDRAW) {
                     next.withdraw(id);
                 }
             }
@@ -132,7 +132,7 @@ final class MachineBackend implements Backend {
         }
         attempt.ended = true;
         if (spot
-                && attempt.wish != TrackedRunnerAttempt.Wish.STOP
+                && attempt.wish != Wish.STOP
                 && seen instanceof Observation.Ended ended
                 && ended.result().failure() != null) {
             return !doubtful.add(ended);
@@ -162,15 +162,13 @@ final class MachineBackend implements Backend {
 
     @Override
     public synchronized void withdraw(AttemptId id) {
-        Optional.ofNullable(known.get(id))
-                .filter(it -> it.wish == TrackedRunnerAttempt.Wish.RUN)
-                .ifPresent(it -> it.wish = TrackedRunnerAttempt.Wish.WITHDRAW);
+        Optional.ofNullable(known.get(id)).filter(it -> it.wish == Wish.RUN).ifPresent(it -> it.wish = Wish.WITHDRAW);
         tell(it -> it.withdraw(id));
     }
 
     @Override
     public synchronized void stop(AttemptId id) {
-        Optional.ofNullable(known.get(id)).ifPresent(it -> it.wish = TrackedRunnerAttempt.Wish.STOP);
+        Optional.ofNullable(known.get(id)).ifPresent(it -> it.wish = Wish.STOP);
         tell(it -> it.stop(id));
     }
 

@@ -5,24 +5,25 @@ import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Result;
 import dev.sortie.pool.Launch;
+import dev.sortie.pool.tracker.TrackedAttempt.Stage;
+import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import dev.sortie.runner.Driver;
 import dev.sortie.runner.ExecutionEnvironment;
 import dev.sortie.runner.JournalRecord;
-import dev.sortie.runner.TrackedRunnerAttempt;
+import dev.sortie.runner.RunnerAttempt;
 import dev.sortie.runner.Workspaces;
 import dev.sortie.runner.remote.SavedArchive;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** The back end of a machine that is gone. An attempt ends as what the machine saved says, or else with the machine. */
 final class TerminatedMachineBackend extends Driver {
-    private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     /** Things can only be collected from there. */
     private record Saved(SavedResults saved) implements Workspaces, ExecutionEnvironment {
@@ -72,7 +73,6 @@ final class TerminatedMachineBackend extends Driver {
 
     private final SavedResults saved;
     private final Failure fate;
-    private long failedAt = System.nanoTime() - RETRY_NANOS;
 
     TerminatedMachineBackend(Settings settings, SavedResults saved, Failure fate, Consumer<List<Observation>> reports) {
         super(settings, new Saved(saved), new Saved(saved), reports);
@@ -81,60 +81,57 @@ final class TerminatedMachineBackend extends Driver {
     }
 
     @Override
-    protected void added(TrackedRunnerAttempt attempt) {
-        if (attempt.stage == TrackedRunnerAttempt.Stage.STAGING) {
-            finish(attempt, new Observation.Withdrawn(attempt.launch.id()));
+    protected void onAdded(RunnerAttempt attempt) {
+        if (attempt.stage() == Stage.STAGING) {
+            reportWithdrawn(attempt);
         }
     }
 
     @Override
-    protected void talk() {
-        if (open().isEmpty() || System.nanoTime() - failedAt < RETRY_NANOS) {
+    protected void poll() throws IOException {
+        if (outstanding().isEmpty()) {
             return;
         }
+        List<String> journal;
         try {
-            List<String> journal = saved.archive().map(SavedArchive::journal).orElse(List.of());
-            answered();
-            journal.stream().flatMap(it -> JournalRecord.parse(it).stream()).forEach(record -> {
-                TrackedRunnerAttempt attempt = tracked.get(record.attempt());
-                if (attempt != null && attempt.withRunner()) {
-                    take(attempt, record);
-                }
-            });
-            for (TrackedRunnerAttempt attempt : open()) {
-                boolean neverStarted = !journal.isEmpty() && attempt.startedAt == 0 && fate.kind() == Failure.Kind.LOST;
-                finish(attempt, neverStarted ? new Observation.Withdrawn(attempt.launch.id()) : ended(attempt));
-            }
+            journal = saved.archive().map(SavedArchive::journal).orElse(List.of());
         } catch (IOException e) {
-            failedAt = System.nanoTime();
-            cannotAsk(new IOException("it is gone, and what it may have saved can't be read: " + e.getMessage(), e));
-            open().stream()
-                    .filter(it -> it.wish == TrackedRunnerAttempt.Wish.STOP)
-                    .forEach(it -> finish(it, ended(it)));
+            outstanding().stream().filter(it -> it.wish() == Wish.STOP).forEach(this::endWithMachine);
+            throw new IOException("it is gone, and what it may have saved can't be read: " + e.getMessage(), e);
+        }
+        journal.stream().flatMap(it -> JournalRecord.parse(it).stream()).forEach(record -> {
+            RunnerAttempt attempt = tracked.get(record.attempt());
+            if (attempt != null && attempt.outstanding()) {
+                applyRecord(attempt, record);
+            }
+        });
+        for (RunnerAttempt attempt : outstanding()) {
+            if (!journal.isEmpty() && !attempt.started() && fate.kind() == Failure.Kind.LOST) {
+                reportWithdrawn(attempt);
+            } else {
+                endWithMachine(attempt);
+            }
         }
     }
 
-    private List<TrackedRunnerAttempt> open() {
-        return tracked.values().stream()
-                .filter(TrackedRunnerAttempt::withRunner)
-                .toList();
+    private List<RunnerAttempt> outstanding() {
+        return tracked.values().stream().filter(RunnerAttempt::outstanding).toList();
     }
 
-    private Observation ended(TrackedRunnerAttempt attempt) {
-        return new Observation.Ended(attempt.launch.id(), Result.failed(settings.node(), fate), Integer.MAX_VALUE);
+    private void endWithMachine(RunnerAttempt attempt) {
+        reportEnded(attempt, Result.failed(settings.node(), fate));
     }
 
     @Override
-    protected long restMillis() {
+    protected long idleMillis() {
         return 1000;
     }
 
     @Override
-    protected void wished(TrackedRunnerAttempt attempt) {}
+    protected Duration pauseWhileSilent() {
+        return Duration.ofSeconds(5);
+    }
 
     @Override
-    protected void released(TrackedRunnerAttempt attempt) {}
-
-    @Override
-    protected void leave() {}
+    protected void disconnect() {}
 }

@@ -7,13 +7,14 @@ import dev.sortie.model.config.Aws;
 import dev.sortie.model.config.EcsConfig;
 import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Failure;
+import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Result;
 import dev.sortie.pool.Launch;
+import dev.sortie.pool.tracker.TrackedAttempt;
+import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import dev.sortie.pools.orchestrator.Bundle;
 import dev.sortie.pools.orchestrator.OrchestratorNode;
 import dev.sortie.pools.orchestrator.ResultArchiveReader;
-import dev.sortie.pools.orchestrator.TrackedAttempt;
-import dev.sortie.runner.TrackedRunnerAttempt;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -114,7 +115,7 @@ final class EcsNode extends OrchestratorNode<EcsNode.InTask> {
     }
 
     @Override
-    protected InTask tracked(Launch launch, boolean adopted) {
+    protected InTask newAttempt(Launch launch, boolean adopted) {
         unsure |= adopted;
         return new InTask(launch, adopted, new TaskSubmission(pool, site, family, launch));
     }
@@ -125,17 +126,17 @@ final class EcsNode extends OrchestratorNode<EcsNode.InTask> {
     }
 
     @Override
-    protected void released(InTask tracked) {
-        if (tracked.submitted) {
-            strayBoxes.add(tracked.id());
+    protected void onReleased(InTask attempt, Phase end) {
+        if (attempt.wasOffered()) {
+            strayBoxes.add(attempt.id());
         }
-        if (tracked.arn != null && (tracked.facts == null || !tracked.facts.toldToStop())) {
-            strayTasks.add(tracked.arn);
+        if (attempt.arn != null && (attempt.facts == null || !attempt.facts.toldToStop())) {
+            strayTasks.add(attempt.arn);
         }
     }
 
     @Override
-    protected void talk() throws IOException {
+    protected void advanceAttempts() throws IOException {
         lacking = List.of();
         Link open = connect();
         boolean due =
@@ -144,45 +145,41 @@ final class EcsNode extends OrchestratorNode<EcsNode.InTask> {
             findTasks(open);
         }
         if (due) {
-            poll(open);
+            refresh(open);
         }
         unsure = false;
-        admitted().forEach(it -> it.submitted = true);
-        for (InTask tracked : trackedAttempts.values()) {
-            if (tracked.submitted && tracked.free()) {
-                advance(tracked, open);
-            }
-        }
-        lacking = trackedAttempts.values().stream()
-                .filter(it -> !it.ended() && it.lacks != null)
+
+        admit().forEach(it -> advance(it, open));
+        lacking = tracked.values().stream()
+                .filter(it -> !it.reported() && it.lacks != null)
                 .map(it -> requireNonNull(it.lacks))
                 .toList();
-        placing = trackedAttempts.values().stream().anyMatch(it -> !it.ended() && it.arn == null);
+        placing = tracked.values().stream().anyMatch(it -> !it.reported() && it.arn == null);
     }
 
     @Override
-    protected boolean sweep() throws IOException {
+    protected boolean removeLeftovers() throws IOException {
         Link open = connect();
-        if (trackedAttempts.isEmpty()) {
+        if (tracked.isEmpty()) {
             findTasks(open);
             strayBoxes.addAll(open.exchange().survey().keySet());
         }
-        for (String attempt : List.copyOf(strayBoxes)) {
-            open.exchange().remove(attempt);
-            strayBoxes.remove(attempt);
+        for (String id : List.copyOf(strayBoxes)) {
+            open.exchange().remove(id);
+            strayBoxes.remove(id);
         }
         for (String task : List.copyOf(strayTasks)) {
             open.ecs().stop(site.cluster(), task, "Sortie has no use for it");
             strayTasks.remove(task);
         }
-        if (trackedAttempts.isEmpty()) {
+        if (tracked.isEmpty()) {
             open.definitions().removeAll();
         }
-        return trackedAttempts.isEmpty();
+        return tracked.isEmpty();
     }
 
     @Override
-    protected void rest() {
+    protected void disconnect() {
         Link open = link;
         link = null;
         lacking = List.of();
@@ -208,7 +205,7 @@ final class EcsNode extends OrchestratorNode<EcsNode.InTask> {
                 stated.sessionToken());
         Link open = link;
         if (open == null || !open.account().equals(account)) {
-            rest();
+            disconnect();
             var ecs = new EcsApi(account);
             open = new Link(account, ecs, new Definitions(ecs, family), pool.exchange(site.files(), account, family));
             link = open;
@@ -218,18 +215,18 @@ final class EcsNode extends OrchestratorNode<EcsNode.InTask> {
 
     private void findTasks(Link open) {
         for (Task task : open.ecs().startedBy(site.cluster(), family)) {
-            InTask tracked = trackedAttempts.get(task.group());
-            if (tracked == null) {
+            InTask attempt = tracked.get(task.group());
+            if (attempt == null) {
                 strayTasks.add(task.taskArn());
-            } else if (tracked.adopted && tracked.arn == null) {
-                tracked.runsAs(task.taskArn());
+            } else if (attempt.adopted && attempt.arn == null) {
+                attempt.runsAs(task.taskArn());
             }
         }
     }
 
-    private void poll(Link open) throws IOException {
-        List<InTask> out = trackedAttempts.values().stream()
-                .filter(it -> it.staged && !it.ended())
+    private void refresh(Link open) throws IOException {
+        List<InTask> out = tracked.values().stream()
+                .filter(it -> it.staged && !it.reported())
                 .toList();
         Map<String, Task> tasks = open
                 .ecs()
@@ -240,51 +237,51 @@ final class EcsNode extends OrchestratorNode<EcsNode.InTask> {
                 .collect(Collectors.toMap(Task::taskArn, it -> it));
         Map<String, Exchange.Box> boxes = open.exchange().survey();
         polledAt = System.nanoTime();
-        boxes.keySet().stream().filter(it -> !trackedAttempts.containsKey(it)).forEach(strayBoxes::add);
-        for (InTask tracked : out) {
-            Task task = tracked.arn == null ? null : tasks.get(tracked.arn);
+        boxes.keySet().stream().filter(it -> !tracked.containsKey(it)).forEach(strayBoxes::add);
+        for (InTask attempt : out) {
+            Task task = attempt.arn == null ? null : tasks.get(attempt.arn);
             // ECS forgets a stopped task after an hour.
-            if (task != null || (tracked.facts != null && !tracked.facts.over())) {
-                tracked.facts = task == null ? null : new TaskFacts(task);
+            if (task != null || (attempt.facts != null && !attempt.facts.over())) {
+                attempt.facts = task == null ? null : new TaskFacts(task);
             }
-            boolean gone = tracked.facts == null ? tracked.adopted || tracked.arn != null : tracked.facts.over();
-            tracked.missed = gone ? tracked.missed.plus(pool.settings().poll()) : Duration.ZERO;
-            tracked.box = boxes.getOrDefault(tracked.id(), Exchange.Box.EMPTY);
-            tracked.hasResults = tracked.box.done();
-            if (tracked.facts != null) {
-                pool.ran(tracked.launch, tracked.facts.digest());
-                tracked.waits = "its task is " + tracked.facts.task().lastStatus() + " at ECS";
+            boolean gone = attempt.facts == null ? attempt.adopted || attempt.arn != null : attempt.facts.over();
+            attempt.missed = gone ? attempt.missed.plus(pool.settings().poll()) : Duration.ZERO;
+            attempt.box = boxes.getOrDefault(attempt.id(), Exchange.Box.EMPTY);
+            attempt.hasResults = attempt.box.done();
+            if (attempt.facts != null) {
+                pool.ran(attempt.launch, attempt.facts.digest());
+                attempt.waits = "its task is " + attempt.facts.task().lastStatus() + " at ECS";
             }
         }
     }
 
-    private void advance(InTask tracked, Link open) {
-        Exchange.Box box = tracked.box;
-        TaskFacts facts = tracked.facts;
-        String arn = tracked.arn;
+    private void advance(InTask attempt, Link open) {
+        Exchange.Box box = attempt.box;
+        TaskFacts facts = attempt.facts;
+        String arn = attempt.arn;
         if (box != null && box.claimedAt() > 0) {
-            tracked.claimed = true;
-            started(tracked, box.claimedAt());
+            attempt.claimed = true;
+            started(attempt, box.claimedAt());
         }
-        if (!tracked.staged) {
-            stage(tracked, open);
-        } else if (tracked.wish != TrackedRunnerAttempt.Wish.RUN && !tracked.claimed && !tracked.started()) {
-            tracked.lacks = null;
-            call(tracked, () -> open.exchange().withdraw(tracked.id()), taken -> {
-                tracked.claimed = !taken;
+        if (!attempt.staged) {
+            stage(attempt, open);
+        } else if (attempt.wish() != Wish.RUN && !attempt.claimed && !attempt.started()) {
+            attempt.lacks = null;
+            call(attempt, () -> open.exchange().withdraw(attempt.id()), taken -> {
+                attempt.claimed = !taken;
                 if (taken) {
-                    withdrawn(tracked);
+                    reportWithdrawn(attempt);
                 }
             });
-        } else if (arn == null && !tracked.adopted) {
-            submit(tracked, open);
+        } else if (arn == null && !attempt.adopted) {
+            submit(attempt, open);
         } else if (arn != null
-                && !tracked.stopSent
+                && !attempt.stopSent
                 && facts != null
                 && !facts.toldToStop()
-                && (facts.broken() || (tracked.wish == TrackedRunnerAttempt.Wish.STOP && !tracked.hasResults))) {
+                && (facts.broken() || (attempt.wish() == Wish.STOP && !attempt.hasResults))) {
             call(
-                    tracked,
+                    attempt,
                     () -> {
                         open.ecs()
                                 .stop(
@@ -293,17 +290,17 @@ final class EcsNode extends OrchestratorNode<EcsNode.InTask> {
                                         facts.broken() ? TaskFacts.BROKEN : "Sortie was asked to stop it");
                         return true;
                     },
-                    sent -> tracked.stopSent = true);
+                    sent -> attempt.stopSent = true);
         } else if (box != null) {
-            tracked.box = null;
+            attempt.box = null;
             // A task that has just been started may be missing for minutes.
-            if (facts != null ? facts.over() : arn == null || box.done() || overdue(tracked)) {
-                settle(tracked, open, box);
+            if (facts != null ? facts.over() : arn == null || box.done() || overdue(attempt)) {
+                settle(attempt, open, box);
             } else if (!box.pieces().isEmpty()) {
                 call(
-                        tracked,
+                        attempt,
                         () -> {
-                            open.exchange().follow(tracked.launch, box);
+                            open.exchange().follow(attempt.launch, box);
                             return true;
                         },
                         done -> {});
@@ -311,50 +308,50 @@ final class EcsNode extends OrchestratorNode<EcsNode.InTask> {
         }
     }
 
-    private void stage(InTask tracked, Link open) {
-        Failure refusal = pool.refusal(tracked.launch).orElse(null);
-        if (tracked.wish != TrackedRunnerAttempt.Wish.RUN) {
-            withdrawn(tracked);
+    private void stage(InTask attempt, Link open) {
+        Failure refusal = pool.refusal(attempt.launch).orElse(null);
+        if (attempt.wish() != Wish.RUN) {
+            reportWithdrawn(attempt);
         } else if (refusal != null) {
-            fail(tracked, refusal);
+            fail(attempt, refusal);
         } else {
-            tracked.waits = "its files are being sent";
+            attempt.waits = "its files are being sent";
             transfer(
-                    tracked,
+                    attempt,
                     () -> {
                         open.exchange()
                                 .put(
-                                        tracked.id(),
-                                        new Bundle(tracked, pool.settings().tasks())::writeTo);
+                                        attempt.id(),
+                                        new Bundle(attempt, pool.settings().tasks())::writeTo);
                         return true;
                     },
-                    done -> tracked.staged = true);
+                    done -> attempt.staged = true);
         }
     }
 
-    private void submit(InTask tracked, Link open) {
-        tracked.lacks = null;
-        Optional<String> paused = pool.overBudget().filter(it -> !tracked.claimed);
+    private void submit(InTask attempt, Link open) {
+        attempt.lacks = null;
+        Optional<String> paused = pool.overBudget().filter(it -> !attempt.claimed);
         if (paused.isPresent()) {
-            tracked.waits = "the pool is paused, as " + paused.get();
+            attempt.waits = "the pool is paused, as " + paused.get();
             return;
         }
-        call(tracked, () -> tracked.submission.send(open.ecs(), open.definitions()), outcome -> {
+        call(attempt, () -> attempt.submission.send(open.ecs(), open.definitions()), outcome -> {
             if (outcome instanceof TaskSubmission.Accepted accepted) {
-                tracked.runsAs(accepted.arn());
+                attempt.runsAs(accepted.arn());
             } else if (outcome instanceof TaskSubmission.Unplaced unplaced) {
-                tracked.lacks = unplaced.lacks();
-                tracked.waits = unplaced.why()
+                attempt.lacks = unplaced.lacks();
+                attempt.waits = unplaced.why()
                         + Optional.ofNullable(unplaced.lacks())
                                 .flatMap(pool::outlook)
                                 .map(it -> "; " + it)
                                 .orElse("");
-                tracked.pause(pool.settings().poll());
+                attempt.pause(pool.settings().poll());
             } else if (outcome instanceof TaskSubmission.Refused refused) {
-                call(tracked, () -> open.exchange().withdraw(tracked.id()), taken -> {
-                    tracked.pause(pool.settings().poll());
+                call(attempt, () -> open.exchange().withdraw(attempt.id()), taken -> {
+                    attempt.pause(pool.settings().poll());
                     if (taken) {
-                        fail(tracked, new Failure(Failure.Kind.REFUSED, "could not start: " + refused.why()));
+                        fail(attempt, new Failure(Failure.Kind.REFUSED, "could not start: " + refused.why()));
                     }
                 });
             }
@@ -362,14 +359,14 @@ final class EcsNode extends OrchestratorNode<EcsNode.InTask> {
     }
 
     /** For an attempt whose task is gone, or can't be found. */
-    private void settle(InTask tracked, Link open, Exchange.Box box) {
-        TaskFacts facts = tracked.facts;
-        String arn = tracked.arn;
-        Launch launch = tracked.launch;
-        long startedAt = tracked.startedAt;
-        boolean givenUp = tracked.givenUp();
-        boolean overdue = overdue(tracked);
-        Failure outside = tracked.wish == TrackedRunnerAttempt.Wish.STOP
+    private void settle(InTask attempt, Link open, Exchange.Box box) {
+        TaskFacts facts = attempt.facts;
+        String arn = attempt.arn;
+        Launch launch = attempt.launch;
+        long startedAt = attempt.startedAt;
+        boolean givenUp = attempt.givenUp();
+        boolean overdue = overdue(attempt);
+        Failure outside = attempt.wish() == Wish.STOP
                 ? new Failure(Failure.Kind.STOPPED, "was stopped")
                 : facts != null
                         ? facts.failure(launch, true)
@@ -379,42 +376,42 @@ final class EcsNode extends OrchestratorNode<EcsNode.InTask> {
                                         Failure.Kind.LOST,
                                         "was lost: ECS no longer knows its task, which left no results");
         this.<Runnable>transfer(
-                tracked,
+                attempt,
                 () -> {
-                    Optional<InputStream> results = open.exchange().results(tracked.id());
+                    Optional<InputStream> results = open.exchange().results(attempt.id());
                     if (results.isPresent()) {
                         try (InputStream in = results.get()) {
                             Result result =
                                     ResultArchiveReader.read(launch, in).result(pool.name(), startedAt, outside);
-                            return () -> finish(tracked, result);
+                            return () -> reportEnded(attempt, result);
                         } catch (IOException e) {
                             if (!givenUp && !(overdue && e instanceof EOFException)) {
                                 throw e;
                             }
                         }
                     }
-                    if (startedAt == 0 && open.exchange().withdraw(tracked.id())) {
+                    if (startedAt == 0 && open.exchange().withdraw(attempt.id())) {
                         return facts == null
-                                ? () -> withdrawn(tracked)
-                                : () -> fail(tracked, facts.failure(launch, false));
+                                ? () -> reportWithdrawn(attempt)
+                                : () -> fail(attempt, facts.failure(launch, false));
                     }
                     // If ECS started two tasks after all, the one that is gone may be the one that lost the claim.
                     Optional<Task> other = open.ecs().startedBy(site.cluster(), family).stream()
-                            .filter(it -> tracked.id().equals(it.group())
+                            .filter(it -> attempt.id().equals(it.group())
                                     && !it.taskArn().equals(arn))
                             .findFirst();
                     if (other.isPresent()) {
-                        return () -> tracked.runsAs(other.get().taskArn());
+                        return () -> attempt.runsAs(other.get().taskArn());
                     }
                     open.exchange().follow(launch, box);
                     return overdue || (givenUp && results.isPresent()) || (facts != null && !facts.endedWell())
-                            ? () -> fail(tracked, outside)
+                            ? () -> fail(attempt, outside)
                             : () -> {};
                 },
                 Runnable::run);
     }
 
-    private boolean overdue(InTask tracked) {
-        return tracked.missed.compareTo(pool.lostAfter()) > 0;
+    private boolean overdue(InTask attempt) {
+        return attempt.missed.compareTo(pool.lostAfter()) > 0;
     }
 }
