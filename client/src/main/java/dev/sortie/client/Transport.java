@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Disk;
 import dev.sortie.files.Proxies;
+import dev.sortie.model.Backoff;
 import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.ApiError;
@@ -30,6 +31,8 @@ import org.jspecify.annotations.Nullable;
 final class Transport {
     static final int TRIES = 5;
     /** How often a request waits for the server's limit on the rate. */
+    private static final Backoff BACKOFF = new Backoff(40, 500);
+
     private static final int MOST_SLOWED = 120;
 
     private static final int CONNECT_MILLIS = 10_000;
@@ -168,7 +171,7 @@ final class Transport {
     }
 
     static void pause(int failures) {
-        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20L * failures * failures));
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(BACKOFF.millisAfter(failures)));
     }
 
     Endpoint endpoint() {

@@ -29,21 +29,21 @@ public final class Proxies {
     public static final Proxies OF_THIS_PROCESS = new Proxies(System.getenv());
 
     /** A proxy. As its own authenticator it is the key under which Java keeps its connections open. */
-    public static final class Gate extends Authenticator {
+    static final class ProxyServer extends Authenticator {
         private final InetSocketAddress address;
         private final @Nullable String login;
 
-        private Gate(InetSocketAddress address, @Nullable String login) {
+        private ProxyServer(InetSocketAddress address, @Nullable String login) {
             this.address = address;
             this.login = login;
         }
 
-        public InetSocketAddress address() {
+        InetSocketAddress address() {
             return address;
         }
 
         /** The value of {@code Proxy-Authorization}. */
-        public Optional<String> authorization() {
+        Optional<String> authorization() {
             return Optional.ofNullable(login)
                     .map(it -> "Basic " + Base64.getEncoder().encodeToString(it.getBytes(UTF_8)));
         }
@@ -59,36 +59,41 @@ public final class Proxies {
     }
 
     private final Map<String, String> environment;
-    private final Map<String, Gate> gates = new ConcurrentHashMap<>();
+    private final Map<String, ProxyServer> servers = new ConcurrentHashMap<>();
 
     Proxies(Map<String, String> environment) {
         this.environment = environment;
     }
 
     public HttpURLConnection open(URI address) throws IOException {
-        Gate gate = gate(address).orElse(null);
+        ProxyServer server = serverFor(address).orElse(null);
         var connection = (HttpURLConnection) address.toURL()
-                .openConnection(gate == null ? Proxy.NO_PROXY : new Proxy(Proxy.Type.HTTP, gate.address()));
-        if (gate != null) {
-            connection.setAuthenticator(gate);
+                .openConnection(server == null ? Proxy.NO_PROXY : new Proxy(Proxy.Type.HTTP, server.address));
+        if (server != null) {
+            connection.setAuthenticator(server);
             // An upload can't be repeated on demand. With TLS the header would reach the server, not the proxy.
             if (address.getScheme().equalsIgnoreCase("http")) {
-                gate.authorization().ifPresent(it -> connection.setRequestProperty("Proxy-Authorization", it));
+                server.authorization().ifPresent(it -> connection.setRequestProperty("Proxy-Authorization", it));
             }
         }
         return connection;
     }
 
-    public Optional<Gate> gate(URI address) throws IOException {
+    /** Whether requests to the address go through a proxy. */
+    public boolean appliesTo(URI address) {
+        return variable(address) != null;
+    }
+
+    Optional<ProxyServer> serverFor(URI address) throws IOException {
         String name = variable(address);
         if (name == null) {
             return Optional.empty();
         }
-        Gate gate = gates.computeIfAbsent(name, it -> parse(value(it)));
-        if (gate == null) {
+        ProxyServer server = servers.computeIfAbsent(name, it -> parse(value(it)));
+        if (server == null) {
             throw new IOException(name + " is not of the form http://[USER:PASSWORD@]HOST:PORT");
         }
-        return Optional.of(gate);
+        return Optional.of(server);
     }
 
     /** Why a request could not be made. */
@@ -114,14 +119,14 @@ public final class Proxies {
                 .strip();
     }
 
-    private static @Nullable Gate parse(String text) {
+    private static @Nullable ProxyServer parse(String text) {
         Matcher parts = Pattern.compile(
                         "(?i)(?:http://|(?!\\w+://))(?:([^:]*):?(.*)@)?([\\w.-]+|\\[[0-9a-f:.]+])(?::(\\d{1,5}))?/?")
                 .matcher(text);
         try {
             return !parts.matches()
                     ? null
-                    : new Gate(
+                    : new ProxyServer(
                             InetSocketAddress.createUnresolved(
                                     parts.group(3), parts.group(4) == null ? 80 : Integer.parseInt(parts.group(4))),
                             parts.group(1) == null

@@ -36,13 +36,14 @@ class ProxiesTest {
             """)
     void onlyWhatIsNotExcusedGoesThroughTheProxy(URI address, String excused, boolean through) throws IOException {
         var proxies = new Proxies(Map.of("HTTPS_PROXY", "gate:3128", "no_proxy", excused));
-        assertThat(proxies.gate(address).isPresent()).isEqualTo(through);
+        assertThat(proxies.serverFor(address).isPresent()).isEqualTo(through);
     }
 
     @Test
     void theLowerCaseNameComesFirstAndALoginIsDecoded() throws IOException {
-        Proxies.Gate gate = new Proxies(Map.of("https_proxy", "http://ada:p%40+:w@gate:3128/", "HTTPS_PROXY", "other"))
-                .gate(FAR)
+        Proxies.ProxyServer gate = new Proxies(
+                        Map.of("https_proxy", "http://ada:p%40+:w@gate:3128/", "HTTPS_PROXY", "other"))
+                .serverFor(FAR)
                 .orElseThrow();
         assertThat(gate.address().getHostString() + ":" + gate.address().getPort())
                 .isEqualTo("gate:3128");
@@ -55,6 +56,6 @@ class ProxiesTest {
         var proxies = new Proxies(Map.of("https_proxy", value));
         assertThatThrownBy(() -> proxies.open(FAR))
                 .hasMessage("https_proxy is not of the form http://[USER:PASSWORD@]HOST:PORT");
-        assertThat(proxies.gate(URI.create("https://127.0.0.1"))).isEmpty();
+        assertThat(proxies.serverFor(URI.create("https://127.0.0.1"))).isEmpty();
     }
 }

@@ -1,5 +1,6 @@
 package dev.sortie.runner.ssh;
 
+import dev.sortie.model.Backoff;
 import dev.sortie.runner.shell.Session;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -15,7 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 final class SessionLimit {
     private static final int MAX_CONNECTIONS = 8;
     private static final Duration MAX_WAIT = Duration.ofSeconds(20);
-    private static final long MAX_PAUSE_MILLIS = 500;
+    private static final Backoff BACKOFF = new Backoff(10, 500);
 
     /** An account's connections, which are numbered from 0. */
     interface Connections {
@@ -34,9 +35,10 @@ final class SessionLimit {
         long since = System.nanoTime();
         waiting.add(Thread.currentThread());
         try {
-            for (long pause = 10; ; pause = Math.min(MAX_PAUSE_MILLIS, 2 * pause)) {
+            for (int tries = 1; ; tries++) {
+                long pause = BACKOFF.millisAfter(tries);
                 sessions.removeIf(it -> !it.alive());
-                Optional<Session> opened = tryEach(connections, pause == MAX_PAUSE_MILLIS);
+                Optional<Session> opened = tryEach(connections, pause == BACKOFF.longestMillis());
                 if (opened.isPresent()) {
                     sessions.add(opened.get());
                     return opened.get();

@@ -2,6 +2,7 @@ package dev.sortie.runner.ssh;
 
 import dev.sortie.files.Disk;
 import dev.sortie.files.Text;
+import dev.sortie.model.Backoff;
 import dev.sortie.model.config.Login;
 import dev.sortie.pool.Tunnel;
 import dev.sortie.runner.shell.Programs;
@@ -14,7 +15,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SshTransport implements Transport {
     private static final Duration LOGIN_LIMIT = Duration.ofSeconds(60);
-    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(60);
+    private static final Backoff BACKOFF = new Backoff(1000, 60_000);
     /** Refused logins are retried slowly, since hosts lock accounts for them. */
     private static final Duration REFUSED_PAUSE = Duration.ofMinutes(10);
     /** Answers only the login's own ssh: a jump host must never be given this host's password. */
@@ -61,6 +61,7 @@ public final class SshTransport implements Transport {
     private volatile boolean unattended;
 
     private Duration pause = Duration.ZERO;
+    private int failedLogins;
     private long failedAt;
     private String failure = "";
 
@@ -143,7 +144,7 @@ public final class SshTransport implements Transport {
 
     /** Makes the next use try to log in at once. */
     public synchronized void forgetFailures() {
-        pause = Duration.ZERO;
+        endPause();
         further.values().forEach(SshTransport::forgetFailures);
     }
 
@@ -155,7 +156,7 @@ public final class SshTransport implements Transport {
     private synchronized void connect() throws IOException {
         Disk.privateFolder(folder);
         if (Files.exists(folder.resolve(name)) && connected()) {
-            pause = Duration.ZERO;
+            endPause();
             return;
         }
         if (System.nanoTime() - failedAt < pause.toNanos()) {
@@ -173,16 +174,13 @@ public final class SshTransport implements Transport {
             Files.deleteIfExists(said);
             failedAt = System.nanoTime();
             boolean refused = failure.contains("Permission denied") || failure.contains("authentication failures");
-            pause = refused
-                    ? REFUSED_PAUSE
-                    : Collections.min(List.of(
-                            LONGEST_PAUSE, pause.multipliedBy(3).dividedBy(2).plusSeconds(1)));
+            pause = refused ? REFUSED_PAUSE : Duration.ofMillis(BACKOFF.millisAfter(++failedLogins));
             deadline.cancel(false);
             throw new IOException(failure);
         }
         deadline.cancel(false);
         Files.deleteIfExists(said);
-        pause = Duration.ZERO;
+        endPause();
         unattended = true;
     }
 
@@ -265,5 +263,10 @@ public final class SshTransport implements Transport {
         builder.environment().remove("LC_ALL");
         agent.get().ifPresent(socket -> builder.environment().put("SSH_AUTH_SOCK", socket));
         return builder;
+    }
+
+    private void endPause() {
+        pause = Duration.ZERO;
+        failedLogins = 0;
     }
 }

@@ -2,6 +2,7 @@ package dev.sortie.scheduler.placement;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sortie.model.Backoff;
 import dev.sortie.scheduler.state.Capacity;
 import dev.sortie.scheduler.state.CapacityForecast;
 import dev.sortie.scheduler.state.Lane;
@@ -174,7 +175,8 @@ public final class Reservations {
     }
 
     private boolean widen(Reservation reservation, String pool, long now) {
-        reservation.widenAt = now + (WIDEN_MILLIS << Math.min(reservation.nodes.size(), 10));
+        reservation.widenAt =
+                now + new Backoff(WIDEN_MILLIS, 1024 * WIDEN_MILLIS).millisAfter(reservation.nodes.size() + 1);
         return soonest(reservation.lane.shape, pool, reservation.nodes).stream()
                 .findFirst()
                 .map(reservation.nodes::add)

@@ -1,5 +1,6 @@
 package dev.sortie.server.remote;
 
+import dev.sortie.model.Backoff;
 import dev.sortie.spec.storage.Storage;
 import java.io.EOFException;
 import java.io.IOException;
@@ -9,8 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** A remote file as one stream. Where the connection breaks, it goes on from the same byte after a pause. */
 final class ResumingInputStream extends InputStream {
     private static final int TRIES = 5;
-    private static final int MOST_DOUBLINGS = 6;
-    private static final long FIRST_PAUSE_MILLIS = 250;
+    private static final Backoff BACKOFF = new Backoff(250, 16_000);
 
     interface Attempt<T> {
         T run() throws IOException;
@@ -53,7 +53,7 @@ final class ResumingInputStream extends InputStream {
                         throw e;
                     }
                 }
-                Thread.sleep(FIRST_PAUSE_MILLIS << Math.min(tries - 1, MOST_DOUBLINGS));
+                Thread.sleep(BACKOFF.millisAfter(tries));
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new IOException("nobody waits for it any more", e);

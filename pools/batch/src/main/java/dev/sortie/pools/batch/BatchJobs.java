@@ -2,6 +2,7 @@ package dev.sortie.pools.batch;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.model.Backoff;
 import dev.sortie.model.Json;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Resources;
@@ -256,8 +257,8 @@ final class BatchJobs implements AutoCloseable {
         }
         submitTrouble = why;
         atLimit = limit;
-        submitAt = System.nanoTime()
-                + Math.min(LONGEST_PAUSE.toNanos(), pool.config().pace().poll().toNanos() << Math.min(refusals++, 8));
+        var backoff = new Backoff(pool.config().pace().poll().toMillis(), LONGEST_PAUSE.toMillis());
+        submitAt = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(backoff.millisAfter(++refusals));
     }
 
     private void poll() {

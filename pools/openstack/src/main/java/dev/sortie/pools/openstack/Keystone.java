@@ -99,15 +99,14 @@ final class Keystone {
                                                 "domain",
                                                 Map.of("name", account.projectDomain()))));
         try {
-            JsonHttpClient.Reply reply = web.send(
+            JsonHttpClient.Reply reply = web.sendRepeatable(
                     "POST",
                     account.authUrl() + "/auth/tokens",
                     Json.write(Map.of("auth", auth)),
                     Map.of("Content-Type", "application/json"));
             JsonNode catalog = body(reply).path("token").path("catalog");
             return new Token(
-                    new Secret(reply.headers()
-                            .firstValue("X-Subject-Token")
+                    new Secret(reply.header("X-Subject-Token")
                             .orElseThrow(() -> new IOException("the reply has no token"))),
                     catalog);
         } catch (IOException e) {

@@ -25,7 +25,7 @@ final class AwsHttp implements SdkHttpClient {
                 try {
                     return prepared.call();
                 } catch (IOException e) {
-                    throw Proxies.OF_THIS_PROCESS.gate(address).isEmpty()
+                    throw !Proxies.OF_THIS_PROCESS.appliesTo(address)
                             ? e
                             : new IOException(Proxies.OF_THIS_PROCESS.describe(e, address), e);
                 }

@@ -19,7 +19,7 @@ final class InstanceOffers {
     private final LongSupplier clock;
     private final Map<Renting.Template, Size> sizes = new ConcurrentHashMap<>();
     private final Map<Renting.Template, String> unsized = new ConcurrentHashMap<>();
-    private final Backoff backoff = new Backoff();
+    private final TemplateFailures failures = new TemplateFailures();
 
     InstanceOffers(RentalRecords rentalRecords, LongSupplier clock) {
         this.rentalRecords = rentalRecords;
@@ -49,7 +49,7 @@ final class InstanceOffers {
     void reset(List<Renting.Template> unchanged) {
         sizes.keySet().retainAll(unchanged);
         unsized.clear();
-        backoff.clear();
+        failures.clear();
     }
 
     Optional<String> whyNot(Renting config, Renting.Template template) {
@@ -64,7 +64,7 @@ final class InstanceOffers {
                         .filter(it -> ofTemplate >= template.maxNodes()))
                 .or(() -> spot(template).isPresent()
                         ? Optional.empty()
-                        : backoff.why(template.name(), template.spot() == Renting.Spot.ONLY, clock.getAsLong()));
+                        : failures.why(template.name(), template.spot() == Renting.Spot.ONLY, clock.getAsLong()));
     }
 
     /** Whether the next machine would be a spot one; nothing if both kinds rest. */
@@ -72,12 +72,12 @@ final class InstanceOffers {
         return Stream.of(true, false)
                 .filter(spot -> template.spot() != (spot ? Renting.Spot.NEVER : Renting.Spot.ONLY))
                 .filter(spot ->
-                        backoff.why(template.name(), spot, clock.getAsLong()).isEmpty())
+                        failures.why(template.name(), spot, clock.getAsLong()).isEmpty())
                 .findFirst();
     }
 
     void served(Rental rental) {
-        backoff.succeeded(rental.template(), rental.spot());
+        failures.succeeded(rental.template(), rental.spot());
     }
 
     void pause(Rental rental, String why) {
@@ -86,6 +86,6 @@ final class InstanceOffers {
 
     void pause(String template, boolean spot, String why) {
         LOG.warn("Renting pauses: {}", why);
-        backoff.failed(template, spot, why, clock.getAsLong());
+        failures.failed(template, spot, why, clock.getAsLong());
     }
 }

@@ -3,6 +3,7 @@ package dev.sortie.pools.vm.rent;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.model.Backoff;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Outage;
 import dev.sortie.model.Quantities;
@@ -197,7 +198,7 @@ public final class Rentals implements AutoCloseable {
         boolean changing =
                 soon || rentalRecords.existing().anyMatch(it -> it.coming() || it.state() == Rental.State.DELETING);
         long pause = failures > 0
-                ? Math.min(STEADY_MILLIS, CHANGING_MILLIS << Math.min(failures, 10))
+                ? new Backoff(2 * CHANGING_MILLIS, STEADY_MILLIS).millisAfter(failures)
                 : changing
                         ? CHANGING_MILLIS
                         : all().isEmpty() && now - orderedAt > 2 * DOUBT_MILLIS ? SWEEP_MILLIS : STEADY_MILLIS;

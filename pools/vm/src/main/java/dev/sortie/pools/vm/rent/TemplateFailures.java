@@ -1,19 +1,20 @@
 package dev.sortie.pools.vm.rent;
 
+import dev.sortie.model.Backoff;
 import dev.sortie.model.Quantities;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Pauses that double with each failure of one template in one market. */
-final class Backoff {
-    private static final long FIRST_MILLIS = 15_000;
-    private static final long LONGEST_MILLIS = Duration.ofMinutes(30).toMillis();
+/** The templates that have just failed in a market, and until when each is left alone. */
+final class TemplateFailures {
+    private static final Backoff BACKOFF =
+            new Backoff(15_000, Duration.ofMinutes(30).toMillis());
 
     private record Key(String template, boolean spot) {}
 
-    private record Pause(String why, long millis, long until) {}
+    private record Pause(String why, int failures, long until) {}
 
     private final Map<Key, Pause> pauses = new ConcurrentHashMap<>();
 
@@ -23,10 +24,8 @@ final class Backoff {
             if (last != null && now < last.until()) {
                 return last;
             }
-            long millis = last == null || now - last.until() > 2 * LONGEST_MILLIS
-                    ? FIRST_MILLIS
-                    : Math.min(LONGEST_MILLIS, 2 * last.millis());
-            return new Pause(why, millis, now + millis);
+            int failures = last == null || now - last.until() > 2 * BACKOFF.longestMillis() ? 1 : last.failures() + 1;
+            return new Pause(why, failures, now + BACKOFF.millisAfter(failures));
         });
     }
 
@@ -41,6 +40,7 @@ final class Backoff {
     Optional<String> why(String template, boolean spot, long now) {
         return Optional.ofNullable(pauses.get(new Key(template, spot)))
                 .filter(it -> now < it.until())
-                .map(it -> it.why() + "; it is tried again after " + Quantities.formatSeconds(it.millis() / 1000.0));
+                .map(it -> it.why() + "; it is tried again after "
+                        + Quantities.formatSeconds(BACKOFF.millisAfter(it.failures()) / 1000.0));
     }
 }
