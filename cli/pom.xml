@@ -33,6 +33,61 @@
       <version>${project.version}</version>
       <scope>runtime</scope>
     </dependency>
+    <!-- The plug-ins that Sortie comes with. -->
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-pool-host</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-pool-batch</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-pool-kubernetes</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-pool-aws</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-pool-openstack</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-pool-ucloud</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-storage-http</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-storage-ssh</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-storage-s3</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -37,51 +37,6 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>dev.sortie</groupId>
-      <artifactId>sortie-pool-host</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.sortie</groupId>
-      <artifactId>sortie-pool-batch</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.sortie</groupId>
-      <artifactId>sortie-pool-kubernetes</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.sortie</groupId>
-      <artifactId>sortie-pool-aws</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.sortie</groupId>
-      <artifactId>sortie-pool-openstack</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.sortie</groupId>
-      <artifactId>sortie-pool-ucloud</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.sortie</groupId>
-      <artifactId>sortie-storage-http</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.sortie</groupId>
-      <artifactId>sortie-storage-ssh</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.sortie</groupId>
-      <artifactId>sortie-storage-s3</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
       <version>1.18.0</version>
@@ -117,6 +72,12 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-storage-s3</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -23,11 +23,6 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>dev.sortie</groupId>
-      <artifactId>sortie-storage-s3</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>ecr</artifactId>
       <version>${aws.version}</version>

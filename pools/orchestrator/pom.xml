@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.sortie</groupId>
-      <artifactId>sortie-pool-host</artifactId>
+      <artifactId>sortie-runner</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

@@ -17,5 +17,10 @@
       <artifactId>sortie-pool-host</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-storage-s3</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 </project>

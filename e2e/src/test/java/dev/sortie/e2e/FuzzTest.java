@@ -19,9 +19,9 @@ import dev.sortie.runner.JournalRecord;
 import dev.sortie.runner.logs.Metrics;
 import dev.sortie.runner.shell.Session;
 import dev.sortie.runner.shell.Transport;
+import dev.sortie.server.config.ConfigReader;
 import dev.sortie.spec.ExperimentReader;
 import dev.sortie.spec.RunOptions;
-import dev.sortie.spec.config.ConfigReader;
 import dev.sortie.spec.dpdispatcher.DpSubmission;
 import dev.sortie.spec.imports.Imports;
 import dev.sortie.spec.nmtwizard.NmtChain;
@@ -120,7 +120,7 @@ class FuzzTest {
             lsf    ~ {"RECORDS": [{"JOBID": "7", "STAT": "RUN", "JOB_NAME": "job"}, {"JOBID": "8", "STAT": "EXIT", "EXIT_REASON": "TERM_OWNER"}]}
             """)
     void repliesOfSchedulers(String type, String lines) throws IOException {
-        Dialect dialect = Dialect.of(type);
+        Dialect dialect = Dialect.byName().get(type);
         String valid = lines.replace(';', '\n');
         assertThat(dialect.listed(valid).get(0))
                 .extracting(JobStatus::id, JobStatus::name, JobStatus::state)

@@ -28,7 +28,8 @@ public final class Build {
     }
 
     private static long jarTime() {
-        String classPath = System.getProperty("java.class.path");
-        return classPath.endsWith("sortie.jar") ? new File(classPath).lastModified() : 0;
+        // Plug-ins follow it on the class path.
+        String first = System.getProperty("java.class.path").split(File.pathSeparator)[0];
+        return first.endsWith("sortie.jar") ? new File(first).lastModified() : 0;
     }
 }

@@ -12,9 +12,9 @@ import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.StoredRun;
 import dev.sortie.scheduler.Scheduler;
+import dev.sortie.server.config.ConfigReader;
 import dev.sortie.server.runs.LoadedRuns;
-import dev.sortie.spec.config.ConfigReader;
-import dev.sortie.storages.s3.S3Bucket;
+import dev.sortie.spec.storage.ObjectStoreType;
 import dev.sortie.store.Store;
 import dev.sortie.store.StoreLocation;
 import dev.sortie.store.backup.Backup;
@@ -70,7 +70,7 @@ final class Backups {
 
     private static StoreLocation open(Home home) throws IOException {
         Server.useScratch(home);
-        return StoreLocation.open(home, ConfigReader.read(home).store(), it -> S3Bucket.open(it));
+        return StoreLocation.open(home, ConfigReader.read(home).store(), ObjectStoreType::open);
     }
 
     /**

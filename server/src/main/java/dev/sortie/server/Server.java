@@ -8,7 +8,7 @@ import dev.sortie.model.api.ApiError;
 import dev.sortie.server.loop.LiveConfig;
 import dev.sortie.server.service.Services;
 import dev.sortie.server.service.Uploads;
-import dev.sortie.storages.s3.S3Bucket;
+import dev.sortie.spec.storage.ObjectStoreType;
 import dev.sortie.store.Store;
 import dev.sortie.store.StoreLocation;
 import dev.sortie.store.database.Election;
@@ -106,9 +106,9 @@ final class Server {
         }
 
         void live() throws IOException, InterruptedException, SQLException, StopAsked {
-            // A lambda, so that the cloud's classes load only if it is ever called.
+
             try (StoreLocation places = patiently(
-                            () -> StoreLocation.open(home, config.get().store(), it -> S3Bucket.open(it)));
+                            () -> StoreLocation.open(home, config.get().store(), ObjectStoreType::open));
                     var election = new Election(places.database(), home, Watchdog::haltAsDeposed)) {
                 standBy(places, election);
                 Store store = patiently(() -> Store.open(places));

@@ -3,8 +3,10 @@ package dev.sortie.store;
 import dev.sortie.files.Bucket;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.files.ObjectStore;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
+import dev.sortie.model.config.StorageConfig;
 import dev.sortie.model.config.StoreConfig;
 import dev.sortie.store.content.BlobStore;
 import dev.sortie.store.content.BucketBlobs;
@@ -52,11 +54,16 @@ public final class StoreLocation implements AutoCloseable {
     }
 
     /** Connects, and changes nothing that a running server relies on. */
-    public static StoreLocation open(Home home, StoreConfig config, Function<StoreConfig.S3, Bucket> buckets)
+    public static StoreLocation open(Home home, StoreConfig config, Function<StorageConfig, ObjectStore> objectStores)
             throws IOException {
         Database database = Database.open(home, config);
         return new StoreLocation(
-                home, config.path(), database, config.bucket() == null ? null : buckets.apply(config.bucket()));
+                home,
+                config.path(),
+                database,
+                config.bucket() == null
+                        ? null
+                        : Bucket.open(config.bucket().url(), objectStores.apply(config.bucket())));
     }
 
     public Database database() {

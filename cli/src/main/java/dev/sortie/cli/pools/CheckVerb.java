@@ -3,6 +3,7 @@ package dev.sortie.cli.pools;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.verb.Verb;
 import dev.sortie.model.api.Check;
+import dev.sortie.model.plan.TaskSpec;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
@@ -14,7 +15,7 @@ import picocli.CommandLine.Parameters;
                 "Test each host of a pool: login, work folder, disk, GPUs, containers and registries. In a terminal it lets you answer a login's prompts, and the server keeps that connection.")
 public final class CheckVerb extends Verb {
     @Parameters(arity = "0..1", paramLabel = "POOL", description = "A pool of the config (default: local).")
-    String pool = "local";
+    String pool = TaskSpec.DEFAULT_POOL;
 
     @Override
     public int execute(Terminal terminal) throws IOException {

@@ -6,6 +6,7 @@ import dev.sortie.cli.show.TextTable;
 import dev.sortie.cli.verb.Verb;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.api.NodeImage;
+import dev.sortie.model.plan.TaskSpec;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -22,7 +23,7 @@ public final class ImageVerb {
 
     private abstract static class OnPool extends Verb {
         @Option(names = "--pool", paramLabel = "POOL", description = "Whose nodes (default: local).")
-        String pool = "local";
+        String pool = TaskSpec.DEFAULT_POOL;
 
         /** Says which nodes could not be asked, and returns the exit code for that. */
         static int problems(List<NodeImage> results, Terminal terminal) {

@@ -8,8 +8,6 @@ import dev.sortie.cli.show.TextTable;
 import dev.sortie.cli.verb.Verb;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.api.PoolView;
-import dev.sortie.model.config.BatchConfig;
-import dev.sortie.model.config.CloudConfig;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -47,7 +45,7 @@ public final class PoolsVerb extends Verb {
                         null,
                         pool.queued(),
                         requireNonNullElse(pool.paused(), "no machines now"));
-            } else if (BatchConfig.TYPES.contains(pool.type()) || CloudConfig.SERVICE_TYPES.contains(pool.type())) {
+            } else if (pool.nodeKind() != PoolView.NodeKind.MACHINE) {
                 PoolView.NodeView login = pool.nodes().get(0);
                 nodes.row(
                         pool.name(),
@@ -56,7 +54,9 @@ public final class PoolsVerb extends Verb {
                         null,
                         null,
                         null,
-                        BatchConfig.TYPES.contains(pool.type()) ? Quantities.formatBytes(login.freeDiskBytes()) : null,
+                        pool.nodeKind() == PoolView.NodeKind.LOGIN_NODE
+                                ? Quantities.formatBytes(login.freeDiskBytes())
+                                : null,
                         pool.queued(),
                         requireNonNullElse(
                                 note(pool, login), Quantities.count(pool.jobs().size(), "job")));

@@ -19,7 +19,7 @@ import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.Token;
-import dev.sortie.spec.config.ConfigReader;
+import dev.sortie.server.config.ConfigReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

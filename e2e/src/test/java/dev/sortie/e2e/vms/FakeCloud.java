@@ -7,8 +7,6 @@ import com.sun.net.httpserver.HttpServer;
 import dev.sortie.files.Disk;
 import dev.sortie.kit.Sortie;
 import dev.sortie.model.Json;
-import dev.sortie.model.config.Provider;
-import dev.sortie.pools.vm.rent.Provisioner;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -100,8 +98,6 @@ public abstract class FakeCloud implements AutoCloseable {
 
     /** What the large one is called in {@link Guest#size}. */
     abstract String largeSize();
-
-    abstract Provisioner provisioner(Provider provider);
 
     abstract Reply answer(HttpExchange request, String body) throws IOException;
 

@@ -3,9 +3,6 @@ package dev.sortie.e2e.vms;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.HttpExchange;
 import dev.sortie.model.Json;
-import dev.sortie.model.config.Provider;
-import dev.sortie.pools.openstack.NovaProvisioner;
-import dev.sortie.pools.vm.rent.Provisioner;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,11 +41,6 @@ public final class FakeOpenStack extends FakeCloud {
     @Override
     String largeSize() {
         return "3";
-    }
-
-    @Override
-    Provisioner provisioner(Provider provider) {
-        return new NovaProvisioner((Provider.OpenStack) provider);
     }
 
     @Override

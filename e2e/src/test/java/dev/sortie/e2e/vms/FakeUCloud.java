@@ -4,9 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import dev.sortie.kit.Sortie;
-import dev.sortie.model.config.Provider;
-import dev.sortie.pools.ucloud.UHostProvisioner;
-import dev.sortie.pools.vm.rent.Provisioner;
 import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.List;
@@ -38,11 +35,6 @@ final class FakeUCloud extends FakeCloud {
     @Override
     String largeSize() {
         return "8";
-    }
-
-    @Override
-    Provisioner provisioner(Provider provider) {
-        return new UHostProvisioner((Provider.UCloud) provider);
     }
 
     @Override

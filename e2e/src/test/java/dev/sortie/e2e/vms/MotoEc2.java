@@ -5,9 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.sun.net.httpserver.HttpExchange;
 import dev.sortie.kit.Sortie;
-import dev.sortie.model.config.Provider;
-import dev.sortie.pools.aws.ec2.Ec2Provisioner;
-import dev.sortie.pools.vm.rent.Provisioner;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
@@ -70,11 +67,6 @@ public final class MotoEc2 extends FakeCloud {
     @Override
     String largeSize() {
         return "gpu" + suffix;
-    }
-
-    @Override
-    Provisioner provisioner(Provider provider) {
-        return new Ec2Provisioner(((Provider.Ec2) provider).account());
     }
 
     @Override

@@ -6,16 +6,16 @@ import dev.sortie.files.Home;
 import dev.sortie.kit.Sortie;
 import dev.sortie.model.Json;
 import dev.sortie.model.Resources;
-import dev.sortie.model.config.Renting;
 import dev.sortie.model.config.Secret;
-import dev.sortie.model.config.VmConfig;
 import dev.sortie.model.state.Ledger;
 import dev.sortie.model.state.PoolLoad;
+import dev.sortie.pools.vm.VmConfig;
 import dev.sortie.pools.vm.rent.Provisioner;
 import dev.sortie.pools.vm.rent.Rental;
 import dev.sortie.pools.vm.rent.Rentals;
+import dev.sortie.pools.vm.rent.RentingConfig;
 import dev.sortie.pools.vm.rent.ScaleUpPlanner;
-import dev.sortie.spec.config.ConfigReader;
+import dev.sortie.server.config.ConfigReader;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.nio.file.Files;
@@ -38,7 +38,7 @@ import org.junit.jupiter.api.io.TempDir;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class RentalsContract<C extends FakeCloud> {
     static {
-        System.setProperty("org.slf4j.simpleLogger.log.dev.sortie.cloud", "error");
+        System.setProperty("org.slf4j.simpleLogger.log.dev.sortie.pools", "error");
     }
 
     private static final class Crash extends RuntimeException {
@@ -109,21 +109,21 @@ abstract class RentalsContract<C extends FakeCloud> {
         return "sortie-" + homeId + "-burst";
     }
 
-    Renting config(String keys) {
+    RentingConfig config(String keys) {
         Sortie.unchecked(() -> Files.writeString(folder.resolve("config.yaml"), "pools: {burst: {" + keys + "}}"));
         return ((VmConfig)
-                        ConfigReader.read(new Home(folder)).pools().get("burst").cloud())
+                        ConfigReader.read(new Home(folder)).pools().get("burst").settings())
                 .renting();
     }
 
-    void start(Renting config) {
+    void start(RentingConfig config) {
         Optional.ofNullable(rentals).ifPresent(Rentals::close);
         rentals = new Rentals(
                 homeId,
                 "burst",
                 config,
                 crashing(Ledger.class, books),
-                it -> crashing(Provisioner.class, cloud.provisioner(it)),
+                it -> crashing(Provisioner.class, it.connect()),
                 () -> now);
     }
 
@@ -168,7 +168,7 @@ abstract class RentalsContract<C extends FakeCloud> {
 
     void want(int tasks, int gpus) {
         List<String> all = rentals.config().templates().stream()
-                .map(Renting.Template::name)
+                .map(RentingConfig.Template::name)
                 .toList();
         new ScaleUpPlanner(
                         rentals, it -> false, (name, template) -> new Rentals.Outfit(new Secret("#!/bin/sh"), Map.of()))
@@ -191,7 +191,7 @@ abstract class RentalsContract<C extends FakeCloud> {
     }
 
     /** Rents one machine, uses it and gives it back, starting over after a crash. */
-    private void live(Renting config, String story) {
+    private void live(RentingConfig config, String story) {
         List<FakeCloud.Guest> strangers = List.of(
                 cloud.plant(owner() + "-0123abcd", "someone-else"), cloud.plant(owner() + "-notebook", owner()));
         start(config);
@@ -221,7 +221,7 @@ abstract class RentalsContract<C extends FakeCloud> {
 
     @Test
     void aCrashAtAnyStepLeaksNothingAndMakesNothingTwice() {
-        Renting config = config(cloud.account() + ", max_nodes: 4, price: 1, " + cloud.small());
+        RentingConfig config = config(cloud.account() + ", max_nodes: 4, price: 1, " + cloud.small());
         live(config, "no crash");
         int all = steps;
         assertThat(all).isGreaterThan(20);
@@ -234,7 +234,7 @@ abstract class RentalsContract<C extends FakeCloud> {
 
     @Test
     void neitherDoesALostRequestOrReply() {
-        Renting config = config(cloud.account() + ", max_nodes: 4, price: 1, " + cloud.small());
+        RentingConfig config = config(cloud.account() + ", max_nodes: 4, price: 1, " + cloud.small());
         int before = cloud.requests.get();
         live(config, "no fault");
         int all = cloud.requests.get() - before;

@@ -23,7 +23,7 @@ class VmConfigIT {
         Path classes = loaded.resolve(Long.toString(sortie.address().server().pid()));
         assertThat(Files.readString(classes).lines())
                 .anyMatch(it -> it.contains("dev.sortie.server."))
-                .noneMatch(it -> it.matches(".*] (software.amazon|dev.sortie.cloud).*"));
+                .noneMatch(it -> it.matches(".*] (software.amazon|io.fabric8).*"));
 
         try (var cloud = new FakeOpenStack()) {
             String pools = "pools:\n  ovh: {" + cloud.account()

@@ -1,5 +1,7 @@
 package dev.sortie.model.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -12,12 +14,38 @@ public record PoolView(
         @Nullable String paused,
         List<NodeView> nodes,
         List<JobView> jobs,
-        @Nullable Cost cost) {
+        @Nullable Cost cost,
+        NodeKind nodeKind) {
+    /** What a pool's nodes stand for. */
+    public enum NodeKind {
+        /** Machines on which Sortie places tasks. */
+        MACHINE,
+        /** The way into a cluster that places work itself. */
+        LOGIN_NODE,
+        /** All of a cluster that places work itself. */
+        CLUSTER
+    }
+
+    public PoolView {
+        nodeKind = requireNonNullElse(nodeKind, NodeKind.MACHINE);
+    }
+
+    public PoolView(
+            String name,
+            String type,
+            long queued,
+            @Nullable String paused,
+            List<NodeView> nodes,
+            List<JobView> jobs,
+            @Nullable Cost cost) {
+        this(name, type, queued, paused, nodes, jobs, cost, NodeKind.MACHINE);
+    }
+
     /** What a pool's machines are estimated to have cost so far, and what those that exist cost per hour. */
     public record Cost(
             double total, double perHour, @Nullable Double budget) {}
 
-    /** A job of a batch, Kubernetes or ECS pool, with the scheduler's reason if it waits, and its running tasks as {@code RUN/TASK}. */
+    /** A job of a pool that places work itself, with the scheduler's reason if it waits, and its running tasks as {@code RUN/TASK}. */
     public record JobView(
             @Nullable String id,
             String name,
@@ -63,15 +91,20 @@ public record PoolView(
                                 it.slots(),
                                 it.holders().stream().map(shown).toList()))
                         .toList(),
-                cost);
+                cost,
+                nodeKind);
     }
 
     public PoolView withJobs(List<JobView> all) {
-        return new PoolView(name, type, queued, paused, nodes, all, cost);
+        return new PoolView(name, type, queued, paused, nodes, all, cost, nodeKind);
     }
 
     public PoolView withCost(@Nullable Cost estimate) {
-        return new PoolView(name, type, queued, paused, nodes, jobs, estimate);
+        return new PoolView(name, type, queued, paused, nodes, jobs, estimate, nodeKind);
+    }
+
+    public PoolView withNodeKind(NodeKind kind) {
+        return new PoolView(name, type, queued, paused, nodes, jobs, cost, kind);
     }
 
     /** A node. {@code closed} says why it gets no work, if so. */

@@ -37,7 +37,7 @@ public record Config(
     /** How long a pool's node or runner may be silent. A pool that has left the config waits as long as the usual default. */
     public Duration lostAfter(String pool) {
         PoolConfig settings = pools.get(pool);
-        return settings == null ? Duration.ofMinutes(10) : settings.lostAfter();
+        return settings == null ? PoolConfig.USUAL_LOST_AFTER : settings.lostAfter();
     }
 
     /** A team's own registries, then those for everyone. */
@@ -61,18 +61,4 @@ public record Config(
     private Stream<TeamConfig> of(List<String> names) {
         return names.stream().map(teams::get).filter(Objects::nonNull);
     }
-
-    /**
-     * A pool of this machine, of SSH hosts, of a cluster, whose one host is its login node, or of a cloud, whose hosts
-     * are its fixed ones.
-     *
-     * @param imported whether it was made for another tool's file, rather than written in the config
-     */
-    public record PoolConfig(
-            String type,
-            List<HostConfig> hosts,
-            @Nullable BatchConfig batch,
-            @Nullable CloudConfig cloud,
-            boolean imported,
-            Duration lostAfter) {}
 }

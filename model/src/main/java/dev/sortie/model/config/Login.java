@@ -20,7 +20,8 @@ public record Login(
         @Nullable Secret password,
         @Nullable Secret totp,
         @Nullable String command,
-        @Nullable String proxyCommand) {
+        @Nullable String proxyCommand)
+        implements StorageConfig.Credentials {
     public static final Pattern NAME = Pattern.compile("[\\w:][\\w.:@-]{0,200}");
 
     public Login {

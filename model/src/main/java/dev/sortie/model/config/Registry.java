@@ -1,7 +1,12 @@
 package dev.sortie.model.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.sortie.model.ImageName;
+import java.util.Base64;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param namespaces images named {@code NAMESPACE/...} with no registry of their own come from here
  * @param insecure whether it speaks plain HTTP
- * @param ecr for Amazon's ECR, the account that a password is fetched with
+ * @param passwords where a short-lived password is fetched, in place of a fixed one
  */
 public record Registry(
         String name,
@@ -18,7 +23,28 @@ public record Registry(
         @Nullable Secret password,
         List<String> namespaces,
         boolean insecure,
-        @Nullable Aws ecr) {
+        @Nullable PasswordSource passwords) {
+    /** A user and a password. */
+    public record Account(String user, Secret password) {
+        /** As HTTP's basic authentication and the runtimes' config files have it. */
+        public String encoded() {
+            return Base64.getEncoder().encodeToString((user + ":" + password.reveal()).getBytes(UTF_8));
+        }
+    }
+
+    /** A service that gives out a registry's passwords. */
+    public interface PasswordSource {
+        /** Throws a {@link SortieException} if it gives none. */
+        Account fetch();
+    }
+
+    /** Who logs in, if anyone does. This may ask a service. */
+    public Optional<Account> account() {
+        return passwords != null
+                ? Optional.of(passwords.fetch())
+                : Optional.ofNullable(password).map(it -> new Account(requireNonNull(user), it));
+    }
+
     /** An image in the registry that serves its namespace, if it names none itself. */
     public static ImageName resolve(String image, List<Registry> registries) {
         ImageName name = ImageName.parse(image);

@@ -9,13 +9,12 @@ import org.jspecify.annotations.Nullable;
  * A named place for files, with what it takes to get in.
  *
  * @param url without a trailing slash; the credentials serve all addresses below it
- * @param authorization the value of HTTP's header of that name
+ * @param credentials as the storage's type has read them; null if the config has none for the address
  */
-public record StorageConfig(
-        String url,
-        @Nullable Aws aws,
-        @Nullable Secret authorization,
-        @Nullable Login login) {
+public record StorageConfig(String url, @Nullable Credentials credentials) {
+    /** What one type of storage needs to get in. */
+    public interface Credentials {}
+
     /** The storage whose credentials serve an address: the one with the longest start of it. */
     public static Optional<StorageConfig> serving(String address, Collection<StorageConfig> all) {
         return all.stream()

@@ -17,7 +17,7 @@ public record StoreConfig(
         Path path,
         long limit,
         @Nullable Postgres database,
-        @Nullable S3 bucket) {
+        @Nullable StorageConfig bucket) {
 
     /**
      * A PostgreSQL database. It prints without its password and options.
@@ -42,9 +42,6 @@ public record StoreConfig(
             return "postgresql://" + user + "@" + host + ":" + port + "/" + name;
         }
     }
-
-    /** {@code s3://BUCKET/PREFIX}, and the account to reach it with. */
-    public record S3(String url, Aws account) {}
 
     /** Whether a running server could go on with the other config. */
     public boolean samePlaces(StoreConfig other) {

@@ -2,6 +2,7 @@ package dev.sortie.runner.ssh;
 
 import dev.sortie.model.Hash;
 import dev.sortie.model.config.Login;
+import dev.sortie.spec.config.ServerContext;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -18,8 +19,14 @@ public final class SshConnections {
     private final Map<String, SessionLimit> limits = new HashMap<>();
     private volatile Optional<String> agent = Optional.empty();
 
-    public SshConnections(Path folder) {
+    private SshConnections(Path folder) {
         this.folder = folder;
+    }
+
+    public static SshConnections of(ServerContext server) {
+        return server.shared(
+                SshConnections.class,
+                () -> new SshConnections(server.home().root().resolve("ssh")));
     }
 
     public synchronized SshTransport transport(Login login) {

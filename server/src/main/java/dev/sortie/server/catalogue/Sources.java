@@ -11,7 +11,7 @@ import dev.sortie.model.api.Dataset;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.Model;
 import dev.sortie.model.config.Config;
-import dev.sortie.pools.host.Host;
+import dev.sortie.pool.PoolHost;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.remote.Archives;
 import dev.sortie.server.remote.Fetcher;
@@ -43,7 +43,7 @@ public final class Sources {
 
     /** Finds the host that has a user's persistent folder in a pool. */
     public interface Folders {
-        Host of(String pool, String user);
+        PoolHost of(String pool, String user);
     }
 
     public Sources(

@@ -4,7 +4,6 @@ import dev.sortie.model.api.PoolView;
 import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.UsageRow;
-import dev.sortie.model.config.BatchConfig;
 import dev.sortie.model.state.TaskState;
 import dev.sortie.server.service.Services;
 import dev.sortie.store.records.RunStore;
@@ -43,13 +42,12 @@ final class Prometheus {
                             Double::sum);
                 }
             }
-            for (PoolView pool : services.loop()
-                    .read((scheduler, now) -> scheduler.explainer().pools())) {
+            for (PoolView pool : services.pools().current()) {
                 BiConsumer<String, Number> add = (name, value) -> gauges.merge(
                         List.of("sortie.pool." + name, "pool", pool.name()), value.doubleValue(), Double::sum);
                 add.accept("queued.tasks", pool.queued());
                 for (PoolView.NodeView node :
-                        BatchConfig.TYPES.contains(pool.type()) ? List.<PoolView.NodeView>of() : pool.nodes()) {
+                        pool.nodeKind() == PoolView.NodeKind.LOGIN_NODE ? List.<PoolView.NodeView>of() : pool.nodes()) {
                     add.accept("nodes", 1);
                     add.accept("closed.nodes", node.closed() == null ? 0 : 1);
                     add.accept("cpus", node.cpus());

@@ -59,7 +59,7 @@ final class Effects implements AutoCloseable {
     private record Launched(Run run, Launch launch, BlobStore.Lease lease, BoundedBlobs blobs) {}
 
     private final Store store;
-    private final Backends backends;
+    private final PoolRegistry registry;
     private final ToLoop loop;
     private final Cache cache;
     private final Launches launches;
@@ -81,7 +81,7 @@ final class Effects implements AutoCloseable {
 
     Effects(
             Store store,
-            Backends backends,
+            PoolRegistry registry,
             Cache cache,
             Launches launches,
             Function<RunId, Optional<RunRecord>> records,
@@ -89,10 +89,10 @@ final class Effects implements AutoCloseable {
         this.launches = launches;
         this.records = records;
         this.store = store;
-        this.backends = backends;
+        this.registry = registry;
         this.loop = loop;
         this.cache = cache;
-        backends.reportTo(this::report);
+        registry.reportTo(this::report);
     }
 
     void add(Run run) {
@@ -122,7 +122,7 @@ final class Effects implements AutoCloseable {
         var told = new LinkedHashSet<Backend>();
         for (Effect effect : effects) {
             if (effect instanceof Effect.Tell tell) {
-                Backend backend = backends.of(
+                Backend backend = registry.backend(
                         tell.attempt(),
                         run(tell.attempt().id().run()).terms().owner().user());
                 tell(backend, tell.order(), tell.attempt());
@@ -296,7 +296,7 @@ final class Effects implements AutoCloseable {
 
     @Override
     public void close() {
-        backends.close();
+        registry.close();
         cacheWork.shutdownNow();
         launched.values().forEach(it -> it.lease().close());
     }

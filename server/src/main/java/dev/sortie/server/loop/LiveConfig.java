@@ -4,7 +4,7 @@ import dev.sortie.files.Home;
 import dev.sortie.files.Stat;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.config.Config;
-import dev.sortie.spec.config.ConfigReader;
+import dev.sortie.server.config.ConfigReader;
 import dev.sortie.spec.config.ImportedPools;
 import dev.sortie.spec.nmtwizard.NmtService;
 import java.io.IOException;

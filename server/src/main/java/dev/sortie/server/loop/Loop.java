@@ -10,6 +10,7 @@ import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Policy;
 import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.RunRecord;
+import dev.sortie.pool.Pool;
 import dev.sortie.scheduler.Scheduler;
 import dev.sortie.scheduler.lifecycle.Decisions;
 import dev.sortie.scheduler.lifecycle.Effect;
@@ -53,7 +54,7 @@ public final class Loop implements AutoCloseable {
 
     private final Store store;
     private final Scheduler scheduler = new Scheduler();
-    private final Backends backends;
+    private final PoolRegistry registry;
     private final Effects effects;
     private final ChangeWriter writer;
     private final Consumer<List<Change>> committed;
@@ -71,13 +72,13 @@ public final class Loop implements AutoCloseable {
     private volatile boolean closing;
 
     /** {@code committed} is told of each batch once it is on the disk, on the loop's thread. */
-    public Loop(Store store, Backends backends, Cache cache, Launches launches, Consumer<List<Change>> committed) {
+    public Loop(Store store, PoolRegistry registry, Cache cache, Launches launches, Consumer<List<Change>> committed) {
         this.store = store;
-        this.backends = backends;
+        this.registry = registry;
         this.committed = committed;
         effects = new Effects(
                 store,
-                backends,
+                registry,
                 cache,
                 launches,
                 scheduler::record,
@@ -94,9 +95,9 @@ public final class Loop implements AutoCloseable {
     public void start(LoadedRuns loadedRuns, Policy policy) {
         long now = System.currentTimeMillis();
         scheduler.setPolicy(policy);
-        // A cluster shares itself out, so what was used there does not count here.
+
         store.usage().forEachSince(now - HALF_LIVES_RECALLED * policy.halfLifeMillis(), past -> {
-            if (backends.cluster(past.pool()).isEmpty()) {
+            if (!registry.can(past.pool(), Pool.Capability.OWN_FAIR_SHARE)) {
                 scheduler.remember(past, now);
             }
         });
@@ -181,7 +182,7 @@ public final class Loop implements AutoCloseable {
     /** Records no more changes, hands out no more effects, and lets go of the nodes. This does not wait for the loop's thread. */
     public void standDown() {
         stoodDown = true;
-        backends.close();
+        registry.close();
     }
 
     private <T> T await(CompletableFuture<T> reply) {

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.plan.Service;
 import dev.sortie.model.state.Attempt;
+import dev.sortie.pool.PoolHost;
 import dev.sortie.pool.Tunnel;
-import dev.sortie.pools.host.Host;
 import dev.sortie.runner.script.ServicePorts;
 import dev.sortie.server.runs.Run;
 import java.io.IOException;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A notebook whose run has not ended: its proxies, where it listens, and how long it has been idle. */
 final class ActiveNotebook implements AutoCloseable {
-    private record Place(AttemptId attempt, Host host, ServicePorts.Found found) {}
+    private record Place(AttemptId attempt, PoolHost host, ServicePorts.Found found) {}
 
     final Run run;
     final Service service;
@@ -72,7 +72,7 @@ final class ActiveNotebook implements AutoCloseable {
     }
 
     /** Finds out how its running attempt is, and tells whether it is to be stopped. */
-    boolean look(Attempt attempt, Host host, Path log) throws IOException {
+    boolean look(Attempt attempt, PoolHost host, Path log) throws IOException {
         Place known = place;
         if (known == null || !known.attempt().equals(attempt.id())) {
             away();
@@ -86,7 +86,7 @@ final class ActiveNotebook implements AutoCloseable {
         return clock.expired(System.nanoTime());
     }
 
-    private void ask(Host host) {
+    private void ask(PoolHost host) {
         ServiceClient client = requireNonNull(proxies.get(mainPort())).client();
         try {
             if (service.jupyter()) {
@@ -100,7 +100,7 @@ final class ActiveNotebook implements AutoCloseable {
             ready = true;
         } catch (IOException e) {
             // A kernel may be at work on a node that can't be asked.
-            host.look(true).join();
+            host.probe().join();
             if (!host.answers()) {
                 clock.used(System.nanoTime());
             }

@@ -10,6 +10,7 @@ import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Service;
 import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.spec.ExperimentReader;
 import dev.sortie.spec.RunOptions;
 import dev.sortie.spec.yaml.Plain;
@@ -91,7 +92,7 @@ final class NotebookPlans {
     }
 
     static String pool(Notebook.Request request) {
-        return requireNonNullElse(request.pool(), "local");
+        return requireNonNullElse(request.pool(), TaskSpec.DEFAULT_POOL);
     }
 
     /** A port that the user named is tried as it is, unless another service has it. */

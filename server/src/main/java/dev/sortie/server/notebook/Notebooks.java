@@ -21,11 +21,11 @@ import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
-import dev.sortie.pools.host.Host;
+import dev.sortie.pool.PoolHost;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.access.SignIn;
-import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
+import dev.sortie.server.loop.PoolRegistry;
 import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.views.Reasons;
@@ -65,8 +65,8 @@ public final class Notebooks implements AutoCloseable {
     private final Store store;
     private final Loop loop;
     private final LoadedRuns loadedRuns;
-    private final Backends backends;
-    private final Folders folders;
+    private final PoolRegistry registry;
+    private final UserFolders folders;
     private final Reasons reasons;
     private final Supplier<Config> config;
     private final ProxyPorts proxyPorts;
@@ -80,15 +80,15 @@ public final class Notebooks implements AutoCloseable {
             Store store,
             Loop loop,
             LoadedRuns loadedRuns,
-            Backends backends,
-            Folders folders,
+            PoolRegistry registry,
+            UserFolders folders,
             Reasons reasons,
             Supplier<Config> config)
             throws IOException {
         this.store = store;
         this.loop = loop;
         this.loadedRuns = loadedRuns;
-        this.backends = backends;
+        this.registry = registry;
         this.folders = folders;
         this.reasons = reasons;
         this.config = config;
@@ -231,7 +231,7 @@ public final class Notebooks implements AutoCloseable {
                                         .map(it -> "it " + it.reason())
                                 : Optional.empty())
                         .orElse(null),
-                attempt.flatMap(it -> backends.host(pool, it.node(), service.user()))
+                attempt.flatMap(it -> registry.host(pool, it.node(), service.user()))
                         .map(it -> it.userFolder(service.user()))
                         .orElse(null),
                 service.ports().stream()
@@ -293,7 +293,7 @@ public final class Notebooks implements AutoCloseable {
         RunId id = notebook.run.id();
         try {
             String user = notebook.service.user();
-            Host host = backends.host(attempt.pool(), attempt.node(), user)
+            PoolHost host = registry.host(attempt.pool(), attempt.node(), user)
                     .orElseThrow(() -> new IOException("its host has left the config"));
             if (!notebook.ready()) {
                 folders.remember(attempt.pool(), user, host.name());

@@ -47,7 +47,7 @@ public final class Fetcher {
                         request.source(),
                         home.scratch(),
                         asker.environment(),
-                        asker.remote() ? to -> storages.mayFollow("git+" + to, asker) : null,
+                        asker.remote() ? url -> storages.open(new StorageConfig(url, null), asker, "git+") : null,
                         lease,
                         meter);
                 return new Fetch.Progress(

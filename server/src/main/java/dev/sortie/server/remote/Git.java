@@ -7,8 +7,9 @@ import dev.sortie.model.Address;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.runner.shell.Programs;
-import dev.sortie.storages.http.HttpStorage;
+import dev.sortie.spec.storage.Storage;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -16,7 +17,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,20 +30,20 @@ final class Git {
 
     private final Path folder;
     private final Map<String, String> environment;
-    private final @Nullable Predicate<String> allowed;
+    private final @Nullable Function<String, Storage> guarded;
 
-    private Git(Path folder, Map<String, String> environment, @Nullable Predicate<String> allowed) {
-        this.allowed = allowed;
+    private Git(Path folder, Map<String, String> environment, @Nullable Function<String, Storage> guarded) {
+        this.guarded = guarded;
         this.folder = folder;
         this.environment = environment;
     }
 
-    /** {@code allowed} tells to which addresses a redirect may be followed; with null, git follows any. */
+    /** {@code guarded} opens an address so that it follows only the redirects that are allowed; with null, git follows any. */
     static Checkout fetch(
             String source,
             Path scratch,
             Map<String, String> environment,
-            @Nullable Predicate<String> allowed,
+            @Nullable Function<String, Storage> guarded,
             Blobs blobs,
             TransferMeter meter)
             throws IOException {
@@ -54,7 +55,7 @@ final class Git {
         }
         Path folder = Files.createTempDirectory(scratch, "git");
         try {
-            return new Git(folder, environment, allowed).checkOut(parts[0], ref, blobs, meter);
+            return new Git(folder, environment, guarded).checkOut(parts[0], ref, blobs, meter);
         } finally {
             Disk.delete(folder);
         }
@@ -65,7 +66,7 @@ final class Git {
         try {
             return fetchFrom(url, ref);
         } catch (IOException refused) {
-            String moved = allowed == null ? url : destination(url, allowed);
+            String moved = guarded == null ? url : destination(url, guarded);
             if (moved.equals(url)) {
                 throw refused;
             }
@@ -73,10 +74,10 @@ final class Git {
         }
     }
 
-    private static String destination(String url, Predicate<String> allowed) {
+    private static String destination(String url, Function<String, Storage> open) {
         String asked = url.replaceAll("/+$", "") + FIRST_REQUEST;
-        try (var storage = new HttpStorage(asked, null, allowed)) {
-            String end = storage.destination().toString();
+        try (Storage storage = open.apply(asked)) {
+            String end = storage.destination().map(URI::toString).orElse(asked);
             return end.equals(asked) || !end.endsWith(FIRST_REQUEST)
                     ? url
                     : end.substring(0, end.length() - FIRST_REQUEST.length());
@@ -103,7 +104,7 @@ final class Git {
 
     private Checkout checkOut(String url, String ref, Blobs blobs, TransferMeter meter) throws IOException {
         git("init", "-q");
-        if (allowed != null) {
+        if (guarded != null) {
             git("config", "http.followRedirects", "false");
         }
         String commit = git("rev-parse", "--verify", fetchRedirected(url, ref) + "^{commit}");
@@ -131,7 +132,7 @@ final class Git {
         builder.environment().putAll(environment);
         builder.environment().keySet().removeAll(Set.of("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"));
         builder.environment().put("GIT_TERMINAL_PROMPT", "0");
-        if (allowed != null) {
+        if (guarded != null) {
             // Git LFS would fetch from whatever address the repository gives.
             builder.environment().put("GIT_LFS_SKIP_SMUDGE", "1");
         }

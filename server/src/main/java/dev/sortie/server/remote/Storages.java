@@ -1,7 +1,5 @@
 package dev.sortie.server.remote;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.sortie.model.Address;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Quantities;
@@ -9,27 +7,18 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.Tree;
-import dev.sortie.model.config.Aws;
-import dev.sortie.model.config.Config;
-import dev.sortie.model.config.HostConfig;
-import dev.sortie.model.config.Login;
 import dev.sortie.model.config.StorageConfig;
 import dev.sortie.pool.Activities;
-import dev.sortie.runner.shell.AllowedFolders;
-import dev.sortie.runner.ssh.SshConnections;
 import dev.sortie.server.runs.Run;
+import dev.sortie.spec.config.ServerContext;
 import dev.sortie.spec.storage.Storage;
-import dev.sortie.storages.http.HttpStorage;
-import dev.sortie.storages.s3.S3Storage;
-import dev.sortie.storages.ssh.SshStorage;
+import dev.sortie.spec.storage.StorageType;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /** Finds the storage behind an address, with the credentials that the config or the submitter has for it. */
@@ -37,8 +26,7 @@ public final class Storages {
     /** An address with a "..", in any of the spellings that web servers take for one. */
     private static final Pattern CLIMBING = Pattern.compile("(?is).*([/\\\\]|%2f|%5c)(\\.|%2e){2}([/\\\\?#;%].*)?");
 
-    private final Supplier<Config> config;
-    private final SshConnections logins;
+    private final ServerContext server;
     private final Activities publishing = new Activities();
 
     /** Who wants a storage. A remote one gets nothing of the server's own account, and so only what the config grants. */
@@ -57,14 +45,13 @@ public final class Storages {
         }
     }
 
-    public Storages(Supplier<Config> config, SshConnections logins) {
-        this.config = config;
-        this.logins = logins;
+    public Storages(ServerContext server) {
+        this.server = server;
     }
 
     /** The address with a storage's name replaced by its own, and the credentials that serve it. */
     public StorageConfig resolve(String address, Asker asker) {
-        Map<String, StorageConfig> named = config.get().storages(asker.teams());
+        Map<String, StorageConfig> named = server.config().storages(asker.teams());
         Address parts = Address.parse(address);
         StorageConfig storage;
         String full = address;
@@ -86,60 +73,51 @@ public final class Storages {
         if ((storage != null || asker.remote()) && CLIMBING.matcher(full).matches()) {
             throw SortieException.badInput("'" + address + "' leads out of its storage; remove the '..'");
         }
-        return storage == null
-                ? new StorageConfig(full, null, null, null)
-                : new StorageConfig(full, storage.aws(), storage.authorization(), storage.login());
+        return new StorageConfig(full, storage == null ? null : storage.credentials());
     }
 
     /** Whether an asker may be led to an address by a redirect. */
-    boolean mayFollow(String address, Asker asker) {
+    private boolean mayFollow(String address, Asker asker) {
         String path = address.replaceFirst("(?s)[?#].*", "");
         return !asker.remote()
                 || (!CLIMBING.matcher(path).matches()
                         && (listed(path, asker)
                                 || StorageConfig.serving(
                                                 path,
-                                                config.get()
+                                                server.config()
                                                         .storages(asker.teams())
                                                         .values())
                                         .isPresent()));
     }
 
     private boolean listed(String address, Asker asker) {
-        return config.get()
+        return server.config()
                 .allowed(asker.teams())
                 .anyMatch(it -> (address.replaceFirst("(?s)#.*", "") + "/").startsWith(it + "/"));
     }
 
-    /** The folders of the asker's storages under the same SSH login. */
-    private AllowedFolders foldersAt(Address address, Asker asker) {
-        return new AllowedFolders(config.get().storages(asker.teams()).values().stream()
-                .map(it -> Address.parse(it.url()))
-                .filter(it -> it.equals(
-                        new Address(address.scheme(), address.user(), address.host(), address.port(), it.path())))
-                .map(Storages::sshPath)
-                .toList());
-    }
-
-    private static String sshPath(Address address) {
-        return address.path().startsWith("~") ? address.path() : "/" + address.path();
-    }
-
     Storage open(StorageConfig resolved, Asker asker) {
-        Address address = Address.parse(resolved.url());
-        Map<String, String> environment = asker.environment();
-        logins.useAgentOf(environment);
-        return switch (address.scheme()) {
-            case "s3" -> new S3Storage(address, requireNonNullElse(resolved.aws(), Aws.of(environment)));
-            case "http", "https" ->
-                new HttpStorage(resolved.url(), resolved.authorization(), to -> mayFollow(to, asker));
-            case "ssh" ->
-                new SshStorage(
-                        logins.transport(resolved.login() != null ? resolved.login() : login(address)),
-                        sshPath(address),
-                        asker.remote() ? foldersAt(address, asker) : null);
-            default -> throw SortieException.badInput("Sortie has no storage for " + address.scheme() + "://");
-        };
+        return open(resolved, asker, "");
+    }
+
+    /** {@code prefix} is what stands before an address in the config's lists, such as {@code git+}. */
+    Storage open(StorageConfig resolved, Asker asker, String prefix) {
+        String scheme = Address.parse(resolved.url()).scheme();
+        StorageType type = StorageType.byScheme().get(scheme);
+        if (type == null) {
+            throw SortieException.badInput("Sortie has no storage for " + scheme + "://");
+        }
+        return type.open(
+                new StorageType.Request(
+                        resolved,
+                        asker.environment(),
+                        to -> mayFollow(prefix + to, asker),
+                        asker.remote()
+                                ? server.config().storages(asker.teams()).values().stream()
+                                        .map(it -> Address.parse(it.url()))
+                                        .toList()
+                                : null),
+                server);
     }
 
     /** Sends a tree's files. The failure is {@code UNAVAILABLE} if the storage could not be reached. */
@@ -173,17 +151,5 @@ public final class Storages {
     /** An address without its query, which may hold a signature. */
     public static String shown(String address) {
         return address.replaceAll("(?s)\\?.*", "");
-    }
-
-    /** A host that a pool lists is reached the way the pool reaches it. */
-    private Login login(Address address) {
-        return config.get().pools().values().stream()
-                .flatMap(pool -> pool.hosts().stream())
-                .filter(host -> host.name().equals(address.host()) && address.user() == null && address.port() == null)
-                .map(HostConfig::login)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElseGet(() -> new Login(
-                        address.host(), address.port(), address.user(), null, null, null, null, null, null, null));
     }
 }

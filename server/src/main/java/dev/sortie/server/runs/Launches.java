@@ -5,7 +5,6 @@ import dev.sortie.model.AttemptId;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Tree;
-import dev.sortie.model.config.CloudConfig;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.TeamConfig;
 import dev.sortie.model.plan.EnvValue;
@@ -23,23 +22,29 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Turns an attempt into all that a back end needs to run it. */
 public final class Launches {
-    /** A task's place among all of its run's, from 0. Only a Dockex module's script asks for it. */
+    /** A task's place among all of its run's, from 0. It is worked out only for a command that names it. */
     private static final String NUMBER = "SORTIE_NUMBER";
 
     private final Ports ports = new Ports();
     private final Store store;
+    private final Predicate<String> keepsDatasets;
     private final Supplier<Config> config;
     private final BiFunction<Attempt, TaskSpec, Map<String, String>> credentials;
 
-    /** {@code credentials} gives the variables by which an attempt reaches the server. */
+    /** {@code credentials} gives the variables by which an attempt reaches the server, and {@code keepsDatasets} tells that of a pool. */
     public Launches(
-            Store store, Supplier<Config> config, BiFunction<Attempt, TaskSpec, Map<String, String>> credentials) {
+            Store store,
+            Supplier<Config> config,
+            BiFunction<Attempt, TaskSpec, Map<String, String>> credentials,
+            Predicate<String> keepsDatasets) {
         this.store = store;
+        this.keepsDatasets = keepsDatasets;
         this.config = config;
         this.credentials = credentials;
     }
@@ -66,9 +71,7 @@ public final class Launches {
         }
         Map<String, String> mounts = Staging.mounts(run, task);
         var datasets = new HashMap<Hash, Supplier<Tree>>();
-        boolean copied = Optional.ofNullable(config.get().pools().get(attempt.pool()))
-                .filter(it -> CloudConfig.SERVICE_TYPES.contains(it.type()))
-                .isPresent();
+        boolean copied = !keepsDatasets.test(attempt.pool());
         if (!copied) {
             staging.datasets(task).forEach((name, tree) -> {
                 mounts.put(name, Launch.datasetPath(attempt.site(), tree));

@@ -24,8 +24,9 @@ import dev.sortie.model.state.Terms;
 import dev.sortie.scheduler.Scheduler;
 import dev.sortie.server.access.Accounts;
 import dev.sortie.server.access.Caller;
-import dev.sortie.server.loop.Backends;
+import dev.sortie.server.loop.DiskSpaceGuard;
 import dev.sortie.server.loop.Loop;
+import dev.sortie.server.loop.PoolRegistry;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.server.runs.Reused;
@@ -61,7 +62,8 @@ public final class Admission {
     private final Accounts accounts;
     private final Path scratch;
     private final PoolImages images;
-    private final Backends backends;
+    private final PoolRegistry registry;
+    private final DiskSpaceGuard room;
     private final Supplier<Config> config;
     private final Object[] retryLocks = Stream.generate(Object::new).limit(256).toArray();
 
@@ -76,7 +78,8 @@ public final class Admission {
             Reused reused,
             Accounts accounts,
             Path scratch,
-            Backends backends,
+            PoolRegistry registry,
+            DiskSpaceGuard room,
             Supplier<Config> config) {
         this.config = config;
         this.store = store;
@@ -89,7 +92,8 @@ public final class Admission {
         this.accounts = accounts;
         this.scratch = scratch;
         this.images = images;
-        this.backends = backends;
+        this.registry = registry;
+        this.room = room;
     }
 
     /** Accepts a run, durably. Submitting the same plan under the same id again changes nothing. */
@@ -134,7 +138,7 @@ public final class Admission {
 
     public Preview preview(RunId id, Caller caller, Submission submission) {
         try {
-            return Previews.of(checked(id, caller, submission), store, cache, backends);
+            return Previews.of(checked(id, caller, submission), store, cache, registry);
         } finally {
             uploads.release(id);
         }
@@ -146,7 +150,7 @@ public final class Admission {
 
     /** Refuses, with the reason, when the server can take nothing more in. */
     public void checkRoom() {
-        loop.trouble().or(backends.room()::storeFull).ifPresent(why -> {
+        loop.trouble().or(room::storeFull).ifPresent(why -> {
             throw SortieException.unavailable(why);
         });
     }

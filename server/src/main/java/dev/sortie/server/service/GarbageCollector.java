@@ -10,10 +10,10 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.api.Reclaimed;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
-import dev.sortie.pools.host.Host;
-import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
+import dev.sortie.server.loop.PoolRegistry;
 import dev.sortie.server.runs.LoadedRuns;
+import dev.sortie.spec.config.ImportedPools;
 import dev.sortie.store.ReachableContent;
 import dev.sortie.store.Store;
 import dev.sortie.store.content.BlobStore;
@@ -21,8 +21,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
@@ -42,7 +40,8 @@ public final class GarbageCollector {
     private final Loop loop;
     private final LoadedRuns loadedRuns;
     private final Admission admission;
-    private final Backends backends;
+    private final PoolRegistry registry;
+    private final ImportedPools importedPools;
     /** The trees of the datasets. */
     private final Supplier<Stream<Hash>> catalogued;
 
@@ -51,10 +50,12 @@ public final class GarbageCollector {
             Loop loop,
             LoadedRuns loadedRuns,
             Admission admission,
-            Backends backends,
+            PoolRegistry registry,
+            ImportedPools importedPools,
             Supplier<Stream<Hash>> catalogued) {
         this.catalogued = catalogued;
-        this.backends = backends;
+        this.registry = registry;
+        this.importedPools = importedPools;
         this.store = store;
         this.loop = loop;
         this.loadedRuns = loadedRuns;
@@ -133,13 +134,13 @@ public final class GarbageCollector {
             // What is needed and missing may be put back, and a node may have the last copy of it.
             Predicate<Hash> wanted = hash -> found.hashes().contains(hash) || lease.has(hash);
             store.grants().retain(wanted);
-            workspaces += hosts().parallelStream()
+            workspaces += registry.all().flatMap(it -> it.hostsOfAllUsers().stream()).toList().parallelStream()
                     .mapToLong(host -> leftovers.removeOn(host, this::datasets, wanted))
                     .sum();
         }
         // Only now, since the hosts of a pool that is forgotten can no longer be cleaned.
         if (found.pools().isPresent()) {
-            backends.retainImported(found.pools().get());
+            importedPools.retain(found.pools().get());
         }
         store.database().eraseRemoved();
         leftovers.stuck().ifPresent(it -> {
@@ -154,19 +155,6 @@ public final class GarbageCollector {
                 workspaces,
                 Stream.concat(found.damage().stream(), leftovers.unreached().stream())
                         .toList());
-    }
-
-    /** Every host under each of its logins, including those that this server has not used since it started. */
-    private List<Host> hosts() {
-        var all = new LinkedHashSet<>(backends.allHosts().toList());
-        for (Host host : List.copyOf(all)) {
-            host.config()
-                    .logins()
-                    .keySet()
-                    .forEach(user ->
-                            backends.host(host.pool(), host.name(), user).ifPresent(all::add));
-        }
-        return List.copyOf(all);
     }
 
     private Set<String> removeUnknownLogs() throws IOException {

@@ -13,10 +13,10 @@ import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.RunRecord;
-import dev.sortie.pools.host.Host;
+import dev.sortie.pool.PoolHost;
 import dev.sortie.server.access.Callbacks;
-import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
+import dev.sortie.server.loop.PoolRegistry;
 import dev.sortie.server.runs.LoadedRuns;
 import dev.sortie.server.runs.Run;
 import java.util.HashMap;
@@ -42,18 +42,18 @@ public final class Heartbeats implements AutoCloseable {
     private record Watched(Attempt attempt, RunRecord run) {}
 
     private final Loop loop;
-    private final Backends backends;
+    private final PoolRegistry registry;
     private final LoadedRuns loadedRuns;
     private final Callbacks callbacks;
     private final Supplier<Config> config;
     private final Map<AttemptId, Beat> beats = new ConcurrentHashMap<>();
-    private final Map<Host, CompletableFuture<?>> tunnels = new HashMap<>();
+    private final Map<PoolHost, CompletableFuture<?>> tunnels = new HashMap<>();
     private final ExecutorService threads = Executors.newFixedThreadPool(4, Threads.named("tunnel"));
     private long tunnelledAt = System.nanoTime() - TUNNEL_NANOS;
 
-    Heartbeats(Loop loop, Backends backends, LoadedRuns loadedRuns, Callbacks callbacks, Supplier<Config> config) {
+    Heartbeats(Loop loop, PoolRegistry registry, LoadedRuns loadedRuns, Callbacks callbacks, Supplier<Config> config) {
         this.loop = loop;
-        this.backends = backends;
+        this.registry = registry;
         this.loadedRuns = loadedRuns;
         this.callbacks = callbacks;
         this.config = config;
@@ -85,7 +85,7 @@ public final class Heartbeats implements AutoCloseable {
                         it.attempt().phase() == Phase.RUNNING && !it.attempt().exited())
                 .toList()) {
             Attempt attempt = it.attempt();
-            Optional<Host> host = backends.host(
+            Optional<PoolHost> host = registry.host(
                     attempt.pool(), attempt.node(), it.run().terms().owner().user());
             // A connection that was made anew has lost its tunnel.
             host.filter(any -> tunnel)

@@ -10,16 +10,16 @@ import dev.sortie.model.Threads;
 import dev.sortie.model.api.NodeImage;
 import dev.sortie.model.api.Operation;
 import dev.sortie.model.config.Config;
+import dev.sortie.model.config.PoolConfig;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Terms;
 import dev.sortie.pool.Launch;
-import dev.sortie.pools.host.Host;
-import dev.sortie.pools.host.container.NodeImages;
+import dev.sortie.pool.PoolHost;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.catalogue.Operations;
-import dev.sortie.server.loop.Backends;
+import dev.sortie.server.loop.PoolRegistry;
 import dev.sortie.server.remote.TransferMeter;
 import dev.sortie.server.runs.Run;
 import java.io.IOException;
@@ -46,15 +46,15 @@ public final class PoolImages {
     private static final long CHECK_SECONDS = 15;
 
     private interface Question<T> {
-        T ask(NodeImages nodeImages, Host host) throws IOException;
+        T ask(PoolHost host) throws IOException;
     }
 
-    private final Backends backends;
+    private final PoolRegistry registry;
     private final Operations operations;
     private final Supplier<Config> config;
 
-    PoolImages(Backends backends, Operations operations, Supplier<Config> config) {
-        this.backends = backends;
+    PoolImages(PoolRegistry registry, Operations operations, Supplier<Config> config) {
+        this.registry = registry;
         this.operations = operations;
         this.config = config;
         operations.handle(
@@ -68,7 +68,7 @@ public final class PoolImages {
                         .anyMatch(team -> !PoolPermissions.isOthers(name, team, config.get()));
         return onEach(
                         hosts(pool),
-                        (nodeImages, host) -> nodeImages.list().stream()
+                        host -> host.images().stream()
                                 .filter(it -> shown.test(it.name()))
                                 .map(it -> new NodeImage(pool, host.name(), it.name(), it.id(), it.bytes(), null))
                                 .toList(),
@@ -97,7 +97,7 @@ public final class PoolImages {
         var image = new Launch.Image(ImageName.parse(name).toString(), Owner.NO_TEAM);
         List<NodeImage> results = onEach(
                         hosts(pool),
-                        (nodeImages, host) -> nodeImages.remove(image)
+                        host -> host.removeImage(image)
                                 ? Optional.of(new NodeImage(pool, host.name(), name, null, 0, null))
                                 : Optional.<NodeImage>empty(),
                         (host, why) -> Optional.of(new NodeImage(pool, host.name(), null, null, 0, why)))
@@ -146,17 +146,18 @@ public final class PoolImages {
     }
 
     private Optional<String> whyMissing(Launch.Image image, List<String> pools, Run run, long deadline) {
-        if (pools.stream().anyMatch(it -> backends.clouds().get(it).isPresent())) {
+        if (pools.stream()
+                .anyMatch(it -> registry.isElastic(it) || registry.hosts(it).isEmpty())) {
             return Optional.empty();
         }
         var check = new FutureTask<Optional<String>>(() -> {
             Optional<String> why = Optional.empty();
             for (String pool : pools) {
-                for (Host listed : backends.hosts(pool)) {
-                    Host host = backends.host(
+                for (PoolHost listed : registry.hosts(pool)) {
+                    PoolHost host = registry.host(
                                     pool, listed.name(), run.terms().owner().user())
                             .orElse(listed);
-                    why = host.answers() ? host.nodeImages().whyMissing(image) : Optional.empty();
+                    why = host.answers() ? host.whyImageMissing(image) : Optional.empty();
                     if (why.isEmpty()) {
                         return why;
                     }
@@ -178,11 +179,11 @@ public final class PoolImages {
     /** Nodes that fail hold no other up. */
     private Runnable pull(Operation operation, Map<String, String> request, TransferMeter meter) throws IOException {
         var image = new Launch.Image(requireNonNull(request.get("image")), operation.team());
-        var progress = new ConcurrentHashMap<Host, List<Long>>();
+        var progress = new ConcurrentHashMap<PoolHost, List<Long>>();
         List<String> failures = onEach(
                         hosts(requireNonNull(request.get("pool"))),
-                        (nodeImages, host) -> {
-                            nodeImages.pull(image, (bytes, total) -> {
+                        host -> {
+                            host.pullImage(image, (bytes, total) -> {
                                 progress.put(host, List.of(bytes, total));
                                 meter.set(
                                         progress.values().stream()
@@ -204,21 +205,21 @@ public final class PoolImages {
         return () -> {};
     }
 
-    private List<Host> hosts(String pool) {
-        Config.PoolConfig settings = config.get().pools().get(pool);
+    private List<PoolHost> hosts(String pool) {
+        PoolConfig settings = config.get().pools().get(pool);
         if (settings == null || settings.imported()) {
             throw SortieException.notFound("there is no pool '" + pool + "' in the config"
                     + Spelling.hint(pool, config.get().pools().keySet()));
         }
-        List<Host> hosts = backends.hosts(pool);
+        List<PoolHost> hosts = registry.hosts(pool);
         if (hosts.isEmpty()) {
             throw SortieException.conflict("pool '" + pool + "' has no machine of Sortie's to keep images on");
         }
         return hosts;
     }
 
-    private static <T> List<T> onEach(List<Host> hosts, Question<T> question, BiFunction<Host, String, T> failed)
-            throws IOException {
+    private static <T> List<T> onEach(
+            List<PoolHost> hosts, Question<T> question, BiFunction<PoolHost, String, T> failed) throws IOException {
         ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE, Threads.named("images"));
         try {
             return Threads.all(
@@ -226,7 +227,7 @@ public final class PoolImages {
                     hosts.stream()
                             .<Callable<T>>map(host -> () -> {
                                 try {
-                                    return question.ask(host.nodeImages(), host);
+                                    return question.ask(host);
                                 } catch (IOException | SortieException e) {
                                     return failed.apply(host, String.valueOf(e.getMessage()));
                                 }

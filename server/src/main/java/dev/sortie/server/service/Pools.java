@@ -4,65 +4,74 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
-import dev.sortie.model.Threads;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.api.NodeChange;
 import dev.sortie.model.api.NodeUse;
 import dev.sortie.model.api.PoolView;
-import dev.sortie.model.config.CloudConfig;
-import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
-import dev.sortie.pools.batch.BatchPool;
-import dev.sortie.pools.host.Host;
-import dev.sortie.pools.host.HostLoad;
+import dev.sortie.model.state.PoolSnapshot;
+import dev.sortie.pool.ElasticPool;
+import dev.sortie.pool.Pool;
+import dev.sortie.pool.PoolHost;
 import dev.sortie.runner.ssh.SshConnections;
 import dev.sortie.server.access.Caller;
-import dev.sortie.server.loop.Backends;
+import dev.sortie.server.loop.DiskSpaceGuard;
 import dev.sortie.server.loop.LiveConfig;
 import dev.sortie.server.loop.Loop;
+import dev.sortie.server.loop.PoolRegistry;
 import dev.sortie.server.remote.Storages;
 import dev.sortie.server.runs.Run;
+import dev.sortie.store.Store;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Keeps the loop's pools in step with the config and the hosts, and looks at the hosts that work wants. */
 public final class Pools {
+    private static final Logger LOG = LoggerFactory.getLogger(Pools.class);
+
     /** How long a request waits for hosts to answer. Slower ones join when they do. */
     private static final Duration PATIENCE = Duration.ofSeconds(5);
 
     private final LiveConfig config;
-    private final Backends backends;
+    private final PoolRegistry registry;
     private final Loop loop;
     private final SshConnections logins;
+    private final DiskSpaceGuard room;
+    private final Store store;
+    private final Set<String> knownSites = new HashSet<>();
     private final NodeChanges changes;
     private final Storages storages;
 
     public Pools(
             LiveConfig config,
-            Backends backends,
+            PoolRegistry registry,
             Loop loop,
             SshConnections logins,
             Storages storages,
-            NodeChanges changes) {
-        this.changes = changes;
+            Store store,
+            DiskSpaceGuard room) {
+        this.store = store;
+        this.room = room;
+        changes = new NodeChanges(store);
         this.config = config;
-        this.backends = backends;
+        this.registry = registry;
         this.loop = loop;
         this.logins = logins;
         this.storages = storages;
@@ -72,44 +81,54 @@ public final class Pools {
     public void refresh() {
         config.refresh();
         Set<String> inUse = loop.read((scheduler, now) -> scheduler.poolsInUse());
-        inUse.forEach(pool -> backends.look(pool, false));
-        backends.restAllBut(inUse);
+        var unused = probe(inUse, false);
+        registry.restAllBut(inUse);
         publish();
-        if (!backends.clouds().isEmpty()) {
-            backends.clouds()
-                    .steer(
-                            loop.read((scheduler, now) -> scheduler.loads(now)),
-                            loop.read((scheduler, now) -> scheduler.liveAttempts().stream()
-                                    .map(Attempt::pool)
-                                    .collect(Collectors.toSet())));
+        if (registry.all().anyMatch(ElasticPool.class::isInstance)) {
+            registry.steer(loop.read((scheduler, now) -> scheduler.loads(now)));
         }
+        retire();
+    }
+
+    /** The scheduler is first told that these pools are gone, so that it gives them no attempt after it has been asked. */
+    private void retire() {
+        var idle = new HashSet<>(registry.retiring());
+        if (!idle.isEmpty()) {
+            publish();
+            idle.removeAll(loop.read((scheduler, now) ->
+                    scheduler.liveAttempts().stream().map(Attempt::pool).collect(Collectors.toSet())));
+            registry.retire(idle);
+            publish();
+        }
+    }
+
+    private CompletableFuture<?> probe(Collection<String> pools, boolean afresh) {
+        return CompletableFuture.allOf(pools.stream()
+                .flatMap(it -> registry.get(it).stream())
+                .map(it -> it.probe(afresh))
+                .toArray(CompletableFuture<?>[]::new));
     }
 
     boolean busy() {
-        return backends.clouds().busy();
+        return registry.all().anyMatch(it -> it instanceof ElasticPool && it.busy());
     }
 
-    /** Refuses a plan that one of its cloud pools could not run, and returns their warnings. */
-    private List<String> admit(Plan plan) {
-        var warnings = new LinkedHashSet<String>();
-        for (Step step : plan.steps()) {
+    private void forEachRequest(Run run, BiConsumer<Pool, Pool.Request> action) {
+        for (Step step : run.plan().steps()) {
             for (TaskSpec spec : step.specs()) {
+                var request =
+                        new Pool.Request(step.name(), spec, run.terms().owner().user());
                 spec.scheduling()
                         .pools()
-                        .forEach(pool -> backends.clouds()
-                                .get(pool)
-                                .ifPresent(it -> warnings.addAll(it.admit(step.name(), spec))));
+                        .forEach(name -> registry.get(name).ifPresent(pool -> action.accept(pool, request)));
             }
         }
-        return List.copyOf(warnings);
     }
 
-    List<String> warnings(Plan plan) {
-        try {
-            return backends.clouds().isEmpty() ? List.of() : admit(plan);
-        } catch (SortieException sinceReconfigured) {
-            return List.of(sinceReconfigured.getMessage());
-        }
+    List<String> warnings(Run run) {
+        var warnings = new LinkedHashSet<String>();
+        forEachRequest(run, (pool, request) -> warnings.addAll(pool.warnings(request)));
+        return List.copyOf(warnings);
     }
 
     public void requireGoodConfig() {
@@ -117,6 +136,7 @@ public final class Pools {
         config.error().ifPresent(error -> {
             throw SortieException.badInput(error);
         });
+        retire();
     }
 
     /** Gives the scheduler fresh facts about the pools that a run names, and refuses what they can't do. */
@@ -125,6 +145,7 @@ public final class Pools {
         if (!run.terms().remote()) {
             logins.useAgentOf(run.environment());
         }
+        forEachRequest(run, Pool::admit);
         PoolPermissions.check(run, config.get());
         for (Step step : run.plan().steps()) {
             for (TaskSpec spec : step.specs()) {
@@ -134,37 +155,20 @@ public final class Pools {
                 if (requireNonNullElse(spec.reporting().heartbeat(), 0L) > 0
                         && config.get().server().url() == null
                         && spec.scheduling().pools().stream()
-                                .map(config.get().pools()::get)
-                                .anyMatch(it -> it != null
-                                        && (it.batch() != null || CloudConfig.SERVICE_TYPES.contains(it.type())))) {
+                                .anyMatch(it -> registry.get(it).isPresent()
+                                        && !registry.can(it, Pool.Capability.TUNNELS_TO_SERVER))) {
                     throw SortieException.badInput("step '" + step.name()
                             + "' has a heartbeat, which from a cluster needs a server with a 'url'");
                 }
-                if (spec.scheduling().resources().containsKey("gpu_memory")
-                        && spec.scheduling().pools().stream()
-                                .anyMatch(it -> backends.cluster(it).isPresent())) {
-                    throw SortieException.badInput("step '" + step.name()
-                            + "' asks for 'gpu_memory', which a batch scheduler can't promise; ask for a 'gpu_type'");
-                }
-                if (!spec.staged()
-                        && spec.scheduling().pools().stream()
-                                .flatMap(pool -> backends.hosts(pool).stream())
-                                .anyMatch(host -> !host.config().sharedFs())) {
-                    throw SortieException.badInput("step '" + step.name()
-                            + "' runs in place, which on other hosts needs 'shared_fs: true' in the pool's config");
-                }
             }
         }
-        await(run.plan().pools().stream()
-                .flatMap(pool -> backends.look(pool, false).stream())
-                .toList());
-        admit(run.plan());
+        await(probe(run.plan().pools(), false));
     }
 
     public void change(String pool, String node, NodeChange change) {
         requireGoodConfig();
         changes.set(
-                backends.pools().stream()
+                snapshots().stream()
                         .filter(it -> it.name().equals(pool))
                         .findFirst()
                         .orElseThrow(() -> noPool(pool)),
@@ -176,16 +180,16 @@ public final class Pools {
     public List<NodeUse> use() {
         return loop.read((scheduler, now) -> scheduler.explainer().pools()).stream()
                 .flatMap(pool -> {
-                    Map<String, HostLoad> loads = backends.hosts(pool.name()).stream()
-                            .collect(Collectors.toMap(Host::name, Host::load, (a, b) -> a));
+                    Map<String, PoolHost.Load> loads = registry.hosts(pool.name()).stream()
+                            .collect(Collectors.toMap(PoolHost::name, PoolHost::load, (a, b) -> a));
                     return pool.nodes().stream().map(node -> {
-                        Optional<HostLoad> load = Optional.ofNullable(loads.get(node.name()));
+                        Optional<PoolHost.Load> load = Optional.ofNullable(loads.get(node.name()));
                         return new NodeUse(
                                 pool.name(),
                                 node.name(),
-                                load.map(HostLoad::cpus).orElse(null),
-                                load.map(HostLoad::memory).orElse(null),
-                                load.map(HostLoad::gpus).orElse(Map.of()),
+                                load.map(PoolHost.Load::cpus).orElse(null),
+                                load.map(PoolHost.Load::memory).orElse(null),
+                                load.map(PoolHost.Load::gpus).orElse(Map.of()),
                                 changes.of(pool.name(), node.name()));
                     });
                 })
@@ -209,23 +213,15 @@ public final class Pools {
                 .flatMap(it -> scheduler.record(it).stream())
                 .collect(Collectors.toMap(
                         it -> it.id().text(), it -> it.terms().owner().team())));
-        List<CompletableFuture<?>> looks = shown.stream()
-                .flatMap(pool -> backends.look(pool, !quick).stream())
-                .toList();
+        CompletableFuture<?> probes = probe(shown, !quick);
         if (!quick) {
-            await(looks);
+            await(probes);
         }
-        Stream<PoolView> stranded = backends.clouds().stranded().entrySet().stream()
+        Stream<PoolView> stranded = registry.stranded().entrySet().stream()
                 .map(it -> new PoolView(it.getKey(), "removed", 0, it.getValue(), List.of(), List.of(), null));
         return Stream.concat(
-                        loop.read((scheduler, now) -> scheduler.explainer().pools()).stream()
+                        current().stream()
                                 .filter(it -> shown.contains(it.name()))
-                                .map(view -> backends.cluster(view.name())
-                                        .map(it -> view.withJobs(it.jobs()))
-                                        .or(() -> backends.clouds()
-                                                .get(view.name())
-                                                .map(it -> it.view(view)))
-                                        .orElse(view))
                                 .map(view -> view.withHolders(hidingOthers(caller, teams))),
                         stranded)
                 .toList();
@@ -243,29 +239,51 @@ public final class Pools {
         if (!config.get().pools().containsKey(pool)) {
             throw noPool(pool);
         }
-        ExecutorService checkers = Executors.newFixedThreadPool(16, Threads.named("check"));
         try {
-            var jobs = new ArrayList<Callable<List<Check>>>();
             publish();
-            backends.clouds().get(pool).ifPresent(it -> jobs.add(it::check));
-            backends.hosts(pool)
-                    .forEach(host -> jobs.add(
-                            () -> backends.cluster(pool).map(BatchPool::check).orElseGet(host::check)));
-            return Threads.all(checkers, jobs).stream().flatMap(List::stream).toList();
+            return registry.get(pool).orElseThrow(() -> noPool(pool)).check();
         } finally {
-            checkers.shutdown();
             publish();
         }
     }
 
+    /** As of now, with no host waited for and no holder hidden. */
+    public List<PoolView> current() {
+        return loop.read((scheduler, now) -> scheduler.explainer().pools()).stream()
+                .map(view -> registry.get(view.name()).map(it -> it.view(view)).orElse(view))
+                .toList();
+    }
+
     synchronized void publish() {
         loop.setPools(
-                backends.pools().stream().map(changes::applied).toList(),
+                snapshots().stream().map(changes::applied).toList(),
                 config.get().policy());
     }
 
-    private void await(List<? extends CompletableFuture<?>> looks) {
-        CompletableFuture.allOf(looks.toArray(CompletableFuture<?>[]::new))
+    /** This looks at disks, so the loop does not call it. */
+    private synchronized List<PoolSnapshot> snapshots() {
+        List<PoolSnapshot> snapshots = registry.snapshots(room.storeFull().orElse(null));
+        registry.all()
+                .flatMap(it -> it.hosts().stream())
+                .flatMap(it -> it.siteOnServersDisk().stream())
+                .forEach(this::remember);
+        return snapshots;
+    }
+
+    /** So that {@code gc} finds the workspaces there after the pool has left the config. */
+    private void remember(String site) {
+        try {
+            if (!knownSites.contains(site)) {
+                store.runs().addSite(site);
+                knownSites.add(site);
+            }
+        } catch (RuntimeException e) {
+            LOG.debug("The work folder is recorded once the database can be written", e);
+        }
+    }
+
+    private void await(CompletableFuture<?> probes) {
+        probes.copy()
                 .completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
         publish();

@@ -157,7 +157,7 @@ public final class RunViews {
                                         .map(it -> it.task() + " could not return to its workspace on " + it.from()
                                                 + ", and started over on " + it.to()),
                                 record.state() == RunState.RUNNING
-                                        ? pools.warnings(plan).stream()
+                                        ? pools.warnings(loadedRuns.get(record)).stream()
                                         : Stream.<String>empty())
                         .flatMap(it -> it)
                         .toList(),

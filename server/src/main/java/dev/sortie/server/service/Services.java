@@ -3,22 +3,19 @@ package dev.sortie.server.service;
 import dev.sortie.files.Home;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.state.Change;
-import dev.sortie.pools.aws.Ecr;
-import dev.sortie.pools.host.Host;
-import dev.sortie.pools.host.container.RegistryCredentials;
+import dev.sortie.pool.Pool;
 import dev.sortie.runner.ssh.SshConnections;
 import dev.sortie.server.access.Accounts;
 import dev.sortie.server.access.Callbacks;
 import dev.sortie.server.access.Sessions;
 import dev.sortie.server.catalogue.Catalogue;
 import dev.sortie.server.delivery.Deliverer;
-import dev.sortie.server.loop.Backends;
-import dev.sortie.server.loop.CloudPools;
-import dev.sortie.server.loop.Clouds;
+import dev.sortie.server.loop.DiskSpaceGuard;
 import dev.sortie.server.loop.LiveConfig;
 import dev.sortie.server.loop.Loop;
-import dev.sortie.server.notebook.Folders;
+import dev.sortie.server.loop.PoolRegistry;
 import dev.sortie.server.notebook.Notebooks;
+import dev.sortie.server.notebook.UserFolders;
 import dev.sortie.server.remote.Storages;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Launches;
@@ -30,6 +27,7 @@ import dev.sortie.server.views.TaskLogs;
 import dev.sortie.server.views.TaskViews;
 import dev.sortie.server.views.Timelines;
 import dev.sortie.spec.config.ImportedPools;
+import dev.sortie.spec.config.ServerContext;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.util.List;
@@ -70,40 +68,31 @@ public record Services(
     /** Takes up the stored runs and starts work on them. An outage of the store leaves nothing started. */
     public static Services start(Home home, LiveConfig config, Store store, Uploads uploads) throws IOException {
         var loadedRuns = new LoadedRuns(store);
-        var logins = new SshConnections(home.root().resolve("ssh"));
-        // Lambdas, so that the cloud's classes load only if they are ever called.
-        var credentials = new RegistryCredentials(config, account -> Ecr.pass(account));
-        var shared = new Host.Shared(
-                store.nodeHome(),
-                store.id(),
-                Home.thisHost(),
-                credentials,
-                logins::transport,
-                pool -> config.get().lostAfter(pool));
-        var clouds =
-                new CloudPools(config, shared, store.machines(), (settings, context) -> Clouds.open(settings, context));
-        var backends = new Backends(store, config, shared, new ImportedPools(home), clouds);
-        var storages = new Storages(config, logins);
+        var server = new ServerContext(home, store.nodeHome(), store.id(), config);
+        var registry = new PoolRegistry(server, store.machines());
+        var room = new DiskSpaceGuard(store.nodeHome(), store, config);
+        var storages = new Storages(server);
         var reused = new Reused(store, loadedRuns);
         var callbacks = new Callbacks(home, store.id());
-        var cache = new Cache(store, backends, reused);
+        var cache = new Cache(store, registry, reused);
         var notifier = new RunNotifier();
         var listeners = new CopyOnWriteArrayList<Consumer<List<Change>>>();
         var accounts = new Accounts(store, config, callbacks);
         var loop = new Loop(
                 store,
-                backends,
+                registry,
                 cache,
-                new Launches(store, config, accounts::variables),
+                new Launches(
+                        store, config, accounts::variables, pool -> registry.can(pool, Pool.Capability.KEEPS_DATASETS)),
                 changes -> listeners.forEach(it -> it.accept(changes)));
         var states = new States(loop, store);
         var tasks = new TaskViews(states, store);
         var deliverer = new Deliverer(store, loadedRuns, tasks, storages, notifier::beat);
         listeners.add(deliverer::committed);
-        var pools = new Pools(config, backends, loop, logins, storages, new NodeChanges(store));
-        var folders = new Folders(store, backends, config);
+        var pools = new Pools(config, registry, loop, SshConnections.of(server), storages, store, room);
+        var folders = new UserFolders(store, registry, config);
         var catalogue = Catalogue.of(home, store, config, loadedRuns, tasks, storages, folders::of);
-        var images = new PoolImages(backends, catalogue.operations(), config);
+        var images = new PoolImages(registry, catalogue.operations(), config);
         var admission = new Admission(
                 store,
                 loop,
@@ -115,11 +104,13 @@ public record Services(
                 reused,
                 accounts,
                 home.scratch(),
-                backends,
+                registry,
+                room,
                 config);
-        var collector = new GarbageCollector(store, loop, loadedRuns, admission, backends, catalogue::trees);
-        var reasons = new Reasons(loop, states, tasks, store, cache, backends);
-        var notebooks = new Notebooks(store, loop, loadedRuns, backends, folders, reasons, config);
+        var collector = new GarbageCollector(
+                store, loop, loadedRuns, admission, registry, new ImportedPools(home), catalogue::trees);
+        var reasons = new Reasons(loop, states, tasks, store, cache, registry);
+        var notebooks = new Notebooks(store, loop, loadedRuns, registry, folders, reasons, config);
         var submissions = new Submissions(home, store, uploads, catalogue.sources(), admission, notebooks);
         pools.publish();
         catalogue.operations().resume();
@@ -132,7 +123,7 @@ public record Services(
                 loop,
                 loadedRuns,
                 uploads,
-                new Heartbeats(loop, backends, loadedRuns, callbacks, config),
+                new Heartbeats(loop, registry, loadedRuns, callbacks, config),
                 new Sessions(store),
                 new Timelines(store),
                 new Launcher(home, store, uploads, submissions),
@@ -148,7 +139,7 @@ public record Services(
                         loadedRuns,
                         deliverer,
                         notifier,
-                        run -> Stream.concat(backends.activities(run).stream(), storages.activities(run).stream())
+                        run -> Stream.concat(registry.activities(run).stream(), storages.activities(run).stream())
                                 .toList(),
                         pools,
                         notebooks),

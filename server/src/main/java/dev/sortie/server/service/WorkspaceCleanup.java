@@ -4,7 +4,7 @@ import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.pool.Launch;
-import dev.sortie.pools.host.Host;
+import dev.sortie.pool.PoolHost;
 import dev.sortie.runner.local.LocalWorkspaces;
 import dev.sortie.server.loop.Loop;
 import dev.sortie.store.Store;
@@ -63,15 +63,14 @@ final class WorkspaceCleanup {
     }
 
     /** The same on a host, and its datasets and cached files but some. One that can't be reached is left for the next time. */
-    long removeOn(Host host, Supplier<Set<Hash>> datasets, Predicate<Hash> cached) {
+    long removeOn(PoolHost host, Supplier<Set<Hash>> datasets, Predicate<Hash> cached) {
         long removed = 0;
         try {
             for (String run : host.runFolders()) {
                 removed += ifEnded(run, keep -> host.removeLeftovers(run, keep, stuck::add));
             }
             store.database().requireLead();
-            host.retainDatasets(datasets);
-            host.retainCached(cached);
+            host.retain(datasets, cached);
         } catch (IOException e) {
             LOG.warn("Not all was freed on {}: {}", host.name(), e.getMessage());
             unreached.add("Files of removed runs may be left on " + host.name() + " (" + e.getMessage()

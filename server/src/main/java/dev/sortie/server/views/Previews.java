@@ -15,7 +15,7 @@ import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Result;
-import dev.sortie.server.loop.Backends;
+import dev.sortie.server.loop.PoolRegistry;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Run;
 import dev.sortie.server.runs.Staging;
@@ -54,13 +54,13 @@ public final class Previews {
         staging = new Staging(run, store.blobs(), task -> Optional.ofNullable(hits.get(task)));
     }
 
-    public static Preview of(Run run, Store store, Cache cache, Backends backends) {
+    public static Preview of(Run run, Store store, Cache cache, PoolRegistry registry) {
         var previews = new Previews(run, run.plan(), store, cache);
         try (BlobStore.Lease lease = store.blobs().lease()) {
             return new Preview(
                     run.plan().name(),
                     run.plan().steps().stream()
-                            .map(step -> previews.step(step, lease, backends))
+                            .map(step -> previews.step(step, lease, registry))
                             .toList(),
                     unchanged(run, Long.MAX_VALUE, store, cache));
         }
@@ -104,7 +104,7 @@ public final class Previews {
         return listed;
     }
 
-    private Preview.StepPreview step(Step step, BlobStore.Lease lease, Backends backends) {
+    private Preview.StepPreview step(Step step, BlobStore.Lease lease, PoolRegistry registry) {
         TaskGraph graph = run.graph();
         int size = graph.size(step.name());
         int before = hits.size();
@@ -116,10 +116,10 @@ public final class Previews {
                 : step.spec().command().run();
         var scripts = new LinkedHashMap<String, String>();
         for (String pool : step.spec().scheduling().pools()) {
-            backends.cluster(pool)
-                    .ifPresent(it -> scripts.put(
-                            pool,
-                            it.preview(run.graph().task(listed.get(0).task()).resources(), size)));
+            registry.get(pool)
+                    .flatMap(it ->
+                            it.preview(run.graph().task(listed.get(0).task()).resources(), size))
+                    .ifPresent(it -> scripts.put(pool, it));
         }
         return new Preview.StepPreview(
                 step.name(),

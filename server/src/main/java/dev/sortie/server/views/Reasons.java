@@ -17,8 +17,8 @@ import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
 import dev.sortie.runner.local.LocalWorkspaces;
 import dev.sortie.scheduler.explain.Explainer;
-import dev.sortie.server.loop.Backends;
 import dev.sortie.server.loop.Loop;
+import dev.sortie.server.loop.PoolRegistry;
 import dev.sortie.server.runs.Cache;
 import dev.sortie.server.runs.Run;
 import dev.sortie.store.Store;
@@ -38,10 +38,10 @@ public final class Reasons {
     private final TaskViews tasks;
     private final Store store;
     private final Cache cache;
-    private final Backends backends;
+    private final PoolRegistry registry;
 
-    public Reasons(Loop loop, States states, TaskViews tasks, Store store, Cache cache, Backends backends) {
-        this.backends = backends;
+    public Reasons(Loop loop, States states, TaskViews tasks, Store store, Cache cache, PoolRegistry registry) {
+        this.registry = registry;
         this.loop = loop;
         this.states = states;
         this.tasks = tasks;
@@ -125,9 +125,9 @@ public final class Reasons {
         if (reason.code() == Code.BATCH_QUEUE) {
             String why = store.runs().attempts(run.id(), task).stream()
                     .reduce((earlier, later) -> later)
-                    .flatMap(attempt -> backends.cluster(attempt.pool())
-                            .map(it -> it.whyWaiting(run.graph().task(task).resources()))
-                            .or(() -> backends.clouds().get(attempt.pool()).flatMap(it -> it.whyWaiting(attempt))))
+                    .flatMap(attempt -> registry.get(attempt.pool())
+                            .flatMap(it -> it.whyWaiting(
+                                    attempt, run.graph().task(task).resources())))
                     .map(it -> ": " + it)
                     .orElse("");
             return new Reason(
@@ -138,7 +138,7 @@ public final class Reasons {
                     reason.reason() + why,
                     "it starts when the pool has room for it; 'sortie pools' lists the jobs");
         }
-        String doing = reason.code() == Code.STARTING ? String.join("; ", backends.activities(run.id())) : "";
+        String doing = reason.code() == Code.STARTING ? String.join("; ", registry.activities(run.id())) : "";
         return doing.isEmpty()
                 ? reason
                 : new Reason(task, 1, reason.state(), reason.code(), "waits to start (" + doing + ")", null);

@@ -5,7 +5,6 @@ import { useLive } from "./live.js";
 import { Action, Card, Dialog, Empty, Field, Form, Meter, Problem, Table } from "./parts.js";
 import { bytes, count, sentence } from "./words.js";
 
-const RENTED_OR_OWN = ["local", "ssh", "ec2", "openstack", "ucloud"];
 /** @param {number} part */
 const percent = (part) => Math.round(part * 100) + "%";
 
@@ -38,7 +37,7 @@ function NodeActions({ pool, node, change }) {
     });
   return html`<${Action} kind="plain" does=${() => put({ drain: !change.drain })}>${change.drain ? "Resume" : "Drain"}<//>
     ${
-      RENTED_OR_OWN.includes(pool.type) &&
+      pool.node_kind === "machine" &&
       html`<${Dialog} kind="plain" label="Capacity" title=${"Capacity of " + node.name}>
       ${(
         /** @type {() => void} */ close,
@@ -56,7 +55,7 @@ function Node({ me, pool, node, use }) {
   /** The bar is what was measured, and the mark what tasks have been given. @type {(busy: number | undefined, given: number, all: number, label: string) => unknown} */
   const meter = (busy, given, all, label) =>
     all > 0 && html`<${Meter} part=${(busy ?? given) / all} mark=${Math.min(1, given / all)} label=${label} />`;
-  const sized = RENTED_OR_OWN.includes(pool.type);
+  const sized = pool.node_kind === "machine";
   return html`<div class="node">
     <div><strong>${node.name}</strong><span class="actions">${me.admin && use && html`<${NodeActions} pool=${pool} node=${node} change=${use.change} />`}</span></div>
     <div>${

@@ -48,7 +48,7 @@ public final class ImportedPools {
         return files().toString();
     }
 
-    Yaml.Mapping read() {
+    public Yaml.Mapping read() {
         try {
             Yaml.Mapping pools = Yaml.Mapping.empty(new SourceLocation(folder.toString(), 0));
             for (Path file : files()) {

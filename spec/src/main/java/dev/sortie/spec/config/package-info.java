@@ -1,4 +1,4 @@
-/** The server's {@code config.yaml}. */
+/** What the readers of all parts of the config share. */
 @NullMarked
 package dev.sortie.spec.config;
 

@@ -2,6 +2,7 @@ package dev.sortie.spec.dpdispatcher;
 
 import dev.sortie.files.Home;
 import dev.sortie.model.Hash;
+import dev.sortie.model.Plugins;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
@@ -9,7 +10,7 @@ import dev.sortie.model.plan.Origin;
 import dev.sortie.spec.Experiment;
 import dev.sortie.spec.ExperimentReader;
 import dev.sortie.spec.RunOptions;
-import dev.sortie.spec.config.ConfigReader;
+import dev.sortie.spec.config.PoolCheck;
 import dev.sortie.spec.yaml.ImportNotes;
 import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Yaml;
@@ -62,7 +63,9 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
         var translation = new Translation(machine, root.section("resources"), tasks.size());
         String poolText = Plain.text(translation.pool);
         String pool = "dp-" + Hash.ofParts(List.of(poolText)).hex().substring(0, 8);
-        ConfigReader.checkPool(pool, Plain.mapping(translation.pool, place.mapping.where()), home);
+        for (PoolCheck check : Plugins.all(PoolCheck.class)) {
+            check.check(pool, Plain.mapping(translation.pool, place.mapping.where()), home);
+        }
 
         var files = new TaskFiles(base(root, place, file), machine.remote());
         Map<String, Yaml> common = machine.inPlace() ? Map.of() : files.inputs("", root.list("forward_common_files"));

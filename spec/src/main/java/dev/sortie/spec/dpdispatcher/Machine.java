@@ -2,7 +2,6 @@ package dev.sortie.spec.dpdispatcher;
 
 import dev.sortie.files.Home;
 import dev.sortie.model.Spelling;
-import dev.sortie.model.config.BatchConfig;
 import dev.sortie.spec.yaml.SourceLocation;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -72,7 +71,7 @@ record Machine(
     }
 
     boolean batch() {
-        return BatchConfig.TYPES.contains(type);
+        return List.of("slurm", "pbs", "torque", "sge", "lsf").contains(type);
     }
 
     private static void login(Section profile, Map<String, Object> keys) {

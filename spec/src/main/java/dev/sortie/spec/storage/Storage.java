@@ -3,8 +3,10 @@ package dev.sortie.spec.storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,4 +32,9 @@ public interface Storage extends Closeable {
 
     /** Stores a file below the address. It appears only when whole, and doing it twice does no harm. */
     void put(String path, Path file, int mode) throws IOException;
+
+    /** The address at which its redirects end, whatever is answered there. Nothing if its kind has no redirects. */
+    default Optional<URI> destination() throws IOException {
+        return Optional.empty();
+    }
 }

@@ -8,7 +8,7 @@ import dev.sortie.model.Quantities;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
 import dev.sortie.model.Threads;
-import dev.sortie.model.config.BatchConfig;
+import dev.sortie.pools.batch.dialect.BatchConfig;
 import dev.sortie.pools.batch.dialect.Dialect;
 import dev.sortie.pools.batch.dialect.JobStatus;
 import dev.sortie.runner.remote.NodeFolder;

@@ -10,14 +10,14 @@ import dev.sortie.model.Shell;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.api.PoolView;
-import dev.sortie.model.config.BatchConfig;
-import dev.sortie.model.config.Config;
 import dev.sortie.model.config.Login;
+import dev.sortie.model.config.PoolConfig;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.pool.Backend;
+import dev.sortie.pools.batch.dialect.BatchConfig;
 import dev.sortie.pools.batch.dialect.Dialect;
 import dev.sortie.pools.host.Host;
 import dev.sortie.runner.remote.NodeFolder;
@@ -27,25 +27,32 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A cluster's partition as a pool, reached through its login node. */
-public final class BatchPool {
+/** A cluster's partition, as one login on its login node uses it. */
+final class BatchPool {
     private static final long LIMITS_NANOS = TimeUnit.MINUTES.toNanos(10);
     private static final long LIMITS_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(30);
-    private static final Pattern NAMES_PARTITION = Pattern.compile("^#\\S+.*\\s(-p|--partition)");
+
+    /** The server's last answer from each cluster, which all pools of that cluster share. */
+    static final class Listings {
+        private record Cluster(Dialect dialect, @Nullable Login login) {}
+
+        private final Map<Cluster, QueueStatusCache> caches = new ConcurrentHashMap<>();
+
+        QueueStatusCache of(Dialect dialect, @Nullable Login login) {
+            return caches.computeIfAbsent(new Cluster(dialect, login), any -> new QueueStatusCache());
+        }
+    }
 
     private record Known(
             BatchConfig config,
@@ -56,9 +63,9 @@ public final class BatchPool {
     private final String name;
     private final Host login;
     private final String homeId;
-    private final Function<List<Object>, QueueStatusCache> boards;
+    private final Listings listings;
     private final ExecutorService asker = Executors.newSingleThreadExecutor(Threads.named("limits"));
-    private volatile Config.PoolConfig config;
+    private volatile PoolConfig config;
     private volatile @Nullable Known known;
     private volatile @Nullable BatchNode node;
     /** The same pool under users' own logins. They go by this one's settings and limits. */
@@ -66,21 +73,15 @@ public final class BatchPool {
 
     private Supplier<@Nullable Known> limitsFrom = () -> known;
 
-    /** {@code boards} gives the same board for the same cluster. */
-    public BatchPool(
-            String name,
-            Config.PoolConfig config,
-            Host login,
-            String homeId,
-            Function<List<Object>, QueueStatusCache> boards) {
+    public BatchPool(String name, PoolConfig config, Host login, String homeId, Listings listings) {
         this.name = name;
         this.config = config;
         this.login = login;
-        this.boards = boards;
+        this.listings = listings;
         this.homeId = homeId;
     }
 
-    public void configure(Config.PoolConfig next) {
+    public void configure(PoolConfig next) {
         config = next;
         personal.values().forEach(it -> it.configure(next));
     }
@@ -89,7 +90,7 @@ public final class BatchPool {
         return own.equals(login)
                 ? this
                 : personal.computeIfAbsent(own, it -> {
-                    var other = new BatchPool(name, config, own, homeId, boards);
+                    var other = new BatchPool(name, config, own, homeId, listings);
                     other.limitsFrom = limitsFrom;
                     return other;
                 });
@@ -97,7 +98,7 @@ public final class BatchPool {
 
     /** Follows a look at the login node with one at the partition's sizes, if that is due. */
     public CompletableFuture<?> after(CompletableFuture<?> look) {
-        return limitsDue() ? look.thenRunAsync(this::learnLimits, asker) : look;
+        return limitsDue() && !asker.isShutdown() ? look.thenRunAsync(this::learnLimits, asker) : look;
     }
 
     /** The pool as the scheduler sees it. Its one node stands for the partition's largest. */
@@ -222,12 +223,16 @@ public final class BatchPool {
         }
     }
 
+    void close() {
+        asker.shutdown();
+    }
+
     String name() {
         return name;
     }
 
     BatchConfig config() {
-        return requireNonNull(config.batch());
+        return ((BatchSettings) config.settings()).batch();
     }
 
     boolean imported() {
@@ -239,7 +244,7 @@ public final class BatchPool {
     }
 
     Dialect dialect() {
-        return Dialect.of(config.type());
+        return ((BatchSettings) config.settings()).dialect();
     }
 
     Packing pack(Resources kind, int waiting) {
@@ -263,8 +268,7 @@ public final class BatchPool {
     }
 
     QueueStatusCache.Listing listing() {
-        return boards.apply(List.of(
-                        config.type(), Optional.ofNullable(login.config().login())))
+        return listings.of(dialect(), login.config().login())
                 .get(dialect(), login::ask, config().pace().poll());
     }
 
@@ -294,7 +298,7 @@ public final class BatchPool {
         }
         BatchConfig asked = config();
         boolean typed = !asked.header().replacement().isEmpty()
-                || asked.header().extra().stream().anyMatch(NAMES_PARTITION.asPredicate());
+                || asked.header().extra().stream().anyMatch(dialect()::choosesPartition);
         String command = typed ? null : dialect().askLimits().orElse(null);
         try {
             known = new Known(

@@ -4,7 +4,7 @@ import dev.sortie.files.Text;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
-import dev.sortie.model.config.BatchConfig;
+import dev.sortie.pools.batch.dialect.BatchConfig;
 import dev.sortie.pools.batch.dialect.Dialect;
 import dev.sortie.runner.RunnerLink;
 import dev.sortie.runner.shell.Shells;

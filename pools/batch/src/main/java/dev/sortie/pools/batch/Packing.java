@@ -3,7 +3,7 @@ package dev.sortie.pools.batch;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.Resources;
-import dev.sortie.model.config.BatchConfig;
+import dev.sortie.pools.batch.dialect.BatchConfig;
 import dev.sortie.pools.batch.dialect.Dialect;
 import dev.sortie.runner.Orders;
 

@@ -3,7 +3,7 @@ package dev.sortie.pools.batch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.model.Resources;
-import dev.sortie.model.config.BatchConfig;
+import dev.sortie.pools.batch.dialect.BatchConfig;
 import dev.sortie.pools.batch.dialect.Dialect;
 import dev.sortie.pools.batch.dialect.JobStatus;
 import java.io.IOException;
@@ -23,7 +23,7 @@ class PackingTest {
     private static final BatchConfig CONFIG = new BatchConfig(
             new BatchConfig.Size(0, 0, 0, 0, 0, 0),
             new BatchConfig.Header(
-                    "q", "acct", null, null, null, "smp", null, List.of(), List.of("module purge", "#X raw"), false),
+                    "q", "acct", null, null, null, Map.of(), null, List.of(), List.of("module purge", "#X raw"), false),
             new BatchConfig.Pace(10, Duration.ZERO, Duration.ZERO, Duration.ZERO, Duration.ZERO, 1, 1));
 
     private static Packing pack(int waiting, Map<String, String> resources) {
@@ -52,7 +52,7 @@ class PackingTest {
             lsf    | -n 8; -R "span[ptile=4]"; -R "rusage[mem=8192MB/host]"; -gpu "num=4:j_exclusive=yes:gmodel=a100"; -W 00:32; -q q; -P acct
             """)
     void resourcesBecomeDirectivesBeforeAnyCommand(String type, String expected) {
-        Dialect dialect = Dialect.of(type);
+        Dialect dialect = Dialect.byName().get(type);
         Packing packing = pack(
                 1, Map.of("nodes", "2", "cpus", "4", "gpus", "4", "gpu_type", "a100", "memory", "8GB", "time", "30m"));
         List<String> header = JobScript.of(dialect, CONFIG, "job", packing, "/w", "/bin", null)
@@ -91,7 +91,7 @@ class PackingTest {
         job.id = "7";
         job.node = "node1";
         Map<String, JobStatus> reusedId =
-                QueueStatusCache.byName(Dialect.of("slurm").listed("7|COMPLETED|None|another"));
+                QueueStatusCache.byName(Dialect.byName().get("slurm").listed("7|COMPLETED|None|another"));
         IntStream.range(0, 5).forEach(i -> job.see(reusedId.get(job.name)));
         assertThat(job.over(Duration.ZERO, Duration.ofHours(1))).isFalse();
         assertThat(job.over(Duration.ZERO, Duration.ZERO)).isTrue();
@@ -104,8 +104,9 @@ class PackingTest {
         QueueStatusCache.Commands failing = command -> {
             throw new IOException("timed out " + asked.incrementAndGet());
         };
-        board.get(Dialect.of("slurm"), failing, Duration.ofHours(1));
-        assertThat(board.get(Dialect.of("slurm"), failing, Duration.ofHours(1)).failure())
+        board.get(Dialect.byName().get("slurm"), failing, Duration.ofHours(1));
+        assertThat(board.get(Dialect.byName().get("slurm"), failing, Duration.ofHours(1))
+                        .failure())
                 .isEqualTo("timed out 1");
     }
 }

@@ -3,13 +3,10 @@ package dev.sortie.pools.host;
 import static java.util.Objects.requireNonNullElse;
 
 import com.sun.management.OperatingSystemMXBean;
-import dev.sortie.files.Home;
-import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.Check;
-import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Login;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
@@ -35,17 +32,17 @@ import dev.sortie.runner.remote.RemoteWorkspaces;
 import dev.sortie.runner.shell.Session;
 import dev.sortie.runner.shell.Shells;
 import dev.sortie.runner.shell.Transport;
+import dev.sortie.runner.ssh.SshConnections;
 import dev.sortie.runner.ssh.SshTransport;
+import dev.sortie.spec.config.ServerContext;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -53,9 +50,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -63,22 +58,14 @@ import org.slf4j.LoggerFactory;
 /** One machine of a pool. It is looked at only while work wants it, so an unused pool asks for no login. */
 public final class Host {
     private static final Logger LOG = LoggerFactory.getLogger(Host.class);
-    private static final long LOOK_NANOS = TimeUnit.SECONDS.toNanos(10);
-    private static final long LOOK_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    /** What all hosts of a server share. {@code lostAfter} gives that setting of a pool. */
-    public record Shared(
-            Home home,
-            String homeId,
-            String machine,
-            RegistryCredentials credentials,
-            Function<Login, SshTransport> ssh,
-            Function<String, Duration> lostAfter) {}
+    private static final long PROBE_NANOS = TimeUnit.SECONDS.toNanos(10);
+    private static final long PROBE_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private record Seen(@Nullable HostFacts facts, @Nullable String failure) {}
 
     private final String pool;
-    private final Shared shared;
+    private final ServerContext server;
     /** For one user's way into a machine, whether the pool's own login works. */
     private BooleanSupplier othersGetIn = () -> false;
 
@@ -93,7 +80,7 @@ public final class Host {
     private final Images images;
     private final Containers containers;
     private final NodeDatasets datasets = new NodeDatasets(shells, activities);
-    private final ExecutorService looker = Executors.newSingleThreadExecutor(Threads.named("look"));
+    private final ExecutorService prober = Executors.newSingleThreadExecutor(Threads.named("look"));
     private volatile HostConfig config;
     private volatile HostLoad load = HostLoad.UNKNOWN;
     private volatile Seen seen = new Seen(null, null);
@@ -102,37 +89,33 @@ public final class Host {
 
     private volatile boolean environmentDue = true;
     private volatile boolean reconfigured;
-    private CompletableFuture<?> looking = CompletableFuture.completedFuture(true);
-    private volatile long lookedAt = System.nanoTime() - LOOK_NANOS;
+    private CompletableFuture<?> probing = CompletableFuture.completedFuture(true);
+    private volatile long probedAt = System.nanoTime() - PROBE_NANOS;
 
-    public Host(String pool, HostConfig config, boolean loginNode, Shared shared) {
+    public Host(String pool, HostConfig config, boolean loginNode, ServerContext server) {
         this.loginNode = loginNode;
         this.pool = pool;
         this.config = config;
-        this.shared = shared;
+        this.server = server;
         images = new Images(
                 shells,
                 this::preamble,
                 () -> this.config.containers().runtime(),
-                shared.credentials(),
+                new RegistryCredentials(server::config),
                 activities,
                 loginNode);
-        containers = new Containers(images, shared.homeId() + "/" + pool + "/" + config.name());
+        containers = new Containers(images, server.homeId() + "/" + pool + "/" + config.name());
     }
 
     /** The same machine under a user's own login. */
     public Host as(HostConfig own) {
-        var other = new Host(pool, own, loginNode, shared);
+        var other = new Host(pool, own, loginNode, server);
         other.othersGetIn = this::answers;
         return other;
     }
 
-    public String pool() {
-        return pool;
-    }
-
     public String name() {
-        return config.login() == null ? shared.machine() : config.name();
+        return config.login() == null ? server.machine() : config.name();
     }
 
     /** Whether tasks run on the server's own machine. */
@@ -164,19 +147,19 @@ public final class Host {
     }
 
     /** Starts a look at the machine if one is due or {@code now} is set, and returns the one under way. */
-    public synchronized CompletableFuture<?> look(boolean now) {
+    public synchronized CompletableFuture<?> probe(boolean now) {
         boolean due = now
                 || reconfigured
-                || System.nanoTime() - lookedAt >= (closed().isPresent() ? LOOK_AGAIN_NANOS : LOOK_NANOS);
-        if (due && (looking.isDone() || now) && !looker.isShutdown()) {
-            looking = CompletableFuture.runAsync(this::lookNow, looker);
+                || System.nanoTime() - probedAt >= (closed().isPresent() ? PROBE_AGAIN_NANOS : PROBE_NANOS);
+        if (due && (probing.isDone() || now) && !prober.isShutdown()) {
+            probing = CompletableFuture.runAsync(this::probeNow, prober);
         }
-        return looking;
+        return probing;
     }
 
     /** The look under way, or a new one. */
-    private synchronized CompletableFuture<?> lookSoon() {
-        return look(looking.isDone());
+    private synchronized CompletableFuture<?> probeSoon() {
+        return probe(probing.isDone());
     }
 
     /** Whether the last look, if there has been one, reached it. */
@@ -224,34 +207,24 @@ public final class Host {
 
     /** Where attempts placed now keep their workspaces. Outside the home that is a folder of this home's alone. */
     public String site() {
-        if (config.workDir().equals(shared.home().root().resolve("work").toString())) {
+        if (config.workDir().equals(server.nodeHome().root().resolve("work").toString())) {
             return config.workDir();
         }
-        return config.workDir() + "/sortie-" + shared.homeId()
+        return config.workDir() + "/sortie-" + server.homeId()
                 + (config.sharedFs() ? "" : "/" + pool + "-" + config.name().replaceAll("[^\\w.-]", "_"));
     }
 
     /** A user's persistent folder, which Sortie never cleans. */
     public String userFolder(String user) {
-        return (site().equals(config.workDir()) ? shared.home().root().toString() : config.workDir()) + "/users/"
+        return (site().equals(config.workDir()) ? server.nodeHome().root().toString() : config.workDir()) + "/users/"
                 + user;
-    }
-
-    /** Writes a folder within a user's persistent one as a tar stream. Links are kept, since they may lead anywhere. */
-    public void packUserFolder(String user, String path, Session.Output reader) throws IOException {
-        shells.stream(
-                "cd -P " + Shells.path(userFolder(user)) + " && top=$PWD && cd -P " + Shell.quote("./" + path)
-                        + " || exit\n[[ $PWD/ == \"$top\"/* ]] || { echo 'it is a link that leads elsewhere' >&2; exit 1; }\n"
-                        + "COPYFILE_DISABLE=1 tar -cf - --exclude .git --exclude .ipynb_checkpoints --exclude __pycache__ .",
-                out -> {},
-                reader);
     }
 
     /** Lets its tasks reach a port of the server's machine. If they can't, their own calls say so. */
     public void lendPort(int port) {
         try {
             if (config.login() != null && !loginNode) {
-                shared.ssh().apply(config.login()).lendPort(port);
+                SshConnections.of(server).transport(config.login()).lendPort(port);
             }
         } catch (IOException e) {
             LOG.debug("No tunnel from {}", name(), e);
@@ -268,17 +241,6 @@ public final class Host {
         return new NodeImages(images);
     }
 
-    public void retainDatasets(Supplier<Set<Hash>> kept) throws IOException {
-        datasets.retain(site(), kept);
-    }
-
-    /** Removes the cached files that are not wanted. */
-    public void retainCached(Predicate<Hash> wanted) throws IOException {
-        if (!config.sharedFs()) {
-            runnerFolder(site()).retainCached(wanted);
-        }
-    }
-
     public Backend backend(String site, Consumer<List<Observation>> reports) {
         NodeFolder folder = runnerFolder(site);
         RunnerLink link = config.login() == null
@@ -292,7 +254,7 @@ public final class Host {
                 pool,
                 name(),
                 () -> config.grace().toSeconds(),
-                () -> shared.lostAfter().apply(pool));
+                () -> server.config().lostAfter(pool));
     }
 
     /** Where the runner keeps its files for the attempts of a site. */
@@ -338,25 +300,13 @@ public final class Host {
         return environmentDue ? Optional.empty() : Optional.of(environment);
     }
 
-    /** The runs that have a folder on a machine that the server can't see into. */
-    public List<String> runFolders() throws IOException {
-        return config.sharedFs() ? List.of() : NodeFolder.foldersIn(shells, site() + "/work");
-    }
-
-    /** Removes the workspaces that an ended run left there, and counts them. {@code stuck} is told of the first that resists. */
-    public long removeLeftovers(String run, boolean keepResumable, Consumer<String> stuck) throws IOException {
-        String said = shells.run(NodeFolder.enter(site()) + RemoteWorkspaces.removeLeftovers(run, keepResumable));
-        said.strip().lines().findFirst().ifPresent(it -> stuck.accept(name() + ":" + site() + ": " + it));
-        return said.lines().filter(String::isEmpty).count();
-    }
-
     /** Tests all that tasks need of the machine, afresh. */
     public List<Check> check() {
-        Optional<SshTransport> ssh = Optional.ofNullable(config.login()).map(shared.ssh());
+        Optional<SshTransport> ssh = Optional.ofNullable(config.login()).map(SshConnections.of(server)::transport);
         ssh.ifPresent(SshTransport::forgetFailures);
         shells.close();
         environmentDue = true;
-        look(true).join();
+        probe(true).join();
         Seen now = seen;
         return new HostChecks(name(), config, node(gpu -> true), images)
                 .run(
@@ -378,7 +328,7 @@ public final class Host {
     CompletableFuture<?> reach(Launch launch) {
         CompletableFuture<?> ready = !environmentDue
                 ? CompletableFuture.completedFuture(true)
-                : lookSoon().thenRun(() -> {
+                : probeSoon().thenRun(() -> {
                     if (environmentDue && othersGetIn.getAsBoolean()) {
                         throw new ExecutionEnvironment.Unrunnable(
                                 "could not start under its user's login on " + name() + ": " + seen.failure(), "");
@@ -388,7 +338,7 @@ public final class Host {
                     }
                 });
         if (launch.tunnelPort().isPresent()) {
-            ready = ready.thenRunAsync(() -> lendPort(launch.tunnelPort().getAsInt()), looker);
+            ready = ready.thenRunAsync(() -> lendPort(launch.tunnelPort().getAsInt()), prober);
         }
         return ready;
     }
@@ -400,7 +350,7 @@ public final class Host {
 
     /** For a machine that is gone. */
     public synchronized void discard() {
-        looker.shutdown();
+        prober.shutdown();
         images.close();
         datasets.close();
         shells.close();
@@ -408,14 +358,16 @@ public final class Host {
 
     private Transport transport() {
         Login login = config.login();
-        return login != null ? shared.ssh().apply(login) : loginNode ? LoginEnvironment::bareShell : Transport.LOCAL;
+        return login != null
+                ? SshConnections.of(server).transport(login)
+                : loginNode ? LoginEnvironment::bareShell : Transport.LOCAL;
     }
 
     /** Holds the runner and, for Apptainer, the images. */
     public String ownFolder() {
         return !config.sharedFs()
                 ? site()
-                : shared.home()
+                : server.nodeHome()
                         .root()
                         .resolve("runner")
                         .resolve(
@@ -435,7 +387,7 @@ public final class Host {
         return HostChecks.unfit(config, facts, site());
     }
 
-    private void lookNow() {
+    private void probeNow() {
         Seen before = seen;
         HostConfig settings = config;
         try {
@@ -443,7 +395,7 @@ public final class Host {
             String reply = shells.run(exports()
                     + NodeFolder.enter(site())
                     + HostLoad.SCRIPT
-                    + HostFacts.script(shared.home().idFile(), config.pinCpus()));
+                    + HostFacts.script(server.nodeHome().idFile(), config.pinCpus()));
             seen = new Seen(HostFacts.parse(reply), null);
             load = load.next(reply);
         } catch (IOException e) {
@@ -456,7 +408,7 @@ public final class Host {
                 LOG.warn("Host {} is quarantined: {}", name(), seen.failure());
             }
         }
-        lookedAt = System.nanoTime();
+        probedAt = System.nanoTime();
         reconfigured = !settings.equals(config);
     }
 
@@ -475,5 +427,13 @@ public final class Host {
 
     private String exports() {
         return isLocal() ? "" : LoginEnvironment.exports(environment);
+    }
+
+    Shells shells() {
+        return shells;
+    }
+
+    NodeDatasets datasets() {
+        return datasets;
     }
 }

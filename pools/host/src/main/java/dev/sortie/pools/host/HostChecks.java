@@ -3,7 +3,6 @@ package dev.sortie.pools.host;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.Check;
-import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Registry;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;

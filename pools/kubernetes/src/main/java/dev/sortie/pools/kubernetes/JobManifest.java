@@ -1,8 +1,7 @@
 package dev.sortie.pools.kubernetes;
 
 import dev.sortie.model.Resources;
-import dev.sortie.model.config.KubernetesConfig;
-import dev.sortie.model.config.OrchestratorConfig;
+import dev.sortie.pools.orchestrator.OrchestratorConfig;
 import dev.sortie.pools.orchestrator.Wrapper;
 import io.fabric8.kubernetes.api.model.CapabilitiesBuilder;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;

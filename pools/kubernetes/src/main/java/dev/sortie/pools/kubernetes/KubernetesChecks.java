@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Resources;
 import dev.sortie.model.api.Check;
-import dev.sortie.model.config.KubernetesConfig;
 import io.fabric8.kubernetes.api.model.authorization.v1.SelfSubjectAccessReviewBuilder;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;

@@ -3,13 +3,12 @@ package dev.sortie.pools.kubernetes;
 import dev.sortie.model.Json;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.api.Check;
-import dev.sortie.model.config.Config;
-import dev.sortie.model.config.KubernetesConfig;
+import dev.sortie.model.config.PoolConfig;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
+import dev.sortie.pool.PoolContext;
 import dev.sortie.pools.orchestrator.OrchestratorNode;
 import dev.sortie.pools.orchestrator.OrchestratorPool;
-import io.fabric8.kubernetes.api.model.Context;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
@@ -18,10 +17,10 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A namespace of a Kubernetes cluster as a pool. */
-public final class KubernetesPool extends OrchestratorPool<KubernetesConfig> {
+final class KubernetesPool extends OrchestratorPool<KubernetesConfig> {
     static final String NO_IMAGE = "it needs an 'image', in the step or in the pool's config";
 
-    public KubernetesPool(Config.PoolConfig settings, Context context) {
+    KubernetesPool(PoolConfig settings, PoolContext context) {
         super(KubernetesConfig.class, settings, context);
     }
 

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.model.Json;
-import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.Secret;
 import dev.sortie.pools.vm.rent.JsonHttpClient;
 import dev.sortie.pools.vm.rent.Provisioner;
@@ -18,11 +17,11 @@ import org.jspecify.annotations.Nullable;
 final class Keystone {
     private record Token(Secret text, JsonNode catalog) {}
 
-    private final Provider.OpenStack account;
+    private final OpenStackAccount account;
     private final JsonHttpClient web = new JsonHttpClient();
     private @Nullable Token token;
 
-    Keystone(Provider.OpenStack account) {
+    Keystone(OpenStackAccount account) {
         this.account = account;
     }
 

@@ -6,11 +6,9 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.model.Json;
 import dev.sortie.model.Spelling;
-import dev.sortie.model.config.InstanceSpec;
-import dev.sortie.model.config.Provider;
-import dev.sortie.model.config.Renting;
 import dev.sortie.pools.vm.rent.JsonHttpClient;
 import dev.sortie.pools.vm.rent.Provisioner;
+import dev.sortie.pools.vm.rent.RentingConfig;
 import dev.sortie.pools.vm.rent.Size;
 import dev.sortie.pools.vm.rent.Vm;
 import java.io.IOException;
@@ -26,16 +24,16 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** OpenStack's compute service, at its base version 2.1, which every cloud has. */
-public final class NovaProvisioner implements Provisioner {
+final class NovaProvisioner implements Provisioner {
     private static final String OWNER = "sortie_owner";
     private static final String NAME = "sortie_name";
     private static final Pattern ID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
     private static final Pattern PRIVATE = Pattern.compile("(10|192\\.168|172\\.(1[6-9]|2\\d|3[01]))\\..*");
 
-    private final Provider.OpenStack account;
+    private final OpenStackAccount account;
     private final Keystone keystone;
 
-    public NovaProvisioner(Provider.OpenStack account) {
+    public NovaProvisioner(OpenStackAccount account) {
         this.account = account;
         keystone = new Keystone(account);
     }
@@ -53,9 +51,9 @@ public final class NovaProvisioner implements Provisioner {
     }
 
     @Override
-    public Size size(Renting.Template template) throws IOException {
-        var blueprint = (InstanceSpec.Nova) template.blueprint();
-        JsonNode flavor = flavor(blueprint);
+    public Size size(RentingConfig.Template template) throws IOException {
+        var spec = (NovaSpec) template.instance();
+        JsonNode flavor = flavor(spec);
         JsonHttpClient.Reply reply = keystone.send(
                 "compute",
                 "GET",
@@ -74,31 +72,29 @@ public final class NovaProvisioner implements Provisioner {
             type = alias.group(1).strip();
             gpus += Integer.parseInt(alias.group(2));
         }
-        image(blueprint, requireNonNullElse(template.gpus(), gpus));
-        networks(blueprint);
+        image(spec, requireNonNullElse(template.gpus(), gpus));
+        networks(spec);
         return new Size(flavor.path("vcpus").asInt(), flavor.path("ram").asLong() << 20, gpus, type, 0);
     }
 
     @Override
     public String create(Order order) throws IOException {
-        var blueprint = (InstanceSpec.Nova) order.template().blueprint();
+        var spec = (NovaSpec) order.template().instance();
         var server = new LinkedHashMap<String, Object>(
                 Map.of("name", order.name(), "metadata", Map.of(OWNER, order.owner(), NAME, order.name())));
         try {
-            server.put("flavorRef", flavor(blueprint).path("id").asText());
-            server.putAll(rootDisk(blueprint, image(blueprint, order.size().gpus())));
-            server.put("networks", networks(blueprint));
+            server.put("flavorRef", flavor(spec).path("id").asText());
+            server.putAll(rootDisk(spec, image(spec, order.size().gpus())));
+            server.put("networks", networks(spec));
         } catch (IOException e) {
             throw new Refusal(String.valueOf(e.getMessage()));
         }
         server.put(
                 "security_groups",
-                blueprint.securityGroups().stream()
-                        .map(it -> Map.of("name", it))
-                        .toList());
+                spec.securityGroups().stream().map(it -> Map.of("name", it)).toList());
         server.values().removeIf(List.of()::equals);
-        Optional.ofNullable(blueprint.keyPair()).ifPresent(it -> server.put("key_name", it));
-        Optional.ofNullable(blueprint.zone()).ifPresent(it -> server.put("availability_zone", it));
+        Optional.ofNullable(spec.keyPair()).ifPresent(it -> server.put("key_name", it));
+        Optional.ofNullable(spec.zone()).ifPresent(it -> server.put("availability_zone", it));
         Optional<String> userData = Optional.ofNullable(order.userData())
                 .map(it -> Base64.getEncoder().encodeToString(it.reveal().getBytes(UTF_8)));
         userData.ifPresent(it -> server.put("user_data", it));
@@ -121,8 +117,8 @@ public final class NovaProvisioner implements Provisioner {
         return id.asText();
     }
 
-    private static Map<String, Object> rootDisk(InstanceSpec.Nova blueprint, String image) {
-        Integer gigabytes = blueprint.bootVolumeGigabytes();
+    private static Map<String, Object> rootDisk(NovaSpec spec, String image) {
+        Integer gigabytes = spec.bootVolumeGigabytes();
         if (gigabytes == null) {
             return Map.of("imageRef", image);
         }
@@ -184,27 +180,24 @@ public final class NovaProvisioner implements Provisioner {
         return reply.status() == 404 && reply.json().has("itemNotFound");
     }
 
-    private JsonNode flavor(InstanceSpec.Nova blueprint) throws IOException {
+    private JsonNode flavor(NovaSpec spec) throws IOException {
         List<JsonNode> all = pages("flavors", "");
         return Stream.of("id", "name")
-                .flatMap(key -> all.stream().filter(it -> it.path(key).asText().equals(blueprint.flavor())))
+                .flatMap(key -> all.stream().filter(it -> it.path(key).asText().equals(spec.flavor())))
                 .findFirst()
-                .orElseThrow(() -> new Refusal("there is no flavor '" + blueprint.flavor() + "'"
+                .orElseThrow(() -> new Refusal("there is no flavor '" + spec.flavor() + "'"
                         + Spelling.hint(
-                                blueprint.flavor(),
+                                spec.flavor(),
                                 all.stream().map(it -> it.path("name").asText()).toList())));
     }
 
-    private String image(InstanceSpec.Nova blueprint, int gpus) throws IOException {
-        return idOf(
-                "image",
-                "/v2/images",
-                gpus > 0 && blueprint.gpuImage() != null ? blueprint.gpuImage() : blueprint.image());
+    private String image(NovaSpec spec, int gpus) throws IOException {
+        return idOf("image", "/v2/images", gpus > 0 && spec.gpuImage() != null ? spec.gpuImage() : spec.image());
     }
 
-    private List<Map<String, String>> networks(InstanceSpec.Nova blueprint) throws IOException {
+    private List<Map<String, String>> networks(NovaSpec spec) throws IOException {
         var networks = new ArrayList<Map<String, String>>();
-        for (String network : blueprint.networks()) {
+        for (String network : spec.networks()) {
             networks.add(Map.of("uuid", idOf("network", "/v2.0/networks", network)));
         }
         return networks;

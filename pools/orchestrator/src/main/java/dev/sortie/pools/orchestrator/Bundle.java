@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
-import dev.sortie.model.config.OrchestratorConfig;
 import dev.sortie.pool.Launch;
 import dev.sortie.pool.tracker.TrackedAttempt;
 import dev.sortie.pool.tracker.TrackedAttempt.Wish;

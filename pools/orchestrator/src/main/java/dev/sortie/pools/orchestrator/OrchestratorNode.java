@@ -49,7 +49,7 @@ public abstract class OrchestratorNode<A extends TrackedAttempt> extends Attempt
         super(pool.name(), pool.name(), CLOSE_LIMIT, pool::report);
         this.pool = pool;
         this.site = site;
-        owner = Hash.ofParts(List.of(pool.context.shared().homeId(), pool.name(), site))
+        owner = Hash.ofParts(List.of(pool.context.server().homeId(), pool.name(), site))
                 .hex()
                 .substring(0, 12);
     }

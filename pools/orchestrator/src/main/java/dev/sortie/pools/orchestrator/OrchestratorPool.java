@@ -9,9 +9,9 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.PoolView;
-import dev.sortie.model.config.Config;
-import dev.sortie.model.config.OrchestratorConfig;
+import dev.sortie.model.config.PoolConfig;
 import dev.sortie.model.config.Registry;
+import dev.sortie.model.plan.Container;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.state.Attempt;
@@ -21,9 +21,10 @@ import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.PoolLoad;
 import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.pool.Backend;
+import dev.sortie.pool.ElasticPool;
 import dev.sortie.pool.Launch;
-import dev.sortie.pools.host.CloudPool;
-import dev.sortie.pools.host.Host;
+import dev.sortie.pool.PoolContext;
+import dev.sortie.pool.RemovedHostBackend;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -34,13 +35,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A pool whose service places containers itself. It has one node, named after it, that stands for all of the service's. */
-public abstract class OrchestratorPool<C extends OrchestratorConfig> implements CloudPool {
+public abstract class OrchestratorPool<C extends OrchestratorConfig> implements ElasticPool {
     private static final long LOOK_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(5);
     private static final int MOST_ACTIVITIES = 3;
 
@@ -50,26 +50,27 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
             String site,
             @Nullable String failure) {}
 
-    protected final Context context;
+    protected final PoolContext context;
     final CleanupLocations sites;
 
     private final Class<C> type;
     private final Digests digests;
     private final Map<String, OrchestratorNode<?>> nodes = new ConcurrentHashMap<>();
     private final ExecutorService looker = Executors.newSingleThreadExecutor(Threads.named("look"));
-    private volatile Config.PoolConfig config;
+    private volatile PoolConfig config;
     private volatile @Nullable Seen seen;
-    private volatile Consumer<List<Observation>> reports = all -> {};
+
     private CompletableFuture<?> looking = CompletableFuture.completedFuture(null);
     private boolean leftoversSought;
     private boolean closed;
 
-    protected OrchestratorPool(Class<C> type, Config.PoolConfig config, Context context) {
+    protected OrchestratorPool(Class<C> type, PoolConfig config, PoolContext context) {
         this.type = type;
         this.config = config;
         this.context = context;
         sites = new CleanupLocations(context.ledger());
-        digests = new Digests(context.shared().home().root().resolve("digests").resolve(context.name()));
+        digests = new Digests(
+                context.server().nodeHome().root().resolve("digests").resolve(context.name()));
     }
 
     /** Tests that the service answers, and returns the site of new attempts. */
@@ -91,7 +92,7 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
     }
 
     public final C settings() {
-        return type.cast(requireNonNull(config.cloud()));
+        return type.cast(config.settings());
     }
 
     public final Duration lostAfter() {
@@ -104,7 +105,8 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
         return own != null
                 ? Optional.of(resolve(own).toString())
                 : Optional.ofNullable(settings().tasks().image())
-                        .map(it -> Registry.resolve(it, context.config().get().registries())
+                        .map(it -> Registry.resolve(
+                                        it, context.server().config().registries())
                                 .toString());
     }
 
@@ -117,17 +119,12 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
     }
 
     @Override
-    public void configure(Config.PoolConfig settings) {
+    public void configure(PoolConfig settings) {
         config = settings;
     }
 
     @Override
-    public final List<Host> hosts() {
-        return List.of();
-    }
-
-    @Override
-    public final synchronized CompletableFuture<?> look(boolean afresh) {
+    public final synchronized CompletableFuture<?> probe(boolean afresh) {
         Seen last = seen;
         boolean due = afresh
                 || last == null
@@ -140,7 +137,7 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
     }
 
     @Override
-    public PoolSnapshot pool(List<Node> fixed, @Nullable String paused) {
+    public PoolSnapshot snapshot(@Nullable String paused) {
         Seen last = seen;
         OrchestratorConfig.Tasks tasks = settings().tasks();
         String site = last == null ? "" : last.site();
@@ -179,18 +176,24 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
     }
 
     @Override
-    public final Backend backend(Attempt attempt, Consumer<List<Observation>> listener) {
-        reports = listener;
-        return open(attempt.site());
+    public final Backend backend(Attempt attempt, String user) {
+        return attempt.seat() == null ? open(attempt.site()) : new RemovedHostBackend(context.reports());
     }
 
     @Override
-    public final List<String> admit(String step, TaskSpec spec) {
+    public final void admit(Request request) {
+        String step = request.step();
+        TaskSpec spec = request.spec();
+        if (!spec.environment().container().equals(Container.USUAL)
+                || spec.command().run().contains(Container.ENTRYPOINT)) {
+            throw SortieException.badInput(
+                    "step '" + step + "' has options for its container, or starts its image's own program, which pool '"
+                            + name() + "' can't do");
+        }
         Optional<String> refusal = commonRefusal(spec).or(() -> refusal(spec));
         if (refusal.isPresent()) {
             throw SortieException.badInput("step '" + step + "' can't run on pool '" + name() + "': " + refusal.get());
         }
-        return List.of();
     }
 
     /** The same for what a task's parameters make it ask for. */
@@ -238,31 +241,32 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
     /** A job's name holds its run's, which other teams are not to see. */
     @Override
     public PoolView view(PoolView seen) {
-        boolean shared = !context.config().get().teams().isEmpty();
-        return seen.withJobs(statuses()
-                .filter(it -> it.outsideName() != null)
-                .map(it -> {
-                    String name = requireNonNull(it.outsideName());
-                    boolean running = it.node() != null;
-                    return new PoolView.JobView(
-                            null,
-                            shared && name.contains(it.launch().id().toString())
-                                    ? Hash.ofParts(List.of(name)).hex().substring(0, 8)
-                                    : name,
-                            running ? "running" : "waiting",
-                            it.note(),
-                            it.node(),
-                            1,
-                            running
-                                    ? List.of(it.launch().id().run() + "/"
-                                            + it.launch().task().id())
-                                    : List.of());
-                })
-                .toList());
+        boolean shared = !context.server().config().teams().isEmpty();
+        return seen.withNodeKind(PoolView.NodeKind.CLUSTER)
+                .withJobs(statuses()
+                        .filter(it -> it.outsideName() != null)
+                        .map(it -> {
+                            String name = requireNonNull(it.outsideName());
+                            boolean running = it.node() != null;
+                            return new PoolView.JobView(
+                                    null,
+                                    shared && name.contains(it.launch().id().toString())
+                                            ? Hash.ofParts(List.of(name)).hex().substring(0, 8)
+                                            : name,
+                                    running ? "running" : "waiting",
+                                    it.note(),
+                                    it.node(),
+                                    1,
+                                    running
+                                            ? List.of(it.launch().id().run() + "/"
+                                                    + it.launch().task().id())
+                                            : List.of());
+                        })
+                        .toList());
     }
 
     @Override
-    public final Optional<String> whyWaiting(Attempt attempt) {
+    public final Optional<String> whyWaiting(Attempt attempt, Resources resources) {
         return Optional.ofNullable(nodes.get(attempt.site()))
                 .map(it -> it.status().get(attempt.id()))
                 .map(OrchestratorNode.Status::note);
@@ -283,7 +287,17 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
     }
 
     @Override
-    public final List<String> digests(RunId run, Launch.Image image) {
+    public final Optional<String> defaultImage() {
+        return Optional.of(settings().defaultImage());
+    }
+
+    @Override
+    public final List<Map<String, String>> inheritedVariables(VariablesQuery query) {
+        return List.of(settings().tasks().env());
+    }
+
+    @Override
+    public final List<String> imageDigests(RunId run, @Nullable String node, Launch.Image image) {
         return ImageName.isFile(image.name()) ? List.of() : digests.of(run, resolve(image), alwaysPulls());
     }
 
@@ -307,7 +321,7 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
     }
 
     final void report(List<Observation> observations) {
-        reports.accept(observations);
+        context.reports().accept(observations);
     }
 
     private synchronized OrchestratorNode<?> open(String site) {
@@ -323,7 +337,7 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
     }
 
     private ImageName resolve(Launch.Image image) {
-        return Registry.resolve(image.name(), context.config().get().registries(image.team()));
+        return Registry.resolve(image.name(), context.server().config().registries(image.team()));
     }
 
     private void lookNow() {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sortie.model.Glob;
 import dev.sortie.model.Shell;
 import dev.sortie.model.Tree;
-import dev.sortie.model.config.OrchestratorConfig;
 import dev.sortie.model.plan.Input;
 import dev.sortie.pool.Launch;
 import java.util.Arrays;

@@ -3,12 +3,10 @@ package dev.sortie.pools.ucloud;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sortie.model.config.InstanceSpec;
-import dev.sortie.model.config.Provider;
-import dev.sortie.model.config.Renting;
 import dev.sortie.model.config.Secret;
 import dev.sortie.pools.vm.rent.JsonHttpClient;
 import dev.sortie.pools.vm.rent.Provisioner;
+import dev.sortie.pools.vm.rent.RentingConfig;
 import dev.sortie.pools.vm.rent.Size;
 import dev.sortie.pools.vm.rent.Vm;
 import java.io.IOException;
@@ -27,7 +25,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** UCloud's UHost service. A host has to be off before it can be deleted. */
-public final class UHostProvisioner implements Provisioner {
+final class UHostProvisioner implements Provisioner {
     private static final int PAGE = 100;
     private static final int DELETED = 8039;
     private static final int WRONG_POWER_STATE = 8905;
@@ -35,10 +33,10 @@ public final class UHostProvisioner implements Provisioner {
     /** Time-outs and trouble within the service, which may have acted all the same. */
     private static final Set<Integer> UNSURE = Set.of(-1, 110, 130, 150, 8854);
 
-    private final Provider.UCloud account;
+    private final UCloudAccount account;
     private final JsonHttpClient web = new JsonHttpClient();
 
-    public UHostProvisioner(Provider.UCloud account) {
+    public UHostProvisioner(UCloudAccount account) {
         this.account = account;
     }
 
@@ -65,15 +63,15 @@ public final class UHostProvisioner implements Provisioner {
     }
 
     @Override
-    public Size size(Renting.Template template) {
-        Map<String, String> parameters = ((InstanceSpec.UHost) template.blueprint()).parameters();
+    public Size size(RentingConfig.Template template) {
+        Map<String, String> parameters = ((UHostSpec) template.instance()).parameters();
         Function<String, Integer> number = name -> Integer.parseInt(parameters.getOrDefault(name, "0"));
         return new Size(number.apply("CPU"), (long) number.apply("Memory") << 20, number.apply("GPU"), "", 0);
     }
 
     @Override
     public String create(Order order) throws IOException {
-        var parameters = new TreeMap<>(((InstanceSpec.UHost) order.template().blueprint()).parameters());
+        var parameters = new TreeMap<>(((UHostSpec) order.template().instance()).parameters());
         parameters.putAll(Map.of("Name", order.name(), "Tag", order.owner()));
         if (order.spot()) {
             parameters.put("ChargeType", "Spot");

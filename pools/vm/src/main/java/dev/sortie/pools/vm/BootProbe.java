@@ -4,12 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.Quantities;
-import dev.sortie.model.config.VmConfig;
 import dev.sortie.model.state.Node;
 import dev.sortie.pools.host.Host;
 import dev.sortie.pools.vm.rent.Size;
 import dev.sortie.runner.shell.Session;
+import dev.sortie.runner.ssh.SshConnections;
 import dev.sortie.runner.ssh.SshTransport;
+import dev.sortie.spec.config.ServerContext;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -32,10 +33,10 @@ final class BootProbe {
     private BootProbe() {}
 
     /** The first login, which takes the boot script and the mounts there. */
-    static Progress setUp(MachineLogin door, String address, VmConfig.Setup setup, Host.Shared shared) {
+    static Progress setUp(MachineLogin door, String address, VmConfig.Setup setup, ServerContext server) {
         List<String> said;
         try {
-            SshTransport ssh = shared.ssh().apply(door.first(address, setup.host()));
+            SshTransport ssh = SshConnections.of(server).transport(door.first(address, setup.host()));
             ssh.forgetFailures();
             try (var session = new Session(ssh)) {
                 said = new String(session.run("(" + Scripts.handOver(setup) + ")"), UTF_8)
@@ -61,9 +62,11 @@ final class BootProbe {
     }
 
     /** Whether it has all that tasks were promised. */
-    static Progress inspect(Host host, Size size, Host.Shared shared) {
-        shared.ssh().apply(requireNonNull(host.config().login())).forgetFailures();
-        host.look(true).join();
+    static Progress inspect(Host host, Size size, ServerContext server) {
+        SshConnections.of(server)
+                .transport(requireNonNull(host.config().login()))
+                .forgetFailures();
+        host.probe(true).join();
         Node node = host.node(gpu -> true);
         if (node.closed() != null && !(host.answers() && host.config().drain())) {
             return new Waiting(node.closed());

@@ -3,9 +3,8 @@ package dev.sortie.pools.vm;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Disk;
-import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.config.Login;
-import dev.sortie.model.config.VmConfig;
+import dev.sortie.pools.host.HostConfig;
 import dev.sortie.pools.vm.rent.Rental;
 import dev.sortie.pools.vm.rent.Rentals;
 import java.io.IOException;

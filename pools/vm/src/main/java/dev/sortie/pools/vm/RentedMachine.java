@@ -5,16 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Shell;
-import dev.sortie.model.config.HostConfig;
-import dev.sortie.model.config.Provider;
 import dev.sortie.model.config.Secret;
-import dev.sortie.model.config.VmConfig;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Node;
 import dev.sortie.pool.Activities;
 import dev.sortie.pool.Backend;
-import dev.sortie.pools.host.CloudPool;
+import dev.sortie.pool.PoolContext;
 import dev.sortie.pools.host.Host;
+import dev.sortie.pools.host.HostConfig;
 import dev.sortie.pools.vm.rent.Rental;
 import dev.sortie.pools.vm.rent.Rentals;
 import dev.sortie.pools.vm.rent.Size;
@@ -23,6 +21,7 @@ import dev.sortie.runner.RunnerNode;
 import dev.sortie.runner.remote.NodeFolder;
 import dev.sortie.runner.remote.RemoteLink;
 import dev.sortie.runner.remote.RemoteWorkspaces;
+import dev.sortie.spec.config.ServerContext;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -46,14 +45,14 @@ final class RentedMachine implements AutoCloseable {
      * @param wake has the worker go round again
      */
     record Surroundings(
-            CloudPool.Context context,
+            PoolContext context,
             Rentals rentals,
             ShutdownStorages shutdownStorages,
             Activities activities,
             Executor background,
             Runnable wake) {
         Path folder() {
-            return context.shared().home().root().resolve("machines");
+            return context.server().home().root().resolve("machines");
         }
     }
 
@@ -161,7 +160,7 @@ final class RentedMachine implements AutoCloseable {
                         around.context().name(),
                         settings,
                         false,
-                        around.context().shared());
+                        around.context().server());
         reached.configure(settings);
         host = reached;
         return reached;
@@ -189,13 +188,13 @@ final class RentedMachine implements AutoCloseable {
         } else if (progress instanceof BootProbe.Waiting waiting) {
             rentals.remark(rental.name(), waiting.what());
         }
-        Host.Shared shared = around.context().shared();
+        ServerContext server = around.context().server();
         Host reached = hostKeys == null ? null : reach(door, address, setup);
         booting = CompletableFuture.supplyAsync(
                 () -> {
                     BootProbe.Progress found = reached == null
-                            ? BootProbe.setUp(door, address, setup, shared)
-                            : BootProbe.inspect(reached, rental.size(), shared);
+                            ? BootProbe.setUp(door, address, setup, server)
+                            : BootProbe.inspect(reached, rental.size(), server);
                     // No task may start before the machine knows how to save its outputs.
                     return reached != null && found instanceof BootProbe.Ready && !beat(reached, config)
                             ? new BootProbe.Waiting("it takes no word from the server")
@@ -212,7 +211,7 @@ final class RentedMachine implements AutoCloseable {
     private void serve(Rental rental, Host reached, VmConfig config, Duration lostAfter) {
         Rentals rentals = around.rentals();
         attach(rental, reached, config);
-        var unused = reached.look(false);
+        var unused = reached.probe(false);
         heardAt = reached.answers() ? rentals.awake() : heardAt;
         long every = config.orphanAfter().isZero()
                 ? BEAT_MILLIS
@@ -245,7 +244,7 @@ final class RentedMachine implements AutoCloseable {
     }
 
     private static boolean canEndItself(VmConfig config) {
-        return config.renting().provider() instanceof Provider.Ec2;
+        return config.endsItself();
     }
 
     /** Tells the machine that its server is there, and what to do if it stays away. */

@@ -84,7 +84,7 @@ final class SavedResults {
         try {
             Optional<Long> at = seal().map(Seal::at);
             if (address != null) {
-                shutdownStorages.at(address).clear(machine);
+                shutdownStorages.at(address).deleteAll(machine + "/");
             }
             return at;
         } catch (IOException e) {

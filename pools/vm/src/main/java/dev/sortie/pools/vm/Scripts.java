@@ -2,10 +2,9 @@ package dev.sortie.pools.vm;
 
 import dev.sortie.files.Text;
 import dev.sortie.model.Shell;
-import dev.sortie.model.config.Aws;
 import dev.sortie.model.config.Secret;
-import dev.sortie.model.config.VmConfig;
 import dev.sortie.runner.shell.Shells;
+import dev.sortie.storages.s3.AwsAccount;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -63,7 +62,7 @@ final class Scripts {
     private static String mount(VmConfig.Mount mount, String passwords) {
         var options = new ArrayList<>(List.of(mount.writable() ? "rw" : "ro"));
         String script = "mkdir -p " + Shell.quote(mount.at()) + "\n";
-        Aws s3 = mount.s3();
+        AwsAccount s3 = mount.s3();
         if (s3 != null) {
             options.addAll(List.of("allow_other", mount.writable() ? "umask=0000" : "umask=0022"));
             if (s3.accessKey() != null && s3.secretKey() != null) {

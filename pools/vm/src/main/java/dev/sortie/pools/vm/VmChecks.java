@@ -1,7 +1,6 @@
 package dev.sortie.pools.vm;
 
 import dev.sortie.model.api.Check;
-import dev.sortie.model.config.VmConfig;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +28,7 @@ final class VmChecks {
                 around.shutdownStorages().at(saveTo).uploadAddress("check");
                 around.shutdownStorages()
                         .at(saveTo)
-                        .clear("sortie-" + around.context().shared().homeId() + "-check");
+                        .deleteAll("sortie-" + around.context().server().homeId() + "-check/");
                 checks.add(Check.of(where, "save_to", true, saveTo, ""));
             }
         } catch (IOException e) {

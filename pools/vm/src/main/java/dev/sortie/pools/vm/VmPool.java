@@ -5,32 +5,29 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.files.Disk;
 import dev.sortie.model.Outage;
+import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
+import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.api.PoolView;
-import dev.sortie.model.config.Config;
-import dev.sortie.model.config.Provider;
-import dev.sortie.model.config.StorageConfig;
-import dev.sortie.model.config.VmConfig;
-import dev.sortie.model.plan.TaskSpec;
+import dev.sortie.model.config.PoolConfig;
 import dev.sortie.model.state.Attempt;
-import dev.sortie.model.state.Node;
-import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.PoolLoad;
 import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.pool.Activities;
 import dev.sortie.pool.Backend;
-import dev.sortie.pool.Launch;
+import dev.sortie.pool.ElasticPool;
+import dev.sortie.pool.PoolContext;
 import dev.sortie.pool.RemovedHostBackend;
-import dev.sortie.pools.host.CloudPool;
 import dev.sortie.pools.host.Host;
-import dev.sortie.pools.vm.rent.Provisioner;
+import dev.sortie.pools.host.HostAdmission;
+import dev.sortie.pools.host.HostPool;
+import dev.sortie.pools.vm.rent.Provider;
 import dev.sortie.pools.vm.rent.Rental;
 import dev.sortie.pools.vm.rent.Rentals;
 import dev.sortie.pools.vm.rent.ScaleUpPlanner;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,8 +37,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -49,10 +44,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Rents machines for what waits, and gives them back. One worker does all that waits for the provider or the ledger. */
-public final class VmPool implements CloudPool {
+final class VmPool extends HostPool implements ElasticPool {
     private static final Logger LOG = LoggerFactory.getLogger(VmPool.class);
 
-    private final Context context;
     private final Rentals rentals;
     private final ShutdownStorages shutdownStorages;
     private final ScaleUpPlanner scaleUp;
@@ -64,28 +58,22 @@ public final class VmPool implements CloudPool {
     private final Map<String, MachineBackend> backends = new ConcurrentHashMap<>();
 
     private final AtomicReference<@Nullable PoolLoad> unmet = new AtomicReference<>();
-    private volatile Config.PoolConfig settings;
-    private volatile Consumer<List<Observation>> reports = observations -> {};
+
     private volatile boolean known;
     private volatile boolean closed;
     private @Nullable CompletableFuture<?> nextRound;
 
-    public VmPool(
-            Config.PoolConfig settings,
-            Context context,
-            Function<Provider, Provisioner> connect,
-            Function<StorageConfig, ShutdownStorage> openStorage) {
-        this.settings = settings;
-        this.context = context;
+    VmPool(PoolConfig config, PoolContext context) {
+        super(config, context);
         rentals = new Rentals(
-                context.shared().homeId(),
+                context.server().homeId(),
                 context.name(),
                 config().renting(),
                 context.ledger(),
-                connect,
+                Provider::connect,
                 System::currentTimeMillis);
         shutdownStorages =
-                new ShutdownStorages(context.config(), () -> config().renting().provider(), openStorage);
+                new ShutdownStorages(context.server(), () -> config().renting().provider());
         worker = Executors.newSingleThreadExecutor(Threads.named("rent-" + context.name()));
         around =
                 new RentedMachine.Surroundings(context, rentals, shutdownStorages, new Activities(), background, () -> {
@@ -108,7 +96,7 @@ public final class VmPool implements CloudPool {
     }
 
     private VmConfig config() {
-        return (VmConfig) requireNonNull(settings.cloud());
+        return (VmConfig) poolConfig().settings();
     }
 
     private Optional<VmConfig.Setup> setup(String template) {
@@ -116,13 +104,17 @@ public final class VmPool implements CloudPool {
     }
 
     @Override
-    public void configure(Config.PoolConfig next) {
-        settings = next;
+    public void configure(PoolConfig next) {
+        super.configure(next);
         rentals.configure(config().renting());
     }
 
     @Override
-    public List<Host> hosts() {
+    protected List<Host> machines() {
+        return Stream.concat(super.machines().stream(), rented().stream()).toList();
+    }
+
+    private List<Host> rented() {
         return rentals.all().stream()
                 .filter(it -> it.state() == Rental.State.READY)
                 .flatMap(it -> machine(it).flatMap(RentedMachine::host).stream())
@@ -130,19 +122,18 @@ public final class VmPool implements CloudPool {
     }
 
     @Override
-    public CompletableFuture<?> look(boolean afresh) {
-        var looks = new ArrayList<CompletableFuture<?>>();
-        hosts().forEach(host -> looks.add(host.look(afresh && host.answers())));
-        if (config().renting().templates().stream()
-                .anyMatch(it -> rentals.size(it).isEmpty())) {
-            looks.add(round());
-        }
-        return CompletableFuture.allOf(looks.toArray(CompletableFuture<?>[]::new));
+    public CompletableFuture<?> probe(boolean afresh) {
+        CompletableFuture<?> hosts = super.probe(afresh);
+        return config().renting().templates().stream()
+                        .anyMatch(it -> rentals.size(it).isEmpty())
+                ? CompletableFuture.allOf(hosts, round())
+                : hosts;
     }
 
     @Override
-    public PoolSnapshot pool(List<Node> fixed, @Nullable String paused) {
-        return new VmViews(rentals, config()).pool(context.name(), settings, fixed, this::machine, paused);
+    public PoolSnapshot snapshot(@Nullable String paused) {
+        return new VmViews(rentals, config())
+                .pool(context.name(), poolConfig(), super.snapshot(paused).nodes(), this::machine, paused);
     }
 
     @Override
@@ -232,7 +223,8 @@ public final class VmPool implements CloudPool {
         takeStock();
         for (Rental rental : closed ? List.<Rental>of() : rentals.all()) {
             try {
-                requireNonNull(machines.get(rental.name())).advance(rental, config(), settings.lostAfter());
+                requireNonNull(machines.get(rental.name()))
+                        .advance(rental, config(), poolConfig().lostAfter());
             } catch (IOException e) {
                 String said = Disk.describe(e, around.folder());
                 LOG.warn("Machine {} can't be seen to: {}", rental.name(), said);
@@ -253,7 +245,7 @@ public final class VmPool implements CloudPool {
         machines.forEach((name, it) -> doubts.put(name, it.backend.doubts()));
         long before = rentals.awake();
         rentals.reconcile(machines.values().stream().anyMatch(it -> it.backend.worried())
-                || !hosts().stream().allMatch(Host::answers));
+                || !rented().stream().allMatch(Host::answers));
         if (rentals.awake() > before || rentals.trouble().isPresent()) {
             doubts.forEach((name, count) -> backend(name)
                     .resolve(
@@ -288,21 +280,32 @@ public final class VmPool implements CloudPool {
     }
 
     private MachineBackend backend(String name) {
-        return backends.computeIfAbsent(name, it -> new MachineBackend(seen -> reports.accept(seen)));
+        return backends.computeIfAbsent(name, it -> new MachineBackend(context.reports()));
     }
 
     @Override
-    public Backend backend(Attempt attempt, Consumer<List<Observation>> to) {
-        reports = to;
+    protected Backend unlistedBackend(Attempt attempt) {
         String name = String.valueOf(attempt.node());
         synchronized (backends) {
-            return known ? requireNonNullElse(backends.get(name), new RemovedHostBackend(to)) : backend(name);
+            return known
+                    ? requireNonNullElse(backends.get(name), new RemovedHostBackend(context.reports()))
+                    : backend(name);
         }
     }
 
     @Override
-    public List<String> admit(String step, TaskSpec spec) {
-        return VmAdmission.warnings("pool '" + context.name() + "'", config(), shutdownStorages, step, spec);
+    public void admit(Request request) {
+        config().setups().values().forEach(it -> HostAdmission.check(context.name(), it.host(), request));
+        super.admit(request);
+        if (!request.spec().staged()) {
+            throw SortieException.badInput("step '" + request.step() + "' runs in place, but the machines that pool '"
+                    + context.name() + "' rents don't see your folders; use another 'workspace' or pool");
+        }
+    }
+
+    @Override
+    public List<String> warnings(Request request) {
+        return VmWarnings.of("pool '" + context.name() + "'", config(), shutdownStorages, request.spec());
     }
 
     @Override
@@ -311,7 +314,7 @@ public final class VmPool implements CloudPool {
     }
 
     @Override
-    public Optional<String> whyWaiting(Attempt attempt) {
+    public Optional<String> whyWaiting(Attempt attempt, Resources resources) {
         return rentals.get(String.valueOf(attempt.node()))
                 .filter(it -> it.state() != Rental.State.READY)
                 .map(it -> it.name() + ": " + rentals.status(it));
@@ -319,21 +322,24 @@ public final class VmPool implements CloudPool {
 
     @Override
     public List<String> activities(RunId run) {
-        return Stream.concat(
-                        around.activities().of(run).stream(),
-                        hosts().stream().flatMap(it -> it.activities(run).stream()))
+        return Stream.concat(around.activities().of(run).stream(), super.activities(run).stream())
                 .toList();
     }
 
-    /** Only a machine can tell what an image's name stands for there. */
+    /** No machine is rented to find out what its login sets. */
     @Override
-    public List<String> digests(RunId run, Launch.Image image) {
-        return List.of();
+    public List<Map<String, String>> inheritedVariables(VariablesQuery query) {
+        return query.inImage()
+                ? config().setups().values().stream()
+                        .map(it -> it.host().containers().env())
+                        .toList()
+                : List.of(Map.of());
     }
 
     @Override
-    public List<Check> check() {
-        return VmChecks.run(around, config());
+    public List<Check> check() throws IOException {
+        return Stream.concat(VmChecks.run(around, config()).stream(), super.check().stream())
+                .toList();
     }
 
     @Override
@@ -354,5 +360,6 @@ public final class VmPool implements CloudPool {
         background.shutdown();
         machines.values().parallelStream().forEach(RentedMachine::close);
         shutdownStorages.close();
+        super.close();
     }
 }

@@ -4,14 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.api.PoolView;
-import dev.sortie.model.config.Config;
-import dev.sortie.model.config.HostConfig;
-import dev.sortie.model.config.Renting;
-import dev.sortie.model.config.VmConfig;
+import dev.sortie.model.config.PoolConfig;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.PoolSnapshot;
+import dev.sortie.pools.host.HostConfig;
 import dev.sortie.pools.vm.rent.Rental;
 import dev.sortie.pools.vm.rent.Rentals;
+import dev.sortie.pools.vm.rent.RentingConfig;
 import dev.sortie.pools.vm.rent.Size;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 record VmViews(Rentals rentals, VmConfig config) {
     PoolSnapshot pool(
             String name,
-            Config.PoolConfig settings,
+            PoolConfig settings,
             List<Node> fixed,
             Function<Rental, Optional<RentedMachine>> machines,
             @Nullable String paused) {
@@ -43,8 +42,8 @@ record VmViews(Rentals rentals, VmConfig config) {
         }
         config.renting()
                 .templates()
-                .forEach(it ->
-                        prices.put(it.name(), requireNonNullElse(it.price(it.spot() != Renting.Spot.NEVER), 0.0)));
+                .forEach(it -> prices.put(
+                        it.name(), requireNonNullElse(it.price(it.spot() != RentingConfig.Spot.NEVER), 0.0)));
         prices.values().removeIf(it -> it == 0);
         return new PoolSnapshot(
                 name,

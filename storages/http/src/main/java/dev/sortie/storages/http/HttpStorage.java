@@ -19,12 +19,13 @@ import java.security.cert.CertificateException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A file at an HTTP address, or an address that takes PUT below it. */
-public final class HttpStorage implements Storage {
+final class HttpStorage implements Storage {
     private static final int MAX_REDIRECTS = 10;
     private static final int PATIENCE_MILLIS = 60_000;
 
@@ -94,11 +95,11 @@ public final class HttpStorage implements Storage {
     @Override
     public void close() {}
 
-    /** The address at which its redirects end, whatever is answered there. */
-    public URI destination() throws IOException {
+    @Override
+    public Optional<URI> destination() throws IOException {
         HttpURLConnection reply = follow(0);
         reply.disconnect();
-        return URI.create(reply.getURL().toString());
+        return Optional.of(URI.create(reply.getURL().toString()));
     }
 
     private HttpURLConnection get(long offset) throws IOException {

@@ -2,27 +2,25 @@ package dev.sortie.storages.s3;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.model.config.Aws;
 import java.net.URI;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
 import software.amazon.awssdk.auth.credentials.ProfileCredentialsProvider;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
-import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.client.builder.SdkSyncClientBuilder;
 import software.amazon.awssdk.core.exception.SdkClientException;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.regions.providers.AwsProfileRegionProvider;
 import software.amazon.awssdk.regions.providers.AwsRegionProviderChain;
 import software.amazon.awssdk.regions.providers.SystemSettingsRegionProvider;
-import software.amazon.awssdk.services.s3.S3Client;
 
 /** Points an AWS client at an account. */
 public final class AwsClients {
     private AwsClients() {}
 
-    public static <B extends AwsClientBuilder<B, ?> & SdkSyncClientBuilder<B, ?>> B configure(B builder, Aws account) {
+    public static <B extends AwsClientBuilder<B, ?> & SdkSyncClientBuilder<B, ?>> B configure(
+            B builder, AwsAccount account) {
         builder.httpClient(new AwsHttp());
         builder.region(Region.of(region(account)));
         if (account.endpoint() != null) {
@@ -42,15 +40,6 @@ public final class AwsClients {
         return builder;
     }
 
-    /** Stores other than Amazon's often lack a name per bucket, and the newer checksums. */
-    public static S3Client s3(Aws account) {
-        return configure(S3Client.builder(), account)
-                .forcePathStyle(account.endpoint() != null)
-                .crossRegionAccessEnabled(account.endpoint() == null)
-                .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
-                .build();
-    }
-
     public static boolean lacksCredentials(Exception failure) {
         return String.valueOf(failure.getMessage()).contains("Unable to load credentials");
     }
@@ -63,7 +52,7 @@ public final class AwsClients {
     }
 
     /** The stated one, else that of the environment or the profile. No metadata service is waited for. */
-    public static String region(Aws account) {
+    public static String region(AwsAccount account) {
         if (account.region() != null) {
             return account.region();
         }

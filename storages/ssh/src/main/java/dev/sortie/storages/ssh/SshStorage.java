@@ -18,7 +18,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A file or folder on an SSH host that has GNU find. */
-public final class SshStorage implements Storage {
+final class SshStorage implements Storage {
     private final Shells shells;
     private final String root;
     private final @Nullable AllowedFolders allowed;

@@ -3,12 +3,11 @@ package dev.sortie.pools.aws.ec2;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.model.config.Aws;
-import dev.sortie.model.config.InstanceSpec;
-import dev.sortie.model.config.Renting;
 import dev.sortie.pools.vm.rent.Provisioner;
+import dev.sortie.pools.vm.rent.RentingConfig;
 import dev.sortie.pools.vm.rent.Size;
 import dev.sortie.pools.vm.rent.Vm;
+import dev.sortie.storages.s3.AwsAccount;
 import dev.sortie.storages.s3.AwsClients;
 import java.io.IOException;
 import java.time.Duration;
@@ -37,7 +36,7 @@ import software.amazon.awssdk.services.ec2.model.Tag;
 import software.amazon.awssdk.services.ec2.model.TagSpecification;
 
 /** Amazon EC2. An instance's name is its client token, so the SDK's own retries launch nothing more. */
-public final class Ec2Provisioner implements Provisioner {
+final class Ec2Provisioner implements Provisioner {
     private static final String OWNER = "sortie:owner";
     private static final String NAME = "sortie:name";
     private static final int PAGE = 1000;
@@ -47,7 +46,7 @@ public final class Ec2Provisioner implements Provisioner {
     private final Ec2Client ec2;
     private final String place;
 
-    public Ec2Provisioner(Aws account) {
+    public Ec2Provisioner(AwsAccount account) {
         ec2 = AwsClients.configure(Ec2Client.builder(), account)
                 .overrideConfiguration(it ->
                         it.apiCallTimeout(Duration.ofSeconds(60)).retryStrategy(retries -> retries.maxAttempts(3)))
@@ -67,8 +66,8 @@ public final class Ec2Provisioner implements Provisioner {
     }
 
     @Override
-    public Size size(Renting.Template template) throws IOException {
-        String type = instanceType((InstanceSpec.Ec2) template.blueprint());
+    public Size size(RentingConfig.Template template) throws IOException {
+        String type = instanceType((Ec2Spec) template.instance());
         if (template.cpus() != null && template.memory() != null && template.gpus() != null) {
             return Size.NONE;
         }
@@ -90,18 +89,18 @@ public final class Ec2Provisioner implements Provisioner {
                         : (long) gpus.get(0).memoryInfo().sizeInMiB() << 20);
     }
 
-    private String instanceType(InstanceSpec.Ec2 blueprint) throws IOException {
-        String template = blueprint.launchTemplate();
+    private String instanceType(Ec2Spec spec) throws IOException {
+        String template = spec.launchTemplate();
         Optional<String> own = template == null
                 ? Optional.empty()
                 : call(() -> ec2.describeLaunchTemplateVersions(
                                 it -> (isId(template) ? it.launchTemplateId(template) : it.launchTemplateName(template))
-                                        .versions(blueprint.version())))
+                                        .versions(spec.version())))
                         .launchTemplateVersions()
                         .stream()
                         .findFirst()
                         .map(it -> it.launchTemplateData().instanceTypeAsString());
-        return Optional.ofNullable(blueprint.instanceType())
+        return Optional.ofNullable(spec.instanceType())
                 .or(() -> own)
                 .orElseThrow(() -> new Refusal(
                         "the launch template " + template + " names no instance type; add 'instance_type'"));
@@ -109,16 +108,16 @@ public final class Ec2Provisioner implements Provisioner {
 
     @Override
     public String create(Order order) throws IOException {
-        var blueprint = (InstanceSpec.Ec2) order.template().blueprint();
+        var spec = (Ec2Spec) order.template().instance();
         List<Tag> tags = List.of(tag(OWNER, order.owner()), tag(NAME, order.name()), tag("Name", order.name()));
         RunInstancesRequest.Builder request = RunInstancesRequest.builder()
                 .minCount(1)
                 .maxCount(1)
                 .clientToken(order.name())
-                .instanceType(blueprint.instanceType())
-                .imageId(blueprint.image())
-                .keyName(blueprint.keyPair())
-                .subnetId(blueprint.subnet())
+                .instanceType(spec.instanceType())
+                .imageId(spec.image())
+                .keyName(spec.keyPair())
+                .subnetId(spec.subnet())
                 .instanceInitiatedShutdownBehavior(ShutdownBehavior.TERMINATE)
                 .tagSpecifications(Stream.of(ResourceType.INSTANCE, ResourceType.VOLUME)
                         .map(it -> TagSpecification.builder()
@@ -126,22 +125,22 @@ public final class Ec2Provisioner implements Provisioner {
                                 .tags(tags)
                                 .build())
                         .toList());
-        String template = blueprint.launchTemplate();
+        String template = spec.launchTemplate();
         if (template != null) {
             request.launchTemplate(
                     it -> (isId(template) ? it.launchTemplateId(template) : it.launchTemplateName(template))
-                            .version(blueprint.version()));
+                            .version(spec.version()));
         }
-        String profile = blueprint.instanceProfile();
+        String profile = spec.instanceProfile();
         if (profile != null) {
             request.iamInstanceProfile(it -> it.arn(profile.startsWith("arn:") ? profile : null)
                     .name(profile.startsWith("arn:") ? null : profile));
         }
-        if (!blueprint.securityGroups().isEmpty()) {
-            request.securityGroupIds(blueprint.securityGroups());
+        if (!spec.securityGroups().isEmpty()) {
+            request.securityGroupIds(spec.securityGroups());
         }
-        if (!blueprint.disks().isEmpty()) {
-            request.blockDeviceMappings(blueprint.disks().stream()
+        if (!spec.disks().isEmpty()) {
+            request.blockDeviceMappings(spec.disks().stream()
                     .map(disk -> BlockDeviceMapping.builder()
                             .deviceName(disk.device())
                             .ebs(it -> it.volumeSize(disk.gigabytes())

@@ -4,9 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Resources;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.config.EcsConfig;
-import dev.sortie.model.config.OrchestratorConfig;
 import dev.sortie.model.state.Amount;
+import dev.sortie.pools.orchestrator.OrchestratorConfig;
 import dev.sortie.pools.orchestrator.Wrapper;
 import dev.sortie.storages.s3.AwsClients;
 import java.util.ArrayList;

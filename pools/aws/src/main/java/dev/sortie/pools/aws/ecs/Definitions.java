@@ -1,7 +1,6 @@
 package dev.sortie.pools.aws.ecs;
 
 import dev.sortie.model.Resources;
-import dev.sortie.model.config.EcsConfig;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -3,7 +3,7 @@ package dev.sortie.pools.aws.ecs;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.files.Disk;
-import dev.sortie.model.config.Aws;
+import dev.sortie.storages.s3.AwsAccount;
 import dev.sortie.storages.s3.AwsClients;
 import java.nio.file.FileSystemException;
 import java.time.Duration;
@@ -30,7 +30,7 @@ final class EcsApi implements AutoCloseable {
 
     final EcsClient client;
 
-    EcsApi(Aws account) {
+    EcsApi(AwsAccount account) {
         client = AwsClients.configure(EcsClient.builder(), account)
                 .overrideConfiguration(it ->
                         it.apiCallTimeout(Duration.ofSeconds(30)).retryStrategy(retries -> retries.maxAttempts(3)))

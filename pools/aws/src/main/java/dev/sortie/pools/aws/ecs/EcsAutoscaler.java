@@ -5,21 +5,20 @@ import dev.sortie.model.Shell;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.api.PoolView;
-import dev.sortie.model.config.Aws;
-import dev.sortie.model.config.EcsConfig;
-import dev.sortie.model.config.InstanceSpec;
-import dev.sortie.model.config.Provider;
-import dev.sortie.model.config.Renting;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.PoolLoad;
-import dev.sortie.pools.aws.ec2.Ec2Provisioner;
-import dev.sortie.pools.host.CloudPool;
+import dev.sortie.pool.PoolContext;
+import dev.sortie.pools.aws.ec2.Ec2Account;
+import dev.sortie.pools.aws.ec2.Ec2Spec;
 import dev.sortie.pools.orchestrator.CleanupLocations;
+import dev.sortie.pools.vm.rent.Provider;
 import dev.sortie.pools.vm.rent.Rental;
 import dev.sortie.pools.vm.rent.Rentals;
+import dev.sortie.pools.vm.rent.RentingConfig;
 import dev.sortie.pools.vm.rent.ScaleUpPlanner;
 import dev.sortie.pools.vm.rent.Size;
+import dev.sortie.storages.s3.AwsAccount;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -64,17 +63,17 @@ final class EcsAutoscaler implements AutoCloseable {
     private final Set<String> used = new HashSet<>();
     private volatile @Nullable String trouble;
     private @Nullable EcsApi ecs;
-    private @Nullable Aws account;
+    private @Nullable AwsAccount account;
     private long lookedAt = System.nanoTime();
 
-    EcsAutoscaler(EcsPool pool, CloudPool.Context context) {
+    EcsAutoscaler(EcsPool pool, PoolContext context) {
         this.pool = pool;
         rentals = new Rentals(
-                context.shared().homeId(),
+                context.server().homeId(),
                 context.name(),
                 renting(pool.settings()),
                 CleanupLocations.theRestOf(context.ledger()),
-                provider -> new Ec2Provisioner(((Provider.Ec2) provider).account()),
+                Provider::connect,
                 System::currentTimeMillis);
     }
 
@@ -119,17 +118,17 @@ final class EcsAutoscaler implements AutoCloseable {
     }
 
     /** The template by which a task's share of the price is reckoned. */
-    Optional<Renting.Template> priced() {
+    Optional<RentingConfig.Template> priced() {
         return rentals.config().templates().stream()
-                .filter(it -> it.price(it.spot() != Renting.Spot.NEVER) != null)
+                .filter(it -> it.price(it.spot() != RentingConfig.Spot.NEVER) != null)
                 .findFirst();
     }
 
-    Size size(Renting.Template template) {
+    Size size(RentingConfig.Template template) {
         return rentals.size(template).orElse(Size.NONE);
     }
 
-    String whyUnsized(Renting.Template template) {
+    String whyUnsized(RentingConfig.Template template) {
         return rentals.closed(template).orElse("EC2 has not been asked about its instances yet");
     }
 
@@ -141,8 +140,8 @@ final class EcsAutoscaler implements AutoCloseable {
 
     /** Whether an instance will come for a task. */
     Optional<String> outlook(Amount needs) {
-        List<Renting.Template> all = rentals.config().templates();
-        List<Renting.Template> fitting = fitting(needs);
+        List<RentingConfig.Template> all = rentals.config().templates();
+        List<RentingConfig.Template> fitting = fitting(needs);
         if (all.isEmpty()) {
             return Optional.empty();
         }
@@ -167,11 +166,11 @@ final class EcsAutoscaler implements AutoCloseable {
     }
 
     /** Without {@code instances} nothing is rented, and what is left from before goes as soon as it is empty. */
-    private static Renting renting(EcsConfig settings) {
+    private static RentingConfig renting(EcsConfig settings) {
         return settings.instances() != null
                 ? settings.instances().renting()
-                : new Renting(
-                        new Provider.Ec2(settings.account()),
+                : new RentingConfig(
+                        new Ec2Account(settings.account()),
                         List.of(),
                         0,
                         1,
@@ -301,12 +300,12 @@ final class EcsAutoscaler implements AutoCloseable {
                         nominal(it.getKey()),
                         it.getValue(),
                         fitting(it.getKey()).stream()
-                                .map(Renting.Template::name)
+                                .map(RentingConfig.Template::name)
                                 .toList()))
                 .toList();
     }
 
-    private List<Renting.Template> fitting(Amount needs) {
+    private List<RentingConfig.Template> fitting(Amount needs) {
         return rentals.config().templates().stream()
                 .filter(template -> rentals.size(template)
                         .map(it -> new Amount(it.cpus(), (long) it.gpus() * Resources.WHOLE_GPU, it.memory())
@@ -340,10 +339,10 @@ final class EcsAutoscaler implements AutoCloseable {
     }
 
     /** User data replaces a launch template's own, so there it is sent only if it is stated. */
-    private static Rentals.Outfit outfit(Renting.Template template, EcsConfig settings) {
+    private static Rentals.Outfit outfit(RentingConfig.Template template, EcsConfig settings) {
         Secret stated =
                 settings.instances() == null ? null : settings.instances().userData();
-        boolean own = stated == null && ((InstanceSpec.Ec2) template.blueprint()).launchTemplate() == null;
+        boolean own = stated == null && ((Ec2Spec) template.instance()).launchTemplate() == null;
         return new Rentals.Outfit(
                 own
                         ? new Secret("#!/bin/sh\necho " + Shell.quoteLines("ECS_CLUSTER=" + settings.cluster())

@@ -3,7 +3,6 @@ package dev.sortie.pools.aws.ecs;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Resources;
 import dev.sortie.model.api.Check;
-import dev.sortie.model.config.EcsConfig;
 import dev.sortie.model.config.Secret;
 import dev.sortie.pools.orchestrator.OrchestratorNode;
 import dev.sortie.storages.s3.AwsClients;

@@ -3,8 +3,6 @@ package dev.sortie.pools.aws.ecs;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.Json;
-import dev.sortie.model.config.Aws;
-import dev.sortie.model.config.EcsConfig;
 import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Phase;
@@ -15,6 +13,7 @@ import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import dev.sortie.pools.orchestrator.Bundle;
 import dev.sortie.pools.orchestrator.OrchestratorNode;
 import dev.sortie.pools.orchestrator.ResultArchiveReader;
+import dev.sortie.storages.s3.AwsAccount;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -85,7 +84,7 @@ final class EcsNode extends OrchestratorNode<EcsNode.InTask> {
         }
     }
 
-    private record Link(Aws account, EcsApi ecs, Definitions definitions, Exchange exchange) {}
+    private record Link(AwsAccount account, EcsApi ecs, Definitions definitions, Exchange exchange) {}
 
     private final EcsPool pool;
     private final Site site;
@@ -195,8 +194,8 @@ final class EcsNode extends OrchestratorNode<EcsNode.InTask> {
     }
 
     private Link connect() {
-        Aws stated = pool.settings().account();
-        var account = new Aws(
+        AwsAccount stated = pool.settings().account();
+        var account = new AwsAccount(
                 site.region(),
                 stated.endpoint(),
                 stated.profile(),

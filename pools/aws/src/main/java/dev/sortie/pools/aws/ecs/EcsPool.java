@@ -6,19 +6,19 @@ import dev.sortie.model.Address;
 import dev.sortie.model.Json;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.api.PoolView;
-import dev.sortie.model.config.Aws;
-import dev.sortie.model.config.Config;
-import dev.sortie.model.config.EcsConfig;
-import dev.sortie.model.config.Renting;
+import dev.sortie.model.config.PoolConfig;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.PoolLoad;
 import dev.sortie.model.state.PoolSnapshot;
+import dev.sortie.pool.PoolContext;
 import dev.sortie.pools.orchestrator.OrchestratorNode;
 import dev.sortie.pools.orchestrator.OrchestratorPool;
-import dev.sortie.spec.storage.Storage;
+import dev.sortie.pools.vm.rent.RentingConfig;
+import dev.sortie.storages.s3.AwsAccount;
 import dev.sortie.storages.s3.AwsClients;
+import dev.sortie.storages.s3.S3Storage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -26,24 +26,23 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A cluster of Amazon's ECS as a pool. */
-public final class EcsPool extends OrchestratorPool<EcsConfig> {
-    private final BiFunction<Address, Aws, Storage> buckets;
+final class EcsPool extends OrchestratorPool<EcsConfig> {
+
     private final List<EcsNode> nodes = new CopyOnWriteArrayList<>();
     private final EcsAutoscaler autoscaler;
 
-    public EcsPool(Config.PoolConfig settings, Context context, BiFunction<Address, Aws, Storage> buckets) {
+    EcsPool(PoolConfig settings, PoolContext context) {
         super(EcsConfig.class, settings, context);
-        this.buckets = buckets;
+
         autoscaler = new EcsAutoscaler(this, context);
     }
 
     @Override
-    public void configure(Config.PoolConfig settings) {
+    public void configure(PoolConfig settings) {
         super.configure(settings);
         autoscaler.configure();
     }
@@ -96,10 +95,10 @@ public final class EcsPool extends OrchestratorPool<EcsConfig> {
 
     /** The node takes a priced instance's size, by which the scheduler works out a task's share of the price. */
     @Override
-    public PoolSnapshot pool(List<Node> fixed, @Nullable String paused) {
+    public PoolSnapshot snapshot(@Nullable String paused) {
         PoolSnapshot plain =
-                super.pool(fixed, paused != null ? paused : overBudget().orElse(null));
-        Renting.Template priced = autoscaler.priced().orElse(null);
+                super.snapshot(paused != null ? paused : overBudget().orElse(null));
+        RentingConfig.Template priced = autoscaler.priced().orElse(null);
         if (priced == null) {
             return plain;
         }
@@ -127,7 +126,7 @@ public final class EcsPool extends OrchestratorPool<EcsConfig> {
                 plain.paused(),
                 new PoolSnapshot.Rental(
                         List.of(),
-                        Map.of(any.name(), requireNonNull(priced.price(priced.spot() != Renting.Spot.NEVER))),
+                        Map.of(any.name(), requireNonNull(priced.price(priced.spot() != RentingConfig.Spot.NEVER))),
                         Set.of()));
     }
 
@@ -163,16 +162,14 @@ public final class EcsPool extends OrchestratorPool<EcsConfig> {
     }
 
     /** {@code own} is the name of the pool's folder there. */
-    Exchange exchange(EcsConfig.Exchange files, Aws account, String own) {
+    Exchange exchange(EcsConfig.Exchange files, AwsAccount account, String own) {
         if (files.container() != null) {
             return new FolderExchange(Path.of(files.server()), own);
         }
         Address address = Address.parse(files.server() + "/" + own);
         return new S3Exchange(
-                address,
-                account,
-                buckets.apply(address, account),
-                context.shared().home().root().resolve("outgoing"));
+                new S3Storage(address, account),
+                context.server().nodeHome().root().resolve("outgoing"));
     }
 
     List<Amount> lacking() {

@@ -1,7 +1,6 @@
 package dev.sortie.pools.aws.ecs;
 
 import dev.sortie.files.Disk;
-import dev.sortie.model.config.EcsConfig;
 import dev.sortie.pool.Launch;
 import dev.sortie.pools.orchestrator.LiveCopy;
 import java.io.IOException;

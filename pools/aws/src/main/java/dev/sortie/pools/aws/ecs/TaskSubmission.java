@@ -3,7 +3,6 @@ package dev.sortie.pools.aws.ecs;
 import dev.sortie.model.Address;
 import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.config.EcsConfig;
 import dev.sortie.model.state.Amount;
 import dev.sortie.pool.Launch;
 import java.util.ArrayList;

@@ -1,13 +1,15 @@
 package dev.sortie.pools.batch.dialect;
 
-import dev.sortie.model.config.BatchConfig;
+import dev.sortie.model.Plugins;
 import dev.sortie.runner.SignalNotice;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Builds one scheduler's directives and commands, and reads its replies. Commands are bash text. */
+/** Builds one scheduler's directives and commands, and reads its replies. Commands are bash text. Found by {@link java.util.ServiceLoader}. */
 public interface Dialect {
     /** What a job asks for, per node. Memory is in bytes, and 0 asks for nothing. */
     record Request(int nodes, int cpus, int gpus, @Nullable String gpuType, long memory) {
@@ -31,15 +33,24 @@ public interface Dialect {
         UNCLEAR
     }
 
-    static Dialect of(String type) {
-        return switch (type) {
-            case "slurm" -> new Slurm();
-            case "pbs" -> new PbsPro();
-            case "torque" -> new Torque();
-            case "sge" -> new GridEngine();
-            case "lsf" -> new Lsf();
-            default -> throw new IllegalArgumentException(type);
-        };
+    static Map<String, Dialect> byName() {
+        return Plugins.byName(Dialect.class, it -> List.of(it.name()));
+    }
+
+    /** The {@code type} of its pools. */
+    String name();
+
+    /** The time limit in a directive that a user typed, since a job has to know when its end is near. */
+    OptionalLong typedTime(String directive);
+
+    /** Whether a typed directive chooses the partition, so that {@link #askLimits} would describe another. */
+    default boolean choosesPartition(String directive) {
+        return false;
+    }
+
+    /** The keys of a pool that only this scheduler takes. Their values are in the header's {@code own}. */
+    default List<String> ownKeys() {
+        return List.of();
     }
 
     /** What each directive starts with. */

@@ -1,14 +1,29 @@
 package dev.sortie.pools.batch.dialect;
 
-import dev.sortie.model.config.BatchConfig;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.regex.Pattern;
 
 /** Grid Engine and its descendants. */
-final class GridEngine implements Dialect {
+public final class GridEngine implements Dialect {
+    @Override
+    public String name() {
+        return "sge";
+    }
+
+    @Override
+    public OptionalLong typedTime(String directive) {
+        return TimeDirective.seconds(directive, "\\bh_rt=", TimeDirective.Units.SECONDS);
+    }
+
+    @Override
+    public List<String> ownKeys() {
+        return List.of("parallel_environment");
+    }
+
     @Override
     public String prefix() {
         return "#$";
@@ -26,7 +41,7 @@ final class GridEngine implements Dialect {
         int slots = request.nodes() * request.cpus();
         return Replies.options(
                 "-pe ",
-                slots == 1 ? null : header.parallelEnvironment() + " " + slots,
+                slots == 1 ? null : header.own().getOrDefault("parallel_environment", "smp") + " " + slots,
                 "-l h_rss=",
                 request.memory() == 0 ? null : (request.megabytes() + request.cpus() - 1) / request.cpus() + "M",
                 "-l gpu=",

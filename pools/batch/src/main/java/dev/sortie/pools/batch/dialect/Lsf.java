@@ -1,18 +1,28 @@
 package dev.sortie.pools.batch.dialect;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sortie.model.config.BatchConfig;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /** IBM Spectrum LSF, from version 10.1.0.2 on. */
-final class Lsf implements Dialect {
+public final class Lsf implements Dialect {
     /** Without the variable, bsub waits for ever at the limit of pending jobs. */
     private static final String BSUB = "LSB_NTRIES=1 bsub";
 
     private static final String BJOBS = "LSB_NTRIES=1 bjobs -a -json -o 'jobid stat job_name exit_reason pend_reason' ";
+
+    @Override
+    public String name() {
+        return "lsf";
+    }
+
+    @Override
+    public OptionalLong typedTime(String directive) {
+        return TimeDirective.seconds(directive, "\\s-W\\s+", TimeDirective.Units.MINUTES);
+    }
 
     @Override
     public String prefix() {

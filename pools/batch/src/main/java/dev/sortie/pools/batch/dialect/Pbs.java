@@ -1,9 +1,9 @@
 package dev.sortie.pools.batch.dialect;
 
-import dev.sortie.model.config.BatchConfig;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /** What PBS Pro and Torque have kept in common. */
 abstract class Pbs implements Dialect {
@@ -16,6 +16,11 @@ abstract class Pbs implements Dialect {
     Pbs(int outOfTime, int outOfMemory) {
         this.outOfTime = outOfTime;
         this.outOfMemory = outOfMemory;
+    }
+
+    @Override
+    public OptionalLong typedTime(String directive) {
+        return TimeDirective.seconds(directive, "\\bwalltime=", TimeDirective.Units.SECONDS);
     }
 
     @Override

@@ -1,13 +1,17 @@
 package dev.sortie.pools.batch.dialect;
 
-import dev.sortie.model.config.BatchConfig;
 import java.io.IOException;
 import java.util.List;
 
 /** PBS Pro and OpenPBS. */
-final class PbsPro extends Pbs {
-    PbsPro() {
+public final class PbsPro extends Pbs {
+    public PbsPro() {
         super(-29, -27);
+    }
+
+    @Override
+    public String name() {
+        return "pbs";
     }
 
     @Override

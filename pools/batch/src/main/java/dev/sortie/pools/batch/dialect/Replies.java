@@ -15,17 +15,17 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What the dialects share. */
-final class Replies {
-    static final String USER = "\"$(id -un)\"";
+public final class Replies {
+    public static final String USER = "\"$(id -un)\"";
 
     private Replies() {}
 
-    static String clock(long seconds) {
+    public static String clock(long seconds) {
         return String.format(Locale.ROOT, "%02d:%02d:%02d", seconds / 3600, seconds / 60 % 60, seconds % 60);
     }
 
     /** The options whose value is not null, from pairs of a start and a value. */
-    static List<String> options(@Nullable Object... pairs) {
+    public static List<String> options(@Nullable Object... pairs) {
         return IntStream.range(0, pairs.length / 2)
                 .filter(i -> pairs[2 * i + 1] != null)
                 .mapToObj(i -> String.valueOf(pairs[2 * i]) + pairs[2 * i + 1])
@@ -33,13 +33,13 @@ final class Replies {
     }
 
     /** The first group of the first match, where {@code ^} and {@code $} go by lines. */
-    static Optional<String> find(String regex, String text) {
+    public static Optional<String> find(String regex, String text) {
         Matcher match = Pattern.compile(regex, Pattern.MULTILINE).matcher(text);
         return match.find() ? Optional.of(match.group(1)) : Optional.empty();
     }
 
     /** The text of an XML element without children, or nothing. */
-    static String element(String name, String xml) {
+    public static String element(String name, String xml) {
         return find("<" + name + ">([^<]*)</", xml)
                 .orElse("")
                 .replace("&lt;", "<")
@@ -49,7 +49,7 @@ final class Replies {
     }
 
     /** The JSON object in a reply, whatever warnings stand around it. */
-    static JsonNode json(String reply) throws IOException {
+    public static JsonNode json(String reply) throws IOException {
         if (reply.indexOf('{') < 0) {
             throw unexpected(reply);
         }
@@ -66,13 +66,13 @@ final class Replies {
         }
     }
 
-    static Dialect.Refusal refusal(String reply, String limit, String never) {
+    public static Dialect.Refusal refusal(String reply, String limit, String never) {
         return find("(?i)(" + limit + ")", reply).isPresent()
                 ? Dialect.Refusal.LIMIT
                 : find("(?i)(" + never + ")", reply).isPresent() ? Dialect.Refusal.NEVER : Dialect.Refusal.UNCLEAR;
     }
 
-    static IOException unexpected(String reply) {
+    public static IOException unexpected(String reply) {
         return new IOException("it answered: " + Session.lastOf(reply, "nothing"));
     }
 }

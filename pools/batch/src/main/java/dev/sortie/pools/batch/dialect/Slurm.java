@@ -1,13 +1,13 @@
 package dev.sortie.pools.batch.dialect;
 
 import dev.sortie.model.Spelling;
-import dev.sortie.model.config.BatchConfig;
 import dev.sortie.runner.SignalNotice;
 import java.io.IOException;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.IntFunction;
 import java.util.function.IntToLongFunction;
 import java.util.regex.Matcher;
@@ -17,11 +17,27 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Slurm. */
-final class Slurm implements Dialect {
+public final class Slurm implements Dialect {
     private static final Pattern LIMIT = Pattern.compile("(?:(\\d{1,6})-)?(?:(\\d{1,6}):)?(\\d\\d?):(\\d\\d)");
     private static final Pattern SRUN_ENDS_STEP =
             Pattern.compile("srun: (forcing job termination|Job step aborted|[tT]erminating|sending Ctrl-C)");
     private static final Pattern GPUS = Pattern.compile("gpu(?::([^:,(]+))?(?::no_consume)?:(\\d{1,4})");
+
+    @Override
+    public String name() {
+        return "slurm";
+    }
+
+    @Override
+    public OptionalLong typedTime(String directive) {
+        return TimeDirective.seconds(
+                directive, "\\s(?:-t\\s*|--time[=\\s]\\s*)", TimeDirective.Units.SECONDS_OR_SINGLE_MINUTES);
+    }
+
+    @Override
+    public boolean choosesPartition(String directive) {
+        return Pattern.compile("^#\\S+.*\\s(-p|--partition)").matcher(directive).find();
+    }
 
     @Override
     public String prefix() {

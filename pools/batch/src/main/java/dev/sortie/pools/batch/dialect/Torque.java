@@ -1,17 +1,21 @@
 package dev.sortie.pools.batch.dialect;
 
-import dev.sortie.model.config.BatchConfig;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 
 /** Torque. */
-final class Torque extends Pbs {
-    Torque() {
+public final class Torque extends Pbs {
+    public Torque() {
         super(-11, -10);
     }
 
     /** A GPU's type is a property of the node, and {@code mem} is for the whole job. */
+    @Override
+    public String name() {
+        return "torque";
+    }
+
     @Override
     public List<String> size(Request request, BatchConfig.Header header) {
         String gpus = request.gpus() == 0

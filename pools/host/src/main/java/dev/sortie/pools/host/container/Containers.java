@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
-import dev.sortie.model.config.HostConfig;
 import dev.sortie.model.plan.Container;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Service;
@@ -87,7 +86,7 @@ public final class Containers {
     public ExecutionEnvironment.Command command(
             Launch launch,
             Workspaces.Place place,
-            HostConfig.Containers pool,
+            ContainerSettings pool,
             Map<String, String> environment,
             Map<String, String> variables,
             @Nullable String userFolder) {

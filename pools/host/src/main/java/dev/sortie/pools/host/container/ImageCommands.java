@@ -36,7 +36,7 @@ final class ImageCommands {
     /** Makes a request of Docker's engine, and passes the reply's lines on. HTTP 1.0 keeps them free of chunk marks. */
     void askDocker(String methodAndPath, Consumer<String> lines) throws IOException {
         String login = images.needed(image).stream()
-                .flatMap(it -> images.credentials().of(it).stream())
+                .flatMap(it -> it.account().stream())
                 .findFirst()
                 .map(it -> Json.bytes(
                         Map.of("username", it.user(), "password", it.password().reveal())))

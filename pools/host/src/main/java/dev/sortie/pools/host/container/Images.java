@@ -162,7 +162,7 @@ public final class Images {
 
     /** Logs in to a registry that has a password, keeping nothing. False if it has none. */
     public boolean tryLogin(ContainerRuntime engine, Registry registry) throws IOException {
-        RegistryCredentials.Pass pass = credentials.of(registry).orElse(null);
+        Registry.Account pass = registry.account().orElse(null);
         if (pass != null) {
             run(
                     engine == ContainerRuntime.APPTAINER

@@ -69,7 +69,7 @@ public final class NodeImages {
             String status = images.run(RegistryCredentials.askForManifest(
                     ImageName.parse(Images.withRegistry(images.fullName(image))),
                     registry.filter(Registry::insecure).isPresent(),
-                    registry.flatMap(images.credentials()::of).orElse(null)));
+                    registry.flatMap(Registry::account).orElse(null)));
             return Optional.of("its registry has no such name or tag").filter(it -> status.equals("404"));
         }
         var node = new ImageCommands(images, engine, image);

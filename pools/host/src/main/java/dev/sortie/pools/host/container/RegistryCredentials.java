@@ -1,21 +1,15 @@
 package dev.sortie.pools.host.container;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.ImageName;
 import dev.sortie.model.Json;
 import dev.sortie.model.Shell;
-import dev.sortie.model.config.Aws;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.Registry;
-import dev.sortie.model.config.Secret;
-import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,20 +17,10 @@ import org.jspecify.annotations.Nullable;
 /** Registry passwords, on their way to a node's runtime by standard input and a short-lived file, never by argument. */
 public final class RegistryCredentials {
 
-    /** A user and a password. */
-    public record Pass(String user, Secret password) {
-        String encoded() {
-            return Base64.getEncoder().encodeToString((user + ":" + password.reveal()).getBytes(UTF_8));
-        }
-    }
-
     private final Supplier<Config> config;
-    private final Function<Aws, Pass> ecr;
 
-    /** {@code ecr} fetches a password for Amazon's registry, or throws {@link SortieException}. */
-    public RegistryCredentials(Supplier<Config> config, Function<Aws, Pass> ecr) {
+    public RegistryCredentials(Supplier<Config> config) {
         this.config = config;
-        this.ecr = ecr;
     }
 
     List<Registry> registries(String team) {
@@ -50,20 +34,12 @@ public final class RegistryCredentials {
                 .toList();
     }
 
-    Optional<Pass> of(Registry registry) {
-        if (registry.ecr() != null) {
-            return Optional.of(ecr.apply(registry.ecr()));
-        }
-        return Optional.ofNullable(registry.password())
-                .map(password -> new Pass(requireNonNull(registry.user()), password));
-    }
-
     /** Script lines after which the runtime knows these registries' passwords, and $scratch is a folder that goes at the exit. */
     String script(ContainerRuntime engine, List<Registry> needed) {
         String script = "scratch=$(mktemp -d) || exit; trap 'rm -rf \"$scratch\"' EXIT; trap exit HUP PIPE TERM\n";
         var auths = new LinkedHashMap<String, Map<String, String>>();
         for (Registry registry : needed) {
-            Pass pass = of(registry).orElse(null);
+            Registry.Account pass = registry.account().orElse(null);
             if (pass != null && engine == ContainerRuntime.APPTAINER) {
                 return script + "export APPTAINER_DOCKER_USERNAME=" + Shell.quote(pass.user())
                         + " APPTAINER_DOCKER_PASSWORD="
@@ -81,13 +57,13 @@ public final class RegistryCredentials {
     }
 
     /** A script that fails if the registry, or its token service, refuses a password. Apptainer's own login takes any. */
-    static String askWithCurl(Registry registry, Pass pass) {
+    static String askWithCurl(Registry registry, Registry.Account pass) {
         return findTokenService(registry.host(), registry.insecure(), pass)
                 + "echo \"$header\" | curl -fsS -m 30 -H @- -o /dev/null --url \"$url\"";
     }
 
     /** A script that prints the status with which a registry answers a request for an image. */
-    static String askForManifest(ImageName image, boolean insecure, @Nullable Pass pass) {
+    static String askForManifest(ImageName image, boolean insecure, Registry.@Nullable Account pass) {
         String host = requireNonNull(image.registry());
         String path =
                 host.equals("docker.io") && !image.path().contains("/") ? "library/" + image.path() : image.path();
@@ -106,7 +82,7 @@ public final class RegistryCredentials {
     }
 
     /** Script lines that set $header, $registry, and $url to where a password is checked. */
-    private static String findTokenService(String host, boolean insecure, @Nullable Pass pass) {
+    private static String findTokenService(String host, boolean insecure, Registry.@Nullable Account pass) {
         return "registry="
                 + Shell.quote((insecure ? "http://" : "https://")
                         + (host.equals("docker.io") ? "registry-1.docker.io" : host) + "/v2/")

@@ -2,8 +2,6 @@ package dev.sortie.pools.vm.rent;
 
 import dev.sortie.model.Quantities;
 import dev.sortie.model.api.Check;
-import dev.sortie.model.config.Provider;
-import dev.sortie.model.config.Renting;
 import dev.sortie.model.state.Node;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -14,7 +12,7 @@ import java.util.function.Function;
 final class AccountCheck {
     private AccountCheck() {}
 
-    static List<Check> run(String owner, Renting config, Function<Provider, Provisioner> connect) {
+    static List<Check> run(String owner, RentingConfig config, Function<Provider, Provisioner> connect) {
         var checks = new ArrayList<Check>();
         try (Provisioner provisioner = connect.apply(config.provider())) {
             String where = provisioner.place();
@@ -32,7 +30,7 @@ final class AccountCheck {
                         String.valueOf(e.getMessage()),
                         "correct the pool's address, region and credentials"));
             }
-            for (Renting.Template template : config.templates()) {
+            for (RentingConfig.Template template : config.templates()) {
                 try {
                     checks.add(Check.of(
                             where,

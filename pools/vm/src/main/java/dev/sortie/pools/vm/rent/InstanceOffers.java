@@ -1,6 +1,5 @@
 package dev.sortie.pools.vm.rent;
 
-import dev.sortie.model.config.Renting;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -17,8 +16,8 @@ final class InstanceOffers {
 
     private final RentalRecords rentalRecords;
     private final LongSupplier clock;
-    private final Map<Renting.Template, Size> sizes = new ConcurrentHashMap<>();
-    private final Map<Renting.Template, String> unsized = new ConcurrentHashMap<>();
+    private final Map<RentingConfig.Template, Size> sizes = new ConcurrentHashMap<>();
+    private final Map<RentingConfig.Template, String> unsized = new ConcurrentHashMap<>();
     private final TemplateFailures failures = new TemplateFailures();
 
     InstanceOffers(RentalRecords rentalRecords, LongSupplier clock) {
@@ -26,13 +25,13 @@ final class InstanceOffers {
         this.clock = clock;
     }
 
-    Optional<Size> size(Renting.Template template) {
+    Optional<Size> size(RentingConfig.Template template) {
         return Optional.ofNullable(sizes.get(template));
     }
 
     /** False if the provider did not tell them all. */
-    boolean learnSizes(Renting config, Provisioner provisioner) {
-        for (Renting.Template template : config.templates()) {
+    boolean learnSizes(RentingConfig config, Provisioner provisioner) {
+        for (RentingConfig.Template template : config.templates()) {
             try {
                 if (!sizes.containsKey(template)) {
                     sizes.put(template, provisioner.size(template).under(template));
@@ -46,13 +45,13 @@ final class InstanceOffers {
     }
 
     /** Forgets all failures, and the sizes of all other templates. */
-    void reset(List<Renting.Template> unchanged) {
+    void reset(List<RentingConfig.Template> unchanged) {
         sizes.keySet().retainAll(unchanged);
         unsized.clear();
         failures.clear();
     }
 
-    Optional<String> whyNot(Renting config, Renting.Template template) {
+    Optional<String> whyNot(RentingConfig config, RentingConfig.Template template) {
         long ofTemplate = rentalRecords
                 .existing()
                 .filter(it -> it.template().equals(template.name()))
@@ -64,13 +63,13 @@ final class InstanceOffers {
                         .filter(it -> ofTemplate >= template.maxNodes()))
                 .or(() -> spot(template).isPresent()
                         ? Optional.empty()
-                        : failures.why(template.name(), template.spot() == Renting.Spot.ONLY, clock.getAsLong()));
+                        : failures.why(template.name(), template.spot() == RentingConfig.Spot.ONLY, clock.getAsLong()));
     }
 
     /** Whether the next machine would be a spot one; nothing if both kinds rest. */
-    Optional<Boolean> spot(Renting.Template template) {
+    Optional<Boolean> spot(RentingConfig.Template template) {
         return Stream.of(true, false)
-                .filter(spot -> template.spot() != (spot ? Renting.Spot.NEVER : Renting.Spot.ONLY))
+                .filter(spot -> template.spot() != (spot ? RentingConfig.Spot.NEVER : RentingConfig.Spot.ONLY))
                 .filter(spot ->
                         failures.why(template.name(), spot, clock.getAsLong()).isEmpty())
                 .findFirst();

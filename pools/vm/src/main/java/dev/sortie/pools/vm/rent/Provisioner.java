@@ -1,6 +1,5 @@
 package dev.sortie.pools.vm.rent;
 
-import dev.sortie.model.config.Renting;
 import dev.sortie.model.config.Secret;
 import java.io.IOException;
 import java.util.List;
@@ -18,7 +17,7 @@ public interface Provisioner extends AutoCloseable {
     record Order(
             String owner,
             String name,
-            Renting.Template template,
+            RentingConfig.Template template,
             Size size,
             boolean spot,
             @Nullable Secret userData) {}
@@ -39,7 +38,7 @@ public interface Provisioner extends AutoCloseable {
     boolean lags();
 
     /** What the provider knows of a template's size. Refuses one that does not exist. */
-    Size size(Renting.Template template) throws IOException;
+    Size size(RentingConfig.Template template) throws IOException;
 
     /** Returns the machine's id. Called once for each name. */
     String create(Order order) throws IOException;

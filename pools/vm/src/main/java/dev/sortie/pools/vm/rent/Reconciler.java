@@ -1,6 +1,5 @@
 package dev.sortie.pools.vm.rent;
 
-import dev.sortie.model.config.Renting;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,10 +18,10 @@ final class Reconciler {
     private final String owner;
     private final RentalRecords rentalRecords;
     private final InstanceOffers offers;
-    private final Supplier<Renting> config;
+    private final Supplier<RentingConfig> config;
     private volatile @Nullable String trouble;
 
-    Reconciler(String owner, RentalRecords rentalRecords, InstanceOffers offers, Supplier<Renting> config) {
+    Reconciler(String owner, RentalRecords rentalRecords, InstanceOffers offers, Supplier<RentingConfig> config) {
         this.owner = owner;
         this.rentalRecords = rentalRecords;
         this.offers = offers;

@@ -9,8 +9,6 @@ import dev.sortie.model.Outage;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.api.PoolView;
-import dev.sortie.model.config.Provider;
-import dev.sortie.model.config.Renting;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.state.Ledger;
 import java.io.IOException;
@@ -48,7 +46,7 @@ public final class Rentals implements AutoCloseable {
 
     /** Makes an outfit. */
     public interface Outfitter {
-        Outfit of(String name, Renting.Template template) throws IOException;
+        Outfit of(String name, RentingConfig.Template template) throws IOException;
     }
 
     private final String owner;
@@ -63,8 +61,8 @@ public final class Rentals implements AutoCloseable {
 
     private final Map<String, Long> bootingSince = new HashMap<>();
     private final AtomicLong awake = new AtomicLong();
-    private volatile Renting config;
-    private @Nullable Renting applied;
+    private volatile RentingConfig config;
+    private @Nullable RentingConfig applied;
     private String place = "";
     private long askedAt;
     private long orderedAt;
@@ -74,7 +72,7 @@ public final class Rentals implements AutoCloseable {
     public Rentals(
             String homeId,
             String pool,
-            Renting config,
+            RentingConfig config,
             Ledger ledger,
             Function<Provider, Provisioner> connect,
             LongSupplier clock) {
@@ -92,11 +90,11 @@ public final class Rentals implements AutoCloseable {
         this.clock = clock;
     }
 
-    public void configure(Renting next) {
+    public void configure(RentingConfig next) {
         config = next;
     }
 
-    public Renting config() {
+    public RentingConfig config() {
         return config;
     }
 
@@ -115,7 +113,7 @@ public final class Rentals implements AutoCloseable {
     }
 
     /** Nothing until the provider has told it. */
-    public Optional<Size> size(Renting.Template template) {
+    public Optional<Size> size(RentingConfig.Template template) {
         return offers.size(template);
     }
 
@@ -151,7 +149,7 @@ public final class Rentals implements AutoCloseable {
     }
 
     /** Why no more machines of a template will come, if none will. */
-    public Optional<String> closed(Renting.Template template) {
+    public Optional<String> closed(RentingConfig.Template template) {
         return rentalRecords
                         .existing()
                         .anyMatch(it -> it.coming() && it.template().equals(template.name()))
@@ -228,7 +226,7 @@ public final class Rentals implements AutoCloseable {
     }
 
     /** The price per hour at which a machine of a template could be ordered now. Infinite if it has none. */
-    Optional<Double> offer(Renting.Template template) {
+    Optional<Double> offer(RentingConfig.Template template) {
         return whyNot(template).isPresent()
                         || size(template).isEmpty()
                         || rentalRecords.existing().filter(Rental::coming).count() >= config.maxBooting()
@@ -237,7 +235,7 @@ public final class Rentals implements AutoCloseable {
     }
 
     /** Orders a machine if the limits allow it. Nothing comes back if it is certain that none was made. */
-    public Optional<Rental> rent(Renting.Template template, Outfitter outfitter) {
+    public Optional<Rental> rent(RentingConfig.Template template, Outfitter outfitter) {
         Optional<Boolean> kind = offers.spot(template);
         if (offer(template).isEmpty() || kind.isEmpty()) {
             return Optional.empty();
@@ -325,13 +323,13 @@ public final class Rentals implements AutoCloseable {
                         it, Math.min(it.cost(endedBy), it.in(it.state(), null).cost(endedBy))));
     }
 
-    private Optional<String> whyNot(Renting.Template template) {
+    private Optional<String> whyNot(RentingConfig.Template template) {
         return overBudget().or(this::trouble).or(() -> offers.whyNot(config, template));
     }
 
     /** A changed config may have mended what failed, so everything is tried again. */
     private void apply() {
-        Renting next = config;
+        RentingConfig next = config;
         if (next.equals(applied)) {
             return;
         }

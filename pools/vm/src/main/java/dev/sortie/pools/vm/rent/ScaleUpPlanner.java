@@ -1,7 +1,6 @@
 package dev.sortie.pools.vm.rent;
 
 import dev.sortie.model.Resources;
-import dev.sortie.model.config.Renting;
 import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.PoolLoad;
 import java.util.ArrayList;
@@ -21,7 +20,7 @@ public final class ScaleUpPlanner {
         }
     }
 
-    private record Offer(Renting.Template template, double price, Size size) {}
+    private record Offer(RentingConfig.Template template, double price, Size size) {}
 
     private static final Comparator<Offer> BEST_FIRST = Comparator.comparingDouble(Offer::price)
             .thenComparingInt(it -> it.size().gpus())

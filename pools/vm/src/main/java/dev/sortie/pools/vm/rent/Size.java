@@ -2,7 +2,6 @@ package dev.sortie.pools.vm.rent;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.model.config.Renting;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
 import java.util.List;
@@ -19,7 +18,7 @@ public record Size(int cpus, long memory, int gpus, String gpuType, long gpuMemo
     public static final Size NONE = new Size(0, 0, 0, "", 0);
 
     /** With what the config states in place of what the provider said. */
-    Size under(Renting.Template stated) {
+    Size under(RentingConfig.Template stated) {
         return new Size(
                 requireNonNullElse(stated.cpus(), cpus),
                 requireNonNullElse(stated.memory(), memory),

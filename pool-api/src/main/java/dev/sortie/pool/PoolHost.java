@@ -1,0 +1,79 @@
+package dev.sortie.pool;
+
+import dev.sortie.model.Hash;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What the server does on a pool's machine besides running attempts. Equal ones are the same machine under the same login. */
+public interface PoolHost {
+    /**
+     * How busy it is. What is null is unknown.
+     *
+     * @param gpus from 0 to 1, by UUID
+     */
+    record Load(@Nullable Double cpus, @Nullable Long memory, Map<String, Double> gpus) {}
+
+    /** An image that it has. */
+    record Image(String name, String id, long bytes) {}
+
+    /** Reads what the machine sends. */
+    interface Reader {
+        void read(InputStream in) throws IOException;
+    }
+
+    String name();
+
+    /** The folder of its workspaces, if it shares a disk with the server, which then sees to their removal itself. */
+    Optional<String> siteOnServersDisk();
+
+    /** Whether the last probe, if there has been one, reached it. */
+    boolean answers();
+
+    /** Probes it now. */
+    CompletableFuture<?> probe();
+
+    /** As of the last probe. */
+    Load load();
+
+    /** Connects from it to a port of one of its pool's nodes. */
+    Tunnel connect(String node, int port) throws IOException;
+
+    /** Lets its tasks reach a port of the server's machine. If they can't, their own calls say so. */
+    void lendPort(int port);
+
+    /** A user's persistent folder, which Sortie never cleans. */
+    String userFolder(String user);
+
+    /** Writes a folder within a user's persistent one as a tar stream. Links are kept, since they may lead anywhere. */
+    void packUserFolder(String user, String path, Reader reader) throws IOException;
+
+    List<Image> images() throws IOException;
+
+    /** Pulls the image that its name means now, and tells of the bytes so far and in all. Interrupting the thread ends it. */
+    void pullImage(Launch.Image image, BiConsumer<Long, Long> progress) throws IOException;
+
+    /** False if it did not have the image. */
+    boolean removeImage(Launch.Image image) throws IOException;
+
+    /** Why it could never get an image, if that is certain. */
+    Optional<String> whyImageMissing(Launch.Image image) throws IOException;
+
+    /** The runs that have a folder on it, unless the server sees those itself. */
+    List<String> runFolders() throws IOException;
+
+    /** Removes the workspaces that an ended run left there, and counts them. {@code stuck} is told of the first that resists. */
+    long removeLeftovers(String run, boolean keepResumable, Consumer<String> stuck) throws IOException;
+
+    /** Removes all datasets and cached files but some. */
+    void retain(Supplier<Set<Hash>> datasets, Predicate<Hash> cached) throws IOException;
+}

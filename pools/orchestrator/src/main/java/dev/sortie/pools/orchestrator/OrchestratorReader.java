@@ -1,0 +1,67 @@
+package dev.sortie.pools.orchestrator;
+
+import dev.sortie.model.ImageName;
+import dev.sortie.model.Quantities;
+import dev.sortie.model.plan.PlanCheck;
+import dev.sortie.spec.config.ConfigKeys;
+import dev.sortie.spec.yaml.Yaml;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Reads the keys that the pools of all orchestrators share. */
+public final class OrchestratorReader {
+    public static final List<String> KEYS =
+            List.of("image", "env", "volumes", "max_tasks", "max_waiting", "grace", "teams");
+    private static final int MOST = 100_000;
+
+    private OrchestratorReader() {}
+
+    public static OrchestratorConfig.Tasks tasks(Yaml.Mapping pool, List<String> volumeKinds) {
+        pool.mapping("env")
+                .entries()
+                .forEach((name, value) -> value.where().check(() -> PlanCheck.checkVariableName(name)));
+        return new OrchestratorConfig.Tasks(
+                image(pool, "image").orElse(null),
+                ConfigKeys.texts(pool.mapping("env")),
+                pool.list("volumes").stream()
+                        .map(it -> volume(it.asMapping("volumes"), volumeKinds))
+                        .toList(),
+                pool.parse("max_tasks", it -> Quantities.integer(it, 1, MOST)).orElse(0),
+                pool.parse("max_waiting", it -> Quantities.integer(it, 1, MOST)).orElse(50),
+                ConfigKeys.duration(pool, "grace", Duration.ofSeconds(10)),
+                Set.copyOf(ConfigKeys.texts(pool, "teams")));
+    }
+
+    private static OrchestratorConfig.Volume volume(Yaml.Mapping written, List<String> kinds) {
+        written.allowOnly(ConfigKeys.with(kinds, "path", "read_only"), "a volume");
+        List<String> given = kinds.stream().filter(written::has).toList();
+        if (given.size() != 1) {
+            throw written.where()
+                    .error("a volume needs exactly one of " + String.join(", ", kinds) + ", as in {" + kinds.get(0)
+                            + ": NAME, path: /data}");
+        }
+        String kind = given.get(0);
+        String source = switch (kind) {
+            case "host_path" -> ConfigKeys.absolute(written, kind).orElseThrow();
+            case "nfs" ->
+                ConfigKeys.matching(written, kind, "[^/]+:/.*", "a server and a path, such as files.lab:/export")
+                        .orElseThrow();
+            default -> written.text(kind).orElseThrow();
+        };
+        String path = ConfigKeys.absolute(written, "path")
+                .or(() -> Optional.of(source).filter(it -> kind.equals("host_path")))
+                .orElseThrow(
+                        () -> written.where().error("this volume needs a 'path' at which tasks see it, such as /data"));
+        if (path.matches("/|/(workspace|sortie)(/.*)?")) {
+            throw written.at("path")
+                    .error("a volume can't be at " + path + ", which Sortie uses; choose another 'path'");
+        }
+        return new OrchestratorConfig.Volume(kind, source, path, written.flag("read_only", false));
+    }
+
+    public static Optional<String> image(Yaml.Mapping pool, String key) {
+        return pool.parse(key, it -> ImageName.parse(it).toString());
+    }
+}
