@@ -19,6 +19,9 @@
     <module>model</module>
     <module>files</module>
     <module>spec</module>
+    <module>importers/dockex</module>
+    <module>importers/mlsteam</module>
+    <module>importers/luminoth</module>
     <module>scheduler</module>
     <module>store</module>
     <module>pool-api</module>

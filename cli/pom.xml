@@ -29,6 +29,12 @@
     </dependency>
     <dependency>
       <groupId>dev.sortie</groupId>
+      <artifactId>sortie-importer-luminoth</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
       <artifactId>sortie-server</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>

@@ -16,6 +16,19 @@
       <artifactId>sortie-spec</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- These add step keys, which a program may set. -->
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-importer-dockex</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-importer-mlsteam</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

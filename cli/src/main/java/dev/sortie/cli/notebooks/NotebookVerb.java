@@ -14,7 +14,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.api.Notebook;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.state.RunState;
-import dev.sortie.spec.OneLiner;
+import dev.sortie.spec.experiment.OneLiner;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;

@@ -2,7 +2,7 @@ package dev.sortie.cli.submit;
 
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.verb.Verb;
-import dev.sortie.spec.Imported;
+import dev.sortie.spec.importer.ImportResult;
 import dev.sortie.spec.imports.Imports;
 import java.nio.file.Path;
 import java.util.List;
@@ -18,7 +18,7 @@ public final class ImportVerb extends Verb {
 
     @Override
     public int execute(Terminal terminal) {
-        Imported imported = Imports.read(file);
+        ImportResult imported = Imports.read(file);
         if (json) {
             terminal.json(imported);
             return DONE;

@@ -21,14 +21,14 @@ import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Step;
-import dev.sortie.spec.DockexModule;
-import dev.sortie.spec.Experiment;
-import dev.sortie.spec.ExperimentReader;
-import dev.sortie.spec.MlSteam;
-import dev.sortie.spec.OneLiner;
-import dev.sortie.spec.RunOptions;
 import dev.sortie.spec.config.ImportedPools;
 import dev.sortie.spec.dpdispatcher.DpSubmission;
+import dev.sortie.spec.experiment.ExperimentReader;
+import dev.sortie.spec.experiment.OneLiner;
+import dev.sortie.spec.experiment.ParsedExperiment;
+import dev.sortie.spec.experiment.RunOptions;
+import dev.sortie.spec.importer.ExperimentImporter;
+import dev.sortie.spec.importer.Importer;
 import dev.sortie.spec.nmtwizard.NmtChain;
 import dev.sortie.spec.nmtwizard.NmtService;
 import dev.sortie.spec.yaml.Yaml;
@@ -116,17 +116,18 @@ public final class RunVerb extends Verb {
         Walker.find(path, "", false)
                 .ifPresentOrElse(it -> invocation.host().reading(List.of(it)), invocation.host()::needOwnProcess);
         Yaml.Mapping root = ExperimentReader.tree(path);
-        if (NmtChain.matches(root) || MlSteam.matches(root) || DpSubmission.matches(root)) {
+        Importer importer = ExperimentReader.importerOf(root).orElse(null);
+        if (NmtChain.matches(root) || importer != null || DpSubmission.matches(root)) {
             invocation.host().needOwnProcess();
         }
         if (NmtChain.matches(root)) {
             return launch(path, root, terminal);
         }
-        if (DockexModule.matches(root) || NmtService.matches(root) || root.has("checkpoints")) {
+        if (NmtService.matches(root) || (importer != null && !(importer instanceof ExperimentImporter))) {
             throw root.where().error("this describes no work to run; 'sortie import " + path + "' says how to use it");
         }
-        if (MlSteam.matches(root)) {
-            note(MlSteam.notes(root), terminal);
+        if (importer instanceof ExperimentImporter translator) {
+            note(translator.notes(root), terminal);
         } else if (DpSubmission.matches(root)) {
             return submit(
                     withItsPool(DpSubmission.read(root, path, options, environment(List.of()), home), terminal),
@@ -167,7 +168,7 @@ public final class RunVerb extends Verb {
         return choices.detach ? detach(run, terminal) : follow(run, terminal);
     }
 
-    private Experiment withItsPool(DpSubmission foreign, Terminal terminal) throws IOException {
+    private ParsedExperiment withItsPool(DpSubmission foreign, Terminal terminal) throws IOException {
         if (SavedLogin.find(home).isPresent()) {
             throw SortieException.badInput(
                     "a DPDispatcher submission brings its own machine, which a team server does not take; run 'sortie logout' first");
@@ -184,7 +185,7 @@ public final class RunVerb extends Verb {
         }
     }
 
-    private int submit(Experiment experiment, boolean reattach, Terminal terminal) throws IOException {
+    private int submit(ParsedExperiment experiment, boolean reattach, Terminal terminal) throws IOException {
         RunId id = experiment.id();
         List<String> elsewhere = experiment.plan().steps().stream()
                 .filter(it -> !choices.pools.isEmpty()

@@ -1,62 +1,61 @@
 package dev.sortie.cli.submit;
 
+import dev.sortie.spec.step.StepKeys;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
+import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.ISetter;
+import picocli.CommandLine.Spec;
 
-/** The options for what one task gets, which {@code run ... -- COMMAND} and {@code notebook} share. */
+/** The flags of step keys that {@code notebook} takes too. */
+@Command
 public final class TaskOptions {
-    @Option(names = "--cpus", paramLabel = "N", description = "CPUs (default: 1).")
-    @Nullable
-    String cpus;
+    private static final Set<String> RESOURCES =
+            Set.of("--cpus", "--gpus", "--gpu-type", "--memory", "--time", "--host");
 
-    @Option(names = "--gpus", paramLabel = "N", description = "GPUs; 0.5 shares one.")
-    @Nullable
-    String gpus;
-
-    @Option(names = "--gpu-type", paramLabel = "TEXT", description = "Part of the GPU model's name.")
-    @Nullable
-    String gpuType;
-
-    @Option(names = "--memory", paramLabel = "SIZE", description = "Memory, such as 4GB.")
-    @Nullable
-    String memory;
-
-    @Option(names = "--time", paramLabel = "LIMIT", description = "A time limit, such as 90m.")
-    @Nullable
-    String time;
-
-    @Option(
-            names = "--host",
-            paramLabel = "NAME",
-            description = "The node to run on. A notebook goes where its folder is, unless this is 'any'.")
-    @Nullable
-    String host;
-
-    @Option(names = "--image", paramLabel = "IMAGE", description = "Run in a container.")
     public @Nullable String image;
-
-    @Option(
-            names = "--dataset",
-            paramLabel = "NAME",
-            description = "Put a dataset at $DATASET_DIR; NAME@VERSION for an older one.")
     public @Nullable String dataset;
-
-    @Option(names = "--setup", paramLabel = "TEXT", description = "Run this first, as in 'module load python'.")
     public @Nullable String setup;
+    private final List<FlagOption> resources = new ArrayList<>();
+
+    @Spec
+    void addFlagsTo(CommandSpec command) {
+        Map<String, Consumer<String>> fields =
+                Map.of("--image", it -> image = it, "--dataset", it -> dataset = it, "--setup", it -> setup = it);
+        for (FlagOption option : FlagOption.of(StepKeys.own())) {
+            Consumer<String> field = fields.get(option.flag().name());
+            if (field != null) {
+                command.addOption(
+                        option.option().toBuilder().setter(setter(field)).build());
+            } else if (RESOURCES.contains(option.flag().name())) {
+                command.addOption(option.option());
+                resources.add(option);
+            }
+        }
+    }
 
     /** By the keys of the experiment file. */
     public Map<String, String> resources() {
-        var resources = new LinkedHashMap<String, String>();
-        BiConsumer<String, @Nullable String> ask = (key, value) -> resources.compute(key, (any, none) -> value);
-        ask.accept("cpus", cpus);
-        ask.accept("gpus", gpus);
-        ask.accept("gpu_type", gpuType);
-        ask.accept("memory", memory);
-        ask.accept("time", time);
-        ask.accept("host", host);
-        return resources;
+        var asked = new LinkedHashMap<String, String>();
+        resources.stream()
+                .filter(it -> it.option().getValue() != null)
+                .forEach(it -> asked.put(it.flag().text(), it.option().getValue()));
+        return asked;
+    }
+
+    private static ISetter setter(Consumer<String> field) {
+        return new ISetter() {
+            @Override
+            public <T> T set(T value) {
+                field.accept((String) value);
+                return value;
+            }
+        };
     }
 }

@@ -2,9 +2,9 @@ package dev.sortie.client.flow;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
+import dev.sortie.spec.yaml.YamlConverter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -81,12 +81,14 @@ public final class Experiment {
         for (var step : steps.entrySet()) {
             all = all.with(
                     step.getKey(),
-                    Plain.mapping(
+                    YamlConverter.mapping(
                             Map.of(
                                     "tasks",
                                     step.getValue().stream().map(Task::tree).toList()),
                             where));
         }
-        return Plain.mapping(keys, where).with("name", Plain.tree(name, where)).with("steps", all);
+        return YamlConverter.mapping(keys, where)
+                .with("name", YamlConverter.tree(name, where))
+                .with("steps", all);
     }
 }

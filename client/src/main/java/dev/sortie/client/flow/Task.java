@@ -3,9 +3,9 @@ package dev.sortie.client.flow;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Templates;
-import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
+import dev.sortie.spec.yaml.YamlConverter;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -113,7 +113,7 @@ public final class Task {
     }
 
     Yaml.Mapping tree() {
-        return Plain.mapping(keys, new SourceLocation("task " + id, 0));
+        return YamlConverter.mapping(keys, new SourceLocation("task " + id, 0));
     }
 
     private Task entry(String key, String name, Object value) {

@@ -1,5 +1,7 @@
 package dev.sortie.e2e.importers;
 
+import dev.sortie.spec.importer.ImportResult;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,7 +16,6 @@ import dev.sortie.pools.ucloud.UHostSpec;
 import dev.sortie.pools.vm.VmConfig;
 import dev.sortie.pools.vm.rent.RentingConfig;
 import dev.sortie.server.config.ConfigReader;
-import dev.sortie.spec.Imported;
 import dev.sortie.spec.dpdispatcher.DpImport;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,11 +31,11 @@ class DpImportTest {
     @TempDir
     Path folder;
 
-    private Imported read(String name, String text) throws IOException {
+    private ImportResult read(String name, String text) throws IOException {
         return DpImport.read(Files.writeString(folder.resolve(name), text));
     }
 
-    private PoolConfig pool(Imported imported, String name) throws IOException {
+    private PoolConfig pool(ImportResult imported, String name) throws IOException {
         Files.writeString(folder.resolve("config.yaml"), imported.config());
         return ConfigReader.read(new Home(folder)).pools().get(name);
     }
@@ -44,7 +45,7 @@ class DpImportTest {
         Files.writeString(
                 folder.resolve("site.yaml"),
                 "batch_type: slurm\ncontext_type: SSHContext\nremote_root: /scratch\nremote_profile: {hostname: hpc, username: u}\n");
-        Imported imported = read("machine.json", """
+        ImportResult imported = read("machine.json", """
                 \uFEFF{"_comment": "a", "_comment": "b", "api_version": "1.0",\r
                 \t"train": [{"command": "dp", "machine": {"$ref": "site.yaml"}, "resources": {"gpu_per_node": 2, "group_size": 8, "para_deg": 3,
                    "strategy": {"if_cuda_multi_devices": true, "ratio_unfinished": 0.05}, "custom_flags": ["#SBATCH -t 2-12"], "modul_list": []}}],
@@ -61,7 +62,7 @@ class DpImportTest {
 
     @Test
     void theOldLayoutIsReadAndNoSecretIsRepeated() throws IOException {
-        Imported imported = read("old.yaml", """
+        ImportResult imported = read("old.yaml", """
                 fp_command: vasp
                 fp_group_size: 5
                 fp_machine: {_comment: a, _comment: b, batch: slurm, hostname: hpc, username: u, password: hunter2, work_path: /w}
@@ -78,7 +79,7 @@ class DpImportTest {
     void uCloudStagesShareTheirKeysAndArePaidByTheHour() throws IOException {
         String machine =
                 "{machine_type: ucloud, url: 'http://api.example.org', Private: hunter2, ucloud_param: {Region: hk, Zone: hk-02, ImageId: i, PublicKey: hunter3, Password: hunter4, ChargeType: Month, %s}}";
-        Imported imported = read(
+        ImportResult imported = read(
                 "old.yaml",
                 "train_machine: " + machine.formatted("GPU: 2, UHostType: G2, Memory: 16384") + "\nfp_machine: "
                         + machine.formatted("Name: fp")
@@ -90,7 +91,7 @@ class DpImportTest {
         assertThat(imported.notes())
                 .anyMatch(it -> it.contains(":2: 'ChargeType'"))
                 .anyMatch(it -> it.contains("each gets the 8 CPUs"));
-        var usable = new Imported(imported.config().replaceAll("\n +env:", ""), "", List.of(), List.of());
+        var usable = new ImportResult(imported.config().replaceAll("\n +env:", ""), "", List.of(), List.of());
         RentingConfig train = ((VmConfig) pool(usable, "train").settings()).renting();
         assertThat(((UCloudAccount) train.provider()).endpoint()).isEqualTo("https://api.example.org");
         assertThat(((UHostSpec) train.templates().get(0).instance()).parameters())
@@ -100,7 +101,7 @@ class DpImportTest {
 
     @Test
     void anAwsStageBecomesAnEcsPoolThatGrowsToItsGroupSize() throws IOException {
-        Imported imported = read("old.yaml", """
+        ImportResult imported = read("old.yaml", """
                 fp_group_size: 5
                 fp_command: unused
                 fp_machine:
@@ -144,7 +145,7 @@ class DpImportTest {
 
     @Test
     void aShellStageKeepsItsCpusAndIsToldAboutItsGroups() throws IOException {
-        Imported imported = read("machine.yaml", """
+        ImportResult imported = read("machine.yaml", """
         fp:
           command: mpirun -n $DPDISPATCHER_CPU_PER_NODE vasp
           machine: {batch_type: Shell, context_type: Local, local_root: ./, remote_root: /work}
@@ -171,7 +172,7 @@ class DpImportTest {
             LSF    | #BSUB -W 24:00                         | 86400
             """)
     void aTypedTimeLimitIsKnown(String type, String flag, long seconds) throws IOException {
-        Imported imported = read(
+        ImportResult imported = read(
                 "p.json",
                 "{\"machine\": {\"batch_type\": \"" + type
                         + "\", \"context_type\": \"local\"}, \"resources\": {\"custom_flags\": [\"" + flag + "\"]}}");

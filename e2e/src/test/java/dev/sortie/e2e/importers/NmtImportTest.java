@@ -1,5 +1,7 @@
 package dev.sortie.e2e.importers;
 
+import dev.sortie.spec.importer.ImportResult;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Home;
@@ -9,7 +11,6 @@ import dev.sortie.pools.batch.BatchSettings;
 import dev.sortie.pools.host.HostSettings;
 import dev.sortie.pools.vm.VmConfig;
 import dev.sortie.server.config.ConfigReader;
-import dev.sortie.spec.Imported;
 import dev.sortie.spec.imports.Imports;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,7 +30,7 @@ class NmtImportTest {
                                                     "credentials": {"username": "u", "password": "[[private:hunter2]]"}}}},
                  "storages": {"models": {"type": "s3", "bucket": "b", "aws_credentials": {"region_name": "eu-west-1"}}}}
                 """);
-        Imported imported = Imports.read(Files.writeString(
+        ImportResult imported = Imports.read(Files.writeString(
                 services.resolve("lab.json"),
                 "{\"name\": \"lab\", \"description\": \"\", \"module\": \"services." + module + "\", " + keys + "}"));
         assertThat(Json.write(imported)).doesNotContain("hunter2");

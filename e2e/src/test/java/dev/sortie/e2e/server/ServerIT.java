@@ -14,9 +14,9 @@ import dev.sortie.files.snapshot.Snapshot;
 import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.kit.Sortie;
 import dev.sortie.model.RunId;
-import dev.sortie.spec.Experiment;
-import dev.sortie.spec.OneLiner;
-import dev.sortie.spec.RunOptions;
+import dev.sortie.spec.experiment.OneLiner;
+import dev.sortie.spec.experiment.ParsedExperiment;
+import dev.sortie.spec.experiment.RunOptions;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -175,7 +175,8 @@ class ServerIT {
                 .hasMessageContaining("Authorization");
 
         var options = RunOptions.plain(new RunId("twice-aaaaaa"), Instant.now(), null);
-        Experiment experiment = new OneLiner().read(null, List.of("echo once >> $SHARED/ran"), sortie.folder, options);
+        ParsedExperiment experiment =
+                new OneLiner().read(null, List.of("echo once >> $SHARED/ran"), sortie.folder, options);
         Snapshot snapshot = Snapshots.take(experiment.plan(), new Home(sortie.home), null);
         sortie.api().submit(experiment.id(), snapshot, new SortieClient.Submitter(sortie.environment, null, List.of()));
         sortie.api().submit(experiment.id(), snapshot, new SortieClient.Submitter(sortie.environment, null, List.of()));

@@ -29,6 +29,9 @@ public record Step(
         long overflowSeconds) {
     public static final Pattern NAME = Pattern.compile("[A-Za-z_][A-Za-z0-9_-]{0,63}");
 
+    /** Rows, folders and explicit tasks are each held in memory, unlike a range's values. */
+    public static final int MAX_ITEMS = 200_000;
+
     public Step {
         if (!NAME.matcher(name).matches() || repeat < 0) {
             throw SortieException.badInput("the step '" + name + "' has a bad name or number of rounds");

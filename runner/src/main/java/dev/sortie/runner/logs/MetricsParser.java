@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class MetricsParser {
     private static final int MAX_DEPTH = 50;
 
-    /** MLSteam writes the time and a comma first. A comma alone is left from the report before. */
+    /** A report may start with a Unix time and a comma, as in {@code 1709285400.25, {...}}. A comma alone is left from the report before. */
     private static final Pattern PREFIX = Pattern.compile("[\\s\\uFEFF]*+(?:\\d[\\d.]*+)?,?");
 
     private static final Pattern PAIR = Pattern.compile("([\\w./@-]++)=([^\\s,]++)[\\s,]*+");

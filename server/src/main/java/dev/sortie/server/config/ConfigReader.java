@@ -1,5 +1,7 @@
 package dev.sortie.server.config;
 
+import dev.sortie.spec.yaml.YamlConverter;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Home;
@@ -19,7 +21,6 @@ import dev.sortie.spec.config.ImportedPools;
 import dev.sortie.spec.nmtwizard.NmtConfig;
 import dev.sortie.spec.nmtwizard.NmtService;
 import dev.sortie.spec.storage.StorageType;
-import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import dev.sortie.spec.yaml.YamlReader;
@@ -98,7 +99,7 @@ public final class ConfigReader {
     private static Yaml.Mapping withServices(Yaml.Mapping own, Collection<NmtService> services, Path folder) {
         var translated = new NmtConfig();
         services.forEach(translated::add);
-        return Plain.mapping(translated.sections(), new SourceLocation(folder.toString(), 0))
+        return YamlConverter.mapping(translated.sections(), new SourceLocation(folder.toString(), 0))
                 .overlaid(own, translated.sections().keySet());
     }
 

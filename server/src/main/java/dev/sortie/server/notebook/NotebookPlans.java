@@ -1,5 +1,8 @@
 package dev.sortie.server.notebook;
 
+import dev.sortie.spec.experiment.ExperimentReader;
+import dev.sortie.spec.experiment.RunOptions;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Label;
@@ -11,10 +14,8 @@ import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Service;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskSpec;
-import dev.sortie.spec.ExperimentReader;
-import dev.sortie.spec.RunOptions;
-import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.SourceLocation;
+import dev.sortie.spec.yaml.YamlConverter;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -71,7 +72,8 @@ final class NotebookPlans {
         Optional.ofNullable(request.dataset()).ifPresent(it -> step.put("dataset", it));
         Optional.ofNullable(request.setup()).ifPresent(it -> step.put("setup", it));
         Plan plan = ExperimentReader.read(
-                        Plain.mapping(Map.of("steps", Map.of(STEP, step)), new SourceLocation("the notebook", 0)),
+                        YamlConverter.mapping(
+                                Map.of("steps", Map.of(STEP, step)), new SourceLocation("the notebook", 0)),
                         out,
                         null,
                         STEP,

@@ -19,10 +19,10 @@ import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.remote.Archives;
-import dev.sortie.spec.Confinement;
-import dev.sortie.spec.Experiment;
-import dev.sortie.spec.Forms;
-import dev.sortie.spec.RunOptions;
+import dev.sortie.spec.experiment.LaunchFormReader;
+import dev.sortie.spec.experiment.ParsedExperiment;
+import dev.sortie.spec.experiment.RunOptions;
+import dev.sortie.spec.experiment.UploadedExperimentReader;
 import dev.sortie.spec.yaml.TextFile;
 import dev.sortie.spec.yaml.YamlReader;
 import dev.sortie.store.Store;
@@ -78,7 +78,7 @@ public final class Launcher {
     public LaunchRequest.Form form(RunId id, Caller caller, LaunchRequest what) throws IOException {
         Tree.Entry file = experimentFile(uploads.take(new Uploaded(id, what.tree()), caller), what.file());
         String text = TextFile.read(store.blobs().path(requireNonNull(file.hash())), file.path());
-        return Forms.of(YamlReader.parse(text, file.path()), file.path(), text);
+        return LaunchFormReader.of(YamlReader.parse(text, file.path()), file.path(), text);
     }
 
     /** After a refusal the tree stays until the next {@code gc}, so that the form can be corrected. */
@@ -98,7 +98,7 @@ public final class Launcher {
             stored.copy(files, top);
             Path file = top.resolve(name);
             Path out = store.files().results(id);
-            Experiment experiment = Confinement.read(
+            ParsedExperiment experiment = UploadedExperimentReader.read(
                     YamlReader.read(file, name),
                     Disk.parent(file),
                     file,

@@ -26,7 +26,7 @@ import dev.sortie.server.catalogue.Sources;
 import dev.sortie.server.notebook.Notebooks;
 import dev.sortie.server.remote.TransferMeter;
 import dev.sortie.server.runs.Run;
-import dev.sortie.spec.Clones;
+import dev.sortie.spec.experiment.PlanCloner;
 import dev.sortie.store.Store;
 import java.io.IOException;
 import java.io.InputStream;
@@ -84,7 +84,7 @@ public final class Submissions {
             throw SortieException.badInput(
                     first.id() + " is a notebook; 'sortie retry " + first.id() + "' starts it again");
         }
-        Plan plan = Clones.of(first.plan(), how.settings(), how.pools());
+        Plan plan = PlanCloner.of(first.plan(), how.settings(), how.pools());
         boolean own = first.terms().owner().user().equals(caller.name());
         for (Step step : plan.steps()) {
             if (step.specs().stream().anyMatch(it -> !it.staged())) {

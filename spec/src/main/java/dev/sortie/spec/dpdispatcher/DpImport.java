@@ -1,10 +1,10 @@
 package dev.sortie.spec.dpdispatcher;
 
-import dev.sortie.spec.Imported;
-import dev.sortie.spec.yaml.ImportNotes;
+import dev.sortie.spec.importer.ImportNotes;
+import dev.sortie.spec.importer.ImportResult;
 import dev.sortie.spec.yaml.JsonReader;
-import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Yaml;
+import dev.sortie.spec.yaml.YamlConverter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -45,13 +45,13 @@ public final class DpImport {
         root = new Section(file, notes);
     }
 
-    public static Imported read(Path file) {
+    public static ImportResult read(Path file) {
         Yaml.Mapping written = JsonReader.readEither(file, file.toString());
         var notes = new ImportNotes();
         DpImport made = translate(file, written, notes);
-        return new Imported(
-                made.pools.isEmpty() ? "" : Plain.text(Map.of("pools", made.pools)),
-                made.steps.isEmpty() ? "" : Plain.text(Map.of("steps", made.steps)),
+        return new ImportResult(
+                made.pools.isEmpty() ? "" : YamlConverter.text(Map.of("pools", made.pools)),
+                made.steps.isEmpty() ? "" : YamlConverter.text(Map.of("steps", made.steps)),
                 List.copyOf(made.variables),
                 notes.complete(
                         written,
@@ -101,7 +101,7 @@ public final class DpImport {
             root.note("", "no machine is given, so add the pool's 'host' and see to its 'type'");
             made.stage(
                     name,
-                    root.part(Plain.mapping(
+                    root.part(YamlConverter.mapping(
                             Map.of("batch_type", root.text("batch_type").orElse("Shell"), "context_type", "Local"),
                             keys.where())),
                     root,
@@ -179,7 +179,8 @@ public final class DpImport {
         OldLayout old = OldLayout.matches(place.mapping) ? new OldLayout(place, resources, groupSize) : null;
         Machine machine = old != null && old.rented != null
                 ? old.rented
-                : Machine.read(old == null ? place : place.part(Plain.mapping(old.machine, place.mapping.where())));
+                : Machine.read(
+                        old == null ? place : place.part(YamlConverter.mapping(old.machine, place.mapping.where())));
         var step = new LinkedHashMap<String, Object>();
         if (machine.unsupported() != null) {
             place.note("", "'" + name + "': " + machine.unsupported());
@@ -190,7 +191,9 @@ public final class DpImport {
         place.drop("local_root", "paths start from the experiment file's folder, so put that file there");
         var translation = new Translation(
                 machine,
-                old == null ? resources : resources.part(Plain.mapping(old.resources, resources.mapping.where())),
+                old == null
+                        ? resources
+                        : resources.part(YamlConverter.mapping(old.resources, resources.mapping.where())),
                 0);
         Map<String, Object> pool = translation.pool;
         if (!machine.batch() && old == null && !pool.containsKey("cpus")) {

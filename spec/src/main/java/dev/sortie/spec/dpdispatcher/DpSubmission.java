@@ -1,5 +1,10 @@
 package dev.sortie.spec.dpdispatcher;
 
+import dev.sortie.spec.experiment.ExperimentReader;
+import dev.sortie.spec.experiment.ParsedExperiment;
+import dev.sortie.spec.experiment.RunOptions;
+import dev.sortie.spec.importer.ImportNotes;
+
 import dev.sortie.files.Home;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Plugins;
@@ -7,13 +12,9 @@ import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.plan.Origin;
-import dev.sortie.spec.Experiment;
-import dev.sortie.spec.ExperimentReader;
-import dev.sortie.spec.RunOptions;
 import dev.sortie.spec.config.PoolCheck;
-import dev.sortie.spec.yaml.ImportNotes;
-import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Yaml;
+import dev.sortie.spec.yaml.YamlConverter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -31,7 +32,7 @@ import java.util.stream.Stream;
  * @param poolText may hold a password
  * @param notes what the file asks for and Sortie does another way
  */
-public record DpSubmission(Experiment experiment, String pool, String poolText, List<String> notes) {
+public record DpSubmission(ParsedExperiment experiment, String pool, String poolText, List<String> notes) {
     private static final String STEP = "task";
 
     /** These are too many to change one by one, and each of a task's keys is either used or unknown. */
@@ -61,10 +62,10 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
             throw place.mapping.where().error(machine.unsupported());
         }
         var translation = new Translation(machine, root.section("resources"), tasks.size());
-        String poolText = Plain.text(translation.pool);
+        String poolText = YamlConverter.text(translation.pool);
         String pool = "dp-" + Hash.ofParts(List.of(poolText)).hex().substring(0, 8);
         for (PoolCheck check : Plugins.all(PoolCheck.class)) {
-            check.check(pool, Plain.mapping(translation.pool, place.mapping.where()), home);
+            check.check(pool, YamlConverter.mapping(translation.pool, place.mapping.where()), home);
         }
 
         var files = new TaskFiles(base(root, place, file), machine.remote());
@@ -75,7 +76,7 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
         var listed = new ArrayList<Yaml>();
         for (Section task : tasks) {
             Yaml path = task.get("task_work_path")
-                    .orElseGet(() -> Plain.tree(task.required("task_work_path"), task.mapping.where()));
+                    .orElseGet(() -> YamlConverter.tree(task.required("task_work_path"), task.mapping.where()));
             String folder = files.inside("", path);
             var keys = new LinkedHashMap<String, Object>(Map.of(
                     "run",
@@ -92,7 +93,7 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
             } else {
                 inPlace.addAll(files.existing(folder, forward));
             }
-            listed.add(Plain.mapping(keys, task.mapping.where()));
+            listed.add(YamlConverter.mapping(keys, task.mapping.where()));
         }
         root.noteRest();
 
@@ -125,7 +126,7 @@ public record DpSubmission(Experiment experiment, String pool, String poolText, 
                 : file.toAbsolutePath().resolveSibling(Origin.RESULTS_FOLDER).resolve(name);
         return new DpSubmission(
                 ExperimentReader.read(
-                        Plain.mapping(Map.of("steps", Map.of(STEP, step)), written.where()),
+                        YamlConverter.mapping(Map.of("steps", Map.of(STEP, step)), written.where()),
                         files.base(),
                         file.toAbsolutePath(),
                         name,

@@ -2,7 +2,7 @@ package dev.sortie.spec.dpdispatcher;
 
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Spelling;
-import dev.sortie.spec.yaml.ImportNotes;
+import dev.sortie.spec.importer.ImportNotes;
 import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Files;

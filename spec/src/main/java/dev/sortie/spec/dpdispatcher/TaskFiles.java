@@ -5,8 +5,8 @@ import dev.sortie.files.Walker;
 import dev.sortie.model.Glob;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
-import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Yaml;
+import dev.sortie.spec.yaml.YamlConverter;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -60,7 +60,8 @@ record TaskFiles(Path base, boolean remote) {
             String glob = glob(folder, pattern);
             boolean wild = new Glob(glob).literal().isEmpty();
             String path = wild && remote ? glob.replaceFirst("(^|/)(\\*[^/]*)$", "$1**/$2") : glob;
-            outputs.add(Plain.mapping(Map.of("path", plain(path), "optional", optional || wild), pattern.where()));
+            outputs.add(
+                    YamlConverter.mapping(Map.of("path", plain(path), "optional", optional || wild), pattern.where()));
         }
         return outputs;
     }

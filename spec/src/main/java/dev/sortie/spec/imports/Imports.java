@@ -1,50 +1,31 @@
 package dev.sortie.spec.imports;
 
 import dev.sortie.files.Disk;
-import dev.sortie.model.Tree;
-import dev.sortie.spec.DockexModule;
-import dev.sortie.spec.Imported;
-import dev.sortie.spec.MlSteam;
 import dev.sortie.spec.dpdispatcher.DpImport;
+import dev.sortie.spec.importer.ImportNotes;
+import dev.sortie.spec.importer.ImportResult;
+import dev.sortie.spec.importer.Importer;
+import dev.sortie.spec.importer.Importers;
 import dev.sortie.spec.nmtwizard.NmtChain;
 import dev.sortie.spec.nmtwizard.NmtConfig;
 import dev.sortie.spec.nmtwizard.NmtService;
-import dev.sortie.spec.yaml.ImportNotes;
 import dev.sortie.spec.yaml.JsonReader;
-import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Yaml;
+import dev.sortie.spec.yaml.YamlConverter;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Tells which tool a file is from, and what it comes to. */
 public final class Imports {
     private Imports() {}
 
-    public static Imported read(Path file) {
+    public static ImportResult read(Path file) {
         Yaml.Mapping root = JsonReader.readEither(file, file.toString());
         Path whole = file.toAbsolutePath().normalize();
-        if (MlSteam.matches(root)) {
-            return new Imported("", Plain.text(MlSteam.translate(root)), List.of(), MlSteam.notes(root));
-        }
-        if (DockexModule.matches(root)) {
-            Path folder = Path.of("").toAbsolutePath().relativize(Disk.parent(whole));
-            String name = String.valueOf(file.getFileName()).replaceFirst("(?i)\\.json$", "");
-            boolean placed = folder.endsWith(name) && Tree.isInside(folder.toString());
-            DockexModule module = DockexModule.of(placed ? folder.toString() : "modules/" + name, root);
-            var notes = new ArrayList<>(
-                    placed ? List.of() : List.of("put this file and its Dockerfile in modules/" + name));
-            notes.addAll(module.notes());
-            return new Imported("", module.example(), List.of(), notes);
-        }
-        if (root.has("checkpoints")) {
-            return new Imported(
-                    Plain.text(Map.of("model_indexes", List.of(whole.toString()))),
-                    "",
-                    List.of(),
-                    List.of(
-                            "'sortie model refresh' then lists its models; one without a 'url' has to be exported from Luminoth, for 'sortie model import'"));
+        Optional<Importer> importer = Importers.recognising(root);
+        if (importer.isPresent()) {
+            return importer.get().convert(file, root);
         }
         if (NmtChain.matches(root)) {
             throw root.where()
@@ -55,10 +36,11 @@ public final class Imports {
         }
         var notes = new ImportNotes();
         NmtConfig config = services(file, root, notes);
-        return new Imported(
-                Plain.text(config.sections())
+        return new ImportResult(
+                YamlConverter.text(config.sections())
                         + "# For nmt-wizard's client and launches. This line alone also gives all of the above:\n# "
-                        + Plain.text(Map.of("nmt_wizard", Disk.parent(whole).toString())),
+                        + YamlConverter.text(
+                                Map.of("nmt_wizard", Disk.parent(whole).toString())),
                 "",
                 config.variables(),
                 notes.complete(

@@ -1,6 +1,6 @@
 package dev.sortie.spec.nmtwizard;
 
-import dev.sortie.spec.yaml.ImportNotes;
+import dev.sortie.spec.importer.ImportNotes;
 import dev.sortie.spec.yaml.Yaml;
 import java.util.LinkedHashMap;
 import java.util.List;

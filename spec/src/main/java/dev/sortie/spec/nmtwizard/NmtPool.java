@@ -4,8 +4,8 @@ import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Shell;
-import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.Yaml;
+import dev.sortie.spec.yaml.YamlConverter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -236,7 +236,7 @@ final class NmtPool {
                                 .stream())
                 .collect(Collectors.joining("\n"));
         values.copy(
-                Plain.mapping(command.isEmpty() ? Map.of() : Map.of("login_cmd", command), config.where()),
+                YamlConverter.mapping(command.isEmpty() ? Map.of() : Map.of("login_cmd", command), config.where()),
                 "login_cmd",
                 keys,
                 "login_command");

@@ -3,7 +3,7 @@ package dev.sortie.spec.nmtwizard;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
-import dev.sortie.spec.yaml.ImportNotes;
+import dev.sortie.spec.importer.ImportNotes;
 import dev.sortie.spec.yaml.JsonReader;
 import dev.sortie.spec.yaml.Yaml;
 import java.io.IOException;

@@ -6,9 +6,9 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.plan.Container;
 import dev.sortie.model.plan.PlanCheck;
-import dev.sortie.spec.yaml.Plain;
 import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
+import dev.sortie.spec.yaml.YamlConverter;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -57,9 +57,9 @@ public final class NmtSteps {
     public Yaml.Mapping experiment(String name, List<NmtTask> tasks, SourceLocation where) {
         Yaml.Mapping steps = Yaml.Mapping.empty(where);
         for (NmtTask task : tasks) {
-            steps = steps.with(task.step(), Plain.tree(step(task), where));
+            steps = steps.with(task.step(), YamlConverter.tree(step(task), where));
         }
-        return Plain.mapping(
+        return YamlConverter.mapping(
                 Map.of(
                         "name",
                         name,

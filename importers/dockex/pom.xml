@@ -1,0 +1,21 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.sortie</groupId>
+    <artifactId>sortie-parent</artifactId>
+    <version>0.1.0</version>
+    <relativePath>../..</relativePath>
+  </parent>
+
+  <artifactId>sortie-importer-dockex</artifactId>
+  <description>Runs Dockex's modules as steps</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-spec</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

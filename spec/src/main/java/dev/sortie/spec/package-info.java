@@ -1,5 +1,0 @@
-/** Reads experiment files, and one-line commands, into plans. */
-@NullMarked
-package dev.sortie.spec;
-
-import org.jspecify.annotations.NullMarked;

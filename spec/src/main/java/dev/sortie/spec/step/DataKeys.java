@@ -1,0 +1,213 @@
+package dev.sortie.spec.step;
+
+import static dev.sortie.spec.step.CacheIngredient.digest;
+
+import dev.sortie.model.Address;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.Spelling;
+import dev.sortie.model.plan.Input;
+import dev.sortie.model.plan.Output;
+import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.TaskSpec;
+import dev.sortie.model.plan.Templates;
+import dev.sortie.spec.params.ParamScope;
+import dev.sortie.spec.step.KeyDefinition.Trait;
+import dev.sortie.spec.yaml.Yaml;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** The keys of {@link TaskSpec.Data}. The server puts the content of the files and inputs into the cache key. */
+final class DataKeys {
+    static final StepKey<TaskSpec.FileChoice> FILES = KeyDefinition.of("files", """
+            {"description": "Globs of what to snapshot from the experiment's folder.", "$ref": "#/definitions/texts"}""", Trait.SETTLED, Trait.STAGED)
+            .withFlags(StepFlag.list(40, "--files", "GLOB", "What to snapshot from this folder."))
+            .readBy(DataKeys::files);
+
+    static final StepKey<List<Input>> INPUTS = KeyDefinition.of("inputs", """
+            {"description": "Name in the workspace: a path, STEP:PATH, previous:PATH or an address.",
+             "anyOf": [{"$ref": "#/definitions/texts"},
+                       {"type": "object", "additionalProperties": {"anyOf": [{"$ref": "#/definitions/text"},
+                           {"type": "object", "additionalProperties": false, "required": ["source"], "properties": {
+                               "source": {"$ref": "#/definitions/text"},
+                               "mount": {"description": "Use the path where it lies.", "type": "boolean"},
+                               "version": {"description": "What stands for a mounted path in the cache key.", "$ref": "#/definitions/text"},
+                               "optional": {"type": "boolean"},
+                               "sha256": {"description": "What a remote file must hash to.", "type": "string", "pattern": "^[0-9a-fA-F]{64}$"},
+                               "extract": {"description": "Unpack a remote tar or zip archive.", "type": "boolean"}}}]}}]}""", Trait.MERGED, Trait.STAGED)
+            .withFlags(StepFlag.pairs(50, "--input", "NAME=SOURCE", "Put a file or folder into the workspace."))
+            .readBy(in -> new InputReader(in).read());
+
+    static final StepKey<List<Output>> OUTPUTS = KeyDefinition.of("outputs", """
+            {"description": "Files, folders or globs that the task must leave.",
+             "anyOf": [{"$ref": "#/definitions/outputs/definitions/one"},
+                       {"type": "array", "items": {"$ref": "#/definitions/outputs/definitions/one"}}],
+             "definitions": {"one": {"anyOf": [
+                 {"$ref": "#/definitions/text"},
+                 {"type": "object", "additionalProperties": false, "required": ["path"],
+                  "properties": {"path": {"$ref": "#/definitions/text"}, "optional": {"type": "boolean"}, "save": {"type": "boolean"}}}]}}}""")
+            .withFlags(StepFlag.list(60, "--output", "GLOB", "What each task must leave, and what comes back."))
+            .readBy(DataKeys::outputs)
+            .cachedAs(80, "outputs", "the list of outputs", it -> outputsDigest(it.task()));
+
+    static final List<String> OUTPUT_KEYS = List.of("path", "optional", "save");
+
+    static final StepKey<TaskSpec.Workspace> WORKSPACE = KeyDefinition.of("workspace", """
+            {"description": "Where the task runs.", "enum": ["private", "resume", "in-place"]}""")
+            .withFlags(StepFlag.switchTo(
+                    80, "--in-place", "in-place", "Run in this folder, with nothing staged or cached."))
+            .readBy(in -> in.keys.parse("workspace", DataKeys::workspace).orElse(TaskSpec.Workspace.PRIVATE));
+
+    static final StepKey<Optional<String>> PUBLISH = KeyDefinition.of("publish", """
+            {"description": "Where outputs are also sent.", "type": "string", "pattern": "^(s3|ssh|https?|storage)://"}""", Trait.SETTLED, Trait.STAGED)
+            .readBy(in -> in.keys.get("publish").map(it -> publishAddress(in, it)));
+
+    static final StepKey<Boolean> SYMLINKS = KeyDefinition.of("symlinks", """
+            {"description": "What becomes of symbolic links in files and outputs.", "enum": ["follow", "keep"]}""", Trait.STAGED)
+            .readBy(in -> in.keys.parse("symlinks", DataKeys::keepsLinks).orElse(false))
+            .cachedAs(100, "symlinks", "'symlinks'", it -> it.spec().data().keepLinks() ? "keep" : "");
+
+    static final StepKey<Optional<String>> CODE = KeyDefinition.of("code", """
+            {"description": "In place of files: git+URL[#REF], run://RUN[/STEP] or persistent://POOL[/PATH].", "type": "string"}""", Trait.SETTLED, Trait.STAGED)
+            .withFlags(StepFlag.value(
+                    70,
+                    "--code",
+                    "SOURCE",
+                    "In place of this folder: git+URL[#REF], run://RUN or persistent://POOL[/PATH]."))
+            .readBy(in -> in.keys.get("code").map(it -> codeSource(in, it)));
+
+    /** It is short for one of {@link #INPUTS}. */
+    static final StepKey<Optional<Yaml.Mapping>> DATASET = KeyDefinition.of("dataset", """
+            {"description": "NAME[@VERSION] of the dataset at $DATASET_DIR.", "type": "string"}""", Trait.STAGED)
+            .withFlags(StepFlag.value(
+                    160, "--dataset", "NAME", "Put a dataset at $DATASET_DIR; NAME@VERSION for an older one."))
+            .readBy(in -> in.keys.get("dataset").map(DataKeys::datasetInput));
+
+    /** Tells by its path whether an output is delivered, unless that says so itself. */
+    static final StepKey<Predicate<String>> SAVE =
+            KeyDefinition.of("save", """
+            {"description": "Which outputs are delivered.", "type": ["boolean", "array", "string"]}""", Trait.STAGED).readBy(in -> saved(in.keys));
+
+    static final List<StepKey<?>> ALL =
+            List.of(FILES, INPUTS, OUTPUTS, WORKSPACE, PUBLISH, SYMLINKS, CODE, DATASET, SAVE);
+
+    private DataKeys() {}
+
+    static TaskSpec.Data read(KeyContext in) {
+        return new TaskSpec.Data(
+                in.get(FILES),
+                in.get(INPUTS),
+                in.get(OUTPUTS),
+                in.get(WORKSPACE),
+                in.get(SYMLINKS),
+                in.get(PUBLISH).orElse(null));
+    }
+
+    private static TaskSpec.FileChoice files(KeyContext in) {
+        Optional<String> code = in.get(CODE);
+        if (code.isPresent()) {
+            return new TaskSpec.FileChoice(false, List.of(), code.get());
+        }
+        if (!in.keys.has("files")) {
+            return in.sweep.hasFolder() || in.get(WORKSPACE) == TaskSpec.Workspace.IN_PLACE
+                    ? TaskSpec.FileChoice.NONE
+                    : TaskSpec.FileChoice.ALL;
+        }
+        var globs = new ArrayList<String>();
+        for (Yaml item : in.keys.list("files")) {
+            String glob = in.scope().fixedGlob(item, "files");
+            globs.add(
+                    glob.equals(".")
+                            ? "*"
+                            : ParamScope.inside(glob, item.where(), "; name other files under 'inputs'"));
+        }
+        return new TaskSpec.FileChoice(false, globs);
+    }
+
+    private static String codeSource(KeyContext in, Yaml written) {
+        String source = in.scope().fixed(written, "code");
+        if (in.keys.has("files") || !source.matches("(?s)(git\\+(https?|ssh|file)|run|persistent)://.+")) {
+            throw in.keys
+                    .at("code")
+                    .error(
+                            "'code' stands in place of 'files', and is git+URL[#REF], run://RUN[/STEP] or persistent://POOL[/PATH]");
+        }
+        return source;
+    }
+
+    private static Yaml.Mapping datasetInput(Yaml name) {
+        String source = "data://" + name.asText("dataset").replaceFirst("^data://", "");
+        return Yaml.Mapping.empty(name.where()).with("source", new Yaml.Scalar(source, false, name.where()));
+    }
+
+    private static List<Output> outputs(KeyContext in) {
+        Predicate<String> saved = in.get(SAVE);
+        return in.keys.list("outputs").stream()
+                .map(it -> output(it, in.scope(), saved))
+                .toList();
+    }
+
+    private static Output output(Yaml item, ParamScope scope, Predicate<String> saved) {
+        Yaml.Mapping output = item instanceof Yaml.Mapping mapping
+                ? mapping.allowOnly(OUTPUT_KEYS, "an output")
+                : Yaml.Mapping.empty(item.where()).with("path", item);
+        Yaml path = output.get("path").orElseThrow(() -> item.where().error("an output needs a 'path'"));
+        return new Output(
+                ParamScope.inside(scope.template(path, "outputs"), item.where(), ""),
+                output.flag("optional", false),
+                !output.flag("save", saved.test(path.asText("path"))));
+    }
+
+    private static String outputsDigest(Task task) {
+        return digest(task.spec().data().outputs().stream()
+                .map(it -> it.optional() + ":" + Templates.fill(it.path(), task.params()))
+                .sorted());
+    }
+
+    private static Predicate<String> saved(Yaml.Mapping keys) {
+        List<String> listed =
+                keys.list("save").stream().map(it -> it.asText("save")).toList();
+        if (!keys.has("save") || (listed.size() == 1 && listed.get(0).matches("(?i)true|false"))) {
+            return path -> !keys.has("save") || listed.get(0).equalsIgnoreCase("true");
+        }
+        List<String> paths = keys.list("outputs").stream()
+                .map(it -> it instanceof Yaml.Mapping full ? full.text("path").orElse("") : it.asText("outputs"))
+                .toList();
+        listed.stream().filter(it -> !paths.contains(it)).findFirst().ifPresent(it -> {
+            throw keys.at("save").error("'save' names '" + it + "', which is not an output" + Spelling.hint(it, paths));
+        });
+        return listed::contains;
+    }
+
+    private static TaskSpec.Workspace workspace(String text) {
+        return switch (text.toLowerCase(Locale.ROOT)) {
+            case "private" -> TaskSpec.Workspace.PRIVATE;
+            case "resume" -> TaskSpec.Workspace.RESUME;
+            case "in-place" -> TaskSpec.Workspace.IN_PLACE;
+            default ->
+                throw SortieException.badInput("unknown workspace '" + text + "'"
+                        + Spelling.hint(text, List.of("private", "resume", "in-place")));
+        };
+    }
+
+    private static boolean keepsLinks(String text) {
+        if (!text.matches("(?i)keep|follow")) {
+            throw SortieException.badInput("'symlinks' must be follow or keep, not '" + text + "'");
+        }
+        return text.equalsIgnoreCase("keep");
+    }
+
+    private static String publishAddress(KeyContext in, Yaml written) {
+        String address = in.scope().fixed(written, "publish");
+        if (in.get(OUTPUTS).isEmpty()
+                || !InputReader.STORAGES.contains(
+                        written.where().locate(() -> Address.parse(address)).scheme())) {
+            throw written.where()
+                    .error(
+                            "'publish' sends a step's 'outputs' to an address that starts with s3://, ssh://, https:// or storage://");
+        }
+        return address.replaceAll("/+$", "");
+    }
+}

@@ -1,0 +1,122 @@
+package dev.sortie.spec.step;
+
+import dev.sortie.model.Quantities;
+import dev.sortie.model.Resources;
+import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.TaskSpec;
+import dev.sortie.model.plan.Templates;
+import dev.sortie.spec.step.KeyDefinition.Trait;
+import dev.sortie.spec.yaml.Yaml;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The keys of {@link TaskSpec.Scheduling}. */
+final class SchedulingKeys {
+    private static final int MAX_RETRIES = 1000;
+
+    static final StepKey<List<Need>> AFTER = KeyDefinition.of("after", """
+            {"description": "Steps or tasks that must succeed first.", "$ref": "#/definitions/strings"}""")
+            .readBy(in -> in.keys.list("after").stream()
+                    .map(it -> in.experiment.names().need(it.asText("after"), in.step, it.where()))
+                    .toList());
+
+    static final StepKey<Map<String, String>> RESOURCES = KeyDefinition.of("resources", """
+            {"description": "What one task needs.", "type": "object", "additionalProperties": false, "properties": {
+                "cpus": {"anyOf": [{"type": "integer", "minimum": 1, "maximum": 1000000}, {"$ref": "#/definitions/template"}]},
+                "gpus": {"description": "A whole number, or a share of one GPU such as 0.5.",
+                         "anyOf": [{"type": "integer", "minimum": 0},
+                                   {"type": "number", "minimum": 0, "maximum": 1},
+                                   {"$ref": "#/definitions/template"}]},
+                "host": {"description": "The one node that it may run on.", "$ref": "#/definitions/text"},
+                "gpu_type": {"description": "Part of the GPU model's name.", "$ref": "#/definitions/text"},
+                "memory": {"description": "Such as 4GB.", "allOf": [{"$ref": "#/definitions/size"}]},
+                "time": {"description": "Such as 90m, 1h30m or 1:30:00.",
+                         "anyOf": [{"type": "string", "pattern": "^(([0-9]+-)?[0-9]+:[0-5][0-9]:[0-5][0-9]|([0-9.]+ *[DdHhMmSs][A-Za-z]* *)+)$"},
+                                   {"$ref": "#/definitions/template"}]},
+                "nodes": {"anyOf": [{"type": "integer", "minimum": 1, "maximum": 1000000}, {"$ref": "#/definitions/template"}]},
+                "gpu_memory": {"description": "What must be free on each GPU.", "allOf": [{"$ref": "#/definitions/size"}]},
+                "disk": {"description": "What must be free in the work folder.", "allOf": [{"$ref": "#/definitions/size"}]}}}""", Trait.MERGED)
+            .withFlags(
+                    StepFlag.entry(90, "cpus", "N", "CPUs (default: 1)."),
+                    StepFlag.entry(100, "gpus", "N", "GPUs; 0.5 shares one."),
+                    StepFlag.entry(110, "gpu_type", "TEXT", "Part of the GPU model's name."),
+                    StepFlag.entry(120, "memory", "SIZE", "Memory, such as 4GB."),
+                    StepFlag.entry(130, "time", "LIMIT", "A time limit, such as 90m."),
+                    StepFlag.entry(
+                            140,
+                            "host",
+                            "NAME",
+                            "The node to run on. A notebook goes where its folder is, unless this is 'any'."),
+                    StepFlag.entry(
+                            180, "nodes", "N", "Nodes per task, on a batch pool; CPUs, GPUs and memory are per node."))
+            .readBy(SchedulingKeys::resources)
+            .cachedAs(
+                    90,
+                    "size",
+                    "the CPU, GPU or node count",
+                    it -> size(it.task().resources()));
+
+    /** The server puts the pool that a task runs on into the cache key, unless it has an image. */
+    static final StepKey<List<String>> POOL =
+            KeyDefinition.of("pool", """
+            {"description": "Where to run: the first of these with room.", "$ref": "#/definitions/strings"}""", Trait.SETTLED).readBy(SchedulingKeys::pools);
+
+    static final StepKey<Integer> PRIORITY = KeyDefinition.of("priority", """
+            {"description": "Higher goes first.",
+             "anyOf": [{"type": "integer", "minimum": -1000000, "maximum": 1000000}, {"$ref": "#/definitions/template"}]}""", Trait.SETTLED)
+            .withFlags(StepFlag.value(220, "--priority", "N", "Higher goes first (default: 0)."))
+            .readBy(in -> number(in, "priority", -TaskSpec.MAX_PRIORITY, TaskSpec.MAX_PRIORITY));
+
+    static final StepKey<Integer> RETRIES = KeyDefinition.of("retries", """
+            {"description": "How often the task's own failure is retried.",
+             "anyOf": [{"type": "integer", "minimum": 0, "maximum": 1000}, {"$ref": "#/definitions/template"}]}""", Trait.SETTLED)
+            .withFlags(StepFlag.value(190, "--retries", "N", "How often a failed task is tried again."))
+            .readBy(in -> number(in, "retries", 0, MAX_RETRIES));
+
+    static final List<StepKey<?>> ALL = List.of(AFTER, RESOURCES, POOL, PRIORITY, RETRIES);
+
+    private SchedulingKeys() {}
+
+    static TaskSpec.Scheduling read(KeyContext in) {
+        return new TaskSpec.Scheduling(
+                in.get(AFTER), in.get(RESOURCES), in.get(POOL), in.get(PRIORITY), in.get(RETRIES));
+    }
+
+    private static Map<String, String> resources(KeyContext in) {
+        Yaml.Mapping written = in.keys.mapping("resources").allowOnly(Resources.KEYS, "'resources'");
+        var resources = new LinkedHashMap<String, String>();
+        for (String key : written.entries().keySet()) {
+            written.get(key).ifPresent(value -> {
+                String text = in.scope().template(value, key);
+                if (!Templates.hasNames(text)) {
+                    value.where().locate(() -> Resources.parse(Map.of(key, text)));
+                }
+                resources.put(key, text);
+            });
+        }
+        return resources;
+    }
+
+    private static String size(Resources resources) {
+        return resources.cpus() + "," + resources.milliGpus() + "," + resources.nodes();
+    }
+
+    private static List<String> pools(KeyContext in) {
+        List<String> pools = in.keys.list("pool").stream()
+                .map(it -> in.scope().fixed(it, "pool"))
+                .distinct()
+                .toList();
+        return pools.isEmpty() ? List.of(TaskSpec.DEFAULT_POOL) : pools;
+    }
+
+    private static int number(KeyContext in, String key, int least, int most) {
+        return in.keys
+                .get(key)
+                .map(value -> {
+                    String text = in.scope().fixed(value, key);
+                    return value.where().locate(() -> Quantities.integer(text, least, most));
+                })
+                .orElse(0);
+    }
+}

@@ -1,0 +1,111 @@
+package dev.sortie.spec.step;
+
+import dev.sortie.files.Home;
+import dev.sortie.model.Quantities;
+import dev.sortie.model.Value;
+import dev.sortie.model.plan.Axis;
+import dev.sortie.model.plan.Item;
+import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.spec.params.MatrixReader;
+import dev.sortie.spec.step.KeyDefinition.Trait;
+import dev.sortie.spec.sweep.FolderMatcher;
+import dev.sortie.spec.sweep.RowsReader;
+import dev.sortie.spec.yaml.Yaml;
+import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The keys that say which tasks a step has. They reach the cache key as each task's parameters and folder. */
+final class SweepKeys {
+    static final StepKey<List<Axis>> MATRIX = KeyDefinition.of("matrix", """
+            {"description": "One task per combination. 1..3 is an inclusive range.", "type": "object",
+             "propertyNames": {"$ref": "#/definitions/variable"},
+             "additionalProperties": {"not": {"anyOf": [{"type": "null"}, {"type": "array", "maxItems": 0}]}}}""")
+            .withFlags(StepFlag.pairs(10, "--matrix", "NAME=A,B", "One task per combination; 1..3 is a range."))
+            .readBy(in -> MatrixReader.read(
+                    in.keys.mapping("matrix"), axis -> in.experiment.overrides().get(in.step, axis)));
+
+    static final StepKey<List<Item>> ROWS = KeyDefinition.of("rows", """
+            {"description": "A CSV, TSV or JSON Lines file: one task per row.", "type": "string"}""", Trait.LOCAL_PATHS)
+            .withFlags(StepFlag.value(20, "--rows", "FILE", "One task per row of a CSV, TSV or JSON Lines file."))
+            .readBy(in -> in.keys
+                    .text("rows")
+                    .map(file -> rows(in.experiment.folder(), file))
+                    .orElse(List.of()));
+
+    static final StepKey<List<Item>> FOLDERS = KeyDefinition.of("folders", """
+            {"description": "Globs: one task per folder.", "$ref": "#/definitions/strings"}""", Trait.LOCAL_PATHS)
+            .withFlags(StepFlag.list(
+                    30, "--folders", "GLOB", "One task per folder; outputs return into it. Quote the glob."))
+            .readBy(SweepKeys::folders);
+
+    static final StepKey<List<Yaml>> TASKS = KeyDefinition.of("tasks", """
+            {"description": "An explicit list of tasks.", "type": "array", "minItems": 1, "items": {"$ref": "#/definitions/task"}}""").readBy(in -> listedTasks(in.keys));
+
+    static final StepKey<Optional<StepReader.Read>> EACH =
+            KeyDefinition.of("each", """
+            {"description": "One task per task of this step, with its parameters.", "$ref": "#/definitions/identifier"}""").readBy(in -> in.keys.text("each").map(name -> parentStep(in, name)));
+
+    static final StepKey<Integer> REPEAT = KeyDefinition.of("repeat", """
+            {"description": "This many rounds, in order.", "type": "integer", "minimum": 1, "maximum": 10000000}""")
+            .readBy(in -> in.keys
+                    .parse("repeat", it -> Quantities.integer(it, 1, TaskGraph.MAX_TASKS))
+                    .orElse(0));
+
+    static final List<StepKey<?>> ALL = List.of(MATRIX, ROWS, FOLDERS, TASKS, EACH, REPEAT);
+
+    private SweepKeys() {}
+
+    private static List<Item> rows(Path folder, String file) {
+        return RowsReader.read(folder.resolve(Home.expand(file)), file).stream()
+                .map(row -> new Item(null, row, null, null, null))
+                .toList();
+    }
+
+    private static List<Item> folders(KeyContext in) {
+        if (!in.keys.has("folders")) {
+            return List.of();
+        }
+        if (!in.get(ROWS).isEmpty()) {
+            throw in.keys.at("rows").error("'rows' can't be combined with 'folders'; use 'matrix' with either");
+        }
+        var found = new LinkedHashSet<String>();
+        for (Yaml glob : in.keys.list("folders")) {
+            found.addAll(
+                    glob.as("folders", it -> FolderMatcher.matching(in.experiment.folder(), it, in.experiment.out())));
+        }
+        if (found.isEmpty() || found.size() > Step.MAX_ITEMS) {
+            throw in.keys
+                    .at("folders")
+                    .error("'folders' must match 1 to " + Step.MAX_ITEMS + " folders, not " + found.size());
+        }
+        return found.stream()
+                .map(it -> new Item(null, Map.of("folder", Value.string(it)), it, null, null))
+                .toList();
+    }
+
+    private static List<Yaml> listedTasks(Yaml.Mapping step) {
+        for (StepKey<?> key : ALL) {
+            if (!key.name().equals("tasks") && step.has(key.name())) {
+                throw step.at(key.name())
+                        .error("'" + key.name() + "' can't be combined with 'tasks', which lists every task itself");
+            }
+        }
+        List<Yaml> listed = step.list("tasks");
+        if (listed.isEmpty() || listed.size() > Step.MAX_ITEMS) {
+            throw step.at("tasks").error("'tasks' must list 1 to " + Step.MAX_ITEMS + " tasks");
+        }
+        return listed;
+    }
+
+    private static StepReader.Read parentStep(KeyContext in, String name) {
+        StepReader.Read parent = in.experiment.earlier().get(name);
+        if (parent == null) {
+            throw in.keys.at("each").error("'each' takes the name of a step, not of one task");
+        }
+        return parent;
+    }
+}
