@@ -19,9 +19,6 @@
     <module>model</module>
     <module>files</module>
     <module>spec</module>
-    <module>importers/dockex</module>
-    <module>importers/mlsteam</module>
-    <module>importers/luminoth</module>
     <module>scheduler</module>
     <module>store</module>
     <module>pool-api</module>
@@ -37,6 +34,11 @@
     <module>storages/http</module>
     <module>storages/ssh</module>
     <module>storages/s3</module>
+    <module>importers/dpdispatcher</module>
+    <module>importers/nmt-wizard</module>
+    <module>importers/dockex</module>
+    <module>importers/mlsteam</module>
+    <module>importers/luminoth</module>
     <module>server</module>
     <module>client</module>
     <module>cli</module>

@@ -29,6 +29,30 @@
     </dependency>
     <dependency>
       <groupId>dev.sortie</groupId>
+      <artifactId>sortie-importer-dpdispatcher</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-importer-nmt-wizard</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-importer-dockex</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-importer-mlsteam</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
       <artifactId>sortie-importer-luminoth</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>

@@ -6,6 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.importers.dpdispatcher.DpSubmission;
+import dev.sortie.importers.nmtwizard.NmtChain;
+import dev.sortie.importers.nmtwizard.NmtService;
+import dev.sortie.importers.nmtwizard.NmtSteps;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Shell;
@@ -20,13 +24,9 @@ import dev.sortie.runner.logs.Metrics;
 import dev.sortie.runner.shell.Session;
 import dev.sortie.runner.shell.Transport;
 import dev.sortie.server.config.ConfigReader;
-import dev.sortie.spec.dpdispatcher.DpSubmission;
 import dev.sortie.spec.experiment.ExperimentReader;
 import dev.sortie.spec.experiment.RunOptions;
-import dev.sortie.spec.imports.Imports;
-import dev.sortie.spec.nmtwizard.NmtChain;
-import dev.sortie.spec.nmtwizard.NmtService;
-import dev.sortie.spec.nmtwizard.NmtSteps;
+import dev.sortie.spec.importer.Importers;
 import dev.sortie.spec.yaml.Yaml;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -84,7 +84,7 @@ class FuzzTest {
                 "module/module.json"
             })
     void imports(String name) throws IOException {
-        fuzzFile(name, () -> Imports.read(folder.resolve(name)));
+        fuzzFile(name, () -> Importers.convert(folder.resolve(name)));
     }
 
     @Test

@@ -3,22 +3,29 @@ package dev.sortie.cli.submit;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.verb.Verb;
 import dev.sortie.spec.importer.ImportResult;
-import dev.sortie.spec.imports.Imports;
+import dev.sortie.spec.importer.Importers;
 import java.nio.file.Path;
 import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 @Command(
         description =
                 "Print the config or the steps that another tool's file comes to. Nothing is contacted or changed.")
 public final class ImportVerb extends Verb {
-    @Parameters(paramLabel = "FILE", description = "Of DPDispatcher, DP-GEN, nmt-wizard, Dockex, MLSteam or Luminoth.")
+    @Parameters(paramLabel = "FILE")
     Path file = Path.of("");
+
+    @Spec
+    void describe(CommandSpec spec) {
+        ImporterHelp.describeFile(spec, ImporterHelp.ofImport());
+    }
 
     @Override
     public int execute(Terminal terminal) {
-        ImportResult imported = Imports.read(file);
+        ImportResult imported = Importers.convert(file);
         if (json) {
             terminal.json(imported);
             return DONE;

@@ -7,30 +7,24 @@ import dev.sortie.cli.show.Previewer;
 import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.verb.Verb;
-import dev.sortie.client.Reattach;
-import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
-import dev.sortie.files.Disk;
+import dev.sortie.client.importer.RunCommand;
+import dev.sortie.client.importer.SubmittingImporter;
+import dev.sortie.files.Home;
 import dev.sortie.files.Walker;
 import dev.sortie.files.snapshot.Snapshot;
-import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.api.NmtLaunch;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Step;
-import dev.sortie.spec.config.ImportedPools;
-import dev.sortie.spec.dpdispatcher.DpSubmission;
 import dev.sortie.spec.experiment.ExperimentReader;
 import dev.sortie.spec.experiment.OneLiner;
 import dev.sortie.spec.experiment.ParsedExperiment;
 import dev.sortie.spec.experiment.RunOptions;
 import dev.sortie.spec.importer.ExperimentImporter;
 import dev.sortie.spec.importer.Importer;
-import dev.sortie.spec.nmtwizard.NmtChain;
-import dev.sortie.spec.nmtwizard.NmtService;
 import dev.sortie.spec.yaml.Yaml;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -44,8 +38,10 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 @Command(
         description = "Run an experiment file, or one command.",
@@ -55,11 +51,7 @@ public final class RunVerb extends Verb {
 
     private final List<String> command;
 
-    @Parameters(
-            arity = "0..1",
-            paramLabel = "FILE",
-            description =
-                    "The experiment file or its folder (default: sortie.yaml), a submission of DPDispatcher, a launch of nmt-wizard, or mlsteam.yml.")
+    @Parameters(arity = "0..1", paramLabel = "FILE")
     @Nullable
     Path file;
 
@@ -86,6 +78,11 @@ public final class RunVerb extends Verb {
         this.command = command;
     }
 
+    @Spec
+    void describe(CommandSpec spec) {
+        ImporterHelp.describeFile(spec, ImporterHelp.ofRun());
+    }
+
     @Override
     public int execute(Terminal terminal) throws IOException {
         Optional<RunId> begun = invocation.host().handedOver();
@@ -109,32 +106,25 @@ public final class RunVerb extends Verb {
             if (file != null) {
                 throw SortieException.badInput("give either an experiment file or a command after '--', not both");
             }
-            return submit(
-                    oneLiner.read(step.name, command, invocation.folder().toAbsolutePath(), options), false, terminal);
+            return submit(oneLiner.read(step.name, command, invocation.folder().toAbsolutePath(), options), terminal);
         }
         Path path = file(oneLiner);
         Walker.find(path, "", false)
                 .ifPresentOrElse(it -> invocation.host().reading(List.of(it)), invocation.host()::needOwnProcess);
         Yaml.Mapping root = ExperimentReader.tree(path);
         Importer importer = ExperimentReader.importerOf(root).orElse(null);
-        if (NmtChain.matches(root) || importer != null || DpSubmission.matches(root)) {
+        if (importer != null) {
             invocation.host().needOwnProcess();
         }
-        if (NmtChain.matches(root)) {
-            return launch(path, root, terminal);
-        }
-        if (NmtService.matches(root) || (importer != null && !(importer instanceof ExperimentImporter))) {
-            throw root.where().error("this describes no work to run; 'sortie import " + path + "' says how to use it");
+        if (importer instanceof SubmittingImporter submitting) {
+            return submitting.run(path, root, new ForImporter(options, terminal));
         }
         if (importer instanceof ExperimentImporter translator) {
-            note(translator.notes(root), terminal);
-        } else if (DpSubmission.matches(root)) {
-            return submit(
-                    withItsPool(DpSubmission.read(root, path, options, environment(List.of()), home), terminal),
-                    true,
-                    terminal);
+            noteUnused(translator.notes(root), terminal);
+        } else if (importer != null) {
+            throw root.where().error("this describes no work to run; 'sortie import " + path + "' says how to use it");
         }
-        return submit(ExperimentReader.read(root, path, options), false, terminal);
+        return submit(ExperimentReader.read(root, path, options), terminal);
     }
 
     private Optional<RunView> find(RunId id) {
@@ -148,44 +138,23 @@ public final class RunVerb extends Verb {
         }
     }
 
-    private int launch(Path path, Yaml.Mapping root, Terminal terminal) throws IOException {
-        if (choices.pools.size() != 1 || dryRun || !after.isEmpty() || choices.changesThePlan()) {
-            throw SortieException.badInput(
-                    "a launch of nmt-wizard takes its service as --pool, and of the other options only --team and --detach");
-        }
-        RunId id = RunId.generate(root.text("name").orElse("nmt"), ThreadLocalRandom.current());
-        note(NmtChain.unusedKeys(root), terminal);
-        var file = new NmtLaunchFile(path, root);
-        NmtLaunch.Launched launched = client.launchNmt(
-                id,
-                new NmtLaunch(
-                        choices.pools.get(0),
-                        file.content(),
-                        client.catalogue().upload(id, Snapshots.of(file.attachments, Disk.parent(path), home)),
-                        team));
-        launched.tasks().forEach(terminal::note);
-        RunView run = client.run(id.text());
-        return choices.detach ? detach(run, terminal) : follow(run, terminal);
-    }
-
-    private ParsedExperiment withItsPool(DpSubmission foreign, Terminal terminal) throws IOException {
-        if (SavedLogin.find(home).isPresent()) {
-            throw SortieException.badInput(
-                    "a DPDispatcher submission brings its own machine, which a team server does not take; run 'sortie logout' first");
-        }
-        note(foreign.notes(), terminal);
-        new ImportedPools(home).add(foreign.pool(), foreign.poolText());
-        return foreign.experiment();
-    }
-
-    private static void note(List<String> unused, Terminal terminal) {
+    private static void noteUnused(List<String> unused, Terminal terminal) {
         unused.stream().limit(MOST_NOTES).forEach(it -> terminal.note("Not used: " + it));
         if (unused.size() > MOST_NOTES) {
             terminal.note("Not used: " + (unused.size() - MOST_NOTES) + " more");
         }
     }
 
-    private int submit(ParsedExperiment experiment, boolean reattach, Terminal terminal) throws IOException {
+    private int submit(ParsedExperiment experiment, Terminal terminal) throws IOException {
+        RunId id = experiment.id();
+        return submit(
+                experiment,
+                (snapshot, submitter) -> client.submit(
+                        id, snapshot, submitter, () -> invocation.host().submitting(id)),
+                terminal);
+    }
+
+    private int submit(ParsedExperiment experiment, RunCommand.Starter starter, Terminal terminal) throws IOException {
         RunId id = experiment.id();
         List<String> elsewhere = experiment.plan().steps().stream()
                 .filter(it -> !choices.pools.isEmpty()
@@ -225,10 +194,7 @@ public final class RunVerb extends Verb {
             }
             return DONE;
         }
-        RunView run = reattach
-                ? Reattach.orSubmit(client, snapshot, submitter)
-                : client.submit(id, snapshot, submitter, () -> invocation.host().submitting(id));
-        return submitted(run, choices.detach, terminal);
+        return submitted(starter.start(snapshot, submitter), choices.detach, terminal);
     }
 
     private Path file(OneLiner oneLiner) {
@@ -244,5 +210,66 @@ public final class RunVerb extends Verb {
                     "there is no sortie.yaml here; name an experiment file, or give a command, as in: sortie run -- echo hello");
         }
         return path;
+    }
+
+    /** This command, as an importer sees it. */
+    private final class ForImporter implements RunCommand {
+        private final RunOptions options;
+        private final Terminal terminal;
+
+        ForImporter(RunOptions options, Terminal terminal) {
+            this.options = options;
+            this.terminal = terminal;
+        }
+
+        @Override
+        public SortieClient client() {
+            return client;
+        }
+
+        @Override
+        public Home home() {
+            return home;
+        }
+
+        @Override
+        public RunOptions options() {
+            return options;
+        }
+
+        @Override
+        public @Nullable String team() {
+            return team;
+        }
+
+        @Override
+        public Map<String, String> environment() throws IOException {
+            return RunVerb.this.environment(List.of());
+        }
+
+        @Override
+        public boolean hasPlanOptions() {
+            return dryRun || !after.isEmpty() || choices.changesThePlan();
+        }
+
+        @Override
+        public void note(String line) {
+            terminal.note(line);
+        }
+
+        @Override
+        public void noteUnused(List<String> notes) {
+            RunVerb.noteUnused(notes, terminal);
+        }
+
+        @Override
+        public int submit(ParsedExperiment experiment, Starter starter) throws IOException {
+            return RunVerb.this.submit(experiment, starter, terminal);
+        }
+
+        @Override
+        public int follow(RunView run) {
+            return choices.detach ? detach(run, terminal) : RunVerb.this.follow(run, terminal);
+        }
     }
 }

@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
 import dev.sortie.spec.importer.ImportResult;
-import dev.sortie.spec.imports.Imports;
+import dev.sortie.spec.importer.Importers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,7 +58,7 @@ class EveryKeyTest {
     }
 
     private ImportResult read(JsonNode file) throws IOException {
-        return Imports.read(Files.writeString(folder.resolve("file.json"), file.toString()));
+        return Importers.convert(Files.writeString(folder.resolve("file.json"), file.toString()));
     }
 
     private static List<String> result(ImportResult imported) {

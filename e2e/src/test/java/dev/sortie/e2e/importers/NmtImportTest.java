@@ -1,7 +1,5 @@
 package dev.sortie.e2e.importers;
 
-import dev.sortie.spec.importer.ImportResult;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Home;
@@ -11,7 +9,8 @@ import dev.sortie.pools.batch.BatchSettings;
 import dev.sortie.pools.host.HostSettings;
 import dev.sortie.pools.vm.VmConfig;
 import dev.sortie.server.config.ConfigReader;
-import dev.sortie.spec.imports.Imports;
+import dev.sortie.spec.importer.ImportResult;
+import dev.sortie.spec.importer.Importers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,7 +29,7 @@ class NmtImportTest {
                                                     "credentials": {"username": "u", "password": "[[private:hunter2]]"}}}},
                  "storages": {"models": {"type": "s3", "bucket": "b", "aws_credentials": {"region_name": "eu-west-1"}}}}
                 """);
-        ImportResult imported = Imports.read(Files.writeString(
+        ImportResult imported = Importers.convert(Files.writeString(
                 services.resolve("lab.json"),
                 "{\"name\": \"lab\", \"description\": \"\", \"module\": \"services." + module + "\", " + keys + "}"));
         assertThat(Json.write(imported)).doesNotContain("hunter2");

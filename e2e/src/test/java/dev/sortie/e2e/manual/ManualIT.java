@@ -1,8 +1,5 @@
 package dev.sortie.e2e.manual;
 
-import dev.sortie.spec.experiment.ExperimentReader;
-import dev.sortie.spec.experiment.RunOptions;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Disk;
@@ -10,6 +7,8 @@ import dev.sortie.files.Home;
 import dev.sortie.kit.Sortie;
 import dev.sortie.model.RunId;
 import dev.sortie.server.config.ConfigReader;
+import dev.sortie.spec.experiment.ExperimentReader;
+import dev.sortie.spec.experiment.RunOptions;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;

@@ -1,10 +1,10 @@
 package dev.sortie.server.config;
 
-import dev.sortie.spec.yaml.YamlConverter;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Home;
+import dev.sortie.importers.nmtwizard.NmtConfig;
+import dev.sortie.importers.nmtwizard.NmtService;
 import dev.sortie.model.Address;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
@@ -18,11 +18,10 @@ import dev.sortie.pool.PoolsReader;
 import dev.sortie.spec.config.ConfigKeys;
 import dev.sortie.spec.config.ConfigValues;
 import dev.sortie.spec.config.ImportedPools;
-import dev.sortie.spec.nmtwizard.NmtConfig;
-import dev.sortie.spec.nmtwizard.NmtService;
 import dev.sortie.spec.storage.StorageType;
 import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
+import dev.sortie.spec.yaml.YamlConverter;
 import dev.sortie.spec.yaml.YamlReader;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,6 +3,7 @@ package dev.sortie.server.http;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Disk;
+import dev.sortie.importers.nmtwizard.NmtSteps;
 import dev.sortie.model.Json;
 import dev.sortie.model.Outage;
 import dev.sortie.model.SortieException;
@@ -13,7 +14,6 @@ import dev.sortie.server.access.Caller;
 import dev.sortie.server.access.Tls;
 import dev.sortie.server.http.Route.Who;
 import dev.sortie.server.service.Services;
-import dev.sortie.spec.nmtwizard.NmtSteps;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import io.javalin.config.JavalinConfig;

@@ -2,11 +2,11 @@ package dev.sortie.server.loop;
 
 import dev.sortie.files.Home;
 import dev.sortie.files.Stat;
+import dev.sortie.importers.nmtwizard.NmtService;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.config.Config;
 import dev.sortie.server.config.ConfigReader;
 import dev.sortie.spec.config.ImportedPools;
-import dev.sortie.spec.nmtwizard.NmtService;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.sortie.server.nmtwizard;
 
+import dev.sortie.importers.nmtwizard.NmtTask;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import dev.sortie.spec.nmtwizard.NmtTask;
 import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import java.util.HashMap;

@@ -3,6 +3,7 @@ package dev.sortie.server.nmtwizard;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.files.Disk;
+import dev.sortie.importers.nmtwizard.NmtService;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.api.NodeChange;
@@ -10,7 +11,6 @@ import dev.sortie.model.api.NodeUse;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.server.access.Caller;
 import dev.sortie.server.service.Services;
-import dev.sortie.spec.nmtwizard.NmtService;
 import dev.sortie.spec.yaml.JsonReader;
 import dev.sortie.spec.yaml.TextFile;
 import dev.sortie.spec.yaml.Yaml;

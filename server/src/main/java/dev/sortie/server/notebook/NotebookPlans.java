@@ -1,8 +1,5 @@
 package dev.sortie.server.notebook;
 
-import dev.sortie.spec.experiment.ExperimentReader;
-import dev.sortie.spec.experiment.RunOptions;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Label;
@@ -14,6 +11,8 @@ import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Service;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskSpec;
+import dev.sortie.spec.experiment.ExperimentReader;
+import dev.sortie.spec.experiment.RunOptions;
 import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.YamlConverter;
 import java.nio.file.Path;
