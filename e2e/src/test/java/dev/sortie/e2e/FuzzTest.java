@@ -22,7 +22,7 @@ import dev.sortie.pools.batch.dialect.JobStatus;
 import dev.sortie.runner.JournalRecord;
 import dev.sortie.runner.logs.Metrics;
 import dev.sortie.runner.shell.Session;
-import dev.sortie.runner.shell.Transport;
+import dev.sortie.runner.shell.ShellTransport;
 import dev.sortie.server.config.ConfigReader;
 import dev.sortie.spec.experiment.ExperimentReader;
 import dev.sortie.spec.experiment.RunOptions;
@@ -164,7 +164,7 @@ class FuzzTest {
 
     @Test
     void framesCarryAnyTextToANodeAndBack() throws IOException {
-        try (var session = new Session(Transport.LOCAL)) {
+        try (var session = new Session(ShellTransport.LOCAL)) {
             Fuzzer.fuzz("} ; exit 'a' \"$(b)\" `c` \\\n\0" + "000 EOF", text -> {
                 String script = Stream.of(text.split("\0", -1))
                         .map(it -> "printf %s " + Shell.quote(it))

@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * One record of the runner's journal; {@code runner.sh} describes them.
+ * One record of the runner's journal; {@code attempt.sh} describes them.
  *
  * @param millis when it happened, on the node's clock
  * @param number the process group of a start, or the exit code of an end

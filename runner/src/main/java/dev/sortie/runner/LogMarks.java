@@ -13,8 +13,8 @@ import java.util.regex.Pattern;
  * container's first process and batch schedulers write them.
  */
 public final class LogMarks {
-    /** What a container's first process prints when it is told to stop. */
-    public static final String CONTAINER_STOPPED = "sortie: the container got SIGTERM";
+    /** What a container's first process, {@code entry.sh}, prints when it is told to stop. */
+    private static final String CONTAINER_STOPPED = "sortie: the container got SIGTERM";
 
     /** Processes that outlive the task's shell may still print after it. */
     private static final int LAST_LINES = 50;

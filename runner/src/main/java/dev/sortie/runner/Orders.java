@@ -1,21 +1,26 @@
 package dev.sortie.runner;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
+import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
 import dev.sortie.pool.Launch;
 import dev.sortie.runner.script.TaskScript;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Writes the orders that slots take. {@code orders.sh} gives their format. */
+/** Writes the orders that slots and containers take. {@code attempt.sh} gives their format. */
 public final class Orders {
-    /** {@code orders.sh} has this number too. Raise both when the format changes, and running slots are left to finish. */
+    /** {@code attempt.sh} has this number too. Raise both when the format changes, and running slots and pods are left to finish. */
     public static final int VERSION = 2;
 
     /** An attempt's two orders. {@code base} can be left out if it is the same as the last that its slot got. */
@@ -32,30 +37,15 @@ public final class Orders {
         line = new StringBuilder(kind);
     }
 
-    /** {@code environment} is what the task starts from. In a batch job that is nothing, since the job has its own. */
+    /** The orders for a slot. {@code environment} is what the task starts from. In a batch job that is nothing, since the job has its own. */
     public static Offer offer(
             Launch launch,
             ExecutionEnvironment.Command command,
             Map<String, String> environment,
             Workspaces.Place place,
             long graceSeconds) {
-        List<Integer> okExit = launch.spec().command().okExit();
-        Orders base = new Orders("base")
-                .add("script", command.script())
-                .add("check", command.check())
-                .add("after", command.after())
-                .add(
-                        "ok",
-                        okExit.isEmpty()
-                                ? "any"
-                                : okExit.stream().map(String::valueOf).collect(Collectors.joining(",", ",", ",")))
-                .add("limit", Long.toString(launch.resources().seconds()))
-                .add("grace", Long.toString(graceSeconds));
-        Orders run = new Orders("run")
-                .add("id", launch.id().toString())
-                .add("log", place.log())
-                .add("folder", place.folder())
-                .add("params", Value.toJson(launch.task().params()));
+        Orders base = base(launch, command, graceSeconds);
+        Orders run = run(launch).add("log", place.log()).add("folder", place.folder());
         environment.forEach(base::addVariable);
         command.variables()
                 .forEach((name, value) -> (OF_THE_ATTEMPT.contains(name)
@@ -67,9 +57,62 @@ public final class Orders {
         return new Offer(base.end(), run.end());
     }
 
+    /** The lines for a container that runs this one attempt, and chooses its paths itself. */
+    public static String forContainer(Launch launch, Map<String, String> variables, long graceSeconds) {
+        var command = new ExecutionEnvironment.Command(
+                launch.script(), requireNonNullElse(launch.check(), ""), "", Map.of(), variables);
+        Orders run = run(launch).addAll("mount", launch.mounts().values());
+        variables.forEach(run::addVariable);
+        return base(launch, command, graceSeconds).end() + "\n" + run.end() + "\n";
+    }
+
+    /** The line that tells a container what to send back of a workspace that is in {@code folder}. */
+    public static String outputs(OutputSelector selector, String folder) {
+        UnaryOperator<List<String>> inFolder =
+                paths -> paths.stream().map(it -> Tree.join(folder, it)).toList();
+        List<String> roots = inFolder.apply(selector.roots());
+        return new Orders("outputs")
+                        .add("links", selector.keepsLinks() ? "1" : "")
+                        .addAll(
+                                "root",
+                                roots.stream()
+                                        .filter(root -> roots.stream().noneMatch(it -> root.startsWith(it + "/")))
+                                        .toList())
+                        .addAll("pattern", selector.shellPatterns(folder))
+                        .addAll("skip", inFolder.apply(selector.mounts()))
+                        .end()
+                + "\n";
+    }
+
     /** Has the slot say when it has got this far, by which time it has started the attempt if it ever will. */
     static String pass(AttemptId id) {
         return new Orders("pass").add("id", id.toString()).end();
+    }
+
+    private static Orders base(Launch launch, ExecutionEnvironment.Command command, long graceSeconds) {
+        List<Integer> okExit = launch.spec().command().okExit();
+        return new Orders("base")
+                .add("script", command.script())
+                .add("check", command.check())
+                .add("after", command.after())
+                .add(
+                        "ok",
+                        okExit.isEmpty()
+                                ? "any"
+                                : okExit.stream().map(String::valueOf).collect(Collectors.joining(",", ",", ",")))
+                .add("limit", Long.toString(launch.resources().seconds()))
+                .add("grace", Long.toString(graceSeconds));
+    }
+
+    private static Orders run(Launch launch) {
+        return new Orders("run")
+                .add("id", launch.id().toString())
+                .add("params", Value.toJson(launch.task().params()));
+    }
+
+    private Orders addAll(String name, Collection<String> values) {
+        values.forEach(it -> add(name, it));
+        return this;
     }
 
     /** A variable whose name bash can't spell is left out. */

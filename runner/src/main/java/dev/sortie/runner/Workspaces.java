@@ -1,9 +1,7 @@
 package dev.sortie.runner;
 
-import dev.sortie.files.NoRoomException;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Tree;
-import dev.sortie.model.plan.Output;
 import dev.sortie.model.state.Phase;
 import dev.sortie.pool.Launch;
 import java.io.IOException;
@@ -24,13 +22,7 @@ public interface Workspaces {
 
     /** What was found of the declared outputs, and what is wrong with them if anything is. */
     record Collected(Tree outputs, @Nullable String missing) {
-        public static String absent(Output output) {
-            return "did not leave its output '" + output.path() + "'";
-        }
-
-        public static String tooLarge(NoRoomException refusal) {
-            return "left outputs that are too large to store: " + refusal.getReason();
-        }
+        public static final Collected NOTHING = new Collected(Tree.EMPTY, null);
     }
 
     /** What to bring back of an attempt, beside its log. */

@@ -1,14 +1,12 @@
-# Finds and ends the processes and the container of the slot in $slot_dir. Both slot.sh and runner.sh source this, and
-# the rules at the top of slot.sh hold here too.
-# shellcheck shell=bash disable=SC2006
+# Finds and ends the processes and the container of the slot in $slot_dir. Both slot.sh and runner.sh source this after
+# attempt.sh, and the rules at the top of slot.sh hold here too.
+# shellcheck shell=bash disable=SC2006,SC2154
 
 # Empty where there is no /proc, as on macOS.
 proc_dir=${SORTIE_RUNNER_PROC:-/proc}
 [[ -r $proc_dir/loadavg ]] || proc_dir=
 
-slot_dir=''   # The slot's folder.
-task_group='' # The process group of its task, if that is known.
-timer_pid=''  # The slot's own helper, which is not the task's.
+slot_dir='' # The slot's folder.
 
 # Whether the slot's shell lives. Sets slot_pid. A reused process id is never taken for it.
 slot_is_alive() {
@@ -48,15 +46,15 @@ read_process_stat() {
 
 # For find_task_processes: sorts one process into its lists. Arguments: pid, state, parent, group, start time.
 classify_process() {
-  [[ $2 == Z* || $1 == "$$" || $1 == "$timer_pid" ]] && return
-  if [[ $4 == "$task_group" || $known == *" $1:$5 "* ]] || { [[ $proc_dir ]] && comes_from_slot "$1"; }; then
+  [[ $2 == Z* || $1 == "$$" || $1 == "$_s_timer" ]] && return
+  if [[ $4 == "$_s_pid" || $known == *" $1:$5 "* ]] || { [[ $proc_dir ]] && comes_from_slot "$1"; }; then
     found="$found$1 " known="$known$1:$5 "
   else
     others="$others $3:$1:$5"
   fi
 }
 
-# For end_task_processes: sets "found" to the task's group, the processes that came from the slot, and all their
+# For end_task_processes: sets "found" to the group of $_s_pid, the processes that came from the slot, and all their
 # descendants. Those in "known" stay found, since a parent may die first. None is older than the start time $1.
 find_task_processes() {
   local entry pid state parent group since others='' grew=1
@@ -83,20 +81,20 @@ find_task_processes() {
   [[ $found != ' ' ]]
 }
 
-# end_task_processes OLDEST GRACE [LIMIT]: sends TERM, then KILL after GRACE seconds, until nothing is left that started
-# at OLDEST or later. Fails LIMIT seconds after that, if given.
-# shellcheck disable=SC2086
+_s_find_processes() {
+  find_task_processes "$oldest"
+}
+
+_s_signal() {
+  # shellcheck disable=SC2086
+  kill "-$1" $found
+}
+
+# end_task_processes OLDEST GRACE [LIMIT]: _s_end_processes, for those that started at OLDEST or later.
 end_task_processes() {
-  local began=$SECONDS found known=' '
-  find_task_processes "$1" || return 0
-  kill -TERM $found
-  kill -CONT $found
-  while command sleep 0.05; find_task_processes "$1"; do
-    (($2 == 0 || SECONDS - began > $2)) && kill -KILL $found
-    [[ ${3-} ]] && ((SECONDS - began > $2 + $3)) && return 1
-  done
-  return 0
-} 2>/dev/null
+  local oldest=$1 found known=' '
+  _s_end_processes "$2" "${3-}"
+}
 
 # Runs the text that the slot saved before its task began. Returns 0 once the container is gone, 3 if it also ran out of
 # memory, and 1 if it may still be there.

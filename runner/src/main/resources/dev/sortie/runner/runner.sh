@@ -8,22 +8,17 @@
 #   runner.sh stop DIR N [ID LOG]...        the same, and have the slot end the one it is running
 #   runner.sh reap DIR N GROUP [ID LOG]...  end slot N and all it left, settle its attempts, print "gone"
 #
-# A slot (slot.sh) runs one attempt at a time. To give it work, append orders (orders.sh) to DIR/slots/N/orders, and
+# A slot (slot.sh) runs one attempt at a time. To give it work, append orders to DIR/slots/N/orders, and
 # write a newline to the pipe DIR/slots/N/wake. Once through all its orders, it writes its number to the pipe DIR/bell.
 #
-# An attempt is claimed by creating its log, which only one process can do. What becomes of it is appended to DIR/journal:
-#   @S ID TIME GROUP ;              started
-#   @E ID TIME HOW CODE ;           ended, with no process left; HOW is exit, check, stopped, timeout, evicted,
-#                                   memory, or lost if the exit code is not known
-#   @W ID ;                         withdrawn: never ran, never will
-#   @L ID ;                         its slot is gone, and so are its processes
-#   @P ID ;                         its slot has passed it by, so if it has not started it never will
+# An attempt is claimed by creating its log, which only one process can do. What becomes of it is appended to
+# DIR/journal. attempt.sh gives the format of both orders and journal.
 
 programs_dir=${BASH_SOURCE[0]%/*}
+# shellcheck source=attempt.sh
+. "$programs_dir/attempt.sh" || exit
 # shellcheck source=processes.sh
 . "$programs_dir/processes.sh" || exit
-# shellcheck source=orders.sh
-. "$programs_dir/orders.sh" || exit
 
 JOURNAL_FORMAT='@sortie-journal 1 ;'
 
@@ -43,7 +38,7 @@ process_is_frozen() {
 
 slot_is_current() {
   local version
-  read -r version <"$slot_dir/version" && [[ $version == "$ORDERS_VERSION" ]]
+  read -r version <"$slot_dir/version" && [[ $version == "$_s_orders_version" ]]
 } 2>/dev/null
 
 runner_check() {
@@ -132,7 +127,7 @@ settle_attempts() {
   set -C
   while (($#)); do
     if { : >"$2"; } 2>/dev/null; then
-      echo "@W $1 ;" >&4 || return
+      _s_record W "$1" >&4 || return
     elif claim_is_taken "$2"; then
       "$action" "$1" || return
     else
@@ -161,12 +156,12 @@ runner_stop() {
 }
 
 record_lost() {
-  echo "@L $1 ;" >&4
+  _s_record L "$1" >&4
 }
 
 runner_reap() {
   # Without /proc a task is known only by its group, and that number means nothing after a reboot.
-  [[ -z $proc_dir && -f $slot_dir/boot && $(<"$slot_dir/boot") == "$(ps -o lstart= -p 1)" && $1 != 0 ]] && task_group=$1
+  [[ -z $proc_dir && -f $slot_dir/boot && $(<"$slot_dir/boot") == "$(ps -o lstart= -p 1)" && $1 != 0 ]] && _s_pid=$1
   shift
   slot_is_alive && kill -KILL "$slot_pid"
   end_task_processes 0 0 5 || return 0

@@ -70,15 +70,15 @@ class RunnerTest {
     private final Map<AttemptId, Observation> last = new ConcurrentHashMap<>();
     private final Map<String, String> runnerEnvironment = new HashMap<>(Map.of("PATH", PATH));
     private Map<String, String> shell = Map.of("PATH", PATH, "KEPT", "yes");
-    private RunnerNode node;
+    private HostBackend node;
     private Path cwd;
     private int attempts;
     private int slot;
 
-    private RunnerNode node() {
+    private HostBackend node() {
         if (node == null) {
-            node = new RunnerNode(
-                    new Driver.Settings("p", "n", () -> 1, () -> Duration.ofSeconds(1)),
+            node = new HostBackend(
+                    new RunnerBackend.Settings("p", "n", () -> 1, () -> Duration.ofSeconds(1)),
                     new LocalLink(folder.resolve("runner"), runnerEnvironment),
                     new LocalWorkspaces(false),
                     PLAIN,
@@ -276,7 +276,8 @@ class RunnerTest {
         String text =
                 IntStream.rangeClosed(1, 300).mapToObj(Character::toString).collect(Collectors.joining())
                         + "\\c \\0101 * ;\n";
-        for (String name : List.of("V", "own_variables", "order_script", "definition", "slot_dir", "POSIXLY_CORRECT")) {
+        for (String name :
+                List.of("V", "order_line", "functions", "process_stat", "definition", "slot_dir", "POSIXLY_CORRECT")) {
             assertThat(output(start(launch("printf %s \"$" + name + "\"", 0, Map.of(name, text)))))
                     .as(name)
                     .isEqualTo(text);

@@ -1,10 +1,7 @@
 package dev.sortie.runner.local;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.sortie.files.Blobs;
 import dev.sortie.files.Disk;
-import dev.sortie.files.Home;
 import dev.sortie.files.NoRoomException;
 import dev.sortie.files.Walker;
 import dev.sortie.model.AttemptId;
@@ -12,15 +9,17 @@ import dev.sortie.model.Glob;
 import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
-import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Phase;
 import dev.sortie.pool.Launch;
 import dev.sortie.pool.NodePaths;
+import dev.sortie.runner.OutputSelector;
 import dev.sortie.runner.WorkspaceException;
 import dev.sortie.runner.Workspaces;
 import dev.sortie.runner.shell.AllowedFolders;
+import dev.sortie.runner.staging.DiskSink;
+import dev.sortie.runner.staging.WorkspaceContents;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -30,6 +29,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -177,7 +177,7 @@ public final class LocalWorkspaces implements Workspaces {
             collected.put(
                     launch.id(),
                     wanted.apply(launch) == Wanted.LOG
-                            ? new Collected(Tree.EMPTY, null)
+                            ? Collected.NOTHING
                             : collect(launch, wanted.apply(launch) == Wanted.OUTPUTS));
         }
         if (collected.values().stream().anyMatch(it -> !it.outputs().isEmpty())) {
@@ -228,83 +228,23 @@ public final class LocalWorkspaces implements Workspaces {
     }
 
     private static boolean fill(Path folder, Launch launch, BooleanSupplier wanted) throws IOException {
-        Launch.Contents contents = launch.contents().get();
-        contents.files().checkNoFileIsAFolder();
+        WorkspaceContents contents = WorkspaceContents.of(launch);
         try {
             Files.createDirectory(folder);
         } catch (FileAlreadyExistsException e) {
             Disk.delete(folder);
             Files.createDirectory(folder);
         }
-        String path = "";
-        try {
-            for (Tree.Entry entry : contents.files().entries()) {
-                if (!wanted.getAsBoolean()) {
-                    return false;
-                }
-                path = entry.path();
-                Path file = folder.resolve(path);
-                Hash hash = entry.hash();
-                if (entry.isFolder() || path.contains("/")) {
-                    Disk.folder(entry.isFolder() ? file : Disk.parent(file));
-                }
-                if (hash != null) {
-                    Files.copy(launch.blobs().path(hash), file);
-                    Disk.setMode(file, entry.mode());
-                } else if (entry.link() != null) {
-                    Files.createSymbolicLink(file, Path.of(entry.link()));
-                }
-            }
-            for (var text : contents.texts().entrySet()) {
-                path = text.getKey();
-                Disk.folder(Disk.parent(folder.resolve(path)));
-                Files.writeString(folder.resolve(path), text.getValue());
-            }
-            for (var mount : launch.mounts().entrySet()) {
-                path = mount.getKey();
-                if (!Files.exists(Home.expand(mount.getValue()))) {
-                    throw SortieException.badInput(
-                            "could not start: the mounted input " + mount.getValue() + " does not exist on this node");
-                }
-                Disk.folder(Disk.parent(folder.resolve(path)));
-                Files.createSymbolicLink(folder.resolve(path), Home.expand(mount.getValue()));
-            }
-            return true;
-        } catch (FileSystemException e) {
-            if (Disk.isFull(e)) {
-                throw e;
-            }
-            // Two inputs in each other's way, a name too long, or content missing from the store: waiting won't help.
-            throw SortieException.badInput(
-                    "could not start: '" + path + "' can't be staged (" + Disk.describe(e, folder) + ")");
-        }
+        return contents.writeTo(new DiskSink(folder, launch.blobs()), wanted);
     }
 
     private Collected collect(Launch launch, boolean clean) throws IOException {
         Path folder = folder(launch);
-        List<String> mounts = launch.task().mounts();
-        boolean keepLinks = launch.spec().data().keepLinks();
-        Walker.Filter notMounted = found -> !mounts.contains(found.path());
-        var found = new TreeMap<String, Walker.Found>();
-        String missing = null;
+        var selector = new OutputSelector(launch.task());
         try {
-            for (Output output : launch.spec().data().outputs()) {
-                Glob glob = output.glob(launch.task().params());
-                List<Walker.Found> matches = Walker.match(folder, glob, keepLinks, notMounted);
-                if (matches.isEmpty() && !output.optional()) {
-                    missing = requireNonNullElse(missing, Collected.absent(output));
-                }
-                for (Walker.Found match : launch.keepOutputs() ? matches : List.<Walker.Found>of()) {
-                    requireAllowed(launch, match);
-                    Walker.walk(
-                            match,
-                            keepLinks,
-                            it -> notMounted.accepts(it) && requireAllowed(launch, it),
-                            it -> found.put(it.path(), it));
-                }
-            }
+            Collection<Walker.Found> found = findOutputs(launch, selector);
             var entries = new ArrayList<Tree.Entry>();
-            boolean succeeded = clean && missing == null;
+            boolean succeeded = clean && selector.problem() == null;
 
             boolean disposable = succeeded && launch.spec().data().workspace() == TaskSpec.Workspace.PRIVATE;
             Walker.Hasher store = it -> {
@@ -317,23 +257,40 @@ public final class LocalWorkspaces implements Workspaces {
                     throw e;
                 }
             };
-            for (Walker.Found it : found.values()) {
+            for (Walker.Found it : found) {
                 entries.add((writtenElsewhere ? afresh(it) : it).entry(store));
             }
-            return new Collected(new Tree(entries), missing);
+            return selector.result(entries);
         } catch (NoRoomException e) {
             throw e;
         } catch (IOException e) {
             if (e instanceof FileSystemException file
                     && !Disk.isFull(e)
                     && String.valueOf(file.getFile()).startsWith(folder.toString())) {
-                return new Collected(
-                        Tree.EMPTY,
-                        "left an output that can't be read ("
-                                + Disk.describe(e, folder).replace(folder + "/", "") + ")");
+                selector.markUnreadable(Disk.describe(e, folder).replace(folder + "/", ""));
+                return selector.result(List.of());
             }
             throw new WorkspaceException(e, "the file store");
         }
+    }
+
+    /** Outputs that are only checked, and not kept, are not looked into. */
+    private static Collection<Walker.Found> findOutputs(Launch launch, OutputSelector selector) throws IOException {
+        Walker.Filter notMounted = it -> !selector.mounts().contains(it.path());
+        var listed = new TreeMap<String, Walker.Found>();
+        for (Glob glob : selector.globs()) {
+            for (Walker.Found match : Walker.match(folder(launch), glob, selector.keepsLinks(), notMounted)) {
+                if (selector.select(match.path()) && launch.keepOutputs()) {
+                    requireAllowed(launch, match);
+                    Walker.walk(
+                            match,
+                            selector.keepsLinks(),
+                            it -> notMounted.accepts(it) && requireAllowed(launch, it),
+                            it -> listed.put(it.path(), it));
+                }
+            }
+        }
+        return listed.values().stream().filter(it -> selector.select(it.path())).toList();
     }
 
     /** True, or else it throws. The server follows the links in a folder that a task ran in, even those that a container could not. */

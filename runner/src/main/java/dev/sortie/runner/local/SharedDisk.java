@@ -2,6 +2,7 @@ package dev.sortie.runner.local;
 
 import dev.sortie.model.Glob;
 import dev.sortie.model.Tree;
+import dev.sortie.runner.shell.ShellScript;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -14,11 +15,13 @@ import java.util.List;
  * how long a file is. Opening the folder, or the file, makes it ask again.
  */
 public final class SharedDisk {
-    /** Defines the bash function {@code afresh PATH...}, which does what {@link #lookAfresh} does. */
-    public static final String AFRESH =
-            "afresh() { local p; for p; do [[ -d $p || -f $p ]] && : <\"$p\"; done 2>/dev/null; return 0; }\n";
 
     private SharedDisk() {}
+
+    /** Defines the bash function {@code afresh PATH...}, which does what {@link #lookAfresh} does. */
+    public static ShellScript afreshFunction() {
+        return ShellScript.of(SharedDisk.class, "afresh.sh");
+    }
 
     /** A folder must come before what is in it. */
     public static void lookAfresh(Path path) {

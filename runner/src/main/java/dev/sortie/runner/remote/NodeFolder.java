@@ -2,10 +2,10 @@ package dev.sortie.runner.remote;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.files.Text;
 import dev.sortie.model.Hash;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.pool.Launch;
+import dev.sortie.runner.shell.ShellScript;
 import dev.sortie.runner.shell.Shells;
 import java.io.IOException;
 import java.util.List;
@@ -14,8 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Sortie's own folder on a node. */
 public final class NodeFolder {
-    /** Defines the function {@code remove}. */
-    public static final String REMOVE = Text.resource(NodeFolder.class, "remove.sh");
 
     private final Shells shells;
     private final String stated;
@@ -27,6 +25,16 @@ public final class NodeFolder {
         this.stated = stated;
     }
 
+    /** Defines the bash function {@code remove PATH...}. */
+    public static ShellScript removeFunction() {
+        return ShellScript.of(NodeFolder.class, "remove.sh");
+    }
+
+    /** Defines the bash functions {@code publish FILE TEXT} and {@code publish_once}. */
+    public static ShellScript publishFunction() {
+        return ShellScript.of(NodeFolder.class, "publish.sh");
+    }
+
     /** A script that makes the folder, for its user alone, and enters it. */
     public static String enter(String stated) {
         String folder = Shells.path(stated);
@@ -36,7 +44,7 @@ public final class NodeFolder {
 
     /** The names of the folders in a folder, if that exists. */
     public static List<String> foldersIn(Shells shells, String stated) throws IOException {
-        return Listing.split(shells.run("cd " + Shells.path(stated)
+        return ResultListing.split(shells.run("cd " + Shells.path(stated)
                 + " 2>/dev/null || exit 0\nfor it in *; do [[ ! -d $it ]] || printf '%s\\0' \"$it\"; done"));
     }
 
@@ -63,6 +71,10 @@ public final class NodeFolder {
 
     public String run(String script) throws IOException {
         return shells.run(script(script));
+    }
+
+    public String run(ShellScript script) throws IOException {
+        return run(script.text());
     }
 
     /** The same, but does nothing if the folder has never been made. */

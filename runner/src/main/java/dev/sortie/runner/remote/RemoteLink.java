@@ -3,26 +3,20 @@ package dev.sortie.runner.remote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.model.Shell;
 import dev.sortie.model.Threads;
 import dev.sortie.runner.RunnerLink;
 import dev.sortie.runner.shell.Session;
-import dev.sortie.runner.shell.Shells;
+import dev.sortie.runner.shell.ShellScript;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reaches a runner through two sessions: one takes commands, and the other passes the slots' bell on. */
 public final class RemoteLink implements RunnerLink {
     private static final int PIECE_BYTES = 1 << 20;
-    /** Passes over the zeros that a power cut leaves. */
-    private static final String READ_PIECE = """
-            { while IFS= read -r -d '' -n %1$d -u 9 text && ((${#text} < %1$d)); do printf %%s "$text"; done
-            printf %%s "$text"; }""".formatted(PIECE_BYTES);
 
     private final NodeFolder site;
     private @Nullable Session control;
@@ -38,17 +32,16 @@ public final class RemoteLink implements RunnerLink {
     @Override
     public String connect(Runnable ring) throws IOException {
         close();
-        site.run(FILES.stream()
-                .map(it -> "printf %s " + Shell.quote(RunnerLink.text(it))
-                        + " >runner/new.$$ && mv runner/new.$$ runner/" + it)
-                .collect(Collectors.joining(" && ", "mkdir -p runner && ", "")));
+        ShellScript install = NodeFolder.publishFunction();
+        FILES.forEach(it -> install.call("publish", "runner/" + it, RunnerLink.text(it)));
+        site.run(install);
         control = site.shells().take();
+        run(functions());
         String slotStates = call("check", List.of());
         fromStart = true;
         Session listening = site.shells().take();
         bell = listening;
-        // The reader goes when the connection does, which shows as the end of its input.
-        InputStream rings = listening.finish("cat <>" + file("bell") + " & read -r; kill $!");
+        InputStream rings = listening.finish(functions().call("pass_on_bell").text());
         Threads.named("bell")
                 .newThread(() -> {
                     try (rings) {
@@ -65,21 +58,17 @@ public final class RemoteLink implements RunnerLink {
 
     @Override
     public String call(String verb, List<String> arguments) throws IOException {
-        return run("env -i PATH=\"$PATH\" bash " + file("runner.sh") + " " + verb + " "
-                        + Shell.quote(site.path("runner")) + " " + Shells.words(arguments) + " 9<&-")
-                .strip();
+        return run(new ShellScript().call("call_runner", verb, arguments)).strip();
     }
 
     @Override
     public void send(int slot, String orders) throws IOException {
-        run("printf %s " + Shell.quoteLines(orders) + " >>" + file("slots/" + slot + "/orders") + " && echo 1<>"
-                + file("slots/" + slot + "/wake"));
+        run(new ShellScript().call("send_orders", slot, orders));
     }
 
     @Override
     public void forget(int slot) {}
 
-    /** The shell keeps the journal open, and so its place in it, which spares a process per look. */
     @Override
     public List<String> readJournal() throws IOException {
         if (caughtUp && !fromStart) {
@@ -87,8 +76,10 @@ public final class RemoteLink implements RunnerLink {
             caughtUp = false;
             return List.of();
         }
-        String open = fromStart ? "command exec 9<" + file("journal") + " && " : "";
-        byte[] piece = requireNonNull(control).run(open + READ_PIECE);
+        byte[] piece = requireNonNull(control)
+                .run(new ShellScript()
+                        .call("read_journal", PIECE_BYTES, fromStart)
+                        .text());
         String text = (fromStart ? "" : unfinishedLine) + new String(piece, UTF_8);
         fromStart = false;
         unfinishedLine = text.substring(text.lastIndexOf('\n') + 1);
@@ -103,7 +94,7 @@ public final class RemoteLink implements RunnerLink {
 
     @Override
     public void clearJournal() throws IOException {
-        run("rm -f " + file("journal"));
+        run(new ShellScript().call("rm", "-f", site.path("runner/journal")));
         close();
     }
 
@@ -114,11 +105,11 @@ public final class RemoteLink implements RunnerLink {
         bell = null;
     }
 
-    private String run(String script) throws IOException {
-        return new String(requireNonNull(control).run(script), UTF_8);
+    private String run(ShellScript script) throws IOException {
+        return new String(requireNonNull(control).run(script.text()), UTF_8);
     }
 
-    private String file(String name) {
-        return Shell.quote(site.path("runner/" + name));
+    private ShellScript functions() {
+        return ShellScript.of(RemoteLink.class, "link.sh").set("runner", site.path("runner"));
     }
 }

@@ -2,20 +2,20 @@ package dev.sortie.runner.remote;
 
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Quantities;
-import dev.sortie.model.Shell;
 import dev.sortie.model.state.Phase;
 import dev.sortie.pool.Activities;
 import dev.sortie.pool.Launch;
 import dev.sortie.runner.Workspaces;
+import dev.sortie.runner.shell.ShellScript;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 
 /** Workspaces on a node that does not see the server's files. Everything is done for many attempts at once. */
 public final class RemoteWorkspaces implements Workspaces {
@@ -44,9 +44,7 @@ public final class RemoteWorkspaces implements Workspaces {
 
     /** A script that removes the workspaces of a run that has no attempts. It prints an empty line for each, or why it could not. */
     public static String removeLeftovers(String run, boolean keepResumable) {
-        return NodeFolder.REMOVE + "run=work/" + Shell.quote(run)
-                + "\nfor f in \"$run\"/failed/* \"$run\"/[0-9]*; do [[ -d $f ]] && remove \"$f\" && echo; done\n"
-                + (keepResumable ? "rmdir \"$run\"/{failed,resume,} 2>/dev/null" : "remove \"$run\"") + "; true";
+        return releaseFunctions().call("remove_run", run, keepResumable).text();
     }
 
     @Override
@@ -64,8 +62,12 @@ public final class RemoteWorkspaces implements Workspaces {
 
     @Override
     public void prepareClaims(List<Launch> launches) throws IOException {
-        site.run("mkdir -p logs "
-                + launches.stream().map(NodeFolder::logFolder).distinct().collect(Collectors.joining(" ")));
+        site.run(new ShellScript()
+                .call(
+                        "mkdir",
+                        "-p",
+                        "logs",
+                        launches.stream().map(NodeFolder::logFolder).distinct().toList()));
     }
 
     @Override
@@ -78,7 +80,7 @@ public final class RemoteWorkspaces implements Workspaces {
     private Map<AttemptId, String> stage(List<Launch> launches, Predicate<Launch> wanted, CacheFolder cache)
             throws IOException {
         NodeCache known = cache.take();
-        var upload = new Upload(site, known, wanted);
+        var upload = new WorkspaceUpload(site, known, wanted);
         launches.forEach(upload::add);
         long total = upload.bytes();
         var sent = new AtomicLong();
@@ -96,9 +98,10 @@ public final class RemoteWorkspaces implements Workspaces {
             cache.giveBack(known);
         }
         if (packingLists) {
-            site.run(launches.stream()
-                    .map(it -> "printf %s " + Shell.quote(Download.packingList(it)) + " >" + packingList(it))
-                    .collect(Collectors.joining(" || exit\n", "mkdir -p packing && ", "")));
+            ShellScript lists =
+                    ShellScript.of(WorkspaceUpload.class, "stage.sh").call("make_folders", "packing");
+            launches.forEach(it -> lists.call("save_text", packingList(it), ResultDownload.packingList(it)));
+            site.run(lists);
         }
         return failures;
     }
@@ -113,19 +116,19 @@ public final class RemoteWorkspaces implements Workspaces {
     @Override
     public Map<AttemptId, Collected> collect(List<Launch> launches, Function<Launch, Wanted> wanted)
             throws IOException {
-        return Download.of(site, launches, it -> wanted.apply(it) != Wanted.LOG, loginNode);
+        return ResultDownload.of(site, launches, it -> wanted.apply(it) != Wanted.LOG, loginNode);
     }
 
     @Override
     public void release(List<Released> attempts) throws IOException {
-        var script = new StringBuilder(NodeFolder.REMOVE);
-        var gone = new ArrayList<String>();
+        ShellScript script = releaseFunctions();
+        var gone = new LinkedHashSet<String>();
         var claims = new ArrayList<String>();
         var outdated = new ArrayList<String>();
         for (Released it : attempts) {
             Launch launch = it.launch();
-            String failed = "work/" + launch.id().run() + "/failed";
-            String kept = failed + "/" + launch.task().id();
+            String kept =
+                    "work/" + launch.id().run() + "/failed/" + launch.task().id();
             gone.addAll(packingLists ? List.of(packingList(launch)) : List.of());
             gone.add(NodeFolder.ownFolder(launch));
             gone.addAll(launch.metrics().toFile().exists() ? List.of(NodeFolder.metrics(launch)) : List.of());
@@ -136,24 +139,10 @@ public final class RemoteWorkspaces implements Workspaces {
                 outdated.add(kept);
             }
             if (it.end() == Phase.FAILED) {
-                script.append("remove ")
-                        .append(kept)
-                        .append("; set -- ")
-                        .append(failed)
-                        .append("/*; (($# < ")
-                        .append(FAILED_KEPT)
-                        .append(")) && mkdir -p ")
-                        .append(failed)
-                        .append(" && mv ")
-                        .append(NodeFolder.ownFolder(launch))
-                        .append(' ')
-                        .append(kept)
-                        .append('\n');
+                script.call("keep_failed", NodeFolder.ownFolder(launch), kept, FAILED_KEPT);
             }
         }
-        site.run(script + "set -- work/*/failed/*; [[ ! -e $1 ]] || remove " + String.join(" ", outdated)
-                + "\nfor f in " + String.join(" ", claims) + "; do [[ ! -s $f ]] || : >$f; done\nremove "
-                + gone.stream().distinct().collect(Collectors.joining(" ")));
+        site.run(script.call("remove_kept", outdated).call("empty_logs", claims).call("remove", gone));
     }
 
     private static String packingList(Launch launch) {
@@ -162,10 +151,11 @@ public final class RemoteWorkspaces implements Workspaces {
 
     @Override
     public void tidy() throws IOException {
-        // A long removal may outlast the session, by which time new attempts use the shared folders again.
-        site.run(
-                NodeFolder.REMOVE
-                        + "set -- work/*/[0-9]*; remove logs incoming packing; remove \"$@\"; rmdir work/*/failed work/*/resume work/* 2>/dev/null; true");
+        site.run(releaseFunctions().call("tidy"));
         site.shells().close();
+    }
+
+    private static ShellScript releaseFunctions() {
+        return NodeFolder.removeFunction().include(RemoteWorkspaces.class, "release.sh");
     }
 }

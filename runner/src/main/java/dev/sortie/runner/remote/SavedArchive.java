@@ -36,7 +36,7 @@ public final class SavedArchive {
             for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
                 names.add(entry.getName().replaceAll("/$", ""));
                 if (entry.getName().equals(LISTING)) {
-                    names.addAll(Listing.split(new String(tar.readNBytes(Listing.MAX_BYTES), UTF_8)));
+                    names.addAll(ResultListing.split(new String(tar.readNBytes(ResultListing.MAX_BYTES), UTF_8)));
                 } else if (entry.getName().equals("runner/journal")) {
                     journal = new String(tar.readNBytes(MAX_JOURNAL), UTF_8)
                             .lines()
@@ -53,7 +53,7 @@ public final class SavedArchive {
     /** As {@link Workspaces#collect}. */
     public Map<AttemptId, Workspaces.Collected> collect(
             List<Launch> launches, Function<Launch, Workspaces.Wanted> wanted) throws IOException {
-        return Download.of(this, launches, it -> wanted.apply(it) != Workspaces.Wanted.LOG);
+        return ResultDownload.of(this, launches, it -> wanted.apply(it) != Workspaces.Wanted.LOG);
     }
 
     Set<String> names() {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.model.plan.Service;
 import dev.sortie.runner.logs.Logs;
+import dev.sortie.runner.shell.ShellScript;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -27,20 +28,9 @@ public final class ServicePorts {
 
     /** Bash lines that choose the ports. On a cluster the login node must reach them; elsewhere only the node itself. */
     public static String choose(Service service, boolean cluster) {
-        var script = new StringBuilder(
-                cluster ? "_s_bind=0.0.0.0 _s_said=$(uname -n)\n" : "_s_bind=127.0.0.1 _s_said=127.0.0.1\n");
-        for (Service.Port port : service.ports()) {
-            script.append("for _s_port in ")
-                    .append(port.candidates().stream().map(String::valueOf).collect(Collectors.joining(" ")))
-                    .append(" ''; do (: <>/dev/tcp/127.0.0.1/$_s_port) 2>/dev/null || break; done\n")
-                    .append("[[ $_s_port ]] || { echo 'Sortie: no port is free on this node'; exit 1; }\n")
-                    .append("_s_port")
-                    .append(port.number())
-                    .append("=$_s_port _s_said=\"$_s_said, port ")
-                    .append(port.number())
-                    .append(" as $_s_port\"\n");
-        }
-        return script + "echo \"Sortie: reachable at $_s_said\"\n";
+        ShellScript script = ShellScript.of(ServicePorts.class, "ports.sh").call("_s_listen_on", cluster);
+        service.ports().forEach(it -> script.call("_s_choose_port", it.number(), it.candidates()));
+        return script.call("_s_announce_ports").text();
     }
 
     /** What a service is told, as words for bash after {@link #choose}; or as plain values, if it has a network of its own. */

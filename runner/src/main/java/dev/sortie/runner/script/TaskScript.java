@@ -2,10 +2,10 @@ package dev.sortie.runner.script;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.files.Text;
 import dev.sortie.model.plan.EnvValue;
 import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskSpec;
+import dev.sortie.runner.shell.ShellScript;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -19,9 +19,9 @@ public final class TaskScript {
     /** The prelude travels in this variable, which keeps it out of process listings and of the script's line numbers. */
     private static final String PRELUDE_VARIABLE = "SORTIE_PRELUDE";
 
-    private static final String PRELUDE = withoutComments("prelude.sh");
-    private static final String PATHS_PRELUDE = withoutComments("prelude-paths.sh");
-    private static final String SETUP_PRELUDE = withoutComments("prelude-setup.sh");
+    private static final String PRELUDE = ShellScript.compact(TaskScript.class, "prelude.sh");
+    private static final String PATHS_PRELUDE = ShellScript.compact(TaskScript.class, "prelude-paths.sh");
+    private static final String SETUP_PRELUDE = ShellScript.compact(TaskScript.class, "prelude-setup.sh");
     private static final String START = "eval \"$" + PRELUDE_VARIABLE + "\"; ";
 
     private final String before;
@@ -58,10 +58,6 @@ public final class TaskScript {
                     .append("_s_tell_accelerate; ");
         }
         before = text.toString();
-    }
-
-    private static String withoutComments(String file) {
-        return Text.resource(TaskScript.class, file).replaceAll("(?m)^\\s*(#.*\\n)?", "");
     }
 
     /** Exports a value that only the node can complete, after those that it takes. */

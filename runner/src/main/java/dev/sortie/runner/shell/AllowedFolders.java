@@ -20,42 +20,23 @@ public record AllowedFolders(List<String> roots) {
     /** The function that {@link #script} defines. It succeeds if the absolute path that it is given is allowed. */
     public static final String TEST = "_sortie_allowed";
 
-    /** The part of a path that does not exist yet is taken as it is written. The dot keeps a name's last newline. */
-    private static final String FUNCTIONS = """
-            _sortie_resolve() {
-              local p=$1 rest=;
-              while [[ $p == /?* && ! -e $p && ! -L $p ]]; do rest=/${p##*/}$rest; p=${p%/*}; done;
-              [[ $rest/ != */../* ]] && p=$(command -p readlink -f -- "${p:-/}" && echo .) || return;
-              p=${p%?.}; _sortie_end=${p%/}$rest;
-            };
-            _sortie_allowed() {
-              local root;
-              _sortie_resolve "$1" || return;
-              for root in "${_sortie_roots[@]}"; do [[ $_sortie_end/ != "$root"/* ]] || return 0; done;
-              return 1;
-            };
-            _sortie_roots=();
-            """.replaceAll("\\n *", " ");
-
     /** One line of bash, so that the lines of a script that follows keep their numbers. */
     public String script() {
-        return FUNCTIONS
-                + roots.stream()
-                        .map(it -> "! _sortie_resolve " + Shells.path(it) + " || _sortie_roots+=(\"$_sortie_end\"); ")
-                        .collect(Collectors.joining());
+        return ShellScript.compact(AllowedFolders.class, "allowed.sh").replace('\n', ' ') + "_sortie_allow "
+                + roots.stream().map(Shells::path).collect(Collectors.joining(" ")) + "; ";
     }
 
     /** One line of bash that says why and exits if a path leads elsewhere. {@code key} lists the folders in the config. */
     public String check(List<String> paths, String key) {
         // Some runtimes drop a ".." and the name before it without looking whether that is a link.
+        List<String> spellings = paths.stream()
+                .flatMap(it -> Stream.of(it, Path.of(it).normalize().toString()))
+                .distinct()
+                .toList();
         return paths.isEmpty()
                 ? ""
-                : paths.stream()
-                        .flatMap(it -> Stream.of(it, Path.of(it).normalize().toString()))
-                        .distinct()
-                        .map(it -> TEST + " " + Shell.quote(it) + " || { echo " + Shell.quote(it + " " + refusal(key))
-                                + " >&2; exit 1; }; ")
-                        .collect(Collectors.joining("", "(" + script(), ") || exit 126; "));
+                : "(" + script() + "_sortie_require " + Shell.quote(refusal(key)) + " " + Shells.words(spellings)
+                        + ") || exit 126; ";
     }
 
     /** Refuses an output that the server would read through a link that leads elsewhere. */

@@ -83,7 +83,7 @@ public final class Session implements Closeable {
     /** Bash reads commands from a pipe a byte at a time, but a newer one takes a counted text in one go. */
     private final boolean countsBytes;
 
-    public Session(Transport transport) throws IOException {
+    public Session(ShellTransport transport) throws IOException {
         process = transport.bash();
         in = new BufferedInputStream(process.getInputStream(), 1 << 16);
         out = new BufferedOutputStream(process.getOutputStream(), 1 << 16);

@@ -14,19 +14,19 @@ import java.util.stream.Collectors;
 
 /** The sessions on one node. Idle ones are reused, since even a multiplexed one costs a login shell to start. */
 public final class Shells implements Closeable {
-    private final Supplier<Transport> transport;
+    private final Supplier<ShellTransport> transport;
     private final Queue<Session> idle = new ConcurrentLinkedQueue<>();
 
-    public Shells(Transport transport) {
-        this((Supplier<Transport>) () -> transport);
+    public Shells(ShellTransport transport) {
+        this((Supplier<ShellTransport>) () -> transport);
     }
 
-    private Shells(Supplier<Transport> transport) {
+    private Shells(Supplier<ShellTransport> transport) {
         this.transport = transport;
     }
 
     /** For a node whose login may change with the config. */
-    public static Shells over(Supplier<Transport> current) {
+    public static Shells over(Supplier<ShellTransport> current) {
         return new Shells(current);
     }
 

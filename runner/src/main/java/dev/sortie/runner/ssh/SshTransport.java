@@ -7,7 +7,7 @@ import dev.sortie.model.config.Login;
 import dev.sortie.pool.Tunnel;
 import dev.sortie.runner.shell.Programs;
 import dev.sortie.runner.shell.Session;
-import dev.sortie.runner.shell.Transport;
+import dev.sortie.runner.shell.ShellTransport;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * Logs in once, and runs every session over that connection for as long as the host has room on it. The connection outlives the server, so a login that a
  * person answered in {@code sortie check} serves it, and a restart asks for no second factor.
  */
-public final class SshTransport implements Transport {
+public final class SshTransport implements ShellTransport {
     private static final Duration LOGIN_LIMIT = Duration.ofSeconds(60);
     private static final Backoff BACKOFF = new Backoff(1000, 60_000);
     /** Refused logins are retried slowly, since hosts lock accounts for them. */

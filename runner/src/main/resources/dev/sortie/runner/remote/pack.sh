@@ -1,6 +1,8 @@
 #!/bin/bash
-# Functions that take names on standard input, each with a zero byte after it. Set $options for tar before a call.
-export COPYFILE_DISABLE=1 LC_ALL=C options=''
+# Functions that take names on standard input, each with a zero byte after it. Links are followed unless
+# $keep_links is set.
+export COPYFILE_DISABLE=1 LC_ALL=C options=--no-recursion
+[[ ${keep_links-} ]] || options+=' -h'
 # BusyBox's tar can't read such a list.
 export lists=1
 tar --null -cf - -T /dev/null &>/dev/null || lists=''
@@ -25,4 +27,11 @@ readable() {
   export -f pack print_if_packed
   # shellcheck disable=SC2016
   xargs -0 -n 100 "$BASH" -c '(($# == 0)) || print_if_packed "$@" || for name; do print_if_packed "$name"; done; true' bash
+}
+
+# pack_with_listing FILE: packs all that list.sh finds, and its listing, which shows what could not be read. The pipe makes
+# a full disk a failure. Needs GNU tar.
+pack_with_listing() {
+  options+=' --hard-dereference'
+  list_results | cat >"$1" && { printf '%s\0' "$1" && readable <"$1"; } | pack
 }

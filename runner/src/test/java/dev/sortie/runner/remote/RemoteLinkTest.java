@@ -2,8 +2,8 @@ package dev.sortie.runner.remote;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sortie.runner.shell.ShellTransport;
 import dev.sortie.runner.shell.Shells;
-import dev.sortie.runner.shell.Transport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +19,7 @@ class RemoteLinkTest {
     void aLongJournalIsReadInPiecesAndPastZeros(@TempDir Path folder) throws IOException {
         List<String> records =
                 IntStream.range(0, 150_000).mapToObj(it -> "@W a-" + it + " ;").toList();
-        try (var shells = new Shells(Transport.LOCAL);
+        try (var shells = new Shells(ShellTransport.LOCAL);
                 var link = new RemoteLink(new NodeFolder(shells, folder.toString()))) {
             link.connect(() -> {});
             assertThat(link.readJournal()).hasSize(1);

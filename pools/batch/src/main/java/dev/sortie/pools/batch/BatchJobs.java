@@ -13,6 +13,7 @@ import dev.sortie.pools.batch.dialect.Dialect;
 import dev.sortie.pools.batch.dialect.JobStatus;
 import dev.sortie.runner.remote.NodeFolder;
 import dev.sortie.runner.shell.Session;
+import dev.sortie.runner.shell.ShellScript;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -73,11 +74,13 @@ final class BatchJobs implements AutoCloseable {
         this.refused = refused;
     }
 
-    /** A script whose reply {@link #restore} takes. A folder without a packing was never submitted. */
-    static String list() {
-        return "for job in jobs/sortie-*; do if [[ -s $job/packing ]]; then printf '%s\\t%s\\t%s\\t%s\\0' \"${job#*/}\" \"$(grep -c ' queue/"
-                + Packing.KEY_START
-                + "' $job/job.sh)\" \"$(<$job/packing)\" \"$(cat $job/submitted 2>/dev/null)\"; else rm -rf \"$job\"; fi; done";
+    /** A script whose reply {@link #restore} takes. */
+    static ShellScript list() {
+        return functions().call("list_jobs", Packing.KEY_START);
+    }
+
+    static ShellScript functions() {
+        return ShellScript.of(BatchJobs.class, "jobs.sh");
     }
 
     void restore(String listing) {
@@ -96,8 +99,8 @@ final class BatchJobs implements AutoCloseable {
         polledAt = System.nanoTime() - pool.config().pace().poll().toNanos();
     }
 
-    /** Starts the next command that is due, and returns a script that passes notes to jobs. */
-    String tend(List<Demand.Waiting> waiting, boolean maySubmit) {
+    /** Starts the next command that is due, and returns the calls that pass notes to jobs. */
+    ShellScript tend(List<JobPlanner.Waiting> waiting, boolean maySubmit) {
         BatchConfig.Pace pace = pool.config().pace();
         int places = atLimit && System.nanoTime() - submitAt < 0
                 ? 0
@@ -105,17 +108,17 @@ final class BatchJobs implements AutoCloseable {
                         - (int) jobs.values().stream()
                                 .filter(Allocation::inQueue)
                                 .count();
-        Demand.Plan plan = Demand.plan(waiting, jobs.values(), places, pool::pack);
-        var notes = new StringBuilder();
+        JobPlanner.Plan plan = JobPlanner.plan(waiting, jobs.values(), places, pool::pack);
+        var notes = new ShellScript();
         for (Allocation job : plan.dismiss()) {
             job.dismissed = true;
-            notes.append(": >jobs/").append(job.name).append("/drain\n");
+            notes.call("leave_note", job.name, "drain");
             if (job.waiting() && job.id != null) {
                 toCancel.add(job.id);
             }
         }
         if (busy) {
-            return notes.toString();
+            return notes;
         }
         if (!toCancel.isEmpty()) {
             cancel();
@@ -125,7 +128,7 @@ final class BatchJobs implements AutoCloseable {
         } else if (maySubmit && !plan.submit().isEmpty() && System.nanoTime() - submitAt >= 0) {
             submit(plan.submit().get(0));
         }
-        return notes.toString();
+        return notes;
     }
 
     /** Notes a job's end. {@code output} is the end of what it printed. */
@@ -203,10 +206,14 @@ final class BatchJobs implements AutoCloseable {
                 pool.jobPrefix(site.path("")) + UUID.randomUUID().toString().substring(0, 6), packing);
         job.submitting = true;
         jobs.put(job.name, job);
-        String script = "cd " + Shell.quote(site.path("")) + " && mkdir -p jobs/" + job.name + " && cd jobs/" + job.name
-                + " && printf %s " + Shell.quoteLines(pool.script(job.name, packing, site.path(".")))
-                + " >job.sh && echo " + Shell.quote(Json.write(packing)) + " >packing || exit\n{ "
-                + pool.dialect().submit(job.name) + "; } 2>&1 | tee submitted";
+        String script = functions()
+                .call(
+                        "submit_job",
+                        site.path("jobs/" + job.name),
+                        pool.script(job.name, packing, site.path(".")),
+                        Json.write(packing),
+                        pool.dialect().submit(job.name))
+                .text();
         inBackground(() -> {
             String reply;
             try {

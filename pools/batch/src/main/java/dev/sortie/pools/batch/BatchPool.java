@@ -67,7 +67,7 @@ final class BatchPool {
     private final ExecutorService asker = Executors.newSingleThreadExecutor(Threads.named("limits"));
     private volatile PoolConfig config;
     private volatile @Nullable Known known;
-    private volatile @Nullable BatchNode node;
+    private volatile @Nullable BatchBackend node;
     /** The same pool under users' own logins. They go by this one's settings and limits. */
     private final Map<Host, BatchPool> personal = new ConcurrentHashMap<>();
 
@@ -133,7 +133,7 @@ final class BatchPool {
     public Backend backend(String site, Consumer<List<Observation>> reports) {
         NodeFolder folder = login.runnerFolder(site);
         var created =
-                new BatchNode(this, login.settings(), folder, login.workspaces(folder), login.execution(), reports);
+                new BatchBackend(this, login.settings(), folder, login.workspaces(folder), login.execution(), reports);
         node = created;
         return created;
     }
@@ -272,11 +272,11 @@ final class BatchPool {
                 .get(dialect(), login::ask, config().pace().poll());
     }
 
-    private Stream<BatchNode.Status> statuses() {
+    private Stream<BatchBackend.Status> statuses() {
         return Stream.concat(Stream.of(this), personal.values().stream())
                 .map(it -> it.node)
                 .filter(Objects::nonNull)
-                .map(BatchNode::status);
+                .map(BatchBackend::status);
     }
 
     private Dialect.Limits limits() {

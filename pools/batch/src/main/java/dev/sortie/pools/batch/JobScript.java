@@ -7,6 +7,8 @@ import dev.sortie.model.Shell;
 import dev.sortie.pools.batch.dialect.BatchConfig;
 import dev.sortie.pools.batch.dialect.Dialect;
 import dev.sortie.runner.RunnerLink;
+import dev.sortie.runner.remote.NodeFolder;
+import dev.sortie.runner.shell.ShellScript;
 import dev.sortie.runner.shell.Shells;
 import java.util.ArrayList;
 import java.util.List;
@@ -96,15 +98,9 @@ final class JobScript {
 
     /** A script that puts the programs into the pool's folder. */
     static String install() {
-        var script = new StringBuilder("mkdir -p " + FOLDER + " || exit\n");
-        PROGRAMS.forEach((name, text) -> script.append("f=")
-                .append(FOLDER)
-                .append('/')
-                .append(name)
-                .append("; [[ -s $f ]] || { printf %s ")
-                .append(Shell.quoteLines(text))
-                .append(" >$f.$$ && mv $f.$$ $f; } || exit\n"));
-        return script.toString();
+        ShellScript script = NodeFolder.publishFunction();
+        PROGRAMS.forEach((name, text) -> script.call("publish_once", FOLDER + "/" + name, text));
+        return script.text();
     }
 
     private static Map<String, String> programs() {

@@ -2,10 +2,10 @@ package dev.sortie.pools.batch;
 
 import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
-import dev.sortie.model.Shell;
 import dev.sortie.pool.Launch;
 import dev.sortie.runner.Orders;
 import dev.sortie.runner.RunnerAttempt;
+import dev.sortie.runner.shell.ShellScript;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -53,9 +53,9 @@ final class TaskQueue {
     private final List<String> spent = new ArrayList<>();
     private final Map<String, Long> turns = new HashMap<>();
 
-    /** Returns the script that writes the entries. They count as queued from now on. */
-    String add(List<Entry> entries) {
-        var script = new StringBuilder();
+    /** Returns the calls that write the entries. They count as queued from now on. */
+    ShellScript add(List<Entry> entries) {
+        var script = new ShellScript();
         entries.stream()
                 .collect(Collectors.groupingBy(
                         it -> new Group(
@@ -69,7 +69,7 @@ final class TaskQueue {
                         write(group, all.subList(from, Math.min(all.size(), from + PER_FILE)), script);
                     }
                 });
-        return script.toString();
+        return script;
     }
 
     /** An attempt has been claimed or withdrawn. */
@@ -93,9 +93,9 @@ final class TaskQueue {
     }
 
     /** The kinds that have tasks queued. {@code coming} tells how many more are being staged. */
-    List<Demand.Waiting> waiting(ToIntFunction<Resources> coming) {
+    List<JobPlanner.Waiting> waiting(ToIntFunction<Resources> coming) {
         return kinds.entrySet().stream()
-                .map(kind -> new Demand.Waiting(
+                .map(kind -> new JobPlanner.Waiting(
                         kind.getKey(),
                         coming.applyAsInt(kind.getKey())
                                 + kind.getValue().values().stream()
@@ -120,16 +120,20 @@ final class TaskQueue {
                                 .collect(Collectors.toSet())));
     }
 
-    /** A script that removes the files in which nothing is left to claim; empty if there are none. */
-    String sweep() {
-        String script = spent.isEmpty() ? "" : "rm -f " + String.join(" ", spent) + "\n";
+    /** The call that removes the files in which nothing is left to claim; empty if there are none. */
+    ShellScript sweep() {
+        ShellScript script = spent.isEmpty() ? new ShellScript() : new ShellScript().call("rm", "-f", spent);
         spent.clear();
         return script;
     }
 
     /** A script whose reply {@link #restore} takes. */
-    static String list() {
-        return "for f in queue/*/[0-9]*; do [[ ! -f $f ]] || { echo \"$f\" && cut -f 1 \"$f\"; } || exit; done";
+    static ShellScript list() {
+        return functions().call("list_queue");
+    }
+
+    static ShellScript functions() {
+        return ShellScript.of(TaskQueue.class, "queue.sh");
     }
 
     /** Starts over from what is on the disk. {@code offered} finds an attempt that is believed to be unclaimed. */
@@ -157,7 +161,7 @@ final class TaskQueue {
         return attempt.launch.resources();
     }
 
-    private void write(Group group, List<Entry> entries, StringBuilder script) {
+    private void write(Group group, List<Entry> entries, ShellScript script) {
         long now = kinds.values().stream()
                 .mapToLong(it -> turn(it.firstKey()))
                 .min()
@@ -188,11 +192,7 @@ final class TaskQueue {
         String path = register(
                         group.kind(), name, entries.stream().map(Entry::attempt).toList())
                 .path();
-        script.append("f=")
-                .append(path)
-                .append("; { [[ -d ${f%/*} ]] || mkdir -p ${f%/*}; } && printf %s ")
-                .append(Shell.quoteLines(text.toString()))
-                .append(" >queue/new.$$ && mv queue/new.$$ $f || exit\n");
+        script.call("publish", path, text);
     }
 
     private Segment register(Resources kind, String name, List<RunnerAttempt> attempts) {

@@ -71,8 +71,8 @@ class PackingTest {
         Resources small = Resources.parse(Map.of());
         Resources gpu = Resources.parse(Map.of("gpus", "1"));
         BiFunction<Resources, Integer, Packing> cut = (kind, tasks) -> Packing.of(kind, tasks, CONFIG, NODES, 10);
-        assertThat(Demand.plan(
-                                List.of(new Demand.Waiting(small, 1000, "a"), new Demand.Waiting(gpu, 5, "b")),
+        assertThat(JobPlanner.plan(
+                                List.of(new JobPlanner.Waiting(small, 1000, "a"), new JobPlanner.Waiting(gpu, 5, "b")),
                                 List.of(),
                                 5,
                                 cut)
@@ -81,8 +81,8 @@ class PackingTest {
                 .containsExactly(16, 4, 16, 1, 16);
         List<Allocation> queued =
                 List.of(new Allocation("one", cut.apply(small, 16)), new Allocation("two", cut.apply(small, 16)));
-        assertThat(Demand.plan(List.of(new Demand.Waiting(small, 10, "a")), queued, 5, cut))
-                .isEqualTo(new Demand.Plan(List.of(), List.of(queued.get(1))));
+        assertThat(JobPlanner.plan(List.of(new JobPlanner.Waiting(small, 10, "a")), queued, 5, cut))
+                .isEqualTo(new JobPlanner.Plan(List.of(), List.of(queued.get(1))));
     }
 
     @Test

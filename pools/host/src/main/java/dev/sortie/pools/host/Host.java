@@ -19,10 +19,10 @@ import dev.sortie.pools.host.container.Containers;
 import dev.sortie.pools.host.container.Images;
 import dev.sortie.pools.host.container.NodeImages;
 import dev.sortie.pools.host.container.RegistryCredentials;
-import dev.sortie.runner.Driver;
 import dev.sortie.runner.ExecutionEnvironment;
+import dev.sortie.runner.HostBackend;
+import dev.sortie.runner.RunnerBackend;
 import dev.sortie.runner.RunnerLink;
-import dev.sortie.runner.RunnerNode;
 import dev.sortie.runner.Workspaces;
 import dev.sortie.runner.local.LocalLink;
 import dev.sortie.runner.local.LocalWorkspaces;
@@ -30,8 +30,8 @@ import dev.sortie.runner.remote.NodeFolder;
 import dev.sortie.runner.remote.RemoteLink;
 import dev.sortie.runner.remote.RemoteWorkspaces;
 import dev.sortie.runner.shell.Session;
+import dev.sortie.runner.shell.ShellTransport;
 import dev.sortie.runner.shell.Shells;
-import dev.sortie.runner.shell.Transport;
 import dev.sortie.runner.ssh.SshConnections;
 import dev.sortie.runner.ssh.SshTransport;
 import dev.sortie.spec.config.ServerContext;
@@ -246,11 +246,11 @@ public final class Host {
         RunnerLink link = config.login() == null
                 ? new LocalLink(Path.of(ownFolder()), Map.of("PATH", Shell.ownPath()))
                 : new RemoteLink(folder);
-        return new RunnerNode(settings(), link, workspaces(folder), execution(), reports);
+        return new HostBackend(settings(), link, workspaces(folder), execution(), reports);
     }
 
-    public Driver.Settings settings() {
-        return new Driver.Settings(
+    public RunnerBackend.Settings settings() {
+        return new RunnerBackend.Settings(
                 pool,
                 name(),
                 () -> config.grace().toSeconds(),
@@ -356,11 +356,11 @@ public final class Host {
         shells.close();
     }
 
-    private Transport transport() {
+    private ShellTransport transport() {
         Login login = config.login();
         return login != null
                 ? SshConnections.of(server).transport(login)
-                : loginNode ? LoginEnvironment::bareShell : Transport.LOCAL;
+                : loginNode ? LoginEnvironment::bareShell : ShellTransport.LOCAL;
     }
 
     /** Holds the runner and, for Apptainer, the images. */

@@ -1,8 +1,8 @@
 package dev.sortie.pools.host;
 
-import dev.sortie.model.Shell;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.runner.shell.Session;
+import dev.sortie.runner.shell.ShellScript;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -30,28 +30,14 @@ record HostFacts(
         List<String> missing,
         boolean seesHome) {
 
-    /**
-     * Run in the work folder. Each line of the reply starts with what it is about. A submission waits for it, so it starts
-     * few programs.
-     */
+    /** A script to run in the work folder, whose reply {@link #parse} takes. */
     static String script(Path homeId, boolean pinning) {
-        return "[[ -w " + Shell.quote(homeId.toString()) + " ]] && echo home\n"
-                + "for tool in tar find mkfifo xargs " + (pinning ? "taskset" : "")
-                + "; do command -v $tool >/dev/null || echo \"missing $tool\"; done\n"
-                + """
-                [[ -w . ]] || { echo "$PWD: Permission denied"; exit 1; }
-                said=$(sed -n 's/^Cpus_allowed_list:./cores /p; s/^MemTotal: *\\([0-9]*\\).*/memory \\1/p' /proc/self/status /proc/meminfo 2>/dev/null)
-                echo "$said"
-                [[ $said == *cores* ]] || echo "cores 0-$(($(getconf _NPROCESSORS_ONLN) - 1))"
-                [[ $said == *memory* ]] || echo "memory $(($(sysctl -n hw.memsize) / 1024))"
-                said=$(df -Pk .)
-                echo "disk ${said##*$'\\n'}"
-                command -v nvidia-smi >/dev/null || exit 0
-                said=$(nvidia-smi -L 2>&1) || { echo "broken ${said%%$'\\n'*}"; exit 0; }
-                echo "$said"
-                nvidia-smi --query-gpu=uuid,memory.total,memory.free --format=csv,noheader,nounits 2>/dev/null
-                exit 0
-                """;
+        List<String> tools = List.of("tar", "find", "mkfifo", "xargs");
+        return new ShellScript()
+                .set("home_id", homeId)
+                .set("tools", pinning ? List.of(tools, "taskset") : tools)
+                .include(HostFacts.class, "facts.sh")
+                .text();
     }
 
     static HostFacts parse(String reply) throws IOException {

@@ -1,5 +1,6 @@
 package dev.sortie.pools.host;
 
+import dev.sortie.runner.shell.ShellScript;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -23,11 +24,7 @@ public record HostLoad(
         @Nullable Long memory,
         Map<String, Double> gpus) {
     static final HostLoad UNKNOWN = new HostLoad(0, 0, null, null, Map.of());
-    static final String SCRIPT = """
-            sed -n 's/^cpu\\([0-9 ]\\)/load-cpu\\1/p; s/^Mem\\([TA]\\)/load-Mem\\1/p' /proc/stat /proc/meminfo 2>/dev/null
-            command -v nvidia-smi >/dev/null &&
-              nvidia-smi --query-gpu=uuid,utilization.gpu --format=csv,noheader,nounits 2>/dev/null | sed -n 's/^\\([^,]*\\), *\\([0-9]*\\)$/load-gpu \\1 \\2/p'
-            """;
+    static final String SCRIPT = ShellScript.compact(HostLoad.class, "load.sh");
 
     /** This brought up to date by what the script printed. */
     HostLoad next(String reply) {

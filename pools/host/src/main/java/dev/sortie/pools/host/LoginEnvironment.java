@@ -4,13 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Shell;
 import dev.sortie.runner.shell.Session;
+import dev.sortie.runner.shell.ShellScript;
 import dev.sortie.runner.shell.Shells;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The variables and functions that a login shell on a host ends up with, which are what remote tasks start from. */
@@ -29,14 +30,15 @@ final class LoginEnvironment {
 
     static Map<String, String> read(Shells shells, @Nullable String command) throws IOException {
         String mark = UUID.randomUUID().toString();
-        // Some profiles start PATH afresh; what the SSH session had on it is kept behind theirs.
-        String inLogin =
-                "IFS=:; for _s_dir in $_s_path; do [[ :$PATH: == *\":$_s_dir:\"* ]] || PATH=$PATH:$_s_dir; done; unset IFS\n"
-                        + "{ " + requireNonNullElse(command, ":") + "\n} </dev/null || exit; printf '\\0%s\\0' " + mark
-                        + "; env -0 && printf '%s\\0' " + mark;
+        String inLogin = new ShellScript()
+                .set("_s_login_command", requireNonNullElse(command, ":"))
+                .set("_s_mark", mark)
+                .include(LoginEnvironment.class, "login.sh")
+                .text();
         String reply;
         try {
-            reply = shells.run("unset LC_ALL; printf '%s\\n' " + Shell.quote(inLogin) + " | _s_path=$PATH bash -l");
+            reply = shells.run(new ShellScript().set("_s_login", inLogin).text()
+                    + "unset LC_ALL; printf %s \"$_s_login\" | _s_path=$PATH bash -l");
         } catch (Session.Failed e) {
             throw new IOException("its login_command or profile failed: " + e.getMessage(), e);
         }
@@ -56,11 +58,14 @@ final class LoginEnvironment {
 
     /** Script lines that give Sortie's own commands that environment, apart from its language. */
     static String exports(Map<String, String> environment) {
-        return environment.entrySet().stream()
+        List<String> variables = environment.entrySet().stream()
                 .filter(it -> Shell.isIdentifier(it.getKey())
                         && !Shell.isReserved(it.getKey())
                         && !it.getKey().equals("LC_ALL"))
-                .map(it -> "export " + it.getKey() + "=" + Shell.quote(it.getValue()) + "\n")
-                .collect(Collectors.joining());
+                .map(it -> it.getKey() + "=" + it.getValue())
+                .toList();
+        return variables.isEmpty()
+                ? ""
+                : new ShellScript().call("export", variables).text();
     }
 }

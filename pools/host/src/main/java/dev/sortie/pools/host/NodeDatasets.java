@@ -11,6 +11,7 @@ import dev.sortie.pool.Launch;
 import dev.sortie.runner.WorkspaceException;
 import dev.sortie.runner.remote.NodeFolder;
 import dev.sortie.runner.shell.Session;
+import dev.sortie.runner.shell.ShellScript;
 import dev.sortie.runner.shell.Shells;
 import dev.sortie.runner.shell.Tar;
 import java.io.IOException;
@@ -73,8 +74,9 @@ final class NodeDatasets {
             synchronized (lock(site, hash)) {
                 known.values().removeIf(CompletableFuture::isDone);
                 if (!kept.get().contains(hash)) {
-                    shells.run(NodeFolder.REMOVE + "cd " + Shells.path(folder) + " || exit\nd=" + hash
-                            + "; remove $d.* && { [[ ! -e $d ]] || mv $d $d.old; } && remove $d.old");
+                    shells.run(functions()
+                            .call("remove_dataset", new ShellScript.NodePath(folder), hash)
+                            .text());
                 }
             }
         }
@@ -90,22 +92,20 @@ final class NodeDatasets {
 
     private void send(Launch launch, Hash hash, Supplier<Tree> files) {
         String site = launch.attempt().site();
-        String enter = NodeFolder.enter(site) + "mkdir -p " + Launch.DATASETS + " && cd " + Launch.DATASETS
-                + " || exit\n" + NodeFolder.REMOVE;
+
         var sent = new AtomicLong();
         synchronized (lock(site, hash)) {
             try {
-                if (!shells.run(enter + "[[ -d " + hash + " ]] || echo absent").isEmpty()) {
+                if (!shells.run(inDatasets(site, "print_if_absent", hash)).isEmpty()) {
                     Tree tree = files.get();
                     tree.checkNoFileIsAFolder();
                     String total = Quantities.formatBytes(tree.size());
                     try (Activities.Shown shown = activities.show(
                             launch.id().run(),
                             () -> "sending a dataset: " + Quantities.formatBytes(sent.get()) + " of " + total)) {
-                        // Tar takes a stream that ends between two entries for whole, so a last entry says that it is.
+
                         shells.stream(
-                                enter + "d=" + hash
-                                        + "; remove $d.*; trap 'remove $d.*' EXIT; mkdir $d.part && tar -xmpf - && [[ -e $d.whole ]] && chmod -R a+rX,a-w $d.part && mv $d.part $d",
+                                inDatasets(site, "receive_dataset", hash),
                                 out -> write(tree, hash, launch.blobs(), out, sent),
                                 in -> {});
                     }
@@ -130,5 +130,17 @@ final class NodeDatasets {
         }
         tar.file(hash + ".whole", 0600, 0, nothing -> {});
         tar.finish();
+    }
+
+    private static ShellScript functions() {
+        return NodeFolder.removeFunction().include(NodeDatasets.class, "datasets.sh");
+    }
+
+    private static String inDatasets(String site, String function, Hash hash) {
+        return NodeFolder.enter(site)
+                + functions()
+                        .call("enter_datasets", Launch.DATASETS)
+                        .call(function, hash)
+                        .text();
     }
 }

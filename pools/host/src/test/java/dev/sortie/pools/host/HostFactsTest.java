@@ -3,8 +3,8 @@ package dev.sortie.pools.host;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.model.Shell;
+import dev.sortie.runner.shell.ShellTransport;
 import dev.sortie.runner.shell.Shells;
-import dev.sortie.runner.shell.Transport;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -41,7 +41,7 @@ class HostFactsTest {
     }
 
     private HostFacts look(String standIns) throws IOException {
-        try (Shells shells = new Shells(Transport.LOCAL)) {
+        try (Shells shells = new Shells(ShellTransport.LOCAL)) {
             return HostFacts.parse(shells.run(standIns + "cd " + Shell.quote(folder.toString()) + "\n" + HostLoad.SCRIPT
                     + HostFacts.script(folder, false)));
         }

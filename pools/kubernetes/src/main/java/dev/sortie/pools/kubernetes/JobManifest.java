@@ -2,7 +2,8 @@ package dev.sortie.pools.kubernetes;
 
 import dev.sortie.model.Resources;
 import dev.sortie.pools.orchestrator.OrchestratorConfig;
-import dev.sortie.pools.orchestrator.Wrapper;
+import dev.sortie.pools.orchestrator.WrapperScript;
+import dev.sortie.runner.Orders;
 import io.fabric8.kubernetes.api.model.CapabilitiesBuilder;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.EnvVar;
@@ -40,6 +41,9 @@ final class JobManifest {
 
     /** On a Job, the id of the one pod that may be given the attempt's files. */
     static final String CLAIM = "dev.sortie.pod";
+
+    /** On a pod, the version of the orders that its wrapper reads. */
+    static final String ORDERS = "dev.sortie.orders";
 
     static final String TASK = "task";
     static final String FILES = "files";
@@ -80,6 +84,7 @@ final class JobManifest {
                         (int) Math.min(Integer.MAX_VALUE, pool.keepResults().toSeconds()))
                 .withNewTemplate()
                 .withNewMetadata()
+                .addToAnnotations(ORDERS, Integer.toString(Orders.VERSION))
                 .addToLabels(labels)
                 .endMetadata()
                 .withSpec(pod(image, asked, pool))
@@ -94,10 +99,10 @@ final class JobManifest {
             selector.putAll(pool.gpuTypes().getOrDefault(asked.gpuType().toLowerCase(Locale.ROOT), Map.of()));
         }
         long keep = pool.keepResults().toSeconds();
-        var task = container(TASK, image, Wrapper.command("pod", WAIT_SECONDS, keep), pool, asked.gpuCount() > 0)
+        var task = container(TASK, image, WrapperScript.command("pod", WAIT_SECONDS, keep), pool, asked.gpuCount() > 0)
                 .withResources(resources(asked, pool))
                 .addToVolumeMounts(mount("shm", "/dev/shm", false));
-        var files = container(FILES, image, Wrapper.command("keep", keep), pool, false)
+        var files = container(FILES, image, WrapperScript.command("keep", keep), pool, false)
                 .withNewResources()
                 .withRequests(Map.of("cpu", new Quantity(FILES_MILLI_CPUS + "m"), "memory", new Quantity("16Mi")))
                 .withLimits(Map.of("cpu", new Quantity("1"), "memory", new Quantity("512Mi")))
@@ -167,7 +172,7 @@ final class JobManifest {
                 .withImage(image)
                 .withImagePullPolicy(pool.pullPolicy())
                 .withCommand(command.stream().map(JobManifest::literal).toList())
-                .addToEnv(new EnvVar(Wrapper.VARIABLE, literal(Wrapper.TEXT), null))
+                .addToEnv(new EnvVar(WrapperScript.VARIABLE, literal(WrapperScript.TEXT), null))
                 .withVolumeMounts(mount("workspace", "/workspace", false), mount("sortie", "/sortie", false));
         // CUDA's images ask for all of a node's GPUs.
         if (!gpus) {

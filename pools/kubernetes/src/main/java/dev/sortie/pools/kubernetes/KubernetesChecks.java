@@ -32,7 +32,7 @@ final class KubernetesChecks {
 
     static List<Check> of(String pool, KubernetesConfig settings) {
         var checks = new ArrayList<Check>();
-        try (var cluster = new Cluster(settings.kubeconfig(), settings.context(), settings.namespace())) {
+        try (var cluster = new ClusterConnection(settings.kubeconfig(), settings.context(), settings.namespace())) {
             String namespace = cluster.site.namespace();
             List<String> denied =
                     NEEDED.stream().filter(it -> !allowed(cluster, it)).toList();
@@ -55,13 +55,13 @@ final class KubernetesChecks {
                     pool,
                     "access",
                     false,
-                    Cluster.describe(e),
+                    ClusterConnection.describe(e),
                     "correct the pool's 'kubeconfig' or 'context'; 'kubectl get jobs' must work with them"));
         }
         return checks;
     }
 
-    private static Check tryJob(String pool, Cluster cluster, KubernetesConfig settings) {
+    private static Check tryJob(String pool, ClusterConnection cluster, KubernetesConfig settings) {
         try {
             cluster.jobs()
                     .resource(JobManifest.job(
@@ -75,11 +75,15 @@ final class KubernetesChecks {
             return Check.of(pool, "job", true, "the cluster would accept it", "");
         } catch (KubernetesClientException e) {
             return Check.of(
-                    pool, "job", false, Cluster.describe(e), "correct the key of the pool that the message names");
+                    pool,
+                    "job",
+                    false,
+                    ClusterConnection.describe(e),
+                    "correct the key of the pool that the message names");
         }
     }
 
-    private static boolean allowed(Cluster cluster, String need) {
+    private static boolean allowed(ClusterConnection cluster, String need) {
         String[] parts = need.split("[ /]");
         var review = new SelfSubjectAccessReviewBuilder()
                 .withNewSpec()

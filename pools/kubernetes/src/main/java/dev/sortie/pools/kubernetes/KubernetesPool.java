@@ -7,7 +7,7 @@ import dev.sortie.model.config.PoolConfig;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.pool.PoolContext;
-import dev.sortie.pools.orchestrator.OrchestratorNode;
+import dev.sortie.pools.orchestrator.OrchestratorBackend;
 import dev.sortie.pools.orchestrator.OrchestratorPool;
 import java.io.IOException;
 import java.util.List;
@@ -26,15 +26,15 @@ final class KubernetesPool extends OrchestratorPool<KubernetesConfig> {
 
     @Override
     protected String reach(KubernetesConfig settings) throws IOException {
-        try (var cluster = new Cluster(settings.kubeconfig(), settings.context(), settings.namespace())) {
+        try (var cluster = new ClusterConnection(settings.kubeconfig(), settings.context(), settings.namespace())) {
             cluster.ping();
             return Json.write(cluster.site);
         }
     }
 
     @Override
-    protected OrchestratorNode<?> node(String site) {
-        return new KubernetesNode(this, site);
+    protected OrchestratorBackend<?> node(String site) {
+        return new KubernetesBackend(this, site);
     }
 
     @Override
@@ -60,7 +60,7 @@ final class KubernetesPool extends OrchestratorPool<KubernetesConfig> {
 
     @Override
     public String describe(Exception failure) {
-        return Cluster.describe(failure);
+        return ClusterConnection.describe(failure);
     }
 
     @Override

@@ -3,7 +3,8 @@ package dev.sortie.pools.kubernetes;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.state.Failure;
-import dev.sortie.pools.orchestrator.Wrapper;
+import dev.sortie.pools.orchestrator.WrapperScript;
+import dev.sortie.runner.Orders;
 import io.fabric8.kubernetes.api.model.ContainerState;
 import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
 import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
@@ -45,8 +46,14 @@ record PodFacts(Pod pod) {
         return state(JobManifest.TASK).map(ContainerState::getTerminated);
     }
 
+    /** False for a pod that another version of Sortie made. */
+    boolean takesOrders() {
+        return Integer.toString(Orders.VERSION)
+                .equals(pod.getMetadata().getAnnotations().get(JobManifest.ORDERS));
+    }
+
     boolean neverRan() {
-        return exit().filter(it -> it.getExitCode() == Wrapper.NEVER_RAN).isPresent();
+        return exit().filter(it -> it.getExitCode() == WrapperScript.NEVER_RAN).isPresent();
     }
 
     @Nullable

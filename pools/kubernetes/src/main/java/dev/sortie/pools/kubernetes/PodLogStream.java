@@ -8,12 +8,12 @@ import java.io.IOException;
 final class PodLogStream implements AutoCloseable {
     private final LiveCopy log;
     private final LiveCopy metrics;
-    private final Exec exec;
+    private final PodExec exec;
 
-    PodLogStream(Cluster cluster, String pod, Launch launch) throws IOException {
+    PodLogStream(ClusterConnection cluster, String pod, Launch launch) throws IOException {
         log = new LiveCopy(launch.log(), 0);
         metrics = new LiveCopy(launch.metrics(), 0);
-        exec = new Exec(cluster, pod, new Exec.Sinks(log, metrics), false, "follow");
+        exec = new PodExec(cluster, pod, new PodExec.Sinks(log, metrics), false, "follow");
     }
 
     /** Whether it stopped before the attempt did. */

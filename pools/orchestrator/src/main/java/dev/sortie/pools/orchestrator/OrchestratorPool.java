@@ -54,8 +54,8 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
     final CleanupLocations sites;
 
     private final Class<C> type;
-    private final Digests digests;
-    private final Map<String, OrchestratorNode<?>> nodes = new ConcurrentHashMap<>();
+    private final ImageDigests digests;
+    private final Map<String, OrchestratorBackend<?>> nodes = new ConcurrentHashMap<>();
     private final ExecutorService looker = Executors.newSingleThreadExecutor(Threads.named("look"));
     private volatile PoolConfig config;
     private volatile @Nullable Seen seen;
@@ -69,14 +69,14 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
         this.config = config;
         this.context = context;
         sites = new CleanupLocations(context.ledger());
-        digests = new Digests(
+        digests = new ImageDigests(
                 context.server().nodeHome().root().resolve("digests").resolve(context.name()));
     }
 
     /** Tests that the service answers, and returns the site of new attempts. */
     protected abstract String reach(C settings) throws IOException;
 
-    protected abstract OrchestratorNode<?> node(String site);
+    protected abstract OrchestratorBackend<?> node(String site);
 
     /** Why only this service can't run a step, in words that follow the step's name. */
     protected abstract Optional<String> refusal(TaskSpec spec);
@@ -269,13 +269,13 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
     public final Optional<String> whyWaiting(Attempt attempt, Resources resources) {
         return Optional.ofNullable(nodes.get(attempt.site()))
                 .map(it -> it.status().get(attempt.id()))
-                .map(OrchestratorNode.Status::note);
+                .map(OrchestratorBackend.Status::note);
     }
 
     /** Why tasks wait, while none of the run's is running; and at any time what is wrong with those that are. */
     @Override
     public final List<String> activities(RunId run) {
-        List<OrchestratorNode.Status> own =
+        List<OrchestratorBackend.Status> own =
                 statuses().filter(it -> it.launch().id().run().equals(run)).toList();
         boolean stalled = own.stream().allMatch(it -> it.node() == null);
         return own.stream()
@@ -303,7 +303,7 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
 
     @Override
     public boolean busy() {
-        return nodes.values().stream().anyMatch(OrchestratorNode::busy);
+        return nodes.values().stream().anyMatch(OrchestratorBackend::busy);
     }
 
     @Override
@@ -312,7 +312,7 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
             closed = true;
         }
         looker.shutdownNow();
-        nodes.values().forEach(OrchestratorNode::close);
+        nodes.values().forEach(OrchestratorBackend::close);
     }
 
     final boolean offersAt(String site) {
@@ -324,15 +324,15 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
         context.reports().accept(observations);
     }
 
-    private synchronized OrchestratorNode<?> open(String site) {
-        OrchestratorNode<?> node = nodes.computeIfAbsent(site, this::node);
+    private synchronized OrchestratorBackend<?> open(String site) {
+        OrchestratorBackend<?> node = nodes.computeIfAbsent(site, this::node);
         if (closed) {
             node.close();
         }
         return node;
     }
 
-    private Stream<OrchestratorNode.Status> statuses() {
+    private Stream<OrchestratorBackend.Status> statuses() {
         return nodes.values().stream().flatMap(it -> it.status().values().stream());
     }
 

@@ -3,14 +3,12 @@ package dev.sortie.pools.orchestrator;
 import dev.sortie.files.Disk;
 import dev.sortie.files.NoRoomException;
 import dev.sortie.files.Text;
-import dev.sortie.model.Glob;
-import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
-import dev.sortie.model.plan.Output;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Result;
 import dev.sortie.pool.Launch;
 import dev.sortie.runner.JournalRecord;
+import dev.sortie.runner.OutputSelector;
 import dev.sortie.runner.ResultEvaluator;
 import dev.sortie.runner.Workspaces;
 import dev.sortie.runner.shell.Tar;
@@ -19,12 +17,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
-import org.jspecify.annotations.Nullable;
 
 /** Reads what the wrapper has packed, stores it, and judges the attempt. A name from it is never used as a path. */
 public final class ResultArchiveReader {
@@ -34,10 +30,11 @@ public final class ResultArchiveReader {
     private final Map<String, Tree.Entry> files = new HashMap<>();
     private final Map<String, String> notes = new HashMap<>();
 
-    private @Nullable String tooLarge;
+    private final OutputSelector selector;
 
     private ResultArchiveReader(Launch launch) {
         this.launch = launch;
+        selector = new OutputSelector(launch.task());
     }
 
     /** Fails unless the stream is whole. */
@@ -78,14 +75,13 @@ public final class ResultArchiveReader {
                 start,
                 end,
                 failure,
-                failure == null || failure.kind().isOwn() ? outputs() : new Workspaces.Collected(Tree.EMPTY, null));
+                failure == null || failure.kind().isOwn() ? outputs() : Workspaces.Collected.NOTHING);
     }
 
     /** The result of an attempt of which there is only the log so far. */
     public static Result unfinished(Launch launch, String node, long startedAt, Failure failure) throws IOException {
         var end = new JournalRecord(JournalRecord.Kind.LOST, launch.id().toString(), 0, "", 0);
-        return ResultEvaluator.result(
-                launch, node, startedAt, end, failure, new Workspaces.Collected(Tree.EMPTY, null));
+        return ResultEvaluator.result(launch, node, startedAt, end, failure, Workspaces.Collected.NOTHING);
     }
 
     private Optional<JournalRecord> record(JournalRecord.Kind kind) {
@@ -98,36 +94,16 @@ public final class ResultArchiveReader {
     }
 
     private Workspaces.Collected outputs() {
-        if (tooLarge != null) {
-            return new Workspaces.Collected(Tree.EMPTY, tooLarge);
-        }
-        String missing = notes.getOrDefault("unreadable", "")
-                .lines()
-                .findFirst()
-                .map(it -> "left an output that can't be read (" + it + ")")
-                .orElse(null);
-        var chosen = new HashSet<Tree.Entry>();
-        for (Output output : launch.spec().data().outputs()) {
-            Glob glob = output.glob(launch.task().params());
-            List<Tree.Entry> matches =
-                    files.values().stream().filter(it -> glob.covers(it.path())).toList();
-            if (matches.isEmpty() && !output.optional() && missing == null) {
-                missing = Workspaces.Collected.absent(output);
-            }
-            chosen.addAll(matches);
-        }
-        var tree = new Tree(List.copyOf(chosen));
-        try {
-            tree.checkNoFileIsAFolder();
-        } catch (SortieException e) {
-            return new Workspaces.Collected(Tree.EMPTY, "left outputs that " + e.getMessage());
-        }
-        return new Workspaces.Collected(tree, missing);
+        notes.getOrDefault("unreadable", "").lines().findFirst().ifPresent(selector::markUnreadable);
+        return selector.result(
+                files.values().stream().filter(it -> selector.select(it.path())).toList());
     }
 
     private void take(TarArchiveEntry entry, InputStream content) throws IOException {
         String name = entry.getName().replaceAll("/$", "");
-        String path = name.startsWith(Bundle.WORKSPACE + "/") ? name.substring(Bundle.WORKSPACE.length() + 1) : "";
+        String path = name.startsWith(InputArchive.WORKSPACE + "/")
+                ? name.substring(InputArchive.WORKSPACE.length() + 1)
+                : "";
         if (name.equals("log") || name.equals("metrics")) {
             Path file = name.equals("log") ? launch.log() : launch.metrics();
             if (entry.getSize() > 0) {
@@ -138,7 +114,7 @@ public final class ResultArchiveReader {
             notes.put(name, Text.lenient(content.readNBytes(LONGEST_NOTE)));
         } else if (Tree.isInside(path)) {
             try {
-                Tree.Entry found = tooLarge != null ? null : Tar.read(entry, content, path, files, launch.blobs());
+                Tree.Entry found = selector.overLimit() ? null : Tar.read(entry, content, path, files, launch.blobs());
                 if (found != null) {
                     files.put(name, found);
                 }
@@ -146,7 +122,7 @@ public final class ResultArchiveReader {
                 if (!e.never()) {
                     throw e;
                 }
-                tooLarge = Workspaces.Collected.tooLarge(e);
+                selector.markTooLarge(e);
             }
         }
     }

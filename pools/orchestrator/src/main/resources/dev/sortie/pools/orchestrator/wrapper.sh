@@ -1,5 +1,6 @@
 #!/bin/sh
-# Runs one attempt as process 1 of its container, and writes the journal that runner.sh describes. Keep to POSIX sh.
+# Runs one attempt as process 1 of its container, with the functions of the runner's attempt.sh, which WrapperScript.java puts
+# before this text. Keep to POSIX sh.
 #
 #   box DIR [relayed]  run the attempt whose files are, or will be, in DIR/in.tar; leave DIR/out.tar
 #   pod WAIT KEEP    run the attempt whose files "receive" brings within WAIT seconds, or KEEP once it has begun
@@ -9,21 +10,15 @@
 #   follow           there: copy the log to standard output and the metrics to standard error, until the end
 #   pack             there: write the results to standard output
 #
-# The files are a tar of workspace/ and sortie/. There "order" sets _s_id, _s_script, _s_check, _s_ok, _s_limit and
-# _s_grace as for the runner, and defines _s_export and _s_mounts; "outputs" is described at _s_pack.
+# The files are a tar of workspace/ and sortie/. There "order" holds a base and a run order, and "outputs" an outputs order.
 # The results are tars one after another, of which the last ends with the journal.
 #
 # The task inherits this shell's variables, so every name here starts with _s_.
-# shellcheck disable=SC2154,SC3013
+# shellcheck disable=SC2034,SC2154,SC3013
 
 _s_root='' _s_box=/sortie _s_cause=''
 _s_never_ran=75
 unset SORTIE_WRAPPER
-
-_s_now() {
-  _s_time=$(date +%s.%N)
-  case $_s_time in *.[0-9][0-9][0-9]*) ;; *) _s_time=${_s_time%%.*} ;; esac
-}
 
 _s_begin() {
   trap '_s_cause=${_s_cause:-evicted}' TERM
@@ -39,16 +34,13 @@ _s_signal() {
   if [ $$ = 1 ]; then kill "-$1" -1; else kill "-$1" "$_s_pid"; fi 2>/dev/null
 }
 
-# TERM, then KILL after the grace period. What outlives that goes with the container.
-_s_end() {
-  [ -z "$_s_timer" ] || kill -KILL "$_s_timer" 2>/dev/null
-  _s_signal TERM || return 0
-  _s_signal CONT
-  _s_waited=0
-  while sleep "$_s_tick"; _s_signal 0 && [ "$_s_waited" -lt $(((_s_grace + 5) * _s_ticks)) ]; do
-    _s_waited=$((_s_waited + 1))
-    [ "$_s_waited" -lt $((_s_grace * _s_ticks)) ] || _s_signal KILL
-  done
+_s_find_processes() {
+  _s_signal 0
+}
+
+# What outlives even KILL goes with the container.
+_s_end_leftovers() {
+  _s_end_processes "$_s_order_grace" 5
 }
 
 # The task may end the sleep, as with "killall sleep".
@@ -58,34 +50,31 @@ _s_time_out() {
   while kill -USR1 $$; do sleep 1; done
 }
 
-# _s_stage HOW TEXT SECONDS. A session of its own keeps a task's "kill 0" from passing for an eviction.
-_s_stage() {
+# A session of its own keeps a task's "kill 0" from passing for an eviction.
+_s_start_task() {
   (
     cd "$_s_root/workspace" || exit
     unset OLDPWD
     export SORTIE_PARAMS="$_s_root/sortie/params.json" SORTIE_METRICS="$_s_box/metrics"
-    _s_export
+    eval "export $_s_base_var $_s_run_var"
     # shellcheck disable=SC2086
-    exec $_s_setsid $_s_shell -c "$2"
+    exec $_s_setsid $_s_shell -c "$1"
   ) </dev/null >>"$_s_box/log" 2>&1 &
-  _s_pid=$! _s_timer=''
-  if [ "$_s_limit" -gt 0 ]; then
-    _s_time_out "$3" >/dev/null 2>&1 &
-    _s_timer=$!
-  fi
-  [ -n "$_s_cause" ] || wait "$_s_pid"
-  _s_status=$? _s_how=${_s_cause:-$1}
-  _s_end
-} 2>/dev/null
+  _s_pid=$!
+}
 
-_s_out_of_memory() {
-  for _s_file in /sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control; do
-    [ -r "$_s_file" ] || continue
-    while read -r _s_name _s_count; do
-      [ "$_s_name" = oom_kill ] && [ "$_s_count" -gt 0 ] && return 0
-    done <"$_s_file"
-  done
-  return 1
+_s_wait_for_task() {
+  [ -n "$_s_cause" ] || wait "$_s_pid"
+  _s_code=$? _s_how=$_s_cause
+}
+
+# An evicted attempt's outputs are of no use, and there is little time to send its log.
+_s_before_end() {
+  [ "$_s_how" != evicted ] || rm -f "$_s_root/sortie/outputs"
+}
+
+_s_read_orders() {
+  while IFS='' read -r _s_line; do _s_parse_order "$_s_line" || return; done <"$1"
 }
 
 _s_refuse() {
@@ -93,35 +82,22 @@ _s_refuse() {
   return 1
 }
 
-_s_mounted() {
-  [ -e "$1" ] || _s_refuse "the mounted input $1 does not exist in its container; add it under the pool's 'volumes'"
-}
-
 _s_run() {
-  # shellcheck disable=SC1091
-  . "$_s_root/sortie/order"
+  _s_read_orders "$_s_root/sortie/order" || _s_refuse 'its order could not be read' || return
   rm -f "$_s_root/sortie/order"
-  _s_mounts || return
+  eval "set -- $_s_run_mount"
+  for _s_file; do
+    [ -e "$_s_file" ] ||
+      _s_refuse "the mounted input $_s_file does not exist in its container; add it under the pool's 'volumes'" || return
+  done
   _s_setsid=$(command -v setsid) _s_shell="$(command -v sh) -e"
   ! _s_file=$(command -v bash) || _s_shell="$_s_file -e -o pipefail"
+  for _s_file in /sys/fs/cgroup/memory/memory.oom_control /sys/fs/cgroup/memory.events; do
+    [ ! -r "$_s_file" ] || _s_kill_counter=$_s_file
+  done
+  printf '%s\n' "$_s_order_params" >"$_s_root/sortie/params.json"
   : >>"$_s_box/metrics"
-  _s_now
-  _s_since=${_s_time%%.*}
-  echo "@S $_s_id $_s_time $$ ;" >>"$_s_box/journal"
-  _s_stage exit "$_s_script" "$_s_limit"
-  case $_s_ok in any | *",$_s_status,"*) _s_code=$_s_status ;; *) _s_code='' ;; esac
-  if [ -n "$_s_check" ] && [ -n "$_s_code" ] && [ "$_s_how" = exit ]; then
-    _s_now
-    _s_left=$((_s_since + _s_limit - ${_s_time%%.*}))
-    _s_stage check "$_s_check" $((_s_left > 0 ? _s_left : 1))
-    [ "$_s_how $_s_status" != 'check 0' ] || _s_how=exit _s_status=$_s_code
-  fi
-  case "$_s_how $_s_status" in
-    'exit 137' | 'check 137') ! _s_out_of_memory || _s_how=memory ;;
-    evicted*) rm -f "$_s_root/sortie/outputs" ;;
-  esac
-  _s_now
-  echo "@E $_s_id $_s_time $_s_how $_s_status ;" >>"$_s_box/journal"
+  _s_run_attempt >>"$_s_box/journal" 2>/dev/null
 }
 
 # ---- Packing ----
@@ -151,8 +127,26 @@ _s_flush() {
   _s_count=0 _s_names=''
 }
 
+# _s_matches PATH PATTERN...
+_s_matches() {
+  _s_path=$1
+  shift
+  for _s_pattern; do
+    # shellcheck disable=SC2254
+    case $_s_path in $_s_pattern | $_s_pattern/*) return 0 ;; esac
+  done
+  return 1
+}
+
+_s_is_skipped() {
+  _s_path=$1
+  eval "set -- $_s_outputs_skip"
+  for _s_skipped; do [ "$_s_path" != "$_s_skipped" ] || return 0; done
+  return 1
+}
+
 _s_add() {
-  _s_wanted "$1" || return 0
+  eval "_s_matches \"\$1\" $_s_outputs_pattern" || return 0
   _s_count=$((_s_count + 1))
   eval "_s_name$_s_count=\$1"
   _s_names="$_s_names \"\$_s_name$_s_count\""
@@ -169,8 +163,8 @@ _s_circles() {
 }
 
 _s_walk() {
-  _s_is_mount "$1" && return
-  if [ -f "$1" ] || { [ -L "$1" ] && [ -n "$_s_keep_links" ]; }; then
+  _s_is_skipped "$1" && return
+  if [ -f "$1" ] || { [ -L "$1" ] && [ -n "$_s_order_links" ]; }; then
     _s_add "$1"
   elif [ -d "$1" ] && [ ${#1} -ge 3840 ]; then
     echo 'a folder is too deep for the names in it to fit a path' >>"$_s_box/unreadable"
@@ -184,17 +178,17 @@ _s_walk() {
   fi
 }
 
-# "outputs" sets _s_keep_links, and defines _s_wanted and _s_is_mount, which judge a path, and _s_starts, which walks.
+# The patterns match at least the outputs. OutputSelector.java drops what else they match.
 _s_pack() {
   _s_count=0 _s_names='' _s_options=-c _s_gnu=''
   : >"$_s_box/unreadable"
   cd "$_s_root/" || return
   if [ -e sortie/outputs ]; then
-    # shellcheck disable=SC1091
-    . ./sortie/outputs
-    [ -n "$_s_keep_links" ] || _s_options=-ch
+    _s_read_orders sortie/outputs || return
+    [ -n "$_s_order_links" ] || _s_options=-ch
     case $(tar --version 2>&1) in *GNU*) _s_gnu=1 _s_options="--no-unquote $_s_options" ;; esac
-    _s_starts
+    eval "set -- $_s_outputs_root"
+    for _s_start; do _s_walk "$_s_start"; done
     _s_flush
   fi
   cd "$_s_box" || return

@@ -39,7 +39,7 @@ final class BootProbe {
             SshTransport ssh = SshConnections.of(server).transport(door.first(address, setup.host()));
             ssh.forgetFailures();
             try (var session = new Session(ssh)) {
-                said = new String(session.run("(" + Scripts.handOver(setup) + ")"), UTF_8)
+                said = new String(session.run("(" + MachineScripts.handOver(setup) + ")"), UTF_8)
                         .lines()
                         .toList();
             }

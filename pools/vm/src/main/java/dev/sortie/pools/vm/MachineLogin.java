@@ -46,7 +46,7 @@ record MachineLogin(Rental rental, Path folder) {
         Duration patience = config.orphanAfter().isZero() || config.renting().keepFailed()
                 ? Duration.ZERO
                 : config.orphanAfter().plus(config.renting().bootTimeout());
-        return new Rentals.Outfit(Scripts.userData(user, host, own, patience), notes);
+        return new Rentals.Outfit(MachineScripts.userData(user, host, own, patience), notes);
     }
 
     Optional<String> address(boolean inside) {

@@ -16,8 +16,8 @@ import dev.sortie.pools.host.HostConfig;
 import dev.sortie.pools.vm.rent.Rental;
 import dev.sortie.pools.vm.rent.Rentals;
 import dev.sortie.pools.vm.rent.Size;
-import dev.sortie.runner.Driver;
-import dev.sortie.runner.RunnerNode;
+import dev.sortie.runner.HostBackend;
+import dev.sortie.runner.RunnerBackend;
 import dev.sortie.runner.remote.NodeFolder;
 import dev.sortie.runner.remote.RemoteLink;
 import dev.sortie.runner.remote.RemoteWorkspaces;
@@ -237,7 +237,7 @@ final class RentedMachine implements AutoCloseable {
             var workspaces = new RemoteWorkspaces(
                     site, () -> reached.config().cacheLimit(), around.activities(), false, canEndItself(config));
             backend.handTo(
-                    reports -> new RunnerNode(
+                    reports -> new HostBackend(
                             reached.settings(), new RemoteLink(site), workspaces, reached.execution(), reports),
                     rental.spot());
         }
@@ -259,7 +259,7 @@ final class RentedMachine implements AutoCloseable {
             LOG.warn("Machine {} may be unable to save its outputs: {}", reached.name(), e.getMessage());
         }
         try {
-            reached.ask(Scripts.beat(reached.site(), addresses, config.orphanAfter()));
+            reached.ask(MachineScripts.beat(reached.site(), addresses, config.orphanAfter()));
             beatAt = System.currentTimeMillis();
             return true;
         } catch (IOException e) {
@@ -277,7 +277,8 @@ final class RentedMachine implements AutoCloseable {
     private void depart(Rental rental) throws IOException {
         if (!departed) {
             departed = true;
-            var settings = new Driver.Settings(around.context().name(), rental.name(), () -> 0, () -> Duration.ZERO);
+            var settings =
+                    new RunnerBackend.Settings(around.context().name(), rental.name(), () -> 0, () -> Duration.ZERO);
             Optional<Backend> last = backend.handTo(
                     reports -> new TerminatedMachineBackend(
                             settings, saved, fate(requireNonNull(rental.ending())), reports),

@@ -7,10 +7,10 @@ import dev.sortie.model.state.Result;
 import dev.sortie.pool.Launch;
 import dev.sortie.pool.tracker.TrackedAttempt.Stage;
 import dev.sortie.pool.tracker.TrackedAttempt.Wish;
-import dev.sortie.runner.Driver;
 import dev.sortie.runner.ExecutionEnvironment;
 import dev.sortie.runner.JournalRecord;
 import dev.sortie.runner.RunnerAttempt;
+import dev.sortie.runner.RunnerBackend;
 import dev.sortie.runner.Workspaces;
 import dev.sortie.runner.remote.SavedArchive;
 import java.io.IOException;
@@ -23,7 +23,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** The back end of a machine that is gone. An attempt ends as what the machine saved says, or else with the machine. */
-final class TerminatedMachineBackend extends Driver {
+final class TerminatedMachineBackend extends RunnerBackend {
 
     /** Things can only be collected from there. */
     private record Saved(SavedResults saved) implements Workspaces, ExecutionEnvironment {

@@ -19,7 +19,7 @@ class LeaveTest {
         Path runner = Files.createDirectories(site.resolve("runner"));
         Files.writeString(runner.resolve("journal"), journal);
         Files.writeString(runner.resolve("runner.sh"), "echo " + slots);
-        try (InputStream in = Scripts.class.getResourceAsStream("leave.sh")) {
+        try (InputStream in = MachineScripts.class.getResourceAsStream("leave.sh")) {
             Files.writeString(
                     site.resolve("leave"),
                     new String(in.readAllBytes(), UTF_8).replace("# VALUES", "site=" + Shell.quote(site.toString())));

@@ -5,8 +5,8 @@ import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Item;
 import dev.sortie.runner.shell.AllowedFolders;
 import dev.sortie.runner.shell.Session;
+import dev.sortie.runner.shell.ShellTransport;
 import dev.sortie.runner.shell.Shells;
-import dev.sortie.runner.shell.Transport;
 import dev.sortie.spec.storage.Storage;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -24,7 +24,7 @@ final class SshStorage implements Storage {
     private final @Nullable AllowedFolders allowed;
 
     /** {@code path} may start with {@code ~/}. Links are followed, but if {@code allowed} is given, only within that. */
-    public SshStorage(Transport transport, String path, @Nullable AllowedFolders allowed) {
+    public SshStorage(ShellTransport transport, String path, @Nullable AllowedFolders allowed) {
         this.allowed = allowed;
         shells = new Shells(transport);
         root = path;

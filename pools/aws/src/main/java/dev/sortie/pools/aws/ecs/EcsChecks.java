@@ -4,7 +4,7 @@ import dev.sortie.model.Quantities;
 import dev.sortie.model.Resources;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.config.Secret;
-import dev.sortie.pools.orchestrator.OrchestratorNode;
+import dev.sortie.pools.orchestrator.OrchestratorBackend;
 import dev.sortie.storages.s3.AwsClients;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -59,7 +59,7 @@ final class EcsChecks {
     }
 
     private String tryDefinition(EcsApi ecs) {
-        var definitions = new Definitions(ecs, own);
+        var definitions = new TaskDefinitionRegistry(ecs, own);
         String image = settings.tasks().image() == null && settings.taskDefinition() == null
                 ? "busybox"
                 : settings.tasks().image();
@@ -93,7 +93,7 @@ final class EcsChecks {
 
     private String tryFiles() throws IOException {
         FolderExchange.prepare(settings.files());
-        try (Exchange exchange = pool.exchange(settings.files(), settings.account(), own)) {
+        try (FileExchange exchange = pool.exchange(settings.files(), settings.account(), own)) {
             exchange.put(own, out -> out.write(0));
             exchange.withdraw(own);
             exchange.survey();
@@ -103,7 +103,7 @@ final class EcsChecks {
         }
     }
 
-    private boolean test(String name, String fix, OrchestratorNode.Work<String> work) {
+    private boolean test(String name, String fix, OrchestratorBackend.Work<String> work) {
         try {
             checks.add(Check.of(pool.name(), name, true, work.run(), fix));
             return true;

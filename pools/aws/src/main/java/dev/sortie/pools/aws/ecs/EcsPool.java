@@ -13,7 +13,7 @@ import dev.sortie.model.state.Node;
 import dev.sortie.model.state.PoolLoad;
 import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.pool.PoolContext;
-import dev.sortie.pools.orchestrator.OrchestratorNode;
+import dev.sortie.pools.orchestrator.OrchestratorBackend;
 import dev.sortie.pools.orchestrator.OrchestratorPool;
 import dev.sortie.pools.vm.rent.RentingConfig;
 import dev.sortie.storages.s3.AwsAccount;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 /** A cluster of Amazon's ECS as a pool. */
 final class EcsPool extends OrchestratorPool<EcsConfig> {
 
-    private final List<EcsNode> nodes = new CopyOnWriteArrayList<>();
+    private final List<EcsBackend> nodes = new CopyOnWriteArrayList<>();
     private final EcsAutoscaler autoscaler;
 
     EcsPool(PoolConfig settings, PoolContext context) {
@@ -53,13 +53,13 @@ final class EcsPool extends OrchestratorPool<EcsConfig> {
             EcsChecks.cluster(ecs, settings);
             FolderExchange.prepare(settings.files());
             return Json.write(
-                    new EcsNode.Site(AwsClients.region(settings.account()), settings.cluster(), settings.files()));
+                    new EcsBackend.Site(AwsClients.region(settings.account()), settings.cluster(), settings.files()));
         }
     }
 
     @Override
-    protected OrchestratorNode<?> node(String site) {
-        var node = new EcsNode(this, site);
+    protected OrchestratorBackend<?> node(String site) {
+        var node = new EcsBackend(this, site);
         nodes.add(node);
         return node;
     }
@@ -162,7 +162,7 @@ final class EcsPool extends OrchestratorPool<EcsConfig> {
     }
 
     /** {@code own} is the name of the pool's folder there. */
-    Exchange exchange(EcsConfig.Exchange files, AwsAccount account, String own) {
+    FileExchange exchange(EcsConfig.Exchange files, AwsAccount account, String own) {
         if (files.container() != null) {
             return new FolderExchange(Path.of(files.server()), own);
         }
@@ -179,7 +179,7 @@ final class EcsPool extends OrchestratorPool<EcsConfig> {
     }
 
     boolean placing() {
-        return nodes.stream().anyMatch(EcsNode::placing);
+        return nodes.stream().anyMatch(EcsBackend::placing);
     }
 
     Optional<String> outlook(Amount needs) {

@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Boxes in a folder that the containers mount. A task can write there, so no link in a box is followed. */
-final class FolderExchange implements Exchange {
+final class FolderExchange implements FileExchange {
     private final Path shared;
     private final Path root;
 

@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Boxes below a prefix in S3, which {@code relay.sh} serves on the task's side. One listing shows them all. */
-final class S3Exchange implements Exchange {
+final class S3Exchange implements FileExchange {
     private static final Pattern PIECE = Pattern.compile("(log|metrics)\\.(\\d{1,18})");
 
     private final ObjectStore objects;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.state.Failure;
 import dev.sortie.pool.Launch;
-import dev.sortie.pools.orchestrator.Wrapper;
+import dev.sortie.pools.orchestrator.WrapperScript;
 import dev.sortie.runner.ResultEvaluator;
 import java.util.List;
 import java.util.Objects;
@@ -44,7 +44,7 @@ record TaskFacts(Task task) {
 
     /** Whether it says that it has left results, or that the attempt was another task's. */
     boolean endedWell() {
-        return task.containers().stream().anyMatch(it -> Objects.equals(it.exitCode(), Wrapper.NEVER_RAN))
+        return task.containers().stream().anyMatch(it -> Objects.equals(it.exitCode(), WrapperScript.NEVER_RAN))
                 || (own().isPresent()
                         && own().get().exitCode() != null
                         && task.containers().stream().allMatch(it -> it.exitCode() == null || it.exitCode() == 0)
@@ -69,7 +69,8 @@ record TaskFacts(Task task) {
             return new Failure(Failure.Kind.IMAGE, "could not get its image: " + said);
         }
         if (task.containers().stream()
-                .anyMatch(it -> it.name().equals(Definition.RELAY) && Objects.equals(it.exitCode(), RELAY_FAILED))) {
+                .anyMatch(it ->
+                        it.name().equals(TaskDefinitionRequest.RELAY) && Objects.equals(it.exitCode(), RELAY_FAILED))) {
             return new Failure(
                     Failure.Kind.REFUSED,
                     "could not move its files through S3; the pool's 'task_role' must be allowed to get and put objects below 'files'");
@@ -83,7 +84,7 @@ record TaskFacts(Task task) {
                         : new Failure(
                                 Failure.Kind.REFUSED,
                                 "could not start: "
-                                        + (own().filter(it -> Objects.equals(it.exitCode(), Wrapper.NEVER_RAN))
+                                        + (own().filter(it -> Objects.equals(it.exitCode(), WrapperScript.NEVER_RAN))
                                                         .isPresent()
                                                 ? "its container can't write to the pool's 'files'"
                                                 : code)
@@ -102,7 +103,7 @@ record TaskFacts(Task task) {
     /** The container that runs the task is the first that Sortie gave a command. */
     private Optional<Container> own() {
         return task.overrides().containerOverrides().stream()
-                .filter(it -> !it.command().isEmpty() && !it.name().equals(Definition.RELAY))
+                .filter(it -> !it.command().isEmpty() && !it.name().equals(TaskDefinitionRequest.RELAY))
                 .flatMap(it -> task.containers().stream()
                         .filter(container -> container.name().equals(it.name())))
                 .findFirst();

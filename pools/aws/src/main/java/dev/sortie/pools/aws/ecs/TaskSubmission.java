@@ -30,21 +30,21 @@ final class TaskSubmission {
     record Refused(String why) implements Outcome {}
 
     private final EcsPool pool;
-    private final EcsNode.Site site;
+    private final EcsBackend.Site site;
     private final String family;
     private final Launch launch;
     private @Nullable RunTaskRequest unanswered;
     private Amount needs = Amount.NONE;
     private int tries;
 
-    TaskSubmission(EcsPool pool, EcsNode.Site site, String family, Launch launch) {
+    TaskSubmission(EcsPool pool, EcsBackend.Site site, String family, Launch launch) {
         this.pool = pool;
         this.site = site;
         this.family = family;
         this.launch = launch;
     }
 
-    synchronized Outcome send(EcsApi ecs, Definitions definitions) {
+    synchronized Outcome send(EcsApi ecs, TaskDefinitionRegistry definitions) {
         try {
             RunTaskRequest request = unanswered != null ? unanswered : request(definitions);
             unanswered = request;
@@ -82,20 +82,22 @@ final class TaskSubmission {
         }
     }
 
-    private RunTaskRequest request(Definitions definitions) {
+    private RunTaskRequest request(TaskDefinitionRegistry definitions) {
         EcsConfig settings = pool.settings();
         String attempt = launch.id().toString();
         String shared = site.files().container();
-        Definitions.Registered registered = definitions.get(
+        TaskDefinitionRegistry.Registered registered = definitions.get(
                 launch.id().run(), pool.image(launch).orElse(null), launch.resources(), settings, shared == null);
         needs = registered.definition().needs();
         var overrides = new ArrayList<>(List.of(command(
                 registered.definition().container(),
-                shared == null ? List.of(Definition.BOX, "relayed") : List.of(shared + "/" + family + "/" + attempt))));
+                shared == null
+                        ? List.of(TaskDefinitionRequest.BOX, "relayed")
+                        : List.of(shared + "/" + family + "/" + attempt))));
         if (shared == null) {
             Address box = Address.parse(site.files().server() + "/" + family + "/" + attempt);
             overrides.add(command(
-                    Definition.RELAY,
+                    TaskDefinitionRequest.RELAY,
                     List.of(
                             box.host(),
                             box.path(),

@@ -1,7 +1,6 @@
 package dev.sortie.pools.host.container;
 
-import static java.util.Objects.requireNonNullElse;
-
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A container runtime as one node has it. Rootless Docker differs in that its root is already the user. */
@@ -21,21 +20,11 @@ public enum ContainerRuntime {
         return program;
     }
 
-    /** A script that prints the constant of the stated runtime, or else of the first that works; or fails, saying why. */
-    static String detection(@Nullable String stated, boolean cluster) {
-        return "why='none of docker, podman and apptainer is installed'\n"
-                + "for it in "
-                + requireNonNullElse(stated, cluster ? "apptainer podman docker" : "docker podman apptainer") + "; do\n"
-                + """
-                  command -v $it >/dev/null || { [[ $why == none* && $only ]] && why="$it is not installed"; continue; }
-                  case $it in
-                    docker) said=$(docker version 2>&1 && docker info -f '{{.SecurityOptions}}' 2>&1) && { [[ $said == *rootless* ]] && echo ROOTLESS_DOCKER || echo DOCKER; exit; } ;;
-                    podman) said=$(podman images -q 2>&1) && echo PODMAN && exit ;;
-                    apptainer) said=$(apptainer version 2>&1) && echo APPTAINER && exit ;;
-                  esac
-                  [[ $why == none* ]] && why="$it: ${said##*$'\\n'}"
-                done
-                echo "$why"; exit 1
-                """.replace("$only", stated == null ? "''" : "1");
+    /** The programs to try, in order. */
+    static List<String> candidates(@Nullable String stated, boolean cluster) {
+        if (stated != null) {
+            return List.of(stated);
+        }
+        return cluster ? List.of("apptainer", "podman", "docker") : List.of("docker", "podman", "apptainer");
     }
 }

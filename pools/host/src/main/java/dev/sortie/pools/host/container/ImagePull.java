@@ -18,14 +18,6 @@ import java.util.Map;
  * API; for the others the folder that they download into is measured.
  */
 public final class ImagePull {
-    /** Runs a command as a group of its own, and ends that once the server closes standard input or goes away. */
-    private static final String WATCHED = """
-            exec 3<&0; set -m
-            { %s; } </dev/null 2>&1 & pull=$!
-            { read -r _ <&3; kill -- -$pull; } >/dev/null 2>&1 & guard=$!
-            while kill -0 $pull 2>/dev/null; do echo "@kilobytes $(du -sk "$scratch" 2>/dev/null | cut -f1)"; sleep 0.5; done
-            wait $pull; code=$?
-            kill -- -$guard 2>/dev/null; rm -f images/*.sif.$$; exit $code""";
 
     /** Hears how far it is. The total is 0 while unknown. */
     public interface Progress {
@@ -60,8 +52,9 @@ public final class ImagePull {
         }
         try {
             node.follow(
-                    "export TMPDIR=$scratch APPTAINER_TMPDIR=$scratch APPTAINER_DISABLE_CACHE=true\n"
-                            + WATCHED.formatted(images.pullCommand(engine, image)),
+                    Images.functions()
+                            .call("watch_pull", images.pullCommand(engine, image))
+                            .text(),
                     "",
                     this::takeLine);
         } catch (Session.Failed e) {

@@ -19,6 +19,7 @@ import dev.sortie.pool.Launch;
 import dev.sortie.runner.ExecutionEnvironment;
 import dev.sortie.runner.WorkspaceException;
 import dev.sortie.runner.shell.Session;
+import dev.sortie.runner.shell.ShellScript;
 import dev.sortie.runner.shell.Shells;
 import dev.sortie.runner.shell.Tar;
 import java.io.BufferedReader;
@@ -53,7 +54,7 @@ public final class Images {
     /**
      * An image that the node has.
      *
-     * @param handle what the runtime is told to run, as a word for bash
+     * @param handle what the runtime is told to run
      * @param digest what stands for it in cache keys
      * @param program the body of a shell function that starts what the image itself would
      */
@@ -93,8 +94,8 @@ public final class Images {
 
     /** Fails with {@link Session.Failed} if the node has no runtime that works. */
     public ContainerRuntime engine() throws IOException {
-        return ContainerRuntime.valueOf(
-                run(ContainerRuntime.detection(runtime.get(), cluster)).strip());
+        return ContainerRuntime.valueOf(call("detect_runtime", ContainerRuntime.candidates(runtime.get(), cluster))
+                .strip());
     }
 
     CompletableFuture<Ready> ensure(RunId run, Launch.Image image, Blobs blobs) {
@@ -120,8 +121,8 @@ public final class Images {
                         workers));
     }
 
-    /** Script lines that give the node that runs them the image. Docker's and Podman's travel as a file. */
-    CompletableFuture<String> loader(Ready image) {
+    /** The file from which a cluster's nodes load an image of Docker's or Podman's. Empty if they need none. */
+    CompletableFuture<String> savedFile(Ready image) {
         if (!cluster || image.engine() == ContainerRuntime.APPTAINER) {
             return CompletableFuture.completedFuture("");
         }
@@ -132,11 +133,7 @@ public final class Images {
                 id -> CompletableFuture.supplyAsync(
                         () -> {
                             try {
-                                String file = run("f=$PWD/images/" + id + ".tar; [[ -s $f ]] || { mkdir -p images && "
-                                        + client + " save -o \"$f.$$\" " + id
-                                        + " >/dev/null 2>&1 && mv \"$f.$$\" \"$f\"; } && printf %s \"$f\"");
-                                return client + " image inspect " + id + " >/dev/null 2>&1 || " + client
-                                        + " load -q -i " + Shell.quote(file) + " >/dev/null\n";
+                                return call("save_image", client, id);
                             } catch (IOException e) {
                                 throw new UncheckedIOException(new WorkspaceException(e, "the saved image"));
                             }
@@ -164,14 +161,7 @@ public final class Images {
     public boolean tryLogin(ContainerRuntime engine, Registry registry) throws IOException {
         Registry.Account pass = registry.account().orElse(null);
         if (pass != null) {
-            run(
-                    engine == ContainerRuntime.APPTAINER
-                            ? RegistryCredentials.askWithCurl(registry, pass)
-                            : credentials.script(engine, List.of()) + RegistryCredentials.ownLogins(engine)
-                                    + "printf %s " + Shell.quote(pass.password().reveal()) + " | " + engine.program()
-                                    + " login " + insecure(engine, List.of(registry))
-                                    + "--username " + Shell.quote(pass.user()) + " --password-stdin "
-                                    + Shell.quote(registry.host()));
+            run(RegistryCredentials.tryLogin(engine, registry, pass, insecure(engine, List.of(registry))));
         }
         return pass != null;
     }
@@ -186,6 +176,15 @@ public final class Images {
 
     String run(String script) throws IOException {
         return shells.run(preamble.get() + script);
+    }
+
+    /** Runs a function of {@code images.sh}, or a program. */
+    String call(String command, Object... arguments) throws IOException {
+        return run(functions().call(command, arguments).text());
+    }
+
+    static ShellScript functions() {
+        return ShellScript.of(Images.class, "images.sh");
     }
 
     private Ready obtain(RunId run, Launch.Image image, Blobs blobs) throws IOException {
@@ -222,22 +221,18 @@ public final class Images {
     Optional<Ready> inspect(ContainerRuntime engine, Launch.Image image) throws IOException {
         if (engine == ContainerRuntime.APPTAINER) {
             // Hashing a file of many gigabytes for each run would be slow, so its size and time stand for it.
-            String file = ImageName.isFile(image.name()) ? Shells.path(image.name()) : "\"$PWD\"/" + sif(image);
-            List<String> found = run("[[ ! -e " + file + " ]] || { echo " + file + "; stat -Lc '%s %Y' " + file + "; }")
-                    .lines()
-                    .toList();
+            Object file = ImageName.isFile(image.name()) ? new ShellScript.NodePath(image.name()) : sif(image);
+            List<String> found = call("inspect_file", file).lines().toList();
             return found.size() < 2
                     ? Optional.empty()
                     : Optional.of(new Ready(
                             engine,
-                            Shell.quote(found.get(0)),
+                            found.get(0),
                             Hash.ofParts(List.of(image.name(), found.get(1))).hex(),
                             "/.singularity.d/runscript \"$@\""));
         }
-        String[] said = run(engine.program() + " image inspect -f '{{.Id}} {{json .Config}}' "
-                        + Shell.quote(fullName(image)) + " 2>/dev/null; true")
-                .strip()
-                .split(" ", 2);
+        String[] said =
+                call("inspect_image", engine.program(), fullName(image)).strip().split(" ", 2);
         String id = said[0].replace("sha256:", "");
         return id.matches("[0-9a-f]{64}") && said.length == 2
                 ? Optional.of(new Ready(engine, id, id, program(Json.read(said[1], JsonNode.class))))
@@ -268,16 +263,12 @@ public final class Images {
         return preamble.get() + credentials.script(engine, needed(image));
     }
 
-    /** An Apptainer image has a file beside it with its name. */
-    String pullCommand(ContainerRuntime engine, Launch.Image image) {
-        String name = fullName(image);
-        String pull = engine.program() + " pull " + insecure(engine, needed(image));
-        if (engine == ContainerRuntime.APPTAINER) {
-            return "mkdir -p images && " + pull + "--force " + sif(image) + ".$$ " + Shell.quote("docker://" + name)
-                    + " && echo " + Shell.quote(name) + " >" + sif(image) + ".name && mv " + sif(image) + ".$$ "
-                    + sif(image);
-        }
-        return pull + Shell.quote(withRegistry(name));
+    /** The words of the command that pulls an image. */
+    List<Object> pullCommand(ContainerRuntime engine, Launch.Image image) {
+        List<String> options = insecure(engine, needed(image));
+        return engine == ContainerRuntime.APPTAINER
+                ? List.of("pull_file", fullName(image), sif(image), options)
+                : List.of(engine.program(), "pull", options, withRegistry(fullName(image)));
     }
 
     /** Podman would ask which registry a short name means. */
@@ -302,19 +293,20 @@ public final class Images {
         Supplier<Tree> context = image.context();
         String name = fullName(image);
         String doing = context == null ? "pulling " + name : "building the image";
-        String command = context == null
+        List<Object> command = context == null
                 ? pullCommand(engine, image)
-                : "mkdir \"$scratch/context\" && tar -xpf - -C \"$scratch/context\" && " + engine.program()
-                        + " build --force-rm " + insecure(engine, needed(image))
-                        + (image.dockerfile() == null
-                                ? ""
-                                : "-f \"$scratch/context\"/" + Shell.quote(image.dockerfile()) + " ")
-                        + "-t " + Shell.quote(name)
-                        + " \"$scratch/context\"";
+                : List.of(
+                        "build_image",
+                        engine.program(),
+                        name,
+                        requireNonNullElse(image.dockerfile(), ""),
+                        insecure(engine, needed(image)));
+        String script =
+                logIn(engine, image) + functions().call("with_errors", command).text();
         var log = new StringBuilder();
         var latest = new AtomicReference<>("");
         try (Activities.Shown shown = activities.show(run, () -> doing + latest.get())) {
-            shells.stream(logIn(engine, image) + "{ " + command + "; } 2>&1", out -> send(context, blobs, out), in -> {
+            shells.stream(script, out -> send(context, blobs, out), in -> {
                 var lines = new BufferedReader(new InputStreamReader(in, UTF_8));
                 for (String line = lines.readLine(); line != null; line = lines.readLine()) {
                     log.append(line).append('\n').delete(0, Math.max(0, log.length() - LOG_KEPT));
@@ -349,11 +341,14 @@ public final class Images {
     }
 
     /** Docker has no such option: its engine's own config says which registries are insecure. */
-    static String insecure(ContainerRuntime engine, List<Registry> registries) {
-        return registries.stream().noneMatch(Registry::insecure)
-                ? ""
-                : engine == ContainerRuntime.PODMAN
-                        ? "--tls-verify=false "
-                        : engine == ContainerRuntime.APPTAINER ? "--no-https " : "";
+    private static List<String> insecure(ContainerRuntime engine, List<Registry> registries) {
+        if (registries.stream().noneMatch(Registry::insecure)) {
+            return List.of();
+        }
+        return switch (engine) {
+            case PODMAN -> List.of("--tls-verify=false");
+            case APPTAINER -> List.of("--no-https");
+            case DOCKER, ROOTLESS_DOCKER -> List.of();
+        };
     }
 }

@@ -1,7 +1,6 @@
 package dev.sortie.pools.host.container;
 
 import dev.sortie.model.ImageName;
-import dev.sortie.model.Shell;
 import dev.sortie.model.config.Registry;
 import dev.sortie.pool.Launch;
 import java.io.IOException;
@@ -28,11 +27,7 @@ public final class NodeImages {
     }
 
     public List<Held> list() throws IOException {
-        ContainerRuntime engine = images.engine();
-        String script = engine == ContainerRuntime.APPTAINER
-                ? "for f in images/*.sif; do [[ ! -s $f.name ]] || echo \"$(<$f.name) ${f:7:12} $(wc -c <$f)\"; done"
-                : engine.program() + " images --format '{{.Repository}}:{{.Tag}} {{.ID}} {{.Size}}' 2>/dev/null";
-        return images.run(script)
+        return images.call("list_images", images.engine().program())
                 .lines()
                 .map(it -> it.split(" +", 3))
                 .filter(it ->
@@ -47,10 +42,11 @@ public final class NodeImages {
         if (images.inspect(engine, image).isEmpty()) {
             return false;
         }
-        images.run(
-                engine == ContainerRuntime.APPTAINER
-                        ? "rm -f " + images.sif(image) + " " + images.sif(image) + ".name"
-                        : engine.program() + " rmi " + Shell.quote(images.fullName(image)));
+        if (engine == ContainerRuntime.APPTAINER) {
+            images.call("rm", "-f", images.sif(image), images.sif(image) + ".name");
+        } else {
+            images.call(engine.program(), "rmi", images.fullName(image));
+        }
         images.changed();
         return true;
     }

@@ -1,0 +1,208 @@
+package dev.sortie.pools.host.container;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.model.plan.Container;
+import dev.sortie.model.plan.Input;
+import dev.sortie.model.plan.Service;
+import dev.sortie.model.state.Seat;
+import dev.sortie.pool.Launch;
+import dev.sortie.runner.Workspaces;
+import dev.sortie.runner.remote.NodeFolder;
+import dev.sortie.runner.script.ServicePorts;
+import dev.sortie.runner.shell.ShellScript;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes the script that starts an attempt's container. {@code options.sh} has the functions that it calls.
+ *
+ * @param savedFile where the node loads the image from if it lacks it, or nothing
+ * @param userFolder a service's workspace
+ */
+record ContainerCommand(
+        Launch launch,
+        Workspaces.Place place,
+        Images.Ready image,
+        ContainerSettings pool,
+        String label,
+        String savedFile,
+        @Nullable String userFolder) {
+    /** Variables cross under another name, so that a task's PATH or DOCKER_HOST does not reach the runtime's client. */
+    private static final String CARRIED = "SORTIE_CARRIED_";
+
+    /** The container's variables under the names that the runtime's client gets them by. */
+    Map<String, String> carried(Map<String, String> inside) {
+        var carried = new LinkedHashMap<String, String>();
+        inside.forEach((name, value) -> carried.put(prefix() + name, value));
+        return carried;
+    }
+
+    /** The script that runs a task's text in a container of that name, which gets the variables that are named. */
+    String running(String name, String text, Set<String> variables) {
+        ShellScript script = ShellScript.of(ContainerCommand.class, "options.sh");
+        List<Object> program = isApptainer() ? prepareApptainer(script) : prepareClient(script, name, variables);
+        addMounts(script);
+        Service service = launch.spec().service();
+        if (service != null && hasOwnNetwork()) {
+            script.call("_s_add" + ServicePorts.publish(service));
+        }
+        script.call(
+                "_s_add",
+                pool.options(),
+                image.handle(),
+                isApptainer() ? List.of("sh") : List.of(),
+                "-c",
+                entry(variables),
+                "sh",
+                text.contains(Container.ENTRYPOINT)
+                        ? Container.ENTRYPOINT + "() ( " + image.program() + " ); " + text
+                        : text);
+        script.call("_s_exec", asked().root() && image.engine() == ContainerRuntime.DOCKER, program);
+        return servicePreamble() + script.text();
+    }
+
+    private List<Object> prepareClient(ShellScript script, String name, Set<String> variables) {
+        ContainerRuntime engine = image.engine();
+        Seat seat = launch.attempt().seat();
+        script.call("_s_unmark");
+        if (!savedFile.isEmpty()) {
+            script.call("_s_load_image", engine.program(), image.handle(), savedFile);
+        }
+        if (asked().hostNetwork()) {
+            script.call("_s_add", "--network=host");
+        }
+        if (asked().root()) {
+            script.call("_s_add", "--user", "0:0");
+        } else {
+            script.call("_s_run_as_user", engine);
+        }
+        addLimits(script);
+        if (launch.resources().gpuCount() == 0) {
+            script.call("_s_add", "-e", "NVIDIA_VISIBLE_DEVICES=void");
+        } else {
+            script.call("_s_give_gpus", engine, seat == null ? List.of() : String.join(",", seat.gpus()));
+        }
+        script.call(
+                "_s_add",
+                variables.stream().map(it -> List.of("-e", CARRIED + it)).toList());
+        return List.of(
+                engine.program(),
+                "run",
+                "--pull=never",
+                "--log-driver=none",
+                "--entrypoint",
+                "sh",
+                "-w",
+                "/workspace",
+                "--name",
+                name,
+                "--label",
+                label,
+                "--label",
+                "dev.sortie.attempt=" + launch.id());
+    }
+
+    /**
+     * Apptainer's processes are the slot's own descendants, so the runner ends them like any others. Limits of its own
+     * would take them out of a batch job's cgroup.
+     */
+    private List<Object> prepareApptainer(ShellScript script) {
+        if (inBatchJob()) {
+            script.call("export APPTAINERENV_CUDA_VISIBLE_DEVICES=\"$CUDA_VISIBLE_DEVICES\"");
+        } else {
+            addLimits(script);
+        }
+        if (launch.resources().gpuCount() > 0) {
+            script.call("_s_add", "--nv");
+        }
+        return List.of(
+                cores().isEmpty() ? List.of() : List.of("taskset", "-c", cores()),
+                "apptainer",
+                "--quiet",
+                "exec",
+                "--cleanenv",
+                "--no-eval",
+                "--no-home",
+                "--pwd",
+                "/workspace");
+    }
+
+    private void addLimits(ShellScript script) {
+        script.call(
+                "_s_limit",
+                image.engine(),
+                launch.resources().cpus(),
+                cores(),
+                launch.resources().memory());
+    }
+
+    private void addMounts(ShellScript script) {
+        String option = isApptainer() ? "-B" : "-v";
+        script.call("_s_mount_own", option, userFolder == null ? place.folder() : "");
+        for (String path : launch.mounts().values()) {
+            script.call("_s_mount", option, new ShellScript.NodePath(path), new ShellScript.NodePath(path), "ro");
+        }
+        if (launch.task().hasDataset()) {
+            script.call(
+                    "_s_mount",
+                    option,
+                    new ShellScript.NodePath(requireNonNull(launch.mounts().get(Input.DATASET))),
+                    "/dataset",
+                    "ro");
+        }
+        asked().mounts().forEach(it -> script.call("_s_add", option, it));
+        if (asked().workspace() != null) {
+            script.call("_s_mount", option, place.folder(), asked().workspace());
+        }
+        pool.mounts().forEach(it -> script.call("_s_add", option, it));
+    }
+
+    /** A service first takes its ports, and goes to its user's folder. */
+    private String servicePreamble() {
+        Service service = launch.spec().service();
+        if (service == null || userFolder == null) {
+            return "";
+        }
+        return ServicePorts.choose(service, inBatchJob())
+                + (hasOwnNetwork() ? "" : ServicePorts.export(service, prefix()))
+                + NodeFolder.enter(userFolder);
+    }
+
+    /** The container's first process gives the variables their own names back. */
+    private static String entry(Set<String> variables) {
+        return variables.stream()
+                        .map(it -> "export %1$s=\"$%2$s%1$s\"; unset %2$s%1$s\n".formatted(it, CARRIED))
+                        .collect(Collectors.joining())
+                + ShellScript.compact(ContainerCommand.class, "entry.sh");
+    }
+
+    private String prefix() {
+        return (isApptainer() ? "APPTAINERENV_" : "") + CARRIED;
+    }
+
+    private String cores() {
+        Seat seat = launch.attempt().seat();
+        return seat == null ? "" : seat.coreList();
+    }
+
+    private boolean hasOwnNetwork() {
+        return !isApptainer() && !String.join(" ", pool.options()).matches("(?s).*--net(work)?[= ]host.*");
+    }
+
+    private boolean isApptainer() {
+        return image.engine() == ContainerRuntime.APPTAINER;
+    }
+
+    private boolean inBatchJob() {
+        return launch.attempt().seat() == null;
+    }
+
+    private Container asked() {
+        return launch.spec().environment().container();
+    }
+}

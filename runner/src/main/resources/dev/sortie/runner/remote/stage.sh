@@ -1,0 +1,52 @@
+# Fills workspaces in Sortie's folder on a node; WorkspaceUpload.java says how. Needs remove.sh.
+# shellcheck shell=bash
+
+resumed='' # Whether the attempt at hand goes on in a workspace that is already there.
+
+# Unpacks standard input. What the cache does not link to goes at the exit.
+receive() {
+  rm -rf incoming
+  trap 'rm -rf incoming' EXIT
+  mkdir -p incoming && tar -xmpf - || exit
+}
+
+make_folders() {
+  mkdir -p "$@" || exit
+}
+
+# copy_tree FROM TO
+copy_tree() {
+  [[ $resumed ]] || cp -pRP "$1/." "$2" || exit
+}
+
+# copy_if_there FROM TO
+copy_if_there() {
+  [[ ! -d $1 ]] || copy_tree "$@"
+}
+
+# set_mode MODE FILE...
+set_mode() {
+  [[ $resumed ]] || printf '%s\0' "${@:2}" | xargs -0 chmod "$1" || exit
+}
+
+# link_mount TARGET LINK NOTE: prints NOTE and a zero byte if the link can't be made.
+link_mount() {
+  [[ $resumed ]] || { [[ -e $1 ]] && mkdir -p "${2%/*}" && ln -s "$1" "$2"; } || printf '%s\0' "$3"
+}
+
+# begin_resumable WORKSPACE AFRESH: if the workspace is there and up to date, nothing is done until end_resumable.
+begin_resumable() {
+  [[ -z $2 ]] || remove "$1" || exit
+  [[ ! -d $1 ]] || resumed=1
+}
+
+# end_resumable STAGED WORKSPACE: the workspace appears in one move, so a later attempt never finds it half made.
+end_resumable() {
+  [[ $resumed ]] || mv "$1" "$2" || exit
+  resumed=''
+}
+
+# save_text FILE TEXT
+save_text() {
+  printf %s "$2" >"$1" || exit
+}
