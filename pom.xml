@@ -40,6 +40,7 @@
     <module>importers/mlsteam</module>
     <module>importers/luminoth</module>
     <module>server</module>
+    <module>importers/nmt-wizard-server</module>
     <module>client</module>
     <module>cli</module>
     <module>kit</module>

@@ -23,11 +23,6 @@
     </dependency>
     <dependency>
       <groupId>dev.sortie</groupId>
-      <artifactId>sortie-importer-nmt-wizard</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.sortie</groupId>
       <artifactId>sortie-scheduler</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -2,7 +2,6 @@ package dev.sortie.client;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.api.ApiError;
 import dev.sortie.model.api.RunView;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
@@ -43,7 +42,7 @@ public final class ReconnectPolicy {
             try {
                 return request.get();
             } catch (SortieException e) {
-                boolean serverWaits = e.getMessage().endsWith(ApiError.OUTAGE);
+                boolean serverWaits = e.detail() == SortieException.Detail.OUTAGE;
                 if (!serverWaits && (e.code() != SortieException.Code.UNAVAILABLE || limit.isZero())) {
                     throw e;
                 }

@@ -232,11 +232,10 @@ final class Transport {
                         : new IOException("it answered with status " + status);
             }
             ApiError error = Json.read(text, ApiError.class);
-            if (error.code() == SortieException.Code.UNAVAILABLE
-                    && error.message().equals(ApiError.STOPPING)) {
+            if (error.detail() == SortieException.Detail.STOPPING) {
                 throw new IOException(error.message());
             }
-            throw new SortieException(error.code(), error.message());
+            throw error.toException();
         }
     }
 }

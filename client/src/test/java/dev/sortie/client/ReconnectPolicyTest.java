@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.api.ApiError;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -36,14 +35,16 @@ class ReconnectPolicyTest {
 
     @Test
     void waitsForTheUsersOwnServerOnlyWhileThatWaits() {
-        SortieException outage = SortieException.unavailable("no database" + ApiError.OUTAGE);
+        SortieException outage =
+                SortieException.of(SortieException.Code.UNAVAILABLE, SortieException.Detail.OUTAGE, "no database");
         assertThat(after(Duration.ZERO, outage, outage)).isEqualTo("reply");
         assertThatThrownBy(() -> after(Duration.ZERO, away)).isSameAs(away);
     }
 
     @Test
     void anInterruptEndsTheWaitAndStaysSet() {
-        SortieException outage = SortieException.unavailable("no database" + ApiError.OUTAGE);
+        SortieException outage =
+                SortieException.of(SortieException.Code.UNAVAILABLE, SortieException.Detail.OUTAGE, "no database");
         Thread.currentThread().interrupt();
         try {
             assertThatThrownBy(() -> after(Duration.ZERO, outage, outage)).hasMessageContaining("nothing is lost");

@@ -2,6 +2,8 @@ package dev.sortie.model;
 
 import static java.util.Objects.requireNonNull;
 
+import org.jspecify.annotations.Nullable;
+
 /** A failure to show to the user as it is: the message gives the cause and what to do next. */
 public final class SortieException extends RuntimeException {
     private static final long serialVersionUID = 1;
@@ -21,7 +23,16 @@ public final class SortieException extends RuntimeException {
         INTERNAL
     }
 
+    /** Why a server is {@link Code#UNAVAILABLE}, where a client does something else for it. */
+    public enum Detail {
+        /** It is shutting down. The request may be repeated on the next one. */
+        STOPPING,
+        /** It waits for its database or bucket. The request may be repeated later. */
+        OUTAGE
+    }
+
     private final Code code;
+    private @Nullable Detail detail;
 
     public SortieException(Code code, String message) {
         super(message);
@@ -47,6 +58,27 @@ public final class SortieException extends RuntimeException {
 
     public static SortieException unavailable(String message) {
         return new SortieException(Code.UNAVAILABLE, message);
+    }
+
+    public static SortieException stopping() {
+        return of(Code.UNAVAILABLE, Detail.STOPPING, "the server is stopping");
+    }
+
+    public static SortieException waitingFor(Outage outage) {
+        return of(
+                Code.UNAVAILABLE,
+                Detail.OUTAGE,
+                outage.getMessage() + "; running tasks go on, and the server waits for it");
+    }
+
+    public static SortieException of(Code code, @Nullable Detail detail, String message) {
+        var failure = new SortieException(code, message);
+        failure.detail = detail;
+        return failure;
+    }
+
+    public @Nullable Detail detail() {
+        return detail;
     }
 
     public Code code() {

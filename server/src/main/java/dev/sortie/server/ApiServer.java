@@ -1,5 +1,7 @@
 package dev.sortie.server;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sortie.files.Build;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
@@ -9,11 +11,12 @@ import dev.sortie.model.api.ApiError;
 import dev.sortie.model.api.ServerStatus;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.config.ServerConfig;
-import dev.sortie.server.http.Http;
-import dev.sortie.server.service.Services;
+import dev.sortie.server.app.HttpApi;
+import dev.sortie.server.app.ServerComponents;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -25,14 +28,15 @@ final class ApiServer implements AutoCloseable {
 
     /** One of the two is null. */
     private record State(
-            @Nullable Services services, @Nullable String refusal) {}
+            @Nullable ServerComponents services, @Nullable ApiError refusal) {}
 
     private final Home home;
     private final boolean background;
     private final String host = Home.thisHost();
     private final String token;
-    private final Http http;
-    private volatile State state = new State(null, "the server is starting");
+    private final HttpApi http;
+    private volatile State state =
+            new State(null, new ApiError(SortieException.Code.UNAVAILABLE, "the server is starting"));
     private boolean announced;
     private boolean closed;
 
@@ -40,22 +44,22 @@ final class ApiServer implements AutoCloseable {
         this.home = home;
         this.background = background;
         token = Secret.random().reveal();
-        http = new Http(this::services, token, config, this::status, stop);
+        http = new HttpApi(this::services, token, config, this::status, stop);
     }
 
-    synchronized void serve(Services services) throws IOException {
-        state = new State(services, null);
+    synchronized void serve(ServerComponents components) throws IOException {
+        state = new State(components, null);
         announce();
         LOG.info("Serving {} at {}", home.root(), http.publicUrl());
     }
 
     /** Answers every request but those for the status and to stop with this. */
-    synchronized void refuse(String why) {
-        if (closed || why.equals(state.refusal())) {
+    synchronized void refuse(SortieException why) {
+        if (closed || ApiError.of(why).equals(state.refusal())) {
             return;
         }
         change(why);
-        LOG.info("Not serving: {}", why);
+        LOG.info("Not serving: {}", why.getMessage());
         try {
             announce();
         } catch (IOException e) {
@@ -72,10 +76,10 @@ final class ApiServer implements AutoCloseable {
         return http.idleFor();
     }
 
-    private Services services() {
+    private ServerComponents services() {
         State now = state;
         if (now.services() == null) {
-            throw SortieException.unavailable(String.valueOf(now.refusal()));
+            throw requireNonNull(now.refusal()).toException();
         }
         return now.services();
     }
@@ -88,12 +92,12 @@ final class ApiServer implements AutoCloseable {
                 Build.version(),
                 background,
                 Build.time(),
-                state.refusal());
+                Optional.ofNullable(state.refusal()).map(ApiError::message).orElse(null));
     }
 
-    private void change(String refusal) {
-        Services before = state.services();
-        state = new State(null, refusal);
+    private void change(SortieException refusal) {
+        ServerComponents before = state.services();
+        state = new State(null, ApiError.of(refusal));
         if (before != null) {
             before.notifier().stop();
         }
@@ -110,7 +114,7 @@ final class ApiServer implements AutoCloseable {
             closed = true;
             try (http) {
                 Files.deleteIfExists(home.addressFile());
-                change(ApiError.STOPPING);
+                change(SortieException.stopping());
             }
         }
     }

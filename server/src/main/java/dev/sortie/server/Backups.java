@@ -13,7 +13,7 @@ import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.StoredRun;
 import dev.sortie.scheduler.Scheduler;
 import dev.sortie.server.config.ConfigReader;
-import dev.sortie.server.runs.LoadedRuns;
+import dev.sortie.server.launch.LoadedRuns;
 import dev.sortie.spec.storage.ObjectStoreType;
 import dev.sortie.store.Store;
 import dev.sortie.store.StoreLocation;

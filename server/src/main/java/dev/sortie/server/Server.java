@@ -4,10 +4,9 @@ import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.model.Outage;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.api.ApiError;
-import dev.sortie.server.loop.LiveConfig;
-import dev.sortie.server.service.Services;
-import dev.sortie.server.service.Uploads;
+import dev.sortie.server.app.ServerComponents;
+import dev.sortie.server.config.LiveConfig;
+import dev.sortie.server.uploads.Uploads;
 import dev.sortie.spec.storage.ObjectStoreType;
 import dev.sortie.store.Store;
 import dev.sortie.store.StoreLocation;
@@ -87,36 +86,36 @@ final class Server {
                         .ifPresent(
                                 it -> it.run(System.out, System.err, home.root().toString()));
             }
-            new Life(lock, config, apiServer).live();
+            new Lifetime(lock, config, apiServer).run();
         } catch (StopAsked e) {
             LOG.info("Stopping; tasks that are running go on");
         }
     }
 
     /** The stages between taking the home and giving it up. */
-    private final class Life {
+    private final class Lifetime {
         private final HomeLock lock;
         private final LiveConfig config;
         private final ApiServer apiServer;
 
-        Life(HomeLock lock, LiveConfig config, ApiServer apiServer) {
+        Lifetime(HomeLock lock, LiveConfig config, ApiServer apiServer) {
             this.lock = lock;
             this.config = config;
             this.apiServer = apiServer;
         }
 
-        void live() throws IOException, InterruptedException, SQLException, StopAsked {
+        void run() throws IOException, InterruptedException, SQLException, StopAsked {
 
-            try (StoreLocation places = patiently(
+            try (StoreLocation places = retryingOutages(
                             () -> StoreLocation.open(home, config.get().store(), ObjectStoreType::open));
                     var election = new Election(places.database(), home, Watchdog::haltAsDeposed)) {
                 standBy(places, election);
-                Store store = patiently(() -> Store.open(places));
+                Store store = retryingOutages(() -> Store.open(places));
                 var uploads = new Uploads(store, () -> config.get().server().maxUpload());
                 while (true) {
-                    work(patiently(() -> {
+                    work(retryingOutages(() -> {
                         store.database().requireLead();
-                        return Services.start(home, config, store, uploads);
+                        return ServerComponents.start(home, config, store, uploads);
                     }));
                 }
             }
@@ -130,37 +129,36 @@ final class Server {
                 places.check();
                 return election.leader();
             };
-            Optional<String> leader = patiently(check);
-            while (!patiently(election::win)) {
+            Optional<String> leader = retryingOutages(check);
+            while (!retryingOutages(election::win)) {
                 if (!leader.equals(election.leader())) {
-                    leader = patiently(check);
+                    leader = retryingOutages(check);
                 }
                 if (leader.isPresent()) {
-                    apiServer.refuse("this server stands by while the one of " + leader.get() + " leads "
-                            + places.database() + "; use that one");
+                    apiServer.refuse(SortieException.unavailable("this server stands by while the one of "
+                            + leader.get() + " leads " + places.database() + "; use that one"));
                 }
                 pause(LOOK_MILLIS);
             }
         }
 
         /** Returns when the lead is in doubt. */
-        private void work(Services services) throws IOException, InterruptedException, SQLException, StopAsked {
-            try (var watchdog = new Watchdog(services, apiServer);
-                    services) {
-                apiServer.serve(services);
-                while (!watchdog.barked()) {
+        private void work(ServerComponents components)
+                throws IOException, InterruptedException, SQLException, StopAsked {
+            try (var watchdog = new Watchdog(components, apiServer);
+                    components) {
+                apiServer.serve(components);
+                while (!watchdog.tripped()) {
                     try {
                         pause(1000);
-                        services.pools().refresh();
-                        services.notebooks().refresh();
-                        services.heartbeats().check();
+                        components.tick();
                         if (background
                                 && !config.get().server().auth()
                                 && apiServer
                                                 .idleFor()
                                                 .compareTo(config.get().server().idleExit())
                                         > 0
-                                && services.idle()) {
+                                && components.idle()) {
                             throw new StopAsked();
                         }
                     } catch (StopAsked e) {
@@ -172,7 +170,7 @@ final class Server {
         }
 
         /** A command that started the server is told of an outage at once; otherwise the server waits for its end. */
-        private <T> T patiently(Step<T> step) throws IOException, InterruptedException, SQLException, StopAsked {
+        private <T> T retryingOutages(Step<T> step) throws IOException, InterruptedException, SQLException, StopAsked {
             while (true) {
                 try {
                     return step.run();
@@ -180,7 +178,7 @@ final class Server {
                     if (background && !apiServer.announced()) {
                         throw SortieException.unavailable(e.getMessage());
                     }
-                    apiServer.refuse(e.getMessage() + ApiError.OUTAGE);
+                    apiServer.refuse(SortieException.waitingFor(e));
                     pause(LOOK_MILLIS);
                 }
             }

@@ -1,9 +1,9 @@
 package dev.sortie.server;
 
 import dev.sortie.model.Outage;
+import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
-import dev.sortie.model.api.ApiError;
-import dev.sortie.server.service.Services;
+import dev.sortie.server.app.ServerComponents;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -22,10 +22,10 @@ final class Watchdog implements AutoCloseable {
             Executors.newSingleThreadScheduledExecutor(Threads.named("watchdog"));
     private volatile boolean barked;
 
-    Watchdog(Services services, ApiServer apiServer) {
-        if (services.store().database().shared()) {
+    Watchdog(ServerComponents components, ApiServer apiServer) {
+        if (components.store().database().shared()) {
             var unused = thread.scheduleWithFixedDelay(
-                    () -> look(services, apiServer), 0, LOOK_MILLIS, TimeUnit.MILLISECONDS);
+                    () -> check(components, apiServer), 0, LOOK_MILLIS, TimeUnit.MILLISECONDS);
         }
     }
 
@@ -34,20 +34,20 @@ final class Watchdog implements AutoCloseable {
     }
 
     /** Whether the services have been stood down, and must be closed. */
-    boolean barked() {
+    boolean tripped() {
         return barked;
     }
 
-    private void look(Services services, ApiServer apiServer) {
-        if (services.store().database().leadExpired()) {
+    private void check(ServerComponents components, ApiServer apiServer) {
+        if (components.store().database().leadExpired()) {
             halt("This server was held up for longer than 'store.takeover_after', so another may have taken over");
         }
         try {
-            services.store().database().requireLead();
+            components.store().database().requireLead();
         } catch (Outage e) {
             thread.shutdown();
-            services.loop().standDown();
-            apiServer.refuse(e.getMessage() + ApiError.OUTAGE);
+            components.loop().standDown();
+            apiServer.refuse(SortieException.waitingFor(e));
             barked = true;
         }
     }

@@ -1,12 +1,19 @@
 package dev.sortie.model.api;
 
 import dev.sortie.model.SortieException;
+import org.jspecify.annotations.Nullable;
 
-/** The body of every reply that reports a failure. */
-public record ApiError(SortieException.Code code, String message) {
-    /** The message of a server that is shutting down. The request may be repeated on the next one. */
-    public static final String STOPPING = "the server is stopping";
+/** The body of every reply that reports a failure. Programs go by its code and detail, never by its message. */
+public record ApiError(SortieException.Code code, String message, SortieException.@Nullable Detail detail) {
+    public ApiError(SortieException.Code code, String message) {
+        this(code, message, null);
+    }
 
-    /** Ends the message of a server whose database or bucket is away. The request may be repeated later. */
-    public static final String OUTAGE = "; running tasks go on, and the server waits for it";
+    public static ApiError of(SortieException failure) {
+        return new ApiError(failure.code(), failure.getMessage(), failure.detail());
+    }
+
+    public SortieException toException() {
+        return SortieException.of(code, detail, message);
+    }
 }

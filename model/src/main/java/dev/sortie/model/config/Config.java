@@ -9,12 +9,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The server's settings.
  *
- * @param nmtWizard the folder of nmt-wizard's service files
+ * @param sources the folders of other tools' files that add to it, by the key that names each
  */
 public record Config(
         Map<String, PoolConfig> pools,
@@ -25,7 +24,7 @@ public record Config(
         Map<String, TeamConfig> teams,
         Duration halfLife,
         List<String> modelIndexes,
-        @Nullable Path nmtWizard) {
+        Map<String, Path> sources) {
     public Policy policy() {
         return new Policy(
                 teams.entrySet().stream()

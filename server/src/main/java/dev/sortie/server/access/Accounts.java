@@ -18,6 +18,7 @@ import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Owner;
 import dev.sortie.pool.Launch;
+import dev.sortie.server.principal.Principal;
 import dev.sortie.store.Store;
 import dev.sortie.store.records.Grants;
 import java.security.MessageDigest;
@@ -43,10 +44,10 @@ public final class Accounts {
 
     private final Store store;
     private final Supplier<Config> config;
-    private final Callbacks callbacks;
+    private final TaskCallbackPort callbacks;
     private volatile @Nullable String taskKey;
 
-    public Accounts(Store store, Supplier<Config> config, Callbacks callbacks) {
+    public Accounts(Store store, Supplier<Config> config, TaskCallbackPort callbacks) {
         this.callbacks = callbacks;
         this.store = store;
         this.config = config;
@@ -54,10 +55,10 @@ public final class Accounts {
     }
 
     /** A task's token works for as long as its attempt has not ended. */
-    public Optional<Caller> holderOf(String token) {
+    public Optional<Principal> holderOf(String token) {
         Matcher task = TASK_TOKEN.matcher(token);
         if (!task.matches()) {
-            return store.accounts().holderOf(Hash.of(token.getBytes(UTF_8))).map(it -> new Caller(it, null));
+            return store.accounts().holderOf(Hash.of(token.getBytes(UTF_8))).map(it -> new Principal.TeamUser(it));
         }
         AttemptId attempt = AttemptId.parse(task.group(1));
         TaskId id = TaskId.parse(task.group(2));
@@ -65,9 +66,7 @@ public final class Accounts {
                         token.getBytes(UTF_8), taskToken(attempt, id).getBytes(UTF_8))
                 && store.runs().attempts(attempt.run(), id).stream()
                         .anyMatch(it -> it.id().equals(attempt) && it.phase().current());
-        return valid
-                ? Optional.of(new Caller(new User("task", false, Map.of()), new Caller.OwnTask(attempt.run(), id)))
-                : Optional.empty();
+        return valid ? Optional.of(new Principal.RunningTask(attempt.run(), id)) : Optional.empty();
     }
 
     /** What lets an attempt ask about its own task. A server without users gives it only to tasks with a heartbeat. */
@@ -107,7 +106,7 @@ public final class Accounts {
         // A user holds the inputs of their runs in their own name too, which would outlast their place in the team.
         store.accounts()
                 .user(user.name())
-                .filter(before -> !new Caller(user, null).mayDoAllThat(new Caller(before, null)))
+                .filter(before -> !new Principal.TeamUser(user).mayDoAllThat(new Principal.TeamUser(before)))
                 .ifPresent(before -> store.grants().withdrawAll(Grants.ofUser(user.name())));
         store.accounts().put(user);
         return user;

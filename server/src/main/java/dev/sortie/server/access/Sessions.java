@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sortie.model.Hash;
 import dev.sortie.model.api.Pass;
 import dev.sortie.model.config.Secret;
+import dev.sortie.server.principal.Principal;
 import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import java.time.Duration;
@@ -28,11 +29,13 @@ public final class Sessions {
     /**
      * A browser's token.
      *
-     * @param parent the hash of a user's token, or null for the server's own account
+     * @param owner whether it is for the server's own account
+     * @param parent otherwise, the hash of a user's token
      * @param first the hash of the session that this user began with on the same browser, if that is another one
      */
     record Session(
             Hash hash,
+            boolean owner,
             @Nullable Hash parent,
             Instant madeAt,
             @Nullable Hash first) {
@@ -59,15 +62,16 @@ public final class Sessions {
      * Signs a browser in. {@code previous} is the session that it had. Another user's is signed out. The same user's goes on,
      * so that their open notebooks do, and ends together with the new one.
      */
-    public Pass open(Caller caller, String token, @Nullable String previous) {
-        Hash parent =
-                !caller.remote() ? null : find(hash(token)).map(Session::parent).orElse(hash(token));
+    public Pass open(Principal principal, String token, @Nullable String previous) {
+        Hash parent = principal.isOwner()
+                ? null
+                : find(hash(token)).map(Session::parent).orElse(hash(token));
         Hash first = null;
         Session before =
                 previous == null ? null : table.get(hash(previous).hex()).orElse(null);
-        Caller earlier = before == null ? null : holderOf(before).orElse(null);
+        Principal earlier = before == null ? null : holderOf(before).orElse(null);
         if (before != null && earlier != null) {
-            if (earlier.name().equals(caller.name())) {
+            if (earlier.name().equals(principal.name())) {
                 first = before.browser();
             } else {
                 signOut(earlier, before.hash());
@@ -80,7 +84,9 @@ public final class Sessions {
                 .sorted(Comparator.comparing(Session::madeAt).reversed())
                 .skip(MOST_PER_TOKEN);
         table.change(
-                Map.of(hash(secret).hex(), new Session(hash(secret), parent, Instant.now(), first)),
+                Map.of(
+                        hash(secret).hex(),
+                        new Session(hash(secret), principal.isOwner(), parent, Instant.now(), first)),
                 Stream.concat(surplus, all.stream().filter(Session::expired))
                         .map(it -> it.hash().hex())
                         .toList());
@@ -88,12 +94,12 @@ public final class Sessions {
     }
 
     /** Ends a browser's sessions if the token is one of them, and in any case renews the caller's {@link #lastSignOut}. */
-    public void signOut(Caller caller, String token) {
-        signOut(caller, hash(token));
+    public void signOut(Principal principal, String token) {
+        signOut(principal, hash(token));
     }
 
-    private void signOut(Caller caller, Hash token) {
-        signOuts.put(caller.name(), Secret.random().reveal());
+    private void signOut(Principal principal, Hash token) {
+        signOuts.put(principal.name(), Secret.random().reveal());
         table.get(token.hex())
                 .ifPresent(ended -> table.change(
                         Map.of(),
@@ -108,25 +114,27 @@ public final class Sessions {
         return signOuts.get(user).orElse("");
     }
 
-    public Optional<Caller> holderOf(String token) {
+    public Optional<Principal> holderOf(String token) {
         return find(hash(token)).flatMap(this::holderOf);
     }
 
     /** Who is signed in this way, with the rights that they have now. Nobody, once it has ended. */
-    public Optional<Caller> holderOf(SignIn signIn) {
+    public Optional<Principal> holderOf(SignIn signIn) {
         return switch (signIn.kind()) {
-            case OWNER -> Optional.of(Caller.OWNER);
+            case OWNER -> Optional.of(Principal.OWNER);
             case TOKEN -> userOf(requireNonNull(signIn.hash()));
             case SESSION -> find(requireNonNull(signIn.hash())).flatMap(this::holderOf);
         };
     }
 
-    private Optional<Caller> holderOf(Session session) {
-        return session.parent() == null ? Optional.of(Caller.OWNER) : userOf(session.parent());
+    private Optional<Principal> holderOf(Session session) {
+        return session.owner()
+                ? Optional.of(Principal.OWNER)
+                : Optional.ofNullable(session.parent()).flatMap(this::userOf);
     }
 
-    private Optional<Caller> userOf(Hash token) {
-        return store.accounts().holderOf(token).map(user -> new Caller(user, null));
+    private Optional<Principal> userOf(Hash token) {
+        return store.accounts().holderOf(token).map(user -> new Principal.TeamUser(user));
     }
 
     private Optional<Session> find(Hash token) {

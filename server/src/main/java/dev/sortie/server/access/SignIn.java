@@ -3,6 +3,7 @@ package dev.sortie.server.access;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.model.Hash;
+import dev.sortie.server.principal.Principal;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -22,11 +23,11 @@ public record SignIn(Kind kind, @Nullable Hash hash) {
     }
 
     /** {@code token} is the one that the caller was let in with. */
-    public static SignIn of(Caller caller, String token) {
+    public static SignIn of(Principal principal, String token) {
         Hash hash = Hash.of(token.getBytes(UTF_8));
         return token.startsWith(Sessions.START)
                 ? new SignIn(Kind.SESSION, hash)
-                : caller.remote() ? new SignIn(Kind.TOKEN, hash) : OWNER;
+                : !principal.isOwner() ? new SignIn(Kind.TOKEN, hash) : OWNER;
     }
 
     /** Reads a {@link #text}. */

@@ -1,4 +1,4 @@
-/** Who asks, and what they may do. */
+/** Users, tokens and sessions, and who a request is from. */
 @NullMarked
 package dev.sortie.server.access;
 

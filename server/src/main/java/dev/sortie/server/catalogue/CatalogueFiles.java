@@ -8,10 +8,10 @@ import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.RunRecord;
-import dev.sortie.server.access.Caller;
-import dev.sortie.server.remote.Archives;
-import dev.sortie.server.remote.Storages;
-import dev.sortie.server.runs.LoadedRuns;
+import dev.sortie.server.launch.LoadedRuns;
+import dev.sortie.server.principal.Principal;
+import dev.sortie.server.storage.Archives;
+import dev.sortie.server.storage.Storages;
 import dev.sortie.store.Store;
 import dev.sortie.store.content.BlobStore;
 import java.io.IOException;
@@ -86,8 +86,8 @@ public final class CatalogueFiles {
         return keep(files.filter(it -> !secret.contains(it)), team, lease);
     }
 
-    static void requireMember(Caller caller, @Nullable String team, String what) {
-        if (team == null ? !caller.user().admin() : !caller.worksFor(team)) {
+    static void requireMember(Principal principal, @Nullable String team, String what) {
+        if (team == null ? !principal.user().admin() : !principal.worksFor(team)) {
             throw new SortieException(
                     SortieException.Code.FORBIDDEN,
                     "only " + (team == null ? "an admin" : "a member of team " + team) + " may change " + what);

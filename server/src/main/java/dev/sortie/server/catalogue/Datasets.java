@@ -14,10 +14,11 @@ import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.Operation;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Terms;
-import dev.sortie.server.access.Caller;
-import dev.sortie.server.remote.Fetcher;
-import dev.sortie.server.remote.Storages;
-import dev.sortie.server.remote.TransferMeter;
+import dev.sortie.server.operations.Operations;
+import dev.sortie.server.principal.Principal;
+import dev.sortie.server.storage.Fetcher;
+import dev.sortie.server.storage.Storages;
+import dev.sortie.server.storage.TransferMeter;
 import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import dev.sortie.store.content.BlobStore;
@@ -50,14 +51,14 @@ public final class Datasets {
         operations.handle(Operation.Kind.FETCH, this::fetch);
     }
 
-    public List<Dataset> list(Caller caller) {
-        return table.all().stream().filter(it -> caller.sees(it.team())).toList();
+    public List<Dataset> list(Principal principal) {
+        return table.all().stream().filter(it -> principal.sees(it.team())).toList();
     }
 
     /** {@code NAME} with all its versions, or {@code NAME@VERSION} with that one. The team is needed if several have the name. */
-    public Dataset find(String reference, @Nullable String team, Caller caller) {
+    public Dataset find(String reference, @Nullable String team, Principal principal) {
         String[] parts = reference.split("@", 2);
-        List<Dataset> all = list(caller).stream()
+        List<Dataset> all = list(principal).stream()
                 .filter(it -> team == null || it.team().equals(team))
                 .toList();
         List<Dataset> named =
@@ -72,7 +73,7 @@ public final class Datasets {
         }
         Dataset found = named.stream()
                 .filter(it ->
-                        named.size() == 1 || (!caller.remote() && it.team().equals(Owner.NO_TEAM)))
+                        named.size() == 1 || (principal.isOwner() && it.team().equals(Owner.NO_TEAM)))
                 .findFirst()
                 .orElseThrow(() -> SortieException.badInput(
                         "the teams " + named.stream().map(Dataset::team).collect(Collectors.joining(" and "))
@@ -121,9 +122,9 @@ public final class Datasets {
     }
 
     /** Removes a dataset, or one version of it. */
-    public synchronized Dataset remove(String reference, @Nullable String team, Caller caller) {
-        Dataset chosen = find(reference, team, caller);
-        CatalogueFiles.requireMember(caller, chosen.team(), "its datasets");
+    public synchronized Dataset remove(String reference, @Nullable String team, Principal principal) {
+        Dataset chosen = find(reference, team, principal);
+        CatalogueFiles.requireMember(principal, chosen.team(), "its datasets");
         catalogueFiles.requireUnused(
                 "the dataset " + reference,
                 chosen.team()::equals,

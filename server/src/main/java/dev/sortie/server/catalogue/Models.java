@@ -16,11 +16,12 @@ import dev.sortie.model.config.Config;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.state.Owner;
 import dev.sortie.runner.shell.Tar;
-import dev.sortie.server.access.Caller;
-import dev.sortie.server.remote.Archives;
-import dev.sortie.server.remote.Downloads;
-import dev.sortie.server.remote.Storages;
-import dev.sortie.server.remote.TransferMeter;
+import dev.sortie.server.operations.Operations;
+import dev.sortie.server.principal.Principal;
+import dev.sortie.server.storage.Archives;
+import dev.sortie.server.storage.Downloads;
+import dev.sortie.server.storage.Storages;
+import dev.sortie.server.storage.TransferMeter;
 import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import dev.sortie.store.content.BlobStore;
@@ -72,16 +73,16 @@ public final class Models {
         operations.handle(Operation.Kind.DOWNLOAD, this::fetch);
     }
 
-    public List<Model> list(Caller caller) {
+    public List<Model> list(Principal principal) {
         return table.all().stream()
-                .filter(it -> it.team() == null || caller.sees(it.team()))
+                .filter(it -> it.team() == null || principal.sees(it.team()))
                 .sorted(PRECEDENCE)
                 .toList();
     }
 
     /** An id wins over an alias. The team, or {@link Model#SHARED}, is needed if several teams have the name. */
-    public Model.Found find(String name, @Nullable String team, Caller caller) {
-        List<Model> matches = matches(name, team, caller);
+    public Model.Found find(String name, @Nullable String team, Principal principal) {
+        List<Model> matches = matches(name, team, principal);
         return new Model.Found(
                 matches.get(0),
                 matches.size() == 1
@@ -96,8 +97,8 @@ public final class Models {
     }
 
     /** At least one, the best first, and no two of different teams. */
-    private List<Model> matches(String name, @Nullable String team, Caller caller) {
-        List<Model> all = list(caller).stream()
+    private List<Model> matches(String name, @Nullable String team, Principal principal) {
+        List<Model> all = list(principal).stream()
                 .filter(it -> team == null || team.equals(requireNonNullElse(it.team(), Model.SHARED)))
                 .toList();
         List<Model> matches = Stream.concat(
@@ -183,11 +184,11 @@ public final class Models {
     }
 
     /** Only the indexes' models can be downloaded, so a team's own of the same name does not stand in the way. */
-    public Operation download(String name, Caller caller) {
-        boolean listed = list(caller).stream()
+    public Operation download(String name, Principal principal) {
+        boolean listed = list(principal).stream()
                 .anyMatch(it ->
                         it.team() == null && (it.id().equals(name) || it.alias().equals(name)));
-        Model model = find(name, listed ? Model.SHARED : null, caller).model();
+        Model model = find(name, listed ? Model.SHARED : null, principal).model();
         if (model.status() != Model.Status.NOT_DOWNLOADED) {
             throw SortieException.conflict("the model " + model.id() + " is "
                     + (model.status() == Model.Status.LOCAL ? "local" : "downloaded already") + "; use it as model://"
@@ -196,7 +197,7 @@ public final class Models {
         return operations.start(
                 Operation.Kind.DOWNLOAD,
                 model.id(),
-                new Owner(Owner.NO_TEAM, caller.name()),
+                new Owner(Owner.NO_TEAM, principal.name()),
                 Map.of("url", address(model), "sha256", model.field("sha256")),
                 Long.MAX_VALUE);
     }
@@ -220,7 +221,7 @@ public final class Models {
     }
 
     /** Adds what an archive holds, as a local model. */
-    public Model addArchive(Path archive, Caller caller, String team, BlobStore.Lease lease) throws IOException {
+    public Model addArchive(Path archive, Principal principal, String team, BlobStore.Lease lease) throws IOException {
         Tree all = Archives.extractWhole(archive, lease);
         Tree.Entry metadata = all.entries().stream()
                 .filter(it -> it.path().equals(Checkpoints.METADATA)
@@ -234,7 +235,7 @@ public final class Models {
         String id = Checkpoints.id(entry)
                 .orElseThrow(() -> SortieException.badInput(Checkpoints.METADATA + " needs an 'id'; " + Label.FORM));
         synchronized (this) {
-            if (list(caller.within(team)).stream().anyMatch(it -> it.id().equals(id))) {
+            if (list(principal.within(team)).stream().anyMatch(it -> it.id().equals(id))) {
                 throw SortieException.conflict("the catalogue already has the model " + id);
             }
             return addLocal(entry, weights(all), null, team, lease);
@@ -253,14 +254,15 @@ public final class Models {
         tar.finish();
     }
 
-    public synchronized Model edit(String name, @Nullable String team, Map<String, String> fields, Caller caller) {
-        Model model = changeable(name, team, caller);
+    public synchronized Model edit(
+            String name, @Nullable String team, Map<String, String> fields, Principal principal) {
+        Model model = changeable(name, team, principal);
         return put(model.listedAs(Checkpoints.edited(model.entry(), fields), model.index()));
     }
 
     /** A remote model stays listed, without its files. */
-    public synchronized Model remove(String name, @Nullable String team, Caller caller) {
-        Model model = changeable(name, team, caller);
+    public synchronized Model remove(String name, @Nullable String team, Principal principal) {
+        Model model = changeable(name, team, principal);
         if (model.status() == Model.Status.NOT_DOWNLOADED) {
             throw SortieException.conflict(
                     "the model " + model.id() + " has no files here, and is listed for as long as its index has it");
@@ -346,14 +348,14 @@ public final class Models {
         return archive.filter(it -> !it.equals(Checkpoints.METADATA));
     }
 
-    private Model changeable(String name, @Nullable String team, Caller caller) {
-        List<Model> matches = matches(name, team, caller);
+    private Model changeable(String name, @Nullable String team, Principal principal) {
+        List<Model> matches = matches(name, team, principal);
         Model model = matches.get(0);
         if (matches.size() > 1 && !model.id().equals(name)) {
             throw SortieException.badInput("several models are named '" + name + "'; give the id of one: "
                     + matches.stream().limit(5).map(Model::id).collect(Collectors.joining(", ")));
         }
-        CatalogueFiles.requireMember(caller, model.team(), "the model " + model.id());
+        CatalogueFiles.requireMember(principal, model.team(), "the model " + model.id());
         return model;
     }
 

@@ -12,11 +12,11 @@ import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.Model;
 import dev.sortie.model.config.Config;
 import dev.sortie.pool.PoolHost;
-import dev.sortie.server.access.Caller;
-import dev.sortie.server.remote.Archives;
-import dev.sortie.server.remote.Fetcher;
-import dev.sortie.server.remote.Storages;
-import dev.sortie.server.remote.TransferMeter;
+import dev.sortie.server.principal.Principal;
+import dev.sortie.server.storage.Archives;
+import dev.sortie.server.storage.Fetcher;
+import dev.sortie.server.storage.Storages;
+import dev.sortie.server.storage.TransferMeter;
 import dev.sortie.store.Store;
 import dev.sortie.store.content.BlobStore;
 import java.io.IOException;
@@ -66,44 +66,47 @@ public final class Sources {
     }
 
     /** Returns the last line of a fetch's reply. The lease then holds the tree and its files. */
-    public Fetch.Progress fetch(Fetch request, Caller caller, BlobStore.Lease lease, TransferMeter meter)
+    public Fetch.Progress fetch(Fetch request, Principal principal, BlobStore.Lease lease, TransferMeter meter)
             throws IOException {
         String source = request.source();
         String rest = source.replaceFirst("^\\w+://", "");
         if (source.startsWith("data://")) {
-            Dataset.Version version = datasets.find(rest, null, caller.within(runsTeam(request, caller)))
+            Dataset.Version version = datasets.find(rest, null, principal.within(runsTeam(request, principal)))
                     .versions()
                     .get(0);
             return stored(version.tree(), version.version(), lease);
         }
         if (source.startsWith("model://")) {
-            Model.Found found = models.find(rest, null, caller.within(runsTeam(request, caller)));
+            Model.Found found = models.find(rest, null, principal.within(runsTeam(request, principal)));
             return stored(
                     Models.files(found.model()),
                     found.model().id() + (found.notice() == null ? "" : " (" + found.notice() + ")"),
                     lease);
         }
         if (source.startsWith(Fetch.CODE)) {
-            return stored(runs.code(rest, caller.scope(runsTeam(request, caller))), null, lease);
+            return stored(runs.code(rest, principal.scope(runsTeam(request, principal))), null, lease);
         }
         if (source.startsWith("run://")) {
             return stored(
-                    lease.add(Json.bytes(runs.outputs(source, caller.scope(runsTeam(request, caller))))), null, lease);
+                    lease.add(Json.bytes(runs.outputs(source, principal.scope(runsTeam(request, principal))))),
+                    null,
+                    lease);
         }
         if (source.startsWith("persistent://")) {
-            Hash tree = lease.add(Json.bytes(persistent(Address.parse(source), caller, lease, meter)));
+            Hash tree = lease.add(Json.bytes(persistent(Address.parse(source), principal, lease, meter)));
             return new Fetch.Progress(meter.bytes(), 0, tree, null, null);
         }
         // The run's own team comes first, so that its storage is meant where two have one name.
         List<String> teams = request.team() == null
-                ? caller.teams(config.get())
-                : caller.terms(request.team(), config.get()).teams();
-        return fetcher.fetch(request, new Storages.Asker(teams, caller.remote(), request.environment()), lease, meter);
+                ? principal.teams(config.get())
+                : principal.terms(request.team(), config.get()).teams();
+        return fetcher.fetch(
+                request, new Storages.Asker(teams, !principal.isOwner(), request.environment()), lease, meter);
     }
 
     /** All of a run's team can read its inputs, so their names are looked up in that team alone. */
-    private String runsTeam(Fetch request, Caller caller) {
-        return caller.terms(request.team(), config.get()).owner().team();
+    private String runsTeam(Fetch request, Principal principal) {
+        return principal.terms(request.team(), config.get()).owner().team();
     }
 
     private Fetch.Progress stored(Hash tree, @Nullable String version, BlobStore.Lease lease) throws IOException {
@@ -114,12 +117,12 @@ public final class Sources {
         return new Fetch.Progress(0, 0, tree, version, null);
     }
 
-    private Tree persistent(Address address, Caller caller, BlobStore.Lease lease, TransferMeter meter)
+    private Tree persistent(Address address, Principal principal, BlobStore.Lease lease, TransferMeter meter)
             throws IOException {
         String shown = "persistent://" + Tree.join(address.host(), address.path());
         Path archive = Files.createTempFile(home.scratch(), "folder", ".tar");
         try {
-            folders.of(address.host(), caller.name()).packUserFolder(caller.name(), address.path(), in -> {
+            folders.of(address.host(), principal.name()).packUserFolder(principal.name(), address.path(), in -> {
                 Files.copy(
                         BoundedInputStream.builder()
                                 .setInputStream(in)

@@ -3,9 +3,8 @@ package dev.sortie.server.config;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Home;
-import dev.sortie.importers.nmtwizard.NmtConfig;
-import dev.sortie.importers.nmtwizard.NmtService;
 import dev.sortie.model.Address;
+import dev.sortie.model.Plugins;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.config.Config;
@@ -16,17 +15,16 @@ import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Policy;
 import dev.sortie.pool.PoolsReader;
 import dev.sortie.spec.config.ConfigKeys;
+import dev.sortie.spec.config.ConfigSource;
 import dev.sortie.spec.config.ConfigValues;
 import dev.sortie.spec.config.ImportedPools;
 import dev.sortie.spec.storage.StorageType;
-import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
-import dev.sortie.spec.yaml.YamlConverter;
 import dev.sortie.spec.yaml.YamlReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -39,8 +37,10 @@ public final class ConfigReader {
         String file = home.config().toString();
         Yaml.Mapping own =
                 Files.exists(home.config()) ? YamlReader.read(home.config(), file) : YamlReader.parse("", file);
+        List<ConfigSource> sources = Plugins.all(ConfigSource.class);
         own.allowOnly(
-                List.of(
+                ConfigKeys.with(
+                        sources.stream().map(ConfigSource::key).toList(),
                         "pools",
                         "registries",
                         "storages",
@@ -48,14 +48,19 @@ public final class ConfigReader {
                         "server",
                         "teams",
                         "fair_share",
-                        "model_indexes",
-                        "nmt_wizard"),
+                        "model_indexes"),
                 "the config");
         var values = new ConfigValues(home);
-        Path services = own.text("nmt_wizard").map(values::path).orElse(null);
-        Yaml.Mapping root = services == null
-                ? own
-                : withServices(own, NmtService.all(services).values(), services);
+        var folders = new HashMap<String, Path>();
+        Yaml.Mapping root = own;
+        for (ConfigSource source : sources) {
+            Path folder = own.text(source.key()).map(values::path).orElse(null);
+            if (folder != null) {
+                folders.put(source.key(), folder);
+                Yaml.Mapping added = source.sections(folder);
+                root = added.overlaid(root, added.entries().keySet());
+            }
+        }
         ServerConfig server = ServerReader.read(root.mapping("server"), values);
         // With users, the server's own machine is a pool only if the config says so.
         Yaml.Mapping written = root.mapping("pools");
@@ -91,15 +96,7 @@ public final class ConfigReader {
                         .map(it -> it.as("model_indexes", text -> index(text, values)))
                         .distinct()
                         .toList(),
-                services);
-    }
-
-    /** What the config itself says under a name stands in place of what a service says. */
-    private static Yaml.Mapping withServices(Yaml.Mapping own, Collection<NmtService> services, Path folder) {
-        var translated = new NmtConfig();
-        services.forEach(translated::add);
-        return YamlConverter.mapping(translated.sections(), new SourceLocation(folder.toString(), 0))
-                .overlaid(own, translated.sections().keySet());
+                folders);
     }
 
     private static String index(String text, ConfigValues values) {

@@ -7,7 +7,7 @@ import dev.sortie.model.Threads;
 import dev.sortie.model.api.DeliveredFile;
 import dev.sortie.model.api.ReplacedFile;
 import dev.sortie.model.state.RunRecord;
-import dev.sortie.server.runs.BoundedBlobs;
+import dev.sortie.server.launch.BoundedBlobs;
 import dev.sortie.store.Store;
 import dev.sortie.store.content.BlobStore;
 import java.io.IOException;

@@ -1,6 +1,7 @@
 package dev.sortie.server.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -9,10 +10,11 @@ import dev.sortie.model.plan.Need;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.Terms;
-import dev.sortie.server.access.Caller;
-import dev.sortie.server.access.SignIn;
-import dev.sortie.server.runs.Run;
-import dev.sortie.server.service.Services;
+import dev.sortie.server.config.LiveConfig;
+import dev.sortie.server.launch.LoadedRuns;
+import dev.sortie.server.launch.Run;
+import dev.sortie.server.principal.Principal;
+import dev.sortie.store.Store;
 import dev.sortie.store.records.RunStore;
 import io.javalin.http.Context;
 import java.io.IOException;
@@ -23,75 +25,93 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One request, once it is known who it is from. Runs that the caller may not see do not exist for it. */
-final class Call {
-    final Context context;
-    final Caller caller;
-    /** What the audit log names as changed. */
-    String target = "";
+public final class Call {
+    /** What it needs of the server. */
+    public interface Parts {
+        Store store();
 
-    private final Supplier<Services> services;
-    private @Nullable RunRecord record;
+        LoadedRuns loadedRuns();
 
-    Call(Context context, Caller caller, Supplier<Services> services) {
-        this.context = context;
-        this.caller = caller;
-        this.services = services;
+        LiveConfig config();
     }
 
-    /** Throws while the server stands by or waits for its store. */
-    Services services() {
-        return services.get();
+    public final Context context;
+
+    /** The one that it was let in with; empty for a route that anyone may use. */
+    public final String token;
+
+    private final @Nullable Principal principal;
+    /** What the audit log names as changed. */
+    public String target = "";
+
+    private final Supplier<? extends Parts> parts;
+    private @Nullable RunRecord record;
+
+    public Call(Context context, @Nullable Principal principal, String token, Supplier<? extends Parts> parts) {
+        this.token = token;
+        this.context = context;
+        this.principal = principal;
+        this.parts = parts;
+    }
+
+    /** Only a route that anyone may use has none. */
+    public Principal principal() {
+        return requireNonNull(principal);
     }
 
     /** Refuses a caller that the route is not for. */
-    void require(Route.Who who) {
-        Caller.OwnTask own = caller.task();
-        boolean allowed = own != null
-                ? (who == Route.Who.TASK_READER || who == Route.Who.TASK)
-                        && own.run().text().equals(context.pathParam("run"))
-                        && own.task().toString().equals(context.pathParam("task"))
-                : switch (who) {
-                    case ANYONE, USER -> true;
-                    case MEMBER ->
-                        caller.user().admin() || !caller.user().worksFor().isEmpty();
-                    case RUN_READER, TASK_READER -> caller.sees(owner().team());
-                    case RUN_MEMBER, TASK -> caller.worksFor(owner().team());
-                    case RUN_USER ->
-                        caller.worksFor(owner().team())
-                                && (caller.user().admin() || owner().user().equals(caller.name()));
-                    case ADMIN -> caller.user().admin();
-                };
+    public void require(Route.Who who) {
+        if (who == Route.Who.ANYONE) {
+            return;
+        }
+        Principal asking = principal();
+        if (asking instanceof Principal.RunningTask own) {
+            if (!((who == Route.Who.TASK_READER || who == Route.Who.TASK)
+                    && own.run().text().equals(context.pathParam("run"))
+                    && own.task().toString().equals(context.pathParam("task")))) {
+                throw new SortieException(SortieException.Code.FORBIDDEN, "a task's token reaches only that task");
+            }
+            return;
+        }
+        boolean allowed = switch (who) {
+            case ANYONE, USER -> true;
+            case MEMBER -> asking.user().admin() || !asking.user().worksFor().isEmpty();
+            case RUN_READER, TASK_READER -> asking.sees(owner().team());
+            case RUN_MEMBER, TASK -> asking.worksFor(owner().team());
+            case RUN_USER ->
+                asking.worksFor(owner().team())
+                        && (asking.user().admin() || owner().user().equals(asking.name()));
+            case ADMIN -> asking.user().admin();
+        };
         if (!allowed) {
             throw new SortieException(
                     SortieException.Code.FORBIDDEN,
-                    own != null
-                            ? "a task's token reaches only that task"
-                            : switch (who) {
-                                case ADMIN -> "only an admin may do this";
-                                case RUN_USER ->
-                                    "only the member who submitted the run may do this, since it uses their secrets and folders";
-                                default ->
-                                    "only a member may do this, and " + caller.name() + " is "
-                                            + (caller.user().teams().isEmpty() ? "in no team" : "a viewer");
-                            });
+                    switch (who) {
+                        case ADMIN -> "only an admin may do this";
+                        case RUN_USER ->
+                            "only the member who submitted the run may do this, since it uses their secrets and folders";
+                        default ->
+                            "only a member may do this, and " + asking.name() + " is "
+                                    + (asking.user().teams().isEmpty() ? "in no team" : "a viewer");
+                    });
         }
     }
 
-    SignIn signIn() {
-        return SignIn.of(caller, Authenticator.token(context));
-    }
-
-    RunId newId() {
+    public RunId newId() {
         return new RunId(context.pathParam("run"));
     }
 
     /** Looked up once, so that {@code last} means one run throughout. */
-    RunRecord record() {
+    public RunRecord record() {
         if (record == null) {
-            record = services()
+            record = parts.get()
                     .store()
                     .runs()
-                    .find(context.pathParam("run"), caller.task() == null ? caller.scope() : RunStore.Scope.ALL);
+                    .find(
+                            context.pathParam("run"),
+                            principal() instanceof Principal.RunningTask
+                                    ? RunStore.Scope.ALL
+                                    : principal().scope());
             target = record.id()
                     + Optional.ofNullable(context.queryString())
                             .map(it -> " " + it)
@@ -100,11 +120,11 @@ final class Call {
         return record;
     }
 
-    Run run() {
-        return services().loadedRuns().get(record());
+    public Run run() {
+        return parts.get().loadedRuns().get(record());
     }
 
-    TaskId task() {
+    public TaskId task() {
         Need need = run().graph().find(context.pathParam("task"));
         if (need.whole()) {
             throw SortieException.badInput(
@@ -114,7 +134,7 @@ final class Call {
     }
 
     /** A reply that a browser saves under a name, and never shows. */
-    OutputStream attach(String contentType, String name) throws IOException {
+    public OutputStream attach(String contentType, String name) throws IOException {
         context.header(
                 "Content-Disposition",
                 "attachment; filename*=UTF-8''"
@@ -122,18 +142,17 @@ final class Call {
         return reply(contentType);
     }
 
-    OutputStream reply(String contentType) throws IOException {
+    public OutputStream reply(String contentType) throws IOException {
         return context.contentType(contentType).res().getOutputStream();
     }
 
     /** Whose a new thing is, for the team that the request names. */
-    Terms terms(@Nullable String team) {
-        services().pools().requireGoodConfig();
-        return caller.terms(team, services().config().get());
+    public Terms terms(@Nullable String team) {
+        return principal().terms(team, parts.get().config().requireGood());
     }
 
     /** A part of the path, which the audit log then names. */
-    String named(String part) {
+    public String named(String part) {
         target = context.pathParam(part);
         return target;
     }

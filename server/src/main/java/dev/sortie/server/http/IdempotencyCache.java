@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Remembers the replies to recent changes, so that a client that lost one can ask again without a second change. */
-final class IdempotencyCache {
+public final class IdempotencyCache {
     static final String HEADER = "Idempotency-Key";
 
     private static final int MOST = 1000;
@@ -42,8 +42,7 @@ final class IdempotencyCache {
     /** Oldest first. */
     private final Map<List<String>, Change> changes = new LinkedHashMap<>();
 
-    @Nullable
-    Object handleOnce(Call call, Route.Handler handler) throws IOException, InterruptedException {
+    public @Nullable Object handleOnce(Call call, Route.Handler handler) throws IOException, InterruptedException {
         Context context = call.context;
         String key = context.header(HEADER);
         if (key == null) {
@@ -53,7 +52,7 @@ final class IdempotencyCache {
             throw SortieException.badInput("the header " + HEADER + " takes 1 to " + LONGEST_KEY + " characters");
         }
         return change(List.of(
-                        Authenticator.token(context),
+                        call.token,
                         key,
                         context.method().name(),
                         context.path(),

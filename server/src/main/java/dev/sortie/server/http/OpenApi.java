@@ -27,12 +27,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Describes the routes, and the records that they take and give, as OpenAPI 3.1. */
-final class OpenApi {
+public final class OpenApi {
     private final Map<String, Object> schemas = new TreeMap<>();
 
     private OpenApi() {}
 
-    static Map<String, Object> of(List<Route> routes) {
+    public static Map<String, Object> of(List<Route> routes) {
         var api = new OpenApi();
         var paths = new TreeMap<String, Map<String, Object>>();
         routes.forEach(route -> paths.computeIfAbsent(route.path(), it -> new TreeMap<>())

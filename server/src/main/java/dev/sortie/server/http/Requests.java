@@ -24,7 +24,7 @@ import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.eclipse.jetty.io.EndPoint;
 
 /** Reads requests and writes replies. */
-final class Requests {
+public final class Requests {
     private static final int MAX_JSON_BYTES = 256 << 20;
     private static final JsonFactory LIMITED = JsonFactory.builder()
             .streamReadConstraints(com.fasterxml.jackson.core.StreamReadConstraints.builder()
@@ -35,7 +35,7 @@ final class Requests {
 
     private Requests() {}
 
-    static <T> T body(Context context, Class<T> type) throws IOException {
+    public static <T> T body(Context context, Class<T> type) throws IOException {
         try (JsonParser in = LIMITED.createParser(context.bodyInputStream())) {
             T body = Json.MAPPER.readValue(in, type);
             if (body == null) {
@@ -55,18 +55,18 @@ final class Requests {
         }
     }
 
-    static EndPoint connection(Context context) {
+    public static EndPoint connection(Context context) {
         return ServletContextRequest.getServletContextRequest(context.req())
                 .getConnectionMetaData()
                 .getConnection()
                 .getEndPoint();
     }
 
-    static void reply(Context context, Object value) {
+    public static void reply(Context context, Object value) {
         context.contentType("application/json").result(Json.bytes(value));
     }
 
-    static long number(Context context, String name) {
+    public static long number(Context context, String name) {
         String text = requireNonNullElse(context.queryParam(name), "0");
         if (!text.matches("\\d{1,18}")) {
             throw SortieException.badInput("'" + name + "' must be a whole number, not '" + text + "'");
@@ -74,11 +74,11 @@ final class Requests {
         return Long.parseLong(text);
     }
 
-    static int smallNumber(Context context, String name) {
+    public static int smallNumber(Context context, String name) {
         return (int) Math.min(Integer.MAX_VALUE, number(context, name));
     }
 
-    static boolean flag(Context context, String name) {
+    public static boolean flag(Context context, String name) {
         String text = requireNonNullElse(context.queryParam(name), "false");
         if (!text.matches("true|false")) {
             throw SortieException.badInput("'" + name + "' must be true or false, not '" + text + "'");
@@ -86,7 +86,7 @@ final class Requests {
         return text.equals("true");
     }
 
-    static Duration seconds(Context context, String name) {
+    public static Duration seconds(Context context, String name) {
         String text = requireNonNullElse(context.queryParam(name), "0");
         if (!text.matches("\\d{1,9}(\\.\\d{1,9})?")) {
             throw SortieException.badInput("'" + name + "' must be a number of seconds, not '" + text + "'");
@@ -95,7 +95,7 @@ final class Requests {
     }
 
     /** A time, as milliseconds since 1970. */
-    static Optional<Long> millis(Context context, String name) {
+    public static Optional<Long> millis(Context context, String name) {
         try {
             return Optional.ofNullable(context.queryParam(name))
                     .map(it -> Math.max(0, Instant.parse(it).toEpochMilli()));
@@ -104,7 +104,7 @@ final class Requests {
         }
     }
 
-    static TaskQuery query(Context context) {
+    public static TaskQuery query(Context context) {
         Set<TaskState> states =
                 context.queryParams("state").stream().map(TaskState::parse).collect(Collectors.toSet());
         return new TaskQuery(
@@ -116,7 +116,7 @@ final class Requests {
                 smallNumber(context, "limit"));
     }
 
-    static RunQuery runs(Context context) {
+    public static RunQuery runs(Context context) {
         return new RunQuery(
                 smallNumber(context, "limit"),
                 context.queryParam("project"),
@@ -128,7 +128,7 @@ final class Requests {
                 context.queryParam("pool"));
     }
 
-    static String required(Context context, String name) {
+    public static String required(Context context, String name) {
         return Optional.ofNullable(context.queryParam(name))
                 .orElseThrow(() -> SortieException.badInput("the request needs '" + name + "'"));
     }

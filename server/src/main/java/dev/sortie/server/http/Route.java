@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param reply a type of JSON, {@link Lines}, or else the name of a content type
  * @param withdraws whether it can take someone's access away
  */
-record Route(
+public record Route(
         HandlerType method,
         String path,
         Who who,
@@ -24,11 +24,11 @@ record Route(
         Object reply,
         boolean withdraws) {
     static final String API = "/api/v1";
-    static final String BYTES = "application/octet-stream";
-    static final String LINES = "application/x-ndjson";
+    public static final String BYTES = "application/octet-stream";
+    public static final String LINES = "application/x-ndjson";
 
     /** An admin may use every route, and a task's token only those of {@link #TASK_READER} and {@link #TASK}. */
-    enum Who {
+    public enum Who {
         ANYONE,
         USER,
         /** Of any team. */
@@ -46,16 +46,16 @@ record Route(
     }
 
     /** A reply with one JSON document of a type per line. */
-    record Lines(Class<?> each) {}
+    public record Lines(Class<?> each) {}
 
     /** Returns the value to reply with, or null if it has replied itself. */
-    interface Handler {
+    public interface Handler {
         @Nullable
         Object handle(Call call) throws IOException, InterruptedException;
     }
 
     /** {@code where} is a method and a path below the API's, with the query's names after question marks. */
-    static Route of(String where, Who who, Object reply, String summary, Handler handler) {
+    public static Route of(String where, Who who, Object reply, String summary, Handler handler) {
         List<String> words = List.of(where.split("[ ?]"));
         String path = words.get(1).startsWith("//") ? words.get(1).substring(1) : API + words.get(1);
         return new Route(
@@ -71,15 +71,15 @@ record Route(
                 false);
     }
 
-    Route taking(Object type) {
+    public Route taking(Object type) {
         return new Route(method, path, who, summary, handler, action, query, type, reply, withdraws);
     }
 
-    Route audited(String name) {
+    public Route audited(String name) {
         return new Route(method, path, who, summary, handler, name, query, body, reply, withdraws);
     }
 
-    Route withdrawing() {
+    public Route withdrawing() {
         return new Route(method, path, who, summary, handler, action, query, body, reply, true);
     }
 }

@@ -1,4 +1,4 @@
-/** The REST API, version 1. */
+/** What every route is made of. */
 @NullMarked
 package dev.sortie.server.http;
 

@@ -17,8 +17,8 @@ import dev.sortie.pool.PoolContext;
 import dev.sortie.pool.PoolHost;
 import dev.sortie.pool.PoolType;
 import dev.sortie.pool.RemovedHostBackend;
-import dev.sortie.server.runs.Cache;
-import dev.sortie.server.runs.Run;
+import dev.sortie.server.cache.ResultCache;
+import dev.sortie.server.launch.Run;
 import dev.sortie.spec.config.ServerContext;
 import dev.sortie.store.records.MachineStore;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps a {@link Pool} open for each pool of the config. One that has left the config, or whose name has gone to a pool of
  * another type, stays until its attempts have ended and it has given its machines back.
  */
-public final class PoolRegistry implements Cache.Pools, AutoCloseable {
+public final class PoolRegistry implements ResultCache.Pools, AutoCloseable {
     private record Open(PoolType type, String typeName, Pool pool) {}
 
     private final ServerContext server;

@@ -1,4 +1,4 @@
-/** What the server works out for a run's tasks: their workspaces, launches and cache keys. */
+/** Shows, cancels, retries and reorders runs. */
 @NullMarked
 package dev.sortie.server.runs;
 

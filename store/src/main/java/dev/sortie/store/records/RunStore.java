@@ -30,17 +30,18 @@ public final class RunStore {
      * Which runs someone may see.
      *
      * @param user whose newest run {@code last} means; null for anyone's
-     * @param teams null for all
+     * @param allTeams whether they see every team's runs, or only those of their {@code teams}
      * @param naming the one of them in which anything but a whole id is looked up; null for all of them
      */
     public record Scope(
             @Nullable String user,
-            @Nullable Set<String> teams,
+            boolean allTeams,
+            Set<String> teams,
             @Nullable String naming) {
-        public static final Scope ALL = new Scope(null, null);
+        public static final Scope ALL = new Scope(null, true, Set.of(), null);
 
-        public Scope(@Nullable String user, @Nullable Set<String> teams) {
-            this(user, teams, null);
+        public Scope(@Nullable String user, Set<String> teams) {
+            this(user, false, teams, null);
         }
     }
 

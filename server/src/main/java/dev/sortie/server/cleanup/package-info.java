@@ -1,0 +1,5 @@
+/** Removes runs, and whatever no run needs. */
+@NullMarked
+package dev.sortie.server.cleanup;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,160 @@
+package dev.sortie.server.launch;
+
+import dev.sortie.files.Blobs;
+import dev.sortie.model.AttemptId;
+import dev.sortie.model.Hash;
+import dev.sortie.model.Resources;
+import dev.sortie.model.Tree;
+import dev.sortie.model.config.Config;
+import dev.sortie.model.config.TeamConfig;
+import dev.sortie.model.plan.EnvValue;
+import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.TaskSpec;
+import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.Seat;
+import dev.sortie.model.state.Terms;
+import dev.sortie.pool.Launch;
+import dev.sortie.runner.script.TaskScript;
+import dev.sortie.store.Store;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Turns an attempt into all that a back end needs to run it. */
+public final class LaunchBuilder {
+    /** A task's place among all of its run's, from 0. It is worked out only for a command that names it. */
+    private static final String NUMBER = "SORTIE_NUMBER";
+
+    private final PortAllocator ports = new PortAllocator();
+    private final Store store;
+    private final Predicate<String> keepsDatasets;
+    private final Supplier<Config> config;
+    private final BiFunction<Attempt, TaskSpec, Map<String, String>> credentials;
+
+    /** {@code credentials} gives the variables by which an attempt reaches the server, and {@code keepsDatasets} tells that of a pool. */
+    public LaunchBuilder(
+            Store store,
+            Supplier<Config> config,
+            BiFunction<Attempt, TaskSpec, Map<String, String>> credentials,
+            Predicate<String> keepsDatasets) {
+        this.store = store;
+        this.keepsDatasets = keepsDatasets;
+        this.config = config;
+        this.credentials = credentials;
+    }
+
+    /** {@code terms} are the run's as they now stand. */
+    public Launch of(Run run, Terms terms, Attempt attempt, Blobs blobs) {
+        Task task = run.graph().task(attempt.task());
+        TaskSpec spec = task.spec();
+        Resources resources = task.resources();
+
+        WorkspaceContents staging = WorkspaceContents.fromStore(run, store);
+        Map<String, String> variables = variables(run, attempt, task, resources);
+        variables.putAll(credentials.apply(attempt, spec));
+        if (spec.command().run().contains(NUMBER)) {
+            variables.put(
+                    NUMBER,
+                    Long.toString(run.plan().steps().stream()
+                                    .map(Step::name)
+                                    .takeWhile(it -> !it.equals(task.id().step()))
+                                    .mapToLong(run.graph()::size)
+                                    .sum()
+                            + task.id().number()
+                            - 1));
+        }
+        Map<String, String> mounts = WorkspaceContents.mounts(run, task);
+        var datasets = new HashMap<Hash, Supplier<Tree>>();
+        boolean copied = !keepsDatasets.test(attempt.pool());
+        if (!copied) {
+            staging.datasets(task).forEach((name, tree) -> {
+                mounts.put(name, Launch.datasetPath(attempt.site(), tree));
+                datasets.put(tree, () -> staging.tree(tree));
+            });
+        }
+        if (spec.staged()
+                && spec.environment().image() == null
+                && spec.environment().build() == null
+                && !spec.data().files().equals(TaskSpec.FileChoice.NONE)) {
+            variables.put(TaskScript.ORIGIN, run.plan().origin().folder());
+        }
+        var script = new TaskScript(task, variables);
+        return new Launch(
+                attempt,
+                task,
+                script.running(spec.command().run()),
+                spec.command().check() == null
+                        ? null
+                        : script.running(spec.command().check()),
+                resources,
+                run.environment(),
+                variables,
+                Stream.concat(run.secrets().stream(), Stream.ofNullable(variables.get(Launch.TOKEN)))
+                        .toList(),
+                run.folder(task),
+                () -> copied ? staging.contentsWithDatasets(task) : staging.contents(task),
+                spec.staged() || run.graph().consumed(task.id().step()),
+                store.files().log(attempt.id()),
+                store.files().metrics(attempt.id()),
+                blobs,
+                mounts,
+                staging.image(task),
+                standing(run, terms, task),
+                datasets,
+                TaskPaths.of(run, task, config.get()).orElse(null));
+    }
+
+    /** An attempt has ended. */
+    public void release(AttemptId attempt) {
+        ports.release(attempt);
+    }
+
+    /** Where teams share a queue, no priority may order it. */
+    private Launch.Standing standing(Run run, Terms terms, Task task) {
+        Map<String, TeamConfig> teams = config.get().teams();
+        return teams.isEmpty()
+                ? new Launch.Standing(
+                        run.id().text(), 1, terms.priority(task.id().step(), task.spec()))
+                : new Launch.Standing(
+                        terms.owner().team(),
+                        Optional.ofNullable(teams.get(terms.owner().team()))
+                                .map(it -> it.share().weight())
+                                .orElse(1),
+                        0);
+    }
+
+    private Map<String, String> variables(Run run, Attempt attempt, Task task, Resources resources) {
+        var variables = new LinkedHashMap<String, String>();
+        String cpus = Integer.toString(resources.cpus());
+        // On several nodes the CPUs are MPI ranks, each of which gets one.
+        Resources.THREAD_COUNTS.forEach(name -> variables.put(name, resources.nodes() > 1 ? "1" : cpus));
+        Seat seat = attempt.seat();
+        if (seat != null) {
+            variables.put("CUDA_VISIBLE_DEVICES", String.join(",", seat.gpus()));
+            // Indexes come from nvidia-smi, which counts in bus order; CUDA by itself puts the fastest GPU first.
+            if (!seat.gpus().isEmpty() && !run.environment().containsKey("CUDA_VISIBLE_DEVICES")) {
+                variables.put("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+            }
+        }
+        variables.put("SORTIE_RUN", run.id().text());
+        variables.put("SORTIE_TASK", task.id().toString());
+        variables.put("SORTIE_ATTEMPT", attempt.id().toString());
+        variables.put("SORTIE_CPUS", cpus);
+        variables.put(TaskScript.PORT, Integer.toString(ports.take(attempt.id())));
+        // Python would hold its output back from the log, and lose it when the task is stopped.
+        variables.put("PYTHONUNBUFFERED", run.environment().getOrDefault("PYTHONUNBUFFERED", "1"));
+        task.params().forEach((name, value) -> variables.put(name, value.text()));
+        task.spec()
+                .environment()
+                .variables()
+                .forEach((name, text) ->
+                        new EnvValue(text).text(task.params()).ifPresent(it -> variables.put(name, it)));
+        return variables;
+    }
+}

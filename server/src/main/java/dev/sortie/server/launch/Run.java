@@ -1,0 +1,91 @@
+package dev.sortie.server.launch;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.model.RunId;
+import dev.sortie.model.plan.Plan;
+import dev.sortie.model.plan.Replicates;
+import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.TaskGraph;
+import dev.sortie.model.state.Terms;
+import java.lang.ref.SoftReference;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** What never changes about a run: its plan and its submitter's environment. */
+public final class Run {
+    private final RunId id;
+    private final TaskGraph graph;
+    private final Terms terms;
+    private final Map<String, String> environment;
+    private final List<String> secrets;
+    public final Replicates replicates;
+
+    /** The digest of each set of variables that its tasks may inherit. A set is one object for as long as it holds. */
+    @SuppressWarnings("IdentityHashMapUsage")
+    public final Map<Map<String, String>, String> variableDigests =
+            Collections.synchronizedMap(new IdentityHashMap<>());
+
+    /** By step, the inputs that gather all its tasks. Many tasks may share one. */
+    private final Map<String, Map<List<String>, SoftReference<WorkspaceContents.Gathered>>> gathered =
+            new ConcurrentHashMap<>();
+
+    public Run(RunId id, TaskGraph graph, Terms terms, Map<String, String> environment) {
+        this.terms = terms;
+        this.id = id;
+        this.graph = graph;
+        replicates = new Replicates(graph);
+        this.environment = environment;
+        secrets = graph.plan().secrets().stream()
+                .map(environment::get)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    public RunId id() {
+        return id;
+    }
+
+    public TaskGraph graph() {
+        return graph;
+    }
+
+    /** What it waits for and its priorities may have changed since. */
+    public Terms terms() {
+        return terms;
+    }
+
+    /** Where an in-place task runs. */
+    public String folder(Task task) {
+        return Path.of(plan().origin().folder(), requireNonNullElse(task.folder(), ""))
+                .normalize()
+                .toString();
+    }
+
+    public Plan plan() {
+        return graph.plan();
+    }
+
+    public Map<String, String> environment() {
+        return environment;
+    }
+
+    /** The values to hide in all of the run's logs. */
+    public List<String> secrets() {
+        return secrets;
+    }
+
+    Map<List<String>, SoftReference<WorkspaceContents.Gathered>> gathered(String step) {
+        return gathered.computeIfAbsent(step, it -> new ConcurrentHashMap<>());
+    }
+
+    /** A task of the step has a new result, as when a retry fills a gap. */
+    public void forgetGathered(String step) {
+        gathered.remove(step);
+    }
+}

@@ -1,0 +1,289 @@
+package dev.sortie.server.launch;
+
+import dev.sortie.model.Glob;
+import dev.sortie.model.Hash;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.TaskId;
+import dev.sortie.model.Tree;
+import dev.sortie.model.Value;
+import dev.sortie.model.plan.Input;
+import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.TaskSpec;
+import dev.sortie.model.plan.Templates;
+import dev.sortie.model.plan.TreeKeys;
+import dev.sortie.model.state.Result;
+import dev.sortie.model.state.TaskRecord;
+import dev.sortie.pool.Launch;
+import dev.sortie.store.Store;
+import dev.sortie.store.content.BlobStore;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.ref.SoftReference;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Works out what a task's workspace starts with, from the snapshot and from other tasks' outputs. */
+public final class WorkspaceContents {
+    /** Marks a cache ingredient that is the hash of a stored tree, so that a miss can name the file that changed. */
+    public static final String TREE = "tree:";
+
+    /** The files of an input, from the input's own path on, and their hash. */
+    record Gathered(Tree files, Map<String, String> texts, Hash hash) {
+        static Gathered of(Tree files, Map<String, String> texts) {
+            var parts = new ArrayList<String>();
+            files.entries()
+                    .forEach(it ->
+                            parts.addAll(List.of(it.path(), String.valueOf(it.hash()), it.mode() + ":" + it.link())));
+            texts.forEach((path, text) -> parts.addAll(List.of(path, text, "")));
+            return new Gathered(files, texts, Hash.ofParts(parts));
+        }
+    }
+
+    private final Run run;
+    private final BlobStore blobs;
+    private final Function<TaskId, Optional<Tree>> outputs;
+
+    /** {@code outputs} gives those of a task that has succeeded, and nothing for any other. */
+    public WorkspaceContents(Run run, BlobStore blobs, Function<TaskId, Optional<Tree>> outputs) {
+        this.run = run;
+        this.blobs = blobs;
+        this.outputs = outputs;
+    }
+
+    public static WorkspaceContents fromStore(Run run, Store store) {
+        return new WorkspaceContents(
+                run,
+                store.blobs(),
+                task -> store.tasks()
+                        .get(run.id(), task)
+                        .filter(it -> it.state().successful())
+                        .map(TaskRecord::result)
+                        .map(Result::outputs));
+    }
+
+    public Launch.Contents contents(Task task) {
+        Tree files = Tree.EMPTY;
+        for (Hash layer : layers(task).values()) {
+            files = files.with(tree(layer));
+        }
+        // A stale copy of an output must not pass for a result. The first round may start from one, though.
+        List<Glob> stale = task.outputGlobs();
+        List<Glob> listed = listedAsInputs(task);
+        files = files.filter(path -> stale.stream().noneMatch(it -> it.covers(path))
+                || listed.stream().anyMatch(it -> it.covers(path)));
+        var texts = new LinkedHashMap<String, String>();
+
+        for (Input input : task.spec().data().inputs()) {
+            String name = input.name(task.params());
+            boolean linked = input.kind() == Input.Kind.MOUNT || input.kind() == Input.Kind.DATASET;
+            Optional<Gathered> gathered = linked ? Optional.empty() : gather(task, input);
+            if (gathered.isPresent() || linked) {
+                files = files.filter(path -> !path.equals(name) && !path.startsWith(name + "/"));
+            }
+            if (gathered.isPresent()) {
+                files = files.with(gathered.get().files().under(name));
+                gathered.get().texts().forEach((path, text) -> texts.put(Tree.join(name, path), text));
+            }
+        }
+        checkLayout(files, task, texts.keySet());
+        return new Launch.Contents(files, texts);
+    }
+
+    /** The trees of a task's datasets, by name. */
+    Map<String, Hash> datasets(Task task) {
+        var trees = new LinkedHashMap<String, Hash>();
+        for (Input input : task.spec().data().inputs()) {
+            if (input.kind() == Input.Kind.DATASET) {
+                snapshotted(task, input).ifPresent(it -> trees.put(input.name(task.params()), it));
+            }
+        }
+        return trees;
+    }
+
+    /** For a pool whose nodes keep nothing between tasks. */
+    Launch.Contents contentsWithDatasets(Task task) {
+        Launch.Contents contents = contents(task);
+        Tree files = contents.files();
+        for (var dataset : datasets(task).entrySet()) {
+            files = files.with(tree(dataset.getValue()).under(dataset.getKey()));
+        }
+        return new Launch.Contents(files, contents.texts());
+    }
+
+    /** What Sortie adds to a workspace must not be written through a link that came with the files. */
+    private static void checkLayout(Tree files, Task task, Set<String> texts) {
+        if (!files.isEmpty() && files.entries().get(0).path().isEmpty()) {
+            throw SortieException.badInput("could not start: its snapshot is not a folder");
+        }
+        files.with(new Tree(Stream.concat(task.mounts().stream(), texts.stream())
+                        .map(it -> Tree.Entry.link(it, ""))
+                        .toList()))
+                .checkNoFileIsAFolder();
+    }
+
+    /** What stands for the workspace in the cache key, by the id of each {@link CacheKeyPart}. */
+    public Map<String, String> ingredients(Task task) {
+        var parts = new LinkedHashMap<String, String>();
+        layers(task).forEach((name, hash) -> parts.put(name, TREE + hash));
+        for (Input input : task.spec().data().inputs()) {
+            String value = switch (input.kind()) {
+                case PATH, RUN, REMOTE, DATASET ->
+                    snapshotted(task, input).map(it -> TREE + it).orElse("absent");
+                case MOUNT ->
+                    Hash.ofParts(List.of(
+                                    mountPath(run, task, input),
+                                    Templates.fill(String.valueOf(input.version()), task.params())))
+                            .hex();
+                case OUTPUT, PREVIOUS ->
+                    gather(task, input).map(it -> it.hash().hex()).orElse("absent");
+            };
+            parts.put(CacheKeyPart.INPUT.id + input.name(task.params()), value);
+        }
+        return parts;
+    }
+
+    Tree tree(Hash hash) {
+        try {
+            return blobs.tree(hash);
+        } catch (NoSuchFileException e) {
+            throw SortieException.notFound("could not start: its snapshot is missing from " + blobs.root());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private Map<String, Hash> layers(Task task) {
+        Step step = run.graph().step(task.id().step());
+        var layers = new LinkedHashMap<String, Hash>();
+        stored(TreeKeys.files(step, task.id())).ifPresent(it -> layers.put(CacheKeyPart.FILES.id, it));
+        Optional.ofNullable(task.folder())
+                .flatMap(it -> stored(TreeKeys.folder(step, it)))
+                .ifPresent(it -> layers.put(CacheKeyPart.FOLDER.id, it));
+        return layers;
+    }
+
+    private static List<Glob> listedAsInputs(Task task) {
+        Stream<String> seeds = task.spec().data().inputs().stream()
+                .filter(it -> it.kind() == Input.Kind.PREVIOUS)
+                .map(it -> Glob.escape(it.name(task.params())));
+        return seeds.map(Glob::new).toList();
+    }
+
+    /** The paths of a task's mounted inputs, by name. A leading {@code ~/} is left for the node. */
+    public static Map<String, String> mounts(Run run, Task task) {
+        var mounts = new LinkedHashMap<String, String>();
+        task.spec().data().inputs().stream()
+                .filter(it -> it.kind() == Input.Kind.MOUNT)
+                .forEach(it -> mounts.put(it.name(task.params()), mountPath(run, task, it)));
+        return mounts;
+    }
+
+    public Launch.@Nullable Image image(Task task) {
+        TaskSpec spec = task.spec();
+        if (spec.environment().build() == null) {
+            return spec.environment().image() == null
+                    ? null
+                    : new Launch.Image(
+                            Templates.fill(spec.environment().image(), task.params()),
+                            run.terms().owner().team());
+        }
+        Hash context = stored(TreeKeys.build(spec.environment().build())).orElseThrow();
+        String dockerfile = spec.environment().container().dockerfile();
+        return new Launch.Image(
+                "localhost/sortie-build:"
+                        + (dockerfile == null ? context : Hash.ofParts(List.of(context.hex(), dockerfile)))
+                                .hex()
+                                .substring(0, 32),
+                () -> tree(context),
+                run.terms().owner().team(),
+                dockerfile);
+    }
+
+    private static String mountPath(Run run, Task task, Input input) {
+        String path = Templates.fill(input.source(), task.params());
+        return path.startsWith("~/")
+                ? path
+                : Path.of(run.plan().origin().folder())
+                        .resolve(path)
+                        .normalize()
+                        .toString();
+    }
+
+    private Optional<Hash> snapshotted(Task task, Input input) {
+        return run.plan().tree(task, input);
+    }
+
+    private Optional<Hash> stored(String key) {
+        return Optional.ofNullable(run.plan().trees().get(key));
+    }
+
+    /** Nothing for an optional input that is absent, and for {@code previous:} in the first round. */
+    private Optional<Gathered> gather(Task task, Input input) {
+        if (input.kind().snapshotted()) {
+            Optional<Tree> tree = snapshotted(task, input).map(this::tree);
+            if (tree.isEmpty() && !input.optional()) {
+                throw SortieException.badInput(
+                        "could not start: its input '" + input.name() + "' is not in the snapshot");
+            }
+            return tree.map(it -> Gathered.of(it, Map.of()));
+        }
+        Glob path = Templates.fillGlob(input.source(), task.params());
+        Need from = input.from();
+        Optional<TaskId> producer = from == null
+                ? run.graph().previousRound(task.id())
+                : run.graph().producer(task.id(), from);
+        if (producer.isPresent() || from == null) {
+            return producer.map(it -> output(it, outputs.apply(it).orElse(Tree.EMPTY), path, input))
+                    .filter(it -> !it.isEmpty())
+                    .map(it -> Gathered.of(it, Map.of()));
+        }
+        List<String> key = List.of(String.join("/", path.parts()), Boolean.toString(input.optional()));
+        Map<List<String>, SoftReference<Gathered>> known = run.gathered(from.step());
+        Gathered all = Optional.ofNullable(known.get(key))
+                .map(SoftReference::get)
+                .orElseGet(() -> gatherSweep(from.step(), path, input));
+        known.put(key, new SoftReference<>(all));
+        return Optional.of(all);
+    }
+
+    private Gathered gatherSweep(String step, Glob path, Input input) {
+        var entries = new ArrayList<Tree.Entry>();
+        var texts = new LinkedHashMap<String, String>();
+        // The tasks whose failure their step tolerates are left out.
+        run.graph()
+                .tasks(step)
+                .forEach(producer -> outputs.apply(producer).ifPresent(all -> {
+                    String folder = Integer.toString(producer.number());
+                    Tree found = output(producer, all, path, input)
+                            .under(Tree.join(folder, path.literal().orElse("")));
+                    entries.addAll(found.entries());
+                    if (found.at(folder + "/params.json").isEmpty()) {
+                        texts.put(
+                                folder + "/params.json",
+                                Value.toJson(run.graph().task(producer).params()) + "\n");
+                    }
+                }));
+        return Gathered.of(new Tree(entries), texts);
+    }
+
+    /** The file or folder at a path; for a glob, a folder of the matches. */
+    private static Tree output(TaskId producer, Tree all, Glob path, Input input) {
+        Tree found = path.literal().map(all::at).orElseGet(() -> all.filter(path::covers));
+        if (found.isEmpty() && !input.optional()) {
+            throw SortieException.badInput(
+                    "could not start: " + producer + " left no '" + path + "' for its input '" + input.name() + "'");
+        }
+        return found;
+    }
+}

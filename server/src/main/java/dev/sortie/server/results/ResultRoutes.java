@@ -1,0 +1,263 @@
+package dev.sortie.server.results;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.files.Disk;
+import dev.sortie.model.Hash;
+import dev.sortie.model.Json;
+import dev.sortie.model.SortieException;
+import dev.sortie.model.api.Curves;
+import dev.sortie.model.api.LogChunk;
+import dev.sortie.model.api.LogMatches;
+import dev.sortie.model.api.TaskDetail;
+import dev.sortie.model.api.TaskQuery;
+import dev.sortie.model.api.TaskView;
+import dev.sortie.model.api.Trials;
+import dev.sortie.server.http.Call;
+import dev.sortie.server.http.Requests;
+import dev.sortie.server.http.Route;
+import dev.sortie.server.http.Route.Who;
+import dev.sortie.server.runs.RunViews;
+import dev.sortie.server.tasks.ResultsCsv;
+import dev.sortie.server.tasks.TaskLogs;
+import dev.sortie.server.tasks.TaskViews;
+import dev.sortie.store.Store;
+import io.javalin.http.HttpStatus;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The routes for tasks, with their logs, metrics and files. */
+public final class ResultRoutes {
+    private static final String SELECT = "?task?state?with_metrics?sort?descending?limit";
+    private static final Pattern REST = Pattern.compile("bytes=(\\d{1,18})-");
+
+    /** What they need of the server. */
+    public interface Parts {
+        TaskViews tasks();
+
+        TaskLogs logs();
+
+        RunViews runViews();
+
+        Store store();
+    }
+
+    private final Supplier<? extends Parts> parts;
+
+    public ResultRoutes(Supplier<? extends Parts> parts) {
+        this.parts = parts;
+    }
+
+    public List<Route> all() {
+        return List.of(
+                Route.of(
+                        "GET /runs/{run}/tasks" + SELECT + "?skip",
+                        Who.RUN_READER,
+                        new Route.Lines(TaskView.class),
+                        "A task per line",
+                        this::tasks),
+                Route.of(
+                        "GET /runs/{run}/results.csv" + SELECT,
+                        Who.RUN_READER,
+                        "text/csv",
+                        "The same as a table",
+                        this::results),
+                Route.of(
+                        "GET /runs/{run}/tasks/{task}",
+                        Who.TASK_READER,
+                        TaskDetail.class,
+                        "A task with its attempts",
+                        it -> parts.get().tasks().detail(it.run(), it.task())),
+                Route.of(
+                        "GET /runs/{run}/tasks/{task}/log?attempt?offset?length",
+                        Who.TASK_READER,
+                        Route.BYTES,
+                        "Up to 1 MB of a log. The header Sortie-Log-Complete says whether it can still grow, and Sortie-Log-Size how long it is",
+                        this::log),
+                Route.of(
+                        "GET /files/{hash}?name",
+                        Who.USER,
+                        Route.BYTES,
+                        "A stored file of the caller's teams, or with 'Range: bytes=N-' the rest of it",
+                        this::download),
+                Route.of(
+                        "GET /runs/{run}/tasks/{task}/log/search?text?attempt?offset",
+                        Who.RUN_READER,
+                        LogMatches.class,
+                        "Searches up to 128 MB of a log, from an offset",
+                        it -> parts.get()
+                                .logs()
+                                .search(
+                                        it.run(),
+                                        it.task(),
+                                        Requests.smallNumber(it.context, "attempt"),
+                                        Requests.number(it.context, "offset"),
+                                        requireNonNullElse(it.context.queryParam("text"), ""))),
+                Route.of(
+                        "GET /runs/{run}/tasks/{task}/curves",
+                        Who.RUN_READER,
+                        Curves.class,
+                        "How its metrics went",
+                        it -> parts.get().logs().curves(it.run(), it.task())),
+                Route.of(
+                        "GET /runs/{run}/tasks/{task}/log.txt?attempt",
+                        Who.RUN_READER,
+                        Route.BYTES,
+                        "A whole log",
+                        this::wholeLog),
+                Route.of(
+                        "GET /runs/{run}/results.zip?code",
+                        Who.RUN_READER,
+                        "application/zip",
+                        "The tables and the saved outputs; with code, the snapshot too",
+                        it -> {
+                            ResultsZip.write(
+                                    it.run(),
+                                    parts.get()
+                                            .runViews()
+                                            .view(it.record().id())
+                                            .counts(),
+                                    parts.get().tasks(),
+                                    parts.get().store().blobs(),
+                                    Requests.flag(it.context, "code"),
+                                    it.attach("application/zip", it.run().id() + ".zip"));
+                            return null;
+                        }),
+                Route.of(
+                        "GET /runs/{run}/trials",
+                        Who.RUN_READER,
+                        Trials.class,
+                        "A row per path through its graph",
+                        it -> RunTables.trials(it.run(), parts.get().tasks())),
+                Route.of("GET /runs/{run}/trials.csv", Who.RUN_READER, "text/csv", "The same as a table", it -> {
+                    RunTables.write(
+                            RunTables.trials(it.run(), parts.get().tasks()),
+                            it.attach("text/csv; charset=utf-8", it.run().id() + "-trials.csv"));
+                    return null;
+                }),
+                Route.of(
+                        "GET /runs/{run}/report.html" + SELECT,
+                        Who.RUN_READER,
+                        "text/html",
+                        "A page with the results and plots, which needs nothing else",
+                        it -> {
+                            String page = HtmlReport.of(
+                                    it.run(),
+                                    parts.get().runViews().view(it.run().id()),
+                                    Requests.query(it.context),
+                                    parts.get().tasks(),
+                                    parts.get().logs());
+                            it.attach("text/html; charset=utf-8", it.run().id() + ".html")
+                                    .write(page.getBytes(UTF_8));
+                            return null;
+                        }));
+    }
+
+    private @Nullable Object wholeLog(Call call) throws IOException {
+        parts.get()
+                .logs()
+                .copy(
+                        call.run(),
+                        call.task(),
+                        Requests.smallNumber(call.context, "attempt"),
+                        call.attach(Route.BYTES, call.run().id() + "-" + call.task() + ".log"));
+        return null;
+    }
+
+    private @Nullable Object download(Call call) throws IOException {
+        var hash = new Hash(call.context.pathParam("hash"));
+        Store store = parts.get().store();
+        SortieException absent = SortieException.notFound("the store has no file " + hash);
+        if (!call.principal().user().admin()
+                && !store.grants()
+                        .lacking(call.principal().holders(), List.of(hash))
+                        .isEmpty()) {
+            throw absent;
+        }
+        try (var file = FileChannel.open(store.blobs().path(hash))) {
+            String tag = '"' + hash.hex() + '"';
+            Matcher rest = REST.matcher(requireNonNullElse(call.context.header("Range"), ""));
+            if (rest.matches()
+                    && Long.parseLong(rest.group(1)) < file.size()
+                    && tag.equals(requireNonNullElse(call.context.header("If-Range"), tag))) {
+                file.position(Long.parseLong(rest.group(1)));
+                call.context
+                        .status(HttpStatus.PARTIAL_CONTENT)
+                        .header(
+                                "Content-Range",
+                                "bytes " + file.position() + "-" + (file.size() - 1) + "/" + file.size());
+            }
+            call.context.header("ETag", tag).header("Accept-Ranges", "bytes");
+            call.context.res().setContentLengthLong(file.size() - file.position());
+            Channels.newInputStream(file)
+                    .transferTo(
+                            call.attach(Route.BYTES, requireNonNullElse(call.context.queryParam("name"), hash.hex())));
+        } catch (NoSuchFileException e) {
+            throw absent;
+        }
+        return null;
+    }
+
+    private @Nullable Object results(Call call) throws IOException {
+        Disk.Content table = ResultsCsv.of(
+                call.run(), Requests.query(call.context), parts.get().tasks());
+        table.writeTo(call.attach("text/csv; charset=utf-8", call.run().id() + ".csv"));
+        return null;
+    }
+
+    private @Nullable Object tasks(Call call) throws IOException {
+        TaskQuery query = Requests.query(call.context);
+        var skip = new AtomicLong(Requests.smallNumber(call.context, "skip"));
+        Consumer<Consumer<TaskView>> tasks = parts.get()
+                .tasks()
+                .select(
+                        call.run(),
+                        query.limit() == 0
+                                ? query
+                                : query.first((int) Math.min(Integer.MAX_VALUE, query.limit() + skip.get())));
+        var out = new BufferedOutputStream(call.reply(Route.LINES), 1 << 16);
+        tasks.accept(task -> {
+            try {
+                if (skip.getAndDecrement() <= 0) {
+                    out.write(Json.bytes(task));
+                    out.write('\n');
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
+        out.flush();
+        return null;
+    }
+
+    private @Nullable Object log(Call call) throws IOException {
+        LogChunk chunk = parts.get()
+                .logs()
+                .read(
+                        call.run(),
+                        call.task(),
+                        Requests.smallNumber(call.context, "attempt"),
+                        Requests.number(call.context, "offset"),
+                        Requests.smallNumber(call.context, "length"));
+        call.context
+                .header(LogChunk.SIZE_HEADER, Long.toString(chunk.size()))
+                .header(LogChunk.ATTEMPT_HEADER, Integer.toString(chunk.attempt()))
+                .header(LogChunk.COMPLETE_HEADER, Boolean.toString(chunk.complete()))
+                .header(LogChunk.LAST_HEADER, Boolean.toString(chunk.last()))
+                .contentType(Route.BYTES)
+                .result(chunk.bytes());
+        return null;
+    }
+}

@@ -1,0 +1,148 @@
+package dev.sortie.server.runs;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.sortie.model.api.FailureGroup;
+import dev.sortie.model.api.Reason;
+import dev.sortie.model.api.RunSummary;
+import dev.sortie.model.api.RunView;
+import dev.sortie.model.api.Timeline;
+import dev.sortie.server.http.Call;
+import dev.sortie.server.http.Requests;
+import dev.sortie.server.http.Route;
+import dev.sortie.server.http.Route.Who;
+import dev.sortie.server.tasks.FailureGroups;
+import dev.sortie.server.tasks.Reasons;
+import dev.sortie.server.tasks.TaskLogs;
+import dev.sortie.server.tasks.Timelines;
+import dev.sortie.store.Store;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** The routes that show and change runs. */
+public final class RunRoutes {
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(20);
+
+    /** What they need of the server. */
+    public interface Parts {
+        RunViews runViews();
+
+        Reasons reasons();
+
+        Timelines timelines();
+
+        Store store();
+
+        TaskLogs logs();
+
+        RunControl runs();
+
+        Heartbeats heartbeats();
+    }
+
+    private final Supplier<? extends Parts> parts;
+
+    public RunRoutes(Supplier<? extends Parts> parts) {
+        this.parts = parts;
+    }
+
+    public List<Route> all() {
+        return List.of(
+                Route.of(
+                        "GET /runs?limit?project?user?team?state?pool",
+                        Who.USER,
+                        RunSummary[].class,
+                        "The runs of the caller's teams, newest first",
+                        it -> parts.get()
+                                .runViews()
+                                .list(Requests.runs(it.context), it.principal().scope())),
+                Route.of(
+                        "GET /runs/{run}?wait_seconds",
+                        Who.RUN_READER,
+                        RunView.class,
+                        "A run; waits up to 20 seconds for its end",
+                        it -> parts.get()
+                                .runViews()
+                                .await(
+                                        it.record().id(),
+                                        Collections.min(
+                                                List.of(Requests.seconds(it.context, "wait_seconds"), LONGEST_WAIT)))),
+                Route.of(
+                        "GET /runs/{run}/why?task",
+                        Who.RUN_READER,
+                        Reason[].class,
+                        "Why its tasks are as they are",
+                        it -> parts.get().reasons().of(it.run(), it.record(), it.context.queryParam("task"))),
+                Route.of(
+                        "GET /runs/{run}/timeline",
+                        Who.RUN_READER,
+                        Timeline.class,
+                        "When and where its attempts ran",
+                        it -> parts.get().timelines().of(it.run(), it.record())),
+                Route.of(
+                        "GET /runs/{run}/failures",
+                        Who.RUN_READER,
+                        FailureGroup[].class,
+                        "Its failures by cause",
+                        it -> FailureGroups.of(
+                                it.run(), parts.get().store(), parts.get().logs())),
+                Route.of(
+                                "POST /runs/{run}/cancel?task",
+                                Who.RUN_MEMBER,
+                                RunView.class,
+                                "Cancels a task, a step or the run",
+                                it -> changing(
+                                        it,
+                                        () -> parts.get().runs().cancel(it.record(), it.context.queryParam("task"))))
+                        .audited("cancel"),
+                Route.of(
+                        "POST /runs/{run}/tasks/{task}/beat?seconds",
+                        Who.TASK,
+                        Map.class,
+                        "Says that a task lives, and if given, within how many seconds it will again",
+                        it -> {
+                            parts.get()
+                                    .heartbeats()
+                                    .beat(
+                                            it.run(),
+                                            it.task(),
+                                            it.context.queryParam("seconds") == null
+                                                    ? null
+                                                    : Requests.number(it.context, "seconds"));
+                            return Map.of();
+                        }),
+                Route.of(
+                                "POST /runs/{run}/priority?priority?step",
+                                Who.RUN_USER,
+                                RunView.class,
+                                "Changes the priority of what is queued",
+                                it -> changing(
+                                        it,
+                                        () -> parts.get()
+                                                .runs()
+                                                .prioritize(
+                                                        it.record(),
+                                                        it.context.queryParam("step"),
+                                                        requireNonNullElse(it.context.queryParam("priority"), ""))))
+                        .audited("change priority"),
+                Route.of(
+                                "POST /runs/{run}/retry",
+                                Who.RUN_USER,
+                                RunView.class,
+                                "Runs the failed, cancelled and skipped tasks again",
+                                it -> changing(
+                                        it,
+                                        () -> parts.get()
+                                                .runs()
+                                                .retry(it.record().id())))
+                        .audited("retry"));
+    }
+
+    private RunView changing(Call call, Runnable change) {
+        change.run();
+        return parts.get().runViews().view(call.record().id());
+    }
+}

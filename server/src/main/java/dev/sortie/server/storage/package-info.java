@@ -1,0 +1,5 @@
+/** Fetches from remote addresses, and publishes to them. */
+@NullMarked
+package dev.sortie.server.storage;
+
+import org.jspecify.annotations.NullMarked;

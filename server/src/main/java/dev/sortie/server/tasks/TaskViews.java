@@ -1,0 +1,292 @@
+package dev.sortie.server.tasks;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.model.SortieException;
+import dev.sortie.model.Spelling;
+import dev.sortie.model.TaskId;
+import dev.sortie.model.Tree;
+import dev.sortie.model.Value;
+import dev.sortie.model.api.AttemptState;
+import dev.sortie.model.api.ResourcesView;
+import dev.sortie.model.api.TaskDetail;
+import dev.sortie.model.api.TaskQuery;
+import dev.sortie.model.api.TaskView;
+import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.Task;
+import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.CacheEntry;
+import dev.sortie.model.state.Result;
+import dev.sortie.model.state.TaskRecord;
+import dev.sortie.model.state.TaskState;
+import dev.sortie.runner.logs.Metrics;
+import dev.sortie.server.launch.ResumedAttempts;
+import dev.sortie.server.launch.Run;
+import dev.sortie.store.Store;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Lists a run's tasks, streaming so that a million of them take no more memory than a few. */
+public final class TaskViews {
+    private static final String DURATION = "duration";
+
+    private final TaskStates states;
+    private final Store store;
+
+    public TaskViews(TaskStates states, Store store) {
+        this.states = states;
+        this.store = store;
+    }
+
+    /** Refuses a bad query now, and returns what passes the tasks on. */
+    public Consumer<Consumer<TaskView>> select(Run run, TaskQuery query) {
+        Need which = query.task() == null ? null : run.graph().find(query.task());
+        var snapshot = new LinkedHashMap<String, List<TaskState>>();
+        steps(run, query).forEach(step -> snapshot.put(step, states.ofStep(run, step)));
+        long limit = query.limit() == 0 ? Long.MAX_VALUE : query.limit();
+        Supplier<Stream<TaskView>> unsorted = () ->
+                snapshot.entrySet().stream().flatMap(step -> ofStep(run, step.getKey(), step.getValue(), which, query));
+        String sort = query.sort();
+        if (sort == null) {
+            return each -> unsorted.get().limit(limit).forEach(each);
+        }
+        var known = new LinkedHashSet<>(metricNames(run, snapshot.keySet()));
+        snapshot.keySet().forEach(step -> known.addAll(run.graph().paramNames(step)));
+        known.add(DURATION);
+        if (!known.contains(sort)) {
+            throw SortieException.badInput(
+                    "no task has a metric or parameter '" + sort + "' to sort by" + Spelling.hint(sort, known));
+        }
+        // What a failed task last reported is no result, so it never ranks above one that succeeded.
+        return each -> {
+            long left = limit;
+            for (boolean succeeded : List.of(true, false)) {
+                left -= sorted(
+                        run,
+                        () -> unsorted.get().filter(it -> it.state().successful() == succeeded),
+                        sort,
+                        query.descending(),
+                        left,
+                        each);
+            }
+        };
+    }
+
+    /** Passes on up to {@code limit} tasks, those without a value last, and returns how many. */
+    private long sorted(
+            Run run,
+            Supplier<Stream<TaskView>> tasks,
+            String name,
+            boolean descending,
+            long limit,
+            Consumer<TaskView> each) {
+        record Keyed(TaskId task, TaskState state, Value key) {}
+        var passed = new AtomicLong();
+        Consumer<TaskView> counted = each.andThen(it -> passed.incrementAndGet());
+        if (limit > 0) {
+            tasks.get()
+                    .flatMap(view -> key(view, name).stream().map(it -> new Keyed(view.task(), view.state(), it)))
+                    .sorted(Comparator.comparing(Keyed::key, Value.order(descending)))
+                    .limit(limit)
+                    .forEach(it -> counted.accept(one(run, it.task(), it.state())));
+        }
+        if (limit > passed.get()) {
+            tasks.get()
+                    .filter(view -> key(view, name).isEmpty())
+                    .limit(limit - passed.get())
+                    .forEach(counted);
+        }
+        return passed.get();
+    }
+
+    /** The steps that a query reaches. */
+    public List<String> steps(Run run, TaskQuery query) {
+        return query.task() == null
+                ? run.plan().steps().stream().map(Step::name).toList()
+                : List.of(run.graph().find(query.task()).step());
+    }
+
+    public Set<String> metricNames(Run run, Collection<String> steps) {
+        var names = new LinkedHashSet<String>();
+        steps.forEach(step -> store.tasks()
+                .withMetrics(run.id(), step)
+                .forEach(task ->
+                        names.addAll(requireNonNull(task.result()).metrics().keySet())));
+        return names;
+    }
+
+    /** A task with its attempts. While it runs, its metrics are the latest so far. */
+    public TaskDetail detail(Run run, TaskId id) throws IOException {
+        TaskState state = state(run, id);
+        List<Attempt> attempts = attempts(run, id);
+        var views = new ArrayList<TaskDetail.AttemptView>();
+        for (Attempt it : attempts) {
+            views.add(new TaskDetail.AttemptView(
+                    views.size() + 1,
+                    it.id(),
+                    AttemptState.of(it.phase()),
+                    it.pool(),
+                    it.node(),
+                    it.seat() == null ? List.of() : it.seat().gpus(),
+                    instant(it.startedAt()),
+                    instant(it.endedAt()),
+                    it.failure()));
+        }
+        TaskView view = one(run, id, state);
+        if (state == TaskState.RUNNING && !attempts.isEmpty()) {
+            Attempt live = attempts.get(attempts.size() - 1);
+            Map<String, Value> metrics = Metrics.soFar(
+                    store.files().metrics(live.id()),
+                    run.graph().spec(id).reporting().logMetrics()
+                            ? store.files().log(live.id())
+                            : null);
+            metrics.values().removeIf(value -> run.secrets().stream().anyMatch(value.text()::contains));
+            view = view(
+                    run,
+                    id,
+                    state,
+                    new ResumedAttempts(store, run.graph().spec(id), live)
+                            .addTo(new Result(
+                                    live.node(),
+                                    live.startedAt(),
+                                    System.currentTimeMillis(),
+                                    null,
+                                    null,
+                                    Tree.EMPTY,
+                                    metrics,
+                                    null)));
+        }
+        Task task = run.graph().task(id);
+        return new TaskDetail(view, task.spec().command().run(), ResourcesView.of(task.resources()), views);
+    }
+
+    public TaskState state(Run run, TaskId id) {
+        return states.ask(run, progress -> progress.state(id));
+    }
+
+    /** The attempts that ran or failed, oldest first. */
+    public List<Attempt> attempts(Run run, TaskId id) {
+        return store.runs().attempts(run.id(), id).stream()
+                .filter(it -> it.started() || it.failure() != null)
+                .toList();
+    }
+
+    static @Nullable Instant instant(long millis) {
+        return millis == 0 ? null : Instant.ofEpochMilli(millis);
+    }
+
+    private Stream<TaskView> ofStep(Run run, String step, List<TaskState> all, @Nullable Need which, TaskQuery query) {
+        Predicate<TaskState> wanted =
+                state -> query.states().isEmpty() || query.states().contains(state);
+        Stream<TaskView> views;
+        if (which != null && !which.whole()) {
+            views = Stream.of(one(run, new TaskId(step, which.task()), all.get(which.task() - 1)));
+        } else if (query.withMetrics()) {
+            views = store.tasks().withMetrics(run.id(), step).map(it -> view(run, it.id(), it.state(), it.result()));
+        } else {
+            var records = new Records(store.tasks().ofStep(run.id(), step).iterator());
+            views = IntStream.rangeClosed(1, all.size())
+                    .filter(number -> wanted.test(all.get(number - 1)))
+                    .mapToObj(number -> view(
+                            run,
+                            new TaskId(step, number),
+                            all.get(number - 1),
+                            all.get(number - 1).ended() ? records.resultOf(number) : null));
+        }
+        return views.filter(it -> wanted.test(it.state())
+                && (!query.withMetrics() || !it.metrics().isEmpty()));
+    }
+
+    TaskView one(Run run, TaskId id, TaskState state) {
+        return view(
+                run,
+                id,
+                state,
+                state.ended()
+                        ? store.tasks()
+                                .get(run.id(), id)
+                                .map(TaskRecord::result)
+                                .orElse(null)
+                        : null);
+    }
+
+    private static Optional<Value> key(TaskView view, String name) {
+        Optional<Value> duration = Optional.ofNullable(view.durationSeconds())
+                .filter(it -> name.equals(DURATION))
+                .map(it -> Value.unquoted(it.toString()));
+        return Optional.ofNullable(
+                        view.metrics().getOrDefault(name, view.params().get(name)))
+                .or(() -> duration);
+    }
+
+    private static TaskView view(Run run, TaskId id, TaskState state, @Nullable Result result) {
+        Task task = run.graph().task(id);
+        Optional<Result> found = Optional.ofNullable(result);
+        Tree outputs = found.map(Result::outputs).orElse(Tree.EMPTY);
+        Set<String> saved = outputs.isEmpty()
+                ? Set.of()
+                : task.saved(outputs).entries().stream().map(Tree.Entry::path).collect(Collectors.toSet());
+        return new TaskView(
+                id,
+                id.step(),
+                task.name(),
+                state,
+                task.params(),
+                found.map(Result::metrics).orElse(Map.of()),
+                found.filter(it -> it.startedAt() > 0 && it.endedAt() > 0)
+                        .map(it -> (Math.max(0, it.endedAt() - it.startedAt()) + it.earlierMillis()) / 1000.0)
+                        .orElse(null),
+                found.map(Result::node).orElse(null),
+                found.map(Result::exitCode).orElse(null),
+                found.map(Result::failure).orElse(null),
+                outputs.entries(),
+                outputs.entries().stream()
+                        .map(Tree.Entry::path)
+                        .filter(it -> !saved.contains(it))
+                        .toList(),
+                run.graph().resultPath(id),
+                run.graph().returnFolder(id).orElse(null),
+                !task.spec().staged(),
+                found.map(Result::cache)
+                        .filter(it -> state == TaskState.CACHED)
+                        .map(CacheEntry::run)
+                        .orElse(null));
+    }
+
+    /** A step's records, asked for in rising order. */
+    private static final class Records {
+        private final Iterator<TaskRecord> rest;
+        private @Nullable TaskRecord current;
+
+        Records(Iterator<TaskRecord> rest) {
+            this.rest = rest;
+        }
+
+        @Nullable
+        Result resultOf(int number) {
+            while ((current == null || current.id().number() < number) && rest.hasNext()) {
+                current = rest.next();
+            }
+            return current != null && current.id().number() == number ? current.result() : null;
+        }
+    }
+}
