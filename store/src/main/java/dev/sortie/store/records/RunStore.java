@@ -227,7 +227,7 @@ public final class RunStore {
 
     private List<RunRecord> within(Scope scope, String condition, Object... values) {
         Set<String> teams = scope.teams();
-        return teams == null
+        return scope.allTeams()
                 ? runs("WHERE " + condition, values)
                 : teams.isEmpty()
                         ? List.of()
