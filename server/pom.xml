@@ -75,7 +75,19 @@
     </dependency>
     <dependency>
       <groupId>dev.sortie</groupId>
+      <artifactId>sortie-client</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
       <artifactId>sortie-storage-s3</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.sortie</groupId>
+      <artifactId>sortie-storage-http</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>

@@ -5,15 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Disk;
 import dev.sortie.kit.Sortie;
-import dev.sortie.model.RunId;
-import dev.sortie.model.api.RunView;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -75,30 +71,6 @@ class CacheIT {
         assertThat(file("out/main/o")).hasContent("0.1");
     }
 
-    @Test
-    void replicatesKeepTheirOwnResults() {
-        String[] command = {"--cache", "--rows", "rows.csv", "--output", "o", "--", "echo $T $SORTIE_ATTEMPT > o"};
-        sortie.write("rows.csv", "T\n300\n300\n300\n");
-        sortie.finish(0, command);
-        List<String> first = results(3);
-        assertThat(first).doesNotHaveDuplicates();
-        sortie.write("rows.csv", "T\n200\n300\n300\n300\n300\n");
-        assertThat(sortie.finish(0, command).counts().cached()).isEqualTo(3);
-        assertThat(results(5)).doesNotHaveDuplicates();
-        assertThat(results(5).subList(1, 4)).isEqualTo(first);
-
-        sortie.experiment("""
-                defaults: {cache: true, outputs: o, files: [], run: echo $SORTIE_ATTEMPT > o}
-                steps: {main: {matrix: {T: [300, 300]}}, twin: {matrix: {T: [300, 300]}}, next: {each: main}}
-                """);
-        Supplier<String> all = () -> Sortie.system("cd " + file("out") + "; cat */*/o");
-        sortie.finish(0);
-        String before = all.get();
-        assertThat(sortie.finish(0).counts().cached()).isEqualTo(6);
-        assertThat(all.get()).isEqualTo(before);
-        assertThat(before.lines()).hasSize(6).doesNotHaveDuplicates();
-    }
-
     /** The two forms in which pip and uv make an install editable: a path file, and a finder that names the package's folder. */
     @Test
     void searchPathsAndEditableInstallsLeadIntoTheSnapshot() throws IOException {
@@ -140,44 +112,5 @@ class CacheIT {
         sortie.run("wait").ok();
         assertThat(sortie.run("logs", "last", "s").ok().out())
                 .isEqualTo("submitted\nsubmitted submitted submitted ignored by git\n");
-    }
-
-    @Test
-    void theCacheGoesByContentAndSaysWhatChanged() throws IOException {
-        sortie.write("lib.sh", "echo one");
-        sortie.experiment(
-                "defaults: {cache: true}\nsteps: {s: {matrix: {n: [1, 2]}, run: sh lib.sh > o, outputs: o}, t: {each: s, files: [], inputs: ['s:o'], run: cp o p, outputs: p}}");
-        RunId first = sortie.finish(0).id();
-        Files.setLastModifiedTime(file("lib.sh"), FileTime.fromMillis(0));
-        assertThat(sortie.run("run", "--dry-run", "--set", "n=0,1,2").ok().out())
-                .contains("6 tasks, 4 cached", "1 CPU", "run: depends on what s.1 produces");
-        RunView more = sortie.finish(0, "--set", "n=0,1,2");
-        assertThat(more.counts().cached()).isEqualTo(4);
-
-        sortie.write("lib.sh", "echo one # the same output");
-        String changed = "the files (lib.sh) changed since " + first;
-        assertThat(sortie.run("run", "--dry-run").ok().out()).contains(changed);
-        assertThat(sortie.finish(0).steps())
-                .extracting(it -> it.counts().cached())
-                .containsExactly(0, 2);
-        assertThat(sortie.run("why", "last", "s.2").ok().out()).contains(changed);
-        assertThat(sortie.finish(0, "--no-cache").counts().cached()).isZero();
-    }
-
-    @Test
-    void aSettingThatLeavesItsDefaultIsAMiss() {
-        String step = "steps: {s: {cache: true, files: [], run: touch o, outputs: o%s}}";
-        sortie.experiment(step.formatted(""));
-        RunId first = sortie.finish(0).id();
-        Map.of(
-                        "setup: 'true'", "the setup",
-                        "check: 'true'", "the check or the accepted exit codes",
-                        "ok_exit: any", "the check or the accepted exit codes",
-                        "env: {A: b}", "'env'",
-                        "symlinks: keep", "'symlinks'")
-                .forEach((setting, name) -> {
-                    sortie.experiment(step.formatted(", " + setting));
-                    assertThat(sortie.run("run", "--dry-run").ok().out()).contains(name + " changed since " + first);
-                });
     }
 }

@@ -1,0 +1,138 @@
+package dev.sortie.server.pools;
+
+import static dev.sortie.server.TestServer.until;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sortie.client.CatalogueClient;
+import dev.sortie.files.snapshot.Snapshots;
+import dev.sortie.model.RunId;
+import dev.sortie.model.api.Dataset;
+import dev.sortie.model.api.NodeChange;
+import dev.sortie.model.api.PoolView;
+import dev.sortie.model.state.RunState;
+import dev.sortie.server.TestServer;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** How the server treats any pool, whatever its type. */
+class PoolManagerTest {
+    @RegisterExtension
+    static final TestServer server = new TestServer();
+
+    private static PoolView view(String pool) {
+        return server.api().pools().stream()
+                .filter(it -> it.name().equals(pool))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    @Test
+    void aPoolThatLeavesTheConfigStaysOpenUntilItsTasksHaveEnded() {
+        server.configure("pools: {old: {type: fake}}");
+        RunId run = server.experiment("steps: {s: {run: hold, pool: old}}").submit();
+        until(() -> !server.nodes.holding(run).isEmpty());
+
+        server.configure("");
+        assertThat(server.api().pools()).extracting(PoolView::name).containsExactly("local");
+        assertThat(server.nodes.open).contains("old");
+
+        server.nodes.finish(run, "s.1", 0);
+        assertThat(server.await(run).state()).isEqualTo(RunState.SUCCEEDED);
+        server.api().pools();
+        assertThat(server.nodes.open).containsExactly("local");
+    }
+
+    @Test
+    void aNameGoesToAnotherTypeAtOnceUnlessTheOldPoolStillHasMachines() {
+        server.configure("pools: {p: {type: fake}}");
+        assertThat(server.api().check("p").get(0).detail()).isEqualTo("fake");
+        server.configure("pools: {p: {type: rented}}");
+        assertThat(server.api().check("p").get(0).detail()).isEqualTo("rented");
+
+        server.nodes.renting = true;
+        server.configure("pools: {p: {type: fake}}");
+        assertThat(view("p").paused()).contains("the rented pool that had this name still has work or machines");
+
+        server.nodes.renting = false;
+        assertThat(view("p").paused()).isNull();
+        assertThat(server.experiment("steps: {s: {run: ok, pool: p}}").run().state())
+                .isEqualTo(RunState.SUCCEEDED);
+    }
+
+    @Test
+    void aPoolRefusesAndWarnsInItsOwnWords() {
+        server.configure("pools: {p: {type: rented, refuses: bad}}");
+        assertThatThrownBy(server.experiment("steps: {bad: {run: ok, pool: p}}")::submit)
+                .hasMessage("pool 'p' refuses bad of owner");
+        RunId run = server.experiment("steps: {good: {run: hold, pool: p}}").submit();
+        assertThat(server.api().run(run.text()).warnings()).containsExactly("step 'good' costs money");
+    }
+
+    @Test
+    void aHeartbeatNeedsAPoolWithAWayBackToTheServer() {
+        server.configure("pools: {far: {type: fake}, near: {type: fake, can: TUNNELS_TO_SERVER}}");
+        String step = "steps: {s: {run: ok, heartbeat: 1m, pool: %s}}";
+        assertThatThrownBy(server.experiment(step.formatted("far"))::submit)
+                .hasMessageContaining("needs a server with a 'url'");
+        assertThat(server.experiment(step.formatted("near")).run().state()).isEqualTo(RunState.SUCCEEDED);
+    }
+
+    @Test
+    void aDatasetIsCopiedUnlessThePoolKeepsIt() {
+        server.configure("pools: {copies: {type: fake}, keeps: {type: fake, can: KEEPS_DATASETS}}");
+        server.write("set/x", "words");
+        CatalogueClient catalogue = server.api().catalogue();
+        catalogue.addDataset(
+                "set",
+                new Dataset.Addition(
+                        "here",
+                        catalogue.upload(Snapshots.of(server.folder.resolve("set"), server.home)),
+                        null,
+                        false,
+                        null,
+                        Map.of()));
+        String step = "steps: {s: {run: ok, files: [], dataset: set, outputs: o, pool: %s}}";
+
+        assertThat(server.nodes
+                        .started(server.experiment(step.formatted("copies"))
+                                .run()
+                                .id())
+                        .get(0)
+                        .datasets())
+                .isEmpty();
+        assertThat(server.read("out/s/o")).endsWith(" words");
+        assertThat(server.nodes
+                        .started(
+                                server.experiment(step.formatted("keeps")).run().id())
+                        .get(0)
+                        .datasets())
+                .hasSize(1);
+        assertThat(server.read("out/s/o")).doesNotContain("words");
+    }
+
+    @Test
+    void aDrainedNodeTakesNoWorkEvenAfterARestart() {
+        server.configure("pools: {p: {type: fake}}");
+        server.api().admin().changeNode("p", "node", new NodeChange(true, null, null, List.of(), "a new fan"));
+        server.stop();
+        server.start();
+        RunId run = server.experiment("steps: {s: {run: ok, pool: p}}").submit();
+        assertThat(server.why(run, "s")).contains("a new fan");
+
+        server.api().admin().changeNode("p", "node", NodeChange.NONE);
+        assertThat(server.await(run).state()).isEqualTo(RunState.SUCCEEDED);
+    }
+
+    @Test
+    void aBrokenConfigRefusesNewRunsAndLetsOldOnesEnd() {
+        RunId run = server.experiment("steps: {s: {run: hold}}").submit();
+        server.configure("pools: {p: {type: fak}}");
+        assertThatThrownBy(server.experiment("steps: {s: {run: ok}}")::submit)
+                .hasMessageContainingAll("config.yaml:1", "did you mean 'fake'");
+        server.nodes.finish(run, "s.1", 0);
+        assertThat(server.await(run).state()).isEqualTo(RunState.SUCCEEDED);
+    }
+}
