@@ -15,12 +15,12 @@ import picocli.CommandLine.Spec;
         description =
                 "Print the config or the steps that another tool's file comes to. Nothing is contacted or changed.")
 public final class ImportVerb extends Verb {
-    @Parameters(paramLabel = "FILE")
+    @Parameters(paramLabel = "FILE", descriptionKey = ImporterHelp.IMPORT_FILE)
     Path file = Path.of("");
 
     @Spec
     void describe(CommandSpec spec) {
-        ImporterHelp.describeFile(spec, ImporterHelp.ofImport());
+        spec.resourceBundle(new ImporterHelp());
     }
 
     @Override

@@ -51,7 +51,7 @@ public final class RunVerb extends Verb {
 
     private final List<String> command;
 
-    @Parameters(arity = "0..1", paramLabel = "FILE")
+    @Parameters(arity = "0..1", paramLabel = "FILE", descriptionKey = ImporterHelp.RUN_FILE)
     @Nullable
     Path file;
 
@@ -80,7 +80,7 @@ public final class RunVerb extends Verb {
 
     @Spec
     void describe(CommandSpec spec) {
-        ImporterHelp.describeFile(spec, ImporterHelp.ofRun());
+        spec.resourceBundle(new ImporterHelp());
     }
 
     @Override

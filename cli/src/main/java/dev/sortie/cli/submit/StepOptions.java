@@ -1,5 +1,6 @@
 package dev.sortie.cli.submit;
 
+import dev.sortie.model.SortieException;
 import dev.sortie.spec.experiment.OneLiner;
 import dev.sortie.spec.step.StepKeys;
 import java.util.List;
@@ -17,14 +18,25 @@ final class StepOptions {
     @Nullable
     String name;
 
-    private final List<FlagOption> flags = FlagOption.of(StepKeys.all());
+    private List<FlagOption> flags = List.of();
+    private @Nullable SortieException brokenPlugin;
 
     @Spec
     void addFlagsTo(CommandSpec command) {
+        try {
+            flags = FlagOption.of(StepKeys.all());
+        } catch (SortieException e) {
+            // Thrown while the parser is being built, it would reach the user as a stack trace.
+            brokenPlugin = e;
+            flags = FlagOption.of(StepKeys.own());
+        }
         flags.forEach(it -> command.addOption(it.option()));
     }
 
     OneLiner toOneLiner() {
+        if (brokenPlugin != null) {
+            throw brokenPlugin;
+        }
         var step = new OneLiner();
         flags.forEach(it -> it.applyTo(step));
         return step;

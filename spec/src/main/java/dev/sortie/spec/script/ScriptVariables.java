@@ -14,9 +14,9 @@ import java.util.regex.Pattern;
  * quotes or in a quoted here-document is no use of a variable. Where it can't follow a script, it says that the script may
  * set anything.
  */
-public final class ScriptVariables {
+final class ScriptVariables {
     /** What a script may set without naming it. */
-    public enum Unnamed {
+    enum Unnamed {
         NOTHING,
         /** Upper-case names, as activating a Python environment does. */
         ENVIRONMENT,
@@ -47,7 +47,7 @@ public final class ScriptVariables {
     final Set<String> handled = new HashSet<>();
 
     final Set<String> commands = new HashSet<>();
-    public Unnamed unnamed = Unnamed.NOTHING;
+    Unnamed unnamed = Unnamed.NOTHING;
 
     /** Whether it says {@code set +u}, which is bash's way to allow unset variables. */
     boolean allowsUnset;
@@ -60,7 +60,7 @@ public final class ScriptVariables {
     private boolean comparing;
     private boolean askingIfEmpty;
 
-    public ScriptVariables(String script) {
+    ScriptVariables(String script) {
         text = script;
         commands(EXPANSION);
     }

@@ -29,7 +29,7 @@ import java.util.regex.Pattern;
 
 /** Reads a task's inputs, and refuses those that nothing produces. */
 public final class InputReader {
-    public static final List<String> KEYS = List.of("source", "mount", "version", "optional", "sha256", "extract");
+    static final List<String> KEYS = List.of("source", "mount", "version", "optional", "sha256", "extract");
     static final List<String> STORAGES = List.of("s3", "https", "http", "ssh", "storage");
     private static final Pattern REMOTE = Pattern.compile("(git\\+|[a-z][a-z0-9]*://).*", Pattern.DOTALL);
 
