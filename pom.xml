@@ -55,7 +55,7 @@
     <!-- Tests run in the ASCII locale on some machines; Java 17 takes its file name encoding from it. -->
     <test.locale>C.UTF-8</test.locale>
     <!-- Suites that need programs beyond the JDK, bash and Python; .ci/run selects them. -->
-    <it.excluded>testbed</it.excluded>
+    <it.excluded>testbed | (variant &amp; costly)</it.excluded>
     <it.groups/>
     <nullaway>ERROR</nullaway>
     <errorprone.options>-Xplugin:ErrorProne -Xep:StringSplitter:OFF -Xep:EnumOrdinal:OFF</errorprone.options>

@@ -191,21 +191,6 @@
               </execution>
             </executions>
           </plugin>
-          <!-- The linters also see the example in Java. -->
-          <plugin>
-            <artifactId>maven-compiler-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>default-testCompile</id>
-                <configuration>
-                  <compileSourceRoots>
-                    <root>${project.build.testSourceDirectory}</root>
-                    <root>${project.basedir}/../examples/active-learning</root>
-                  </compileSourceRoots>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
         </plugins>
       </build>
     </profile>

@@ -46,6 +46,22 @@
           </systemPropertyVariables>
         </configuration>
       </plugin>
+      <!-- The linters also see the examples in Java. -->
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.build.testSourceDirectory}</root>
+                <root>${project.basedir}/../examples/active-learning</root>
+                <root>${project.basedir}/../examples/plugin/src</root>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 </project>

@@ -4,10 +4,16 @@ import static dev.sortie.kit.Sortie.gate;
 import static dev.sortie.kit.Sortie.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sortie.client.Endpoint;
+import dev.sortie.client.SortieClient;
 import dev.sortie.e2e.batch.SlurmIT;
 import dev.sortie.files.Disk;
 import dev.sortie.kit.Sortie;
+import dev.sortie.model.Json;
+import dev.sortie.model.api.Pass;
+import dev.sortie.model.api.User;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -29,6 +35,19 @@ class UpgradeIT {
     private static String release(String arguments) {
         return Sortie.system("cd " + sortie.folder + "; SHARED=" + sortie.shared + " SORTIE_HOME=" + sortie.home + " "
                 + Sortie.testbed("TESTBED_RELEASE") + " " + arguments);
+    }
+
+    /** A browser's token. */
+    private static String signIn(String token) {
+        return Json.read(
+                        Sortie.system("curl -sf -X POST -H @- http://127.0.0.1:" + PORT
+                                + "/api/v1/sessions <<< 'Authorization: Bearer " + token + "'"),
+                        Pass.class)
+                .secret();
+    }
+
+    private static SortieClient withToken(String token) {
+        return new SortieClient(() -> new Endpoint(URI.create("http://127.0.0.1:" + PORT), token));
     }
 
     @Test
@@ -65,6 +84,8 @@ class UpgradeIT {
         String going;
         String token;
         String table;
+        String ownersSession;
+        String annsSession;
         try {
             done = release("run done.yaml -d --out out");
             release("wait || true");
@@ -72,6 +93,8 @@ class UpgradeIT {
             release("data add corpus corpus");
             release("model add run://last/train.2/model --set alias=best");
             token = release("admin user add ann --team t 2>/dev/null");
+            ownersSession = signIn(sortie.address().token());
+            annsSession = signIn(token);
             going = release("run going.yaml -d --out going");
             until(() -> sortie.lines("started").size() == 3);
         } finally {
@@ -106,6 +129,11 @@ class UpgradeIT {
                         .err())
                 .contains("admin");
         assertThat(sortie.run("admin", "user", "ls").ok().out()).contains("ann");
+
+        assertThat(withToken(ownersSession).me().admin()).isTrue();
+        assertThat(withToken(annsSession).me())
+                .extracting(User::name, User::admin)
+                .containsExactly("ann", false);
 
         sortie.open("go");
         sortie.run("wait", going).ok();

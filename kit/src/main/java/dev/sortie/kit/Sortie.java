@@ -133,6 +133,13 @@ public final class Sortie implements BeforeEachCallback, AfterEachCallback, Afte
         }
     }
 
+    /** Has a command, which finds {@code sortie} on its PATH, install a plug-in into the home before the first test. */
+    public Sortie withPlugin(Path installer) {
+        system("PATH=" + Shell.quote(ROOT.toString()) + ":$PATH SORTIE_HOME=" + Shell.quote(home.toString()) + " "
+                + Shell.quote(installer.toString()));
+        return this;
+    }
+
     /** Test classes run side by side. Each test of this one has these parts of the test bed to itself. */
     public Sortie holding(String... parts) {
         exclusive.addAll(List.of(parts));
@@ -143,7 +150,9 @@ public final class Sortie implements BeforeEachCallback, AfterEachCallback, Afte
     public void hold(String part) {
         unchecked(() -> {
             locks.add(FileChannel.open(
-                    ROOT.resolve("cli/target/" + part + ".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE));
+                    Path.of(System.getProperty("java.io.tmpdir"), "sortie-" + part + ".lock"),
+                    StandardOpenOption.CREATE,
+                    StandardOpenOption.WRITE));
             return locks.get(locks.size() - 1).lock();
         });
     }

@@ -54,7 +54,7 @@ public final class Quantities {
         return (long) Math.ceil(seconds);
     }
 
-    /** Bytes from text such as {@code 4G}, {@code 4GB} or {@code 4 GiB}. All units are powers of 1024, as in Slurm. */
+    /** Bytes from text such as {@code 4G}, {@code 4GB} or {@code 4 GiB}. All units are powers of 1024, as batch schedulers have them. */
     public static long bytes(String text) {
         Matcher size = SIZE.matcher(text.strip().toLowerCase(Locale.ROOT));
         if (!size.matches()) {

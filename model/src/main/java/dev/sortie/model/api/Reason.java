@@ -42,7 +42,7 @@ public record Reason(
         NO_FIT,
         PAUSED,
         NODE_SILENT,
-        /** It waits in the queue of a batch scheduler, Kubernetes or ECS. */
+        /** It waits in the queue of a pool that places work itself. */
         BATCH_QUEUE,
         STARTING,
         RUNNING,

@@ -8,7 +8,7 @@ import dev.sortie.model.plan.Task;
 import dev.sortie.pool.Launch;
 import dev.sortie.server.launch.CacheKeyPart;
 import dev.sortie.server.launch.Run;
-import dev.sortie.server.launch.WorkspaceContents;
+import dev.sortie.server.launch.TaskInputs;
 import dev.sortie.spec.step.CacheIngredient;
 import dev.sortie.spec.step.StepKeys;
 import java.util.ArrayList;
@@ -33,7 +33,7 @@ final class CacheKeys {
 
     /** The ingredients for each place where a task could run. There are none if no node has its image yet. */
     List<Map<String, String>> candidates(
-            Run run, Task task, List<String> onPools, @Nullable String node, WorkspaceContents staging) {
+            Run run, Task task, List<String> onPools, @Nullable String node, TaskInputs staging) {
         Launch.Image image = staging.image(task);
         Map<String, String> common = common(run, task, staging);
         var all = new LinkedHashSet<Map<String, String>>();
@@ -75,7 +75,7 @@ final class CacheKeys {
     }
 
     /** What is the same wherever the task runs. Each result stores it, so what is at its default is left out. */
-    private static Map<String, String> common(Run run, Task task, WorkspaceContents staging) {
+    private static Map<String, String> common(Run run, Task task, TaskInputs staging) {
         var parts = new LinkedHashMap<String, String>();
         parts.put(CacheKeyPart.VERSION.id, VERSION);
         if (run.terms().owner().hasTeam()) {

@@ -14,7 +14,7 @@ import dev.sortie.pool.Launch;
 import dev.sortie.server.launch.CacheKeyPart;
 import dev.sortie.server.launch.ResumedAttempts;
 import dev.sortie.server.launch.Run;
-import dev.sortie.server.launch.WorkspaceContents;
+import dev.sortie.server.launch.TaskInputs;
 import dev.sortie.store.Store;
 import dev.sortie.store.content.BlobStore;
 import java.io.IOException;
@@ -60,12 +60,12 @@ public final class ResultCache {
     }
 
     /** The ingredients of a task's key for each place where it could run. There are none if no node has its image yet. */
-    public List<Map<String, String>> candidates(Run run, Task task, WorkspaceContents staging) {
+    public List<Map<String, String>> candidates(Run run, Task task, TaskInputs staging) {
         return keys.candidates(run, task, task.spec().scheduling().pools(), null, staging);
     }
 
     /** An earlier result whose files are all still stored. The lease then keeps them. */
-    public Optional<Result> find(Run run, Task task, WorkspaceContents staging, BlobStore.Lease lease) {
+    public Optional<Result> find(Run run, Task task, TaskInputs staging, BlobStore.Lease lease) {
         Hash identity = CacheKeys.identity(run, task);
         if (task.spec().caching().reuse() != null) {
             return reused.find(run, task, identity)
@@ -97,7 +97,7 @@ public final class ResultCache {
                         launch.task(),
                         List.of(launch.attempt().pool()),
                         result.node(),
-                        WorkspaceContents.fromStore(run, store))
+                        TaskInputs.fromStore(run, store))
                 .stream()
                 .findFirst()
                 .orElseThrow(() -> new IOException("the digest of its image, or its node's environment, is not known"));
@@ -185,10 +185,7 @@ public final class ResultCache {
     }
 
     private String changedFiles(@Nullable String before, @Nullable String now) {
-        if (before == null
-                || now == null
-                || !before.startsWith(WorkspaceContents.TREE)
-                || !now.startsWith(WorkspaceContents.TREE)) {
+        if (before == null || now == null || !before.startsWith(TaskInputs.TREE) || !now.startsWith(TaskInputs.TREE)) {
             return "";
         }
         try {
@@ -215,7 +212,7 @@ public final class ResultCache {
 
     private Set<Tree.Entry> entries(String ingredient) throws IOException {
         return new HashSet<>(store.blobs()
-                .read(new Hash(ingredient.substring(WorkspaceContents.TREE.length())), Tree.class)
+                .read(new Hash(ingredient.substring(TaskInputs.TREE.length())), Tree.class)
                 .entries());
     }
 }

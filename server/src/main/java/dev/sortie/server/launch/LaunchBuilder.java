@@ -55,7 +55,7 @@ public final class LaunchBuilder {
         TaskSpec spec = task.spec();
         Resources resources = task.resources();
 
-        WorkspaceContents staging = WorkspaceContents.fromStore(run, store);
+        TaskInputs staging = TaskInputs.fromStore(run, store);
         Map<String, String> variables = variables(run, attempt, task, resources);
         variables.putAll(credentials.apply(attempt, spec));
         if (spec.command().run().contains(NUMBER)) {
@@ -69,7 +69,7 @@ public final class LaunchBuilder {
                             + task.id().number()
                             - 1));
         }
-        Map<String, String> mounts = WorkspaceContents.mounts(run, task);
+        Map<String, String> mounts = TaskInputs.mounts(run, task);
         var datasets = new HashMap<Hash, Supplier<Tree>>();
         boolean copied = !keepsDatasets.test(attempt.pool());
         if (!copied) {

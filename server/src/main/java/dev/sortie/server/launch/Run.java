@@ -32,7 +32,7 @@ public final class Run {
             Collections.synchronizedMap(new IdentityHashMap<>());
 
     /** By step, the inputs that gather all its tasks. Many tasks may share one. */
-    private final Map<String, Map<List<String>, SoftReference<WorkspaceContents.Gathered>>> gathered =
+    private final Map<String, Map<List<String>, SoftReference<TaskInputs.Gathered>>> gathered =
             new ConcurrentHashMap<>();
 
     public Run(RunId id, TaskGraph graph, Terms terms, Map<String, String> environment) {
@@ -80,7 +80,7 @@ public final class Run {
         return secrets;
     }
 
-    Map<List<String>, SoftReference<WorkspaceContents.Gathered>> gathered(String step) {
+    Map<List<String>, SoftReference<TaskInputs.Gathered>> gathered(String step) {
         return gathered.computeIfAbsent(step, it -> new ConcurrentHashMap<>());
     }
 

@@ -18,7 +18,7 @@ public final class TaskPaths {
         if (!run.terms().remote()) {
             return Optional.empty();
         }
-        var paths = new ArrayList<>(WorkspaceContents.mounts(run, task).values());
+        var paths = new ArrayList<>(TaskInputs.mounts(run, task).values());
         if (!task.spec().staged()) {
             paths.add(run.folder(task));
         }

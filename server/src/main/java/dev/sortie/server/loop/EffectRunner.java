@@ -23,7 +23,7 @@ import dev.sortie.server.launch.BoundedBlobs;
 import dev.sortie.server.launch.LaunchBuilder;
 import dev.sortie.server.launch.ResumedAttempts;
 import dev.sortie.server.launch.Run;
-import dev.sortie.server.launch.WorkspaceContents;
+import dev.sortie.server.launch.TaskInputs;
 import dev.sortie.store.Store;
 import dev.sortie.store.content.BlobStore;
 import java.io.IOException;
@@ -215,7 +215,7 @@ final class EffectRunner implements AutoCloseable {
 
     private void lookUp(Run run, Effect.LookUp asked) {
         BlobStore.Lease lease = store.blobs().lease();
-        WorkspaceContents staging = WorkspaceContents.fromStore(run, store);
+        TaskInputs staging = TaskInputs.fromStore(run, store);
         var hits = new HashMap<TaskId, Result>();
         for (TaskId task : asked.tasks()) {
             try {

@@ -17,7 +17,7 @@ import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Result;
 import dev.sortie.server.cache.ResultCache;
 import dev.sortie.server.launch.Run;
-import dev.sortie.server.launch.WorkspaceContents;
+import dev.sortie.server.launch.TaskInputs;
 import dev.sortie.server.loop.PoolRegistry;
 import dev.sortie.store.Store;
 import dev.sortie.store.content.BlobStore;
@@ -43,7 +43,7 @@ public final class Previews {
     /** The run's plan, or the same as if reuse had been asked for. */
     private final Plan plan;
 
-    private final WorkspaceContents staging;
+    private final TaskInputs staging;
     private final Map<TaskId, Tree> hits = new HashMap<>();
     private final Set<String> allCached = new HashSet<>();
 
@@ -51,7 +51,7 @@ public final class Previews {
         this.run = run;
         this.plan = plan;
         this.cache = cache;
-        staging = new WorkspaceContents(run, store.blobs(), task -> Optional.ofNullable(hits.get(task)));
+        staging = new TaskInputs(run, store.blobs(), task -> Optional.ofNullable(hits.get(task)));
     }
 
     public static Preview of(Run run, Store store, ResultCache cache, PoolRegistry registry) {

@@ -20,6 +20,7 @@ import dev.sortie.model.plan.Plan;
 import dev.sortie.server.principal.Principal;
 import dev.sortie.server.storage.Archives;
 import dev.sortie.server.uploads.Uploads;
+import dev.sortie.spec.experiment.ExperimentReader;
 import dev.sortie.spec.experiment.LaunchFormReader;
 import dev.sortie.spec.experiment.ParsedExperiment;
 import dev.sortie.spec.experiment.RunOptions;
@@ -43,7 +44,7 @@ import org.jspecify.annotations.Nullable;
 /** Submits experiments that came as an upload or from git, for clients that can't read an experiment themselves. */
 public final class TreeLauncher {
     private static final long MAX_BYTES = 4L << 30;
-    private static final List<String> FILES = List.of("sortie.yaml", "mlsteam.yml");
+    private static final List<String> FILES = ExperimentReader.defaultFileNames();
 
     private final Home home;
     private final Store store;

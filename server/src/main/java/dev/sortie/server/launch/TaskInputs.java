@@ -34,7 +34,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Works out what a task's workspace starts with, from the snapshot and from other tasks' outputs. */
-public final class WorkspaceContents {
+public final class TaskInputs {
     /** Marks a cache ingredient that is the hash of a stored tree, so that a miss can name the file that changed. */
     public static final String TREE = "tree:";
 
@@ -55,14 +55,14 @@ public final class WorkspaceContents {
     private final Function<TaskId, Optional<Tree>> outputs;
 
     /** {@code outputs} gives those of a task that has succeeded, and nothing for any other. */
-    public WorkspaceContents(Run run, BlobStore blobs, Function<TaskId, Optional<Tree>> outputs) {
+    public TaskInputs(Run run, BlobStore blobs, Function<TaskId, Optional<Tree>> outputs) {
         this.run = run;
         this.blobs = blobs;
         this.outputs = outputs;
     }
 
-    public static WorkspaceContents fromStore(Run run, Store store) {
-        return new WorkspaceContents(
+    public static TaskInputs fromStore(Run run, Store store) {
+        return new TaskInputs(
                 run,
                 store.blobs(),
                 task -> store.tasks()
