@@ -40,21 +40,26 @@ _s_order_script='' _s_order_check='' _s_order_ok='' _s_order_after='' _s_order_l
 _s_order_id='' _s_order_log='' _s_order_folder='' _s_order_params='' _s_order_links=''
 _s_base_var='' _s_base_function='' _s_run_var='' _s_run_mount=''
 
-# Replaces the escapes in _s_value. The dot keeps line ends at the end.
+# Replaces the escapes in _s_field. The dot keeps line ends at the end.
 _s_unescape() {
   if [ -n "${BASH_VERSION-}" ]; then
     # shellcheck disable=SC3045
-    printf -v _s_value %b "$_s_value"
+    printf -v _s_field %b "$_s_field"
   else
-    _s_value=`printf %b. "$_s_value"`
-    _s_value=${_s_value%.}
+    _s_field=`printf %b. "$_s_field"`
+    _s_field=${_s_field%.}
   fi
 }
 
-# _s_parse_order LINE: sets _s_kind, and _s_order_NAME for each single field. Fails if the line is not a whole order.
-#
-# There are no arrays, so each value of a repeated field gets a numbered variable, and _s_KIND_NAME lists quoted
-# references to them. Evaluating that list gives the values as words, and never evaluates the values themselves.
+# _s_append NAME: adds the value in _s_field to the list _s_KIND_NAME. There are no arrays, so the value gets a numbered
+# variable, and the list a quoted reference to that. Evaluating a list gives its values as words, and never evaluates them.
+_s_append() {
+  _s_index=$((_s_index + 1)) _s_list=_s_${_s_kind}_$1
+  eval "$_s_list$_s_index=\${_s_field#$1=} $_s_list=\$$_s_list' \"\$$_s_list$_s_index\"'"
+}
+
+# _s_parse_order LINE: sets _s_kind, _s_order_NAME for each single field, and a list for each repeated one. Fails if the
+# line is not a whole order.
 _s_parse_order() {
   case $1 in ?*"$_s_separator;") ;; *) return 1 ;; esac
   _s_old_ifs=$IFS IFS=$_s_separator
@@ -71,15 +76,16 @@ _s_parse_order() {
     *) return 1 ;;
   esac
   for _s_field; do
-    _s_name=${_s_field%%=*} _s_value=${_s_field#*=}
-    case $_s_value in *\\*) _s_unescape ;; esac
-    case $_s_name in
-      id | log | folder | params | script | check | ok | after | limit | grace | links) eval "_s_order_$_s_name=\$_s_value" ;;
-      var | function | mount | root | pattern | skip)
-        _s_index=$((_s_index + 1))
-        _s_list=_s_${_s_kind}_$_s_name
-        eval "$_s_list$_s_index=\$_s_value $_s_list=\$$_s_list' \"\$$_s_list$_s_index\"'"
-        ;;
+    case $_s_field in *\\*) _s_unescape ;; esac
+    # Every attempt has the first five, which are spelt out because that is quicker.
+    case $_s_field in
+      var=*) _s_append var ;;
+      id=*) _s_order_id=${_s_field#id=} ;;
+      log=*) _s_order_log=${_s_field#log=} ;;
+      folder=*) _s_order_folder=${_s_field#folder=} ;;
+      params=*) _s_order_params=${_s_field#params=} ;;
+      script=* | check=* | ok=* | after=* | limit=* | grace=* | links=*) eval "_s_order_${_s_field%%=*}=\${_s_field#*=}" ;;
+      function=* | mount=* | root=* | pattern=* | skip=*) _s_append "${_s_field%%=*}" ;;
     esac
   done
 }
@@ -137,39 +143,43 @@ _s_end_processes() {
   return 0
 } 2>/dev/null
 
-# Sets _s_kills to how often the kernel has killed for lack of memory, or to nothing if that can't be told.
+# Sets _s_kills to how often the kernel has killed for lack of memory.
 _s_count_memory_kills() {
-  _s_kills=''
-  [ -n "$_s_kill_counter" ] || return 0
   while read -r _s_event _s_times; do [ "$_s_event" != oom_kill ] || _s_kills=$_s_times; done <"$_s_kill_counter"
 }
 
 # An attempt has two parts, its script and its check. This starts the one whose text is $1.
 _s_start_part() {
-  _s_how=''
-  _s_count_memory_kills
+  _s_how='' _s_kills=''
+  [ -z "$_s_kill_counter" ] || _s_count_memory_kills
   _s_start_task "$1"
   _s_read_clock
   _s_part_started=$_s_seconds
 }
 
+_s_note_memory_kill() {
+  _s_kills_before=$_s_kills
+  _s_count_memory_kills
+  [ "$_s_code" != 137 ] || [ "$_s_kills" = "$_s_kills_before" ] || _s_how=${_s_how:-memory}
+}
+
+_s_start_timer() {
+  _s_time_out "$1" >/dev/null 2>&1 &
+  _s_timer=$!
+}
+
+_s_stop_timer() {
+  kill -KILL "$_s_timer" && wait "$_s_timer"
+  _s_timer=''
+} 2>/dev/null
+
 # Waits for the part that has just started, for $1 seconds if there is a time limit, and ends what it leaves.
 _s_finish_part() {
-  if [ "$_s_order_limit" != 0 ]; then
-    _s_time_out "$1" >/dev/null 2>&1 &
-    _s_timer=$!
-  fi
+  [ "$_s_order_limit" = 0 ] || _s_start_timer "$1"
   _s_wait_for_task
-  if [ -n "$_s_kills" ] && [ -z "$_s_how" ] && [ "$_s_code" = 137 ]; then
-    _s_kills_before=$_s_kills
-    _s_count_memory_kills
-    [ "$_s_kills" = "$_s_kills_before" ] || _s_how=memory
-  fi
+  [ -z "$_s_kills" ] || _s_note_memory_kill
   _s_how=${_s_how:-exit}
-  if [ -n "$_s_timer" ]; then
-    { kill -KILL "$_s_timer" && wait "$_s_timer"; } 2>/dev/null
-    _s_timer=''
-  fi
+  [ -z "$_s_timer" ] || _s_stop_timer
   _s_end_leftovers
   _s_pid=''
 }

@@ -121,13 +121,10 @@ bash_lost_task() {
   ! kill -0 "$_s_pid" && [[ ! -d $proc_dir/$_s_pid && $'\n'`jobs -pr`$'\n' == *$'\n'$_s_pid$'\n'* ]]
 }
 
-# A signal ends a wait as if it had ended the task, and one that comes just after a wait ends the next, with no trap.
-_s_wait_for_task() {
+# For a code above 128. A signal ends a wait as if it had ended the task, and one that comes just after a wait ends the
+# next, with no trap.
+wait_past_signals() {
   local doubts=0 rounds=0
-  # A signal that came before the task existed could do nothing.
-  [[ -z $signalled ]] || handle_signal
-  wait "$_s_pid"
-  _s_code=$?
   while [[ $signalled ]] && ((_s_code > 128)) || ((_s_code == CODE_OF_USR1 && doubts++ < 3)); do
     signalled=''
     if bash_lost_task; then
@@ -140,6 +137,14 @@ _s_wait_for_task() {
   done
   # A batch scheduler, or a system that shuts down, signals processes one by one, so the slot's own TERM may be yet to come.
   while [[ -z $_s_how ]] && ((_s_code == 143 && rounds++ < 20)); do command sleep 0.1; done
+}
+
+_s_wait_for_task() {
+  # A signal that came before the task existed could do nothing.
+  [[ -z $signalled ]] || handle_signal
+  wait "$_s_pid"
+  _s_code=$?
+  ((_s_code <= 128)) || wait_past_signals
   signalled=''
 }
 
@@ -147,11 +152,7 @@ _s_wait_for_task() {
 
 # Whether the task may have left a process. Ruling that out cheaply spares a look at every process of the node.
 may_have_left_processes() {
-  local children pid=$_s_pid newest more=1
-  if [[ $children_file ]]; then
-    read -r children <"$children_file"
-    [[ $children ]] || return 1
-  fi
+  local pid=$_s_pid newest more=1
   if [[ -z $proc_dir ]]; then
     kill -0 -- "-$_s_pid"
     return
@@ -173,19 +174,26 @@ may_have_left_processes() {
   return 1
 }
 
+# A slot that adopts orphans, and has no child, needs no further look.
 _s_end_leftovers() {
-  ! may_have_left_processes || end_task_processes "$slot_started" "$_s_order_grace"
+  local children=unknown
+  [[ -z $children_file ]] || read -r children <"$children_file"
+  [[ -z $children ]] || ! may_have_left_processes || end_task_processes "$slot_started" "$_s_order_grace"
 }
 
-# A container's processes are not the slot's, so the attempt has not ended until its container is gone.
-_s_before_end() {
-  [[ -z $_s_order_after ]] || until end_task_container; do
+remove_container() {
+  until end_task_container; do
     if (($? == 3)); then
       [[ $_s_how == exit || $_s_how == check ]] && ((_s_code != 0)) && _s_how=memory
       return
     fi
     command sleep 2
   done
+}
+
+# A container's processes are not the slot's, so the attempt has not ended until its container is gone.
+_s_before_end() {
+  [[ -z $_s_order_after ]] || remove_container
 }
 
 # ---- An attempt ----
