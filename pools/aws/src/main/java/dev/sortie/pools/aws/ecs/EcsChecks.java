@@ -4,7 +4,7 @@ import dev.sortie.model.Quantities;
 import dev.sortie.model.Resources;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.config.Secret;
-import dev.sortie.pools.orchestrator.OrchestratorBackend;
+import dev.sortie.pool.tracker.AttemptTracker;
 import dev.sortie.storages.s3.AwsClients;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -103,7 +103,7 @@ final class EcsChecks {
         }
     }
 
-    private boolean test(String name, String fix, OrchestratorBackend.Work<String> work) {
+    private boolean test(String name, String fix, AttemptTracker.Work<String> work) {
         try {
             checks.add(Check.of(pool.name(), name, true, work.run(), fix));
             return true;
