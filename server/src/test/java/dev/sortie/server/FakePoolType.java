@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
 
 /** Pools of one node among the {@link FakeNodes}. This also stands in for the default pool. */
 public class FakePoolType implements PoolType {
-    private record Settings(int cpus, int gpus, Set<Pool.Capability> capabilities, String refuses)
+    private record Settings(int cpus, int gpus, Set<Pool.Capability> capabilities, String refuses, Set<String> teams)
             implements PoolSettings {}
 
     /** The same as a pool that rents its node. */
@@ -48,14 +48,15 @@ public class FakePoolType implements PoolType {
 
     @Override
     public PoolSettings read(Section section) {
-        Yaml.Mapping keys = section.allowOnly(List.of(List.of("cpus", "gpus", "can", "refuses")));
+        Yaml.Mapping keys = section.allowOnly(List.of(List.of("cpus", "gpus", "can", "refuses", "teams")));
         return new Settings(
                 keys.parse("cpus", Integer::parseInt).orElse(2),
                 keys.parse("gpus", Integer::parseInt).orElse(0),
                 ConfigKeys.texts(keys, "can").stream()
                         .map(Pool.Capability::valueOf)
                         .collect(Collectors.toSet()),
-                keys.text("refuses").orElse(""));
+                keys.text("refuses").orElse(""),
+                Set.copyOf(ConfigKeys.texts(keys, "teams")));
     }
 
     @Override

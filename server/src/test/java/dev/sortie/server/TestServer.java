@@ -8,10 +8,13 @@ import dev.sortie.client.local.LocalServer;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.files.snapshot.Snapshot;
+import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Threads;
+import dev.sortie.model.api.Dataset;
 import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.RunView;
+import dev.sortie.model.api.Uploaded;
 import dev.sortie.model.api.User;
 import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Plan;
@@ -21,6 +24,9 @@ import dev.sortie.spec.experiment.RunOptions;
 import dev.sortie.spec.yaml.YamlReader;
 import java.io.IOException;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
@@ -247,5 +253,31 @@ public final class TestServer implements BeforeEachCallback, AfterEachCallback, 
         } catch (Exception e) {
             throw new AssertionError(e);
         }
+    }
+
+    /** Runs bash text in the test's folder. */
+    public void shell(String script) {
+        assertThat(unchecked(() -> new ProcessBuilder("bash", "-ec", script)
+                        .directory(folder.toFile())
+                        .start()
+                        .waitFor()))
+                .isZero();
+    }
+
+    /** A GET as the holder of a token. */
+    public HttpResponse<String> get(String path, String token) {
+        return unchecked(() -> HttpClient.newHttpClient()
+                .send(
+                        HttpRequest.newBuilder(URI.create(
+                                        home.address().orElseThrow().server().url() + path))
+                                .header("Authorization", "Bearer " + token)
+                                .build(),
+                        HttpResponse.BodyHandlers.ofString()));
+    }
+
+    /** Adds a folder of the test's folder as a dataset. */
+    public void addDataset(SortieClient user, String name, String path) {
+        Uploaded sent = user.catalogue().upload(Snapshots.of(folder.resolve(path), home));
+        user.catalogue().addDataset(name, new Dataset.Addition(path, sent, null, false, null, Map.of()));
     }
 }

@@ -19,7 +19,6 @@ import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.Token;
-import dev.sortie.server.config.ConfigReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -231,53 +230,46 @@ class TeamServerIT {
     }
 
     @Test
-    void limitsRevocationRetentionAndMetrics() throws IOException {
-        sortie.configure(team.config("max_upload: 1KB, retention: {runs: 1s}"));
-        sortie.write("big", "x".repeat(3_000_000));
-        assertThat(team.as("ann", "run", "--", "true").exits(2).err()).contains("limit of 1 KB");
-
-        Files.delete(sortie.folder.resolve("big"));
-        RunId kept = new RunId(team.as("ann", "run", "-d", "--output", "o", "--", "touch o")
-                .ok()
-                .out()
-                .strip());
-        RunId gone = new RunId(team.as("ann", "run", "-d", "--after", kept.text(), "--", "true")
-                .ok()
-                .out()
-                .strip());
-        until(() -> team.api("ann").runs(0).stream().noneMatch(it -> it.id().equals(gone)));
-        assertThat(team.api("ann").run(kept.text()).undelivered()).isOne();
-
-        Token token = sortie.api().admin().createToken("bob", "laptop");
-        assertThat(team.api(token.secret()).me().name()).isEqualTo("bob");
-        sortie.run("admin", "token", "rm", token.id()).ok();
-        assertThatThrownBy(() -> team.api(token.secret()).me()).hasMessageContaining("revoked");
-        assertThat(Sortie.system("curl -fsS -H 'Authorization: Bearer "
-                        + sortie.address().token() + "' "
-                        + sortie.address().server().url() + "/metrics"))
-                .contains(
-                        "sortie_pool_gpus{pool=\"local\"} 1.0",
-                        "sortie_cpu_seconds_total{pool=\"local\",team=\"vision\"}",
-                        "sortie_http_replies_total{status=\"401\"}");
-
-        sortie.configure(team.config("requests_per_second: 1"));
-        until(() -> team.status(team.token("vic"), "GET", "/api/v1/me") == 429);
-        assertThat(team.api("vic").me().name()).isEqualTo("vic");
+    void aModelIsFoundChangedAndExportedWithinItsTeam() {
+        team.as("duo", "model", "import", archive("same", "seen"), "--team", "vision")
+                .ok();
+        team.as("duo", "model", "import", archive("same", "heard"), "--team", "speech")
+                .ok();
+        assertThat(team.as("duo", "model", "import", archive("same", "again"), "--team", "speech")
+                        .exits(2)
+                        .err())
+                .contains("already has");
+        for (String name : List.of("same", "best-same")) {
+            for (String verb : List.of("show", "export", "rm")) {
+                assertThat(team.as("duo", "model", verb, name).exits(2).err()).contains("speech and vision", "--team");
+            }
+        }
+        Map.of("vision", "seen", "speech", "heard").forEach((name, weights) -> {
+            Path file = sortie.shared.resolve(name + ".tar");
+            team.as("duo", "model", "export", "best-same", "--team", name, "--out", file.toString())
+                    .ok();
+            assertThat(Sortie.system("tar -xOf " + file + " w")).isEqualTo(weights);
+            assertThat(team.as("duo", "run", "--team", name, "--input", "in=model://same", "--", "cat in/w")
+                            .ok()
+                            .out())
+                    .isEqualTo(weights);
+        });
+        team.as("duo", "model", "edit", "same", "--team", "vision", "--set", "name=Eyes")
+                .ok();
+        assertThat(team.api("ann").catalogue().model("same").model().field("name"))
+                .isEqualTo("Eyes");
+        assertThat(team.as("bob", "model", "rm", "same", "--team", "vision")
+                        .exits(2)
+                        .err())
+                .contains("has no model");
+        team.as("duo", "model", "rm", "same", "--team", "vision").ok();
+        assertThat(team.api("duo").catalogue().model("same").model().team()).isEqualTo("speech");
     }
 
-    @Test
-    void beyondLoopbackItNeedsUsersAndTlsAndWithUsersHasNoLocalPool() throws IOException {
-        Path home = sortie.newHome();
-        for (var refusal : Map.of("host: 0.0.0.0", "needs 'auth: true'", "host: 0.0.0.0, auth: true", "add 'tls'")
-                .entrySet()) {
-            Files.writeString(home.resolve("config.yaml"), "server: {" + refusal.getKey() + "}");
-            assertThat(sortie.start(List.of("env", "SORTIE_HOME=" + home), "server")
-                            .done()
-                            .exits(2)
-                            .err())
-                    .contains(refusal.getValue());
-        }
-        Files.writeString(home.resolve("config.yaml"), "server: {auth: true}");
-        assertThat(ConfigReader.read(new Home(home)).pools()).isEmpty();
+    private static String archive(String id, String weights) {
+        sortie.write("m/metadata.json", "{\"id\": \"" + id + "\", \"alias\": \"best-" + id + "\"}");
+        sortie.write("m/w", weights);
+        Sortie.system("cd " + sortie.folder + " && tar -cf m.tar -C m metadata.json w");
+        return sortie.folder.resolve("m.tar").toString();
     }
 }

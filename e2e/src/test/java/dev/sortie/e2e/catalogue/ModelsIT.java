@@ -11,12 +11,9 @@ import dev.sortie.files.Disk;
 import dev.sortie.kit.Sortie;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.Model;
-import dev.sortie.model.api.Operation;
-import dev.sortie.model.state.RunState;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -55,11 +52,6 @@ class ModelsIT {
 
     private CatalogueClient api() {
         return sortie.api().catalogue();
-    }
-
-    private Operation ended(Operation started) {
-        until(() -> api().operation(started.id()).state() != RunState.RUNNING);
-        return api().operation(started.id());
     }
 
     private void assertNothingOf(String id) throws IOException {
@@ -104,16 +96,6 @@ class ModelsIT {
     }
 
     @Test
-    void anIndexThatIsAFileNamesTheArchivesBesideIt() {
-        shell("echo weights > a; tar -cf near.tar a");
-        Path index = sortie.write("index.json", "{\"checkpoints\": [" + entry("near", "", "2024", "") + "]}");
-        sortie.configure(Sortie.CONFIG + "model_indexes: [" + index + "]\n");
-        sortie.run("model", "refresh").ok();
-        assertThat(ended(api().downloadModel("near")).state()).isEqualTo(RunState.SUCCEEDED);
-        assertThat(api().model("near").model().bytes()).isEqualTo("weights\n".length());
-    }
-
-    @Test
     void withoutALengthACutBetweenTwoEntriesIsNoticed() {
         shell("head -c 30000000 /dev/urandom | head -c $((20 << 20)) > a; echo second > b; tar -cf two.tar a b");
         publish(entry("two", "pair", "2024", ""));
@@ -125,33 +107,6 @@ class ModelsIT {
                         .ok()
                         .out())
                 .isEqualTo("second\n");
-    }
-
-    @Test
-    void archivesThatLeadOutsideOrAreDamagedAreRefused() throws IOException {
-        shell(
-                "echo '{\"id\": \"x\"}' > metadata.json; mkdir in; echo x > x; (cd in; tar -cPf ../up.tar ../x); ln -s ../../etc out; tar -cf link.tar metadata.json out; tar -cf sum.tar x; head -c 1024 sum.tar > cut.tar");
-        publish(
-                entry("up", "", "", ""),
-                entry("link", "", "", ""),
-                entry("cut", "", "", ""),
-                entry("sum", "", "", ", \"sha256\": \"" + "0".repeat(64) + "\""));
-        for (var bad : Map.of(
-                        "up",
-                        "'../x' leads outside",
-                        "link",
-                        "'out' leads outside",
-                        "sum",
-                        "not the stated",
-                        "cut",
-                        "cut short")
-                .entrySet()) {
-            assertThat(ended(api().downloadModel(bad.getKey())).failure()).contains(bad.getValue());
-            assertNothingOf(bad.getKey());
-        }
-        assertThat(sortie.run("model", "import", "link.tar").exits(2).err()).contains("leads outside");
-        assertThatThrownBy(() -> api().importModel(sortie.folder.resolve("sum.tar"), null))
-                .hasMessageContaining("no metadata.json");
     }
 
     @Test

@@ -10,19 +10,13 @@ import dev.sortie.client.SortieClient;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.files.Stat;
-import dev.sortie.files.snapshot.Snapshot;
-import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.kit.Sortie;
 import dev.sortie.model.RunId;
-import dev.sortie.spec.experiment.OneLiner;
-import dev.sortie.spec.experiment.ParsedExperiment;
-import dev.sortie.spec.experiment.RunOptions;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -165,7 +159,7 @@ class ServerIT {
     }
 
     @Test
-    void theApiWantsItsTokenAndASubmissionIsSafeToRepeat() throws IOException {
+    void theApiListensOnLoopbackAndWantsItsToken() throws IOException {
         sortie.run("server", "start").ok();
         assertThat(Stat.of(sortie.home.resolve("server.json")).orElseThrow().permissions())
                 .isEqualTo(0600);
@@ -173,14 +167,5 @@ class ServerIT {
         assertThat(url.getHost()).isEqualTo("127.0.0.1");
         assertThatThrownBy(() -> new SortieClient(() -> new Endpoint(url, "guess")).runs(0))
                 .hasMessageContaining("Authorization");
-
-        var options = RunOptions.plain(new RunId("twice-aaaaaa"), Instant.now(), null);
-        ParsedExperiment experiment =
-                new OneLiner().read(null, List.of("echo once >> $SHARED/ran"), sortie.folder, options);
-        Snapshot snapshot = Snapshots.take(experiment.plan(), new Home(sortie.home), null);
-        sortie.api().submit(experiment.id(), snapshot, new SortieClient.Submitter(sortie.environment, null, List.of()));
-        sortie.api().submit(experiment.id(), snapshot, new SortieClient.Submitter(sortie.environment, null, List.of()));
-        sortie.run("wait", "twice").ok();
-        assertThat(sortie.lines("ran")).containsExactly("once");
     }
 }

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.sortie.e2e.support.S3;
 import dev.sortie.kit.Sortie;
+import dev.sortie.kit.vms.FakeCloud;
 import dev.sortie.model.RunId;
 import dev.sortie.model.state.Failure;
 import java.io.IOException;

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sortie.e2e.support.S3;
 import dev.sortie.files.Disk;
 import dev.sortie.kit.Sortie;
+import dev.sortie.kit.vms.FakeCloud;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.state.Failure;

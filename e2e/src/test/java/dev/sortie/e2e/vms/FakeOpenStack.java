@@ -2,6 +2,7 @@ package dev.sortie.e2e.vms;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.HttpExchange;
+import dev.sortie.kit.vms.FakeCloud;
 import dev.sortie.model.Json;
 import java.util.HashMap;
 import java.util.List;
@@ -34,17 +35,17 @@ public final class FakeOpenStack extends FakeCloud {
     }
 
     @Override
-    String large() {
+    public String large() {
         return "flavor: t1-45";
     }
 
     @Override
-    String largeSize() {
+    public String largeSize() {
         return "3";
     }
 
     @Override
-    Reply answer(HttpExchange request, String body) {
+    public Reply answer(HttpExchange request, String body) {
         String path = request.getRequestURI().getPath();
         Map<String, String> query = form(request.getRequestURI().getRawQuery());
         if (path.equals("/identity/v3/auth/tokens")) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import dev.sortie.kit.Sortie;
+import dev.sortie.kit.vms.FakeCloud;
 import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.List;
@@ -16,29 +17,29 @@ final class FakeUCloud extends FakeCloud {
     static final String PRIVATE_KEY = "ucloud-secret";
 
     @Override
-    String account() {
+    public String account() {
         return "type: ucloud, endpoint: '" + url()
                 + "', region: cn-bj2, zone: cn-bj2-04, image: uimage-1, public_key: 'ada@lab+/=', private_key: "
                 + PRIVATE_KEY;
     }
 
     @Override
-    String small() {
+    public String small() {
         return "cpus: 2";
     }
 
     @Override
-    String large() {
+    public String large() {
         return "cpus: 8, gpus: 1, gpu_type: T4";
     }
 
     @Override
-    String largeSize() {
+    public String largeSize() {
         return "8";
     }
 
     @Override
-    Reply answer(HttpExchange request, String body) {
+    public Reply answer(HttpExchange request, String body) {
         Map<String, String> asked = form(body);
         String signature = asked.remove("Signature");
         String signed =

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.sun.net.httpserver.HttpExchange;
 import dev.sortie.kit.Sortie;
+import dev.sortie.kit.vms.FakeCloud;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
@@ -55,7 +56,7 @@ public final class MotoEc2 extends FakeCloud {
     }
 
     @Override
-    String small() {
+    public String small() {
         return "launch_template: cpu" + suffix;
     }
 
@@ -65,12 +66,12 @@ public final class MotoEc2 extends FakeCloud {
     }
 
     @Override
-    String largeSize() {
+    public String largeSize() {
         return "gpu" + suffix;
     }
 
     @Override
-    synchronized Guest plant(String name, String owner) {
+    public synchronized Guest plant(String name, String owner) {
         String tag = "TagSpecification.1.";
         run(
                 Map.of(
@@ -99,7 +100,7 @@ public final class MotoEc2 extends FakeCloud {
     }
 
     @Override
-    Reply answer(HttpExchange request, String body) {
+    public Reply answer(HttpExchange request, String body) {
         Map<String, String> asked = form(body);
         // A machine that has turned itself off goes only if its order said so.
         alive().stream()
@@ -189,7 +190,7 @@ public final class MotoEc2 extends FakeCloud {
     }
 
     @Override
-    synchronized void end(Guest guest) {
+    public synchronized void end(Guest guest) {
         if (!guest.gone) {
             moto(Map.of("Action", "TerminateInstances", "InstanceId.1", guest.id));
         }

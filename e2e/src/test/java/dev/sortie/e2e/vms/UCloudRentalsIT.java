@@ -2,6 +2,7 @@ package dev.sortie.e2e.vms;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sortie.kit.vms.RentalsContract;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 

@@ -29,7 +29,7 @@ public sealed interface Principal {
     }
 
     /** A user of a team server, who gets nothing of the server's own account. */
-    record TeamUser(User user) implements Principal {}
+    record TeamUser(@Override User user) implements Principal {}
 
     /** A running task, whose token reaches that task alone. */
     record RunningTask(RunId run, TaskId task) implements Principal {

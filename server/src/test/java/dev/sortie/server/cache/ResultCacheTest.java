@@ -1,6 +1,7 @@
 package dev.sortie.server.cache;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.Preview;
@@ -119,5 +120,26 @@ class ResultCacheTest {
         TestServer.Draft failing = server.experiment("steps: {s: {cache: true, run: fail, outputs: o}}");
         failing.run();
         assertThat(server.nodes.started(failing.run().id())).hasSize(1);
+    }
+
+    @Test
+    void aStepReusesAnEarlierRunsFilesThoughItsCommandHasChanged() {
+        String steps = """
+      defaults: {files: []}
+      steps:
+        a: {matrix: {i: 1..2}, run: %s, outputs: [kept, {path: big, save: false}]%s}
+        b: {each: a, inputs: {big: "a:big"}, run: ok, outputs: o}
+      """;
+        RunId first = server.experiment(steps.formatted("same", "")).run().id();
+        assertThat(server.folder.resolve("out/a/2/kept")).exists();
+        assertThat(server.folder.resolve("out/a/2/big")).doesNotExist();
+
+        String reusing = steps.formatted("changed", ", reuse: " + first);
+        server.experiment(reusing).run();
+        assertThat(server.read("out/b/2/o")).endsWith(" same");
+        assertThatThrownBy(server.experiment(reusing).set("i", "3")::submit).hasMessageContaining("remove 'reuse'");
+
+        server.experiment(steps.formatted("changed", "")).run();
+        assertThat(server.read("out/b/2/o")).doesNotContain("same");
     }
 }

@@ -4,16 +4,12 @@ import static dev.sortie.server.TestServer.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.sortie.client.CatalogueClient;
-import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.RunId;
-import dev.sortie.model.api.Dataset;
 import dev.sortie.model.api.NodeChange;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.state.RunState;
 import dev.sortie.server.TestServer;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -84,16 +80,7 @@ class PoolManagerTest {
     void aDatasetIsCopiedUnlessThePoolKeepsIt() {
         server.configure("pools: {copies: {type: fake}, keeps: {type: fake, can: KEEPS_DATASETS}}");
         server.write("set/x", "words");
-        CatalogueClient catalogue = server.api().catalogue();
-        catalogue.addDataset(
-                "set",
-                new Dataset.Addition(
-                        "here",
-                        catalogue.upload(Snapshots.of(server.folder.resolve("set"), server.home)),
-                        null,
-                        false,
-                        null,
-                        Map.of()));
+        server.addDataset(server.api(), "set", "set");
         String step = "steps: {s: {run: ok, files: [], dataset: set, outputs: o, pool: %s}}";
 
         assertThat(server.nodes

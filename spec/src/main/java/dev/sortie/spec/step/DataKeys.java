@@ -202,7 +202,7 @@ final class DataKeys {
     private static String publishAddress(KeyContext in, Yaml written) {
         String address = in.scope().fixed(written, "publish");
         if (in.get(OUTPUTS).isEmpty()
-                || !InputReader.STORAGES.contains(
+                || !InputReader.isStorage(
                         written.where().locate(() -> Address.parse(address)).scheme())) {
             throw written.where()
                     .error(

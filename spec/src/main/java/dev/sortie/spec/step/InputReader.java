@@ -14,6 +14,7 @@ import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.spec.params.ParamScope;
+import dev.sortie.spec.storage.StorageType;
 import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
 import java.nio.file.Files;
@@ -30,7 +31,7 @@ import java.util.regex.Pattern;
 /** Reads a task's inputs, and refuses those that nothing produces. */
 public final class InputReader {
     static final List<String> KEYS = List.of("source", "mount", "version", "optional", "sha256", "extract");
-    static final List<String> STORAGES = List.of("s3", "https", "http", "ssh", "storage");
+    private static final List<String> STORAGES = List.of("s3", "https", "http", "ssh", "storage");
     private static final Pattern REMOTE = Pattern.compile("(git\\+|[a-z][a-z0-9]*://).*", Pattern.DOTALL);
 
     private final KeyContext in;
@@ -96,7 +97,7 @@ public final class InputReader {
                 read.add(Input.of(name, Input.Kind.DATASET, source, null, optional));
             } else if (remote) {
                 String scheme = where.locate(() -> Address.parse(source)).scheme();
-                if (!STORAGES.contains(scheme) && !scheme.matches("git\\+(https?|ssh|file)|model|persistent")) {
+                if (!scheme.matches("git\\+(https?|ssh|file)|model|persistent") && !isStorage(scheme)) {
                     throw where.error(
                             "Sortie can't fetch from " + scheme
                                     + "://; use s3://, https://, ssh://, storage://, git+https://, git+ssh://, data://, model:// or persistent://");
@@ -201,5 +202,10 @@ public final class InputReader {
         return input.get("source")
                 .orElseThrow(
                         () -> input.where().error("this input has no source; write NAME: PATH or NAME: \"STEP:PATH\""));
+    }
+
+    /** A program with only the client's jars has no storage of its own, so those that every server has are listed. */
+    static boolean isStorage(String scheme) {
+        return STORAGES.contains(scheme) || StorageType.byScheme().containsKey(scheme);
     }
 }

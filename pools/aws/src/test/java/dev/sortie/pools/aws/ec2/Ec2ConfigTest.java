@@ -1,27 +1,32 @@
-package dev.sortie.e2e.vms;
+package dev.sortie.pools.aws.ec2;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.files.Home;
 import dev.sortie.model.config.PoolConfig;
+import dev.sortie.pool.PoolsReader;
 import dev.sortie.pools.vm.VmConfig;
-import dev.sortie.server.config.ConfigReader;
+import dev.sortie.spec.config.ConfigValues;
+import dev.sortie.spec.yaml.YamlReader;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class VmConfigTest {
+class Ec2ConfigTest {
     @TempDir
     Path folder;
 
-    private PoolConfig read(String keys) throws IOException {
-        Files.writeString(folder.resolve("config.yaml"), "pools:\n  burst: {" + keys + "}\n");
-        return ConfigReader.read(new Home(folder)).pools().get("burst");
+    private PoolConfig read(String keys) {
+        return PoolsReader.read(
+                        YamlReader.parse("pools:\n  burst: {" + keys + "}\n", "config.yaml")
+                                .mapping("pools"),
+                        YamlReader.parse("", "imported"),
+                        new ConfigValues(new Home(folder)))
+                .get("burst");
     }
 
     @Test
@@ -41,6 +46,10 @@ class VmConfigTest {
                 .extracting(it ->
                         it.login().user() + it.gpus() + it.login().keyFile().getFileName())
                 .containsExactly("ubuntu[1]k");
+        assertThat(read("type: ec2, max_nodes: 1, templates: [{launch_template: a, teams: [vision]}]")
+                        .settings()
+                        .teams())
+                .containsExactly("vision");
         assertThat(pool.toString()).doesNotContain("hunter2");
     }
 
@@ -56,11 +65,6 @@ class VmConfigTest {
             type: ec2, max_nodes: 1, templates: [a], save_to: /tmp         | must be s3://
             type: ec2, max_nodes: 1, templates: [a], orphan_after: 0s      | or never
             type: ec2, max_nodes: 1, templates: [a], mounts: [{source: a}] | nfs://SERVER/PATH
-            type: ec2, max_nodes: 1, templates: [a], teams: [nobody]       | names the team 'nobody'
-            type: openstack, max_nodes: 1, flavor: a, image: b             | needs 'auth'
-            type: openstack, save_to: 's3://a'                             | is still paid for
-            type: openstack, spot: true                                    | unknown key 'spot'
-            type: ucloud, public_key: a, private_key: b, region: c, params: {ChargeType: Month} | go by the hour
             """)
     void aMistakeIsNamedWithItsLine(String keys, String message) {
         assertThatThrownBy(() -> read(keys))

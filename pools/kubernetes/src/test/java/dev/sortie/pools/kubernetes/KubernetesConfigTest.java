@@ -1,28 +1,33 @@
-package dev.sortie.e2e.orchestrators;
+package dev.sortie.pools.kubernetes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.files.Home;
 import dev.sortie.model.config.PoolSettings;
-import dev.sortie.pools.kubernetes.KubernetesConfig;
+import dev.sortie.pool.PoolsReader;
 import dev.sortie.pools.orchestrator.OrchestratorConfig;
-import dev.sortie.server.config.ConfigReader;
+import dev.sortie.spec.config.ConfigValues;
+import dev.sortie.spec.yaml.YamlReader;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class OrchestratorConfigTest {
+class KubernetesConfigTest {
     @TempDir
     Path home;
 
-    private PoolSettings read(String keys) throws IOException {
-        Files.writeString(home.resolve("config.yaml"), "pools:\n  p:\n    {" + keys + "}\n");
-        return ConfigReader.read(new Home(home)).pools().get("p").settings();
+    private PoolSettings read(String keys) {
+        return PoolsReader.read(
+                        YamlReader.parse("pools:\n  p:\n    {" + keys + "}\n", "config.yaml")
+                                .mapping("pools"),
+                        YamlReader.parse("", "imported"),
+                        new ConfigValues(new Home(home)))
+                .get("p")
+                .settings();
     }
 
     @Test
@@ -45,14 +50,6 @@ class OrchestratorConfigTest {
             type: kubernetes, volumes: {claim: a, nfs: 'b:/c', path: /d}    | exactly one of claim, nfs, host_path
             type: kubernetes, volumes: {claim: a, path: /workspace}         | which Sortie uses
             type: kubernetes, tolerations: {operator: Exists, value: a}     | no 'value'
-            type: ecs                                                       | needs 'files'
-            type: ecs, files: /efs                                          | no container would see /efs
-            type: ecs, files: 's3://b', files_in_container: /efs            | in a shared folder
-            type: ecs, files: 's3://b', launch_type: fargate                | needs the 'subnets'
-            type: ecs, files: 's3://b', container: a                        | goes with 'task_definition'
-            type: ecs, files: 's3://b', grace: 5m                           | at most 90s
-            type: ecs, files: 's3://b', instances: {launch_template: a}     | needs 'max_nodes'
-            type: ecs, files: 's3://b', capacity_provider: a, instances: {launch_template: a, max_nodes: 1} | launch type EC2
             """)
     void aMistakeIsNamedWithItsLine(String keys, String message) {
         assertThatThrownBy(() -> read(keys)).hasMessageContainingAll("config.yaml:3", message);

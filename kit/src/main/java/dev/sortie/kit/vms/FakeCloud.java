@@ -1,4 +1,4 @@
-package dev.sortie.e2e.vms;
+package dev.sortie.kit.vms;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -33,33 +33,33 @@ public abstract class FakeCloud implements AutoCloseable {
         ERROR_AFTER_ACTING
     }
 
-    record Reply(int status, String body) {
-        static Reply json(int status, Object body) {
+    public record Reply(int status, String body) {
+        public static Reply json(int status, Object body) {
             return new Reply(status, Json.write(body));
         }
     }
 
-    static final class Guest {
-        String id;
-        String name;
-        String owner;
-        String size;
-        String userData;
-        String address;
-        boolean spot;
-        Map<String, String> order;
-        Path folder;
-        Process process;
-        volatile boolean stopped;
-        volatile boolean gone;
-        volatile boolean reclaimed;
+    public static final class Guest {
+        public String id;
+        public String name;
+        public String owner;
+        public String size;
+        public String userData;
+        public String address;
+        public boolean spot;
+        public Map<String, String> order;
+        public Path folder;
+        public Process process;
+        public volatile boolean stopped;
+        public volatile boolean gone;
+        public volatile boolean reclaimed;
         /** Whether a client has tried to stop or delete it. */
-        volatile boolean touched;
+        public volatile boolean touched;
     }
 
     public final List<Guest> guests = new CopyOnWriteArrayList<>();
     /** Sizes, with " spot" after them for that market, of which there are none to be had. */
-    final Set<String> soldOut = ConcurrentHashMap.newKeySet();
+    public final Set<String> soldOut = ConcurrentHashMap.newKeySet();
 
     public final int sshPort;
     final AtomicInteger requests = new AtomicInteger();
@@ -71,12 +71,12 @@ public abstract class FakeCloud implements AutoCloseable {
     public volatile boolean real;
 
     /** Whether it is moreover a whole machine in QEMU. */
-    volatile boolean emulated;
+    public volatile boolean emulated;
 
-    volatile boolean runsUserData = true;
+    public volatile boolean runsUserData = true;
     private final HttpServer server;
 
-    FakeCloud() {
+    protected FakeCloud() {
         try (var free = new java.net.ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             sshPort = free.getLocalPort();
             server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
@@ -88,25 +88,25 @@ public abstract class FakeCloud implements AutoCloseable {
     }
 
     /** The keys that lead a pool here, for a YAML mapping on one line. */
-    abstract String account();
+    public abstract String account();
 
     /** The keys of a template with 2 CPUs. */
-    abstract String small();
+    public abstract String small();
 
     /** The same with more CPUs and a GPU. */
-    abstract String large();
+    public abstract String large();
 
     /** What the large one is called in {@link Guest#size}. */
-    abstract String largeSize();
+    public abstract String largeSize();
 
-    abstract Reply answer(HttpExchange request, String body) throws IOException;
+    public abstract Reply answer(HttpExchange request, String body) throws IOException;
 
     /** Makes a machine that no pool has ordered. */
-    Guest plant(String name, String owner) {
+    public Guest plant(String name, String owner) {
         return make(UUID.randomUUID().toString(), name, owner, "other", false, null, Map.of());
     }
 
-    String url() {
+    public String url() {
         return "http://127.0.0.1:" + server.getAddress().getPort();
     }
 
@@ -114,11 +114,11 @@ public abstract class FakeCloud implements AutoCloseable {
         return guests.stream().filter(it -> !it.gone).toList();
     }
 
-    Guest named(String name) {
+    public Guest named(String name) {
         return guests.stream().filter(it -> it.name.equals(name)).findFirst().orElseThrow();
     }
 
-    synchronized Guest make(
+    public synchronized Guest make(
             String id,
             String name,
             String owner,
@@ -172,14 +172,14 @@ public abstract class FakeCloud implements AutoCloseable {
         return command;
     }
 
-    void stop(Guest guest) {
+    public void stop(Guest guest) {
         guest.stopped = true;
         if (guest.process != null) {
             guest.process.destroyForcibly().onExit().join();
         }
     }
 
-    void end(Guest guest) {
+    public void end(Guest guest) {
         stop(guest);
         guest.gone = true;
     }
@@ -201,7 +201,7 @@ public abstract class FakeCloud implements AutoCloseable {
         }
     }
 
-    static Map<String, String> form(String text) {
+    public static Map<String, String> form(String text) {
         var all = new TreeMap<String, String>();
         for (String pair : text == null ? new String[0] : text.split("&")) {
             String[] parts = (pair + "=").split("=", -1);
@@ -211,7 +211,7 @@ public abstract class FakeCloud implements AutoCloseable {
     }
 
     /** Ends all machines, and forgets them. */
-    synchronized void reset() {
+    public synchronized void reset() {
         for (Guest guest : guests) {
             stop(guest);
             if (guest.folder != null) {

@@ -1,24 +1,24 @@
-package dev.sortie.e2e.vms;
+package dev.sortie.kit.vms;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Home;
-import dev.sortie.kit.Sortie;
 import dev.sortie.model.Json;
 import dev.sortie.model.Resources;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.state.Ledger;
 import dev.sortie.model.state.PoolLoad;
+import dev.sortie.pool.PoolsReader;
 import dev.sortie.pools.vm.VmConfig;
 import dev.sortie.pools.vm.rent.Provisioner;
 import dev.sortie.pools.vm.rent.Rental;
 import dev.sortie.pools.vm.rent.Rentals;
 import dev.sortie.pools.vm.rent.RentingConfig;
 import dev.sortie.pools.vm.rent.ScaleUpPlanner;
-import dev.sortie.server.config.ConfigReader;
+import dev.sortie.spec.config.ConfigValues;
+import dev.sortie.spec.yaml.YamlReader;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -36,7 +36,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What renting must do at every provider, whatever goes wrong. The clock is the test's, and nothing boots. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-abstract class RentalsContract<C extends FakeCloud> {
+public abstract class RentalsContract<C extends FakeCloud> {
     static {
         System.setProperty("org.slf4j.simpleLogger.log.dev.sortie.pools", "error");
     }
@@ -71,8 +71,8 @@ abstract class RentalsContract<C extends FakeCloud> {
         }
     }
 
-    final C cloud;
-    Rentals rentals;
+    public final C cloud;
+    public Rentals rentals;
     private Path folder;
     private Books books;
     private String homeId;
@@ -80,7 +80,7 @@ abstract class RentalsContract<C extends FakeCloud> {
     private int steps;
     private int crashAt;
 
-    RentalsContract(C cloud) {
+    public RentalsContract(C cloud) {
         this.cloud = cloud;
     }
 
@@ -109,14 +109,18 @@ abstract class RentalsContract<C extends FakeCloud> {
         return "sortie-" + homeId + "-burst";
     }
 
-    RentingConfig config(String keys) {
-        Sortie.unchecked(() -> Files.writeString(folder.resolve("config.yaml"), "pools: {burst: {" + keys + "}}"));
-        return ((VmConfig)
-                        ConfigReader.read(new Home(folder)).pools().get("burst").settings())
+    public RentingConfig config(String keys) {
+        return ((VmConfig) PoolsReader.read(
+                                YamlReader.parse("pools: {burst: {" + keys + "}}", "config.yaml")
+                                        .mapping("pools"),
+                                YamlReader.parse("", "imported"),
+                                new ConfigValues(new Home(folder)))
+                        .get("burst")
+                        .settings())
                 .renting();
     }
 
-    void start(RentingConfig config) {
+    public void start(RentingConfig config) {
         Optional.ofNullable(rentals).ifPresent(Rentals::close);
         rentals = new Rentals(
                 homeId,
@@ -127,7 +131,7 @@ abstract class RentalsContract<C extends FakeCloud> {
                 () -> now);
     }
 
-    void start(String keys) {
+    public void start(String keys) {
         start(config(cloud.account() + ", " + keys));
     }
 
@@ -153,7 +157,7 @@ abstract class RentalsContract<C extends FakeCloud> {
         }
     }
 
-    void tick() {
+    public void tick() {
         now += 30_000;
         rentals.reconcile(false);
         rentals.all().forEach(it -> rentals.settle(it.name(), now));
@@ -166,7 +170,7 @@ abstract class RentalsContract<C extends FakeCloud> {
         }
     }
 
-    void want(int tasks, int gpus) {
+    public void want(int tasks, int gpus) {
         List<String> all = rentals.config().templates().stream()
                 .map(RentingConfig.Template::name)
                 .toList();

@@ -1,0 +1,32 @@
+package dev.sortie.pools.openstack;
+
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sortie.files.Home;
+import dev.sortie.pool.PoolsReader;
+import dev.sortie.spec.config.ConfigValues;
+import dev.sortie.spec.yaml.YamlReader;
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class OpenStackConfigTest {
+    @TempDir
+    Path home;
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            type: openstack, max_nodes: 1, flavor: a, image: b             | needs 'auth'
+            type: openstack, save_to: 's3://a'                             | is still paid for
+            type: openstack, spot: true                                    | unknown key 'spot'
+            """)
+    void aMistakeIsNamedWithItsLine(String keys, String message) {
+        assertThatThrownBy(() -> PoolsReader.read(
+                        YamlReader.parse("pools:\n  p: {" + keys + "}\n", "config.yaml")
+                                .mapping("pools"),
+                        YamlReader.parse("", "imported"),
+                        new ConfigValues(new Home(home))))
+                .hasMessageContainingAll("config.yaml:2", message);
+    }
+}
