@@ -13,10 +13,6 @@
       <source>target/sortie.jar</source>
       <fileMode>0644</fileMode>
     </file>
-    <file>
-      <source>compiler-directives.json</source>
-      <fileMode>0644</fileMode>
-    </file>
   </files>
   <dependencySets>
     <dependencySet>

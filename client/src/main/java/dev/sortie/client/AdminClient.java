@@ -1,6 +1,6 @@
 package dev.sortie.client;
 
-import dev.sortie.client.Transport.Route;
+import dev.sortie.client.HttpTransport.Route;
 import dev.sortie.model.api.AuditEntry;
 import dev.sortie.model.api.NodeChange;
 import dev.sortie.model.api.Token;
@@ -11,9 +11,9 @@ import java.util.List;
 
 /** A team server's users, tokens, audit log and use. All but the use needs an admin. */
 public final class AdminClient {
-    private final Transport transport;
+    private final HttpTransport transport;
 
-    AdminClient(Transport transport) {
+    AdminClient(HttpTransport transport) {
         this.transport = transport;
     }
 

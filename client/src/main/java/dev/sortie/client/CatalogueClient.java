@@ -1,6 +1,6 @@
 package dev.sortie.client;
 
-import dev.sortie.client.Transport.Route;
+import dev.sortie.client.HttpTransport.Route;
 import dev.sortie.files.snapshot.Parcel;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Datasets, models and images, and the operations that fetch them. A team has to be named only by a member of several. */
 public final class CatalogueClient {
-    private final Transport transport;
+    private final HttpTransport transport;
 
-    CatalogueClient(Transport transport) {
+    CatalogueClient(HttpTransport transport) {
         this.transport = transport;
     }
 

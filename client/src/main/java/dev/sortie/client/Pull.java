@@ -73,7 +73,7 @@ public final class Pull {
         if (pull == null || !pull.own) {
             return new Completed(ended, pull != null || ended.undelivered() == 0, List.of());
         }
-        List<String> conflicts = pull.inTurn().conflicts();
+        List<String> conflicts = pull.toCurrentDestination().conflicts();
         RunView now = client.run(ended.id().text());
         return new Completed(
                 now,
@@ -82,7 +82,7 @@ public final class Pull {
     }
 
     /** To where the run delivers, unless a later run has taken that folder. Only a pull that the user asks for takes it back. */
-    private Pulled inTurn() {
+    private Pulled toCurrentDestination() {
         Path out = out(null);
         try {
             Path destination = ResultsFolder.destination(out, Path.of(run.folder()), run.id(), run.submittedAt());
@@ -203,7 +203,7 @@ public final class Pull {
             // The tasks are listed first, so that none counts as delivered which the archive lacks.
             withOutputs().forEach(task -> files += task.saved().hashes().size());
             try (InputStream in = client.resultsZip(run.id(), withCode)) {
-                Disk.publish(file, 0, extras.isEmpty() ? in::transferTo : out -> extend(in, extras, out));
+                Disk.publish(file, 0, extras.isEmpty() ? in::transferTo : out -> appendToArchive(in, extras, out));
             }
         } catch (IOException | UncheckedIOException e) {
             throw SortieException.badInput(Disk.describe(e, file));
@@ -211,7 +211,7 @@ public final class Pull {
         return done(file, List.of());
     }
 
-    private void extend(InputStream archive, List<Path> extras, OutputStream out) throws IOException {
+    private void appendToArchive(InputStream archive, List<Path> extras, OutputStream out) throws IOException {
         var from = new ZipInputStream(new BufferedInputStream(archive), UTF_8);
         var zip = new ZipOutputStream(new BufferedOutputStream(out, 1 << 16), UTF_8);
         for (ZipEntry entry = from.getNextEntry(); entry != null; entry = from.getNextEntry()) {

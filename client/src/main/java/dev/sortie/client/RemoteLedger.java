@@ -1,6 +1,6 @@
 package dev.sortie.client;
 
-import dev.sortie.client.Transport.Route;
+import dev.sortie.client.HttpTransport.Route;
 import dev.sortie.files.Walker;
 import dev.sortie.files.delivery.DeliveryLedger;
 import dev.sortie.files.snapshot.Parcel;
@@ -17,10 +17,10 @@ import java.util.Map;
 
 /** The record of a run's deliveries, for a client that writes the outputs itself. */
 final class RemoteLedger implements DeliveryLedger {
-    private final Transport transport;
+    private final HttpTransport transport;
     private final RunId run;
 
-    RemoteLedger(Transport transport, RunId run) {
+    RemoteLedger(HttpTransport transport, RunId run) {
         this.transport = transport;
         this.run = run;
     }

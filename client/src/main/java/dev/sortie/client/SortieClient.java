@@ -2,7 +2,7 @@ package dev.sortie.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sortie.client.Transport.Route;
+import dev.sortie.client.HttpTransport.Route;
 import dev.sortie.files.Home;
 import dev.sortie.files.Walker;
 import dev.sortie.files.delivery.DeliveryLedger;
@@ -80,10 +80,10 @@ public final class SortieClient {
         }
     }
 
-    private final Transport transport;
+    private final HttpTransport transport;
 
     public SortieClient(Endpoint.Source server) {
-        transport = new Transport(server);
+        transport = new HttpTransport(server);
     }
 
     public ServerStatus status() {
@@ -240,7 +240,7 @@ public final class SortieClient {
                 each.accept(views.nextValue());
             }
         } catch (IOException e) {
-            throw Transport.cutOff(e);
+            throw HttpTransport.cutOff(e);
         }
     }
 
@@ -306,7 +306,7 @@ public final class SortieClient {
                         .polled(),
                 null,
                 reply -> {
-                    try (InputStream in = new Body(reply)) {
+                    try (InputStream in = new ResponseBody(reply)) {
                         return new LogChunk(
                                 in.readAllBytes(),
                                 reply.getHeaderFieldInt(LogChunk.ATTEMPT_HEADER, 0),

@@ -1,6 +1,6 @@
 package dev.sortie.client;
 
-import dev.sortie.client.Transport.Route;
+import dev.sortie.client.HttpTransport.Route;
 import dev.sortie.files.snapshot.Parcel;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
@@ -15,7 +15,7 @@ final class Uploader {
 
     private Uploader() {}
 
-    static void send(Transport transport, RunId id, Parcel parcel, List<Hash> hashes) {
+    static void send(HttpTransport transport, RunId id, Parcel parcel, List<Hash> hashes) {
         for (int from = 0; from < hashes.size(); from += HASHES_PER_REQUEST) {
             List<Hash> missing =
                     missing(transport, id, hashes.subList(from, Math.min(hashes.size(), from + HASHES_PER_REQUEST)));
@@ -28,12 +28,12 @@ final class Uploader {
         }
     }
 
-    private static List<Hash> missing(Transport transport, RunId id, List<Hash> asked) {
+    private static List<Hash> missing(HttpTransport transport, RunId id, List<Hash> asked) {
         return List.of(transport.json("POST", new Route("runs", id, "files", "missing"), asked, Hash[].class));
     }
 
     /** After a cut it sends what has not arrived, for as long as that gets less. */
-    private static void upload(Transport transport, RunId id, Parcel parcel, List<Hash> all) {
+    private static void upload(HttpTransport transport, RunId id, Parcel parcel, List<Hash> all) {
         List<Hash> left = all;
         for (int stuck = 0; !left.isEmpty(); ) {
             List<Hash> sent = left;
@@ -52,10 +52,10 @@ final class Uploader {
                 if (!(e.getCause() instanceof IOException) || e.code() != SortieException.Code.UNAVAILABLE) {
                     throw e;
                 }
-                Transport.pause(stuck + 1);
+                HttpTransport.pause(stuck + 1);
                 left = missing(transport, id, sent);
                 stuck = left.size() < sent.size() ? 0 : stuck + 1;
-                if (stuck == Transport.TRIES) {
+                if (stuck == HttpTransport.TRIES) {
                     throw e;
                 }
             }

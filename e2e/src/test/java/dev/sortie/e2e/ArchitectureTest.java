@@ -135,7 +135,6 @@ class ArchitectureTest {
     void noClassNameIsUsedTwice() {
         List<String> names = CLASSES.stream()
                 .filter(JavaClass::isTopLevelClass)
-                .filter(it -> !it.getPackageName().endsWith(".flow"))
                 .map(JavaClass::getSimpleName)
                 .filter(it -> !it.equals("package-info"))
                 .toList();

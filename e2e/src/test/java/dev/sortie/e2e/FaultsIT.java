@@ -1,11 +1,11 @@
 package dev.sortie.e2e;
 
-import static dev.sortie.kit.Sortie.testbed;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.testbed;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.e2e.batch.SlurmIT;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.PoolView;
 import java.nio.file.Files;
@@ -36,10 +36,10 @@ class FaultsIT {
     private static final List<String> HOSTS = List.of("tb-one", "tb-docker");
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie().holding("tb-slurm", "tb-docker");
+    static final Harness sortie = new Harness().holding("tb-slurm", "tb-docker");
 
     private final Random random = new Random(SEED);
-    private final String mark = Sortie.longSleep();
+    private final String mark = Harness.longSleep();
     /** The number of tasks of each step. */
     private final Map<String, Integer> steps = new TreeMap<>(Map.of(
             "local",
@@ -55,7 +55,7 @@ class FaultsIT {
     void nothingIsLostRunTwiceWrongOrLeftBehind() throws Exception {
         Path usual = sortie.home;
         Path disk = sortie.newHome();
-        Sortie.system("mount -t tmpfs -o size=" + (100_000 + 30 * TASKS) + "k tmpfs " + disk);
+        Harness.system("mount -t tmpfs -o size=" + (100_000 + 30 * TASKS) + "k tmpfs " + disk);
         try {
             sortie.moveTo(disk);
             List<Map.Entry<String, Runnable>> faults = faults();
@@ -89,7 +89,7 @@ class FaultsIT {
             sortie.run("cancel", "last");
             sortie.cutConnections();
             sortie.moveTo(usual);
-            Sortie.system("umount --lazy " + disk);
+            Harness.system("umount --lazy " + disk);
         }
     }
 
@@ -117,7 +117,7 @@ class FaultsIT {
                     containers: {runtime: docker, mounts: ["%1$s:%1$s"]}}
                 """.formatted(sortie.shared, testbed("TESTBED_SSH_CONFIG"))
                 + SlurmIT.CLUSTER.pool("cluster", "cpus: 2, max_jobs: 2"));
-        Sortie.system("install -m 666 /dev/null " + sortie.shared + "/ledger");
+        Harness.system("install -m 666 /dev/null " + sortie.shared + "/ledger");
         // Every step's last task waits for the end. A full disk can make a task's own write fail, hence the retries.
         var yaml = new StringBuilder("""
                 defaults:
@@ -159,16 +159,16 @@ class FaultsIT {
         // A slot holds its own pid file open, which tells it from a later process with the same id.
         String kill =
                 "for f in $(find %s -path '*/slots/*/pid' 2>/dev/null); do p=$(cat $f) && test /proc/$p/fd/19 -ef $(dirname $f) && kill -KILL $p; done; true";
-        Sortie.system(kill.formatted(sortie.home.resolve("runner")));
-        HOSTS.forEach(host -> Sortie.on(host, kill.formatted(sortie.shared.resolve(host))));
+        Harness.system(kill.formatted(sortie.home.resolve("runner")));
+        HOSTS.forEach(host -> Harness.on(host, kill.formatted(sortie.shared.resolve(host))));
     }
 
     private void fillDisk() {
         until(() -> {
-            Sortie.system("cat /dev/zero >> " + sortie.home + "/filler || true");
+            Harness.system("cat /dev/zero >> " + sortie.home + "/filler || true");
             return String.join("", sortie.api().run("last").problems()).contains("is full");
         });
-        Sortie.system("rm " + sortie.home + "/filler");
+        Harness.system("rm " + sortie.home + "/filler");
     }
 
     private Map<String, Long> count(RunId run) {
@@ -183,10 +183,10 @@ class FaultsIT {
                                 .filter(i -> !delivered(step.getKey(), i))
                                 .count())
                         .sum());
-        counts.put("leftover processes", (long) Sortie.processesWith(mark).size());
+        counts.put("leftover processes", (long) Harness.processesWith(mark).size());
         counts.put(
                 "leftover containers",
-                Sortie.system("docker ps -aq --filter name=sortie-" + run)
+                Harness.system("docker ps -aq --filter name=sortie-" + run)
                         .lines()
                         .count());
         // A job ends once it has been idle for a moment.
@@ -202,6 +202,6 @@ class FaultsIT {
     private static boolean delivered(String step, int i) {
         Path out = sortie.folder.resolve("out/" + step + "/" + i + "/out");
         return Files.exists(out)
-                && Sortie.unchecked(() -> Files.readString(out)).equals(step + "." + i + " " + i + "\n");
+                && Harness.unchecked(() -> Files.readString(out)).equals(step + "." + i + " " + i + "\n");
     }
 }

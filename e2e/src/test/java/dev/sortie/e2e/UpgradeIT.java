@@ -1,14 +1,14 @@
 package dev.sortie.e2e;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.client.Endpoint;
 import dev.sortie.client.SortieClient;
 import dev.sortie.e2e.batch.SlurmIT;
 import dev.sortie.files.Disk;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Json;
 import dev.sortie.model.api.Pass;
 import dev.sortie.model.api.User;
@@ -24,23 +24,23 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("testbed")
 class UpgradeIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie(
+    static final Harness sortie = new Harness(
                     () -> "server: {auth: true, port: %d}\nteams: {t: {}}\n".formatted(UpgradeIT.PORT)
-                            + Sortie.lab("tb-one", "cpus: 2") + "  local: {cpus: 2}\n"
+                            + Harness.lab("tb-one", "cpus: 2") + "  local: {cpus: 2}\n"
                             + SlurmIT.CLUSTER.pool("c", "cpus: 2, max_jobs: 1").replace("idle: 1s", "idle: 10s"))
             .holding("tb-slurm");
 
-    private static final int PORT = Sortie.freePort();
+    private static final int PORT = Harness.freePort();
 
     private static String release(String arguments) {
-        return Sortie.system("cd " + sortie.folder + "; SHARED=" + sortie.shared + " SORTIE_HOME=" + sortie.home + " "
-                + Sortie.testbed("TESTBED_RELEASE") + " " + arguments);
+        return Harness.system("cd " + sortie.folder + "; SHARED=" + sortie.shared + " SORTIE_HOME=" + sortie.home + " "
+                + Harness.testbed("TESTBED_RELEASE") + " " + arguments);
     }
 
     /** A browser's token. */
     private static String signIn(String token) {
         return Json.read(
-                        Sortie.system("curl -sf -X POST -H @- http://127.0.0.1:" + PORT
+                        Harness.system("curl -sf -X POST -H @- http://127.0.0.1:" + PORT
                                 + "/api/v1/sessions <<< 'Authorization: Bearer " + token + "'"),
                         Pass.class)
                 .secret();

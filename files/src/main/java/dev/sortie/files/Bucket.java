@@ -48,7 +48,7 @@ public final class Bucket implements AutoCloseable {
     }
 
     /** Why it is away, if so. This costs a request only after one has failed. */
-    public Optional<String> trouble() {
+    public Optional<String> problem() {
         try {
             if (failed) {
                 isEmpty();

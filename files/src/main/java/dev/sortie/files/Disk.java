@@ -147,12 +147,12 @@ public final class Disk {
 
     /** Removes a file or folder, read-only folders included. Links are removed, never followed. */
     public static void delete(Path path) throws IOException {
-        new Removal(path).removeAny(path);
+        new TreeRemover(path).removeAny(path);
     }
 
     /** The same, and quicker if it is a folder with something in it. */
     public static void deleteFolder(Path path) throws IOException {
-        new Removal(path).remove(path);
+        new TreeRemover(path).remove(path);
     }
 
     public static boolean isFull(Throwable failure) {

@@ -113,7 +113,7 @@ public final class Walker {
         if (entries.isEmpty()) {
             out.accept(found);
         }
-        for (Found child : look(found, entries)) {
+        for (Found child : statAll(found, entries)) {
             if (filter.accepts(child)) {
                 String name = child.file().getFileName().toString();
                 if (name.indexOf('\uFFFD') >= 0 && !Files.exists(found.file().resolve(name))) {
@@ -125,7 +125,7 @@ public final class Walker {
         entered.remove(identity);
     }
 
-    private List<Found> look(Found folder, List<Path> entries) throws IOException {
+    private List<Found> statAll(Found folder, List<Path> entries) throws IOException {
         Threads.Mapping<Path, Optional<Found>> at = entry ->
                 find(entry, Tree.join(folder.path(), entry.getFileName().toString()), keepLinks);
         var children = new ArrayList<Found>(entries.size());

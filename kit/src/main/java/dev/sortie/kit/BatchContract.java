@@ -1,6 +1,6 @@
 package dev.sortie.kit;
 
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Disk;
@@ -27,7 +27,7 @@ public abstract class BatchContract extends PoolContract {
     public record Cluster(
             String type, String host, String sshConfig, String keys, String submit, String status, String cancel) {
         public String pool(String name, String more) {
-            return "  " + name + ": {type: " + type + ", host: " + host + ", ssh_config: " + Sortie.testbed(sshConfig)
+            return "  " + name + ": {type: " + type + ", host: " + host + ", ssh_config: " + Harness.testbed(sshConfig)
                     + ", poll: 1s, idle: 1s, disk_delay: 0s, grace: 1s, " + more + "}\n";
         }
 
@@ -36,14 +36,14 @@ public abstract class BatchContract extends PoolContract {
         }
 
         public String run(String script) {
-            return Sortie.system("ssh -F " + Sortie.testbed(sshConfig) + " " + host + " " + Shell.quote(script));
+            return Harness.system("ssh -F " + Harness.testbed(sshConfig) + " " + host + " " + Shell.quote(script));
         }
     }
 
-    private final Sortie sortie;
+    private final Harness sortie;
     private final Cluster cluster;
 
-    public BatchContract(Sortie sortie, Cluster cluster) {
+    public BatchContract(Harness sortie, Cluster cluster) {
         super(sortie, "c");
         this.sortie = sortie;
         this.cluster = cluster;

@@ -50,16 +50,16 @@ final class InProcess {
                 && variables.stream().noneMatch(it -> it.matches("SORTIE_.*|LC_ALL|HOME"));
     }
 
-    static Sortie.Done run(List<String> arguments, Invocation invocation) {
+    static Harness.Done run(List<String> arguments, Invocation invocation) {
         var out = new ByteArrayOutputStream();
         var err = new ByteArrayOutputStream();
         var terminal = new Terminal(out, err, Terminal.Setting.of("", Map.of(), Path.of("")), farewell -> {});
         var command = new FutureTask<>(() -> Main.run(arguments, invocation, terminal));
         Threads.named("command").newThread(command).start();
         try {
-            int code = command.get(2 * Sortie.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+            int code = command.get(2 * Harness.TIMEOUT.toSeconds(), TimeUnit.SECONDS);
             terminal.flush();
-            return new Sortie.Done(code, out.toString(UTF_8), err.toString(UTF_8));
+            return new Harness.Done(code, out.toString(UTF_8), err.toString(UTF_8));
         } catch (ExecutionException | InterruptedException | TimeoutException e) {
             throw new AssertionError(arguments + " did not end, after:\n" + err.toString(UTF_8), e);
         }

@@ -1,7 +1,7 @@
 package dev.sortie.kit;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -19,10 +19,10 @@ import org.junit.jupiter.api.Test;
 
 /** What must also hold where tasks run on a node's own disk. The pool has two CPUs and the GPUs 0 and 1 on one node. */
 public abstract class PoolContract extends TaskContract {
-    private final Sortie sortie;
+    private final Harness sortie;
     private final String pool;
 
-    public PoolContract(Sortie sortie, String pool) {
+    public PoolContract(Harness sortie, String pool) {
         super(sortie, pool);
         this.sortie = sortie;
         this.pool = pool;
@@ -72,21 +72,21 @@ public abstract class PoolContract extends TaskContract {
     void aTaskWhoseRunnerIsFrozenIsLostAndRetried() throws IOException {
         sortie.configure(Files.readString(sortie.home.resolve("config.yaml"))
                 .replaceAll("(?m)^(  " + pool + ": \\{)(?!.*lost_after)", "$1lost_after: 3s, "));
-        String time = Sortie.longSleep();
+        String time = Harness.longSleep();
         experiment("s: {run: 'if mkdir $SHARED/once; then sleep %s; fi'}".formatted(time));
         RunId run = sortie.submit();
-        until(() -> Sortie.processesWith(time).size() == 1);
-        ProcessHandle slot = Sortie.processesWith(time)
+        until(() -> Harness.processesWith(time).size() == 1);
+        ProcessHandle slot = Harness.processesWith(time)
                 .get(0)
                 .parent()
                 .orElseThrow()
                 .parent()
                 .orElseThrow();
-        Sortie.system("kill -STOP " + slot.pid());
+        Harness.system("kill -STOP " + slot.pid());
         sortie.run("wait").ok();
         assertThat(sortie.api().task(run, "s").attempts().get(0).failure().message())
                 .contains("was lost", "frozen");
-        assertThat(Sortie.processesWith(time)).isEmpty();
+        assertThat(Harness.processesWith(time)).isEmpty();
     }
 
     @Test

@@ -1,7 +1,7 @@
 package dev.sortie.kit;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Disk;
@@ -24,10 +24,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What must hold on every kind of pool, also where tasks have only a POSIX shell. The pool has two CPUs. */
 public abstract class TaskContract {
-    private final Sortie sortie;
+    private final Harness sortie;
     private final String pool;
 
-    public TaskContract(Sortie sortie, String pool) {
+    public TaskContract(Harness sortie, String pool) {
         this.sortie = sortie;
         this.pool = pool;
     }
@@ -113,7 +113,7 @@ public abstract class TaskContract {
                   resources: {time: 4s}
                 next: {each: s, run: 'true'}
                 """);
-        Sortie.Done done = sortie.run("run", "--out", "out").exits(1);
+        Harness.Done done = sortie.run("run", "--out", "out").exits(1);
         assertThat(done.out())
                 .contains(
                         "4 succeeded, 5 failed, 5 skipped",
@@ -258,7 +258,7 @@ public abstract class TaskContract {
                     echo done
                 """.formatted(gate("go")));
         RunId run = sortie.submit();
-        Sortie.Started logs = sortie.start(List.of(), "logs", "-f");
+        Harness.Started logs = sortie.start(List.of(), "logs", "-f");
         until(() -> Files.size(logs.out()) > 0
                 && !sortie.api().task(run, "s").view().metrics().isEmpty());
         assertThat(ProcessHandle.allProcesses()
@@ -274,7 +274,7 @@ public abstract class TaskContract {
 
     @Test
     void cancellingLeavesNoProcess() {
-        String time = Sortie.longSleep();
+        String time = Harness.longSleep();
         experiment("""
                 s:
                   run: |
@@ -285,9 +285,9 @@ public abstract class TaskContract {
                 later: {after: s, run: 'true'}
                 """.formatted(time));
         RunId run = sortie.submit();
-        until(() -> Sortie.processesWith(time).size() == 4);
+        until(() -> Harness.processesWith(time).size() == 4);
         assertThat(sortie.run("cancel", "last").ok().out()).contains("2 cancelled");
-        assertThat(Sortie.processesWith(time)).isEmpty();
+        assertThat(Harness.processesWith(time)).isEmpty();
         sortie.run("wait", run.text()).exits(1);
     }
 
@@ -335,7 +335,7 @@ public abstract class TaskContract {
     @ValueSource(booleans = {false, true})
     @Tag("costly")
     void aKilledTaskIsRetriedAndItsHalfOutputIsNeverAccepted(boolean withItsRunnerAndTheServer) {
-        String time = Sortie.longSleep();
+        String time = Harness.longSleep();
         experiment("""
                 s:
                   run: echo half > out; if mkdir "$SHARED/once"; then sleep %s; fi; echo whole >> out
@@ -344,8 +344,9 @@ public abstract class TaskContract {
                   outputs: [out]
                 """.formatted(time, withItsRunnerAndTheServer ? 0 : 1));
         RunId run = sortie.submit("--out", "out");
-        until(() -> Sortie.processesWith(time).size() == 1 && sortie.counts(run).running() == 1);
-        ProcessHandle sleep = Sortie.processesWith(time).get(0);
+        until(() ->
+                Harness.processesWith(time).size() == 1 && sortie.counts(run).running() == 1);
+        ProcessHandle sleep = Harness.processesWith(time).get(0);
         ProcessHandle task = sleep.parent().orElseThrow();
         if (withItsRunnerAndTheServer) {
             sortie.killServer();
@@ -357,6 +358,6 @@ public abstract class TaskContract {
         assertThat(sortie.run("show", "last", "s").ok().out())
                 .containsPattern(withItsRunnerAndTheServer ? "1 +lost .*was lost" : "1 +failed .*was ended by SIGKILL")
                 .containsPattern("2 +succeeded");
-        assertThat(Sortie.processesWith(time)).isEmpty();
+        assertThat(Harness.processesWith(time)).isEmpty();
     }
 }

@@ -24,7 +24,7 @@ public final class Outage extends RuntimeException {
     }
 
     /** The outage that caused a failure, if one did. */
-    public static Optional<Outage> behind(Throwable failure) {
+    public static Optional<Outage> causeOf(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof Outage outage) {
                 return Optional.of(outage);
@@ -34,7 +34,7 @@ public final class Outage extends RuntimeException {
     }
 
     /** Repeats work for as long as it meets an outage, or until the thread is interrupted. */
-    public static <T> T outlast(Work<T> work) throws IOException {
+    public static <T> T retryUntilOver(Work<T> work) throws IOException {
         while (true) {
             try {
                 return work.run();

@@ -95,7 +95,7 @@ public final class Threads {
     }
 
     /** Starts a short job beside the caller's own. */
-    public static <T> Future<T> beside(Callable<T> job) {
+    public static <T> Future<T> inBackground(Callable<T> job) {
         return HELPERS.submit(job);
     }
 

@@ -8,5 +8,5 @@ import dev.sortie.model.state.PoolLoad;
  */
 public interface ElasticPool extends Pool {
     /** Called every second while the server leads, from its start, with the state that follows the last {@link #snapshot}. */
-    void steer(PoolLoad load);
+    void adjustTo(PoolLoad load);
 }

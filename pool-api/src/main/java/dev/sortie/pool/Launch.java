@@ -5,7 +5,7 @@ import dev.sortie.model.AttemptId;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Tree;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
 import java.nio.file.Path;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Launch(
         Attempt attempt,
-        Task task,
+        PlannedTask task,
         String script,
         @Nullable String check,
         Resources resources,
@@ -51,7 +51,7 @@ public record Launch(
         Blobs blobs,
         Map<String, String> mounts,
         @Nullable Image image,
-        Standing standing,
+        QueueRank queueRank,
         Map<Hash, Supplier<Tree>> datasets,
         @Nullable NodePaths paths) {
     /** The variable that holds a task's own token. */
@@ -64,7 +64,7 @@ public record Launch(
     public static final String DATASETS = ".datasets";
 
     /** How a back end that holds a queue orders it: by priority, then in turns between lines by their weights. */
-    public record Standing(String line, int weight, int priority) {}
+    public record QueueRank(String line, int weight, int priority) {}
 
     /**
      * The image to run in.

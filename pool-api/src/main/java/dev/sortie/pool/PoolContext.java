@@ -1,6 +1,6 @@
 package dev.sortie.pool;
 
-import dev.sortie.model.state.Ledger;
+import dev.sortie.model.state.MachineLedger;
 import dev.sortie.model.state.Observation;
 import dev.sortie.spec.config.ServerContext;
 import java.util.List;
@@ -12,4 +12,5 @@ import java.util.function.Consumer;
  * @param ledger where it records what it must give back, even after a crash
  * @param reports where its back ends say what has become of attempts, from any thread
  */
-public record PoolContext(String name, ServerContext server, Ledger ledger, Consumer<List<Observation>> reports) {}
+public record PoolContext(
+        String name, ServerContext server, MachineLedger ledger, Consumer<List<Observation>> reports) {}

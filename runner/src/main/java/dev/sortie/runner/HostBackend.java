@@ -24,7 +24,7 @@ public final class HostBackend extends RunnerBackend {
     private static final long CHECK_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** A slot rings only when it has run out of orders. While an offer is out, the journal is also read this often. */
-    private static final long LOOK_MILLIS = 40;
+    private static final long POLL_MILLIS = 40;
     /** The same where each look is a trip to the node. Rare looks make large batches of all that follows from them. */
     private static final long REMOTE_LOOK_MILLIS = 300;
 
@@ -92,7 +92,7 @@ public final class HostBackend extends RunnerBackend {
         // No task takes much less than a millisecond, so a long queue lasts until a later look.
         long every = workspaces.remote()
                 ? REMOTE_LOOK_MILLIS
-                : Math.max(LOOK_MILLIS, Math.min(REMOTE_LOOK_MILLIS, offered / (3L * Math.max(1, slots.count()))));
+                : Math.max(POLL_MILLIS, Math.min(REMOTE_LOOK_MILLIS, offered / (3L * Math.max(1, slots.count()))));
         return Math.max(0, every - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - readAt));
     }
 

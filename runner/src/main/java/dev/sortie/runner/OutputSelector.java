@@ -7,7 +7,7 @@ import dev.sortie.model.Glob;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Output;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.PlannedTask;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,7 @@ public final class OutputSelector {
     private @Nullable String overLimit;
     private @Nullable String unreadable;
 
-    public OutputSelector(Task task) {
+    public OutputSelector(PlannedTask task) {
         outputs = task.spec().data().outputs();
         globs = task.outputGlobs();
         mounts = task.mounts();

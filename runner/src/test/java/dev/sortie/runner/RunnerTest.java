@@ -10,7 +10,7 @@ import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Value;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Failure;
@@ -108,7 +108,7 @@ class RunnerTest {
                 TaskSpec.Caching.UNSTATED,
                 TaskSpec.Reporting.NONE,
                 null);
-        var task = new Task(
+        var task = new PlannedTask(
                 new TaskId("s", ++attempts), null, spec, Map.of("n", Value.string("x".repeat(attempts * 7 % 5))), null);
         Attempt attempt = Attempt.offered(
                 new AttemptId(RUN, attempts),

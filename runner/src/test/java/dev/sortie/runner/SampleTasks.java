@@ -6,7 +6,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Output;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.pool.Launch;
@@ -17,8 +17,8 @@ import java.util.Map;
 final class SampleTasks {
     private SampleTasks() {}
 
-    static Task task(List<Input> inputs, List<Output> outputs) {
-        return new Task(
+    static PlannedTask task(List<Input> inputs, List<Output> outputs) {
+        return new PlannedTask(
                 new TaskId("s", 1),
                 null,
                 new TaskSpec(
@@ -36,7 +36,7 @@ final class SampleTasks {
     }
 
     static Launch running(String script, String check, Map<String, String> mounts) {
-        Task task = task(List.of(), List.of());
+        PlannedTask task = task(List.of(), List.of());
         Attempt attempt = Attempt.offered(new AttemptId(new RunId("test-aaaaaa"), 1), task.id(), "p", "", null, 1);
         return new Launch(
                 attempt,

@@ -7,7 +7,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.Attempt;
@@ -26,7 +26,7 @@ import dev.sortie.model.state.Seat;
 import dev.sortie.model.state.StoredRun;
 import dev.sortie.model.state.TaskState;
 import dev.sortie.model.state.Usage;
-import dev.sortie.scheduler.attempts.Attempts;
+import dev.sortie.scheduler.attempts.LiveAttempts;
 import dev.sortie.scheduler.attempts.Outbox;
 import dev.sortie.scheduler.attempts.RetryPolicy;
 import dev.sortie.scheduler.explain.Explainer;
@@ -66,7 +66,7 @@ public final class Scheduler {
     private final ReadyQueue queue = new ReadyQueue();
     private final Capacity capacity = new Capacity();
     private final Outbox outbox = new Outbox();
-    private final Attempts attempts = new Attempts(runs, queue, capacity, outbox);
+    private final LiveAttempts attempts = new LiveAttempts(runs, queue, capacity, outbox);
     private final RetryPolicy retryPolicy = attempts.retryPolicy;
     private final Placement placement = new Placement(queue, capacity, attempts);
     private long lastPass = Long.MAX_VALUE;
@@ -81,8 +81,8 @@ public final class Scheduler {
     }
 
     /** Counts use that an earlier server recorded towards the teams' shares. */
-    public void remember(Usage past, long now) {
-        capacity.shares.remember(past, now);
+    public void addPastUsage(Usage past, long now) {
+        capacity.shares.addPastUsage(past, now);
     }
 
     /** Refuses a plan that names an unknown pool, or has a task that no node could ever hold. */
@@ -131,14 +131,14 @@ public final class Scheduler {
                                 seat.amount(),
                                 attempt.started() ? Math.max(attempt.startedAt(), attempt.offeredAt()) : now,
                                 now)
-                        .forEach(it -> remember(it, now));
+                        .forEach(it -> addPastUsage(it, now));
             }
         }
         queueReady(run);
     }
 
     /** Cancels a task, a step or, given null, a whole run. Tasks that have ended stay as they are. */
-    public void cancel(RunId id, @Nullable Need which, long now) {
+    public void cancel(RunId id, @Nullable Dependency which, long now) {
         ActiveRun run = runs.get(id);
         if (run == null) {
             return;
@@ -166,7 +166,7 @@ public final class Scheduler {
         if (!steps.isEmpty()) {
             run.progress.cancel(steps, run.current::containsKey, ready -> queue.addNew(run, ready));
             steps.addAll(run.record.cancelledSteps());
-            keep(run, run.record.running(steps));
+            recordRun(run, run.record.running(steps));
         }
     }
 
@@ -181,7 +181,7 @@ public final class Scheduler {
         await(run, run.progress.awaited().stream().filter(this::running).toList());
         run.progress.retry(run.current::containsKey);
         outbox.change(new Change.ResetTasks(id));
-        keep(run, run.record.running(Set.of()));
+        recordRun(run, run.record.running(Set.of()));
         run.queues.values().forEach(queue::clear);
         queueReady(run);
     }
@@ -193,7 +193,7 @@ public final class Scheduler {
         }
         ActiveRun run = requireNonNull(runs.get(id));
         Set<String> steps = step == null ? run.queues.keySet() : Set.of(step);
-        keep(run, run.record.on(run.record.terms().withPriority(steps, priority)));
+        recordRun(run, run.record.withTerms(run.record.terms().withPriority(steps, priority)));
         attempts.matching(it -> it.id().run().equals(id)
                         && it.seat() == null
                         && steps.contains(it.task().step()))
@@ -250,10 +250,10 @@ public final class Scheduler {
     public Decisions decide(long now) {
         countSilence(Math.max(0, Math.min(now - lastPass, LONGEST_AWAKE_GAP)), now);
         lastPass = now;
-        for (List<ActiveRun> touched = outbox.takeTouched(); !touched.isEmpty(); touched = outbox.takeTouched()) {
-            touched.forEach(run -> review(run, now));
+        for (List<ActiveRun> touched = outbox.takeMaybeEnded(); !touched.isEmpty(); touched = outbox.takeMaybeEnded()) {
+            touched.forEach(run -> finishIfDone(run, now));
         }
-        attempts.resumption.review(now);
+        attempts.resumption.releaseTiedTasks(now);
         boolean queued = placement.pass(now);
         queue.lookUp(outbox::effect);
         return outbox.take(queued ? Prefetch.STALL_MILLIS / 2 : TICK_MILLIS);
@@ -312,8 +312,8 @@ public final class Scheduler {
     }
 
     /** Stops a run's stragglers, and ends it if nothing is left. */
-    private void review(ActiveRun run, long now) {
-        run.withStragglers.forEach(step -> cancel(run.id(), Need.all(step), now));
+    private void finishIfDone(ActiveRun run, long now) {
+        run.withStragglers.forEach(step -> cancel(run.id(), Dependency.all(step), now));
         run.withStragglers.clear();
         if (!run.progress.ended() || !run.current.isEmpty()) {
             return;
@@ -342,7 +342,7 @@ public final class Scheduler {
 
     private void await(ActiveRun run, List<RunId> left) {
         run.progress.await(left, ready -> queue.addNew(run, ready));
-        keep(run, run.record.on(run.record.terms().waitingFor(left)));
+        recordRun(run, run.record.withTerms(run.record.terms().waitingFor(left)));
     }
 
     private void countSilence(long awakeMillis, long now) {
@@ -367,12 +367,12 @@ public final class Scheduler {
 
     private void queueReady(ActiveRun run) {
         queue.addReady(run);
-        outbox.touch(run);
+        outbox.markMaybeEnded(run);
     }
 
-    private void keep(ActiveRun run, RunRecord record) {
+    private void recordRun(ActiveRun run, RunRecord record) {
         run.record = record;
         outbox.change(new Change.PutRun(record));
-        outbox.touch(run);
+        outbox.markMaybeEnded(run);
     }
 }

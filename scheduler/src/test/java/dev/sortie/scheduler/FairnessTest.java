@@ -8,7 +8,7 @@ import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Policy;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.RunTerms;
 import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
@@ -111,7 +111,8 @@ class FairnessTest {
                 int limit = 20 + random.nextInt(160);
                 int tasks = 1 + random.nextInt(20);
                 Plans.Builder step = step("s").tasks(tasks).asks("gpus", gpus).asks("cpus", 4 * gpus);
-                RunId run = lab.submit(Terms.of(owner), random.nextBoolean() ? step.asks("time", limit + "m") : step);
+                RunId run =
+                        lab.submit(RunTerms.of(owner), random.nextBoolean() ? step.asks("time", limit + "m") : step);
                 minutes.put(run, limit);
                 unstarted.put(run, tasks);
                 runs.add(run);

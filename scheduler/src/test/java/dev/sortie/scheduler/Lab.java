@@ -12,7 +12,7 @@ import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.RunTerms;
 import dev.sortie.scheduler.lifecycle.Decisions;
 import dev.sortie.scheduler.lifecycle.Effect;
 import java.util.ArrayList;
@@ -73,7 +73,7 @@ final class Lab {
                 null)));
     }
 
-    RunId submit(Terms terms, Plans.Builder step) {
+    RunId submit(RunTerms terms, Plans.Builder step) {
         RunRecord record = Plans.record(runs.size() + 1, terms);
         runs.put(record.id(), record);
         scheduler.submit(record, Plans.graph(step), now);

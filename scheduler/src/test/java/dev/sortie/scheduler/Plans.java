@@ -5,12 +5,12 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Axis;
 import dev.sortie.model.plan.CachePolicy;
-import dev.sortie.model.plan.Item;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.SweepItem;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Tolerance;
@@ -20,7 +20,7 @@ import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.RunTerms;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -38,8 +38,8 @@ final class Plans {
     static final class Builder {
         private final String name;
         private final Map<String, String> resources = new LinkedHashMap<>();
-        private final List<Need> after = new ArrayList<>();
-        private final List<Item> items = new ArrayList<>();
+        private final List<Dependency> after = new ArrayList<>();
+        private final List<SweepItem> items = new ArrayList<>();
         private List<String> pools = List.of("a");
         private List<Output> outputs = List.of();
         private List<Axis> matrix = List.of();
@@ -65,7 +65,7 @@ final class Plans {
             return this;
         }
 
-        Builder after(Need need) {
+        Builder after(Dependency need) {
             after.add(need);
             return this;
         }
@@ -121,7 +121,7 @@ final class Plans {
         }
 
         Builder listing(Builder task) {
-            items.add(new Item(null, Map.of(), null, task.job(), null));
+            items.add(new SweepItem(null, Map.of(), null, task.job(), null));
             return this;
         }
 
@@ -161,13 +161,13 @@ final class Plans {
                 List.of()));
     }
 
-    static RunRecord record(int sequence, Terms terms) {
+    static RunRecord record(int sequence, RunTerms terms) {
         return RunRecord.submitted(
                 new RunId("r" + sequence + "-aaaaaa"), sequence, "test", new Hash("0".repeat(64)), terms, 1);
     }
 
-    static Terms of(String team, String user) {
-        return Terms.of(new Owner(team, user));
+    static RunTerms of(String team, String user) {
+        return RunTerms.of(new Owner(team, user));
     }
 
     static Node node(String name, int cpus, int gpus) {

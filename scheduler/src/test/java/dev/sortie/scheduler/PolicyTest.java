@@ -16,7 +16,7 @@ import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Policy;
 import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.RunState;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.RunTerms;
 import dev.sortie.model.state.Usage;
 import dev.sortie.scheduler.lifecycle.Effect;
 import java.util.ArrayDeque;
@@ -30,8 +30,8 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
 class PolicyTest extends Rig {
-    private static final Terms RED = Plans.of("red", "ann");
-    private static final Terms BLUE = Plans.of("blue", "bob");
+    private static final RunTerms RED = Plans.of("red", "ann");
+    private static final RunTerms BLUE = Plans.of("blue", "bob");
 
     private Reason why(RunId run, String task) {
         return scheduler.explainer().pending(run, TaskId.parse(task), now);
@@ -70,8 +70,8 @@ class PolicyTest extends Rig {
     void recordedUseCountsUntilItFades() {
         pool(Plans.node("n", 1, 0));
         now = 1000 * Usage.HOUR_MILLIS;
-        scheduler.remember(new Usage(999, BLUE.owner(), "a", 7200, 0, 0), now);
-        scheduler.remember(new Usage(900, RED.owner(), "a", 36_000, 0, 0), now);
+        scheduler.addPastUsage(new Usage(999, BLUE.owner(), "a", 7200, 0, 0), now);
+        scheduler.addPastUsage(new Usage(900, RED.owner(), "a", 36_000, 0, 0), now);
         RunId blue = submit(BLUE, step("blue"));
         submit(RED, step("red").tasks(2));
         assertThat(places()).containsExactly("red.1 n");
@@ -236,7 +236,7 @@ class PolicyTest extends Rig {
     @Test
     void aTeamThatHasUsedMuchStillGetsHalfItsShare() {
         pool(Plans.node("n", 8, 0));
-        scheduler.remember(new Usage(0, BLUE.owner(), "a", 1e6, 0, 0), now);
+        scheduler.addPastUsage(new Usage(0, BLUE.owner(), "a", 1e6, 0, 0), now);
         submit(RED, step("red").tasks(10_000));
         submit(BLUE, step("blue").tasks(100));
         assertThat(pass()).filteredOn(it -> it.task().step().equals("blue")).hasSize(2);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.Attempt;
@@ -101,20 +101,20 @@ final class Promises {
         RunId run = attempt.id().run();
         Attempt before = store.attempts.get(attempt.id());
         if (before == null) {
-            if (graphs.get(run).needs(attempt.task()).contains(Need.all("sweep"))) {
+            if (graphs.get(run).needs(attempt.task()).contains(Dependency.all("sweep"))) {
                 gathered.put(attempt.id(), successes(run));
             }
             assertThat(store.succeeded(run, attempt.task()))
                     .as("a task that succeeded is not run again")
                     .isFalse();
 
-            for (Need need : graphs.get(run).needs(attempt.task())) {
+            for (Dependency need : graphs.get(run).needs(attempt.task())) {
 
                 assertThat(graphs.get(run)
                                 .tasks(need.step())
                                 .filter(it -> (need.whole() || it.number() == need.task()) && store.succeeded(run, it)))
                         .hasSizeGreaterThanOrEqualTo(
-                                need.whole() ? graphs.get(run).needed(need.step()) : 1);
+                                need.whole() ? graphs.get(run).requiredSuccesses(need.step()) : 1);
             }
             executions(run, attempt.task())
                     .filter(it -> !declaredLost.contains(it.attempt.id())

@@ -18,7 +18,7 @@ import dev.sortie.model.state.Policy;
 import dev.sortie.model.state.PoolLoad;
 import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.Result;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.RunTerms;
 import dev.sortie.model.state.Usage;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 class RentingTest extends Rig {
     private static final Node SMALL = Plans.node("small", 2, 0);
     private static final Node LARGE = Plans.node("large", 8, 2);
-    private static final Terms ME = Plans.of(Owner.NO_TEAM, "me");
+    private static final RunTerms ME = Plans.of(Owner.NO_TEAM, "me");
 
     private void pools(List<Node> sizes, Set<String> singleUse, Node... rented) {
         scheduler.setPools(List.of(

@@ -9,7 +9,7 @@ import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Node;
-import dev.sortie.model.state.Restarts;
+import dev.sortie.model.state.WorkspaceRestarts;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -64,7 +64,8 @@ class ResumptionTest extends Rig {
         Attempt retry = awake(LOST_AFTER).get(0);
         start(retry);
         pass();
-        assertThat(store.runs.get(run).restarts().moves()).containsExactly(new Restarts.Move(retry.task(), "n", "m"));
+        assertThat(store.runs.get(run).restarts().moves())
+                .containsExactly(new WorkspaceRestarts.Move(retry.task(), "n", "m"));
     }
 
     @Test

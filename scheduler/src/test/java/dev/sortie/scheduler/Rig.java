@@ -9,7 +9,7 @@ import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.RunRecord;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.RunTerms;
 import dev.sortie.scheduler.lifecycle.Decisions;
 import dev.sortie.scheduler.lifecycle.Effect;
 import java.util.ArrayList;
@@ -32,11 +32,11 @@ abstract class Rig {
         return submit(Plans.of(Owner.NO_TEAM, "me"), steps);
     }
 
-    RunId submit(Terms terms, Plans.Builder... steps) {
+    RunId submit(RunTerms terms, Plans.Builder... steps) {
         return submit(terms, Plans.graph(steps));
     }
 
-    RunId submit(Terms terms, TaskGraph graph) {
+    RunId submit(RunTerms terms, TaskGraph graph) {
         RunRecord record = Plans.record(++runs, terms);
         scheduler.admit(record.id(), graph, terms.owner());
         scheduler.submit(record, graph, now);

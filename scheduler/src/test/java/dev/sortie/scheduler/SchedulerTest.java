@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.Failure;
@@ -88,7 +88,7 @@ class SchedulerTest extends Rig {
         RunId run = submit(
                 step("train").tasks(2),
                 step("score").each("train"),
-                step("report").after(Need.all("score")));
+                step("report").after(Dependency.all("score")));
         List<Attempt> train = pass();
         end(train.get(0), Failure.Kind.EXIT, 1000);
         end(train.get(1), null, 1000);
@@ -122,7 +122,7 @@ class SchedulerTest extends Rig {
         RunId run = submit(step("s").tasks(2));
         Attempt first = pass().get(0);
         start(first);
-        scheduler.cancel(run, new Need("s", 1), now);
+        scheduler.cancel(run, new Dependency("s", 1), now);
         assertThat(pass()).isEmpty();
         assertThat(told(Effect.Order.STOP)).hasSize(1);
         end(first, Failure.Kind.STOPPED, 1000);
@@ -258,7 +258,7 @@ class SchedulerTest extends Rig {
     void aTolerantStepStopsItsStragglersAndWhatWaitsForItGoesOn() {
         pool(Plans.node("n", 4, 0));
         RunId run = submit(
-                step("sweep").tasks(4).tolerate("0.5", true), step("report").after(Need.all("sweep")));
+                step("sweep").tasks(4).tolerate("0.5", true), step("report").after(Dependency.all("sweep")));
         List<Attempt> all = pass();
         all.forEach(this::start);
         end(all.get(0), Failure.Kind.EXIT, 5000);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.state.Amount;
@@ -211,7 +211,7 @@ final class Simulation {
                     run,
                     random.nextInt(4) == 0
                             ? null
-                            : new Need(
+                            : new Dependency(
                                     step.name(),
                                     random.nextInt(Math.min(3, graphs.get(run).size(step.name())) + 1)),
                     now);
@@ -244,7 +244,7 @@ final class Simulation {
                     .priority(random.nextInt(2));
             listed.listing(
                     i < 5 && random.nextBoolean()
-                            ? task.after(new Need("listed", i + 1 + random.nextInt(5 - i)))
+                            ? task.after(new Dependency("listed", i + 1 + random.nextInt(5 - i)))
                             : task);
         }
         TaskGraph graph = Plans.graph(
@@ -266,12 +266,12 @@ final class Simulation {
                         .inPlace()
                         .repeat(1 + random.nextInt(20))
                         .retries(random.nextInt(3))
-                        .after(random.nextBoolean() ? Need.all("sweep") : new Need("listed", 5)),
+                        .after(random.nextBoolean() ? Dependency.all("sweep") : new Dependency("listed", 5)),
                 step("report")
                         .resuming()
-                        .after(Need.all("score"))
-                        .after(Need.all("sweep"))
-                        .after(new Need("listed", 1)));
+                        .after(Dependency.all("score"))
+                        .after(Dependency.all("sweep"))
+                        .after(new Dependency("listed", 1)));
         List<RunId> after = store.runs.keySet().stream()
                 .filter(it -> scheduler.running(it) && random.nextInt(4) == 0)
                 .toList();

@@ -44,7 +44,7 @@ final class ApiServer implements AutoCloseable {
         this.home = home;
         this.background = background;
         token = Secret.random().reveal();
-        http = new HttpApi(this::services, token, config, this::status, stop);
+        http = new HttpApi(this::components, token, config, this::status, stop);
     }
 
     synchronized void serve(ServerComponents components) throws IOException {
@@ -76,7 +76,7 @@ final class ApiServer implements AutoCloseable {
         return http.idleFor();
     }
 
-    private ServerComponents services() {
+    private ServerComponents components() {
         State now = state;
         if (now.services() == null) {
             throw requireNonNull(now.refusal()).toException();

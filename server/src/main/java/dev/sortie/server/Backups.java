@@ -31,7 +31,7 @@ import java.util.List;
 
 /** Backs up and restores the store that a home's config names. Neither goes through a server. */
 final class Backups {
-    private static final long LOOK_MILLIS = 100;
+    private static final long POLL_MILLIS = 100;
 
     private Backups() {}
 
@@ -40,8 +40,8 @@ final class Backups {
             throw SortieException.badInput("there is nothing to back up: " + home.root() + " does not exist");
         }
         home.checkOwner();
-        try (StoreLocation places = open(home)) {
-            return report(folder, Backup.take(places, folder), List.of());
+        try (StoreLocation location = open(home)) {
+            return report(folder, Backup.take(location, folder), List.of());
         }
     }
 
@@ -52,18 +52,18 @@ final class Backups {
                 throw SortieException.badInput(
                         "a server runs for " + home.root() + "; stop it with 'sortie server stop' before a restore");
             }
-            try (StoreLocation places = open(home);
-                    var election = new Election(places.database(), home, Watchdog::haltAsDeposed)) {
-                places.database().prepareElection();
+            try (StoreLocation location = open(home);
+                    var election = new Election(location.database(), home, Watchdog::haltAsDeposed)) {
+                location.database().prepareElection();
                 while (!election.win()) {
                     if (election.leader().isPresent()) {
                         throw SortieException.badInput("the server of "
-                                + election.leader().get() + " leads " + places.database()
+                                + election.leader().get() + " leads " + location.database()
                                 + "; a restore needs an empty database that no server uses");
                     }
-                    Thread.sleep(LOOK_MILLIS);
+                    Thread.sleep(POLL_MILLIS);
                 }
-                return report(folder, restore.manifest(), restore.into(places, Backups::cancelUnfinished));
+                return report(folder, restore.manifest(), restore.into(location, Backups::cancelUnfinished));
             }
         }
     }

@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Server {
     private static final Logger LOG = LoggerFactory.getLogger(Server.class);
-    private static final long LOOK_MILLIS = 250;
+    private static final long POLL_MILLIS = 250;
 
     private interface Step<T> {
         T run() throws IOException, SQLException;
@@ -106,11 +106,11 @@ final class Server {
 
         void run() throws IOException, InterruptedException, SQLException, StopAsked {
 
-            try (StoreLocation places = retryingOutages(
+            try (StoreLocation location = retryingOutages(
                             () -> StoreLocation.open(home, config.get().store(), ObjectStoreType::open));
-                    var election = new Election(places.database(), home, Watchdog::haltAsDeposed)) {
-                standBy(places, election);
-                Store store = retryingOutages(() -> Store.open(places));
+                    var election = new Election(location.database(), home, Watchdog::haltAsDeposed)) {
+                standBy(location, election);
+                Store store = retryingOutages(() -> Store.open(location));
                 var uploads = new Uploads(store, () -> config.get().server().maxUpload());
                 while (true) {
                     work(retryingOutages(() -> {
@@ -122,11 +122,11 @@ final class Server {
         }
 
         /** A server with the wrong file store is refused now, rather than when it is needed. */
-        private void standBy(StoreLocation places, Election election)
+        private void standBy(StoreLocation location, Election election)
                 throws IOException, InterruptedException, SQLException, StopAsked {
             Step<Optional<String>> check = () -> {
-                places.database().prepareElection();
-                places.check();
+                location.database().prepareElection();
+                location.check();
                 return election.leader();
             };
             Optional<String> leader = retryingOutages(check);
@@ -136,9 +136,9 @@ final class Server {
                 }
                 if (leader.isPresent()) {
                     apiServer.refuse(SortieException.unavailable("this server stands by while the one of "
-                            + leader.get() + " leads " + places.database() + "; use that one"));
+                            + leader.get() + " leads " + location.database() + "; use that one"));
                 }
-                pause(LOOK_MILLIS);
+                pause(POLL_MILLIS);
             }
         }
 
@@ -179,7 +179,7 @@ final class Server {
                         throw SortieException.unavailable(e.getMessage());
                     }
                     apiServer.refuse(SortieException.waitingFor(e));
-                    pause(LOOK_MILLIS);
+                    pause(POLL_MILLIS);
                 }
             }
         }

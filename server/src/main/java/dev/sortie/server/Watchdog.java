@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Watchdog implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
-    private static final long LOOK_MILLIS = 50;
+    private static final long POLL_MILLIS = 50;
 
     private final ScheduledExecutorService thread =
             Executors.newSingleThreadScheduledExecutor(Threads.named("watchdog"));
@@ -25,7 +25,7 @@ final class Watchdog implements AutoCloseable {
     Watchdog(ServerComponents components, ApiServer apiServer) {
         if (components.store().database().shared()) {
             var unused = thread.scheduleWithFixedDelay(
-                    () -> check(components, apiServer), 0, LOOK_MILLIS, TimeUnit.MILLISECONDS);
+                    () -> check(components, apiServer), 0, POLL_MILLIS, TimeUnit.MILLISECONDS);
         }
     }
 

@@ -159,7 +159,7 @@ public class FakePoolType implements PoolType {
         }
 
         @Override
-        public void steer(PoolLoad load) {}
+        public void adjustTo(PoolLoad load) {}
 
         @Override
         public boolean busy() {

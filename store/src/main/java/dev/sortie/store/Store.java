@@ -41,24 +41,24 @@ public record Store(
         MachineStore machines) {
 
     /** Brings the schema up to date and takes the store into use, until the places are closed. For the leader only. */
-    public static Store open(StoreLocation places) throws IOException, SQLException {
-        places.database().migrateTo(Migrations.LATEST);
-        refuseUnfinishedRestore(places.database());
-        return of(places);
+    public static Store open(StoreLocation location) throws IOException, SQLException {
+        location.database().migrateTo(Migrations.LATEST);
+        refuseUnfinishedRestore(location.database());
+        return of(location);
     }
 
-    public static Store of(StoreLocation places) throws IOException {
-        Database database = places.database();
-        String id = places.claim();
+    public static Store of(StoreLocation location) throws IOException {
+        Database database = location.database();
+        String id = location.claim();
         return new Store(
                 id,
-                places.nodeHome(),
+                location.nodeHome(),
                 database,
                 new RunStore(database),
                 new TaskStore(database),
                 new DeliveryStore(database),
-                new BlobStore(places.folder(), places.bucket(), DeferredRemovals.of(database)),
-                new RunFiles(places.runs(), places.bucket(), database),
+                new BlobStore(location.folder(), location.bucket(), DeferredRemovals.of(database)),
+                new RunFiles(location.runs(), location.bucket(), database),
                 new AccountStore(database),
                 new Grants(database),
                 new UsageStore(database),

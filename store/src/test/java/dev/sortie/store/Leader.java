@@ -15,26 +15,26 @@ import java.util.List;
 
 /** A home that leads its database, as a server would. */
 final class Leader implements AutoCloseable {
-    final StoreLocation places;
+    final StoreLocation location;
     private final Election election;
     private Store store;
 
     Leader(Path home, StoreConfig config) throws IOException, SQLException {
-        places = places(home, config);
-        election = new Election(places.database(), new Home(home), () -> {});
+        location = places(home, config);
+        election = new Election(location.database(), new Home(home), () -> {});
         assertThat(election.win()).isTrue();
     }
 
     static StoreLocation places(Path home, StoreConfig config) throws IOException, SQLException {
-        StoreLocation places = StoreLocation.open(new Home(Disk.folder(home)), config, bucket -> {
+        StoreLocation location = StoreLocation.open(new Home(Disk.folder(home)), config, bucket -> {
             throw new AssertionError("the config names no bucket");
         });
-        places.database().prepareElection();
-        return places;
+        location.database().prepareElection();
+        return location;
     }
 
     Store store() throws IOException, SQLException {
-        store = store == null ? Store.open(places) : store;
+        store = store == null ? Store.open(location) : store;
         return store;
     }
 
@@ -47,6 +47,6 @@ final class Leader implements AutoCloseable {
     @Override
     public void close() throws SQLException {
         election.close();
-        places.close();
+        location.close();
     }
 }

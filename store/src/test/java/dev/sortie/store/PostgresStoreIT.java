@@ -69,10 +69,10 @@ class PostgresStoreIT extends StoreContract {
                 var third =
                         new Leader(folder.resolve("y"), new StoreConfig(folder.resolve("y/files"), 0, null, null))) {
             fill(first);
-            Backup.take(first.places, folder.resolve("one"));
-            assertFilled(new Restore(folder.resolve("one")).into(second.places, store -> store));
-            Backup.take(second.places, folder.resolve("two"));
-            assertFilled(new Restore(folder.resolve("two")).into(third.places, store -> store));
+            Backup.take(first.location, folder.resolve("one"));
+            assertFilled(new Restore(folder.resolve("one")).into(second.location, store -> store));
+            Backup.take(second.location, folder.resolve("two"));
+            assertFilled(new Restore(folder.resolve("two")).into(third.location, store -> store));
         }
     }
 
@@ -83,7 +83,7 @@ class PostgresStoreIT extends StoreContract {
                 StoreLocation next = Leader.places(folder.resolve("b"), config("a"))) {
             fill(old);
             Leadership rival = next.database().leadership().orElseThrow();
-            await().until(() -> rival.take(rival.look(), "b", "b"));
+            await().until(() -> rival.take(rival.read(), "b", "b"));
 
             Store store = old.store();
             assertThatThrownBy(() -> writer.commit(List.of(new Change.PutRun(run("b-bbbbbb", 2)))))
@@ -105,7 +105,7 @@ class PostgresStoreIT extends StoreContract {
                 StoreLocation next = Leader.places(folder.resolve("b"), config("a"));
                 var election = new Election(next.database(), new Home(folder.resolve("b")), () -> {})) {
             Leadership silent = old.database().leadership().orElseThrow();
-            assertThat(silent.take(silent.look(), "a", "a")).isTrue();
+            assertThat(silent.take(silent.read(), "a", "a")).isTrue();
             assertThatThrownBy(() -> old.database().write(handle -> {
                         handle.execute("INSERT INTO sites VALUES ('/late')");
                         await().until(election::win);

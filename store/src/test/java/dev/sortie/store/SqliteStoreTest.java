@@ -49,8 +49,8 @@ class SqliteStoreTest extends StoreContract {
             Hash hash = lease.addSoon(content);
             lease.flush();
             Disk.publish(lease.path(hash), 0, "");
-            Backup.take(from.places, folder.resolve("copy"));
-            new Restore(folder.resolve("copy")).into(to.places, store -> store);
+            Backup.take(from.location, folder.resolve("copy"));
+            new Restore(folder.resolve("copy")).into(to.location, store -> store);
             assertThat(to.store().blobs().path(hash)).hasBinaryContent(content);
         }
     }
@@ -102,11 +102,12 @@ class SqliteStoreTest extends StoreContract {
         Path copy = folder.resolve("copy");
         try (Leader leader = lead("a")) {
             fill(leader);
-            Backup.take(leader.places, copy);
+            Backup.take(leader.location, copy);
             Path stored = StoreLocation.filesBelow(copy.resolve("files")).get(0);
-            Path original = leader.places.folder().resolve(copy.resolve("files").relativize(stored));
+            Path original =
+                    leader.location.folder().resolve(copy.resolve("files").relativize(stored));
             Disk.publish(original, 0, "x");
-            assertThatThrownBy(() -> Backup.take(leader.places, folder.resolve("next")))
+            assertThatThrownBy(() -> Backup.take(leader.location, folder.resolve("next")))
                     .hasMessageContaining(original + " is damaged");
             assertThat(folder.resolve("next")).isEmptyDirectory();
 

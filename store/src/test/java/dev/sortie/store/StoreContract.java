@@ -28,10 +28,10 @@ import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Result;
 import dev.sortie.model.state.RunRecord;
+import dev.sortie.model.state.RunTerms;
 import dev.sortie.model.state.Seat;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.model.state.TaskState;
-import dev.sortie.model.state.Terms;
 import dev.sortie.model.state.Usage;
 import dev.sortie.store.backup.Backup;
 import dev.sortie.store.backup.BackupManifest;
@@ -82,7 +82,7 @@ abstract class StoreContract {
                     new Seat("n", 1, 2, 3, List.of("0"), 500, List.of(4)),
                     5)
             .claimed("n", 6)
-            .in(Phase.RUNNING);
+            .withPhase(Phase.RUNNING);
     private static final Result RESULT = new Result(
             "n",
             1,
@@ -116,7 +116,7 @@ abstract class StoreContract {
                 sequence,
                 id.split("-")[0],
                 Hash.of(PLAN),
-                Terms.of(new Owner(id.split("-")[0], "ann")),
+                RunTerms.of(new Owner(id.split("-")[0], "ann")),
                 1);
     }
 
@@ -288,7 +288,7 @@ abstract class StoreContract {
             assertThat(deliveries.replaced(RUN)).containsExactly(replaced);
             assertThat(deliveries.pendingRuns()).isEmpty();
             RunRecord run =
-                    RunRecord.submitted(RUN, 1, "digits", Hash.of(new byte[0]), Terms.of(new Owner("t", "ann")), 1);
+                    RunRecord.submitted(RUN, 1, "digits", Hash.of(new byte[0]), RunTerms.of(new Owner("t", "ann")), 1);
             try (var writer = new ChangeWriter(leader.store().database(), (id, task) -> true)) {
                 writer.commit(List.of(new Change.PutRun(run)));
             }
@@ -341,7 +341,7 @@ abstract class StoreContract {
         try (Leader leader = lead("a")) {
             fill(leader);
             Files.delete(leader.store().blobs().path(Hash.of(OUTPUT)));
-            assertThatThrownBy(() -> Backup.take(leader.places, folder.resolve("copy")))
+            assertThatThrownBy(() -> Backup.take(leader.location, folder.resolve("copy")))
                     .hasMessageContainingAll(Hash.of(OUTPUT).hex(), "is missing", "sortie rm --force " + RUN);
             assertThat(folder.resolve("copy")).isEmptyDirectory();
         }
@@ -355,7 +355,7 @@ abstract class StoreContract {
                 Leader to = lead("b")) {
             fill(from);
             from.store().runs().addSite("/scratch");
-            Stream.of(from, to).forEach(it -> it.places.database().write(handle -> handle.execute(table)));
+            Stream.of(from, to).forEach(it -> it.location.database().write(handle -> handle.execute(table)));
             from.store().database().write(it -> {
                 it.execute(
                         "INSERT INTO extra (n, t, b, d, x) VALUES (?, ?, ?, ?, ?)",
@@ -366,20 +366,21 @@ abstract class StoreContract {
                         OUTPUT);
                 it.execute("INSERT INTO extra (n) VALUES (NULL)");
             });
-            assertThat(Backup.take(from.places, folder.resolve("first")).runs()).isOne();
-            new Restore(folder.resolve("first")).into(to.places, store -> store);
+            assertThat(Backup.take(from.location, folder.resolve("first")).runs())
+                    .isOne();
+            new Restore(folder.resolve("first")).into(to.location, store -> store);
 
             assertFilled(to.store());
             assertThat(to.store().id()).isNotEqualTo(from.store().id());
             assertThat(to.store().runs().sites()).isEmpty();
             to.store().database().write(it -> it.execute("INSERT INTO extra (b) VALUES (FALSE)"));
-            Backup.take(to.places, folder.resolve("second"));
+            Backup.take(to.location, folder.resolve("second"));
             assertThat(Files.readAllLines(BackupManifest.dump(folder.resolve("second"), "extra")))
                     .contains(
                             "[1,9223372036854775807,\"08\",true,0.1,\"AQ==\"]",
                             "[2,null,null,null,null,null]",
                             "[3,null,null,false,null,null]");
-            assertThatThrownBy(() -> new Restore(folder.resolve("first")).into(to.places, store -> store))
+            assertThatThrownBy(() -> new Restore(folder.resolve("first")).into(to.location, store -> store))
                     .hasMessageContaining("a restore overwrites nothing");
         }
     }
@@ -389,14 +390,14 @@ abstract class StoreContract {
         try (Leader from = lead("a");
                 Leader to = lead("b")) {
             fill(from);
-            Backup.take(from.places, folder.resolve("copy"));
+            Backup.take(from.location, folder.resolve("copy"));
             var restore = new Restore(folder.resolve("copy"));
-            assertThatThrownBy(() -> restore.into(to.places, store -> {
+            assertThatThrownBy(() -> restore.into(to.location, store -> {
                         throw new SQLException("cut off");
                     }))
                     .hasMessage("cut off");
             assertThatThrownBy(to::store).hasMessageContaining("has not finished");
-            restore.into(to.places, store -> store);
+            restore.into(to.location, store -> store);
             assertFilled(to.store());
         }
     }

@@ -143,7 +143,7 @@ public final class NotebookVerb extends Verb {
     }
 
     private Notebook awaitStart(Notebook started, Terminal terminal) {
-        ReconnectPolicy patience = patience(started.id(), terminal);
+        ReconnectPolicy reconnect = reconnectPolicy(started.id(), terminal);
         terminal.note(
                 "Starting " + started.id() + "; after Ctrl-C it goes on, and 'sortie notebook ls' has its address");
         Notebook now = started;
@@ -160,7 +160,7 @@ public final class NotebookVerb extends Verb {
                 toldAt = Instant.now();
             }
             LockSupport.parkNanos(POLL.toNanos());
-            now = patience.outlast(() -> client.notebook(started.id().text()));
+            now = reconnect.outlast(() -> client.notebook(started.id().text()));
         }
         return now;
     }

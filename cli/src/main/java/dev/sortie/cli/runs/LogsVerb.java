@@ -55,10 +55,10 @@ public final class LogsVerb extends Verb {
                     "--attempt counts from 1, and needs one task, as in: sortie logs " + run + " train.4 --attempt 1");
         }
         var logs = new Logs(single, terminal);
-        ReconnectPolicy patience = patience(view.id(), terminal);
+        ReconnectPolicy reconnect = reconnectPolicy(view.id(), terminal);
         boolean more = logs.printNews(view);
         while (follow && more) {
-            more = patience.outlast(() -> logs.printNews(client.await(view.id(), POLL)));
+            more = reconnect.outlast(() -> logs.printNews(client.await(view.id(), POLL)));
         }
         return DONE;
     }

@@ -28,7 +28,7 @@ import jdk.net.ExtendedSocketOptions;
  * If the connection ends without that, the launcher starts Java.
  */
 final class LauncherConnection {
-    private static final int PATIENCE_MILLIS = 2000;
+    private static final int TIMEOUT_MILLIS = 2000;
     private static final int MOST_REQUEST_BYTES = 8 << 20;
 
     /** Bash reads about a megabyte a second. */
@@ -55,7 +55,7 @@ final class LauncherConnection {
         this.socket = socket;
         in = new BufferedInputStream(socket.getInputStream());
         socket.setTcpNoDelay(true);
-        socket.setSoTimeout(PATIENCE_MILLIS);
+        socket.setSoTimeout(TIMEOUT_MILLIS);
     }
 
     Request read(Passwords passwords) throws IOException {

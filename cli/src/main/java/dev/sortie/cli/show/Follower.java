@@ -46,7 +46,7 @@ public final class Follower {
     }
 
     /** Interrupting this leaves the run going, and says so. */
-    public RunView follow(RunView started, boolean mayStreamLog, ReconnectPolicy patience) {
+    public RunView follow(RunView started, boolean mayStreamLog, ReconnectPolicy reconnect) {
         RunId id = started.id();
         terminal.sayOnInterrupt("\nDetached; the run goes on.\n  Reattach: sortie wait " + id
                 + "\n  Cancel:   sortie cancel " + id + "\n");
@@ -58,10 +58,10 @@ public final class Follower {
                     : null;
             for (RunView run = started;
                     ;
-                    run = next(id, terminal.canDraw() || log != null ? REDRAW : PLAIN_POLL, patience)) {
+                    run = next(id, terminal.canDraw() || log != null ? REDRAW : PLAIN_POLL, reconnect)) {
                 if (log != null) {
                     boolean last = run.state() != RunState.RUNNING;
-                    patience.outlast(() -> log.drain(last));
+                    reconnect.outlast(() -> log.drain(last));
                 } else if (terminal.canDraw()) {
                     terminal.draw(bars(run));
                 } else {
@@ -79,8 +79,8 @@ public final class Follower {
         }
     }
 
-    private RunView next(RunId id, Duration limit, ReconnectPolicy patience) {
-        return patience.outlast(() -> {
+    private RunView next(RunId id, Duration limit, ReconnectPolicy reconnect) {
+        return reconnect.outlast(() -> {
             beforeWaiting.run();
             return client.await(id, limit);
         });

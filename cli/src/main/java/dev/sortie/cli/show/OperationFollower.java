@@ -17,7 +17,7 @@ public final class OperationFollower {
     private OperationFollower() {}
 
     public static Operation follow(
-            Operation started, CatalogueClient client, Terminal terminal, ReconnectPolicy patience) {
+            Operation started, CatalogueClient client, Terminal terminal, ReconnectPolicy reconnect) {
         terminal.note(
                 "Started " + started.id() + "; after Ctrl-C it goes on, until 'sortie cancel " + started.id() + "'");
         Instant printedAt = Instant.EPOCH;
@@ -31,7 +31,7 @@ public final class OperationFollower {
                 printedAt = Instant.now();
             }
             LockSupport.parkNanos(POLL.toNanos());
-            now = patience.outlast(() -> client.operation(started.id()));
+            now = reconnect.outlast(() -> client.operation(started.id()));
         }
         return now;
     }

@@ -42,7 +42,7 @@ public final class Summary {
         }
         say.accept(headline(run));
         say.accept("Results: " + terminal.path(run.out()));
-        troubles(run, say, withTables);
+        printProblems(run, say, withTables);
     }
 
     /** The whole of {@code show}. */
@@ -58,7 +58,7 @@ public final class Summary {
                         step.counts().ended() + "/" + step.counts().total(),
                         step.counts().describe()));
         table.print(terminal);
-        troubles(run, terminal::print, true);
+        printProblems(run, terminal::print, true);
     }
 
     public static void conflicts(List<String> files, Terminal terminal) {
@@ -79,7 +79,7 @@ public final class Summary {
         return run.id() + " " + state + time + ": " + run.counts().describe();
     }
 
-    private void troubles(RunView run, Consumer<String> say, boolean withLogs) {
+    private void printProblems(RunView run, Consumer<String> say, boolean withLogs) {
         if (run.cost() != null) {
             say.accept("Estimated cost: " + Quantities.formatMoney(run.cost())
                     + (run.budget() == null ? "" : " of a budget of " + Quantities.formatMoney(run.budget())));

@@ -84,9 +84,9 @@ abstract class Verb {
         if (!json && Follower.streamsLog(started)) {
             invocation.host().needOwnProcess();
         }
-        ReconnectPolicy patience = patience(started.id(), terminal);
-        RunView ended = new Follower(client, terminal, invocation.host()::waiting).follow(started, !json, patience);
-        Pull.Completed completed = patience.outlast(() -> Pull.complete(client, ended));
+        ReconnectPolicy reconnect = reconnectPolicy(started.id(), terminal);
+        RunView ended = new Follower(client, terminal, invocation.host()::waiting).follow(started, !json, reconnect);
+        Pull.Completed completed = reconnect.outlast(() -> Pull.complete(client, ended));
         RunView run = completed.run();
         Summary.conflicts(completed.conflicts(), terminal);
         if (json) {
@@ -101,13 +101,14 @@ abstract class Verb {
     public int follow(Operation started, boolean detach, Terminal terminal, Supplier<String> result) {
         Operation last = detach
                 ? started
-                : OperationFollower.follow(started, client.catalogue(), terminal, patience(started.id(), terminal));
+                : OperationFollower.follow(
+                        started, client.catalogue(), terminal, reconnectPolicy(started.id(), terminal));
         boolean done = last.state() == RunState.SUCCEEDED;
         say(last, () -> detach ? last.id().text() : done ? result.get() : OperationFollower.describe(last), terminal);
         return detach || done ? DONE : TASKS_FAILED;
     }
 
-    public ReconnectPolicy patience(RunId id, Terminal terminal) {
+    public ReconnectPolicy reconnectPolicy(RunId id, Terminal terminal) {
         return new ReconnectPolicy(id, SavedLogin.exists(home), cause -> terminal.note("Waiting: " + cause));
     }
 

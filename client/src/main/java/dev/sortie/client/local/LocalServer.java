@@ -3,7 +3,7 @@ package dev.sortie.client.local;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.client.Endpoint;
-import dev.sortie.client.FreezeWatch;
+import dev.sortie.client.FrozenServerDetector;
 import dev.sortie.client.ServerProcess;
 import dev.sortie.client.SortieClient;
 import dev.sortie.files.Build;
@@ -31,7 +31,7 @@ import java.util.stream.Collectors;
 /** The server of a home. Whether one runs is told by its lock, so a stale address is never trusted. */
 public final class LocalServer {
     private static final String MAIN = "dev.sortie.server.ServerMain";
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
     /** A server looks at the owner of its home every second. Its lock may not show on another host. */
     private static final Duration NOTICE = Duration.ofSeconds(3);
 
@@ -147,7 +147,7 @@ public final class LocalServer {
                 watch.requireNotFrozen();
             }
         } catch (SortieException e) {
-            if (e.getCause() instanceof FreezeWatch.Frozen) {
+            if (e.getCause() instanceof FrozenServerDetector.Frozen) {
                 kill(process.filter(this::isServer)
                         .orElseThrow(() -> SortieException.unavailable("the server of " + home.root()
                                 + " is frozen, and process " + address.server().pid()
@@ -197,7 +197,7 @@ public final class LocalServer {
                 suspended = suspendedHolder();
                 lookedAt = System.nanoTime();
                 if (suspended.isPresent() && suspended.equals(before)) {
-                    throw FreezeWatch.failure(
+                    throw FrozenServerDetector.failure(
                             home.root().toString(),
                             new ServerProcess(suspended.get().pid()));
                 }
@@ -291,7 +291,7 @@ public final class LocalServer {
     }
 
     private static long deadline() {
-        return System.nanoTime() + PATIENCE.toNanos();
+        return System.nanoTime() + TIMEOUT.toNanos();
     }
 
     private void pause(long deadline) {

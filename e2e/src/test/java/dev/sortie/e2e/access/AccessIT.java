@@ -1,6 +1,6 @@
 package dev.sortie.e2e.access;
 
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,7 +12,7 @@ import dev.sortie.files.Home;
 import dev.sortie.files.snapshot.Parcel;
 import dev.sortie.files.snapshot.Snapshot;
 import dev.sortie.files.snapshot.Snapshots;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
@@ -41,7 +41,7 @@ class AccessIT {
     @RegisterExtension
     static final TeamServer team = new TeamServer();
 
-    static final Sortie sortie = team.sortie;
+    static final Harness sortie = team.sortie;
 
     @Test
     void everyRouteRefusesStrangersViewersOtherTeamsAndOtherTasks() throws IOException {

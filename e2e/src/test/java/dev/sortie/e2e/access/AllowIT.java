@@ -1,15 +1,15 @@
 package dev.sortie.e2e.access;
 
-import static dev.sortie.kit.Sortie.system;
-import static dev.sortie.kit.Sortie.testbed;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.system;
+import static dev.sortie.kit.Harness.testbed;
+import static dev.sortie.kit.Harness.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.sortie.e2e.support.TeamServer;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
@@ -28,7 +28,7 @@ class AllowIT {
     @RegisterExtension
     static final TeamServer team = new TeamServer();
 
-    static final Sortie sortie = team.sortie;
+    static final Harness sortie = team.sortie;
 
     private Path open;
     private Path closed;
@@ -51,7 +51,7 @@ class AllowIT {
                 .replace("pools:\n", "pools:\n  " + pools + "\n"));
     }
 
-    private Sortie.Done mount(String path, String more) {
+    private Harness.Done mount(String path, String more) {
         sortie.experiment("steps: {s: {run: cat d/x, ok_exit: any, inputs: {d: {source: " + sortie.shared + "/" + path
                 + ", mount: true}}, " + more + "}}");
         return team.as("ann", "run");
@@ -59,7 +59,7 @@ class AllowIT {
 
     private void assertMountsStayInside(String more) {
         assertThat(mount("alias/inside", more).ok().out()).isEqualTo("fine\n");
-        Sortie.Done refused = mount("open/outside", more).exits(1);
+        Harness.Done refused = mount("open/outside", more).exits(1);
         assertThat(refused.out() + refused.err())
                 .contains("leads outside the folders under 'allow'")
                 .doesNotContain("private");
@@ -192,7 +192,7 @@ class AllowIT {
         }
     }
 
-    private static Sortie.Done read(String address) {
+    private static Harness.Done read(String address) {
         return team.as("ann", "run", "--input", "in=" + address, "--", "cat in/x 2>/dev/null || cat in");
     }
 

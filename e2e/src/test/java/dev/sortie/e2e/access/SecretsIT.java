@@ -1,13 +1,13 @@
 package dev.sortie.e2e.access;
 
-import static dev.sortie.kit.Sortie.system;
-import static dev.sortie.kit.Sortie.testbed;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.system;
+import static dev.sortie.kit.Harness.testbed;
+import static dev.sortie.kit.Harness.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Home;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import java.io.IOException;
@@ -25,7 +25,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Secrets go with their run, and stay out of what is made to be passed on. */
 class SecretsIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     private final String secret = "secret" + Home.newId();
 
@@ -81,7 +81,7 @@ class SecretsIT {
 
         assertThat(system(holders(sortie.shared + "/nodes"))).isEmpty();
         sortie.finish(0, "--pool", "lab", "--", "test -s .env");
-        assertThat(Sortie.unchecked(() -> Files.readString(sortie.home.resolve("server.log"))))
+        assertThat(Harness.unchecked(() -> Files.readString(sortie.home.resolve("server.log"))))
                 .as("the server knows that the files have gone")
                 .doesNotContain("is unfit");
     }

@@ -1,9 +1,9 @@
 package dev.sortie.e2e.access;
 
-import static dev.sortie.kit.Sortie.testbed;
+import static dev.sortie.kit.Harness.testbed;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +19,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("testbed")
 class SharedHostIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie().holding("tb-extra");
+    static final Harness sortie = new Harness().holding("tb-extra");
 
     /** Every pool stages an input, runs at the same time as the others, and has its outputs fetched and published. Returns how many connections that took. */
     private static int runOnAll(Map<String, String> pools, String storage) {
@@ -38,7 +38,7 @@ class SharedHostIT {
             assertThat(sortie.finish(0).counts().succeeded()).isEqualTo(4 * pools.size());
             assertThat(sortie.run("pools").ok().out()).doesNotContain("quarantined");
             assertThat(sortie.home.resolve("server.log")).content().doesNotContain("is unfit", "Connection closed");
-            return Integer.parseInt(Sortie.system("find " + sortie.home + "/ssh -type s | wc -l"));
+            return Integer.parseInt(Harness.system("find " + sortie.home + "/ssh -type s | wc -l"));
         } finally {
             sortie.run("server", "stop").ok();
             sortie.cutConnections();

@@ -3,7 +3,7 @@ package dev.sortie.e2e.access;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.e2e.hosts.ContainersIT;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.api.User;
 import java.util.List;
 import java.util.Map;
@@ -14,10 +14,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** What keeps a team server's tasks apart on real nodes. */
 @Tag("testbed")
 class TeamPoolsIT {
-    private static final int PORT = Sortie.freePort();
+    private static final int PORT = Harness.freePort();
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie(() -> """
+    static final Harness sortie = new Harness(() -> """
             server: {auth: true, port: %d}
             teams: {t: {registries: {ours: {host: "%5$s", namespaces: [team], user: %6$s, password: %7$s}}}}
             pools:
@@ -26,14 +26,14 @@ class TeamPoolsIT {
               boxed: {type: ssh, hosts: [tb-docker], ssh_config: %2$s, containers: {runtime: docker, required: true}}
             """.formatted(
                     PORT,
-                    Sortie.testbed("TESTBED_SSH_CONFIG"),
-                    Sortie.testbed("TESTBED_SSH_PASSWORD"),
-                    Sortie.testbed("TESTBED_SSH_TOTP"),
-                    Sortie.testbed("TESTBED_REGISTRY"),
-                    Sortie.testbed("TESTBED_REGISTRY_USER"),
-                    Sortie.testbed("TESTBED_REGISTRY_PASSWORD")));
+                    Harness.testbed("TESTBED_SSH_CONFIG"),
+                    Harness.testbed("TESTBED_SSH_PASSWORD"),
+                    Harness.testbed("TESTBED_SSH_TOTP"),
+                    Harness.testbed("TESTBED_REGISTRY"),
+                    Harness.testbed("TESTBED_REGISTRY_USER"),
+                    Harness.testbed("TESTBED_REGISTRY_PASSWORD")));
 
-    private Sortie.Done as(String user, String... arguments) {
+    private Harness.Done as(String user, String... arguments) {
         sortie.run("server", "start").ok();
         String token = sortie.api()
                 .admin()

@@ -1,6 +1,6 @@
 package dev.sortie.e2e.access;
 
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,7 +14,7 @@ import dev.sortie.e2e.support.TeamServer;
 import dev.sortie.e2e.support.Web;
 import dev.sortie.files.Home;
 import dev.sortie.files.Stat;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.RunView;
@@ -33,7 +33,7 @@ class TeamServerIT {
     @RegisterExtension
     static final TeamServer team = new TeamServer();
 
-    static final Sortie sortie = team.sortie;
+    static final Harness sortie = team.sortie;
 
     @Test
     void aMemberLogsInRunsAndGetsTheirOutputsButNoOtherTeamsResults() throws IOException {
@@ -74,22 +74,22 @@ class TeamServerIT {
         assertThat(sortie.run("admin", "audit").ok().out())
                 .containsPattern("ann +submit run +" + first.id())
                 .containsPattern("owner +create token");
-        assertThat(Sortie.system("cat " + sortie.home + "/{sortie.db*,server.log} | grep -ac "
+        assertThat(Harness.system("cat " + sortie.home + "/{sortie.db*,server.log} | grep -ac "
                         + team.token("ann").substring(7) + " || true"))
                 .isEqualTo("0");
     }
 
     @Test
     void aMemberWhoFollowsARunOutlastsARestartOfTheServer() {
-        String script = "echo before; SHARED=" + sortie.shared + "; " + Sortie.gate("go") + "; echo after | tee o";
+        String script = "echo before; SHARED=" + sortie.shared + "; " + Harness.gate("go") + "; echo after | tee o";
         List<String> asAnn = List.of("env", "SORTIE_HOME=" + team.home("ann"));
-        Sortie.Started run =
+        Harness.Started run =
                 sortie.start(asAnn, "run", "--pool", "local", "--output", "o", "--out", "out", "--", script);
         until(() -> Files.readString(run.out()).contains("before"));
-        Sortie.Started logs = sortie.start(asAnn, "logs", "-f");
+        Harness.Started logs = sortie.start(asAnn, "logs", "-f");
         until(() -> Files.readString(logs.out()).contains("before"));
         sortie.run("server", "stop").ok();
-        for (Sortie.Started each : List.of(run, logs)) {
+        for (Harness.Started each : List.of(run, logs)) {
             until(() -> Files.readString(each.err()).contains("the server"));
         }
         sortie.run("server", "start").ok();
@@ -102,16 +102,16 @@ class TeamServerIT {
     @Test
     void aMemberWhoAwaitsADownloadOrANotebookOutlastsARestartOfTheServer() throws IOException {
         try (var web = new Web()) {
-            Sortie.system("cd " + sortie.folder + "; head -c 2M /dev/zero > weights; tar -cf m.tar weights");
+            Harness.system("cd " + sortie.folder + "; head -c 2M /dev/zero > weights; tar -cf m.tar weights");
             web.files.put("/m.tar", sortie.folder.resolve("m.tar"));
             web.files.put("/index", sortie.write("index", "{\"checkpoints\": [{\"id\": \"m\", \"url\": \"m.tar\"}]}"));
             web.slowFrom = 1 << 20;
             sortie.configure(team.config("") + "model_indexes: [" + web.url("/index") + "]\n");
             sortie.run("model", "refresh").ok();
             String service = "SHARED=%s; %s; exec python3 -m http.server -b $SORTIE_HOST $SORTIE_PORT"
-                    .formatted(sortie.shared, Sortie.gate("listen"));
+                    .formatted(sortie.shared, Harness.gate("listen"));
             List<String> asAnn = List.of("env", "SORTIE_HOME=" + team.home("ann"));
-            List<Sortie.Started> both = List.of(
+            List<Harness.Started> both = List.of(
                     sortie.start(asAnn, "model", "download", "m"),
                     sortie.start(asAnn, "notebook", "--pool", "local", "--", service));
             both.forEach(it -> until(() -> Files.readString(it.err()).contains("after Ctrl-C")));
@@ -129,14 +129,14 @@ class TeamServerIT {
     @Test
     void filesAndLogsCrossALineThatNoConnectionSurvives() throws IOException {
         sortie.configure(team.config("max_upload: 16MB"));
-        Sortie.system("cd " + sortie.folder + "; head -c 12000000 /dev/urandom | split -b 100000 - part");
+        Harness.system("cd " + sortie.folder + "; head -c 12000000 /dev/urandom | split -b 100000 - part");
         try (var line = new FlakyTcpProxy(team.port, 1_500_000)) {
             Path home = team.through(line, "ann");
             String script = "cat part* > whole; seq 600000";
-            Sortie.Done done =
+            Harness.Done done =
                     sortie.runFrom(home, "run", "--pool", "local", "--output", "whole", "--out", "out", "--", script);
             assertThat(done.ok().out().lines().mapToLong(Long::parseLong).sum()).isEqualTo(600_000L * 600_001 / 2);
-            Sortie.system("cd " + sortie.folder + "; cat part* | cmp - out/main/whole");
+            Harness.system("cd " + sortie.folder + "; cat part* | cmp - out/main/whole");
             assertThat(line.cuts).hasValueGreaterThan(14);
         }
     }
@@ -178,7 +178,7 @@ class TeamServerIT {
                 .id();
         RunView ended = team.api("ann").run(id.text());
         assertThat(ended.undelivered()).isZero();
-        assertThat(Sortie.system("find " + ended.out() + " -name out -exec cat {} +"))
+        assertThat(Harness.system("find " + ended.out() + " -name out -exec cat {} +"))
                 .isEqualTo("7");
     }
 
@@ -248,7 +248,7 @@ class TeamServerIT {
             Path file = sortie.shared.resolve(name + ".tar");
             team.as("duo", "model", "export", "best-same", "--team", name, "--out", file.toString())
                     .ok();
-            assertThat(Sortie.system("tar -xOf " + file + " w")).isEqualTo(weights);
+            assertThat(Harness.system("tar -xOf " + file + " w")).isEqualTo(weights);
             assertThat(team.as("duo", "run", "--team", name, "--input", "in=model://same", "--", "cat in/w")
                             .ok()
                             .out())
@@ -269,7 +269,7 @@ class TeamServerIT {
     private static String archive(String id, String weights) {
         sortie.write("m/metadata.json", "{\"id\": \"" + id + "\", \"alias\": \"best-" + id + "\"}");
         sortie.write("m/w", weights);
-        Sortie.system("cd " + sortie.folder + " && tar -cf m.tar -C m metadata.json w");
+        Harness.system("cd " + sortie.folder + " && tar -cf m.tar -C m metadata.json w");
         return sortie.folder.resolve("m.tar").toString();
     }
 }

@@ -3,7 +3,7 @@ package dev.sortie.e2e.batch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.kit.BatchContract;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -15,7 +15,7 @@ class GridEngineIT extends BatchContract {
             new Cluster("sge", "tb-sge", "TESTBED_SSH_CONFIG", "partition: all.q", "qsub", "qstat", "qdel");
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie(CLUSTER::config).holding("tb-sge");
+    static final Harness sortie = new Harness(CLUSTER::config).holding("tb-sge");
 
     GridEngineIT() {
         super(sortie, CLUSTER);

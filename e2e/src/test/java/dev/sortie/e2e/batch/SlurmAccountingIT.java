@@ -2,7 +2,7 @@ package dev.sortie.e2e.batch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -13,7 +13,7 @@ class SlurmAccountingIT extends SlurmContract {
     static final Cluster CLUSTER = slurm("TESTBED_ACCOUNTING_SSH_CONFIG");
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie(CLUSTER::config);
+    static final Harness sortie = new Harness(CLUSTER::config);
 
     SlurmAccountingIT() {
         super(sortie, CLUSTER);

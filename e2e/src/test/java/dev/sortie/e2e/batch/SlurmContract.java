@@ -3,16 +3,16 @@ package dev.sortie.e2e.batch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.kit.BatchContract;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What must hold on Slurm, with and without accounting. */
 abstract class SlurmContract extends BatchContract {
-    private final Sortie sortie;
+    private final Harness sortie;
     private final Cluster cluster;
 
-    SlurmContract(Sortie sortie, Cluster cluster) {
+    SlurmContract(Harness sortie, Cluster cluster) {
         super(sortie, cluster);
         this.sortie = sortie;
         this.cluster = cluster;

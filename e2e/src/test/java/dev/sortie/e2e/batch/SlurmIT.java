@@ -1,9 +1,9 @@
 package dev.sortie.e2e.batch;
 
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.AttemptState;
 import dev.sortie.model.api.TaskDetail;
@@ -19,7 +19,7 @@ public class SlurmIT extends SlurmContract {
     public static final Cluster CLUSTER = slurm("TESTBED_SSH_CONFIG");
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie(CLUSTER::config).holding("tb-slurm");
+    static final Harness sortie = new Harness(CLUSTER::config).holding("tb-slurm");
 
     SlurmIT() {
         super(sortie, CLUSTER);
@@ -86,10 +86,10 @@ public class SlurmIT extends SlurmContract {
                     echo "*** STEP 999999.0 ON node1 CANCELLED AT 2027-01-01T00:00:00 ***"
                     srun bash -c 'touch $SHARED/up; sleep 600' &
                     %s; kill $!; wait $! || true
-                """.formatted(Sortie.gate("up")));
+                """.formatted(Harness.gate("up")));
         RunId run = sortie.submit();
         until(() -> sortie.lines("job").size() == 1);
-        Sortie.on("tb-slurm", "scancel --signal=TERM " + sortie.lines("job").get(0));
+        Harness.on("tb-slurm", "scancel --signal=TERM " + sortie.lines("job").get(0));
         sortie.run("wait").ok();
         assertThat(sortie.api().task(run, "signalled").attempts())
                 .extracting(TaskDetail.AttemptView::state)
@@ -118,7 +118,7 @@ public class SlurmIT extends SlurmContract {
                 "--gpus",
                 "1",
                 "--image",
-                Sortie.testbed("TESTBED_APPTAINER_SANDBOX"),
+                Harness.testbed("TESTBED_APPTAINER_SANDBOX"),
                 "--output",
                 "o",
                 "--",

@@ -1,9 +1,9 @@
 package dev.sortie.e2e.batch;
 
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** PBS Pro, Torque and LSF, from the login node. No real one can be had, so a script stands in for their commands. */
 class StandInSchedulersIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @ParameterizedTest
     @CsvSource({"pbs, qdel", "torque, qdel", "lsf, bkill"})
@@ -25,7 +25,7 @@ class StandInSchedulersIT {
         Path commands = Files.createDirectory(sortie.shared.resolve(type));
         for (String name : List.of("qsub", "qstat", "qselect", "qdel", "bsub", "bjobs", "bkill")) {
             Files.createSymbolicLink(
-                    commands.resolve(name), Sortie.ROOT.resolve("e2e/src/test/resources/stand-in-scheduler"));
+                    commands.resolve(name), Harness.ROOT.resolve("e2e/src/test/resources/stand-in-scheduler"));
         }
         Files.writeString(
                 sortie.shared.resolve(".bash_profile"), "PATH=" + commands + ":$PATH; module() { export LOADED=$2; }");
@@ -57,7 +57,7 @@ class StandInSchedulersIT {
                 .findFirst()
                 .orElseThrow()
                 .id();
-        Sortie.system("STAND_IN_END=memory " + commands + "/" + cancel + " " + hungry);
+        Harness.system("STAND_IN_END=memory " + commands + "/" + cancel + " " + hungry);
         sortie.open("go");
         assertThat(sortie.run("wait").exits(1).out())
                 .contains("6 succeeded, 2 failed", "hungry.1 ran out of memory: the scheduler killed its job " + hungry)

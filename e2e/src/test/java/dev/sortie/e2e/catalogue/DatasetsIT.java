@@ -1,13 +1,13 @@
 package dev.sortie.e2e.catalogue;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.PATH;
 
 import dev.sortie.e2e.support.Web;
 import dev.sortie.files.Disk;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import java.io.IOException;
 import java.util.Set;
@@ -16,7 +16,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class DatasetsIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @Test
     void aDatasetIsVersionedByContentLaidOutOnceAndKeptWhileInUse() throws IOException {
@@ -72,7 +72,7 @@ class DatasetsIT {
     @Test
     void aDatasetComesFromAnArchiveAtAnAddress() throws IOException {
         sortie.write("in/x", "fetched");
-        Sortie.system("cd " + sortie.folder + " && tar -czf in.tgz in");
+        Harness.system("cd " + sortie.folder + " && tar -czf in.tgz in");
         try (var web = new Web()) {
             web.files.put("/in.tgz", sortie.folder.resolve("in.tgz"));
             assertThat(sortie.run("data", "add", "web", web.url("/absent"))

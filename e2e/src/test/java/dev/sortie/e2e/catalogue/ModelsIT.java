@@ -1,6 +1,6 @@
 package dev.sortie.e2e.catalogue;
 
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.InstanceOfAssertFactories.LONG;
@@ -8,7 +8,7 @@ import static org.assertj.core.api.InstanceOfAssertFactories.LONG;
 import dev.sortie.client.CatalogueClient;
 import dev.sortie.e2e.support.Web;
 import dev.sortie.files.Disk;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.Model;
 import java.io.IOException;
@@ -22,7 +22,7 @@ class ModelsIT {
     private static final long MB = 1 << 20;
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     private final Web web = new Web();
 
@@ -36,7 +36,7 @@ class ModelsIT {
         web.files.put(
                 "/index.json",
                 sortie.write("index.json", "\uFEFF{\"checkpoints\": [" + String.join(",\r\n", entries) + "]}"));
-        sortie.configure(Sortie.CONFIG + "model_indexes: [" + web.url("/index.json") + "]\n");
+        sortie.configure(Harness.CONFIG + "model_indexes: [" + web.url("/index.json") + "]\n");
         sortie.run("model", "refresh").ok();
     }
 
@@ -47,7 +47,7 @@ class ModelsIT {
     }
 
     private void shell(String script) {
-        Sortie.system("cd " + sortie.folder + "; " + script);
+        Harness.system("cd " + sortie.folder + "; " + script);
     }
 
     private CatalogueClient api() {
@@ -130,7 +130,7 @@ class ModelsIT {
         sortie.api().remove(run, false);
         sortie.api().gc(null);
         sortie.run("model", "edit", id, "--set", "dataset.num_classes=12").ok();
-        Sortie.Done shown = sortie.run("model", "show", "best").ok();
+        Harness.Done shown = sortie.run("model", "show", "best").ok();
         assertThat(shown.err()).contains("3 models are named 'best'; taking " + id);
         assertThat(shown.out())
                 .contains("train.1 of " + run, "rate=1e-3", "loss=0.5", "d: make.1:d", "\"num_classes\":12");
@@ -139,7 +139,7 @@ class ModelsIT {
 
         sortie.run("model", "export", id).ok();
         Path archive = sortie.folder.resolve(id + ".tar");
-        assertThat(Sortie.system("tar -xOf " + archive))
+        assertThat(Harness.system("tar -xOf " + archive))
                 .contains("\"source\":\"local\",\"status\":\"LOCAL\"}weights 1e-3");
         assertThatThrownBy(() -> api().importModel(archive, null)).hasMessageContaining("already has");
         Model before = api().removeModel(id);

@@ -2,7 +2,7 @@ package dev.sortie.e2e.delivery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,20 +15,20 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Delivery destroys nothing and mixes no runs, whether the server writes the files or its client does. */
 abstract class DeliveryContract {
-    private final Sortie sortie;
+    private final Harness sortie;
 
-    DeliveryContract(Sortie sortie) {
+    DeliveryContract(Harness sortie) {
         this.sortie = sortie;
     }
 
-    abstract Sortie.Done command(String... arguments);
+    abstract Harness.Done command(String... arguments);
 
     Path file(String path) {
         return sortie.folder.resolve(path);
     }
 
     private String gate(String name) {
-        return Sortie.gate(name).replace("$SHARED", sortie.shared.toString());
+        return Harness.gate(name).replace("$SHARED", sortie.shared.toString());
     }
 
     private String submit(String... arguments) {
@@ -46,7 +46,7 @@ abstract class DeliveryContract {
     }
 
     private List<String> files(String folder) {
-        return Sortie.system("cd " + file(folder) + "; find . -type f ! -name '.sortie-*' | cut -c3- | sort")
+        return Harness.system("cd " + file(folder) + "; find . -type f ! -name '.sortie-*' | cut -c3- | sort")
                 .lines()
                 .toList();
     }
@@ -70,7 +70,7 @@ abstract class DeliveryContract {
                 "wave",
                 "--",
                 "mkdir -p out; echo child | tee out/density log wave");
-        Sortie.Done done = command("wait", id).ok();
+        Harness.Done done = command("wait", id).ok();
         assertThat(done.err())
                 .contains(
                         "nscf/out.sortie-" + id + "/density", "Replaced 2 files; 'sortie pull " + id + " --replaced'");
@@ -148,7 +148,7 @@ abstract class DeliveryContract {
     void aCopyOfAResultsFolderIsClearedByItsTable() {
         run(0, "--out", "first", "--matrix", "i=1..2", "--output", "o", "--", "echo $i > o");
         sortie.write("out/notes/mine", "mine");
-        Sortie.system("cp -r " + file("first") + "/* " + file("out"));
+        Harness.system("cp -r " + file("first") + "/* " + file("out"));
         run(0, "--out", "out", "--matrix", "i=1..1", "--output", "p", "--", "echo $i > p");
         assertThat(files("out")).containsExactly("main/1/p", "notes/mine", "results.csv");
     }
@@ -157,7 +157,7 @@ abstract class DeliveryContract {
     void aChangeOfPermissionsIsNoEdit() {
         run(0, "--out", "out", "--output", "o", "--", "echo first > o");
         String second = submit("--out", "out", "--output", "o", "--", gate("go") + "; echo second > o");
-        Sortie.system("chmod -R g+w " + file("out"));
+        Harness.system("chmod -R g+w " + file("out"));
         sortie.open("go");
         command("wait", second).ok();
         assertThat(files("out")).containsExactly("main/o", "results.csv");

@@ -1,9 +1,9 @@
 package dev.sortie.e2e.delivery;
 
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,14 +12,14 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class DeliveryIT extends DeliveryContract {
     @RegisterExtension
-    static final Sortie sortie = new Sortie(() -> Sortie.CONFIG.replace("cpus: 2", "cpus: 4"));
+    static final Harness sortie = new Harness(() -> Harness.CONFIG.replace("cpus: 2", "cpus: 4"));
 
     DeliveryIT() {
         super(sortie);
     }
 
     @Override
-    Sortie.Done command(String... arguments) {
+    Harness.Done command(String... arguments) {
         return sortie.run(arguments);
     }
 

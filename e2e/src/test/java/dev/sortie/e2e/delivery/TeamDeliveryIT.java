@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.e2e.support.TeamServer;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -20,7 +20,7 @@ class TeamDeliveryIT extends DeliveryContract {
     }
 
     @Override
-    Sortie.Done command(String... arguments) {
+    Harness.Done command(String... arguments) {
         return team.as("ann", arguments);
     }
 

@@ -1,15 +1,15 @@
 package dev.sortie.e2e.hosts;
 
-import static dev.sortie.kit.Sortie.lab;
-import static dev.sortie.kit.Sortie.testbed;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.lab;
+import static dev.sortie.kit.Harness.testbed;
+import static dev.sortie.kit.Harness.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.sortie.client.CatalogueClient;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.AttemptState;
@@ -40,8 +40,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("testbed")
 public class ContainersIT {
     @RegisterExtension
-    static final Sortie sortie =
-            new Sortie(() -> "pools: {lab: {type: local, cpus: 2, grace: 2s}}\n").holding("tb-docker");
+    static final Harness sortie =
+            new Harness(() -> "pools: {lab: {type: local, cpus: 2, grace: 2s}}\n").holding("tb-docker");
 
     private static String pool(String where, String runtime) {
         String containers = "cpus: 2, containers: {runtime: " + runtime + ", env: {FROM_POOL: set}, mounts: ['"
@@ -65,7 +65,9 @@ public class ContainersIT {
 
     private static String containers(String where, String runtime) {
         String list = runtime + " ps -a --filter label=dev.sortie.attempt --format '{{.Names}}' 2>/dev/null";
-        return runtime.equals("apptainer") ? "" : where.equals("local") ? Sortie.system(list) : Sortie.on(where, list);
+        return runtime.equals("apptainer")
+                ? ""
+                : where.equals("local") ? Harness.system(list) : Harness.on(where, list);
     }
 
     private static String registry(String access) {
@@ -78,10 +80,10 @@ public class ContainersIT {
     }
 
     /** Pushes an image that no runtime has, and returns its name without the registry. */
-    public static String pushNewImage(Sortie sortie) {
+    public static String pushNewImage(Harness sortie) {
         String name = "team/image" + ThreadLocalRandom.current().nextInt(1_000_000) + ":1";
         String full = testbed("TESTBED_REGISTRY") + "/" + name;
-        Sortie.system("export DOCKER_CONFIG=" + sortie.shared + "/docker; docker tag $TESTBED_IMAGE " + full
+        Harness.system("export DOCKER_CONFIG=" + sortie.shared + "/docker; docker tag $TESTBED_IMAGE " + full
                 + "; echo $TESTBED_REGISTRY_PASSWORD | docker login -u $TESTBED_REGISTRY_USER --password-stdin $TESTBED_REGISTRY;"
                 + " docker push " + full + "; docker rmi " + full);
         return name;
@@ -124,7 +126,7 @@ public class ContainersIT {
     @CsvSource({"local,docker", "tb-rootless,podman", "tb-rootless,apptainer"})
     void aContainerIsAdoptedAfterARestartAndStoppedGracefully(String where, String runtime) {
         sortie.configure(pool(where, runtime));
-        String time = Sortie.longSleep();
+        String time = Harness.longSleep();
         sortie.environment.put("TOKEN", "hunter2-hunter2");
         RunId run = sortie.submit(
                 "--pool",
@@ -138,12 +140,12 @@ public class ContainersIT {
                         + " & wait) & trap '' TERM; sleep " + time);
         until(() -> sortie.lines("events").size() == 1);
         assertThat(containers(where, runtime)).isEqualTo(runtime.equals("apptainer") ? "" : "sortie-" + run + "-1");
-        assertThat(Sortie.system("ps -ewwo args")).contains(time).doesNotContain("hunter2-hunter2");
+        assertThat(Harness.system("ps -ewwo args")).contains(time).doesNotContain("hunter2-hunter2");
         sortie.killServer();
         sortie.run("cancel", "last").ok();
         assertThat(sortie.lines("events")).containsExactly("started", "saved");
         assertThat(containers(where, runtime)).isEmpty();
-        assertThat(Sortie.processesWith(time)).isEmpty();
+        assertThat(Harness.processesWith(time)).isEmpty();
     }
 
     @Test
@@ -171,7 +173,7 @@ public class ContainersIT {
     @Test
     void limitsAreSetAndRunningOutOfMemoryIsNamed() {
         sortie.configure(pool("tb-docker", "docker").replace("cpus: 2", "cpus: 2, gpus: [5]"));
-        Sortie.Done done = sortie.run(
+        Harness.Done done = sortie.run(
                         "run",
                         "--pool",
                         "lab",
@@ -211,7 +213,7 @@ public class ContainersIT {
     void aPullCountsItsBytes() {
         String image = testbed("TESTBED_REGISTRY") + "/team/noise:"
                 + ThreadLocalRandom.current().nextInt(1_000_000);
-        Sortie.system("cd " + sortie.shared
+        Harness.system("cd " + sortie.shared
                 + "; export DOCKER_CONFIG=$PWD/docker; head -c 4000000 /dev/urandom > noise; tar -c noise | docker import - "
                 + image
                 + "; echo $TESTBED_REGISTRY_PASSWORD | docker login -u $TESTBED_REGISTRY_USER --password-stdin $TESTBED_REGISTRY; docker push "
@@ -235,14 +237,14 @@ public class ContainersIT {
                     .ok()
                     .out()
                     .strip();
-            until(() -> !Sortie.processesWith(image).isEmpty());
+            until(() -> !Harness.processesWith(image).isEmpty());
             sortie.killServer();
-            until(() -> Sortie.processesWith(image).isEmpty());
+            until(() -> Harness.processesWith(image).isEmpty());
             assertThat(sortie.run("ps").ok().out()).containsPattern(pull + " +running");
-            until(() -> !Sortie.processesWith(image).isEmpty());
+            until(() -> !Harness.processesWith(image).isEmpty());
             sortie.run("cancel", pull).ok();
             await().atMost(Duration.ofSeconds(8))
-                    .until(() -> Sortie.processesWith(image).isEmpty());
+                    .until(() -> Harness.processesWith(image).isEmpty());
         }
     }
 
@@ -265,7 +267,7 @@ public class ContainersIT {
                 .filter(it -> it.matches(".*\"(GET|HEAD) /v2/" + image.replace(":", "/manifests/") + " .*\" 200 .*"))
                 .count();
         sortie.run(command).ok();
-        assertThat(Sortie.unchecked(served))
+        assertThat(Harness.unchecked(served))
                 .as("requests for the tag: the submission's, and the pull's, of which Apptainer makes several")
                 .isBetween(2L, runtime.equals("podman") ? 2L : 4L);
         assertThat(Files.readString(sortie.home.resolve("server.log")))

@@ -2,8 +2,8 @@ package dev.sortie.e2e.hosts;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sortie.kit.Harness;
 import dev.sortie.kit.PoolContract;
-import dev.sortie.kit.Sortie;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -13,7 +13,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("variant")
 class JumpHostIT extends PoolContract {
     @RegisterExtension
-    static final Sortie sortie = new Sortie(() -> Sortie.lab("tb-inner", "cpus: 2, gpus: [0, 1]"));
+    static final Harness sortie = new Harness(() -> Harness.lab("tb-inner", "cpus: 2, gpus: [0, 1]"));
 
     JumpHostIT() {
         super(sortie, "lab");
@@ -31,7 +31,7 @@ class JumpHostIT extends PoolContract {
                 .formatted("x".repeat(250)));
         sortie.run("gc").ok();
         sortie.finish(1);
-        Sortie.until(() -> sortie.api().gc(null).workspaces() > 0);
+        Harness.until(() -> sortie.api().gc(null).workspaces() > 0);
     }
 
     @Test

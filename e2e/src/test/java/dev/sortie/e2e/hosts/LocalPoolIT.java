@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sortie.client.local.LocalServer;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.kit.Harness;
 import dev.sortie.kit.PoolContract;
-import dev.sortie.kit.Sortie;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class LocalPoolIT extends PoolContract {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     LocalPoolIT() {
         super(sortie, "local");
@@ -57,11 +57,11 @@ print(" ".join(sys.argv[1:]).replace(os.environ["MASTER_PORT"], "PORT"))
 
     @Test
     void thousandsOfTinyTasksEachRunOnceThroughCrashes() {
-        Sortie.Started run = sortie.start(
+        Harness.Started run = sortie.start(
                 List.of(), "run", "--in-place", "--matrix", "i=1..6000", "--", "echo $i >> \"$SHARED/ledger\"");
         for (int reached = 500; reached <= 2500; reached += 1000) {
             int least = reached;
-            Sortie.until(() -> sortie.lines("ledger").size() >= least
+            Harness.until(() -> sortie.lines("ledger").size() >= least
                     && new LocalServer(new Home(sortie.home)).find().isPresent());
             sortie.killServer();
         }

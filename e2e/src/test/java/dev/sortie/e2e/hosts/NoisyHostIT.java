@@ -2,8 +2,8 @@ package dev.sortie.e2e.hosts;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sortie.kit.Harness;
 import dev.sortie.kit.PoolContract;
-import dev.sortie.kit.Sortie;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.Tag;
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("variant")
 class NoisyHostIT extends PoolContract {
     @RegisterExtension
-    static final Sortie sortie = new Sortie(() -> Sortie.lab("tb-noisy", "cpus: 2, gpus: [0, 1]"));
+    static final Harness sortie = new Harness(() -> Harness.lab("tb-noisy", "cpus: 2, gpus: [0, 1]"));
 
     NoisyHostIT() {
         super(sortie, "lab");

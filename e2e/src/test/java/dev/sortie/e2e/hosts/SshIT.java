@@ -1,12 +1,12 @@
 package dev.sortie.e2e.hosts;
 
-import static dev.sortie.kit.Sortie.lab;
-import static dev.sortie.kit.Sortie.testbed;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.lab;
+import static dev.sortie.kit.Harness.testbed;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Disk;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Value;
 import dev.sortie.model.api.AttemptState;
@@ -30,7 +30,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("testbed")
 class SshIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie(() -> lab("tb-one, tb-two", "cpus: 1")).holding("tb-extra");
+    static final Harness sortie = new Harness(() -> lab("tb-one, tb-two", "cpus: 1")).holding("tb-extra");
 
     private static String[] onLab(String... arguments) {
         return Stream.concat(Stream.of("--pool", "lab", "--env", "SHARED=" + sortie.shared), Arrays.stream(arguments))
@@ -112,11 +112,11 @@ class SshIT {
                 .contains("FAILED login", "Host key verification failed", "-> run this check in a terminal");
         RunId run = sortie.submit("--pool", "lab", "--", "hostname");
         assertThat(sortie.run("why").ok().out()).contains("can't log in", "sortie check lab");
-        String code = Sortie.system(
+        String code = Harness.system(
                 "python3 -c 'import base64,hmac,struct,sys,time; m=hmac.digest(base64.b32decode(sys.argv[1]+\"======\"),struct.pack(\">Q\",int(time.time())//30),\"sha1\");"
                         + " print(\"%06d\"%((struct.unpack_from(\">I\",m,m[-1]&15)[0]&0x7fffffff)%10**6))' "
                         + testbed("TESTBED_SSH_TOTP"));
-        assertThat(sortie.start(Sortie.inTerminal("yes", testbed("TESTBED_SSH_PASSWORD"), code), "check", "lab")
+        assertThat(sortie.start(Harness.inTerminal("yes", testbed("TESTBED_SSH_PASSWORD"), code), "check", "lab")
                         .done()
                         .ok()
                         .out())
@@ -170,7 +170,7 @@ class SshIT {
                 SHARED=${0%%/*}
                 if [[ -d $2/marked && $2 == */failed/* ]]; then echo >> $SHARED/removing; %s; fi
                 exec /bin/rm "$@"
-                """.formatted(Sortie.gate("removed"))), 0755);
+                """.formatted(Harness.gate("removed"))), 0755);
         sortie.run("server", "stop").ok();
         sortie.environment.put("PATH", sortie.shared + ":" + System.getenv("PATH"));
         sortie.configure(lab("tb-one", "cpus: 1"));
@@ -182,7 +182,7 @@ class SshIT {
         until(() -> !sortie.lines("removing").isEmpty());
         var retry = CompletableFuture.runAsync(() -> sortie.api().retry(failed), work -> new Thread(work).start());
 
-        sortie.submit(onLab("--", "touch own; echo >> $SHARED/begun; " + Sortie.gate("go") + "; test -e own"));
+        sortie.submit(onLab("--", "touch own; echo >> $SHARED/begun; " + Harness.gate("go") + "; test -e own"));
         until(() -> !sortie.lines("begun").isEmpty());
         assertThat(retry).isNotDone();
         sortie.open("removed");
@@ -252,20 +252,21 @@ class SshIT {
     @Test
     void aHostSilentForTooLongLosesItsTaskWhichIsKilledWhenItReturns() throws IOException {
         configureOutages("lost_after: 3s");
-        String time = Sortie.longSleep();
+        String time = Harness.longSleep();
         RunId run = sortie.submit(onLab(
                 "--out", "out", "--output", "o", "--", "hostname > o; test $(hostname) = tb-two || sleep " + time));
-        until(() -> Sortie.processesWith(time).size() == 1 && sortie.counts(run).running() == 1);
+        until(() ->
+                Harness.processesWith(time).size() == 1 && sortie.counts(run).running() == 1);
         sortie.open("down-tb-one");
         sortie.cutConnections();
         sortie.run("wait").ok();
         assertThat(sortie.folder.resolve("out/main/o")).hasContent("tb-two");
-        assertThat(Sortie.processesWith(time)).hasSize(1);
+        assertThat(Harness.processesWith(time)).hasSize(1);
         assertThat(sortie.run("pools").ok().out()).containsPattern("tb-one .*can't log in");
         Files.delete(sortie.shared.resolve("down-tb-one"));
         until(() -> sortie.api().task(run, "main").attempts().get(0).endedAt() != null);
         assertThat(sortie.api().task(run, "main").attempts().get(0).state()).isEqualTo(AttemptState.LOST);
-        assertThat(Sortie.processesWith(time)).isEmpty();
+        assertThat(Harness.processesWith(time)).isEmpty();
         until(() -> sortie.api().pools().get(0).nodes().get(0).closed() == null);
     }
 
@@ -309,19 +310,19 @@ class SshIT {
         };
         String cache = "cd " + sortie.shared + "/node/*/*/cache; find . -type f -printf '%i %T@ %p\\n' | sort";
         assertThat(sortie.run(command).ok().out()).isEqualTo("2147483648\n20000\n");
-        String first = Sortie.system(cache);
+        String first = Harness.system(cache);
         sortie.run("server", "stop").ok();
-        Sortie.Done again = sortie.run(command).ok();
+        Harness.Done again = sortie.run(command).ok();
         assertThat(again.out()).isEqualTo("2147483648\n20000\n");
-        assertThat(Sortie.system(cache).equals(first) && first.lines().count() == 20_001)
+        assertThat(Harness.system(cache).equals(first) && first.lines().count() == 20_001)
                 .as("the node's files are the ones first sent")
                 .isTrue();
         assertThat(again.err()).doesNotContain("sending files");
 
         sortie.configure(lab("tb-one", work + ", cache_limit: 1MB"));
         sortie.run("run", "--pool", "lab", "--files", "many/1", "--", "true").ok();
-        assertThat(Sortie.system(cache + " | grep -c 2147483648 || true")).isEqualTo("0");
-        until(() -> Sortie.system("ls -d " + sortie.shared + "/node/*/*/{work/*/*,incoming} 2>/dev/null || true")
+        assertThat(Harness.system(cache + " | grep -c 2147483648 || true")).isEqualTo("0");
+        until(() -> Harness.system("ls -d " + sortie.shared + "/node/*/*/{work/*/*,incoming} 2>/dev/null || true")
                 .isEmpty());
     }
 }

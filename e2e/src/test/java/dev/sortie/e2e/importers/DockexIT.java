@@ -1,7 +1,7 @@
 package dev.sortie.e2e.importers;
 
-import static dev.sortie.kit.Sortie.lab;
-import static dev.sortie.kit.Sortie.testbed;
+import static dev.sortie.kit.Harness.lab;
+import static dev.sortie.kit.Harness.testbed;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -9,7 +9,7 @@ import dev.sortie.client.flow.Experiment;
 import dev.sortie.client.flow.Submitted;
 import dev.sortie.client.flow.Task;
 import dev.sortie.files.Home;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.Trials;
@@ -28,12 +28,12 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("testbed")
 class DockexIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie(() -> lab("tb-docker, tb-docker2", "cpus: 1")).holding("tb-docker");
+    static final Harness sortie = new Harness(() -> lab("tb-docker, tb-docker2", "cpus: 1")).holding("tb-docker");
 
     @BeforeAll
     static void nameTheBaseImage() {
         Stream.of("tb-docker", "tb-docker2")
-                .forEach(it -> Sortie.on(it, "docker tag " + testbed("TESTBED_IMAGE") + " busybox:1.37"));
+                .forEach(it -> Harness.on(it, "docker tag " + testbed("TESTBED_IMAGE") + " busybox:1.37"));
     }
 
     @Test

@@ -1,11 +1,11 @@
 package dev.sortie.e2e.importers;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Disk;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Value;
 import java.io.IOException;
@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class DpDispatcherIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     private void submission(String machine, String resources, String... commands) {
         sortie.write("melt/model.pb", "model");
@@ -66,7 +66,7 @@ class DpDispatcherIT {
         sortie.run("wait").ok();
         assertThat(result(3, "a.dump")).hasContent("in3model");
         assertThat(IntStream.range(0, 4)
-                        .mapToObj(i -> Sortie.unchecked(
+                        .mapToObj(i -> Harness.unchecked(
                                 () -> Files.readString(result(i, "log")).strip())))
                 .containsExactlyInAnyOrder("hello 0 2", "hello 0 2", "hello 1 2", "hello 1 2");
         assertThat(result(0, "err")).doesNotExist();
@@ -133,7 +133,7 @@ class DpDispatcherIT {
         Disk.publish(
                 sortie.shared.resolve("ssh"),
                 0755,
-                "#!/bin/sh\nexec /usr/bin/ssh -F " + Sortie.testbed("TESTBED_SSH_CONFIG") + " \"$@\"\n");
+                "#!/bin/sh\nexec /usr/bin/ssh -F " + Harness.testbed("TESTBED_SSH_CONFIG") + " \"$@\"\n");
         sortie.environment.put("PATH", sortie.shared + ":" + System.getenv("PATH"));
         sortie.moveTo(sortie.newHome());
         String command = "mkdir deep; cat in.lmp ../model.pb > deep/a.dump; echo " + said;
@@ -149,7 +149,7 @@ class DpDispatcherIT {
         sortie.run("run", "submission.json").ok();
         assertThat(result(2, "deep/a.dump")).hasContent("in2model");
         assertThat(IntStream.range(0, 4)
-                        .mapToObj(i -> Sortie.unchecked(
+                        .mapToObj(i -> Harness.unchecked(
                                 () -> Files.readString(result(i, "log")).strip())))
                 .allMatch(it -> it.matches(pattern))
                 .extracting(it -> it.split(" ")[0])

@@ -1,13 +1,13 @@
 package dev.sortie.e2e.importers;
 
-import static dev.sortie.kit.Sortie.testbed;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.testbed;
+import static dev.sortie.kit.Harness.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.files.Disk;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Json;
 import java.io.IOException;
 import java.net.URI;
@@ -31,14 +31,14 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("testbed")
 class NmtWizardIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie(() -> "nmt_wizard: services\n").holding("tb-docker");
+    static final Harness sortie = new Harness(() -> "nmt_wizard: services\n").holding("tb-docker");
 
     private static final HttpClient HTTP = HttpClient.newHttpClient();
     private static final String CONFIG = "{\"source\":\"en\",\"target\":\"fr\"}";
 
     @BeforeAll
     static void buildImages() {
-        Sortie.system("d=$(mktemp -d); cp " + Sortie.ROOT + "/e2e/src/test/resources/nmt-image.sh $d; cd $d;"
+        Harness.system("d=$(mktemp -d); cp " + Harness.ROOT + "/e2e/src/test/resources/nmt-image.sh $d; cd $d;"
                 + " printf 'FROM %s\\nCOPY nmt-image.sh /\\nENTRYPOINT [\"sh\", \"/nmt-image.sh\"]' $TESTBED_IMAGE >Dockerfile;"
                 + " docker build -q -t acme/nmt:1.17.0 -t nmtwizard/score -t nmtwizard/tuminer .; rm -r $d");
     }
@@ -74,7 +74,7 @@ class NmtWizardIT {
     }
 
     private static HttpResponse<String> send(String token, String method, String path, String form) {
-        return Sortie.unchecked(() -> HTTP.send(
+        return Harness.unchecked(() -> HTTP.send(
                 HttpRequest.newBuilder(URI.create(sortie.address().server().url() + "/nmt-wizard" + path))
                         .header(
                                 "Authorization",

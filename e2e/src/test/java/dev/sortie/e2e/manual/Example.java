@@ -2,7 +2,7 @@ package dev.sortie.e2e.manual;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 record Example(String text) {
     static List<Example> all(String page, String language) {
         return Pattern.compile("(?s)```" + language + "\n(.*?)```")
-                .matcher(Sortie.unchecked(() -> Files.readString(Sortie.ROOT.resolve(page))))
+                .matcher(Harness.unchecked(() -> Files.readString(Harness.ROOT.resolve(page))))
                 .results()
                 .map(it -> new Example(it.group(1)))
                 .toList();
@@ -34,7 +34,7 @@ record Example(String text) {
     }
 
     /** Runs it as a shell script, of which every line must succeed. */
-    Sortie.Done run(Sortie sortie) {
+    Harness.Done run(Harness sortie) {
         return sortie.start(List.of("bash", "-ec", "sortie() { \"$0\" \"$@\"; }\n" + local()))
                 .done()
                 .ok();

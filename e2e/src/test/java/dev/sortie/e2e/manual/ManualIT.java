@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import dev.sortie.server.config.ConfigReader;
 import dev.sortie.spec.experiment.ExperimentReader;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Runs the manual's examples that need only this machine, and loads every config. {@link ManualPoolsIT} runs the rest. */
 class ManualIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     /** The reader's own programs, which leave what the examples declare. */
     private static void standIns() {
@@ -92,7 +92,7 @@ class ManualIT {
         var options = RunOptions.plain(new RunId("run-aaaaaa"), Instant.EPOCH, null);
         List<String> all = Stream.concat(
                         Stream.of("README.md"),
-                        Disk.list(Sortie.ROOT.resolve("docs")).stream().map(it -> "docs/" + it.getFileName()))
+                        Disk.list(Harness.ROOT.resolve("docs")).stream().map(it -> "docs/" + it.getFileName()))
                 .filter(it -> it.endsWith(".md"))
                 .flatMap(it -> Example.all(it, "yaml").stream())
                 .map(Example::text)

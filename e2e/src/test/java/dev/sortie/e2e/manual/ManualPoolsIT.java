@@ -1,8 +1,8 @@
 package dev.sortie.e2e.manual;
 
-import static dev.sortie.kit.Sortie.system;
-import static dev.sortie.kit.Sortie.testbed;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.system;
+import static dev.sortie.kit.Harness.testbed;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.e2e.orchestrators.Namespace;
@@ -10,7 +10,7 @@ import dev.sortie.e2e.support.S3;
 import dev.sortie.e2e.support.TeamServer;
 import dev.sortie.e2e.support.Web;
 import dev.sortie.e2e.vms.MotoEc2;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.state.RunState;
 import java.io.IOException;
@@ -32,7 +32,7 @@ class ManualPoolsIT {
     static final Namespace namespace = new Namespace();
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     private static String ssh() {
         return "ssh_config: " + testbed("TESTBED_SSH_CONFIG");
@@ -89,7 +89,7 @@ class ManualPoolsIT {
         sortie.write("cases/a/in.melt", "print melted\n");
         commands("docs/batch.md").run(sortie);
         assertThat(sortie.folder.resolve("cases/a/log.lammps")).content().contains("LAMMPS", "melted");
-        until(() -> Sortie.on("tb-slurm", "squeue -h").isEmpty());
+        until(() -> Harness.on("tb-slurm", "squeue -h").isEmpty());
     }
 
     @Test
@@ -188,7 +188,7 @@ class ManualPoolsIT {
                     .json()
                     .at("/versions/0/version")
                     .asText();
-            Sortie.Done done = commands("docs/catalogue.md")
+            Harness.Done done = commands("docs/catalogue.md")
                     .with("s3://bucket", "s3://" + bucket)
                     .with("https://example.org", web.url(""))
                     .with("3fa9", version.substring(0, 4))
@@ -217,7 +217,7 @@ class ManualPoolsIT {
                 .extracting(RunSummary::state)
                 .containsExactly(RunState.CANCELLED, RunState.RUNNING, RunState.RUNNING);
         runs.stream().skip(1).forEach(it -> sortie.run("cancel", it.id().text()).ok());
-        until(() -> Sortie.on("tb-slurm", "squeue -h").isEmpty());
+        until(() -> Harness.on("tb-slurm", "squeue -h").isEmpty());
     }
 
     @Test
@@ -225,7 +225,7 @@ class ManualPoolsIT {
         sortie.hold("tb-docker");
         sortie.moveTo(sortie.newHome());
         TeamServer.certify(sortie.shared);
-        int port = Sortie.freePort();
+        int port = Harness.freePort();
         sortie.configure(config("docs/teams.md")
                 .with("0.0.0.0", "127.0.0.1")
                 .with("8800", port)

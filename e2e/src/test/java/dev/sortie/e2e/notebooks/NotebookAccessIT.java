@@ -1,7 +1,7 @@
 package dev.sortie.e2e.notebooks;
 
-import static dev.sortie.kit.Sortie.unchecked;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.unchecked;
+import static dev.sortie.kit.Harness.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,7 +10,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.e2e.support.TeamServer;
 import dev.sortie.files.Home;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.api.Notebook;
@@ -80,7 +80,7 @@ class NotebookAccessIT {
                                 "--json",
                                 "--",
                                 "ENDED=" + server.sortie.shared + "/ended exec python3 "
-                                        + Sortie.ROOT.resolve("e2e/src/test/resources/echo-service.py"))
+                                        + Harness.ROOT.resolve("e2e/src/test/resources/echo-service.py"))
                         .ok()
                         .out(),
                 Notebook.class);
@@ -187,7 +187,7 @@ class NotebookAccessIT {
                         WebSocketHandshakeException.class,
                         it -> assertThat(it.getResponse().statusCode()).isEqualTo(404));
         tab.socket.sendClose(4001, "done").join();
-        assertThat(tab.ended).succeedsWithin(Sortie.PATIENCE).isEqualTo(4001);
+        assertThat(tab.ended).succeedsWithin(Harness.TIMEOUT).isEqualTo(4001);
     }
 
     private static Token newToken() {
@@ -219,7 +219,7 @@ class NotebookAccessIT {
 
     private HttpResponse<String> send(HttpRequest.Builder request) {
         return unchecked(
-                () -> http.send(request.timeout(Sortie.PATIENCE).build(), HttpResponse.BodyHandlers.ofString()));
+                () -> http.send(request.timeout(Harness.TIMEOUT).build(), HttpResponse.BodyHandlers.ofString()));
     }
 
     private InputStream stream(HttpRequest.Builder request) {
@@ -280,10 +280,10 @@ class NotebookAccessIT {
         }
 
         void assertEnded() {
-            assertThat(ended).succeedsWithin(Sortie.PATIENCE);
+            assertThat(ended).succeedsWithin(Harness.TIMEOUT);
             assertThat(CompletableFuture.runAsync(
                             () -> unchecked(() -> endless.transferTo(OutputStream.nullOutputStream()))))
-                    .failsWithin(Sortie.PATIENCE)
+                    .failsWithin(Harness.TIMEOUT)
                     .withThrowableOfType(ExecutionException.class);
             assertThat(send(request("/")).statusCode()).isEqualTo(403);
             assertThat(send(HttpRequest.newBuilder(link)).statusCode()).isEqualTo(403);

@@ -1,14 +1,14 @@
 package dev.sortie.e2e.notebooks;
 
-import static dev.sortie.kit.Sortie.lab;
-import static dev.sortie.kit.Sortie.testbed;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.lab;
+import static dev.sortie.kit.Harness.testbed;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.e2e.batch.SlurmIT;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.Notebook;
@@ -36,7 +36,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("testbed")
 class NotebookIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -64,8 +64,8 @@ class NotebookIT {
     }
 
     private static HttpResponse<String> send(HttpRequest.Builder request) {
-        return Sortie.unchecked(
-                () -> HTTP.send(request.timeout(Sortie.PATIENCE).build(), HttpResponse.BodyHandlers.ofString()));
+        return Harness.unchecked(
+                () -> HTTP.send(request.timeout(Harness.TIMEOUT).build(), HttpResponse.BodyHandlers.ofString()));
     }
 
     private static final class Kernel implements WebSocket.Listener {
@@ -205,7 +205,7 @@ class NotebookIT {
     void twoServicesThatAskForOnePortEachGetTheirOwn() throws IOException {
         assertThat(sortie.run("notebook", "--setup", "PATH=/nowhere").exits(1).out())
                 .contains("jupyter-lab is not on the PATH");
-        String port = Integer.toString(Sortie.freePort());
+        String port = Integer.toString(Harness.freePort());
         List<Tab> tabs = Stream.of("one", "two")
                 .map(name -> start(
                         "--port",

@@ -1,11 +1,11 @@
 package dev.sortie.e2e.orchestrators;
 
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.files.Disk;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.Check;
 import java.io.IOException;
@@ -23,7 +23,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("testbed")
 class EcsIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @RegisterExtension
     final EcsStandIn ecs = new EcsStandIn();
@@ -47,7 +47,7 @@ class EcsIT {
     void onFargateFilesGoThroughS3AndLostRepliesMissingTasksAndADeadServerEndNothing() throws IOException {
         configure("files: 's3://" + ecs.name + "/work', launch_type: fargate, " + ecs.network());
         String odd = "-a b;'c\" $(touch pwned) \\n * é日\nz";
-        String time = Sortie.longSleep();
+        String time = Harness.longSleep();
         sortie.write("in/" + odd, "odd");
         sortie.environment.put("TOKEN", "hunter2-hunter2");
         experiment("""
@@ -69,7 +69,7 @@ class EcsIT {
         assertThat(sortie.run("logs", "last", "s").ok().out()).isEqualTo("/workspace ***************\n");
         assertThat(sortie.api().check("e")).hasSize(5).allMatch(Check::ok);
         sortie.killServer();
-        Sortie.processesWith(time).forEach(ProcessHandle::destroy);
+        Harness.processesWith(time).forEach(ProcessHandle::destroy);
         until(() -> ecs.running().isEmpty());
         sortie.run("wait").ok();
         assertThat(Files.readString(sortie.folder.resolve("out/s/copy/" + odd))).isEqualTo("odd");

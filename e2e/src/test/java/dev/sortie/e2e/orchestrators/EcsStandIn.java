@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.sortie.files.Disk;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.Threads;
@@ -300,7 +300,7 @@ final class EcsStandIn implements BeforeEachCallback, AfterEachCallback {
         JsonNode definition = ask("DescribeTaskDefinition", Map.of("taskDefinition", request.get("taskDefinition")))
                 .get("taskDefinition");
         for (JsonNode container : definition.get("containerDefinitions")) {
-            Sortie.unchecked(() -> start(arn, definition, container));
+            Harness.unchecked(() -> start(arn, definition, container));
         }
         return Reply.of(200, Map.of("tasks", List.of(task), "failures", List.of()));
     }
@@ -321,7 +321,9 @@ final class EcsStandIn implements BeforeEachCallback, AfterEachCallback {
         Path own = scratch.resolve(arn.substring(arn.lastIndexOf('/') + 1));
         var command = new ArrayList<>(List.of(
                 "bash",
-                Sortie.ROOT.resolve("e2e/src/test/resources/stand-in-container").toString(),
+                Harness.ROOT
+                        .resolve("e2e/src/test/resources/stand-in-container")
+                        .toString(),
                 Files.createDirectories(own.resolve("root")).toString()));
         for (JsonNode mount : container.path("mountPoints")) {
             JsonNode volume =
@@ -389,7 +391,7 @@ final class EcsStandIn implements BeforeEachCallback, AfterEachCallback {
     }
 
     private Reply moto(String method, String path, Map<String, List<String>> headers, byte[] body) {
-        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(Sortie.testbed("AWS_ENDPOINT_URL") + path))
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(Harness.testbed("AWS_ENDPOINT_URL") + path))
                 .method(method, HttpRequest.BodyPublishers.ofByteArray(body));
         headers.forEach((key, values) -> {
             if (!key.matches("(?i)host|connection|content-length|expect|transfer-encoding")) {
@@ -397,7 +399,7 @@ final class EcsStandIn implements BeforeEachCallback, AfterEachCallback {
             }
         });
         HttpResponse<byte[]> response =
-                Sortie.unchecked(() -> client.send(request.build(), HttpResponse.BodyHandlers.ofByteArray()));
+                Harness.unchecked(() -> client.send(request.build(), HttpResponse.BodyHandlers.ofByteArray()));
         return new Reply(response.statusCode(), response.headers().map(), response.body());
     }
 

@@ -1,10 +1,10 @@
 package dev.sortie.e2e.orchestrators;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.kit.TaskContract;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.Check;
@@ -21,7 +21,7 @@ class KubernetesIT extends TaskContract {
     static final Namespace namespace = new Namespace();
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie(KubernetesIT::config).holding("kubernetes");
+    static final Harness sortie = new Harness(KubernetesIT::config).holding("kubernetes");
 
     KubernetesIT() {
         super(sortie, "k");
@@ -86,7 +86,7 @@ class KubernetesIT extends TaskContract {
                       image: %s
                       run: echo start >> "$SHARED/ledger"; %s; cp big out; echo end >> "$SHARED/ledger"
                       outputs: [out]
-                    """.formatted(Sortie.testbed("TESTBED_K8S_IMAGE"), gate("go")));
+                    """.formatted(Harness.testbed("TESTBED_K8S_IMAGE"), gate("go")));
             RunId run = sortie.submit("--out", "out");
             until(() -> sortie.counts(run).running() == 1);
             assertThat(relay.creations()).isGreaterThan(1);

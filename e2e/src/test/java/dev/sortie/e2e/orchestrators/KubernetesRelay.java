@@ -3,7 +3,7 @@ package dev.sortie.e2e.orchestrators;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Threads;
 import java.io.IOException;
 import java.io.InputStream;
@@ -44,7 +44,7 @@ final class KubernetesRelay implements AutoCloseable {
                 .matcher(text);
         assertThat(cluster.find()).isTrue();
         port = Integer.parseInt(cluster.group(1));
-        tls = Sortie.unchecked(() -> trusting(Path.of(cluster.group(2))));
+        tls = Harness.unchecked(() -> trusting(Path.of(cluster.group(2))));
         Files.writeString(relayed, text.replace(cluster.group(), "http://127.0.0.1:" + listener.getLocalPort() + "\""));
         inBackground(() -> {
             while (true) {

@@ -1,10 +1,10 @@
 package dev.sortie.e2e.orchestrators;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -16,7 +16,7 @@ class KubernetesUpgradeIT {
     static final Namespace namespace = new Namespace();
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie(KubernetesUpgradeIT::config).holding("kubernetes");
+    static final Harness sortie = new Harness(KubernetesUpgradeIT::config).holding("kubernetes");
 
     /** With a queue, each Job waits until the test admits it. */
     private static String config() {
@@ -24,8 +24,8 @@ class KubernetesUpgradeIT {
     }
 
     private static String release(String arguments) {
-        return Sortie.system("cd " + sortie.folder + "; SHARED=" + sortie.shared + " SORTIE_HOME=" + sortie.home + " "
-                + Sortie.testbed("TESTBED_RELEASE") + " " + arguments);
+        return Harness.system("cd " + sortie.folder + "; SHARED=" + sortie.shared + " SORTIE_HOME=" + sortie.home + " "
+                + Harness.testbed("TESTBED_RELEASE") + " " + arguments);
     }
 
     private static void awaitJob(String attempt) {

@@ -1,8 +1,8 @@
 package dev.sortie.e2e.orchestrators;
 
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.until;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,11 +21,11 @@ public final class Namespace implements BeforeAllCallback, AfterAllCallback {
     @Override
     public void beforeAll(ExtensionContext context) throws IOException {
         kubectl("create namespace " + name);
-        kubectl("apply -f " + Sortie.ROOT.resolve("deploy/kubernetes-role.yaml"));
+        kubectl("apply -f " + Harness.ROOT.resolve("deploy/kubernetes-role.yaml"));
         kubeconfig = Files.createTempFile("kubeconfig", "");
         Files.writeString(
                 kubeconfig,
-                Files.readString(Path.of(Sortie.testbed("TESTBED_KUBECONFIG")))
+                Files.readString(Path.of(Harness.testbed("TESTBED_KUBECONFIG")))
                         .replaceAll("token: \"\\w+\"", "token: " + kubectl("create token sortie")));
     }
 
@@ -42,13 +42,14 @@ public final class Namespace implements BeforeAllCallback, AfterAllCallback {
     /** The config of a pool "k" whose tasks see a folder of this machine. */
     String config(Path access, Path shared, String more) {
         return "pools:\n  k: {type: kubernetes, kubeconfig: %s, namespace: %s, image: '%s', grace: 1s, volumes: [{host_path: %s}], %s}\n"
-                .formatted(access, name, Sortie.testbed("TESTBED_K8S_IMAGE"), shared, more);
+                .formatted(access, name, Harness.testbed("TESTBED_K8S_IMAGE"), shared, more);
     }
 
     /** As the cluster's admin. */
     String kubectl(String arguments) {
-        return Sortie.system(Sortie.testbed("TESTBED_KUBECTL") + " --kubeconfig " + Sortie.testbed("TESTBED_KUBECONFIG")
-                + " --cache-dir " + Sortie.ROOT.resolve("e2e/target/kubectl") + " -n " + name + " " + arguments);
+        return Harness.system(Harness.testbed("TESTBED_KUBECTL") + " --kubeconfig "
+                + Harness.testbed("TESTBED_KUBECONFIG") + " --cache-dir " + Harness.ROOT.resolve("e2e/target/kubectl")
+                + " -n " + name + " " + arguments);
     }
 
     void awaitEmpty() {

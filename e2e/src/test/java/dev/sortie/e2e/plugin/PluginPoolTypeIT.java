@@ -2,8 +2,8 @@ package dev.sortie.e2e.plugin;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sortie.kit.Harness;
 import dev.sortie.kit.PoolContract;
-import dev.sortie.kit.Sortie;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,11 +15,11 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** A pool type and an importer from a jar that is built against the public classes alone. */
 @Tag("variant")
 class PluginPoolTypeIT extends PoolContract {
-    static final Path INSTALLER = Sortie.ROOT.resolve("examples/plugin/install.sh");
+    static final Path INSTALLER = Harness.ROOT.resolve("examples/plugin/install.sh");
 
     @RegisterExtension
-    static final Sortie sortie =
-            new Sortie(() -> "pools:\n  lab: {type: inventory, file: hosts.txt, grace: 1s}\n").withPlugin(INSTALLER);
+    static final Harness sortie =
+            new Harness(() -> "pools:\n  lab: {type: inventory, file: hosts.txt, grace: 1s}\n").withPlugin(INSTALLER);
 
     PluginPoolTypeIT() {
         super(sortie, "lab");
@@ -44,7 +44,7 @@ class PluginPoolTypeIT extends PoolContract {
                 "{\"commands\": [\"echo one >> $SHARED/ran\", \"echo two >> $SHARED/ran\"], \"owner\": \"me\"}");
         sortie.run("run", "commands.json", "--pool", "lab").ok();
         assertThat(sortie.lines("ran")).containsExactlyInAnyOrder("one", "two");
-        Sortie.Done imported = sortie.run("import", "commands.json").ok();
+        Harness.Done imported = sortie.run("import", "commands.json").ok();
         assertThat(imported.out()).contains("tasks:", "echo two");
         assertThat(imported.out() + imported.err()).as("what it does not carry").contains("owner");
     }

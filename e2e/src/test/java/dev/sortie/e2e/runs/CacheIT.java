@@ -1,10 +1,10 @@
 package dev.sortie.e2e.runs;
 
-import static dev.sortie.kit.Sortie.gate;
+import static dev.sortie.kit.Harness.gate;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Disk;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** When earlier results are reused, and that those are the right ones. */
 class CacheIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     private static Path file(String path) {
         return sortie.folder.resolve(path);
@@ -25,7 +25,7 @@ class CacheIT {
 
     private static List<String> results(int count) {
         return IntStream.rangeClosed(1, count)
-                .mapToObj(i -> Sortie.unchecked(() -> Files.readString(file("out/main/" + i + "/o"))))
+                .mapToObj(i -> Harness.unchecked(() -> Files.readString(file("out/main/" + i + "/o"))))
                 .toList();
     }
 
@@ -79,7 +79,7 @@ class CacheIT {
         sortie.write("src/by_path/built.py", "value = 'ignored by git'\n");
         sortie.write(".gitignore", "built.py\n.venv\n");
         Disk.setMode(sortie.write("bin/tool", "#!/bin/sh\necho submitted\n"), 0755);
-        Path packages = Path.of(Sortie.system(
+        Path packages = Path.of(Harness.system(
                 "cd " + sortie.folder + "; python3 -m venv --without-pip .venv; echo $PWD/.venv/lib/*/site-packages"));
         Files.writeString(packages.resolve("project.pth"), file("src") + "\nimport finder\n");
         Files.writeString(packages.resolve("finder.py"), """

@@ -3,7 +3,7 @@ package dev.sortie.e2e.runs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.CloneRequest;
@@ -19,7 +19,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Projects, clones, code from elsewhere, and code that was written for MLSteam. */
 class ConventionsIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @Test
     void aCloneRepeatsTheSnapshotWithOtherValues() throws IOException {
@@ -80,7 +80,7 @@ class ConventionsIT {
 
     @Test
     void codeComesFromGitOrFromThePersistentFolder() throws IOException {
-        Sortie.system(
+        Harness.system(
                 "cd " + sortie.shared
                         + "; git init -q; echo from git > f; git add f; git -c user.name=t -c user.email=t@example.org commit -qm f");
         sortie.write("here", "");

@@ -1,10 +1,10 @@
 package dev.sortie.e2e.runs;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -13,12 +13,12 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** What programs add to runs: the Java API, and heartbeats. */
 class ExtensionsIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @Test
     void theActiveLearningExampleConvergesWithOnlyTheClientsJars() {
         sortie.copyExample("active-learning");
-        sortie.environment.put("PATH", Sortie.ROOT + ":" + System.getenv("PATH"));
+        sortie.environment.put("PATH", Harness.ROOT + ":" + System.getenv("PATH"));
         sortie.run("server", "stop").ok();
 
         String printed = sortie.start(List.of(

@@ -1,10 +1,10 @@
 package dev.sortie.e2e.runs;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.RunView;
 import java.io.IOException;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Snapshots, inputs, undeliverable outputs and clean-up. */
 class FilesIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     private static Path file(String path) {
         return sortie.folder.resolve(path);
@@ -73,7 +73,7 @@ class FilesIT {
         sortie.open("go");
         assertThat(sortie.run("wait").ok().err()).contains("cases/b/log.sortie-" + run);
         assertThat(Stream.of("a/log", "b/log", "b/log.sortie-" + run, "c d/log")
-                        .map(it -> Sortie.unchecked(() -> Files.readString(file("cases/" + it)))))
+                        .map(it -> Harness.unchecked(() -> Files.readString(file("cases/" + it)))))
                 .containsExactly("a", "my notes", "b", "c d");
         assertThat(sortie.finish(0, command).counts().cached()).isEqualTo(3);
 
@@ -162,12 +162,12 @@ class FilesIT {
     void aStoreOverItsLimitPausesWorkUntilThereIsRoom() {
         RunId run = sortie.submit("--matrix", "i=1..3", "--cpus", "2", "--", gate("go"));
         until(() -> sortie.counts(run).running() == 1);
-        sortie.configure(Sortie.CONFIG + "store: {limit: 1B}");
+        sortie.configure(Harness.CONFIG + "store: {limit: 1B}");
         assertThat(sortie.run("run", "--", "true").exits(3).err()).contains("over its limit");
         sortie.open("go");
         until(() -> sortie.counts(run).succeeded() == 1);
         assertThat(sortie.run("why", run.text(), "main.2").ok().out()).contains("can't start", "over its limit");
-        sortie.configure(Sortie.CONFIG);
+        sortie.configure(Harness.CONFIG);
         sortie.run("wait", run.text()).ok();
     }
 

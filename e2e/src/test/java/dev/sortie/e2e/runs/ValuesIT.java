@@ -3,7 +3,7 @@ package dev.sortie.e2e.runs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -12,7 +12,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** What is typed reaches real tasks as what it means, and what they write reaches the tables. */
 class ValuesIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @Test
     void pythonGetsBooleansAndTheShellTheirSpellingAlsoInACloneAfterARestart() {

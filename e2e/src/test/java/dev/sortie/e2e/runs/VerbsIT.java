@@ -1,11 +1,11 @@
 package dev.sortie.e2e.runs;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import java.nio.file.Files;
 import java.util.List;
@@ -14,7 +14,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class VerbsIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @Test
     void resultsComeAsATableCsvOrJsonSortedByAMetric() {
@@ -82,7 +82,7 @@ class VerbsIT {
     void interruptingDetachesAndSaysHowToGoOn() throws Exception {
         sortie.run("server", "stop").ok();
         // As a terminal does, this signals the command's whole group, which must hold neither the server nor the task.
-        Sortie.Started run = sortie.start(
+        Harness.Started run = sortie.start(
                 List.of("setsid", "env", "--default-signal"),
                 "run",
                 "--",
@@ -101,7 +101,7 @@ class VerbsIT {
     @Test
     void aTerminalGetsBarsAndAPipeGetsLines() {
         String[] command = {"run", "--matrix", "i=1..4", "--", "echo", "$i"};
-        assertThat(sortie.start(Sortie.inTerminal(), command).done().ok().out())
+        assertThat(sortie.start(Harness.inTerminal(), command).done().ok().out())
                 .contains("main  " + "█".repeat(30) + "  4/4  4 succeeded");
         assertThat(sortie.run(command).ok().err())
                 .contains("] main: 4 succeeded")

@@ -1,10 +1,10 @@
 package dev.sortie.e2e.server;
 
-import static dev.sortie.kit.Sortie.testbed;
+import static dev.sortie.kit.Harness.testbed;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Disk;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Shell;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,13 +29,14 @@ class ArchiveIT {
         Disk.setMode(scratch, 0755);
         Disk.setMode(Files.createDirectory(scratch.resolve("cache")), 0777);
         unpacked = Files.createDirectory(scratch.resolve("any where"));
-        Sortie.system("tar -xf " + Sortie.ROOT + "/target/sortie-*.tar.gz --strip-components=1 -C '" + unpacked + "'");
+        Harness.system(
+                "tar -xf " + Harness.ROOT + "/target/sortie-*.tar.gz --strip-components=1 -C '" + unpacked + "'");
     }
 
     private static String asUser(String javaHome, String script) throws IOException {
         Path home = Files.createTempDirectory(scratch, "user");
         String user = testbed("TESTBED_SSH_USER");
-        return Sortie.system("chown " + user + " " + home + "; cd " + home + "; /usr/sbin/runuser -u " + user
+        return Harness.system("chown " + user + " " + home + "; cd " + home + "; /usr/sbin/runuser -u " + user
                 + " -- env -i HOME=$PWD XDG_CACHE_HOME=" + scratch
                 + "/cache SORTIE_HOME=$PWD/.sortie PATH=/usr/bin:/bin JAVA_HOME=" + javaHome
                 + " bash -ec " + Shell.quote(script) + " '" + unpacked + "'");
@@ -83,7 +84,7 @@ class ArchiveIT {
 
     @Test
     void aWorkspaceWithRootsFilesIsNamedAndHoldsUpNoOtherCleaning() throws IOException {
-        Sortie.system(
+        Harness.system(
                 "cd " + scratch
                         + "; mkdir -m 777 open open/given open/too; for d in open/*; do mkdir $d/roots; touch $d/roots/file; done");
         assertThat(asUser(System.getProperty("java.home"), """

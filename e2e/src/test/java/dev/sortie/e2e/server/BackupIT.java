@@ -1,10 +1,10 @@
 package dev.sortie.e2e.server;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -12,7 +12,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class BackupIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @Test
     void aBackupOfABusyServerIsRestoredElsewhereAndRunsNothingUnasked() {

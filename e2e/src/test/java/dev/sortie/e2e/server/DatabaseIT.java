@@ -1,16 +1,16 @@
 package dev.sortie.e2e.server;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.system;
-import static dev.sortie.kit.Sortie.testbed;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.system;
+import static dev.sortie.kit.Harness.testbed;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.client.local.LocalServer;
 import dev.sortie.e2e.support.S3;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.RunView;
 import java.io.IOException;
@@ -32,7 +32,7 @@ class DatabaseIT {
     private static final int TASKS = 12;
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie().holding("s3");
+    static final Harness sortie = new Harness().holding("s3");
 
     /** Names the test's database, its owner and its bucket. */
     private final String name = "t" + Home.newId();
@@ -64,10 +64,10 @@ class DatabaseIT {
     }
 
     private static void bed(String script, String verb) {
-        system(Sortie.ROOT.resolve("testbed/" + script) + " " + verb);
+        system(Harness.ROOT.resolve("testbed/" + script) + " " + verb);
     }
 
-    private static Sortie use(Path home) {
+    private static Harness use(Path home) {
         sortie.home = home;
         return sortie;
     }
@@ -163,11 +163,11 @@ class DatabaseIT {
 
     @Test
     void aStandbyAdoptsTheTasksOfALeaderThatIsKilledOrFrozen() throws IOException {
-        Path first = home(Sortie.CONFIG, database(name) + disk());
+        Path first = home(Harness.CONFIG, database(name) + disk());
         RunId run = submitSweep("local");
-        home(Sortie.CONFIG, database(name));
+        home(Harness.CONFIG, database(name));
         assertThat(sortie.run("server", "start").exits(2).err()).contains("need the same file store");
-        Path second = standby(Sortie.CONFIG, database(name) + disk());
+        Path second = standby(Harness.CONFIG, database(name) + disk());
         assertThat(sortie.run("ps").exits(3).err()).contains("stands by", first.toString());
 
         use(first).killServer();
@@ -194,7 +194,7 @@ class DatabaseIT {
         makeBucket();
         sql("CREATE ROLE %1$s_cut LOGIN PASSWORD '%2$s' IN ROLE %1$s; ALTER ROLE %1$s_cut SET ROLE %1$s"
                 .formatted(name, PASSWORD));
-        String pools = Sortie.lab("tb-one", "cpus: 1") + "  local: {type: local, cpus: 1}\n";
+        String pools = Harness.lab("tb-one", "cpus: 1") + "  local: {type: local, cpus: 1}\n";
         Path first = home(pools, database(name + "_cut") + bucket("lab"));
         RunId run = submitSweep("[lab, local]");
         Path second = standby(pools, database(name) + bucket("lab"));
@@ -219,10 +219,10 @@ class DatabaseIT {
 
     @Test
     void aRestartOfTheDatabaseLosesNothing() throws IOException {
-        home(Sortie.CONFIG, database(name) + disk());
+        home(Harness.CONFIG, database(name) + disk());
         RunId run = submitSweep("local");
         long server = sortie.address().server().pid();
-        Sortie.Started waiting = sortie.start(List.of(), "wait");
+        Harness.Started waiting = sortie.start(List.of(), "wait");
         until(() -> Files.readString(waiting.err()).contains("Run " + run));
 
         bed("postgres.sh", "down");
@@ -248,7 +248,7 @@ class DatabaseIT {
     @Test
     void aBucketOutlastsAnOutageIsSweptAndIsRestoredIntoAnother() throws IOException {
         makeBucket();
-        home(Sortie.CONFIG, "limit: 1GB" + bucket("lab"));
+        home(Harness.CONFIG, "limit: 1GB" + bucket("lab"));
         String[] command = {
             "--cache", "--output", "o", "--", "touch $SHARED/began; " + gate("go") + "; echo said | tee o"
         };
@@ -271,9 +271,9 @@ class DatabaseIT {
         sortie.run("gc").ok();
         assertThat(S3.get(name)).contains("lab/ID").doesNotContain("lab/files/", "lab/runs/");
 
-        home(Sortie.CONFIG, database(name) + bucket(""));
+        home(Harness.CONFIG, database(name) + bucket(""));
         assertThat(sortie.run("server", "restore", backup).exits(2).err()).contains("holds other objects");
-        home(Sortie.CONFIG, database(name) + bucket("next"));
+        home(Harness.CONFIG, database(name) + bucket("next"));
         sortie.run("server", "restore", backup).ok();
         assertThat(S3.get(name)).contains("next/files/", "next/runs/");
         RunView again = sortie.finish(0, command);
@@ -285,7 +285,7 @@ class DatabaseIT {
     @Test
     void aWrongPasswordOrBucketIsNamed() {
         makeBucket();
-        home(Sortie.CONFIG, database(name) + bucket("lab"));
+        home(Harness.CONFIG, database(name) + bucket("lab"));
         sortie.environment.put("LAB_KEY", "wrong");
         assertThat(sortie.run("ps").exits(2).err()).contains("s3://" + name + "/lab can't be used", "403");
         sortie.environment.put("LAB_PASSWORD", "not-" + PASSWORD);

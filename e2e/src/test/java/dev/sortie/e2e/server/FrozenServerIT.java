@@ -1,11 +1,11 @@
 package dev.sortie.e2e.server;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Home;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,7 +18,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** A real server that a signal has stopped, and commands that go through the real launcher. */
 class FrozenServerIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     private ProcessHandle server;
 
@@ -32,25 +32,26 @@ class FrozenServerIT {
     @AfterEach
     void leaveNothingFrozen() {
         if (server.isAlive()) {
-            Sortie.system("kill -CONT " + server.pid() + " || true");
+            Harness.system("kill -CONT " + server.pid() + " || true");
         }
     }
 
-    private static Sortie.Started launch(String... arguments) {
+    private static Harness.Started launch(String... arguments) {
         return sortie.start(List.of(), arguments);
     }
 
-    private void saysFrozen(Sortie.Started command) {
+    private void saysFrozen(Harness.Started command) {
         assertThat(command.done().exits(3).err())
                 .contains("(pid " + server.pid() + ") is frozen", "sortie server stop");
     }
 
     @Test
     void commandsSaySoAndStoppingItLosesNoTask() {
-        Sortie.Started following = launch("run", "--matrix", "i=1..2", "--", "echo $i >>$SHARED/ledger; " + gate("go"));
+        Harness.Started following =
+                launch("run", "--matrix", "i=1..2", "--", "echo $i >>$SHARED/ledger; " + gate("go"));
         until(() -> sortie.lines("ledger").size() == 2
                 && Files.readString(following.err()).contains("Run echo-"));
-        Sortie.system("kill -STOP " + server.pid());
+        Harness.system("kill -STOP " + server.pid());
         List.of(following, launch("ps"), launch("server", "status")).forEach(this::saysFrozen);
 
         assertThat(launch("server", "stop").done().ok().out()).contains("has stopped");
@@ -62,7 +63,7 @@ class FrozenServerIT {
 
     @Test
     void oneThatFrozeWithoutAnAddressIsFoundByItsLock() throws IOException {
-        Sortie.system("kill -STOP " + server.pid());
+        Harness.system("kill -STOP " + server.pid());
         Files.delete(new Home(sortie.home).addressFile());
         saysFrozen(launch("ps"));
         launch("server", "stop").done().ok();
@@ -75,7 +76,7 @@ class FrozenServerIT {
         Path file = new Home(sortie.home).addressFile();
         String address = Files.readString(file);
         try {
-            Sortie.system("kill -STOP " + server.pid() + " " + other.pid());
+            Harness.system("kill -STOP " + server.pid() + " " + other.pid());
             Files.writeString(file, address.replace("\"pid\":" + server.pid(), "\"pid\":" + other.pid()));
             assertThat(launch("server", "stop").done().exits(3).err()).contains("is not that server");
             assertThat(other.isAlive()).isTrue();

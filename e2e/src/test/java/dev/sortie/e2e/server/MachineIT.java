@@ -1,10 +1,10 @@
 package dev.sortie.e2e.server;
 
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.files.Disk;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("testbed")
 class MachineIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @Test
     void lammpsLogsComeBackIntoTheirFolders() throws IOException {
@@ -41,12 +41,12 @@ class MachineIT {
     void outputsThatTheStoresDiskCantTakeHoldUpNoOtherTask() throws Exception {
         Path usual = sortie.home;
         Path disk = sortie.newHome();
-        Sortie.system("mount -t tmpfs -o size=200m tmpfs " + disk);
+        Harness.system("mount -t tmpfs -o size=200m tmpfs " + disk);
         try {
             sortie.moveTo(sortie.newHome());
-            sortie.configure(Sortie.lab("tb-one", "cpus: 2") + "store: {path: " + disk + "/store}");
+            sortie.configure(Harness.lab("tb-one", "cpus: 2") + "store: {path: " + disk + "/store}");
             for (String pool : List.of("local", "lab")) {
-                Sortie.system("fallocate -l 100m " + disk + "/filler");
+                Harness.system("fallocate -l 100m " + disk + "/filler");
                 RunId run = sortie.submit(
                         "--pool",
                         pool,
@@ -69,7 +69,7 @@ class MachineIT {
             }
         } finally {
             sortie.moveTo(usual);
-            Sortie.system("umount --lazy " + disk);
+            Harness.system("umount --lazy " + disk);
         }
     }
 
@@ -77,7 +77,7 @@ class MachineIT {
     void aFullDiskIsNamedPausesDispatchAndWorkResumesByItself() throws Exception {
         Path usual = sortie.home;
         Path disk = sortie.newHome();
-        Sortie.system("mount -t tmpfs -o size=100m tmpfs " + disk);
+        Harness.system("mount -t tmpfs -o size=100m tmpfs " + disk);
         try {
             sortie.moveTo(disk);
             RunId run = sortie.submit(
@@ -88,9 +88,9 @@ class MachineIT {
                     "--out",
                     "out",
                     "--",
-                    "echo $i > o; echo $i >> $SHARED/ran; " + Sortie.gate("go"));
+                    "echo $i > o; echo $i >> $SHARED/ran; " + Harness.gate("go"));
             until(() -> sortie.lines("ran").size() == 2 && sortie.counts(run).running() == 2);
-            Sortie.system("cat /dev/zero > " + disk + "/filler || true");
+            Harness.system("cat /dev/zero > " + disk + "/filler || true");
             sortie.open("go");
             until(() -> String.join("", sortie.api().run("last").problems())
                     .contains("the disk that holds " + disk + " is full"));
@@ -104,7 +104,7 @@ class MachineIT {
         } finally {
             Files.deleteIfExists(disk.resolve("filler"));
             sortie.moveTo(usual);
-            Sortie.system("umount --lazy " + disk);
+            Harness.system("umount --lazy " + disk);
         }
     }
 
@@ -114,12 +114,12 @@ class MachineIT {
         sortie.home = sortie.newHome();
         Function<String, List<String>> on =
                 host -> List.of("unshare", "--uts", "sh", "-c", "hostname " + host + " && exec \"$@\"", "sh");
-        List<Sortie.Started> both = Stream.of("login1", "login2")
+        List<Harness.Started> both = Stream.of("login1", "login2")
                 .map(host -> sortie.start(on.apply(host), "run", "--", "hostname"))
                 .toList();
-        List<Sortie.Done> done = both.stream()
-                .map(Sortie.Started::done)
-                .sorted(Comparator.comparing(Sortie.Done::code))
+        List<Harness.Done> done = both.stream()
+                .map(Harness.Started::done)
+                .sorted(Comparator.comparing(Harness.Done::code))
                 .toList();
         String winner = done.get(0).ok().out().strip();
         sortie.start(on.apply(winner), "server", "stop").done().ok();

@@ -1,13 +1,13 @@
 package dev.sortie.e2e.server;
 
-import static dev.sortie.kit.Sortie.testbed;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.testbed;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.e2e.support.S3;
 import dev.sortie.e2e.support.TeamServer;
 import dev.sortie.e2e.vms.FakeOpenStack;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,14 +26,14 @@ class ProxyIT {
     static final TeamServer team = new TeamServer();
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie().holding("s3");
+    static final Harness sortie = new Harness().holding("s3");
 
     private Process proxy;
     private String gate;
 
     @BeforeEach
     void startProxy() throws IOException {
-        int port = Sortie.freePort();
+        int port = Harness.freePort();
         gate = "http://ada:hush-hush@127.0.0.1:" + port;
         Path folder = sortie.shared;
         Files.writeString(folder.resolve("hosts"), "127.0.0.1 far.test\n");
@@ -50,7 +50,7 @@ class ProxyIT {
                 .redirectOutput(folder.resolve("proxy.log").toFile())
                 .start();
         until(() -> Files.readString(folder.resolve("proxy.log")).contains("Accepting connections"));
-        Sortie.system("cd " + folder
+        Harness.system("cd " + folder
                 + " && echo 127.0.0.1 localhost $HOSTNAME > known && keytool -importcert -noprompt -keystore trusted -storepass trusted -file "
                 + team.keys + "/cert.pem");
         sortie.environment.put(
@@ -122,7 +122,7 @@ class ProxyIT {
                 .doesNotContain("proxy");
     }
 
-    private static Sortie.Done asAnn(String through, String except, String... arguments) {
+    private static Harness.Done asAnn(String through, String except, String... arguments) {
         sortie.environment.putAll(Map.of(
                 "SORTIE_URL",
                 far(team.url),

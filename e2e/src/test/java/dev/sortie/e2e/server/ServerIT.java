@@ -1,7 +1,7 @@
 package dev.sortie.e2e.server;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,7 +10,7 @@ import dev.sortie.client.SortieClient;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.files.Stat;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import java.io.IOException;
 import java.net.URI;
@@ -25,14 +25,14 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class ServerIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @Test
     void commandsThatStartAtOnceShareOneServerAndNoGpu() throws IOException {
         sortie.moveTo(sortie.newHome());
         String task =
                 "mkdir $SHARED/gpu$CUDA_VISIBLE_DEVICES; " + gate("go") + "; rmdir $SHARED/gpu$CUDA_VISIBLE_DEVICES";
-        List<Sortie.Started> commands = IntStream.range(0, 3)
+        List<Harness.Started> commands = IntStream.range(0, 3)
                 .mapToObj(i -> sortie.start(List.of(), "run", "-d", "--gpus", "1", "--", task))
                 .toList();
         List<String> runs =
@@ -65,7 +65,7 @@ class ServerIT {
         RunId run = sortie.submit("--", "echo once >> $SHARED/ran; " + gate("go"));
         until(() -> sortie.counts(run).running() == 1);
         List<String> tuning = serversJavaOptions();
-        Sortie.Started foreground = sortie.start(List.of(), "server");
+        Harness.Started foreground = sortie.start(List.of(), "server");
         until(() -> !foreground.process().isAlive()
                 || new Home(sortie.home)
                         .address()
@@ -93,12 +93,12 @@ class ServerIT {
     void aBackgroundServerExitsWhenIdleButNotWhileATaskRuns() throws IOException {
         sortie.submit("--", "sleep 4; touch $SHARED/ended");
         long pid = sortie.address().server().pid();
-        sortie.configure(Sortie.CONFIG + "server: {idle_exit: 1s}");
+        sortie.configure(Harness.CONFIG + "server: {idle_exit: 1s}");
         until(() -> !Files.exists(sortie.home.resolve("server.json")));
         assertThat(sortie.shared.resolve("ended")).exists();
         sortie.run("server", "status").exits(3);
         assertThat(Disk.list(sortie.home.resolve("runner/local/slots"))).isEmpty();
-        sortie.configure(Sortie.CONFIG);
+        sortie.configure(Harness.CONFIG);
         assertThat(sortie.run("server", "start", "--json")
                         .ok()
                         .json()

@@ -1,11 +1,11 @@
 package dev.sortie.e2e.server;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -21,10 +21,10 @@ class ShortcutIT {
     private static final String JAVA_STARTED = "Picked up JAVA_TOOL_OPTIONS";
 
     private static final InetAddress LOOPBACK =
-            Sortie.unchecked(() -> InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
+            Harness.unchecked(() -> InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @BeforeEach
     void startServer() {
@@ -38,7 +38,7 @@ class ShortcutIT {
         String text = "é \\n %s 'a'\nb";
         sortie.environment.put("TEXT", text);
         sortie.write("in", "1");
-        Sortie.Done done = launch(
+        Harness.Done done = launch(
                         "run",
                         "--name",
                         "here",
@@ -54,7 +54,7 @@ class ShortcutIT {
                 .exits(1);
         assertThat(done.err()).contains("1 succeeded, 1 failed").doesNotContain(JAVA_STARTED);
         assertThat(sortie.folder.resolve("out/main/1/o")).usingCharset(UTF_8).hasContent(text);
-        Sortie.Done shown = launch("show", "here", "main.2").done().ok();
+        Harness.Done shown = launch("show", "here", "main.2").done().ok();
         assertThat(shown.err()).isEmpty();
         assertThat(shown.out())
                 .contains("$TEXT")
@@ -63,7 +63,7 @@ class ShortcutIT {
 
     @Test
     void whatIsHandedOverIsSubmittedOnceAndSaidOnce() {
-        Sortie.Done one =
+        Harness.Done one =
                 launch("run", "--", "echo once | tee -a $SHARED/ledger").done().ok();
         assertThat(one.out()).isEqualTo("once\n");
         assertThat(one.err()).contains(JAVA_STARTED).containsOnlyOnce("Run echo-");
@@ -77,8 +77,8 @@ class ShortcutIT {
 
     @Test
     void anInterruptDetaches() {
-        Sortie.Started run = follow(List.of("setsid", "env", "--default-signal"));
-        Sortie.system("kill -INT -- -" + run.process().pid());
+        Harness.Started run = follow(List.of("setsid", "env", "--default-signal"));
+        Harness.system("kill -INT -- -" + run.process().pid());
         assertThat(run.done().exits(130).err())
                 .contains("Detached", "sortie wait echo-")
                 .doesNotContain(JAVA_STARTED);
@@ -88,7 +88,7 @@ class ShortcutIT {
 
     @Test
     void theCommandOutlivesAKilledServer() {
-        Sortie.Started run = follow(List.of());
+        Harness.Started run = follow(List.of());
         long server = sortie.address().server().pid();
         ProcessHandle.of(server).orElseThrow().destroyForcibly();
         sortie.open("go");
@@ -98,7 +98,7 @@ class ShortcutIT {
 
     @Test
     void aServerThatIsStoppedUnderACommandStaysStopped() {
-        Sortie.Started run = follow(List.of());
+        Harness.Started run = follow(List.of());
         sortie.run("server", "stop").ok();
         run.done().exits(3);
         assertThat(sortie.home.resolve("server.json")).doesNotExist();
@@ -116,9 +116,9 @@ class ShortcutIT {
         }
         sortie.environment.put("TEXT", "private");
         try (var impostor = new ServerSocket(0, 1, LOOPBACK)) {
-            impostor.setSoTimeout((int) Sortie.PATIENCE.toMillis());
+            impostor.setSoTimeout((int) Harness.TIMEOUT.toMillis());
             Files.writeString(door, line.replace(" " + port + " ", " " + impostor.getLocalPort() + " "));
-            Sortie.Started command = launch("ps");
+            Harness.Started command = launch("ps");
             try (Socket caller = impostor.accept()) {
                 caller.getOutputStream().write("guess\n".getBytes(UTF_8));
                 assertThat(new String(caller.getInputStream().readAllBytes(), UTF_8))
@@ -130,12 +130,12 @@ class ShortcutIT {
         }
     }
 
-    private static Sortie.Started launch(String... arguments) {
+    private static Harness.Started launch(String... arguments) {
         return sortie.start(List.of(), arguments);
     }
 
-    private static Sortie.Started follow(List<String> before) {
-        Sortie.Started run =
+    private static Harness.Started follow(List<String> before) {
+        Harness.Started run =
                 sortie.start(before, "run", "--matrix", "i=1..3", "--", "echo $i >>$SHARED/ledger; " + gate("go"));
         until(() -> sortie.lines("ledger").size() == 2
                 && Files.readString(run.err()).contains("Run echo-"));

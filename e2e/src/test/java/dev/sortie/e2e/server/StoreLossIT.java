@@ -1,12 +1,12 @@
 package dev.sortie.e2e.server;
 
-import static dev.sortie.kit.Sortie.system;
-import static dev.sortie.kit.Sortie.testbed;
+import static dev.sortie.kit.Harness.system;
+import static dev.sortie.kit.Harness.testbed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.e2e.support.S3;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import java.io.IOException;
@@ -20,7 +20,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** The loss of the database, or of one stored file, loses nothing more. */
 class StoreLossIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @BeforeEach
     void useNewHome() {
@@ -134,7 +134,7 @@ class StoreLossIT {
     void theSameHoldsInABucket() {
         sortie.hold("s3");
         String bucket = S3.newBucket();
-        sortie.configure(Sortie.CONFIG
+        sortie.configure(Harness.CONFIG
                 + "store: {url: 's3://%s/lab', endpoint: '%s', access_key: %s, secret_key: %s}"
                         .formatted(
                                 bucket,

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Hash;
 import dev.sortie.model.api.RunView;
 import java.io.IOException;
@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Inputs from HTTP and git, and publishing over HTTP, against a server of the test's own. */
 class HttpInputsIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     private final Map<String, byte[]> files = new ConcurrentHashMap<>();
     private final List<String> requests = new CopyOnWriteArrayList<>();
@@ -78,7 +78,7 @@ class HttpInputsIT {
         }
     }
 
-    private Sortie.Done fetch(String input, String command) {
+    private Harness.Done fetch(String input, String command) {
         sortie.experiment("steps:\n  s:\n    inputs: {x: " + input + "}\n    run: " + command);
         return sortie.run("run");
     }
@@ -114,9 +114,9 @@ class HttpInputsIT {
             cp d/f ../a                                           | is not a zip
             """)
     void anArchiveIsUnpackedButNeverOutsideItsFolder(String pack, String refusal) throws IOException {
-        Sortie.system("cd " + sortie.shared + "; mkdir -p in/d; cd in; echo inside > d/f; " + pack);
+        Harness.system("cd " + sortie.shared + "; mkdir -p in/d; cd in; echo inside > d/f; " + pack);
         files.put("/a", Files.readAllBytes(sortie.shared.resolve("a")));
-        Sortie.Done done = fetch("{source: '" + url + "/a', extract: true}", "cat x/d/f");
+        Harness.Done done = fetch("{source: '" + url + "/a', extract: true}", "cat x/d/f");
         assertThat(refusal == null ? done.ok().out() : done.exits(2).err())
                 .contains(refusal == null ? "inside" : refusal);
     }
@@ -125,7 +125,7 @@ class HttpInputsIT {
     void aStoragesTokenFetchesAndPublishesAndAnOutageOnlyDelays() {
         files.put("/private/in", "data".getBytes(UTF_8));
         assertThat(fetch("'" + url + "/private/in'", "'true'").exits(2).err()).contains("403");
-        sortie.configure(Sortie.CONFIG + "storages: {web: {url: '" + url + "/private', token: sesame}}");
+        sortie.configure(Harness.CONFIG + "storages: {web: {url: '" + url + "/private', token: sesame}}");
         sortie.experiment(
                 "steps: {s: {inputs: ['storage://web/in'], run: 'cp in \"o #1\"', outputs: 'o #1', publish: 'storage://web/out'}}");
         takesUploads.set(false);
@@ -136,7 +136,7 @@ class HttpInputsIT {
                 .contains("publishing to storage://web/out failed", "503")
                 .doesNotContain("sesame");
         takesUploads.set(true);
-        Sortie.until(() -> sortie.api().run("last").undelivered() == 0);
+        Harness.until(() -> sortie.api().run("last").undelivered() == 0);
         assertThat(files.get("/private/out/" + run.id() + "/s/o #1"))
                 .asString(UTF_8)
                 .isEqualTo("data");
@@ -144,7 +144,7 @@ class HttpInputsIT {
 
     @Test
     void gitGivesABranchTagOrCommitAndTheRunRecordsIt() {
-        String first = Sortie.system(
+        String first = Harness.system(
                 "cd " + sortie.shared
                         + "; git init -q -b main repo; cd repo; commit() { echo $1 > f; git add f; git -c user.name=test -c user.email=test@example.invalid commit -qm $1; };"
                         + " commit one; git tag v1; git rev-parse HEAD; commit two; git checkout -qb topic/x; commit three; git checkout -q main");

@@ -1,10 +1,10 @@
 package dev.sortie.e2e.storages;
 
-import static dev.sortie.kit.Sortie.testbed;
+import static dev.sortie.kit.Harness.testbed;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.e2e.support.S3;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -14,7 +14,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("testbed")
 class StoragesIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie().holding("s3");
+    static final Harness sortie = new Harness().holding("s3");
 
     private static void roundTrip(String storage, String megabytes) {
         sortie.experiment("""
@@ -39,12 +39,12 @@ class StoragesIT {
     void s3ByANamedStorageOrTheShellsKeys() {
         String endpoint = testbed("AWS_ENDPOINT_URL_S3");
         String bucket = S3.newBucket();
-        sortie.configure(Sortie.CONFIG
+        sortie.configure(Harness.CONFIG
                 + "storages: {lake: {url: 's3://%s/lab', endpoint: '%s', access_key: %s, secret_key: %s}}"
                         .formatted(bucket, endpoint, testbed("AWS_ACCESS_KEY_ID"), testbed("AWS_SECRET_ACCESS_KEY")));
         roundTrip("storage://lake", "70");
 
-        sortie.configure(Sortie.CONFIG);
+        sortie.configure(Harness.CONFIG);
         Stream.of("AWS_ENDPOINT_URL_S3", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
                 .forEach(name -> sortie.environment.put(name, testbed(name)));
         String[] command = {"run", "--input", "x=s3://" + bucket + "/lab/results/", "--", "cat x/*/make/d/*"};
@@ -55,7 +55,7 @@ class StoragesIT {
 
     @Test
     void sshThroughANoisyLogin() {
-        sortie.configure(Sortie.CONFIG + "storages: {box: {url: 'ssh://tb-noisy/~/kept', ssh_config: "
+        sortie.configure(Harness.CONFIG + "storages: {box: {url: 'ssh://tb-noisy/~/kept', ssh_config: "
                 + testbed("TESTBED_SSH_CONFIG") + "}}");
         roundTrip("storage://box", "3");
     }

@@ -4,7 +4,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.sortie.client.Endpoint;
 import dev.sortie.client.SortieClient;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -44,7 +44,7 @@ public final class LossyProxy implements AutoCloseable {
             }
         });
         HttpResponse<byte[]> reply =
-                Sortie.unchecked(() -> onward.send(request.build(), HttpResponse.BodyHandlers.ofByteArray()));
+                Harness.unchecked(() -> onward.send(request.build(), HttpResponse.BodyHandlers.ofByteArray()));
         try (exchange) {
             if (requests.incrementAndGet() % 2 == 1) {
                 exchange.sendResponseHeaders(502, -1);

@@ -1,7 +1,7 @@
 package dev.sortie.e2e.support;
 
 import dev.sortie.files.Home;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.nio.file.Path;
 
 /** The test bed's S3 server, reached without Sortie. A path starts with its bucket. */
@@ -31,7 +31,7 @@ public final class S3 {
     }
 
     private static String curl(String options, String path) {
-        return Sortie.system(
+        return Harness.system(
                 "curl -fsS --noproxy '*' --aws-sigv4 aws:amz:us-east-1:s3 -u $AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY "
                         + options + " $AWS_ENDPOINT_URL_S3/" + path);
     }

@@ -6,7 +6,7 @@ import com.sun.net.httpserver.HttpServer;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
 import dev.sortie.files.Home;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.api.User;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -28,11 +28,11 @@ public final class TeamServer implements BeforeAllCallback, BeforeEachCallback, 
     private final Map<String, Path> homes = new HashMap<>();
     private final Map<String, String> tokens = new HashMap<>();
     private final HttpServer files =
-            Sortie.unchecked(() -> HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0));
+            Harness.unchecked(() -> HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0));
 
-    public final int port = Sortie.freePort();
+    public final int port = Harness.freePort();
     public final String url = "https://localhost:" + port;
-    public final Sortie sortie = new Sortie(() -> config(""));
+    public final Harness sortie = new Harness(() -> config(""));
     /** Holds cert.pem, key.pem, and a folder "data" that the team "vision" may mount. */
     public final Path keys = sortie.newHome();
 
@@ -50,7 +50,7 @@ public final class TeamServer implements BeforeAllCallback, BeforeEachCallback, 
 
     /** Makes cert.pem and key.pem for localhost and far.test. */
     public static void certify(Path folder) {
-        Sortie.system(
+        Harness.system(
                 "cd " + folder
                         + " && openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost -addext subjectAltName=DNS:localhost,DNS:far.test");
     }
@@ -134,14 +134,14 @@ public final class TeamServer implements BeforeAllCallback, BeforeEachCallback, 
         return new SavedLogin(
                 url,
                 tokens.getOrDefault(userOrToken, userOrToken),
-                Sortie.unchecked(() -> Files.readString(keys.resolve("cert.pem"))));
+                Harness.unchecked(() -> Files.readString(keys.resolve("cert.pem"))));
     }
 
     public SortieClient api(String userOrToken) {
         return new SortieClient(login(userOrToken)::endpoint);
     }
 
-    public Sortie.Done as(String user, String... arguments) {
+    public Harness.Done as(String user, String... arguments) {
         return sortie.runFrom(home(user), arguments);
     }
 

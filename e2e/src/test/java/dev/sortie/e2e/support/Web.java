@@ -2,7 +2,7 @@ package dev.sortie.e2e.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Threads;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -37,7 +37,7 @@ public final class Web implements AutoCloseable {
     public volatile long slowFrom = Long.MAX_VALUE;
 
     private final ServerSocket listener =
-            Sortie.unchecked(() -> new ServerSocket(0, 50, InetAddress.getLoopbackAddress()));
+            Harness.unchecked(() -> new ServerSocket(0, 50, InetAddress.getLoopbackAddress()));
     private final ExecutorService threads = Executors.newCachedThreadPool(Threads.named("web"));
 
     public Web() {

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.sortie.e2e.support.S3;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.kit.vms.FakeCloud;
 import dev.sortie.model.RunId;
 import dev.sortie.model.state.Failure;
@@ -24,7 +24,7 @@ class CloudInitIT {
     static final MotoEc2 cloud = new MotoEc2();
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie().holding("s3");
+    static final Harness sortie = new Harness().holding("s3");
 
     @AfterAll
     static void close() {
@@ -63,7 +63,7 @@ class CloudInitIT {
         eventually(() -> sortie.api().why(run, "s").get(0).reason().contains("/the corpus is not mounted"));
         assertThat(sortie.api().why(run, "s").get(0).reason()).containsIgnoringCase("signature");
 
-        configure(bucket, Sortie.testbed("AWS_SECRET_ACCESS_KEY"), "idle: 1h, orphan_after: 20s");
+        configure(bucket, Harness.testbed("AWS_SECRET_ACCESS_KEY"), "idle: 1h, orphan_after: 20s");
         eventually(() -> sortie.counts(run).succeeded() + sortie.counts(run).failed() == 1);
         sortie.run("wait", run.text()).ok();
         assertThat(sortie.folder.resolve("out/s/seen")).hasContent("words\nonce");

@@ -1,13 +1,13 @@
 package dev.sortie.e2e.vms;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.testbed;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.testbed;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.e2e.support.S3;
 import dev.sortie.files.Disk;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.kit.vms.FakeCloud;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.TaskDetail;
@@ -26,7 +26,7 @@ class Ec2IT {
     static final MotoEc2 cloud = new MotoEc2();
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie().holding("s3");
+    static final Harness sortie = new Harness().holding("s3");
 
     @AfterEach
     void endMachines() {
@@ -61,7 +61,7 @@ class Ec2IT {
                     run: id -un >> $SHARED/started; echo $CUDA_VISIBLE_DEVICES | cat - /mnt/booted > seen; %s
                     outputs: [seen]
                 """.formatted(sortie.shared, gate("go"), gate("go")));
-        Sortie.Done submitted = sortie.run("run", "-d", "--out", "out").ok();
+        Harness.Done submitted = sortie.run("run", "-d", "--out", "out").ok();
         assertThat(submitted.err())
                 .contains("keep their outputs and are paid for, at up to 36.00 per hour each; with 'save_to'");
         var run = new RunId(submitted.out().strip());

@@ -3,7 +3,7 @@ package dev.sortie.e2e.vms;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.kit.vms.FakeCloud;
 import java.security.MessageDigest;
 import java.util.HexFormat;
@@ -46,7 +46,7 @@ final class FakeUCloud extends FakeCloud {
                 asked.entrySet().stream().map(it -> it.getKey() + it.getValue()).collect(Collectors.joining())
                         + PRIVATE_KEY;
         if (!HexFormat.of()
-                .formatHex(Sortie.unchecked(() -> MessageDigest.getInstance("SHA-1"))
+                .formatHex(Harness.unchecked(() -> MessageDigest.getInstance("SHA-1"))
                         .digest(signed.getBytes(UTF_8)))
                 .equals(signature)) {
             return code(171, "Signature VerifyAC Error");

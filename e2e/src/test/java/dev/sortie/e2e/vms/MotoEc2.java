@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.sun.net.httpserver.HttpExchange;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.kit.vms.FakeCloud;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -198,7 +198,7 @@ public final class MotoEc2 extends FakeCloud {
     }
 
     private Reply moto(Map<String, String> form) {
-        HttpRequest request = HttpRequest.newBuilder(URI.create(Sortie.testbed("AWS_ENDPOINT_URL")))
+        HttpRequest request = HttpRequest.newBuilder(URI.create(Harness.testbed("AWS_ENDPOINT_URL")))
                 .header(
                         "Authorization",
                         "AWS4-HMAC-SHA256 Credential=testbed/20260101/eu-west-3/ec2/aws4_request, SignedHeaders=host, Signature=0")
@@ -207,7 +207,8 @@ public final class MotoEc2 extends FakeCloud {
                         .map(it -> it.getKey() + "=" + URLEncoder.encode(it.getValue(), UTF_8))
                         .collect(Collectors.joining("&"))))
                 .build();
-        HttpResponse<String> reply = Sortie.unchecked(() -> client.send(request, HttpResponse.BodyHandlers.ofString()));
+        HttpResponse<String> reply =
+                Harness.unchecked(() -> client.send(request, HttpResponse.BodyHandlers.ofString()));
         return new Reply(reply.statusCode(), reply.body());
     }
 }

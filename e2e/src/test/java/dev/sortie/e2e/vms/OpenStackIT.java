@@ -1,10 +1,10 @@
 package dev.sortie.e2e.vms;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import dev.sortie.model.state.Failure;
 import java.io.IOException;
@@ -21,7 +21,7 @@ class OpenStackIT {
     static final FakeOpenStack cloud = new FakeOpenStack();
 
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @AfterEach
     void endMachines() {
@@ -70,7 +70,7 @@ class OpenStackIT {
                 .findFirst()
                 .orElseThrow()
                 .replaceFirst(".*log in with: ", "");
-        assertThat(Sortie.system(login + " cat /var/lib/sortie/log")).isEqualTo("no such driver");
+        assertThat(Harness.system(login + " cat /var/lib/sortie/log")).isEqualTo("no such driver");
 
         sortie.run("cancel", run.text()).ok();
         configure("max_nodes: 1");
@@ -81,8 +81,8 @@ class OpenStackIT {
     void tasksBeyondTheFixedHostHaveAMachineEachAndOneThatVanishesIsLost() {
         sortie.hold("tb-one");
         configure(
-                "hosts: [{host: tb-one, port: " + Sortie.testbed("TESTBED_SSH_PORT_ONE") + ", cpus: 1}], ssh_config: "
-                        + Sortie.testbed("TESTBED_SSH_CONFIG")
+                "hosts: [{host: tb-one, port: " + Harness.testbed("TESTBED_SSH_PORT_ONE") + ", cpus: 1}], ssh_config: "
+                        + Harness.testbed("TESTBED_SSH_CONFIG")
                         + ", max_nodes: 3, single_use: true, containers: {runtime: podman}, boot_script: 'ln -s /bin/true /usr/local/bin/podman'");
         sortie.experiment("""
                 pool: burst

@@ -2,7 +2,7 @@ package dev.sortie.e2e.vms;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,7 +12,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** What VM pools do before anything is rented. */
 class VmConfigIT {
     @RegisterExtension
-    static final Sortie sortie = new Sortie();
+    static final Harness sortie = new Harness();
 
     @Test
     void aProvidersClassesLoadOnlyOnceItHasAPoolAndStepsThatCannotRunAreRefused() throws IOException {
@@ -42,7 +42,7 @@ class VmConfigIT {
 
             sortie.configure(pools + "  aws: {type: ec2, launch_template: gpu, max_nodes: 4, endpoint: '" + cloud.url()
                     + "', region: eu-west-3, access_key: a, secret_key: b}");
-            Sortie.until(() -> sortie.run("pools").ok().out().matches("(?s).*\\(gpu\\).*can't be asked.*"));
+            Harness.until(() -> sortie.run("pools").ok().out().matches("(?s).*\\(gpu\\).*can't be asked.*"));
             assertThat(Files.readString(classes).lines())
                     .anyMatch(it -> it.contains("] software.amazon.awssdk.services.ec2"));
             sortie.run("server", "stop").ok();

@@ -134,7 +134,7 @@ public final class Delivery {
         forEach(targets, failures, i -> items.get(i).addAll(plan(targets.get(i))));
 
         List<Item> all = items.stream().flatMap(List::stream).toList();
-        for (Item refused : notCleared(all)) {
+        for (Item refused : blockedItems(all)) {
             if (!refused.beside) {
                 refused.file = besideOf(refused.file);
                 refused.beside = true;
@@ -142,8 +142,8 @@ public final class Delivery {
             }
         }
         // An output that was put beside a file before may have been edited since.
-        for (Item refused : notCleared(all.stream().filter(it -> it.beside).toList())) {
-            stepAside(refused);
+        for (Item refused : blockedItems(all.stream().filter(it -> it.beside).toList())) {
+            writeBesideInstead(refused);
         }
 
         var written = new ConcurrentLinkedQueue<DeliveredFile>();
@@ -220,7 +220,7 @@ public final class Delivery {
     }
 
     /** Has what is in the way of some items kept, and returns the items for which it has to stay. */
-    private List<Item> notCleared(List<Item> items) throws IOException {
+    private List<Item> blockedItems(List<Item> items) throws IOException {
         List<Item> blocked = items.stream().filter(it -> it.inTheWay != null).toList();
         Set<Path> cleared = replacement.clear(
                 blocked.stream()
@@ -238,7 +238,7 @@ public final class Delivery {
             try {
                 if (item.inTheWay == null ? Existing.at(item.file).isPresent() : !item.inTheWay.unchanged()) {
                     item.look();
-                    stepAside(item);
+                    writeBesideInstead(item);
                 }
                 Files.move(temporary, item.file, StandardCopyOption.ATOMIC_MOVE);
             } catch (IOException e) {
@@ -256,7 +256,7 @@ public final class Delivery {
     }
 
     /** Moves an item's destination on until nothing is in its way. */
-    private void stepAside(Item item) throws IOException {
+    private void writeBesideInstead(Item item) throws IOException {
         while (item.inTheWay != null) {
             item.file = besideOf(item.file);
             item.beside = true;

@@ -14,8 +14,8 @@ import dev.sortie.model.Tree;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Plan;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.Step;
-import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
@@ -48,7 +48,7 @@ public final class Snapshots {
     private final TaskGraph graph;
     private final Path root;
 
-    private final Selection selection;
+    private final FileSelection selection;
     private final Map<String, List<Walker.Found>> chosen = new LinkedHashMap<>();
 
     private final Map<String, Hash> remote = new HashMap<>();
@@ -67,7 +67,7 @@ public final class Snapshots {
         graph = new TaskGraph(plan);
         root = Path.of(plan.origin().folder());
 
-        selection = new Selection(graph, home);
+        selection = new FileSelection(graph, home);
     }
 
     /** Hashes are remembered under {@code home}. */
@@ -82,7 +82,7 @@ public final class Snapshots {
             for (Step step : plan.steps()) {
                 snapshots.choose(step);
             }
-            return snapshots.hash(new Hashes(home, snapshots.root), beforeReading);
+            return snapshots.hash(new HashCache(home, snapshots.root), beforeReading);
         } catch (IOException | UncheckedIOException e) {
             boolean denied = e instanceof AccessDeniedException || e.getCause() instanceof AccessDeniedException;
             throw SortieException.badInput(Disk.describe(e, plan.origin().folder()) + (denied ? UNREADABLE : ""));
@@ -111,7 +111,7 @@ public final class Snapshots {
     public static Parcel of(List<Walker.Found> files, Path folder, Home home) throws IOException {
         List<Walker.Found> plain =
                 files.stream().filter(it -> it.stat().isFile()).toList();
-        Map<Path, Hash> hashes = new Hashes(home, folder).of(plain);
+        Map<Path, Hash> hashes = new HashCache(home, folder).of(plain);
         byte[] list = Json.bytes(tree(files, hashes));
         return new Parcel(byHash(plain, hashes), Map.of(Hash.of(list), list));
     }
@@ -148,7 +148,7 @@ public final class Snapshots {
                         .limit(varies ? Long.MAX_VALUE : 1)
                         .iterator();
                 ids.hasNext(); ) {
-            Task task = graph.task(ids.next());
+            PlannedTask task = graph.task(ids.next());
             String folder = task.folder();
             if (folder != null && task.spec().staged()) {
                 folders.putIfAbsent(folder, task.spec());
@@ -168,7 +168,7 @@ public final class Snapshots {
                 .forEach(it -> chosen.putIfAbsent(it.getKey(), it.getValue()));
     }
 
-    private boolean chooseSource(Task task, Input input) throws IOException {
+    private boolean chooseSource(PlannedTask task, Input input) throws IOException {
         for (String source : TreeKeys.candidates(Templates.fill(input.source(), task.params()), task.folder())) {
             String key = TreeKeys.source(source, input, task.spec());
             if (!chosen.containsKey(key) && absent.add(key)) {
@@ -200,7 +200,7 @@ public final class Snapshots {
         Optional.ofNullable(done.version()).ifPresent(commit -> versions.put(source, commit));
     }
 
-    private Snapshot hash(Hashes memory, Consumer<List<Walker.Found>> beforeReading) throws IOException {
+    private Snapshot hash(HashCache memory, Consumer<List<Walker.Found>> beforeReading) throws IOException {
         // Steps often share one list of files, which is then hashed and encoded once.
         var encoded = new IdentityHashMap<List<Walker.Found>, Hash>();
         Set<List<Walker.Found>> distinct = Collections.newSetFromMap(new IdentityHashMap<>());

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.sortie.files.Disk;
-import dev.sortie.kit.Sortie;
+import dev.sortie.kit.Harness;
 import dev.sortie.model.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -162,12 +162,12 @@ public abstract class FakeCloud implements AutoCloseable {
         String folder = guest.folder.toString();
         String door = guest.address + ":" + sshPort;
         if (emulated) {
-            return List.of(Sortie.ROOT.resolve("testbed/vm.sh").toString(), "boot", folder, door);
+            return List.of(Harness.ROOT.resolve("testbed/vm.sh").toString(), "boot", folder, door);
         }
         var command = new ArrayList<>(List.of(
                 "env -i PATH=/usr/bin:/bin unshare --pid --uts --ipc --mount --propagation private --kill-child --mount-proc bash"
                         .split(" ")));
-        command.add(Sortie.ROOT.resolve("e2e/src/test/resources/guest.sh").toString());
+        command.add(Harness.ROOT.resolve("e2e/src/test/resources/guest.sh").toString());
         command.addAll(List.of(folder, door, guest.size.equals(largeSize()) ? "1" : "0"));
         return command;
     }
@@ -215,7 +215,7 @@ public abstract class FakeCloud implements AutoCloseable {
         for (Guest guest : guests) {
             stop(guest);
             if (guest.folder != null) {
-                Sortie.unchecked(() -> {
+                Harness.unchecked(() -> {
                     Disk.delete(guest.folder);
                     return guest;
                 });

@@ -6,7 +6,7 @@ import dev.sortie.files.Home;
 import dev.sortie.model.Json;
 import dev.sortie.model.Resources;
 import dev.sortie.model.config.Secret;
-import dev.sortie.model.state.Ledger;
+import dev.sortie.model.state.MachineLedger;
 import dev.sortie.model.state.PoolLoad;
 import dev.sortie.pool.PoolsReader;
 import dev.sortie.pools.vm.VmConfig;
@@ -45,7 +45,7 @@ public abstract class RentalsContract<C extends FakeCloud> {
         private static final long serialVersionUID = 1;
     }
 
-    private static final class Books implements Ledger {
+    private static final class Books implements MachineLedger {
         final Map<String, String> records = new TreeMap<>();
         double cost;
 
@@ -126,7 +126,7 @@ public abstract class RentalsContract<C extends FakeCloud> {
                 homeId,
                 "burst",
                 config,
-                crashing(Ledger.class, books),
+                crashing(MachineLedger.class, books),
                 it -> crashing(Provisioner.class, it.connect()),
                 () -> now);
     }
@@ -175,10 +175,12 @@ public abstract class RentalsContract<C extends FakeCloud> {
                 .map(RentingConfig.Template::name)
                 .toList();
         new ScaleUpPlanner(
-                        rentals, it -> false, (name, template) -> new Rentals.Outfit(new Secret("#!/bin/sh"), Map.of()))
-                .meet(
+                        rentals,
+                        it -> false,
+                        (name, template) -> new Rentals.BootData(new Secret("#!/bin/sh"), Map.of()))
+                .rentFor(
                         List.of(new PoolLoad.Want(Resources.parse(Map.of("gpus", "" + gpus)), tasks, all)),
-                        rentals.all().stream().filter(Rental::coming).toList());
+                        rentals.all().stream().filter(Rental::isStarting).toList());
     }
 
     private Rental only() {
@@ -207,7 +209,7 @@ public abstract class RentalsContract<C extends FakeCloud> {
                 for (Rental rental : rentals.all()) {
                     served |= rental.state() == Rental.State.READY;
                     if (served) {
-                        rentals.giveBack(rental.name(), "it has served");
+                        rentals.release(rental.name(), "it has served");
                     } else if (rental.listed()) {
                         rentals.ready(rental.name(), Map.of());
                     }
@@ -254,7 +256,7 @@ public abstract class RentalsContract<C extends FakeCloud> {
     @Test
     void anOutageConfirmsNoDeletionAndEndsNoBoot() {
         start("max_nodes: 2, boot_timeout: 3m, " + cloud.small());
-        rentals.giveBack(boot().name(), "it was idle");
+        rentals.release(boot().name(), "it was idle");
         want(1, 0);
         cloud.down = true;
         for (int hours = 0; hours < 3; hours++) {
@@ -310,7 +312,7 @@ public abstract class RentalsContract<C extends FakeCloud> {
             want(2, 0);
         }
         assertThat(rentals.all())
-                .filteredOn(Rental::coming)
+                .filteredOn(Rental::isStarting)
                 .extracting(Rental::price)
                 .containsExactly(2.0);
         assertThat(rentals.closed(rentals.config().templates().get(0)).orElseThrow())
@@ -323,7 +325,7 @@ public abstract class RentalsContract<C extends FakeCloud> {
         Rental first = boot();
         assertThat(rentals.closed(rentals.config().templates().get(0))).contains("it has its 'max_nodes' of 1");
         now += Duration.ofHours(2).toMillis();
-        rentals.giveBack(first.name(), "it was idle");
+        rentals.release(first.name(), "it was idle");
         tickUntil(() -> !rentals.busy());
         start(rentals.config());
         Rental second = boot();

@@ -18,7 +18,7 @@ public record Input(
         String name,
         Kind kind,
         String source,
-        @Nullable Need from,
+        @Nullable Dependency from,
         @Nullable String version,
         boolean optional,
         @Nullable Hash sha256,
@@ -49,7 +49,7 @@ public record Input(
         }
     }
 
-    public static Input of(String name, Kind kind, String source, @Nullable Need from, boolean optional) {
+    public static Input of(String name, Kind kind, String source, @Nullable Dependency from, boolean optional) {
         return new Input(name, kind, source, from, null, optional, null, false);
     }
 

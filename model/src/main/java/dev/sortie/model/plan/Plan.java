@@ -90,7 +90,7 @@ public record Plan(
     }
 
     /** The tree that the snapshot holds for an input of a task. */
-    public Optional<Hash> tree(Task task, Input input) {
+    public Optional<Hash> tree(PlannedTask task, Input input) {
         return TreeKeys.candidates(Templates.fill(input.source(), task.params()), task.folder()).stream()
                 .map(it -> trees.get(TreeKeys.source(it, input, task.spec())))
                 .filter(Objects::nonNull)
@@ -102,7 +102,7 @@ public record Plan(
     }
 
     /** Whether any of its tasks has a heartbeat. */
-    public boolean beats() {
+    public boolean hasHeartbeats() {
         return steps.stream()
                 .flatMap(it -> it.specs().stream())
                 .anyMatch(it -> it.reporting().heartbeat() != null);

@@ -22,7 +22,7 @@ public final class PlanCheck {
     public static void check(TaskGraph graph, Step step) {
         graph.paramNames(step.name()).forEach(PlanCheck::checkParamName);
         step.matrix().forEach(axis -> axis.values().forEach(value -> checkText(axis.name(), value.text())));
-        for (Item item : step.items()) {
+        for (SweepItem item : step.items()) {
             item.params().forEach((name, value) -> checkText(name, value.text()));
         }
         for (TaskSpec spec : step.specs()) {
@@ -70,7 +70,7 @@ public final class PlanCheck {
         }
     }
 
-    private static void checkTask(Task task) {
+    private static void checkTask(PlannedTask task) {
         try {
             TaskSpec spec = task.spec();
             Resources resources = task.resources();

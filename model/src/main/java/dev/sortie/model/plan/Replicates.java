@@ -60,7 +60,7 @@ public final class Replicates {
         return new Ranks(
                 (int) equalSteps,
                 ranks(step.items().stream()
-                        .map(it -> new Item(null, it.params(), it.folder(), it.spec(), null))
+                        .map(it -> new SweepItem(null, it.params(), it.folder(), it.spec(), null))
                         .toList()),
                 step.matrix().stream().map(it -> ranks(it.values())).toList());
     }

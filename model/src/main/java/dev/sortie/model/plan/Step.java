@@ -22,7 +22,7 @@ public record Step(
         String name,
         @JsonProperty("job") TaskSpec spec,
         @Nullable String each,
-        List<Item> items,
+        List<SweepItem> items,
         List<Axis> matrix,
         int repeat,
         @Nullable Tolerance tolerance,
@@ -64,7 +64,8 @@ public record Step(
                 items.stream()
                         .map(it -> it.spec() == null
                                 ? it
-                                : new Item(it.name(), it.params(), it.folder(), change.apply(it.spec()), it.into()))
+                                : new SweepItem(
+                                        it.name(), it.params(), it.folder(), change.apply(it.spec()), it.into()))
                         .toList(),
                 matrix,
                 repeat,

@@ -63,11 +63,11 @@ public final class TaskGraph {
     }
 
     private void checkEdges(Step step) {
-        var inner = new LinkedHashMap<Need, List<Need>>();
+        var inner = new LinkedHashMap<Dependency, List<Dependency>>();
         List<TaskSpec> jobs = step.specs();
         for (int i = 0; i < jobs.size(); i++) {
-            List<Need> needs = declaredNeeds(step, jobs.get(i));
-            for (Need need : needs) {
+            List<Dependency> needs = declaredNeeds(step, jobs.get(i));
+            for (Dependency need : needs) {
                 boolean own = need.step().equals(step.name());
                 if (need.task() < 0
                         || need.task() > size(need.step())
@@ -76,7 +76,7 @@ public final class TaskGraph {
                 }
             }
             inner.put(
-                    new Need(step.name(), i + 1),
+                    new Dependency(step.name(), i + 1),
                     needs.stream().filter(it -> it.step().equals(step.name())).toList());
             for (Input input : jobs.get(i).data().inputs()) {
                 consumed.add(input.from() == null ? "" : input.from().step());
@@ -100,7 +100,7 @@ public final class TaskGraph {
     }
 
     /** How many tasks of a step must succeed. */
-    public int needed(String step) {
+    public int requiredSuccesses(String step) {
         Tolerance tolerance = step(step).tolerance();
         return tolerance == null ? size(step) : tolerance.needed(size(step));
     }
@@ -111,16 +111,16 @@ public final class TaskGraph {
     }
 
     /** Whether a step is written as a sweep. It then has a folder per task even when the sweep has one value. */
-    public boolean swept(String name) {
+    public boolean isSweep(String name) {
         Step step = step(name);
         return !step.items().isEmpty()
                 || !step.matrix().isEmpty()
                 || step.repeat() > 0
-                || (step.each() != null && swept(step.each()));
+                || (step.each() != null && isSweep(step.each()));
     }
 
     /** Whether some task takes an output of this step as an input. */
-    public boolean consumed(String step) {
+    public boolean hasConsumers(String step) {
         return consumed.contains(step);
     }
 
@@ -132,9 +132,9 @@ public final class TaskGraph {
         return requireNonNullElse(item(id).spec(), step(id.step()).spec());
     }
 
-    public Task task(TaskId id) {
+    public PlannedTask task(TaskId id) {
         Step step = step(id.step());
-        Item item = item(id);
+        SweepItem item = item(id);
         TaskSpec spec = spec(id);
         var params = new LinkedHashMap<String, Value>();
         parent(id).ifPresent(parent -> params.putAll(task(parent).params()));
@@ -148,7 +148,7 @@ public final class TaskGraph {
         if (step.repeat() > 0) {
             params.put(ROUND, Value.of((id.number() - 1) % step.repeat() + 1L));
         }
-        return new Task(id, item.name(), spec, Collections.unmodifiableMap(params), item.folder());
+        return new PlannedTask(id, item.name(), spec, Collections.unmodifiableMap(params), item.folder());
     }
 
     /** The names of all parameters that tasks of a step have. */
@@ -178,26 +178,26 @@ public final class TaskGraph {
     }
 
     /** The one task that an edge of this task leads to, or nothing if it leads to a whole sweep. */
-    public Optional<TaskId> producer(TaskId consumer, Need need) {
-        if (!need.whole() || !swept(need.step())) {
+    public Optional<TaskId> producer(TaskId consumer, Dependency need) {
+        if (!need.whole() || !isSweep(need.step())) {
             return Optional.of(new TaskId(need.step(), Math.max(1, need.task())));
         }
         return parent(consumer).flatMap(it -> it.step().equals(need.step()) ? Optional.of(it) : producer(it, need));
     }
 
     /** Everything that must succeed before a task starts. */
-    public List<Need> needs(TaskId id) {
+    public List<Dependency> needs(TaskId id) {
         var needs = new ArrayList<>(declaredNeeds(step(id.step()), spec(id)));
-        parent(id).map(Need::of).ifPresent(needs::add);
-        previousRound(id).map(Need::of).ifPresent(needs::add);
+        parent(id).map(Dependency::of).ifPresent(needs::add);
+        previousRound(id).map(Dependency::of).ifPresent(needs::add);
         return needs;
     }
 
     /** The edges of a job, apart from those that {@code each} and {@code repeat} make. */
-    public List<Need> declaredNeeds(Step step, TaskSpec spec) {
+    public List<Dependency> declaredNeeds(Step step, TaskSpec spec) {
         var needs = new LinkedHashSet<>(spec.scheduling().after());
         for (Input input : spec.data().inputs()) {
-            Need from = input.from();
+            Dependency from = input.from();
             if (from != null && !(from.whole() && descendsFrom(step, from.step()))) {
                 needs.add(from);
             }
@@ -213,16 +213,16 @@ public final class TaskGraph {
                                 Stream.ofNullable(step(name).each()),
                                 step(name).specs().stream()
                                         .flatMap(spec -> declaredNeeds(step(name), spec).stream())
-                                        .map(Need::step))
+                                        .map(Dependency::step))
                         .filter(other -> !other.equals(name))
                         .distinct()
                         .toList());
     }
 
     /** Finds what a user named: a step, {@code STEP.N}, or an explicit task as {@code NAME} or {@code STEP.NAME}. */
-    public Need find(String text) {
+    public Dependency find(String text) {
         if (steps.containsKey(text)) {
-            return size(text) == 1 ? new Need(text, 1) : Need.all(text);
+            return size(text) == 1 ? new Dependency(text, 1) : Dependency.all(text);
         }
         for (Step step : plan.steps()) {
             String rest = text.startsWith(step.name() + ".")
@@ -234,11 +234,11 @@ public final class TaskGraph {
                     throw SortieException.notFound(
                             "there is no task " + text + "; that step's tasks are numbered 1 to " + size(step.name()));
                 }
-                return new Need(step.name(), number);
+                return new Dependency(step.name(), number);
             }
             for (int i = 0; i < step.items().size(); i++) {
                 if (rest.equals(step.items().get(i).name())) {
-                    return new Need(step.name(), i + 1);
+                    return new Dependency(step.name(), i + 1);
                 }
             }
         }
@@ -248,7 +248,7 @@ public final class TaskGraph {
 
     /** Where a task's outputs go within a results folder. */
     public String resultPath(TaskId id) {
-        return swept(id.step()) ? id.step() + "/" + id.number() : id.step();
+        return isSweep(id.step()) ? id.step() + "/" + id.number() : id.step();
     }
 
     /** The task's own folder, if its outputs return into it rather than into the results folder. */
@@ -262,11 +262,11 @@ public final class TaskGraph {
         return step.each() != null && (step.each().equals(ancestor) || descendsFrom(step(step.each()), ancestor));
     }
 
-    private Item item(TaskId id) {
+    private SweepItem item(TaskId id) {
         Sized sized = sized(id.step());
-        List<Item> items = sized.step().items();
+        List<SweepItem> items = sized.step().items();
         return items.isEmpty()
-                ? Item.NONE
+                ? SweepItem.NONE
                 : items.get((id.number() - 1) % sized.perParent() / (sized.perParent() / items.size()));
     }
 

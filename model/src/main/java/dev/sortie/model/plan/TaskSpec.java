@@ -103,7 +103,7 @@ public record TaskSpec(
 
     /** When and where it may run. */
     public record Scheduling(
-            List<Need> after, Map<String, String> resources, List<String> pools, int priority, int retries) {
+            List<Dependency> after, Map<String, String> resources, List<String> pools, int priority, int retries) {
         public Scheduling {
             after = List.copyOf(after);
             resources = ordered(resources);

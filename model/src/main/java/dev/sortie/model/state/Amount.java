@@ -34,7 +34,7 @@ public record Amount(long cpus, long milliGpus, long memory) {
     }
 
     /** How many of something fit within this limit, beside what is held. */
-    public long room(Amount held, Amount each) {
+    public long countThatFits(Amount held, Amount each) {
         return Math.max(
                 0,
                 Math.min(

@@ -48,18 +48,18 @@ public record Attempt(
                 false);
     }
 
-    public Attempt at(double hourly) {
+    public Attempt withPrice(double hourly) {
         return new Attempt(
                 id, task, pool, site, seat, node, phase, exited, offeredAt, startedAt, endedAt, failure, hourly,
                 afresh);
     }
 
-    public Attempt afresh(boolean anew) {
+    public Attempt withAfresh(boolean anew) {
         return new Attempt(
                 id, task, pool, site, seat, node, phase, exited, offeredAt, startedAt, endedAt, failure, price, anew);
     }
 
-    public Attempt in(Phase next) {
+    public Attempt withPhase(Phase next) {
         return new Attempt(
                 id, task, pool, site, seat, node, next, exited, offeredAt, startedAt, endedAt, failure, price, afresh);
     }

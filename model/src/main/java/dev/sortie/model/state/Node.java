@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param cores the CPUs that tasks are pinned to; none for no pinning
  * @param known false until it has been reached, when any request might yet fit
  * @param closed why nothing may start here now, or null
+ * @param awaitsProbe whether it is closed only until its first probe has ended, so that nothing is rented in its place
  */
 public record Node(
         String name,
@@ -27,9 +28,22 @@ public record Node(
         List<Integer> cores,
         boolean known,
         @Nullable String closed,
-        Rules rules) {
-    /** Why a node is closed until the first look at it has ended. */
-    public static final String UNREACHED = "it has not been reached yet";
+        Rules rules,
+        boolean awaitsProbe) {
+    public Node(
+            String name,
+            int cpus,
+            long memory,
+            List<Gpu> gpus,
+            boolean followsShell,
+            String site,
+            long freeDisk,
+            List<Integer> cores,
+            boolean known,
+            @Nullable String closed,
+            Rules rules) {
+        this(name, cpus, memory, gpus, followsShell, site, freeDisk, cores, known, closed, rules, false);
+    }
 
     /**
      * Which tasks a node takes.
@@ -55,7 +69,26 @@ public record Node(
         List<Gpu> idle = gpus.stream()
                 .map(it -> new Gpu(it.id(), it.model(), it.uuid(), it.memory(), 0))
                 .toList();
-        return new Node(name, cpus, memory, idle, followsShell, site, 0, cores, known, closed, rules);
+        return new Node(name, cpus, memory, idle, followsShell, site, 0, cores, known, closed, rules, awaitsProbe);
+    }
+
+    /** The same, closed until its first probe has ended if {@code waiting} is set. */
+    public Node untilProbed(boolean waiting) {
+        return waiting
+                ? new Node(
+                        name,
+                        cpus,
+                        memory,
+                        gpus,
+                        followsShell,
+                        site,
+                        freeDisk,
+                        cores,
+                        known,
+                        "it has not been reached yet",
+                        rules,
+                        true)
+                : this;
     }
 
     public String describe() {

@@ -27,7 +27,7 @@ public record RunRecord(
         long sequence,
         String name,
         Hash plan,
-        Terms terms,
+        RunTerms terms,
         long submittedAt,
         long endedAt,
         RunState state,
@@ -35,7 +35,7 @@ public record RunRecord(
         Map<String, Counts> steps,
         double cost,
         Listing listing,
-        Restarts restarts) {
+        WorkspaceRestarts restarts) {
     /** What lists of runs show and filter by, so that they need not read the plan. */
     public record Listing(@Nullable String project, List<String> pools, boolean notebook) {
         public static Listing of(Plan plan) {
@@ -47,12 +47,12 @@ public record RunRecord(
     }
 
     public RunRecord {
-        restarts = requireNonNullElse(restarts, Restarts.NONE);
+        restarts = requireNonNullElse(restarts, WorkspaceRestarts.NONE);
         cancelledSteps = Collections.unmodifiableSet(new TreeSet<>(cancelledSteps));
         steps = Collections.unmodifiableMap(new LinkedHashMap<>(steps));
     }
 
-    public static RunRecord submitted(RunId id, long sequence, String name, Hash plan, Terms terms, long now) {
+    public static RunRecord submitted(RunId id, long sequence, String name, Hash plan, RunTerms terms, long now) {
         return new RunRecord(
                 id,
                 sequence,
@@ -66,7 +66,7 @@ public record RunRecord(
                 Map.of(),
                 0,
                 new Listing(null, List.of(), false),
-                Restarts.NONE);
+                WorkspaceRestarts.NONE);
     }
 
     public RunRecord running(Set<String> cancelled) {
@@ -103,7 +103,7 @@ public record RunRecord(
                 restarts);
     }
 
-    public RunRecord on(Terms next) {
+    public RunRecord withTerms(RunTerms next) {
         return new RunRecord(
                 id,
                 sequence,
@@ -120,7 +120,7 @@ public record RunRecord(
                 restarts);
     }
 
-    public RunRecord costing(double more) {
+    public RunRecord plusCost(double more) {
         return new RunRecord(
                 id,
                 sequence,
@@ -137,7 +137,7 @@ public record RunRecord(
                 restarts);
     }
 
-    public RunRecord listed(Listing as) {
+    public RunRecord withListing(Listing as) {
         return new RunRecord(
                 id,
                 sequence,
@@ -154,7 +154,7 @@ public record RunRecord(
                 restarts);
     }
 
-    public RunRecord with(Restarts next) {
+    public RunRecord withRestarts(WorkspaceRestarts next) {
         return new RunRecord(
                 id,
                 sequence,

@@ -197,8 +197,8 @@ class AttemptTrackerTest {
     @Test
     void ordersAboutUnknownAttemptsDoNothing() {
         backend.start(FIRST);
-        backend.release(FIRST.attempt().in(Phase.FAILED));
-        backend.release(FIRST.attempt().in(Phase.FAILED));
+        backend.release(FIRST.attempt().withPhase(Phase.FAILED));
+        backend.release(FIRST.attempt().withPhase(Phase.FAILED));
         backend.stop(FIRST.id());
         backend.withdraw(SECOND.id());
         backend.flush();

@@ -3,7 +3,7 @@ package dev.sortie.runner.script;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.plan.EnvValue;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.runner.shell.ShellScript;
 import java.util.LinkedHashMap;
@@ -27,7 +27,7 @@ public final class TaskScript {
     private final String before;
 
     /** Adds what the script needs to a task's {@code variables}. */
-    public TaskScript(Task task, Map<String, String> variables) {
+    public TaskScript(PlannedTask task, Map<String, String> variables) {
         TaskSpec spec = task.spec();
         boolean inSnapshot = variables.containsKey(ORIGIN);
         variables.put(
@@ -61,7 +61,7 @@ public final class TaskScript {
     }
 
     /** Exports a value that only the node can complete, after those that it takes. */
-    private static void export(String name, Map<String, String> waiting, Task task, StringBuilder exports) {
+    private static void export(String name, Map<String, String> waiting, PlannedTask task, StringBuilder exports) {
         var value = new EnvValue(requireNonNullElse(waiting.remove(name), ""));
         if (!value.variables().isEmpty()) {
             value.variables().forEach(it -> export(it, waiting, task, exports));

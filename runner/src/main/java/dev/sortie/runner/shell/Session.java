@@ -27,7 +27,7 @@ import java.util.concurrent.atomic.AtomicReference;
 
 /** One bash on a node. Scripts go in on standard input, so no login shell reads them, and replies are framed. */
 public final class Session implements Closeable {
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
     private static final long MAX_REPLY =
             Math.max(64 << 20, Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 8));
     private static final int ERRORS_KEPT = 4000;
@@ -133,7 +133,7 @@ public final class Session implements Closeable {
 
     /** What a script printed, errors included. The shell and its variables live on. */
     public byte[] run(String script) throws IOException {
-        Future<?> deadline = Programs.killAfter(process, PATIENCE);
+        Future<?> deadline = Programs.killAfter(process, TIMEOUT);
         var reply = new ByteArrayOutputStream();
         try {
             String ending = "\n} </dev/null 2>&1; printf '\\0%s%03d' " + mark + " $?\n";
@@ -165,7 +165,7 @@ public final class Session implements Closeable {
         } catch (IOException e) {
             close();
             if (deadline.isDone()) {
-                throw new TooMuch("no answer within " + PATIENCE.toSeconds() + "s");
+                throw new TooMuch("no answer within " + TIMEOUT.toSeconds() + "s");
             }
             throw reply.size() > MAX_REPLY
                     ? new TooMuch("an answer of more than " + (MAX_REPLY >> 20) + " MB")

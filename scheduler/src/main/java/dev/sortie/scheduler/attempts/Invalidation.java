@@ -18,11 +18,11 @@ import java.util.function.Predicate;
  * without its failures. When a retry turns one of those into a success, all that followed is out of date.
  */
 final class Invalidation {
-    private final Attempts attempts;
+    private final LiveAttempts attempts;
     private final ReadyQueue queue;
     private final Outbox outbox;
 
-    Invalidation(Attempts attempts, ReadyQueue queue, Outbox outbox) {
+    Invalidation(LiveAttempts attempts, ReadyQueue queue, Outbox outbox) {
         this.attempts = attempts;
         this.queue = queue;
         this.outbox = outbox;
@@ -70,7 +70,7 @@ final class Invalidation {
                                         .toList());
             }
         });
-        run.record = run.record.with(run.record.restarts().outdating(resuming, run.lastAttempt));
+        run.record = run.record.withRestarts(run.record.restarts().outdating(resuming, run.lastAttempt));
         outbox.change(new Change.PutRun(run.record));
         run.progress = run.progress.without(
                 outdated,

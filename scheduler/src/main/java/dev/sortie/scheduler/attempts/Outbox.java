@@ -27,7 +27,7 @@ public final class Outbox {
     private long serial;
 
     /** Counts what was held from one time to another. */
-    void use(Owner owner, String pool, Amount amount, long from, long to) {
+    void recordUsage(Owner owner, String pool, Amount amount, long from, long to) {
         hours(owner, pool, amount, from, to)
                 .forEach(it -> used.merge(List.of(it.hour(), owner, pool), it, Usage::plus));
     }
@@ -61,11 +61,11 @@ public final class Outbox {
     }
 
     /** Notes a run that may have ended. */
-    public void touch(ActiveRun run) {
+    public void markMaybeEnded(ActiveRun run) {
         touched.add(run);
     }
 
-    public List<ActiveRun> takeTouched() {
+    public List<ActiveRun> takeMaybeEnded() {
         var runs = List.copyOf(touched);
         touched.clear();
         return runs;

@@ -5,7 +5,7 @@ import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.PoolSnapshot;
-import dev.sortie.model.state.Restarts;
+import dev.sortie.model.state.WorkspaceRestarts;
 import dev.sortie.scheduler.state.ActiveRun;
 import dev.sortie.scheduler.state.Capacity;
 import dev.sortie.scheduler.state.Lane;
@@ -33,20 +33,21 @@ public final class Resumption {
         WorkspaceLocation now = WorkspaceLocation.of(attempt);
         WorkspaceLocation before = run.workspaces.put(attempt.task(), now);
         if (before != null && !before.is(now.pool(), now.site())) {
-            run.record = run.record.with(
-                    run.record.restarts().with(new Restarts.Move(attempt.task(), before.describe(), now.describe())));
+            run.record = run.record.withRestarts(run.record
+                    .restarts()
+                    .with(new WorkspaceRestarts.Move(attempt.task(), before.describe(), now.describe())));
             outbox.change(new Change.PutRun(run.record));
         }
     }
 
     /** Lets waiting tasks go elsewhere if all nodes see their workspace, or if its node can't be had. */
-    public void review(long now) {
+    public void releaseTiedTasks(long now) {
         for (Lane lane : queue.tiedLanes()) {
             PoolSnapshot pool = capacity.pool(lane.shape.pools().get(0)).orElse(null);
             if (pool == null
                     || !lane.shape.couldFit(pool)
                     || lane.run.cannotAfford(pool, now)
-                    || awayForGood(lane, pool, now)) {
+                    || isGone(lane, pool, now)) {
                 move(lane, WorkspaceLocation::giveUp);
             } else if (tiedToNode(lane) && sharesWorkspaces(pool)) {
                 move(lane, WorkspaceLocation::onAnyNode);
@@ -66,7 +67,7 @@ public final class Resumption {
     }
 
     /** A node that takes no tasks is waited for as long as a silent one would be. */
-    private boolean awayForGood(Lane lane, PoolSnapshot pool, long now) {
+    private boolean isGone(Lane lane, PoolSnapshot pool, long now) {
         List<NodeLoad> nodes = pool.nodes().stream()
                 .filter(lane.shape::couldFit)
                 .map(it -> capacity.load(pool.name(), it.name()))
@@ -77,7 +78,7 @@ public final class Resumption {
         }
         lane.closedSince = lane.closedSince == 0 ? now : lane.closedSince;
         return now - lane.closedSince > pool.lostAfterMillis()
-                || nodes.stream().allMatch(it -> it.spent() || it.silentMillis > pool.lostAfterMillis());
+                || nodes.stream().allMatch(it -> it.isUsedUp() || it.silentMillis > pool.lostAfterMillis());
     }
 
     /** All are taken out first, since a task may come back to the same lane. */

@@ -28,8 +28,8 @@ public final class RetryPolicy {
         this.outbox = outbox;
     }
 
-    void judge(ActiveRun run, TaskId task, Lifecycle.Verdict verdict, @Nullable Result result) {
-        ActiveRun.Spent spent = run.spent(task);
+    void apply(ActiveRun run, TaskId task, Lifecycle.Verdict verdict, @Nullable Result result) {
+        ActiveRun.RetriesUsed spent = run.retriesUsed(task);
         switch (verdict) {
             case NONE -> {}
             case RUN -> run.progress.set(task, TaskState.RUNNING);
@@ -37,15 +37,27 @@ public final class RetryPolicy {
             case CANCEL -> end(run, task, TaskState.CANCELLED, result);
             case REQUEUE -> requeue(run, task);
             case FAIL ->
-                spend(run, task, new ActiveRun.Spent(spent.failures() + 1, spent.losses(), spent.evictions()), result);
+                useRetry(
+                        run,
+                        task,
+                        new ActiveRun.RetriesUsed(spent.failures() + 1, spent.losses(), spent.evictions()),
+                        result);
             case LOSE ->
-                spend(run, task, new ActiveRun.Spent(spent.failures(), spent.losses() + 1, spent.evictions()), result);
+                useRetry(
+                        run,
+                        task,
+                        new ActiveRun.RetriesUsed(spent.failures(), spent.losses() + 1, spent.evictions()),
+                        result);
             case EVICT ->
-                spend(run, task, new ActiveRun.Spent(spent.failures(), spent.losses(), spent.evictions() + 1), result);
+                useRetry(
+                        run,
+                        task,
+                        new ActiveRun.RetriesUsed(spent.failures(), spent.losses(), spent.evictions() + 1),
+                        result);
         }
     }
 
-    private void spend(ActiveRun run, TaskId task, ActiveRun.Spent spent, @Nullable Result result) {
+    private void useRetry(ActiveRun run, TaskId task, ActiveRun.RetriesUsed spent, @Nullable Result result) {
         run.spent.put(task, spent);
         if (spent.failures() > run.graph.spec(task).scheduling().retries()
                 || spent.losses() > MAX_LOSSES
@@ -65,7 +77,7 @@ public final class RetryPolicy {
 
     /** Gives a task its final state. */
     public void end(ActiveRun run, TaskId task, TaskState state, @Nullable Result result) {
-        ActiveRun.Spent spent = requireNonNullElse(run.spent.remove(task), ActiveRun.Spent.NOTHING);
+        ActiveRun.RetriesUsed spent = requireNonNullElse(run.spent.remove(task), ActiveRun.RetriesUsed.NOTHING);
         outbox.change(new Change.PutTask(run.id(), spent.record(task, state, result)));
         if (state.successful()) {
             run.workspaces.remove(task);
@@ -78,6 +90,6 @@ public final class RetryPolicy {
         } else {
             run.progress.fail(task, state, ready -> queue.addNew(run, ready));
         }
-        outbox.touch(run);
+        outbox.markMaybeEnded(run);
     }
 }

@@ -11,14 +11,14 @@ import dev.sortie.model.api.PoolView;
 import dev.sortie.model.api.Reason;
 import dev.sortie.model.api.Reason.Code;
 import dev.sortie.model.api.ShareView;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Gpu;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.TaskState;
-import dev.sortie.scheduler.attempts.Attempts;
+import dev.sortie.scheduler.attempts.LiveAttempts;
 import dev.sortie.scheduler.placement.Placement;
 import dev.sortie.scheduler.progress.Progress;
 import dev.sortie.scheduler.state.ActiveRun;
@@ -38,11 +38,15 @@ public final class Explainer {
     private final Map<RunId, ActiveRun> runs;
     private final ReadyQueue queue;
     private final Capacity capacity;
-    private final Attempts attempts;
+    private final LiveAttempts attempts;
     private final WaitReasons waits;
 
     public Explainer(
-            Map<RunId, ActiveRun> runs, ReadyQueue queue, Capacity capacity, Attempts attempts, Placement placement) {
+            Map<RunId, ActiveRun> runs,
+            ReadyQueue queue,
+            Capacity capacity,
+            LiveAttempts attempts,
+            Placement placement) {
         waits = new WaitReasons(queue, capacity, attempts, placement);
         this.runs = runs;
         this.queue = queue;
@@ -63,7 +67,7 @@ public final class Explainer {
                     "it starts once that has succeeded");
         }
         Predicate<TaskState> blocks = state -> !state.successful() && state.ended() == skipped;
-        for (Need need : progress.graph().needs(task)) {
+        for (Dependency need : progress.graph().needs(task)) {
             Optional<TaskId> blocker = need.whole()
                     ? progress.tasks(need.step(), blocks).findFirst().filter(it -> !progress.complete(need.step()))
                     : Optional.of(new TaskId(need.step(), need.task())).filter(it -> blocks.test(progress.state(it)));
@@ -125,7 +129,7 @@ public final class Explainer {
                 .map(pool -> new PoolView(
                         pool.name(),
                         pool.type(),
-                        queue.unchecked(pool.name())
+                        queue.awaitingCache(pool.name())
                                 + capacity.offers().entrySet().stream()
                                         .filter(it -> it.getKey().pool().equals(pool.name()))
                                         .mapToLong(it -> it.getValue().size())

@@ -10,7 +10,7 @@ import dev.sortie.model.state.Node;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.model.state.TaskState;
-import dev.sortie.scheduler.attempts.Attempts;
+import dev.sortie.scheduler.attempts.LiveAttempts;
 import dev.sortie.scheduler.placement.CapacityDemand;
 import dev.sortie.scheduler.placement.Placement;
 import dev.sortie.scheduler.placement.Reservations;
@@ -36,10 +36,10 @@ final class WaitReasons {
 
     private final ReadyQueue queue;
     private final Capacity capacity;
-    private final Attempts attempts;
+    private final LiveAttempts attempts;
     private final Placement placement;
 
-    WaitReasons(ReadyQueue queue, Capacity capacity, Attempts attempts, Placement placement) {
+    WaitReasons(ReadyQueue queue, Capacity capacity, LiveAttempts attempts, Placement placement) {
         this.queue = queue;
         this.capacity = capacity;
         this.attempts = attempts;
@@ -76,11 +76,11 @@ final class WaitReasons {
         }
         long ahead = lane.tasks.countBelow(task.number())
                 + (long) lane.step.unchecked.countBelow(task.number())
-                + rivals(shape)
+                + competingLanes(shape)
                         .filter(it -> it.shape.owner().equals(shape.owner()) && Lane.ORDER.compare(it, lane) < 0)
                         .mapToLong(it -> it.tasks.size())
                         .sum();
-        String whose = rivals(shape).allMatch(it -> it.shape.owner().equals(shape.owner()))
+        String whose = competingLanes(shape).allMatch(it -> it.shape.owner().equals(shape.owner()))
                 ? "the queue"
                 : shape.owner().user() + "'s queue";
         Cause cause = cause(lane, now);
@@ -103,22 +103,22 @@ final class WaitReasons {
                 .filter(lane.shape::couldFit)
                 .toList();
         return !pools.isEmpty() && pools.stream().allMatch(it -> lane.run.cannotAfford(it, now))
-                ? Optional.of(spent(lane.run, now))
+                ? Optional.of(describeBudget(lane.run, now))
                 : Optional.empty();
     }
 
-    private static String spent(ActiveRun run, long now) {
+    private static String describeBudget(ActiveRun run, long now) {
         return "the run has spent " + Quantities.formatMoney(run.cost(now)) + " of its budget of "
                 + Quantities.formatMoney(requireNonNull(run.graph.plan().budget()));
     }
 
     /** The pools that a lane may not use for now, each with its reason. */
-    private String barred(Lane lane, long now) {
+    private String excludedPools(Lane lane, long now) {
         return lane.shape.pools().stream()
                 .flatMap(it -> capacity.pool(it).stream())
                 .filter(it -> it.paused() != null || lane.run.cannotAfford(it, now))
                 .map(it -> "; pool '" + it.name() + "' is not used, as "
-                        + (it.paused() != null ? it.paused() : spent(lane.run, now)))
+                        + (it.paused() != null ? it.paused() : describeBudget(lane.run, now)))
                 .collect(Collectors.joining());
     }
 
@@ -153,7 +153,7 @@ final class WaitReasons {
 
     private Cause cause(Lane lane, long now) {
         Shape shape = lane.shape;
-        List<PoolSnapshot> open = placement.openTo(lane, now);
+        List<PoolSnapshot> open = placement.allowedPools(lane, now);
         List<String> quotas = open.stream()
                 .flatMap(it -> capacity.shares.overQuota(shape, it.name(), false).stream())
                 .toList();
@@ -164,7 +164,7 @@ final class WaitReasons {
                     "it starts as the team's tasks end; an admin can raise the quota");
         }
         for (Reservations.Reservation kept : open.stream()
-                .flatMap(it -> placement.reservations.standing(it.name()).stream())
+                .flatMap(it -> placement.reservations.blocking(it.name()).stream())
                 .toList()) {
             String nodes = kept.nodes.stream().map(it -> it.name).collect(Collectors.joining(" and "));
             if (kept.lane.equals(lane)) {
@@ -190,12 +190,12 @@ final class WaitReasons {
             }
         }
         String shortage = shortage(shape, open)
-                + barred(lane, now)
+                + excludedPools(lane, now)
                 + (open.size() < shape.pools().size() && shape.overflowMillis() > 0
                         ? "; it goes to the next pool after "
                                 + Quantities.formatSeconds(shape.overflowMillis() / 1000.0)
                         : "");
-        String before = rivals(shape)
+        String before = competingLanes(shape)
                 .map(it -> it.shape)
                 .distinct()
                 .flatMap(it -> precedes(it, shape, now).stream())
@@ -233,7 +233,7 @@ final class WaitReasons {
                         .filter(it -> shares.ofTeam(rival, now) < shares.ofTeam(shape, now));
     }
 
-    private Stream<Lane> rivals(Shape shape) {
+    private Stream<Lane> competingLanes(Shape shape) {
         return queue.lanes().filter(it -> !Collections.disjoint(it.shape.pools(), shape.pools()));
     }
 

@@ -4,7 +4,7 @@ import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.PoolLoad;
 import dev.sortie.model.state.PoolSnapshot;
-import dev.sortie.scheduler.attempts.Attempts;
+import dev.sortie.scheduler.attempts.LiveAttempts;
 import dev.sortie.scheduler.state.Capacity;
 import dev.sortie.scheduler.state.Lane;
 import dev.sortie.scheduler.state.ReadyQueue;
@@ -23,10 +23,10 @@ import java.util.stream.Stream;
 public final class CapacityDemand {
     private final ReadyQueue queue;
     private final Capacity capacity;
-    private final Attempts attempts;
+    private final LiveAttempts attempts;
     private final Placement placement;
 
-    public CapacityDemand(ReadyQueue queue, Capacity capacity, Attempts attempts, Placement placement) {
+    public CapacityDemand(ReadyQueue queue, Capacity capacity, LiveAttempts attempts, Placement placement) {
         this.queue = queue;
         this.capacity = capacity;
         this.attempts = attempts;
@@ -70,16 +70,15 @@ public final class CapacityDemand {
     /** {@code promised} is what each team has been wanted so far, which its quota must hold too. */
     private void want(Lane lane, Map<String, List<PoolLoad.Want>> wants, Map<String, Amount> promised, long now) {
         String team = lane.shape.owner().team();
-        for (PoolSnapshot pool : placement.openTo(lane, now)) {
+        for (PoolSnapshot pool : placement.allowedPools(lane, now)) {
             // Hosts that have yet to answer may have room.
-            if (pool.rental().sizes().isEmpty()
-                    && pool.nodes().stream().anyMatch(it -> Node.UNREACHED.equals(it.closed()))) {
+            if (pool.rental().sizes().isEmpty() && pool.nodes().stream().anyMatch(Node::awaitsProbe)) {
                 return;
             }
             List<String> sizes = sizes(lane.shape, pool);
             int tasks = (int) Math.min(
                     lane.tasks.size(),
-                    capacity.shares.room(lane.shape, pool.name(), promised.getOrDefault(team, Amount.NONE)));
+                    capacity.shares.quotaRoom(lane.shape, pool.name(), promised.getOrDefault(team, Amount.NONE)));
             if (!sizes.isEmpty() && tasks > 0) {
                 wants.computeIfAbsent(pool.name(), it -> new ArrayList<>())
                         .add(new PoolLoad.Want(lane.shape.resources(), tasks, sizes));
@@ -96,6 +95,6 @@ public final class CapacityDemand {
                         it -> new PoolLoad.Use(
                                 busy.contains(it.name),
                                 it.usedAt,
-                                it.node == null || it.node.closed() != null || it.spent())));
+                                it.node == null || it.node.closed() != null || it.isUsedUp())));
     }
 }

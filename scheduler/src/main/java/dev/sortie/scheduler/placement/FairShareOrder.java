@@ -13,12 +13,12 @@ import java.util.function.Predicate;
 /** The order of one pass: the team furthest below its share, then that team's user, then priority and age. */
 final class FairShareOrder {
     /** A team, or a user of one. */
-    private static final class Party<T> {
+    private static final class Participant<T> {
         final String name;
         final PriorityQueue<T> members;
         double share;
 
-        Party(String name, Comparator<T> order) {
+        Participant(String name, Comparator<T> order) {
             this.name = name;
             members = new PriorityQueue<>(order);
         }
@@ -26,23 +26,24 @@ final class FairShareOrder {
 
     private final Shares shares;
     private final long now;
-    private final PriorityQueue<Party<Party<NavigableSet<Lane>>>> teams = new PriorityQueue<>(neediest());
+    private final PriorityQueue<Participant<Participant<NavigableSet<Lane>>>> teams =
+            new PriorityQueue<>(furthestBelowShare());
 
     FairShareOrder(Collection<NavigableSet<Lane>> shapes, Shares shares, long now) {
         this.shares = shares;
         this.now = now;
-        var users = new HashMap<Owner, Party<NavigableSet<Lane>>>();
+        var users = new HashMap<Owner, Participant<NavigableSet<Lane>>>();
         for (NavigableSet<Lane> lanes : shapes) {
             users.computeIfAbsent(
                             lanes.first().shape.owner(),
-                            it -> new Party<>(it.user(), Comparator.comparing(NavigableSet::first, Lane.ORDER)))
+                            it -> new Participant<>(it.user(), Comparator.comparing(NavigableSet::first, Lane.ORDER)))
                     .members
                     .add(lanes);
         }
-        var byName = new HashMap<String, Party<Party<NavigableSet<Lane>>>>();
+        var byName = new HashMap<String, Participant<Participant<NavigableSet<Lane>>>>();
         users.forEach((owner, user) -> {
             user.share = shares.ofUser(owner, now);
-            byName.computeIfAbsent(owner.team(), it -> new Party<>(it, neediest()))
+            byName.computeIfAbsent(owner.team(), it -> new Participant<>(it, furthestBelowShare()))
                     .members
                     .add(user);
         });
@@ -53,9 +54,9 @@ final class FairShareOrder {
     }
 
     /** Offers lanes their turns until each is empty or has been refused. A refusal stands for all lanes of that shape. */
-    void take(Predicate<Lane> place) {
-        for (Party<Party<NavigableSet<Lane>>> team = teams.poll(); team != null; team = teams.poll()) {
-            Party<NavigableSet<Lane>> user = team.members.remove();
+    void offerTurns(Predicate<Lane> place) {
+        for (Participant<Participant<NavigableSet<Lane>>> team = teams.poll(); team != null; team = teams.poll()) {
+            Participant<NavigableSet<Lane>> user = team.members.remove();
             NavigableSet<Lane> lanes = user.members.remove();
             Lane lane = lanes.first();
             if (place.test(lane) && !lanes.isEmpty()) {
@@ -71,12 +72,12 @@ final class FairShareOrder {
         }
     }
 
-    private void line(Party<Party<NavigableSet<Lane>>> team) {
+    private void line(Participant<Participant<NavigableSet<Lane>>> team) {
         team.share = shares.ofTeam(team.members.element().members.element().first().shape, now);
         teams.add(team);
     }
 
-    private static <T> Comparator<Party<T>> neediest() {
-        return Comparator.<Party<T>>comparingDouble(it -> it.share).thenComparing(it -> it.name);
+    private static <T> Comparator<Participant<T>> furthestBelowShare() {
+        return Comparator.<Participant<T>>comparingDouble(it -> it.share).thenComparing(it -> it.name);
     }
 }

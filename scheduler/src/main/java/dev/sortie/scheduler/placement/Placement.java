@@ -6,7 +6,7 @@ import dev.sortie.model.AttemptId;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.PoolSnapshot;
-import dev.sortie.scheduler.attempts.Attempts;
+import dev.sortie.scheduler.attempts.LiveAttempts;
 import dev.sortie.scheduler.lifecycle.Lifecycle;
 import dev.sortie.scheduler.state.Capacity;
 import dev.sortie.scheduler.state.Lane;
@@ -30,13 +30,13 @@ public final class Placement {
     public final Prefetch prefetch;
     private final ReadyQueue queue;
     private final Capacity capacity;
-    private final Attempts attempts;
+    private final LiveAttempts attempts;
     /** By pool, the first lane of this pass that got no more. */
     private final Map<String, Lane> next = new TreeMap<>();
 
     private final Set<Owner> refusedOwners = new HashSet<>();
 
-    public Placement(ReadyQueue queue, Capacity capacity, Attempts attempts) {
+    public Placement(ReadyQueue queue, Capacity capacity, LiveAttempts attempts) {
         this.queue = queue;
         this.capacity = capacity;
         this.attempts = attempts;
@@ -48,17 +48,17 @@ public final class Placement {
     public boolean pass(long now) {
         next.clear();
         refusedOwners.clear();
-        queue.stamp(now);
+        queue.markWaitingSince(now);
         reservations.begin(queue::outranked).forEach(lane -> place(lane, now));
-        new FairShareOrder(queue.shapes(), capacity.shares, now).take(lane -> place(lane, now));
+        new FairShareOrder(queue.shapes(), capacity.shares, now).offerTurns(lane -> place(lane, now));
         next.forEach((pool, lane) -> prefetch.offer(lane, capacity.pool(pool).orElseThrow(), now));
 
-        capacity.offers().forEach((source, ids) -> bringBack(source, ids, now));
+        capacity.offers().forEach((source, ids) -> recallOverflow(source, ids, now));
         return prefetch.recallStalled(now);
     }
 
     /** The pools that a lane may use by now: each further one after a wait of its own. */
-    public List<PoolSnapshot> openTo(Lane lane, long now) {
+    public List<PoolSnapshot> allowedPools(Lane lane, long now) {
         var open = new ArrayList<PoolSnapshot>();
         long wait = 0;
         for (String name : lane.shape.pools()) {
@@ -74,7 +74,7 @@ public final class Placement {
     }
 
     private boolean place(Lane lane, long now) {
-        List<PoolSnapshot> open = openTo(lane, now);
+        List<PoolSnapshot> open = allowedPools(lane, now);
         List<PoolSnapshot> allowed = open.stream()
                 .filter(it ->
                         capacity.shares.overQuota(lane.shape, it.name(), false).isEmpty())
@@ -89,7 +89,7 @@ public final class Placement {
                     use.lane = lane;
                     lane.moved.add(use);
 
-                    capacity.index(attempt.pool()).gets(found.load(), lane);
+                    capacity.index(attempt.pool()).recordInputs(found.load(), lane);
                 }
                 lane.stalledSince = 0;
                 reservations.release(lane);
@@ -98,11 +98,11 @@ public final class Placement {
         }
         boolean first = refusedOwners.add(lane.shape.owner());
         lane.stalledSince = first && lane.stalledSince == 0 ? now : lane.stalledSince;
-        boolean urgent = first && now - lane.stalledSince > Reservations.PATIENCE_MILLIS;
+        boolean urgent = first && now - lane.stalledSince > Reservations.TIMEOUT_MILLIS;
         for (PoolSnapshot pool : open) {
             if (!allowed.contains(pool)) {
                 reservations
-                        .standing(pool.name())
+                        .blocking(pool.name())
                         .filter(it -> it.lane.equals(lane))
                         .ifPresent(it -> reservations.release(lane));
             } else if (pool.queue() == null) {
@@ -120,7 +120,7 @@ public final class Placement {
     }
 
     /** Offers that overflowed to a batch queue and still wait there return to an earlier pool that has room. */
-    private void bringBack(Capacity.Source source, Set<AttemptId> unclaimed, long now) {
+    private void recallOverflow(Capacity.Source source, Set<AttemptId> unclaimed, long now) {
         Lane lane = source.lane();
         boolean room = lane.tasks.isEmpty()
                 && lane.shape.pools().stream()

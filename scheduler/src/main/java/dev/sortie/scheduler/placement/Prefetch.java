@@ -1,7 +1,7 @@
 package dev.sortie.scheduler.placement;
 
 import dev.sortie.model.state.PoolSnapshot;
-import dev.sortie.scheduler.attempts.Attempts;
+import dev.sortie.scheduler.attempts.LiveAttempts;
 import dev.sortie.scheduler.lifecycle.Lifecycle;
 import dev.sortie.scheduler.state.Lane;
 import dev.sortie.scheduler.state.NodeLoad;
@@ -25,12 +25,12 @@ public final class Prefetch {
     /** A lane's first few ends say little of the rest. */
     private static final int MOST_AT_FIRST = 48;
 
-    private final Attempts attempts;
+    private final LiveAttempts attempts;
     private final Set<NodeLoad.SeatUse> withQueue = new LinkedHashSet<>();
 
     private long checkedAt;
 
-    Prefetch(Attempts attempts) {
+    Prefetch(LiveAttempts attempts) {
         this.attempts = attempts;
     }
 

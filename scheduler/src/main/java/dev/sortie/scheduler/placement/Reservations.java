@@ -30,7 +30,7 @@ import java.util.stream.Stream;
  */
 public final class Reservations {
     /** After this long without a start, a user's first task gets the next reservation whatever their share. */
-    static final long PATIENCE_MILLIS = 12 * 3_600_000L;
+    static final long TIMEOUT_MILLIS = 12 * 3_600_000L;
 
     /** After this long on a node with no end in sight, and then twice as long, a reservation takes in another node. */
     private static final long WIDEN_MILLIS = 2 * 3_600_000L;
@@ -73,7 +73,7 @@ public final class Reservations {
         refused.clear();
         neediest.clear();
         spares.clear();
-        spared.forEach(it -> capacity.index(it.pool).refile(it, true));
+        spared.forEach(it -> capacity.index(it.pool).update(it, true));
         spared.clear();
         Map.copyOf(standing).forEach((pool, it) -> {
             if (it.lane.tasks.isEmpty()
@@ -117,7 +117,7 @@ public final class Reservations {
         boolean own = reservation.nodes.contains(found.load());
         Lane kept = own
                 ? reservation.lane
-                : spare(lane, found.load(), reservation, now).orElse(null);
+                : keepMoreNodes(lane, found.load(), reservation, now).orElse(null);
         if (kept == null
                 || !new CapacityForecast(found.load(), kept.shape).delayedBy(found.seat(), lane.shape.endsBy(now, 1))) {
             return true;
@@ -134,7 +134,7 @@ public final class Reservations {
      * Gaps go to whoever has small tasks, which would keep that team above its share. So from a team that is ahead, further
      * nodes are kept for the team that is furthest behind: more with a greater lead, and for this pass only.
      */
-    private Optional<Lane> spare(Lane asking, NodeLoad load, Reservation first, long now) {
+    private Optional<Lane> keepMoreNodes(Lane asking, NodeLoad load, Reservation first, long now) {
         Lane behind = neediest.get(load.pool);
         if (behind == null) {
             return Optional.empty();
@@ -151,7 +151,7 @@ public final class Reservations {
     }
 
     /** The reservation that has turned a task away, if there is one. */
-    public Optional<Reservation> standing(String pool) {
+    public Optional<Reservation> blocking(String pool) {
         return Optional.ofNullable(standing.get(pool));
     }
 
@@ -207,6 +207,6 @@ public final class Reservations {
         tentative.remove(pool);
         requireNonNull(standing.remove(pool))
                 .nodes
-                .forEach(it -> capacity.index(pool).refile(it, true));
+                .forEach(it -> capacity.index(pool).update(it, true));
     }
 }

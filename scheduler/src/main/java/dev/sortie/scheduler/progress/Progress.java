@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.TaskSpec;
@@ -96,7 +96,7 @@ public final class Progress {
             return succeeded() >= needed && ended() == states.length;
         }
 
-        boolean hopeless() {
+        boolean cannotSucceed() {
             return ended() - succeeded() > states.length - needed;
         }
     }
@@ -108,7 +108,7 @@ public final class Progress {
     private List<RunId> awaited;
 
     private final Map<String, StepStates> steps = new LinkedHashMap<>();
-    private final Map<Need, List<Range>> waiters = new HashMap<>();
+    private final Map<Dependency, List<Range>> waiters = new HashMap<>();
 
     /** Works out every task's state from what is stored. */
     public Progress(StoredRun run) {
@@ -139,12 +139,12 @@ public final class Progress {
 
     private void link(Step step) {
         int size = graph.size(step.name());
-        var states = new StepStates(step, size, graph.needed(step.name()));
+        var states = new StepStates(step, size, graph.requiredSuccesses(step.name()));
         steps.put(step.name(), states);
         List<TaskSpec> jobs = step.specs();
         for (int i = 0; i < jobs.size(); i++) {
             var range = step.listsTasks() ? new Range(states, i, i + 1) : new Range(states, 0, size);
-            List<Need> needs = graph.declaredNeeds(step, jobs.get(i));
+            List<Dependency> needs = graph.declaredNeeds(step, jobs.get(i));
             needs.forEach(need ->
                     waiters.computeIfAbsent(need, it -> new ArrayList<>(1)).add(range));
             Arrays.fill(
@@ -173,7 +173,7 @@ public final class Progress {
     /** Waits for fewer runs than before. */
     public void await(List<RunId> left, Consumer<TaskId> ready) {
         if (left.isEmpty() && !awaited.isEmpty()) {
-            meet(
+            satisfyDependencies(
                     steps.values().stream()
                             .map(it -> new Range(it, 0, it.states.length))
                             .toList(),
@@ -263,7 +263,7 @@ public final class Progress {
     public void succeed(TaskId task, TaskState state, Consumer<TaskId> ready) {
         StepStates states = of(task.step());
         states.set(task.number() - 1, state);
-        meet(dependents(states, task.number() - 1), ready);
+        satisfyDependencies(dependents(states, task.number() - 1), ready);
         settle(states, ready);
     }
 
@@ -361,14 +361,14 @@ public final class Progress {
     private void settle(StepStates states, Consumer<TaskId> ready) {
         if (!states.released && states.complete()) {
             states.released = true;
-            meet(waitingForAll(states), ready);
-        } else if (!states.broken && states.hopeless()) {
+            satisfyDependencies(waitingForAll(states), ready);
+        } else if (!states.broken && states.cannotSucceed()) {
             states.broken = true;
             skip(waitingForAll(states));
         }
     }
 
-    private static void meet(List<Range> ranges, Consumer<TaskId> ready) {
+    private static void satisfyDependencies(List<Range> ranges, Consumer<TaskId> ready) {
         for (Range range : ranges) {
             for (int i = range.from(); i < range.to(); i++) {
                 if (--range.of().unmet[i] == 0 && range.of().get(i) == TaskState.WAITING) {
@@ -392,12 +392,12 @@ public final class Progress {
     }
 
     private List<Range> waitingForAll(StepStates states) {
-        return waiters.getOrDefault(Need.all(states.step.name()), List.of());
+        return waiters.getOrDefault(Dependency.all(states.step.name()), List.of());
     }
 
     private List<Range> dependents(StepStates states, int index) {
         Step step = states.step;
-        var ranges = new ArrayList<>(waiters.getOrDefault(new Need(step.name(), index + 1), List.of()));
+        var ranges = new ArrayList<>(waiters.getOrDefault(new Dependency(step.name(), index + 1), List.of()));
         for (StepStates child : states.children) {
             int each = graph.perParent(child.step.name());
             ranges.add(new Range(child, index * each, (index + 1) * each));

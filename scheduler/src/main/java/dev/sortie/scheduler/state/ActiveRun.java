@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
 public final class ActiveRun {
 
     /** How many of a task's attempts have failed, were lost, and were evicted. */
-    public record Spent(int failures, int losses, int evictions) {
-        public static final Spent NOTHING = new Spent(0, 0, 0);
+    public record RetriesUsed(int failures, int losses, int evictions) {
+        public static final RetriesUsed NOTHING = new RetriesUsed(0, 0, 0);
 
         public TaskRecord record(TaskId task, TaskState state, @Nullable Result result) {
             return new TaskRecord(task, state, failures, losses, evictions, result);
@@ -43,7 +43,7 @@ public final class ActiveRun {
     public final boolean beats;
 
     public final Map<String, StepQueue> queues = new LinkedHashMap<>();
-    public final Map<TaskId, Spent> spent = new HashMap<>();
+    public final Map<TaskId, RetriesUsed> spent = new HashMap<>();
     /** The attempt on which each task's fate hangs, if it has one. */
     public final Map<TaskId, AttemptId> current = new LinkedHashMap<>();
 
@@ -64,12 +64,12 @@ public final class ActiveRun {
     public ActiveRun(StoredRun stored) {
         graph = stored.graph();
         pools = graph.plan().pools();
-        beats = graph.plan().beats();
+        beats = graph.plan().hasHeartbeats();
         record = stored.record();
         lastAttempt = stored.lastAttempt();
         Consumer<Consumer<TaskRecord>> tasks = each -> stored.tasks().accept(each.andThen(task -> {
             if (!task.state().ended()) {
-                spent.put(task.id(), new Spent(task.failures(), task.losses(), task.evictions()));
+                spent.put(task.id(), new RetriesUsed(task.failures(), task.losses(), task.evictions()));
             }
         }));
         progress = new Progress(record, graph, tasks, stored.live());
@@ -97,8 +97,8 @@ public final class ActiveRun {
         return requireNonNull(queues.get(step));
     }
 
-    public Spent spent(TaskId task) {
-        return spent.getOrDefault(task, Spent.NOTHING);
+    public RetriesUsed retriesUsed(TaskId task) {
+        return spent.getOrDefault(task, RetriesUsed.NOTHING);
     }
 
     /** The lane in which a task waits. One that resumes waits for the place that has its workspace. */

@@ -55,7 +55,7 @@ public final class Capacity {
             for (NodeLoad load : List.copyOf(index.loads.values())) {
                 if (!Objects.equals(load.node, listed.get(load))) {
                     load.describe(listed.get(load));
-                    index.refile(load, true);
+                    index.update(load, true);
                     if (load.node == null && load.seats.isEmpty()) {
                         index.loads.remove(load.name);
                         silent.remove(load);
@@ -110,7 +110,7 @@ public final class Capacity {
         } else {
             silent.add(load);
         }
-        index(pool).refile(load, true);
+        index(pool).update(load, true);
     }
 
     public List<NodeLoad> silent() {
@@ -242,6 +242,6 @@ public final class Capacity {
         Amount amount = use.seat.amount().times(sign);
         shares.hold(use.owner, amount, now);
         shares.claim(use.owner, use.load.pool, amount);
-        index(use.load.pool).refile(use.load, sign < 0);
+        index(use.load.pool).update(use.load, sign < 0);
     }
 }

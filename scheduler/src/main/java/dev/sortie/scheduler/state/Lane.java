@@ -52,7 +52,7 @@ public final class Lane {
         inputs = step.inputs;
     }
 
-    public void took(long millis) {
+    public void recordDuration(long millis) {
         ended++;
         busyMillis = busyMillis < 0 ? millis : 0.8 * busyMillis + 0.2 * millis;
     }

@@ -71,7 +71,7 @@ public final class NodeIndex {
     private long count;
 
     /** Files a node anew after any change to it. */
-    public void refile(NodeLoad load, boolean gainedRoom) {
+    public void update(NodeLoad load, boolean gainedRoom) {
         Entry entry = load.entry;
         if (entry.group != null && entry.gpus != null && entry.cpus != null) {
             entry.group.forGpus.remove(entry.gpus);
@@ -124,7 +124,7 @@ public final class NodeIndex {
     }
 
     /** Notes that a node is being given a lane's inputs. */
-    public void gets(NodeLoad load, Lane lane) {
+    public void recordInputs(NodeLoad load, Lane lane) {
         if (holders.size() > REMEMBERED) {
             holders.clear();
         }

@@ -110,11 +110,12 @@ public final class NodeLoad {
 
     /** Why nothing may start here, or null. */
     public @Nullable String closed() {
-        String stated = node == null ? null : node.closed() == null && spent() ? "it serves one task" : node.closed();
+        String stated =
+                node == null ? null : node.closed() == null && isUsedUp() ? "it serves one task" : node.closed();
         return stated != null ? stated : silent != null ? silent : unfit;
     }
 
-    public boolean spent() {
+    public boolean isUsedUp() {
         return singleUse && usedAt > 0;
     }
 

@@ -94,7 +94,7 @@ public final class ReadyQueue {
     }
 
     /** Notes the time for the lanes that have come to have tasks. */
-    public void stamp(long now) {
+    public void markWaitingSince(long now) {
         for (Lane lane : unstamped) {
             lane.readySince = now;
             lane.stalledSince = 0;
@@ -129,7 +129,7 @@ public final class ReadyQueue {
     }
 
     /** The tasks that wait for the cache's answer and might then run on a pool. */
-    public long unchecked(String pool) {
+    public long awaitingCache(String pool) {
         return withUnchecked.entrySet().stream()
                 .filter(it -> it.getValue()
                         .graph

@@ -58,8 +58,8 @@ public final class Shares {
     }
 
     /** Counts use from before this scheduler's time. */
-    public void remember(Usage past, long now) {
-        double faded = 1000 * fading(Math.max(0, now - past.hour() * Usage.HOUR_MILLIS - Usage.HOUR_MILLIS / 2));
+    public void addPastUsage(Usage past, long now) {
+        double faded = 1000 * decay(Math.max(0, now - past.hour() * Usage.HOUR_MILLIS - Usage.HOUR_MILLIS / 2));
         for (Account account : accounts(past.owner(), now)) {
             account.used[0] += faded * past.cpuSeconds();
             account.used[1] += faded * past.gpuSeconds() * Resources.WHOLE_GPU;
@@ -121,15 +121,16 @@ public final class Shares {
     }
 
     /** How many more tasks of a shape its team's quotas allow on a pool, beside an amount that it is yet to get. */
-    public long room(Shape shape, String pool, Amount promised) {
+    public long quotaRoom(Shape shape, String pool, Amount promised) {
         String name = shape.owner().team();
         Policy.Team team = policy.team(name);
         Amount each = Amount.of(shape.resources());
         return Math.min(
-                team.quota().room(claimed.getOrDefault(name, Amount.NONE).plus(promised), each),
+                team.quota()
+                        .countThatFits(claimed.getOrDefault(name, Amount.NONE).plus(promised), each),
                 team.poolQuotas()
                         .getOrDefault(pool, Amount.UNLIMITED)
-                        .room(
+                        .countThatFits(
                                 claimedOnPool
                                         .getOrDefault(new OnPool(name, pool), Amount.NONE)
                                         .plus(promised),
@@ -168,7 +169,7 @@ public final class Shares {
 
     private void advance(Account account, long now) {
         if (now > account.at) {
-            double kept = fading(now - account.at);
+            double kept = decay(now - account.at);
             double[] held = parts(account.held);
             for (int i = 0; i < held.length; i++) {
                 account.used[i] = account.used[i] * kept + held[i] * (1 - kept) * policy.halfLifeMillis() / Math.log(2);
@@ -177,7 +178,7 @@ public final class Shares {
         account.at = now;
     }
 
-    private double fading(long millis) {
+    private double decay(long millis) {
         return Math.pow(0.5, (double) millis / policy.halfLifeMillis());
     }
 

@@ -111,15 +111,15 @@ public final class Authenticator {
 
     private Principal identify(Context context, String token) {
         if (MessageDigest.isEqual(ownersToken, token.getBytes(UTF_8))) {
-            return Principal.OWNER;
+            return Principal.owner();
         }
         Principal principal = token.startsWith(Sessions.START)
                 ? parts.get().sessions().holderOf(token).orElse(null)
                 : token.isEmpty() || (!config.get().auth() && !token.startsWith("task_"))
                         ? null
                         : parts.get().accounts().holderOf(token).orElse(null);
-        if (Principal.OWNER.equals(principal)) {
-            return Principal.OWNER;
+        if (Principal.owner().equals(principal)) {
+            return Principal.owner();
         }
         if (!config.get().auth() && principal == null) {
             throw new SortieException(

@@ -121,7 +121,7 @@ public final class Sessions {
     /** Who is signed in this way, with the rights that they have now. Nobody, once it has ended. */
     public Optional<Principal> holderOf(SignIn signIn) {
         return switch (signIn.kind()) {
-            case OWNER -> Optional.of(Principal.OWNER);
+            case OWNER -> Optional.of(Principal.owner());
             case TOKEN -> userOf(requireNonNull(signIn.hash()));
             case SESSION -> find(requireNonNull(signIn.hash())).flatMap(this::holderOf);
         };
@@ -129,7 +129,7 @@ public final class Sessions {
 
     private Optional<Principal> holderOf(Session session) {
         return session.owner()
-                ? Optional.of(Principal.OWNER)
+                ? Optional.of(Principal.owner())
                 : Optional.ofNullable(session.parent()).flatMap(this::userOf);
     }
 

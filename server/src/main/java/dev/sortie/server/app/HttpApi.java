@@ -262,7 +262,7 @@ public final class HttpApi implements AutoCloseable {
         if (failure instanceof SortieException known) {
             return known;
         }
-        Optional<Outage> outage = Outage.behind(failure);
+        Optional<Outage> outage = Outage.causeOf(failure);
         if (outage.isPresent()) {
             return SortieException.waitingFor(outage.get());
         }

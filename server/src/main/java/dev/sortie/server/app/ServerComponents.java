@@ -226,7 +226,7 @@ public record ServerComponents(
 
     public boolean idle() {
         return loop.read((scheduler, now) -> scheduler.idle())
-                && loop.trouble().isEmpty()
+                && loop.problem().isEmpty()
                 && !deliverer.busy()
                 && !pools.busy()
                 && !catalogue.operations().busy();

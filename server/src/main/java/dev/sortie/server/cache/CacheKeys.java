@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Hash;
 import dev.sortie.model.Value;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.pool.Launch;
 import dev.sortie.server.launch.CacheKeyPart;
 import dev.sortie.server.launch.Run;
@@ -33,7 +33,7 @@ final class CacheKeys {
 
     /** The ingredients for each place where a task could run. There are none if no node has its image yet. */
     List<Map<String, String>> candidates(
-            Run run, Task task, List<String> onPools, @Nullable String node, TaskInputs staging) {
+            Run run, PlannedTask task, List<String> onPools, @Nullable String node, TaskInputs staging) {
         Launch.Image image = staging.image(task);
         Map<String, String> common = common(run, task, staging);
         var all = new LinkedHashSet<Map<String, String>>();
@@ -62,7 +62,7 @@ final class CacheKeys {
     }
 
     /** Finds "the same task" in another run, whatever has changed about it. */
-    static Hash identity(Run run, Task task) {
+    static Hash identity(Run run, PlannedTask task) {
         String listed = run.graph().step(task.id().step()).listsTasks()
                 ? requireNonNullElse(task.name(), task.id().toString())
                 : run.replicates.of(task.id());
@@ -75,7 +75,7 @@ final class CacheKeys {
     }
 
     /** What is the same wherever the task runs. Each result stores it, so what is at its default is left out. */
-    private static Map<String, String> common(Run run, Task task, TaskInputs staging) {
+    private static Map<String, String> common(Run run, PlannedTask task, TaskInputs staging) {
         var parts = new LinkedHashMap<String, String>();
         parts.put(CacheKeyPart.VERSION.id, VERSION);
         if (run.terms().owner().hasTeam()) {

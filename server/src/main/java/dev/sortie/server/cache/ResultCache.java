@@ -6,7 +6,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Plan;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Result;
@@ -60,12 +60,12 @@ public final class ResultCache {
     }
 
     /** The ingredients of a task's key for each place where it could run. There are none if no node has its image yet. */
-    public List<Map<String, String>> candidates(Run run, Task task, TaskInputs staging) {
+    public List<Map<String, String>> candidates(Run run, PlannedTask task, TaskInputs staging) {
         return keys.candidates(run, task, task.spec().scheduling().pools(), null, staging);
     }
 
     /** An earlier result whose files are all still stored. The lease then keeps them. */
-    public Optional<Result> find(Run run, Task task, TaskInputs staging, BlobStore.Lease lease) {
+    public Optional<Result> find(Run run, PlannedTask task, TaskInputs staging, BlobStore.Lease lease) {
         Hash identity = CacheKeys.identity(run, task);
         if (task.spec().caching().reuse() != null) {
             return reused.find(run, task, identity)
@@ -90,7 +90,7 @@ public final class ResultCache {
     }
 
     /** Makes a successful attempt's result reusable. */
-    public Result enter(Run run, Launch launch, Result result, ResumedAttempts resumed) throws IOException {
+    public Result put(Run run, Launch launch, Result result, ResumedAttempts resumed) throws IOException {
         Map<String, String> ingredients = keys
                 .candidates(
                         run,
@@ -146,7 +146,7 @@ public final class ResultCache {
     }
 
     /** Why a task that was looked up was, or would be, no hit, judged against the runs before a sequence number. */
-    public String explainMiss(Run run, Task task, Map<String, String> ingredients, long sequence) {
+    public String explainMiss(Run run, PlannedTask task, Map<String, String> ingredients, long sequence) {
         CacheEntry before = store.tasks()
                 .predecessor(CacheKeys.identity(run, task), sequence)
                 .map(Result::cache)

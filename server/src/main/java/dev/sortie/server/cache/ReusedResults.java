@@ -8,8 +8,8 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Value;
 import dev.sortie.model.plan.Plan;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.Replicates;
-import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.CacheEntry;
@@ -79,7 +79,7 @@ public final class ReusedResults {
     }
 
     /** Its cache key is its own, as nothing says that it would give these files. */
-    Optional<Result> find(Run run, Task task, Hash identity) {
+    Optional<Result> find(Run run, PlannedTask task, Hash identity) {
         return earlier(task, run.replicates).map(record -> {
             Result result = requireNonNull(record.result());
             Optional<CacheEntry> entry = Optional.ofNullable(result.cache());
@@ -94,7 +94,7 @@ public final class ReusedResults {
         });
     }
 
-    private Optional<TaskRecord> earlier(Task task, Replicates replicates) {
+    private Optional<TaskRecord> earlier(PlannedTask task, Replicates replicates) {
         return store.runs()
                 .get(new RunId(requireNonNull(task.spec().caching().reuse())))
                 .map(loadedRuns::get)

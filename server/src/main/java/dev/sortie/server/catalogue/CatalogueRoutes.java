@@ -9,7 +9,7 @@ import dev.sortie.model.api.Dataset;
 import dev.sortie.model.api.Model;
 import dev.sortie.model.api.Operation;
 import dev.sortie.model.api.Uploaded;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.RunTerms;
 import dev.sortie.server.config.LiveConfig;
 import dev.sortie.server.http.Call;
 import dev.sortie.server.http.Requests;
@@ -190,7 +190,7 @@ public final class CatalogueRoutes {
 
     private Object addDataset(Call call) throws IOException {
         Dataset.Addition what = Requests.body(call.context, Dataset.Addition.class);
-        Terms terms = call.terms(what.team());
+        RunTerms terms = call.terms(what.team());
         Uploaded sent = what.uploaded();
         if (sent == null) {
             return new Dataset.Added(

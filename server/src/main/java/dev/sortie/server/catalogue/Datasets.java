@@ -13,7 +13,7 @@ import dev.sortie.model.api.Dataset;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.Operation;
 import dev.sortie.model.state.Owner;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.RunTerms;
 import dev.sortie.server.operations.Operations;
 import dev.sortie.server.principal.Principal;
 import dev.sortie.server.storage.Fetcher;
@@ -97,7 +97,7 @@ public final class Datasets {
     }
 
     /** Starts to fetch what is at an address. */
-    public Operation add(String name, Dataset.Addition what, Terms terms, long room) {
+    public Operation add(String name, Dataset.Addition what, RunTerms terms, long room) {
         if (!Address.parse(what.source()).scheme().matches("https?|s3|ssh|storage|git\\+\\w+")) {
             throw SortieException.badInput(
                     "a dataset is made from a folder, or from https://, s3://, ssh://, storage:// or git+URL");
@@ -149,7 +149,7 @@ public final class Datasets {
     private Runnable fetch(
             Operation operation, Map<String, String> request, Path folder, BlobStore.Lease lease, TransferMeter meter)
             throws IOException {
-        Terms terms = Json.read(requireNonNull(request.get("terms")), Terms.class);
+        RunTerms terms = Json.read(requireNonNull(request.get("terms")), RunTerms.class);
         String source = requireNonNull(request.get("source"));
         String sha256 = request.getOrDefault("sha256", "");
         Map<String, String> environment = request.entrySet().stream()

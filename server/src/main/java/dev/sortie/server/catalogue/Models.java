@@ -151,7 +151,10 @@ public final class Models {
         for (String index : config.get().modelIndexes()) {
             String shown = Storages.shown(index);
             try {
-                read.put(shown, Checkpoints.index(downloads.read(index, Checkpoints.MAX_BYTES), shown, problems::add));
+                read.put(
+                        shown,
+                        ModelEntryFormat.index(
+                                downloads.read(index, ModelEntryFormat.MAX_BYTES), shown, problems::add));
             } catch (SortieException e) {
                 unread.add(shown);
                 problems.add(e.getMessage() + "; its models stay as they are");
@@ -211,7 +214,8 @@ public final class Models {
             BlobStore.Lease lease)
             throws IOException {
         return addLocal(
-                Checkpoints.edited(Checkpoints.blank(Secret.random().reveal().substring(0, 12)), fields),
+                ModelEntryFormat.edited(
+                        ModelEntryFormat.blank(Secret.random().reveal().substring(0, 12)), fields),
                 catalogueFiles.folder(files, source),
                 provenance == null || provenance.code() == null
                         ? provenance
@@ -224,16 +228,17 @@ public final class Models {
     public Model addArchive(Path archive, Principal principal, String team, BlobStore.Lease lease) throws IOException {
         Tree all = Archives.extractWhole(archive, lease);
         Tree.Entry metadata = all.entries().stream()
-                .filter(it -> it.path().equals(Checkpoints.METADATA)
+                .filter(it -> it.path().equals(ModelEntryFormat.METADATA)
                         && it.hash() != null
-                        && it.size() <= Checkpoints.MAX_BYTES)
+                        && it.size() <= ModelEntryFormat.MAX_BYTES)
                 .findFirst()
-                .orElseThrow(() -> SortieException.badInput("the archive has no " + Checkpoints.METADATA
+                .orElseThrow(() -> SortieException.badInput("the archive has no " + ModelEntryFormat.METADATA
                         + " at its top; to add plain files, use 'sortie model add'"));
         Map<String, Value> entry =
-                Checkpoints.metadata(Files.readAllBytes(lease.path(requireNonNull(metadata.hash()))));
-        String id = Checkpoints.id(entry)
-                .orElseThrow(() -> SortieException.badInput(Checkpoints.METADATA + " needs an 'id'; " + Label.FORM));
+                ModelEntryFormat.metadata(Files.readAllBytes(lease.path(requireNonNull(metadata.hash()))));
+        String id = ModelEntryFormat.id(entry)
+                .orElseThrow(
+                        () -> SortieException.badInput(ModelEntryFormat.METADATA + " needs an 'id'; " + Label.FORM));
         synchronized (this) {
             if (list(principal.within(team)).stream().anyMatch(it -> it.id().equals(id))) {
                 throw SortieException.conflict("the catalogue already has the model " + id);
@@ -245,9 +250,9 @@ public final class Models {
     /** Writes a model's archive. */
     public void export(Model model, Blobs blobs, OutputStream out) throws IOException {
         Tree files = weights(catalogueFiles.read(files(model)));
-        byte[] metadata = Checkpoints.write(model);
+        byte[] metadata = ModelEntryFormat.write(model);
         var tar = new Tar(out);
-        tar.file(Checkpoints.METADATA, 0644, metadata.length, to -> to.write(metadata));
+        tar.file(ModelEntryFormat.METADATA, 0644, metadata.length, to -> to.write(metadata));
         for (Tree.Entry entry : files.entries()) {
             tar.add("", entry, blobs);
         }
@@ -257,7 +262,7 @@ public final class Models {
     public synchronized Model edit(
             String name, @Nullable String team, Map<String, String> fields, Principal principal) {
         Model model = changeable(name, team, principal);
-        return put(model.listedAs(Checkpoints.edited(model.entry(), fields), model.index()));
+        return put(model.listedAs(ModelEntryFormat.edited(model.entry(), fields), model.index()));
     }
 
     /** A remote model stays listed, without its files. */
@@ -330,11 +335,11 @@ public final class Models {
             BlobStore.Lease lease)
             throws IOException {
         if (!weights(files).equals(files)) {
-            throw SortieException.badInput("a model can't have a " + Checkpoints.METADATA
+            throw SortieException.badInput("a model can't have a " + ModelEntryFormat.METADATA
                     + " of its own at its top, as its archive needs that name; rename it");
         }
         return put(new Model(
-                Checkpoints.id(entry).orElseThrow(),
+                ModelEntryFormat.id(entry).orElseThrow(),
                 Model.Status.LOCAL,
                 team,
                 entry,
@@ -345,7 +350,7 @@ public final class Models {
     }
 
     private static Tree weights(Tree archive) {
-        return archive.filter(it -> !it.equals(Checkpoints.METADATA));
+        return archive.filter(it -> !it.equals(ModelEntryFormat.METADATA));
     }
 
     private Model changeable(String name, @Nullable String team, Principal principal) {

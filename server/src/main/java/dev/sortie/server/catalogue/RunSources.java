@@ -11,7 +11,7 @@ import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Plan;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.plan.TreeKeys;
 import dev.sortie.server.launch.LoadedRuns;
@@ -82,7 +82,7 @@ public final class RunSources {
         }
         TaskView view = chosen.tasks().get(0);
         Plan plan = chosen.run().plan();
-        Task task = chosen.run().graph().task(view.task());
+        PlannedTask task = chosen.run().graph().task(view.task());
         var inputs = new LinkedHashMap<String, String>();
         for (Input input : task.spec().data().inputs()) {
             String source = Templates.fill(input.source(), task.params());

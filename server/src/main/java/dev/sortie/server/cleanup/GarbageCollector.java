@@ -161,7 +161,7 @@ public final class GarbageCollector {
     private Set<String> removeUnknownLogs() throws IOException {
         Set<String> known =
                 store.runs().all().stream().map(it -> it.id().text()).collect(Collectors.toSet());
-        if (loop.trouble().isEmpty()) {
+        if (loop.problem().isEmpty()) {
             store.files().removeAllBut(known);
         }
         return known;
@@ -181,11 +181,11 @@ public final class GarbageCollector {
     }
 
     private ReachableContent findNeeded(BlobStore.Lease lease) throws IOException {
-        if (loop.trouble().isPresent()
+        if (loop.problem().isPresent()
                 && !loop.read((scheduler, now) -> scheduler.runs()).stream()
                         .allMatch(it -> store.runs().get(it).isPresent())) {
             throw SortieException.unavailable("a run is waiting to be recorded, so the store can't be swept: "
-                    + loop.trouble().orElse(""));
+                    + loop.problem().orElse(""));
         }
         return ReachableContent.find(store, lease);
     }

@@ -41,10 +41,10 @@ public final class RetentionCleanup implements AutoCloseable {
         this.store = store;
         this.collector = collector;
         this.accounts = accounts;
-        var unused = thread.scheduleWithFixedDelay(this::look, 1, 1, TimeUnit.SECONDS);
+        var unused = thread.scheduleWithFixedDelay(this::removeExpired, 1, 1, TimeUnit.SECONDS);
     }
 
-    private void look() {
+    private void removeExpired() {
         Config now = config.get();
         Optional<Duration> shortest = Stream.concat(
                         Stream.of(now.server().retention()),
@@ -58,7 +58,7 @@ public final class RetentionCleanup implements AutoCloseable {
         lookedAt = Instant.now();
         try {
             List<RunRecord> old =
-                    store.runs().all().stream().filter(it -> outlived(it, now)).toList();
+                    store.runs().all().stream().filter(it -> isExpired(it, now)).toList();
             for (RunRecord run : old) {
                 collector.forget(run.id(), true);
                 accounts.audit("(retention)", "remove run", run.id().text());
@@ -71,7 +71,7 @@ public final class RetentionCleanup implements AutoCloseable {
         }
     }
 
-    private boolean outlived(RunRecord run, Config now) {
+    private boolean isExpired(RunRecord run, Config now) {
         if (run.state() == RunState.RUNNING || collector.active(run.id())) {
             return false;
         }

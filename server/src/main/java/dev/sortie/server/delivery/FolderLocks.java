@@ -16,7 +16,7 @@ final class FolderLocks {
         try {
             return work.run();
         } finally {
-            giveBack(folder);
+            release(folder);
         }
     }
 
@@ -31,7 +31,7 @@ final class FolderLocks {
         }
     }
 
-    private synchronized void giveBack(Path folder) {
+    private synchronized void release(Path folder) {
         held.remove(folder);
         notifyAll();
     }

@@ -6,10 +6,10 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.RunRecord;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.RunTerms;
 import dev.sortie.server.config.LiveConfig;
 import dev.sortie.server.launch.LoadedRuns;
 import dev.sortie.server.launch.Run;
@@ -125,7 +125,7 @@ public final class Call {
     }
 
     public TaskId task() {
-        Need need = run().graph().find(context.pathParam("task"));
+        Dependency need = run().graph().find(context.pathParam("task"));
         if (need.whole()) {
             throw SortieException.badInput(
                     "'" + need + "' is a step with several tasks; name one, such as " + need + ".1");
@@ -147,7 +147,7 @@ public final class Call {
     }
 
     /** Whose a new thing is, for the team that the request names. */
-    public Terms terms(@Nullable String team) {
+    public RunTerms terms(@Nullable String team) {
         return principal().terms(team, parts.get().config().requireGood());
     }
 

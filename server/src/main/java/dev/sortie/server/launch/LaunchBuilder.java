@@ -8,12 +8,12 @@ import dev.sortie.model.Tree;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.TeamConfig;
 import dev.sortie.model.plan.EnvValue;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.Step;
-import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
+import dev.sortie.model.state.RunTerms;
 import dev.sortie.model.state.Seat;
-import dev.sortie.model.state.Terms;
 import dev.sortie.pool.Launch;
 import dev.sortie.runner.script.TaskScript;
 import dev.sortie.store.Store;
@@ -50,8 +50,8 @@ public final class LaunchBuilder {
     }
 
     /** {@code terms} are the run's as they now stand. */
-    public Launch of(Run run, Terms terms, Attempt attempt, Blobs blobs) {
-        Task task = run.graph().task(attempt.task());
+    public Launch of(Run run, RunTerms terms, Attempt attempt, Blobs blobs) {
+        PlannedTask task = run.graph().task(attempt.task());
         TaskSpec spec = task.spec();
         Resources resources = task.resources();
 
@@ -99,13 +99,13 @@ public final class LaunchBuilder {
                         .toList(),
                 run.folder(task),
                 () -> copied ? staging.contentsWithDatasets(task) : staging.contents(task),
-                spec.staged() || run.graph().consumed(task.id().step()),
+                spec.staged() || run.graph().hasConsumers(task.id().step()),
                 store.files().log(attempt.id()),
                 store.files().metrics(attempt.id()),
                 blobs,
                 mounts,
                 staging.image(task),
-                standing(run, terms, task),
+                queueRank(run, terms, task),
                 datasets,
                 TaskPaths.of(run, task, config.get()).orElse(null));
     }
@@ -116,12 +116,12 @@ public final class LaunchBuilder {
     }
 
     /** Where teams share a queue, no priority may order it. */
-    private Launch.Standing standing(Run run, Terms terms, Task task) {
+    private Launch.QueueRank queueRank(Run run, RunTerms terms, PlannedTask task) {
         Map<String, TeamConfig> teams = config.get().teams();
         return teams.isEmpty()
-                ? new Launch.Standing(
+                ? new Launch.QueueRank(
                         run.id().text(), 1, terms.priority(task.id().step(), task.spec()))
-                : new Launch.Standing(
+                : new Launch.QueueRank(
                         terms.owner().team(),
                         Optional.ofNullable(teams.get(terms.owner().team()))
                                 .map(it -> it.share().weight())
@@ -129,7 +129,7 @@ public final class LaunchBuilder {
                         0);
     }
 
-    private Map<String, String> variables(Run run, Attempt attempt, Task task, Resources resources) {
+    private Map<String, String> variables(Run run, Attempt attempt, PlannedTask task, Resources resources) {
         var variables = new LinkedHashMap<String, String>();
         String cpus = Integer.toString(resources.cpus());
         // On several nodes the CPUs are MPI ranks, each of which gets one.

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.RunId;
 import dev.sortie.model.plan.Plan;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.Replicates;
-import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.RunTerms;
 import java.lang.ref.SoftReference;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -21,7 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class Run {
     private final RunId id;
     private final TaskGraph graph;
-    private final Terms terms;
+    private final RunTerms terms;
     private final Map<String, String> environment;
     private final List<String> secrets;
     public final Replicates replicates;
@@ -35,7 +35,7 @@ public final class Run {
     private final Map<String, Map<List<String>, SoftReference<TaskInputs.Gathered>>> gathered =
             new ConcurrentHashMap<>();
 
-    public Run(RunId id, TaskGraph graph, Terms terms, Map<String, String> environment) {
+    public Run(RunId id, TaskGraph graph, RunTerms terms, Map<String, String> environment) {
         this.terms = terms;
         this.id = id;
         this.graph = graph;
@@ -56,12 +56,12 @@ public final class Run {
     }
 
     /** What it waits for and its priorities may have changed since. */
-    public Terms terms() {
+    public RunTerms terms() {
         return terms;
     }
 
     /** Where an in-place task runs. */
-    public String folder(Task task) {
+    public String folder(PlannedTask task) {
         return Path.of(plan().origin().folder(), requireNonNullElse(task.folder(), ""))
                 .normalize()
                 .toString();

@@ -6,10 +6,10 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.Input;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.Step;
-import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.plan.TreeKeys;
@@ -72,7 +72,7 @@ public final class TaskInputs {
                         .map(Result::outputs));
     }
 
-    public Launch.Contents contents(Task task) {
+    public Launch.Contents contents(PlannedTask task) {
         Tree files = Tree.EMPTY;
         for (Hash layer : layers(task).values()) {
             files = files.with(tree(layer));
@@ -101,7 +101,7 @@ public final class TaskInputs {
     }
 
     /** The trees of a task's datasets, by name. */
-    Map<String, Hash> datasets(Task task) {
+    Map<String, Hash> datasets(PlannedTask task) {
         var trees = new LinkedHashMap<String, Hash>();
         for (Input input : task.spec().data().inputs()) {
             if (input.kind() == Input.Kind.DATASET) {
@@ -112,7 +112,7 @@ public final class TaskInputs {
     }
 
     /** For a pool whose nodes keep nothing between tasks. */
-    Launch.Contents contentsWithDatasets(Task task) {
+    Launch.Contents contentsWithDatasets(PlannedTask task) {
         Launch.Contents contents = contents(task);
         Tree files = contents.files();
         for (var dataset : datasets(task).entrySet()) {
@@ -122,7 +122,7 @@ public final class TaskInputs {
     }
 
     /** What Sortie adds to a workspace must not be written through a link that came with the files. */
-    private static void checkLayout(Tree files, Task task, Set<String> texts) {
+    private static void checkLayout(Tree files, PlannedTask task, Set<String> texts) {
         if (!files.isEmpty() && files.entries().get(0).path().isEmpty()) {
             throw SortieException.badInput("could not start: its snapshot is not a folder");
         }
@@ -133,7 +133,7 @@ public final class TaskInputs {
     }
 
     /** What stands for the workspace in the cache key, by the id of each {@link CacheKeyPart}. */
-    public Map<String, String> ingredients(Task task) {
+    public Map<String, String> ingredients(PlannedTask task) {
         var parts = new LinkedHashMap<String, String>();
         layers(task).forEach((name, hash) -> parts.put(name, TREE + hash));
         for (Input input : task.spec().data().inputs()) {
@@ -163,7 +163,7 @@ public final class TaskInputs {
         }
     }
 
-    private Map<String, Hash> layers(Task task) {
+    private Map<String, Hash> layers(PlannedTask task) {
         Step step = run.graph().step(task.id().step());
         var layers = new LinkedHashMap<String, Hash>();
         stored(TreeKeys.files(step, task.id())).ifPresent(it -> layers.put(CacheKeyPart.FILES.id, it));
@@ -173,7 +173,7 @@ public final class TaskInputs {
         return layers;
     }
 
-    private static List<Glob> listedAsInputs(Task task) {
+    private static List<Glob> listedAsInputs(PlannedTask task) {
         Stream<String> seeds = task.spec().data().inputs().stream()
                 .filter(it -> it.kind() == Input.Kind.PREVIOUS)
                 .map(it -> Glob.escape(it.name(task.params())));
@@ -181,7 +181,7 @@ public final class TaskInputs {
     }
 
     /** The paths of a task's mounted inputs, by name. A leading {@code ~/} is left for the node. */
-    public static Map<String, String> mounts(Run run, Task task) {
+    public static Map<String, String> mounts(Run run, PlannedTask task) {
         var mounts = new LinkedHashMap<String, String>();
         task.spec().data().inputs().stream()
                 .filter(it -> it.kind() == Input.Kind.MOUNT)
@@ -189,7 +189,7 @@ public final class TaskInputs {
         return mounts;
     }
 
-    public Launch.@Nullable Image image(Task task) {
+    public Launch.@Nullable Image image(PlannedTask task) {
         TaskSpec spec = task.spec();
         if (spec.environment().build() == null) {
             return spec.environment().image() == null
@@ -210,7 +210,7 @@ public final class TaskInputs {
                 dockerfile);
     }
 
-    private static String mountPath(Run run, Task task, Input input) {
+    private static String mountPath(Run run, PlannedTask task, Input input) {
         String path = Templates.fill(input.source(), task.params());
         return path.startsWith("~/")
                 ? path
@@ -220,7 +220,7 @@ public final class TaskInputs {
                         .toString();
     }
 
-    private Optional<Hash> snapshotted(Task task, Input input) {
+    private Optional<Hash> snapshotted(PlannedTask task, Input input) {
         return run.plan().tree(task, input);
     }
 
@@ -229,7 +229,7 @@ public final class TaskInputs {
     }
 
     /** Nothing for an optional input that is absent, and for {@code previous:} in the first round. */
-    private Optional<Gathered> gather(Task task, Input input) {
+    private Optional<Gathered> gather(PlannedTask task, Input input) {
         if (input.kind().snapshotted()) {
             Optional<Tree> tree = snapshotted(task, input).map(this::tree);
             if (tree.isEmpty() && !input.optional()) {
@@ -239,7 +239,7 @@ public final class TaskInputs {
             return tree.map(it -> Gathered.of(it, Map.of()));
         }
         Glob path = Templates.fillGlob(input.source(), task.params());
-        Need from = input.from();
+        Dependency from = input.from();
         Optional<TaskId> producer = from == null
                 ? run.graph().previousRound(task.id())
                 : run.graph().producer(task.id(), from);

@@ -2,7 +2,7 @@ package dev.sortie.server.launch;
 
 import dev.sortie.model.ImageName;
 import dev.sortie.model.config.Config;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.pool.NodePaths;
 import java.util.ArrayList;
@@ -14,7 +14,7 @@ public final class TaskPaths {
     private TaskPaths() {}
 
     /** Nothing for a run of the server's own account, which may name any. */
-    public static Optional<NodePaths> of(Run run, Task task, Config config) {
+    public static Optional<NodePaths> of(Run run, PlannedTask task, Config config) {
         if (!run.terms().remote()) {
             return Optional.empty();
         }

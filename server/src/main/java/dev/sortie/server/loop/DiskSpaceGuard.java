@@ -40,6 +40,6 @@ public record DiskSpaceGuard(Home home, Store store, Supplier<Config> config) {
         }
         return lowOnSpace(home.root())
                 .or(() -> lowOnSpace(store.blobs().root()))
-                .or(store.blobs()::trouble);
+                .or(store.blobs()::problem);
     }
 }

@@ -155,7 +155,7 @@ final class EffectRunner implements AutoCloseable {
         }
     }
 
-    private Observation judged(Observation seen) {
+    private Observation withStopReason(Observation seen) {
         if (seen instanceof Observation.Ended ended
                 && ended.result().failure() != null
                 && ended.result().failure().kind() == Failure.Kind.STOPPED
@@ -219,7 +219,7 @@ final class EffectRunner implements AutoCloseable {
         var hits = new HashMap<TaskId, Result>();
         for (TaskId task : asked.tasks()) {
             try {
-                Outage.outlast(() -> cache.find(run, run.graph().task(task), staging, lease))
+                Outage.retryUntilOver(() -> cache.find(run, run.graph().task(task), staging, lease))
                         .ifPresent(hit -> hits.put(task, hit));
             } catch (Outage closing) {
                 lease.close();
@@ -236,7 +236,7 @@ final class EffectRunner implements AutoCloseable {
         var direct = new ArrayList<Observation>();
         var slow = new ArrayList<Supplier<Optional<Observation>>>();
         for (Observation reported : observations) {
-            Observation seen = judged(reported);
+            Observation seen = withStopReason(reported);
             if (seen instanceof Observation.Ended ended) {
                 Launched attempt = launched.get(ended.id());
                 if (attempt != null
@@ -244,7 +244,7 @@ final class EffectRunner implements AutoCloseable {
                                 || cacheable(attempt, ended)
                                 || attempt.launch().spec().reporting().logMetrics()
                                 || attempt.launch().spec().resumes())) {
-                    slow.add(() -> keep(attempt, ended));
+                    slow.add(() -> storeResult(attempt, ended));
                     continue;
                 }
             }
@@ -265,18 +265,18 @@ final class EffectRunner implements AutoCloseable {
     }
 
     /** Stores an attempt's log and makes its result reusable, before its end is recorded. */
-    private Optional<Observation> keep(Launched attempt, Observation.Ended ended) {
+    private Optional<Observation> storeResult(Launched attempt, Observation.Ended ended) {
         Launch launch = attempt.launch();
         Result result = ended.result();
         try {
             Result own = launch.spec().reporting().logMetrics()
                     ? result.withMetrics(Metrics.last(launch.metrics(), launch.log()))
                     : result;
-            result = Outage.outlast(() -> {
+            result = Outage.retryUntilOver(() -> {
                 var resumed = new ResumedAttempts(store, launch.spec(), launch.attempt());
                 Result measured = resumed.addTo(own);
                 store.files().upload(ended.id());
-                return cacheable(attempt, ended) ? cache.enter(attempt.run(), launch, measured, resumed) : measured;
+                return cacheable(attempt, ended) ? cache.put(attempt.run(), launch, measured, resumed) : measured;
             });
         } catch (Outage closing) {
             return Optional.empty();

@@ -109,10 +109,10 @@ public final class PoolRegistry implements ResultCache.Pools, AutoCloseable {
         });
     }
 
-    public void steer(Map<String, PoolLoad> loads) {
+    public void adjustTo(Map<String, PoolLoad> loads) {
         current().forEach((name, it) -> {
             if (it.pool() instanceof ElasticPool elastic) {
-                elastic.steer(loads.getOrDefault(name, PoolLoad.NONE));
+                elastic.adjustTo(loads.getOrDefault(name, PoolLoad.NONE));
             }
         });
     }

@@ -66,7 +66,7 @@ public final class SchedulerLoop implements AutoCloseable {
     private final List<Runnable> replies = new ArrayList<>();
     private List<PoolSnapshot> pools = List.of();
     private long failedAt;
-    private volatile @Nullable String trouble;
+    private volatile @Nullable String problem;
     private volatile boolean stoodDown;
     private volatile boolean closing;
 
@@ -102,7 +102,7 @@ public final class SchedulerLoop implements AutoCloseable {
 
         store.usage().forEachSince(now - HALF_LIVES_RECALLED * policy.halfLifeMillis(), past -> {
             if (!registry.can(past.pool(), Pool.Capability.OWN_FAIR_SHARE)) {
-                scheduler.remember(past, now);
+                scheduler.addPastUsage(past, now);
             }
         });
         for (RunRecord record : store.runs().unfinished()) {
@@ -138,7 +138,7 @@ public final class SchedulerLoop implements AutoCloseable {
         return await(reply);
     }
 
-    /** Changes a run, and returns once that is committed or {@link #trouble} says why it is not yet. */
+    /** Changes a run, and returns once that is committed or {@link #problem} says why it is not yet. */
     public void change(Run run, BiConsumer<Scheduler, Long> work) {
         var reply = new CompletableFuture<Boolean>();
         inbox.add(() -> {
@@ -159,7 +159,7 @@ public final class SchedulerLoop implements AutoCloseable {
             reply.complete(true);
         } else {
             reply.completeExceptionally(SortieException.unavailable("this may or may not take effect, since "
-                    + trouble().orElse("the database does not confirm that this server leads")
+                    + problem().orElse("the database does not confirm that this server leads")
                     + "; look at 'sortie ps' once it is back"));
         }
     }
@@ -179,8 +179,8 @@ public final class SchedulerLoop implements AutoCloseable {
     }
 
     /** Why the database can't be written, if so. */
-    public Optional<String> trouble() {
-        return Optional.ofNullable(trouble);
+    public Optional<String> problem() {
+        return Optional.ofNullable(problem);
     }
 
     /** Records no more changes, hands out no more effects, and lets go of the nodes. This does not wait for the loop's thread. */
@@ -257,30 +257,30 @@ public final class SchedulerLoop implements AutoCloseable {
         if (uncommitted.isEmpty()) {
             return true;
         }
-        if (trouble != null && System.nanoTime() - failedAt < TimeUnit.MILLISECONDS.toNanos(RETRY_MILLIS)) {
+        if (problem != null && System.nanoTime() - failedAt < TimeUnit.MILLISECONDS.toNanos(RETRY_MILLIS)) {
             return false;
         }
-        String before = trouble;
+        String before = problem;
         try {
             writer.commit(uncommitted);
-            trouble = null;
+            problem = null;
         } catch (SQLException e) {
             // SQLite reports a full disk under several names.
-            trouble = store.database()
+            problem = store.database()
                     .folder()
                     .flatMap(DiskSpaceGuard::lowOnSpace)
                     .orElseGet(() -> store.database().describe(e));
             failedAt = System.nanoTime();
         }
-        if (!Objects.equals(before, trouble)) {
-            LOG.warn(trouble == null ? "The database can be written again" : "Nothing new starts: " + trouble);
+        if (!Objects.equals(before, problem)) {
+            LOG.warn(problem == null ? "The database can be written again" : "Nothing new starts: " + problem);
             applyPools();
         }
-        return trouble == null;
+        return problem == null;
     }
 
     private void applyPools() {
-        String reason = trouble;
+        String reason = problem;
         scheduler.setPools(
                 reason == null
                         ? pools

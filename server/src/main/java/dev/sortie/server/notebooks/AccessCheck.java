@@ -36,13 +36,13 @@ final class AccessCheck extends Handler.Wrapper {
     private record Admitted(String key, Request request, EndPoint connection) {}
 
     private final NotebookProxy.Target target;
-    private final Forwarder forwarder;
+    private final RequestForwarder forwarder;
     private final int port;
     private final boolean https;
     private final Set<Admitted> admitted = ConcurrentHashMap.newKeySet();
 
     /** {@code https} is whether users reach the server's {@code port} by HTTPS. */
-    AccessCheck(NotebookProxy.Target target, Forwarder forwarder, int port, boolean https) {
+    AccessCheck(NotebookProxy.Target target, RequestForwarder forwarder, int port, boolean https) {
         super(forwarder);
         this.target = target;
         this.forwarder = forwarder;
@@ -65,10 +65,11 @@ final class AccessCheck extends Handler.Wrapper {
                         .toList();
         String path = inQuery.replaceAll("").replaceFirst("[?&]$", "");
         if (!path.startsWith("/")) {
-            return Forwarder.answer(response, callback, HttpStatus.BAD_REQUEST_400, "A request must name a path.");
+            return RequestForwarder.answer(
+                    response, callback, HttpStatus.BAD_REQUEST_400, "A request must name a path.");
         }
         if (fromOtherOrigin(request)) {
-            return Forwarder.answer(
+            return RequestForwarder.answer(
                     response, callback, HttpStatus.FORBIDDEN_403, "Pages of other origins may not use this notebook.");
         }
         Request forwarded = forService(request, path);
@@ -76,14 +77,14 @@ final class AccessCheck extends Handler.Wrapper {
         try {
             visit = admit(keys, forwarded);
         } catch (Outage e) {
-            return Forwarder.answer(
+            return RequestForwarder.answer(
                     response,
                     callback,
                     HttpStatus.SERVICE_UNAVAILABLE_503,
                     "The server can't check your key just now.");
         }
         if (visit.isEmpty()) {
-            return Forwarder.answer(
+            return RequestForwarder.answer(
                     response,
                     callback,
                     HttpStatus.FORBIDDEN_403,
@@ -104,7 +105,7 @@ final class AccessCheck extends Handler.Wrapper {
                             .secure(https)
                             .build());
             response.getHeaders().put(HttpHeader.LOCATION, path.replaceFirst("^[/\\\\]*", "/"));
-            return Forwarder.answer(response, callback, HttpStatus.SEE_OTHER_303, "");
+            return RequestForwarder.answer(response, callback, HttpStatus.SEE_OTHER_303, "");
         }
         if (showsUse(request)) {
             target.used();
@@ -124,7 +125,7 @@ final class AccessCheck extends Handler.Wrapper {
             if (!valid.computeIfAbsent(it.key(), target::admits) && admitted.remove(it)) {
                 var cause = new IOException("its key is no longer valid");
                 it.connection().close();
-                Forwarder.abort(it.request(), cause);
+                RequestForwarder.abort(it.request(), cause);
             }
         }
     }

@@ -65,22 +65,22 @@ final class ActiveNotebook implements AutoCloseable {
     }
 
     /** It has no running attempt. */
-    void away() {
+    void markNotRunning() {
         place = null;
         ready = false;
         clock.used(System.nanoTime());
     }
 
     /** Finds out how its running attempt is, and tells whether it is to be stopped. */
-    boolean look(Attempt attempt, PoolHost host, Path log) throws IOException {
+    boolean check(Attempt attempt, PoolHost host, Path log) throws IOException {
         Place known = place;
         if (known == null || !known.attempt().equals(attempt.id())) {
-            away();
+            markNotRunning();
             place = ServicePorts.read(log)
                     .map(it -> new Place(attempt.id(), host, it))
                     .orElse(null);
         }
-        if (place != null && (!ready || clock.suspect(System.nanoTime()))) {
+        if (place != null && (!ready || clock.needsCheck(System.nanoTime()))) {
             ask(host);
         }
         return clock.expired(System.nanoTime());

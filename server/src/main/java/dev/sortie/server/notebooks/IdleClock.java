@@ -24,14 +24,14 @@ final class IdleClock {
     }
 
     /** Whether it is time to ask the service itself. */
-    synchronized boolean suspect(long now) {
+    synchronized boolean needsCheck(long now) {
         return now - usedAt >= limit - warning;
     }
 
     /** To follow that asking. True once it is to be stopped. */
     synchronized boolean expired(long now) {
         warnedAt = warned && warnedAt - usedAt >= limit - warning ? warnedAt : now;
-        warned = suspect(now);
+        warned = needsCheck(now);
         return warned && now - warnedAt >= warning;
     }
 

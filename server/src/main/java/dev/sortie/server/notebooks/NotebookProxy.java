@@ -70,7 +70,7 @@ final class NotebookProxy implements AutoCloseable {
         client.setMaxConnectionsPerDestination(MOST_CONNECTIONS);
         client.setMaxRequestHeadersSize(HEADER_BYTES);
         client.setMaxResponseHeadersSize(HEADER_BYTES);
-        access = new AccessCheck(target, new Forwarder(client, target::used), port, https);
+        access = new AccessCheck(target, new RequestForwarder(client, target::used), port, https);
         ServerConnector connector = connector(server, tls);
         server.addConnector(connector);
         server.addBean(new NetworkConnectionLimit(MOST_CONNECTIONS, connector));

@@ -14,8 +14,8 @@ import dev.sortie.model.api.ResourcesView;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.plan.Plan;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.Service;
-import dev.sortie.model.plan.Task;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.Phase;
@@ -155,9 +155,9 @@ public final class Notebooks implements AutoCloseable {
                 open(it);
                 Attempt attempt = attempts.get(record.id());
                 if (attempt == null) {
-                    it.away();
+                    it.markNotRunning();
                 } else if (it.beingLookedAt.compareAndSet(false, true)) {
-                    lookers.execute(() -> look(it, attempt));
+                    lookers.execute(() -> check(it, attempt));
                 }
             } catch (IOException | RuntimeException e) {
                 shut.put(record.id(), "it can't be served: " + e.getMessage());
@@ -191,7 +191,7 @@ public final class Notebooks implements AutoCloseable {
         Run run = loadedRuns.get(record);
         Service service =
                 run.plan().service().orElseThrow(() -> SortieException.notFound(record.id() + " is not a notebook"));
-        Task task = run.graph().task(new TaskId(run.plan().steps().get(0).name(), 1));
+        PlannedTask task = run.graph().task(new TaskId(run.plan().steps().get(0).name(), 1));
         String pool = task.spec().scheduling().pools().get(0);
         Optional<Attempt> attempt = store.runs().attempts(run.id(), task.id()).stream()
                 .filter(Attempt::started)
@@ -289,7 +289,7 @@ public final class Notebooks implements AutoCloseable {
         shut.remove(id);
     }
 
-    private void look(ActiveNotebook notebook, Attempt attempt) {
+    private void check(ActiveNotebook notebook, Attempt attempt) {
         RunId id = notebook.run.id();
         try {
             String user = notebook.service.user();
@@ -298,7 +298,7 @@ public final class Notebooks implements AutoCloseable {
             if (!notebook.ready()) {
                 folders.remember(attempt.pool(), user, host.name());
             }
-            if (notebook.look(attempt, host, store.files().log(attempt.id()))) {
+            if (notebook.check(attempt, host, store.files().log(attempt.id()))) {
                 LOG.info("Stopping the idle notebook {}", id);
                 table.get(id.text()).ifPresent(it -> table.put(id.text(), new Kept(id, it.key(), it.doors(), true)));
                 loop.change(notebook.run, (scheduler, now) -> scheduler.cancel(id, null, now));

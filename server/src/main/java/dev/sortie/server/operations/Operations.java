@@ -126,7 +126,7 @@ public final class Operations implements AutoCloseable {
                 Map.of(operation.id().text(), stored),
                 table.all().stream()
                         .map(Stored::operation)
-                        .filter(Operations::outlived)
+                        .filter(Operations::isExpired)
                         .map(it -> it.id().text())
                         .toList());
         begin(stored);
@@ -137,7 +137,7 @@ public final class Operations implements AutoCloseable {
     public List<Operation> list(Principal principal) {
         return table.all().stream()
                 .map(it -> view(it.operation()))
-                .filter(it -> sees(principal, it) && !outlived(it))
+                .filter(it -> sees(principal, it) && !isExpired(it))
                 .sorted(Comparator.comparing(Operation::submittedAt).reversed())
                 .toList();
     }
@@ -162,7 +162,7 @@ public final class Operations implements AutoCloseable {
         Live running = live.get(operation.id());
         if (running != null && end(operation, RunState.CANCELLED, null, () -> {})) {
             running.thread().cancel(true);
-            tidy(operation);
+            cleanUp(operation);
         }
         return get(id, principal);
     }
@@ -175,7 +175,7 @@ public final class Operations implements AutoCloseable {
         return operation.kind() == Operation.Kind.DOWNLOAD || principal.sees(operation.team());
     }
 
-    private static boolean outlived(Operation operation) {
+    private static boolean isExpired(Operation operation) {
         return operation.endedAt() != null && operation.endedAt().plus(KEPT).isBefore(Instant.now());
     }
 
@@ -186,7 +186,7 @@ public final class Operations implements AutoCloseable {
 
     private void begin(Stored stored) {
         var meter = new TransferMeter(stored.room());
-        var thread = new FutureTask<Boolean>(() -> Outage.outlast(() -> work(stored, meter)));
+        var thread = new FutureTask<Boolean>(() -> Outage.retryUntilOver(() -> work(stored, meter)));
         live.put(stored.operation().id(), new Live(stored, meter, thread));
         threads.execute(thread);
     }
@@ -208,7 +208,7 @@ public final class Operations implements AutoCloseable {
                     () -> {});
         } finally {
             if (!live.containsKey(operation.id())) {
-                tidy(operation);
+                cleanUp(operation);
             }
         }
     }
@@ -219,13 +219,13 @@ public final class Operations implements AutoCloseable {
             return false;
         }
         commit.run();
-        tidy(operation);
+        cleanUp(operation);
         table.put(operation.id().text(), new Stored(view(operation).ended(state, error), Map.of(), 0));
         live.remove(operation.id());
         return true;
     }
 
-    private void tidy(Operation operation) {
+    private void cleanUp(Operation operation) {
         try {
             Disk.delete(folders.resolve(operation.id().text()));
         } catch (IOException e) {

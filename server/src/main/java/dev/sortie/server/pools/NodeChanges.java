@@ -89,7 +89,8 @@ public final class NodeChanges {
                 change.drain()
                         ? "an admin has drained it" + (change.why() == null ? "" : ": " + change.why())
                         : node.closed(),
-                node.rules());
+                node.rules(),
+                node.awaitsProbe() && !change.drain());
     }
 
     private static String key(String pool, String node) {

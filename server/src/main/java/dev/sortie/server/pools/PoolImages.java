@@ -14,7 +14,7 @@ import dev.sortie.model.config.PoolConfig;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.state.Owner;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.RunTerms;
 import dev.sortie.pool.Launch;
 import dev.sortie.pool.PoolHost;
 import dev.sortie.server.launch.Run;
@@ -78,7 +78,7 @@ public final class PoolImages {
                 .toList();
     }
 
-    public Operation pull(String pool, String image, Terms terms) {
+    public Operation pull(String pool, String image, RunTerms terms) {
         String name = ImageName.parse(image).toString();
         if (terms.remote()) {
             PoolPermissions.checkRegistry(name, terms.owner().team(), config.get());

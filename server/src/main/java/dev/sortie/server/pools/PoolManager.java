@@ -47,12 +47,12 @@ public final class PoolManager {
     private static final Logger LOG = LoggerFactory.getLogger(PoolManager.class);
 
     /** How long a request waits for hosts to answer. Slower ones join when they do. */
-    private static final Duration PATIENCE = Duration.ofSeconds(5);
+    private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
     private final LiveConfig config;
     private final PoolRegistry registry;
     private final SchedulerLoop loop;
-    private final SshConnections logins;
+    private final SshConnections connections;
     private final DiskSpaceGuard room;
     private final Store store;
     private final Set<String> knownSites = new HashSet<>();
@@ -63,7 +63,7 @@ public final class PoolManager {
             LiveConfig config,
             PoolRegistry registry,
             SchedulerLoop loop,
-            SshConnections logins,
+            SshConnections connections,
             Storages storages,
             Store store,
             DiskSpaceGuard room) {
@@ -73,7 +73,7 @@ public final class PoolManager {
         this.config = config;
         this.registry = registry;
         this.loop = loop;
-        this.logins = logins;
+        this.connections = connections;
         this.storages = storages;
     }
 
@@ -85,7 +85,7 @@ public final class PoolManager {
         registry.restAllBut(inUse);
         publish();
         if (registry.all().anyMatch(ElasticPool.class::isInstance)) {
-            registry.steer(loop.read((scheduler, now) -> scheduler.loads(now)));
+            registry.adjustTo(loop.read((scheduler, now) -> scheduler.loads(now)));
         }
         retire();
     }
@@ -140,7 +140,7 @@ public final class PoolManager {
     public void prepareFor(Run run) {
         requireGoodConfig();
         if (!run.terms().remote()) {
-            logins.useAgentOf(run.environment());
+            connections.useAgentOf(run.environment());
         }
         forEachRequest(run, Pool::admit);
         PoolPermissions.check(run, config.get());
@@ -281,7 +281,7 @@ public final class PoolManager {
 
     private void await(CompletableFuture<?> probes) {
         probes.copy()
-                .completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .completeOnTimeout(null, TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
         publish();
     }

@@ -8,8 +8,8 @@ import dev.sortie.model.config.Config;
 import dev.sortie.model.config.PoolConfig;
 import dev.sortie.model.config.Registry;
 import dev.sortie.model.plan.Input;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.Step;
-import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.model.state.Owner;
@@ -45,7 +45,7 @@ final class PoolPermissions {
         }
     }
 
-    private static void check(Run run, Task task, Config config) {
+    private static void check(Run run, PlannedTask task, Config config) {
         TaskSpec spec = task.spec();
         Owner owner = run.terms().owner();
         for (String pool : spec.scheduling().pools()) {

@@ -7,7 +7,7 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.api.User;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.state.Owner;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.RunTerms;
 import dev.sortie.store.records.Grants;
 import dev.sortie.store.records.RunStore;
 import java.util.Comparator;
@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Who asks: the server's own account, a user of a team server, or a running task. Where nobody asks, there is none. */
 public sealed interface Principal {
-    Principal OWNER = new ServerOwner();
 
     /** The holder of the token in the server's home, who may do everything, with that account's files and keys. */
     record ServerOwner() implements Principal {
@@ -37,6 +36,10 @@ public sealed interface Principal {
         public User user() {
             return new User("task", false, Map.of());
         }
+    }
+
+    static Principal owner() {
+        return new ServerOwner();
     }
 
     /** Its name and its roles. */
@@ -92,7 +95,7 @@ public sealed interface Principal {
     }
 
     /** Whose a new run is: the named team's, or the only one's that the user works for. */
-    default Terms terms(@Nullable String named, Config config) {
+    default RunTerms terms(@Nullable String named, Config config) {
         List<String> teams = teams(config);
         List<String> own = user().worksFor().stream().filter(teams::contains).toList();
         if (named != null && !teams.contains(named)) {
@@ -110,7 +113,7 @@ public sealed interface Principal {
                             : "say whose run this is with --team; choose from " + String.join(", ", teams));
         }
         String team = named != null ? named : isOwner() ? Owner.NO_TEAM : own.get(0);
-        return new Terms(
+        return new RunTerms(
                 new Owner(team, name()),
                 teams.stream()
                         .sorted(Comparator.comparing(it -> !it.equals(team)))

@@ -10,7 +10,7 @@ import dev.sortie.model.Value;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
 import dev.sortie.model.api.Trials;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.Templates;
@@ -96,7 +96,7 @@ public final class RunTables {
                                 task.id().toString(),
                                 requireNonNullElse(task.name(), ""),
                                 run.graph().needs(task.id()).stream()
-                                        .map(Need::toString)
+                                        .map(Dependency::toString)
                                         .collect(Collectors.joining(" ")),
                                 Value.toJson(task.params()),
                                 Json.write(task.spec().data().inputs().stream()

@@ -2,7 +2,7 @@ package dev.sortie.server.results;
 
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.TaskGraph;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -71,7 +71,7 @@ final class TrialPaths {
         for (var next = new ArrayDeque<>(List.of(end)); !next.isEmpty(); ) {
             TaskId task = next.remove();
             path.tasks().merge(task.step(), task, (a, b) -> a.number() > b.number() ? a : b);
-            for (Need need : graph.needs(task)) {
+            for (Dependency need : graph.needs(task)) {
                 one(task, need)
                         .ifPresentOrElse(
                                 it -> Optional.of(it).filter(seen::add).ifPresent(next::add),
@@ -81,7 +81,7 @@ final class TrialPaths {
         return path;
     }
 
-    private Optional<TaskId> one(TaskId task, Need need) {
+    private Optional<TaskId> one(TaskId task, Dependency need) {
         return graph.producer(task, need)
                 .or(() -> Optional.of(new TaskId(need.step(), 1)).filter(it -> graph.size(need.step()) == 1));
     }

@@ -3,7 +3,7 @@ package dev.sortie.server.runs;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Counts;
 import dev.sortie.model.state.RunRecord;
@@ -43,7 +43,7 @@ public final class RunControl {
 
     public void cancel(RunRecord record, @Nullable String task) {
         Run run = loadedRuns.get(record);
-        Need which = task == null ? null : run.graph().find(task);
+        Dependency which = task == null ? null : run.graph().find(task);
         loop.change(run, (scheduler, now) -> scheduler.cancel(run.id(), which, now));
     }
 

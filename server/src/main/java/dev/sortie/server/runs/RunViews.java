@@ -115,7 +115,7 @@ public final class RunViews {
         Map<String, Counts> steps =
                 record.state() == RunState.RUNNING ? live.map(Live::counts).orElse(Map.of()) : record.steps();
         var problems = new LinkedHashSet<>(live.map(Live::problems).orElse(List.of()));
-        loop.trouble().filter(it -> record.state() == RunState.RUNNING).ifPresent(problems::add);
+        loop.problem().filter(it -> record.state() == RunState.RUNNING).ifPresent(problems::add);
         problems.addAll(loop.waitingForRoom(id));
         long undelivered = store.deliveries().undelivered(id);
         boolean delivered = (undelivered == 0 || record.terms().remote())

@@ -20,7 +20,7 @@ import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.TreeKeys;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.model.state.RunState;
-import dev.sortie.model.state.Terms;
+import dev.sortie.model.state.RunTerms;
 import dev.sortie.scheduler.Scheduler;
 import dev.sortie.server.access.Accounts;
 import dev.sortie.server.cache.ResultCache;
@@ -177,12 +177,12 @@ public final class Admission {
                                                 .waitingFor(
                                                         unfinished(run.terms().after(), scheduler)),
                                         now)
-                                .listed(RunRecord.Listing.of(run.plan())),
+                                .withListing(RunRecord.Listing.of(run.plan())),
                         run.graph(),
                         now));
         if (store.runs().get(run.id()).isEmpty()) {
             throw SortieException.unavailable(run.id() + " is not recorded yet, and starts only once it is: "
-                    + loop.trouble().orElse("the database can't be written"));
+                    + loop.problem().orElse("the database can't be written"));
         }
     }
 
@@ -202,7 +202,7 @@ public final class Admission {
     }
 
     /** A remote shell's variables mean nothing here, so only its secrets count. The team's fill the gaps. */
-    private Map<String, String> environment(Submission submission, Terms terms) {
+    private Map<String, String> environment(Submission submission, RunTerms terms) {
         var environment = new HashMap<>(terms.remote() ? Map.of("PATH", Shell.ownPath()) : submission.environment());
         Map<String, Secret> teams = Optional.ofNullable(
                         config.get().teams().get(terms.owner().team()))
@@ -220,7 +220,7 @@ public final class Admission {
 
     private Run validate(RunId id, Principal principal, Submission given) {
         pools.requireGoodConfig();
-        Terms terms = principal
+        RunTerms terms = principal
                 .terms(given.team(), config.get())
                 .waitingFor(given.after().stream()
                         .map(it ->
@@ -241,7 +241,7 @@ public final class Admission {
                 given.team(),
                 given.after());
         var run = new Run(id, new TaskGraph(submission.plan()), terms, environment(submission, terms));
-        if (run.plan().beats()) {
+        if (run.plan().hasHeartbeats()) {
             accounts.taskKey();
         }
         uploads.require(id, principal, Set.copyOf(run.plan().trees().values()));

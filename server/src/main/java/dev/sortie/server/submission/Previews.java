@@ -7,11 +7,11 @@ import dev.sortie.model.api.Preview;
 import dev.sortie.model.api.ResourcesView;
 import dev.sortie.model.api.Unchanged;
 import dev.sortie.model.plan.CachePolicy;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.Input;
-import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Plan;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.Step;
-import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Result;
@@ -91,7 +91,7 @@ public final class Previews {
     private List<Preview.TaskPreview> predict(Step step, BlobStore.Lease lease, int most, int described) {
         var listed = new ArrayList<Preview.TaskPreview>();
         for (TaskId id : run.graph().tasks(step.name()).limit(most).toList()) {
-            Task task = run.graph().task(id);
+            PlannedTask task = run.graph().task(id);
             String reason = predict(task, lease, listed.size() < described);
             if (listed.size() < described) {
                 listed.add(new Preview.TaskPreview(
@@ -133,14 +133,14 @@ public final class Previews {
                 scripts);
     }
 
-    private String predict(Task task, BlobStore.Lease lease, boolean explain) {
+    private String predict(PlannedTask task, BlobStore.Lease lease, boolean explain) {
         Optional<String> never = task.spec().whyNotCacheable().or(() -> ResultCache.whyNotAsked(plan, task.spec()));
         if (task.spec().caching().reuse() == null && never.isPresent()) {
             return never.get();
         }
         for (Input input :
                 task.spec().caching().reuse() == null ? task.spec().data().inputs() : List.<Input>of()) {
-            Need from = input.from();
+            Dependency from = input.from();
             Optional<TaskId> producer = from != null
                     ? run.graph().producer(task.id(), from)
                     : run.graph().previousRound(task.id()).filter(it -> input.kind() == Input.Kind.PREVIOUS);

@@ -140,7 +140,7 @@ public final class Submissions {
                 }
             });
             for (Hash hash :
-                    uploads.missing(id, Principal.OWNER, snapshot.parcel().hashes())) {
+                    uploads.missing(id, Principal.owner(), snapshot.parcel().hashes())) {
                 try (InputStream in = snapshot.parcel().open(hash)) {
                     uploads.lease(id).add(in);
                 }

@@ -6,8 +6,8 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.api.Reason;
 import dev.sortie.model.api.Reason.Code;
 import dev.sortie.model.api.TaskQuery;
-import dev.sortie.model.plan.Need;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.Dependency;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Failure;
@@ -57,7 +57,7 @@ public final class Reasons {
 
     /** For a task its reason; for a step or a run, that of the first task of each step in each state. */
     public List<Reason> of(Run run, RunRecord record, @Nullable String selector) {
-        Need which = selector == null ? null : run.graph().find(selector);
+        Dependency which = selector == null ? null : run.graph().find(selector);
         if (which != null && !which.whole()) {
             return List.of(of(run, record, new TaskId(which.step(), which.task())));
         }
@@ -150,7 +150,7 @@ public final class Reasons {
                 : new Reason(task, 1, reason.state(), reason.code(), "waits to start (" + doing + ")", null);
     }
 
-    private Reason ran(Run run, RunRecord record, Task task, Optional<CacheEntry> entry) {
+    private Reason ran(Run run, RunRecord record, PlannedTask task, Optional<CacheEntry> entry) {
         if (entry.isEmpty()) {
             return new Reason(
                     task.id(),

@@ -68,7 +68,7 @@ public final class ResultsCsv {
     public static void write(List<String> row, Writer out) {
         try {
             var line = new StringBuilder();
-            FORMAT.printRecord(line, row.stream().map(ResultsCsv::defused).toArray());
+            FORMAT.printRecord(line, row.stream().map(ResultsCsv::escapeFormula).toArray());
             out.append(line);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -76,7 +76,7 @@ public final class ResultsCsv {
     }
 
     /** A spreadsheet would run text that starts like a formula. An apostrophe keeps it text. */
-    private static String defused(String cell) {
+    private static String escapeFormula(String cell) {
         boolean formula = !cell.isEmpty()
                 && "=+-@\t\r".indexOf(cell.charAt(0)) >= 0
                 && !NUMBER.matcher(cell).matches();

@@ -12,9 +12,9 @@ import dev.sortie.model.api.ResourcesView;
 import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.Step;
-import dev.sortie.model.plan.Task;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Result;
@@ -59,7 +59,7 @@ public final class TaskViews {
 
     /** Refuses a bad query now, and returns what passes the tasks on. */
     public Consumer<Consumer<TaskView>> select(Run run, TaskQuery query) {
-        Need which = query.task() == null ? null : run.graph().find(query.task());
+        Dependency which = query.task() == null ? null : run.graph().find(query.task());
         var snapshot = new LinkedHashMap<String, List<TaskState>>();
         steps(run, query).forEach(step -> snapshot.put(step, states.ofStep(run, step)));
         long limit = query.limit() == 0 ? Long.MAX_VALUE : query.limit();
@@ -175,7 +175,7 @@ public final class TaskViews {
                                     metrics,
                                     null)));
         }
-        Task task = run.graph().task(id);
+        PlannedTask task = run.graph().task(id);
         return new TaskDetail(view, task.spec().command().run(), ResourcesView.of(task.resources()), views);
     }
 
@@ -194,7 +194,8 @@ public final class TaskViews {
         return millis == 0 ? null : Instant.ofEpochMilli(millis);
     }
 
-    private Stream<TaskView> ofStep(Run run, String step, List<TaskState> all, @Nullable Need which, TaskQuery query) {
+    private Stream<TaskView> ofStep(
+            Run run, String step, List<TaskState> all, @Nullable Dependency which, TaskQuery query) {
         Predicate<TaskState> wanted =
                 state -> query.states().isEmpty() || query.states().contains(state);
         Stream<TaskView> views;
@@ -239,7 +240,7 @@ public final class TaskViews {
     }
 
     private static TaskView view(Run run, TaskId id, TaskState state, @Nullable Result result) {
-        Task task = run.graph().task(id);
+        PlannedTask task = run.graph().task(id);
         Optional<Result> found = Optional.ofNullable(result);
         Tree outputs = found.map(Result::outputs).orElse(Tree.EMPTY);
         Set<String> saved = outputs.isEmpty()

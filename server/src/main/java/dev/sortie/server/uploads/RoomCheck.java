@@ -8,7 +8,7 @@ import dev.sortie.server.loop.SchedulerLoop;
 public record RoomCheck(SchedulerLoop loop, DiskSpaceGuard disks) {
     /** Refuses, with the reason, if it can't. */
     public void require() {
-        loop.trouble().or(disks::storeFull).ifPresent(why -> {
+        loop.problem().or(disks::storeFull).ifPresent(why -> {
             throw SortieException.unavailable(why);
         });
     }

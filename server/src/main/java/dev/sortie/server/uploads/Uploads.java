@@ -125,7 +125,7 @@ public final class Uploads {
                 checkRoom(run, principal, size);
                 arriving = size;
                 sent.addAndGet(size);
-                if (lease.gathers(size)) {
+                if (lease.isSmall(size)) {
                     Hash hash = lease.addSoon(in.readNBytes((int) size));
                     check(line, hash);
                     kept.add(hash);

@@ -2,8 +2,8 @@ package dev.sortie.spec.experiment;
 
 import dev.sortie.model.SortieException;
 import dev.sortie.model.plan.Input;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.Step;
-import dev.sortie.model.plan.Task;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.spec.step.InputReader;
@@ -46,7 +46,7 @@ public final class UploadedExperimentReader {
         return experiment;
     }
 
-    private static void check(Task task) {
+    private static void check(PlannedTask task) {
         if (!task.spec().staged()) {
             throw SortieException.badInput(
                     "step '" + task.id().step() + "' runs in place, but an upload has no folder to run in");

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sortie.model.Resources;
 import dev.sortie.model.Shell;
 import dev.sortie.model.Spelling;
-import dev.sortie.model.plan.Item;
+import dev.sortie.model.plan.SweepItem;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.spec.script.ScriptVariables.Unnamed;
 import dev.sortie.spec.yaml.SourceLocation;
@@ -118,7 +118,7 @@ public final class VariableCheck {
     }
 
     /** Refuses rows of which only some have a value that the command needs. */
-    public void checkRows(TaskSpec spec, List<Item> rows, Set<String> otherParams, SourceLocation where) {
+    public void checkRows(TaskSpec spec, List<SweepItem> rows, Set<String> otherParams, SourceLocation where) {
         List<ScriptVariables> all = List.of(
                 script(spec.command().setup()),
                 script(spec.command().run()),

@@ -1,7 +1,7 @@
 package dev.sortie.spec.step;
 
 import dev.sortie.model.Hash;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.TaskSpec;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +24,7 @@ public record CacheIngredient(int order, String id, String label, Function<Subje
      * @param environment the submitting shell's variables
      * @param replicate what tells it from tasks that are otherwise equal
      */
-    public record Subject(Task task, Map<String, String> environment, String replicate) {
+    public record Subject(PlannedTask task, Map<String, String> environment, String replicate) {
         TaskSpec spec() {
             return task.spec();
         }

@@ -7,7 +7,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Output;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.spec.params.ParamScope;
@@ -160,7 +160,7 @@ final class DataKeys {
                 !output.flag("save", saved.test(path.asText("path"))));
     }
 
-    private static String outputsDigest(Task task) {
+    private static String outputsDigest(PlannedTask task) {
         return digest(task.spec().data().outputs().stream()
                 .map(it -> it.optional() + ":" + Templates.fill(it.path(), task.params()))
                 .sorted());

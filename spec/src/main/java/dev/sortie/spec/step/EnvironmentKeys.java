@@ -10,7 +10,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.plan.Container;
 import dev.sortie.model.plan.EnvValue;
 import dev.sortie.model.plan.PlanCheck;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.spec.params.ParamScope;
@@ -100,7 +100,7 @@ final class EnvironmentKeys {
         return name;
     }
 
-    private static String variablesDigest(Task task) {
+    private static String variablesDigest(PlannedTask task) {
         return digest(task.spec().environment().variables().entrySet().stream()
                 .sorted(Map.Entry.comparingByKey())
                 .flatMap(it ->

@@ -8,8 +8,8 @@ import dev.sortie.model.Glob;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.Tree;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.Input;
-import dev.sortie.model.plan.Need;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.Step;
 import dev.sortie.model.plan.Templates;
@@ -126,7 +126,7 @@ public final class InputReader {
                         null,
                         optional));
             } else {
-                Need from = in.experiment.names().need(produced.producer(), in.step, where);
+                Dependency from = in.experiment.names().need(produced.producer(), in.step, where);
                 StepReader.Read producer = in.experiment.earlier().get(from.step());
                 String output = producer == null
                         ? ParamScope.inside(produced.path(), where, "")
@@ -137,7 +137,7 @@ public final class InputReader {
         return read;
     }
 
-    private static List<Output> outputs(Step producer, Need from) {
+    private static List<Output> outputs(Step producer, Dependency from) {
         if (producer.listsTasks()
                 && !from.whole()
                 && from.task() <= producer.items().size()) {

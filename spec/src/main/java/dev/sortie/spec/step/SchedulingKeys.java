@@ -2,7 +2,7 @@ package dev.sortie.spec.step;
 
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Resources;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
 import dev.sortie.spec.step.KeyDefinition.Trait;
@@ -15,7 +15,7 @@ import java.util.Map;
 final class SchedulingKeys {
     private static final int MAX_RETRIES = 1000;
 
-    static final StepKey<List<Need>> AFTER = KeyDefinition.of("after", """
+    static final StepKey<List<Dependency>> AFTER = KeyDefinition.of("after", """
             {"description": "Steps or tasks that must succeed first.", "$ref": "#/definitions/strings"}""")
             .readBy(in -> in.keys.list("after").stream()
                     .map(it -> in.experiment.names().need(it.asText("after"), in.step, it.where()))

@@ -3,7 +3,7 @@ package dev.sortie.spec.step;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.Spelling;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.Ordering;
 import dev.sortie.model.plan.Step;
 import dev.sortie.spec.yaml.SourceLocation;
@@ -63,11 +63,11 @@ public final class StepNames {
     }
 
     /** Resolves {@code STEP}, {@code STEP.N}, {@code STEP.TASK}, or the name of a task of the step {@code within}. */
-    Need need(String text, String within, SourceLocation where) {
+    Dependency need(String text, String within, SourceLocation where) {
         Map<String, Integer> siblings = requireNonNull(tasks.get(within));
         Integer sibling = siblings.get(text);
         if (sibling != null) {
-            return new Need(within, sibling);
+            return new Dependency(within, sibling);
         }
         String[] parts = text.split("\\.", 2);
         Map<String, Integer> named = tasks.get(parts[0]);
@@ -79,14 +79,14 @@ public final class StepNames {
                                     .toList()));
         }
         if (parts.length == 1) {
-            return Need.all(text);
+            return Dependency.all(text);
         }
         Integer number = parts[1].matches("[1-9]\\d{0,8}") ? Integer.valueOf(parts[1]) : named.get(parts[1]);
         if (number == null) {
             throw where.error(
                     "step '" + parts[0] + "' has no task '" + parts[1] + "'" + Spelling.hint(parts[1], named.keySet()));
         }
-        return new Need(parts[0], number);
+        return new Dependency(parts[0], number);
     }
 
     /** The steps, each after all that it refers to. */
@@ -99,7 +99,7 @@ public final class StepNames {
                 references.addAll(keys.list("each"));
                 references.addAll(InputReader.producers(keys));
                 for (Yaml reference : references) {
-                    Need need = need(reference.asText("a step's name"), step, reference.where());
+                    Dependency need = need(reference.asText("a step's name"), step, reference.where());
                     if (!need.step().equals(step)) {
                         needed.add(need.step());
                     } else if (need.whole() || !mapping.has("tasks")) {

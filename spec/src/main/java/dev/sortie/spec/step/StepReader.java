@@ -6,8 +6,8 @@ import dev.sortie.files.Home;
 import dev.sortie.model.Glob;
 import dev.sortie.model.Value;
 import dev.sortie.model.plan.Axis;
-import dev.sortie.model.plan.Item;
 import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.SweepItem;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.spec.params.ParamOverrides;
@@ -59,7 +59,7 @@ public final class StepReader {
         Set<String> inherited = parent.map(Read::params).orElse(Set.of());
         int repeat = in.get(SweepKeys.REPEAT);
         List<Axis> matrix = in.get(SweepKeys.MATRIX);
-        List<Item> items = in.get(step.has("folders") ? SweepKeys.FOLDERS : SweepKeys.ROWS);
+        List<SweepItem> items = in.get(step.has("folders") ? SweepKeys.FOLDERS : SweepKeys.ROWS);
 
         var swept = new LinkedHashSet<String>();
         items.forEach(item -> swept.addAll(item.params().keySet()));
@@ -112,7 +112,7 @@ public final class StepReader {
 
     private Read listed(String name, Yaml.Mapping step) {
         var in = new KeyContext(experiment, name, step, KeyContext.Sweep.NONE);
-        var items = new ArrayList<Item>();
+        var items = new ArrayList<SweepItem>();
         var params = new LinkedHashSet<String>();
         Yaml.Mapping shared = step.without(List.of("tasks"));
         for (Yaml entry : in.get(SweepKeys.TASKS)) {
@@ -123,7 +123,7 @@ public final class StepReader {
                     name,
                     extensions.apply(shared.overlaid(keys, known.with(Trait.MERGED))),
                     new KeyContext.Sweep(Set.of(), folder != null, false));
-            items.add(new Item(
+            items.add(new SweepItem(
                     task.get(ListedTaskKeys.NAME).orElse(null),
                     Map.of(),
                     folder,
@@ -183,7 +183,7 @@ public final class StepReader {
     }
 
     /** A row of JSON may leave a name out, and then takes its default. */
-    private static boolean isInSomeOnly(String param, List<Item> items) {
+    private static boolean isInSomeOnly(String param, List<SweepItem> items) {
         return items.stream()
                         .map(it -> it.params().containsKey(param))
                         .distinct()

@@ -4,8 +4,8 @@ import dev.sortie.files.Home;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.Value;
 import dev.sortie.model.plan.Axis;
-import dev.sortie.model.plan.Item;
 import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.SweepItem;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.spec.params.MatrixReader;
 import dev.sortie.spec.step.KeyDefinition.Trait;
@@ -28,7 +28,7 @@ final class SweepKeys {
             .readBy(in -> MatrixReader.read(
                     in.keys.mapping("matrix"), axis -> in.experiment.overrides().get(in.step, axis)));
 
-    static final StepKey<List<Item>> ROWS = KeyDefinition.of("rows", """
+    static final StepKey<List<SweepItem>> ROWS = KeyDefinition.of("rows", """
             {"description": "A CSV, TSV or JSON Lines file: one task per row.", "type": "string"}""", Trait.LOCAL_PATHS)
             .withFlags(StepFlag.value(20, "--rows", "FILE", "One task per row of a CSV, TSV or JSON Lines file."))
             .readBy(in -> in.keys
@@ -36,7 +36,7 @@ final class SweepKeys {
                     .map(file -> rows(in.experiment.folder(), file))
                     .orElse(List.of()));
 
-    static final StepKey<List<Item>> FOLDERS = KeyDefinition.of("folders", """
+    static final StepKey<List<SweepItem>> FOLDERS = KeyDefinition.of("folders", """
             {"description": "Globs: one task per folder.", "$ref": "#/definitions/strings"}""", Trait.LOCAL_PATHS)
             .withFlags(StepFlag.list(
                     30, "--folders", "GLOB", "One task per folder; outputs return into it. Quote the glob."))
@@ -59,13 +59,13 @@ final class SweepKeys {
 
     private SweepKeys() {}
 
-    private static List<Item> rows(Path folder, String file) {
+    private static List<SweepItem> rows(Path folder, String file) {
         return RowsReader.read(folder.resolve(Home.expand(file)), file).stream()
-                .map(row -> new Item(null, row, null, null, null))
+                .map(row -> new SweepItem(null, row, null, null, null))
                 .toList();
     }
 
-    private static List<Item> folders(KeyContext in) {
+    private static List<SweepItem> folders(KeyContext in) {
         if (!in.keys.has("folders")) {
             return List.of();
         }
@@ -83,7 +83,7 @@ final class SweepKeys {
                     .error("'folders' must match 1 to " + Step.MAX_ITEMS + " folders, not " + found.size());
         }
         return found.stream()
-                .map(it -> new Item(null, Map.of("folder", Value.string(it)), it, null, null))
+                .map(it -> new SweepItem(null, Map.of("folder", Value.string(it)), it, null, null))
                 .toList();
     }
 

@@ -8,9 +8,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sortie.model.Resources;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.plan.Item;
-import dev.sortie.model.plan.Need;
+import dev.sortie.model.plan.Dependency;
 import dev.sortie.model.plan.Plan;
+import dev.sortie.model.plan.SweepItem;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.spec.yaml.SourceLocation;
 import dev.sortie.spec.yaml.Yaml;
@@ -62,7 +62,8 @@ class ExperimentReaderTest {
                         "{\"a\":\"y\",\"n\":\"09\"}",
                         "{\"a\":\"y\",\"n\":10}");
         assertThat(params(graph, "late")).hasSize(8).element(5).isEqualTo("{\"a\":\"y\",\"n\":\"09\",\"round\":2}");
-        assertThat(graph.needs(new TaskId("late", 6))).containsExactly(new Need("early", 3), new Need("late", 5));
+        assertThat(graph.needs(new TaskId("late", 6)))
+                .containsExactly(new Dependency("early", 3), new Dependency("late", 5));
     }
 
     @Test
@@ -91,7 +92,7 @@ class ExperimentReaderTest {
         assertThat(read(folder, "steps: {s: {folders: cases/*/, run: x}}")
                         .step("s")
                         .items())
-                .extracting(Item::folder)
+                .extracting(SweepItem::folder)
                 .containsExactly("cases/c1", "cases/c2", "cases/c10");
     }
 

@@ -39,31 +39,31 @@ import java.util.Set;
  */
 public final class Backup {
 
-    private final StoreLocation places;
+    private final StoreLocation location;
     private final Path target;
     private final Set<Path> folders = new LinkedHashSet<>();
     private long files;
     private long bytes;
 
-    private Backup(StoreLocation places, Path target) {
-        this.places = places;
+    private Backup(StoreLocation location, Path target) {
+        this.location = location;
         this.target = target;
     }
 
     /** {@code target} must be new or empty, and is left empty by a failure. */
-    public static BackupManifest take(StoreLocation places, Path target) throws IOException, SQLException {
-        Database database = places.database();
+    public static BackupManifest take(StoreLocation location, Path target) throws IOException, SQLException {
+        Database database = location.database();
         if (database.version() == 0
                 || new StoredSettings(database).get(StoredSettings.FILE_STORE).isEmpty()) {
             throw SortieException.badInput("there is nothing to back up: no server has used " + database + " yet");
         }
         Store.refuseUnfinishedRestore(database);
-        places.check();
+        location.check();
         if (Files.exists(target)
                 && !(Files.isDirectory(target) && Disk.list(target).isEmpty())) {
             throw SortieException.badInput(target + " is in the way; name a new or empty folder for the backup");
         }
-        if (target.startsWith(places.folder()) || target.startsWith(places.runs())) {
+        if (target.startsWith(location.folder()) || target.startsWith(location.runs())) {
             throw SortieException.badInput(target + " is inside the store; name a folder outside it");
         }
         try {
@@ -72,7 +72,7 @@ public final class Backup {
             throw SortieException.badInput(Disk.describe(e, target) + "; name a folder that you can write to");
         }
         try {
-            return new Backup(places, target).write();
+            return new Backup(location, target).write();
         } catch (IOException | SQLException | RuntimeException e) {
             for (Path part : Disk.list(target)) {
                 Disk.delete(part);
@@ -82,7 +82,7 @@ public final class Backup {
     }
 
     private BackupManifest write() throws IOException, SQLException {
-        DatabaseEngine engine = places.database().engine();
+        DatabaseEngine engine = location.database().engine();
         BackupManifest manifest;
         try (DatabaseEngine.Hold unused = engine.announceBackup()) {
             Instant takenAt = Instant.now().truncatedTo(ChronoUnit.SECONDS);
@@ -96,7 +96,7 @@ public final class Backup {
                 for (String table : TableCopier.names(connection)) {
                     tables.add(dump(connection, table));
                 }
-                references = new References(places.database().through(connection), schema, needed::putIfAbsent);
+                references = new References(location.database().through(connection), schema, needed::putIfAbsent);
             }
             copyFiles();
             requireWhole(references, needed);
@@ -120,7 +120,7 @@ public final class Backup {
             var first = lacking.entrySet().iterator().next();
             throw SortieException.unavailable("the stored file " + first.getKey() + " of "
                     + first.getValue().name()
-                    + " is missing from " + places
+                    + " is missing from " + location
                     + (lacking.size() == 1 ? "" : ", with " + (lacking.size() - 1) + " more")
                     + ", so the backup would not be whole. Put it back from an earlier backup, or run '"
                     + first.getValue().removal() + "'");
@@ -147,9 +147,9 @@ public final class Backup {
 
     /** A file that goes meanwhile was found unneeded before the backup began. */
     private void copyFiles() throws IOException {
-        Bucket bucket = places.bucket();
+        Bucket bucket = location.bucket();
         if (bucket == null) {
-            copyFolder(places.folder());
+            copyFolder(location.folder());
         } else {
             for (String start : List.of(BucketBlobs.FOLDER, RunFiles.FOLDER)) {
                 for (String key : bucket.list(start).keySet()) {
@@ -160,7 +160,7 @@ public final class Backup {
                 }
             }
         }
-        Path runs = places.runs();
+        Path runs = location.runs();
         for (Path file : StoreLocation.filesBelow(runs)) {
             String key = RunFiles.FOLDER + runs.relativize(file);
             if (StoreLocation.KEY.matcher(key).matches() && !Files.exists(target.resolve(key))) {

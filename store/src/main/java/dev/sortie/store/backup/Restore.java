@@ -66,8 +66,8 @@ public final class Restore {
     }
 
     /** For the database's leader only. After a failure this may be done again. */
-    public <T> T into(StoreLocation places, Finish<T> finish) throws IOException, SQLException {
-        Database database = places.database();
+    public <T> T into(StoreLocation location, Finish<T> finish) throws IOException, SQLException {
+        Database database = location.database();
         database.migrateTo(manifest.schema());
         var settings = new StoredSettings(database);
         if (database.version() != manifest.schema()
@@ -75,20 +75,20 @@ public final class Restore {
             throw SortieException.badInput(database + " is in use, and a restore overwrites nothing; "
                     + (database.shared() ? "set 'store.database' to an empty database" : "use a new SORTIE_HOME"));
         }
-        places.adoptIfWithin(Set.copyOf(keys));
-        places.claim();
+        location.adoptIfWithin(Set.copyOf(keys));
+        location.claim();
         settings.put(StoredSettings.RESTORING, source.toString());
-        copyFiles(places);
+        copyFiles(location);
         loadTables(database.engine());
         database.migrateTo(Migrations.LATEST);
-        T result = finish.apply(Store.of(places));
+        T result = finish.apply(Store.of(location));
         settings.remove(StoredSettings.RESTORING);
         return result;
     }
 
-    private void copyFiles(StoreLocation places) throws IOException {
-        Bucket bucket = places.bucket();
-        Path runs = places.runs();
+    private void copyFiles(StoreLocation location) throws IOException {
+        Bucket bucket = location.bucket();
+        Path runs = location.runs();
         Disk.privateFolder(runs);
         for (String key : keys) {
             if (bucket != null) {
@@ -96,7 +96,7 @@ public final class Restore {
                 continue;
             }
             boolean stored = key.startsWith(BucketBlobs.FOLDER);
-            Path file = (stored ? places.folder() : runs).resolve(key.substring(key.indexOf('/') + 1));
+            Path file = (stored ? location.folder() : runs).resolve(key.substring(key.indexOf('/') + 1));
             Path arrived = Disk.temporaryBeside(file);
             Disk.folder(Disk.parent(file));
             Files.copy(source.resolve(key), arrived);

@@ -55,7 +55,7 @@ public final class BlobStore {
     private final @Nullable BucketBlobs bucket;
     private final DeferredRemovals removals;
     private final BundleWriter recent;
-    private final SmallFiles small;
+    private final SmallFileWriter small;
     private final TreeCache trees = new TreeCache();
     private final Set<Lease> leases = new HashSet<>();
     private final Object sweeping = new Object();
@@ -76,7 +76,7 @@ public final class BlobStore {
         Disk.delete(root.resolve("incoming"));
         Files.createDirectory(root.resolve("incoming"));
         recent = new BundleWriter(root.resolve(BundleWriter.FOLDER), this::place);
-        small = new SmallFiles(recent, this::place, this::grow);
+        small = new SmallFileWriter(recent, this::place, this::grow);
     }
 
     /** Makes a store's folder, or refuses one that is something else. */
@@ -146,8 +146,8 @@ public final class BlobStore {
     }
 
     /** Why the bucket is away, if so. */
-    public Optional<String> trouble() {
-        return bucket == null ? Optional.empty() : bucket.trouble();
+    public Optional<String> problem() {
+        return bucket == null ? Optional.empty() : bucket.problem();
     }
 
     /** The bytes stored. The first call adds them up. */
@@ -306,7 +306,7 @@ public final class BlobStore {
 
         @Override
         public Hash addSoon(InputStream content, long size) throws IOException {
-            if (!gathers(size)) {
+            if (!isSmall(size)) {
                 return add(content);
             }
             byte[] start = content.readNBytes((int) size + 1);
@@ -319,13 +319,13 @@ public final class BlobStore {
         }
 
         /** Whether content of this size is best added through {@link #addSoon(byte[])}. */
-        public boolean gathers(long size) {
+        public boolean isSmall(long size) {
             return bucket == null && size <= SMALL_BYTES;
         }
 
         /** The content is stored once {@link #flush} has returned. */
         public Hash addSoon(byte[] content) throws IOException {
-            if (!gathers(content.length)) {
+            if (!isSmall(content.length)) {
                 return add(content);
             }
             Hash hash = Hash.of(content);

@@ -42,8 +42,8 @@ public final class BucketBlobs {
         this.scratch = scratch;
     }
 
-    Optional<String> trouble() {
-        return bucket.trouble();
+    Optional<String> problem() {
+        return bucket.problem();
     }
 
     boolean has(Hash hash) {

@@ -27,13 +27,13 @@ public final class RunFiles {
 
     private final Path root;
     private final @Nullable Bucket bucket;
-    private final Environments environments;
+    private final SavedEnvironments environments;
     private final DeferredRemovals removals;
 
     public RunFiles(Path root, @Nullable Bucket bucket, Database database) throws IOException {
         this.root = Disk.privateFolder(root);
         this.bucket = bucket;
-        environments = new Environments(database);
+        environments = new SavedEnvironments(database);
         removals = DeferredRemovals.of(database);
     }
 

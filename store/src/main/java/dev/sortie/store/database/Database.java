@@ -80,7 +80,7 @@ public final class Database implements AutoCloseable {
 
     /** Whether it is certain that no other server leads, now and for a little while. */
     public boolean leads() {
-        return leadership().map(Leadership::certain).orElse(true);
+        return leadership().map(Leadership::isConfirmed).orElse(true);
     }
 
     /** Whether the little while after {@link #leads} is over too, so that another server may be acting by now. */

@@ -53,7 +53,7 @@ public final class Election implements AutoCloseable {
         Leadership.Seen before = last;
         // Should this look fail, the wait starts anew: the leader could not send heartbeats either.
         last = null;
-        Leadership.Seen seen = leadership.look();
+        Leadership.Seen seen = leadership.read();
         if (!seen.equals(before)) {
             lastSince = System.nanoTime();
             leader = before == null || seen.home() == null ? leader : seen.description();
@@ -64,14 +64,15 @@ public final class Election implements AutoCloseable {
                 || System.nanoTime() - lastSince > seen.lease().toNanos();
         if (free && leadership.take(seen, home, description)) {
             long pause = leadership.lease().toMillis() / BEATS_PER_LEASE;
-            var unused = heart.scheduleWithFixedDelay(() -> beat(leadership), pause, pause, TimeUnit.MILLISECONDS);
+            var unused =
+                    heart.scheduleWithFixedDelay(() -> renewLease(leadership), pause, pause, TimeUnit.MILLISECONDS);
             return true;
         }
         last = seen;
         return false;
     }
 
-    private void beat(Leadership leadership) {
+    private void renewLease(Leadership leadership) {
         try {
             if (!leadership.renew() && !heart.isShutdown()) {
                 heart.shutdown();

@@ -60,7 +60,7 @@ public final class Leadership implements AutoCloseable {
         return lease;
     }
 
-    public synchronized Seen look() {
+    public synchronized Seen read() {
         try (PreparedStatement select = prepare("SELECT term, beat, home, description, lease_millis FROM leadership");
                 ResultSet row = select.executeQuery()) {
             row.next();
@@ -126,7 +126,7 @@ public final class Leadership implements AutoCloseable {
     }
 
     /** Whether nobody else can be leading now. The last third of the lease is left for commands that are under way. */
-    boolean certain() {
+    boolean isConfirmed() {
         Moment confirmed = confirmedAt;
         return confirmed != null && confirmed.ageMillis() < lease.toMillis() * 2 / 3;
     }
@@ -137,7 +137,7 @@ public final class Leadership implements AutoCloseable {
     }
 
     void require() {
-        if (!certain()) {
+        if (!isConfirmed()) {
             SQLException cause = lastFailure;
             throw database.unavailable(
                     cause != null ? cause : new SQLException("it does not confirm that this server leads"));

@@ -47,7 +47,7 @@ public final class PagedRows<T> implements Iterator<List<T>> {
     public List<T> next() {
         try {
             List<T> page = Threads.result(requireNonNull(next));
-            next = page.size() < size ? null : Threads.beside(() -> source.after(page.get(size - 1)));
+            next = page.size() < size ? null : Threads.inBackground(() -> source.after(page.get(size - 1)));
             return page;
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -69,7 +69,7 @@ public final class Postgres implements DatabaseEngine {
         } catch (SQLException e) {
             if (String.valueOf(e.getSQLState()).matches("(28|3D|42|22).*|08004")) {
                 throw SortieException.badInput(
-                        this + " refuses the login (" + said(e) + "); correct 'store.database' in the config");
+                        this + " refuses the login (" + messageOf(e) + "); correct 'store.database' in the config");
             }
             throw unavailable(e);
         }
@@ -115,7 +115,7 @@ public final class Postgres implements DatabaseEngine {
             }
             throw new SortieException(
                     SortieException.Code.BAD_INPUT,
-                    "Sortie's tables can't be set up in " + this + " (" + said(cause)
+                    "Sortie's tables can't be set up in " + this + " (" + messageOf(cause)
                             + "); give it an empty database or schema that its user owns",
                     e);
         }
@@ -195,10 +195,10 @@ public final class Postgres implements DatabaseEngine {
     }
 
     Outage unavailable(SQLException failure) {
-        return new Outage("the database " + this + " is unavailable (" + said(failure) + ")", failure);
+        return new Outage("the database " + this + " is unavailable (" + messageOf(failure) + ")", failure);
     }
 
-    private static String said(Throwable failure) {
+    private static String messageOf(Throwable failure) {
         Throwable first = failure instanceof SQLException batch && batch.getNextException() != null
                 ? batch.getNextException()
                 : failure;

@@ -1,7 +1,7 @@
 package dev.sortie.store.records;
 
 import dev.sortie.model.Json;
-import dev.sortie.model.state.Ledger;
+import dev.sortie.model.state.MachineLedger;
 import dev.sortie.store.database.Database;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,8 +27,8 @@ public final class MachineStore {
         return all;
     }
 
-    public Ledger ledger(String pool) {
-        return new Ledger() {
+    public MachineLedger ledger(String pool) {
+        return new MachineLedger() {
             @Override
             public <T> Map<String, T> machines(Class<T> type) {
                 var all = new TreeMap<String, T>();

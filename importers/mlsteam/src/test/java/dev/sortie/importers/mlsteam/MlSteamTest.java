@@ -8,7 +8,7 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.Value;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.Plan;
-import dev.sortie.model.plan.Task;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.spec.experiment.ExperimentReader;
@@ -26,7 +26,7 @@ class MlSteamTest {
     @TempDir
     Path folder;
 
-    private Task read(String file, String text) throws IOException {
+    private PlannedTask read(String file, String text) throws IOException {
         Files.writeString(folder.resolve(file), text);
         Plan plan = ExperimentReader.read(folder, RunOptions.plain(new RunId("run-aaaaaa"), Instant.EPOCH, null))
                 .plan();

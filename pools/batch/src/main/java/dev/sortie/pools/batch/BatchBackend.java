@@ -41,7 +41,7 @@ final class BatchBackend extends RunnerBackend {
     /** A job is cut to the tasks that wait, so those that come together are given time to arrive. */
     private static final long GATHER_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
 
-    private static final long LOOK_MILLIS = 250;
+    private static final long POLL_MILLIS = 250;
     private static final long RAREST_LOOK_MILLIS = 2000;
     private static final int MOST_STAGING = 1024;
 
@@ -93,7 +93,7 @@ final class BatchBackend extends RunnerBackend {
         this.site = site;
         batchJobs = new BatchJobs(pool, site, this::post, this::refuse);
         claims = new AttemptClaims(site, workspaces);
-        // DPDispatcher's tasks always resume, and its retries are what bounds them.
+        // An imported file's tasks always resume, and their retries are what bounds them.
         assignments = new JobAssignments(
                 this::pass, it -> it.launch.spec().data().workspace() == TaskSpec.Workspace.RESUME && !pool.imported());
     }
@@ -143,7 +143,7 @@ final class BatchBackend extends RunnerBackend {
 
     @Override
     protected long idleMillis() {
-        return clean || silent() ? 1000 : Math.min(untilNextLook(), LOOK_MILLIS);
+        return clean || silent() ? 1000 : Math.min(untilNextLook(), POLL_MILLIS);
     }
 
     @Override
@@ -192,7 +192,7 @@ final class BatchBackend extends RunnerBackend {
     /** Long tasks leave the journals quiet, and the login node is then troubled less. */
     private long untilNextLook() {
         long quiet = TimeUnit.NANOSECONDS.toMillis(readAt - newsAt);
-        long every = Math.min(RAREST_LOOK_MILLIS, Math.max(LOOK_MILLIS, quiet / 10)) + 5L * batchJobs.jobs.size();
+        long every = Math.min(RAREST_LOOK_MILLIS, Math.max(POLL_MILLIS, quiet / 10)) + 5L * batchJobs.jobs.size();
         return Math.max(0, every - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - readAt));
     }
 

@@ -178,13 +178,13 @@ final class BatchJobs implements AutoCloseable {
                 >= pool.config().pace().maxJobs()) {
             parts.add("that is all that 'max_jobs' allows");
         }
-        trouble().ifPresent(parts::add);
+        problem().ifPresent(parts::add);
         return parts.setEmptyValue("a job is about to be submitted").toString();
     }
 
     /** Whether tasks of a kind wait for more than a free slot. */
     boolean stalled(Resources kind) {
-        return trouble().isPresent()
+        return problem().isPresent()
                 || jobs.values().stream()
                         .filter(it -> it.inQueue() && it.packing.task().equals(kind))
                         .map(it -> it.listed != null && it.waiting())
@@ -197,7 +197,7 @@ final class BatchJobs implements AutoCloseable {
         return jobs.isEmpty() && toCancel.isEmpty() && !busy;
     }
 
-    private Optional<String> trouble() {
+    private Optional<String> problem() {
         return Optional.ofNullable(statusTrouble != null ? statusTrouble : submitTrouble);
     }
 

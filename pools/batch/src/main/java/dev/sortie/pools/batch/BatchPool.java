@@ -109,17 +109,18 @@ final class BatchPool {
                 .mapToObj(i -> new Gpu(Integer.toString(i), limits.gpuTypes(), "", 0, 0))
                 .toList();
         var largest = new Node(
-                seen.name(),
-                limits.cpus(),
-                limits.memory(),
-                gpus,
-                false,
-                seen.site(),
-                seen.freeDisk(),
-                List.of(),
-                limits.cpus() > 0,
-                seen.closed() == null && known == null ? Node.UNREACHED : seen.closed(),
-                seen.rules());
+                        seen.name(),
+                        limits.cpus(),
+                        limits.memory(),
+                        gpus,
+                        false,
+                        seen.site(),
+                        seen.freeDisk(),
+                        List.of(),
+                        limits.cpus() > 0,
+                        seen.closed(),
+                        seen.rules())
+                .untilProbed(seen.awaitsProbe() || (seen.closed() == null && known == null));
         return new PoolSnapshot(
                 name,
                 config.type(),

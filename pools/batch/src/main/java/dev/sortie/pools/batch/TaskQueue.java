@@ -46,7 +46,7 @@ final class TaskQueue {
         }
     }
 
-    private record Group(Resources kind, Launch.Standing standing, RunId run) {}
+    private record Group(Resources kind, Launch.QueueRank standing, RunId run) {}
 
     private final Map<Resources, TreeMap<String, Segment>> kinds = new HashMap<>();
     private final Map<RunnerAttempt, Segment> places = new HashMap<>();
@@ -60,7 +60,7 @@ final class TaskQueue {
                 .collect(Collectors.groupingBy(
                         it -> new Group(
                                 kind(it.attempt()),
-                                it.attempt().launch.standing(),
+                                it.attempt().launch.queueRank(),
                                 it.attempt().launch.id().run()),
                         LinkedHashMap::new,
                         Collectors.toList()))
@@ -152,7 +152,7 @@ final class TaskQueue {
             } else {
                 String name = lines.get(0).substring(lines.get(0).lastIndexOf('/') + 1);
                 register(kind(attempts.get(0)), name, attempts);
-                turns.merge(attempts.get(0).launch.standing().line(), turn(name), Math::max);
+                turns.merge(attempts.get(0).launch.queueRank().line(), turn(name), Math::max);
             }
         }
     }

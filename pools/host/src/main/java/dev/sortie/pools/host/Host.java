@@ -29,7 +29,6 @@ import dev.sortie.runner.local.LocalWorkspaces;
 import dev.sortie.runner.remote.NodeFolder;
 import dev.sortie.runner.remote.RemoteLink;
 import dev.sortie.runner.remote.RemoteWorkspaces;
-import dev.sortie.runner.shell.Session;
 import dev.sortie.runner.shell.ShellTransport;
 import dev.sortie.runner.shell.Shells;
 import dev.sortie.runner.ssh.SshConnections;
@@ -62,7 +61,16 @@ public final class Host {
     private static final long PROBE_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final long PROBE_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    private record Seen(@Nullable HostFacts facts, @Nullable String failure) {}
+    private record Seen(@Nullable HostFacts facts, @Nullable ProbeFailure cause) {
+        @Nullable
+        String failure() {
+            return cause == null ? null : cause.message();
+        }
+
+        boolean isFirst() {
+            return facts == null && cause == null;
+        }
+    }
 
     private final String pool;
     private final ServerContext server;
@@ -150,7 +158,8 @@ public final class Host {
     public synchronized CompletableFuture<?> probe(boolean now) {
         boolean due = now
                 || reconfigured
-                || System.nanoTime() - probedAt >= (closed().isPresent() ? PROBE_AGAIN_NANOS : PROBE_NANOS);
+                || System.nanoTime() - probedAt
+                        >= (seen.isFirst() || closed().isPresent() ? PROBE_AGAIN_NANOS : PROBE_NANOS);
         if (due && (probing.isDone() || now) && !prober.isShutdown()) {
             probing = CompletableFuture.runAsync(this::probeNow, prober);
         }
@@ -190,19 +199,20 @@ public final class Host {
                         : facts.memory());
         List<Integer> cores = config.pinCpus() ? facts.cores() : List.of();
         return new Node(
-                name(),
-                cores.isEmpty() ? cpus : Math.min(cpus, cores.size()),
-                memory,
-                gpus.stream()
-                        .map(it -> it.ofModel(requireNonNullElse(config.gpuType(), it.model())))
-                        .toList(),
-                local && config.gpus() == null,
-                site(),
-                facts.freeDisk(),
-                cores,
-                seen.facts() != null,
-                config.drain() ? "it is drained" : closed().orElse(null),
-                config.rules());
+                        name(),
+                        cores.isEmpty() ? cpus : Math.min(cpus, cores.size()),
+                        memory,
+                        gpus.stream()
+                                .map(it -> it.ofModel(requireNonNullElse(config.gpuType(), it.model())))
+                                .toList(),
+                        local && config.gpus() == null,
+                        site(),
+                        facts.freeDisk(),
+                        cores,
+                        seen.facts() != null,
+                        config.drain() ? "it is drained" : closed().orElse(null),
+                        config.rules())
+                .untilProbed(!config.drain() && seen.isFirst());
     }
 
     /** Where attempts placed now keep their workspaces. Outside the home that is a folder of this home's alone. */
@@ -311,7 +321,7 @@ public final class Host {
         return new HostChecks(name(), config, node(gpu -> true), images)
                 .run(
                         now.failure() == null ? now.facts() : null,
-                        now.failure(),
+                        now.cause(),
                         ssh.map(SshTransport::interactiveLogin).orElse(List.of()));
     }
 
@@ -380,11 +390,10 @@ public final class Host {
     private Optional<String> closed() {
         Seen now = seen;
         HostFacts facts = now.facts();
-        if (now.failure() != null || facts == null) {
-            return Optional.of(
-                    now.failure() == null ? Node.UNREACHED : now.failure() + "; 'sortie check " + pool + "' says more");
+        if (now.failure() != null) {
+            return Optional.of(now.failure() + "; 'sortie check " + pool + "' says more");
         }
-        return HostChecks.unfit(config, facts, site());
+        return facts == null ? Optional.empty() : HostChecks.unfit(config, facts, site());
     }
 
     private void probeNow() {
@@ -399,11 +408,7 @@ public final class Host {
             seen = new Seen(HostFacts.parse(reply), null);
             load = load.next(reply);
         } catch (IOException e) {
-            seen = new Seen(
-                    before.facts(),
-                    e instanceof Session.Failed
-                            ? "its work folder can't be used: " + e.getMessage()
-                            : String.valueOf(e.getMessage()));
+            seen = new Seen(before.facts(), ProbeFailure.of(e));
             if (!Objects.equals(before.failure(), seen.failure())) {
                 LOG.warn("Host {} is quarantined: {}", name(), seen.failure());
             }

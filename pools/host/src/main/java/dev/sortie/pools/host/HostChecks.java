@@ -45,11 +45,12 @@ final class HostChecks {
     }
 
     /** Either the facts or the failure to get them is given. */
-    List<Check> run(@Nullable HostFacts facts, @Nullable String failure, List<String> interactiveLogin) {
-        String why = String.valueOf(failure);
-        if (facts == null && !why.startsWith("its work folder")) {
+    List<Check> run(@Nullable HostFacts facts, @Nullable ProbeFailure failure, List<String> interactiveLogin) {
+        String why = failure == null ? "" : failure.message();
+        if (failure != null && failure.stage() != ProbeFailure.Stage.WORK_FOLDER) {
             boolean asks = why.matches("(?s).*(Permission denied|Host key verification|authentication failures).*");
-            return List.of(new Check(host, "login", false, why, loginFix(why), asks ? interactiveLogin : List.of()));
+            return List.of(
+                    new Check(host, "login", false, why, loginFix(failure), asks ? interactiveLogin : List.of()));
         }
         if (config.login() != null) {
             add("login", true, "connected", "");
@@ -80,14 +81,16 @@ final class HostChecks {
         return checks;
     }
 
-    private String loginFix(String why) {
+    /** SSH tells why it failed only in words. */
+    private String loginFix(ProbeFailure failure) {
+        String why = failure.message();
         if (why.contains("Host key verification")) {
             return "run this check in a terminal to confirm a new host key; if the key has changed, find out why, then remove the old one with ssh-keygen -R";
         }
         if (why.contains("Permission denied") || why.contains("authentication failures")) {
             return "run this check in a terminal to answer its prompts, load your key with ssh-add, or set 'user', 'key_file' or 'password'";
         }
-        return why.contains("login_command") || why.contains("login shell")
+        return failure.stage() == ProbeFailure.Stage.PROFILE
                 ? "correct 'login_command', or the profile on the host"
                 : "see that 'ssh " + host + "' works from here: the name, the port, a VPN or a jump host";
     }

@@ -19,6 +19,15 @@ final class LoginEnvironment {
     private static final Pattern OF_A_LOGIN = Pattern.compile(
             "HOME|USER|LOGNAME|SHELL|PATH|LANG|KRB5CCNAME|SLURM_CONF\\w*|SGE_(ROOT|CELL|\\w+_PORT)|PBS_(CONF_FILE|DEFAULT|SERVER)|LSF_\\w+DIR");
 
+    /** The host was reached, but its profile or the pool's {@code login_command} failed. */
+    static final class ProfileFailed extends IOException {
+        private static final long serialVersionUID = 1;
+
+        ProfileFailed(String message) {
+            super(message);
+        }
+    }
+
     private LoginEnvironment() {}
 
     /** A shell on this machine that starts like a new login, so that no job inherits what the server was started with. */
@@ -40,11 +49,11 @@ final class LoginEnvironment {
             reply = shells.run(new ShellScript().set("_s_login", inLogin).text()
                     + "unset LC_ALL; printf %s \"$_s_login\" | _s_path=$PATH bash -l");
         } catch (Session.Failed e) {
-            throw new IOException("its login_command or profile failed: " + e.getMessage(), e);
+            throw new ProfileFailed("its login_command or profile failed: " + e.getMessage());
         }
         String[] parts = reply.split(mark + "\0", -1);
         if (parts.length < 3) {
-            throw new IOException("its login shell ended early: " + Session.lastOf(reply, "it printed nothing"));
+            throw new ProfileFailed("its login shell ended early: " + Session.lastOf(reply, "it printed nothing"));
         }
         var environment = new TreeMap<String, String>();
         for (String entry : parts[1].split("\0")) {

@@ -7,9 +7,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.model.Json;
 import dev.sortie.model.Spelling;
 import dev.sortie.pools.vm.rent.JsonHttpClient;
+import dev.sortie.pools.vm.rent.MachineSize;
 import dev.sortie.pools.vm.rent.Provisioner;
 import dev.sortie.pools.vm.rent.RentingConfig;
-import dev.sortie.pools.vm.rent.Size;
 import dev.sortie.pools.vm.rent.Vm;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -46,12 +46,12 @@ final class NovaProvisioner implements Provisioner {
     }
 
     @Override
-    public boolean lags() {
+    public boolean isEventuallyConsistent() {
         return false;
     }
 
     @Override
-    public Size size(RentingConfig.Template template) throws IOException {
+    public MachineSize size(RentingConfig.Template template) throws IOException {
         var spec = (NovaSpec) template.instance();
         JsonNode flavor = flavor(spec);
         JsonHttpClient.Reply reply = keystone.send(
@@ -74,7 +74,7 @@ final class NovaProvisioner implements Provisioner {
         }
         image(spec, requireNonNullElse(template.gpus(), gpus));
         networks(spec);
-        return new Size(flavor.path("vcpus").asInt(), flavor.path("ram").asLong() << 20, gpus, type, 0);
+        return new MachineSize(flavor.path("vcpus").asInt(), flavor.path("ram").asLong() << 20, gpus, type, 0);
     }
 
     @Override

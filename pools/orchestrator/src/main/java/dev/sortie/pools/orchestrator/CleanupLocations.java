@@ -3,7 +3,7 @@ package dev.sortie.pools.orchestrator;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
-import dev.sortie.model.state.Ledger;
+import dev.sortie.model.state.MachineLedger;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -12,15 +12,15 @@ import java.util.stream.Collectors;
 public final class CleanupLocations {
     private static final String PREFIX = "the tasks in ";
 
-    private final Ledger ledger;
+    private final MachineLedger ledger;
 
-    CleanupLocations(Ledger ledger) {
+    CleanupLocations(MachineLedger ledger) {
         this.ledger = ledger;
     }
 
     /** The ledger without these entries, for the machines that a pool rents. */
-    public static Ledger theRestOf(Ledger ledger) {
-        return new Ledger() {
+    public static MachineLedger theRestOf(MachineLedger ledger) {
+        return new MachineLedger() {
             @Override
             public <T> Map<String, T> machines(Class<T> type) {
                 return ledger.machines(JsonNode.class).entrySet().stream()

@@ -158,7 +158,7 @@ public abstract class OrchestratorBackend<A extends TrackedAttempt> extends Atte
         long out = tracked.values().stream().filter(TrackedAttempt::outstanding).count();
         List<A> held = tracked.values().stream()
                 .filter(it -> it.stage() == Stage.STAGING)
-                .sorted(Comparator.comparingInt(it -> -it.launch.standing().priority()))
+                .sorted(Comparator.comparingInt(it -> -it.launch.queueRank().priority()))
                 .toList();
         int room = cap == 0 ? held.size() : (int) Math.max(0, Math.min(held.size(), cap - out));
         held.subList(0, room).forEach(TrackedAttempt::markOffered);

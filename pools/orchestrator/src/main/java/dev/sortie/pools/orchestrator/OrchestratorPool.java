@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A pool whose service places containers itself. It has one node, named after it, that stands for all of the service's. */
 public abstract class OrchestratorPool<C extends OrchestratorConfig> implements ElasticPool {
-    private static final long LOOK_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(5);
+    private static final long POLL_AGAIN_NANOS = TimeUnit.SECONDS.toNanos(5);
     private static final int MOST_ACTIVITIES = 3;
 
     private record Seen(
@@ -129,7 +129,7 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
         boolean due = afresh
                 || last == null
                 || !last.settings().equals(settings())
-                || (last.failure() != null && System.nanoTime() - last.at() > LOOK_AGAIN_NANOS);
+                || (last.failure() != null && System.nanoTime() - last.at() > POLL_AGAIN_NANOS);
         if (due && looking.isDone() && !closed) {
             looking = CompletableFuture.runAsync(this::lookNow, looker);
         }
@@ -141,20 +141,20 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
         Seen last = seen;
         OrchestratorConfig.Tasks tasks = settings().tasks();
         String site = last == null ? "" : last.site();
-        String shut =
-                last == null || !last.settings().equals(settings()) ? "it has not been reached yet" : last.failure();
+
         var node = new Node(
-                name(),
-                0,
-                0,
-                List.of(),
-                false,
-                site,
-                Long.MAX_VALUE,
-                List.of(),
-                false,
-                shut,
-                new Node.Rules(tasks.teams(), false, 0, false));
+                        name(),
+                        0,
+                        0,
+                        List.of(),
+                        false,
+                        site,
+                        Long.MAX_VALUE,
+                        List.of(),
+                        false,
+                        last == null ? null : last.failure(),
+                        new Node.Rules(tasks.teams(), false, 0, false))
+                .untilProbed(last == null || !last.settings().equals(settings()));
         return new PoolSnapshot(
                 name(),
                 config.type(),
@@ -167,7 +167,7 @@ public abstract class OrchestratorPool<C extends OrchestratorConfig> implements 
 
     /** A server that died between an attempt's end and its release has left something that no attempt leads to. */
     @Override
-    public void steer(PoolLoad load) {
+    public void adjustTo(PoolLoad load) {
         PoolLoad.Use use = load.nodes().get(name());
         if (!leftoversSought && use != null && !use.busy()) {
             sites.all().forEach(site -> open(site).flush());

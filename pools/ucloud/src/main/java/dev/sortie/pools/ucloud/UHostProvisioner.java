@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.model.config.Secret;
 import dev.sortie.pools.vm.rent.JsonHttpClient;
+import dev.sortie.pools.vm.rent.MachineSize;
 import dev.sortie.pools.vm.rent.Provisioner;
 import dev.sortie.pools.vm.rent.RentingConfig;
-import dev.sortie.pools.vm.rent.Size;
 import dev.sortie.pools.vm.rent.Vm;
 import java.io.IOException;
 import java.security.MessageDigest;
@@ -30,7 +30,7 @@ final class UHostProvisioner implements Provisioner {
     private static final int DELETED = 8039;
     private static final int WRONG_POWER_STATE = 8905;
     private static final Set<Integer> STOP_IT_FIRST = Set.of(8010, 8856);
-    /** Time-outs and trouble within the service, which may have acted all the same. */
+    /** Time-outs and problem within the service, which may have acted all the same. */
     private static final Set<Integer> UNSURE = Set.of(-1, 110, 130, 150, 8854);
 
     private final UCloudAccount account;
@@ -58,15 +58,15 @@ final class UHostProvisioner implements Provisioner {
     }
 
     @Override
-    public boolean lags() {
+    public boolean isEventuallyConsistent() {
         return false;
     }
 
     @Override
-    public Size size(RentingConfig.Template template) {
+    public MachineSize size(RentingConfig.Template template) {
         Map<String, String> parameters = ((UHostSpec) template.instance()).parameters();
         Function<String, Integer> number = name -> Integer.parseInt(parameters.getOrDefault(name, "0"));
-        return new Size(number.apply("CPU"), (long) number.apply("Memory") << 20, number.apply("GPU"), "", 0);
+        return new MachineSize(number.apply("CPU"), (long) number.apply("Memory") << 20, number.apply("GPU"), "", 0);
     }
 
     @Override

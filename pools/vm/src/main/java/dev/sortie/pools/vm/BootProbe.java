@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.state.Node;
 import dev.sortie.pools.host.Host;
-import dev.sortie.pools.vm.rent.Size;
+import dev.sortie.pools.vm.rent.MachineSize;
 import dev.sortie.runner.shell.Session;
 import dev.sortie.runner.ssh.SshConnections;
 import dev.sortie.runner.ssh.SshTransport;
@@ -33,10 +33,10 @@ final class BootProbe {
     private BootProbe() {}
 
     /** The first login, which takes the boot script and the mounts there. */
-    static Progress setUp(MachineLogin door, String address, VmConfig.Setup setup, ServerContext server) {
+    static Progress setUp(MachineLogin login, String address, VmConfig.Setup setup, ServerContext server) {
         List<String> said;
         try {
-            SshTransport ssh = SshConnections.of(server).transport(door.first(address, setup.host()));
+            SshTransport ssh = SshConnections.of(server).transport(login.first(address, setup.host()));
             ssh.forgetFailures();
             try (var session = new Session(ssh)) {
                 said = new String(session.run("(" + MachineScripts.handOver(setup) + ")"), UTF_8)
@@ -58,11 +58,11 @@ final class BootProbe {
         String own = said.stream()
                 .filter(it -> it.matches("[\\w@.-]+ [A-Za-z0-9+/]+=*"))
                 .collect(Collectors.joining("\n"));
-        return new SetUp(own.isEmpty() ? door.firstHostKey() : own);
+        return new SetUp(own.isEmpty() ? login.firstHostKey() : own);
     }
 
     /** Whether it has all that tasks were promised. */
-    static Progress inspect(Host host, Size size, ServerContext server) {
+    static Progress inspect(Host host, MachineSize size, ServerContext server) {
         SshConnections.of(server)
                 .transport(requireNonNull(host.config().login()))
                 .forgetFailures();

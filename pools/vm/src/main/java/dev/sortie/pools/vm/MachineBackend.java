@@ -50,7 +50,8 @@ final class MachineBackend implements Backend {
      *
      * @param reclaimable whether a task's failure may be the first sign that the provider takes the machine back
      */
-    synchronized Optional<Backend> handTo(Function<Consumer<List<Observation>>, Backend> factory, boolean reclaimable) {
+    synchronized Optional<Backend> switchTo(
+            Function<Consumer<List<Observation>>, Backend> factory, boolean reclaimable) {
         Optional<Backend> last = Optional.ofNullable(inner);
         int own = ++generation;
         Backend next = factory.apply(seen -> take(own, seen));
@@ -80,17 +81,17 @@ final class MachineBackend implements Backend {
     }
 
     /** Whether the provider should be asked about the machine soon. */
-    synchronized boolean worried() {
+    synchronized boolean needsProviderCheck() {
         return silence != null || !doubtful.isEmpty();
     }
 
     /** How many failures are held back until the provider has been asked. */
-    synchronized int doubts() {
+    synchronized int heldFailures() {
         return doubtful.size();
     }
 
     /** Reports the first of those, as they are or as an eviction. */
-    synchronized void resolve(int count, @Nullable Failure eviction) {
+    synchronized void releaseHeldFailures(int count, @Nullable Failure eviction) {
         for (int i = 0; i < count; i++) {
             Observation.Ended held = doubtful.remove(0);
             Result was = held.result();

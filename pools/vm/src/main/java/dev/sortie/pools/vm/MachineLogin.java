@@ -26,7 +26,7 @@ record MachineLogin(Rental rental, Path folder) {
     static final String HOST_KEYS = "host_keys";
 
     /** The user data, and the notes that are read here. */
-    static Rentals.Outfit outfit(VmConfig config, VmConfig.Setup setup, Path scratch) throws IOException {
+    static Rentals.BootData bootData(VmConfig config, VmConfig.Setup setup, Path scratch) throws IOException {
         Login login = requireNonNull(setup.host().login());
         String user = requireNonNull(login.user());
         SshKeyPair host = SshKeyPair.make(scratch);
@@ -43,10 +43,10 @@ record MachineLogin(Rental rental, Path folder) {
                 "first_host_key",
                 host.shown()));
         Optional.ofNullable(config.saveTo()).ifPresent(it -> notes.put("save_to", it));
-        Duration patience = config.orphanAfter().isZero() || config.renting().keepFailed()
+        Duration orphanAfter = config.orphanAfter().isZero() || config.renting().keepFailed()
                 ? Duration.ZERO
                 : config.orphanAfter().plus(config.renting().bootTimeout());
-        return new Rentals.Outfit(MachineScripts.userData(user, host, own, patience), notes);
+        return new Rentals.BootData(MachineScripts.userData(user, host, own, orphanAfter), notes);
     }
 
     Optional<String> address(boolean inside) {

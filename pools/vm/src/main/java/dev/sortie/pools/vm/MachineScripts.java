@@ -15,8 +15,8 @@ final class MachineScripts {
 
     private MachineScripts() {}
 
-    /** {@code patience} holds until the server's first beat. */
-    static Secret userData(String user, SshKeyPair host, SshKeyPair login, Duration patience) {
+    /** {@code orphanAfter} holds until the server's first beat. */
+    static Secret userData(String user, SshKeyPair host, SshKeyPair login, Duration orphanAfter) {
         return new Secret(withValues(
                 "boot.sh",
                 new ShellScript()
@@ -24,7 +24,7 @@ final class MachineScripts {
                         .set("host_key", host.secret().reveal())
                         .set("host_public", host.shown())
                         .set("login_public", login.shown())
-                        .set("patience", patience.toSeconds())));
+                        .set("patience", orphanAfter.toSeconds())));
     }
 
     /** Hands the setup over unless that has been done. Prints the status, if there is one yet, and the host keys. */
@@ -42,7 +42,7 @@ final class MachineScripts {
     }
 
     /** {@code addresses} is null if the last ones are to stay. */
-    static String beat(String site, @Nullable Secret addresses, Duration patience) {
+    static String beat(String site, @Nullable Secret addresses, Duration orphanAfter) {
         ShellScript script = ShellScript.of(MachineScripts.class, "inbox.sh")
                 .call(
                         "put",
@@ -51,7 +51,7 @@ final class MachineScripts {
         if (addresses != null) {
             script.call("put", "urls", addresses.reveal());
         }
-        return script.call("put", "beat", patience.toSeconds()).text();
+        return script.call("put", "beat", orphanAfter.toSeconds()).text();
     }
 
     private static void addMount(ShellScript script, VmConfig.Mount mount, String keyFile) {

@@ -13,9 +13,9 @@ import dev.sortie.pool.Backend;
 import dev.sortie.pool.PoolContext;
 import dev.sortie.pools.host.Host;
 import dev.sortie.pools.host.HostConfig;
+import dev.sortie.pools.vm.rent.MachineSize;
 import dev.sortie.pools.vm.rent.Rental;
 import dev.sortie.pools.vm.rent.Rentals;
-import dev.sortie.pools.vm.rent.Size;
 import dev.sortie.runner.HostBackend;
 import dev.sortie.runner.RunnerBackend;
 import dev.sortie.runner.remote.NodeFolder;
@@ -44,7 +44,7 @@ final class RentedMachine implements AutoCloseable {
      * @param background runs whatever waits for a machine
      * @param wake has the worker go round again
      */
-    record Surroundings(
+    record Shared(
             PoolContext context,
             Rentals rentals,
             ShutdownStorages shutdownStorages,
@@ -56,12 +56,12 @@ final class RentedMachine implements AutoCloseable {
         }
     }
 
-    final Drain drain = new Drain();
+    final DrainState drain = new DrainState();
     final MachineBackend backend;
     /** Whether an earlier server may have used it. */
     final boolean inherited;
 
-    private final Surroundings around;
+    private final Shared around;
     private final Path folder;
     private final SavedResults saved;
     private volatile @Nullable Host host;
@@ -71,17 +71,17 @@ final class RentedMachine implements AutoCloseable {
     private volatile long beatAt;
     private boolean attached;
     private boolean departed;
-    /** In {@link Rentals#awake} time. */
+    /** In {@link Rentals#reachableMillis} time. */
     private long heardAt;
 
-    RentedMachine(Rental rental, MachineBackend backend, Surroundings around) {
+    RentedMachine(Rental rental, MachineBackend backend, Shared around) {
         this.around = around;
         this.backend = backend;
         inherited = rental.state() == Rental.State.READY;
         folder = around.folder().resolve(rental.name());
         saved = new SavedResults(around.shutdownStorages(), rental.notes().get("save_to"), rental.name(), folder);
         hostKeys = rental.notes().get(MachineLogin.HOST_KEYS);
-        heardAt = around.rentals().awake();
+        heardAt = around.rentals().reachableMillis();
     }
 
     Optional<Host> host() {
@@ -92,23 +92,19 @@ final class RentedMachine implements AutoCloseable {
         Node.Rules rules = setup(rental, config).host().rules();
         Host reached = host;
         if (rental.state() != Rental.State.READY || reached == null) {
-            var door = new MachineLogin(rental, folder);
-            String way = door.address(config.privateAddress())
+            var login = new MachineLogin(rental, folder);
+            String way = login.address(config.privateAddress())
                     .filter(it -> rental.state() == Rental.State.KEPT)
                     .map(it -> "; log in with: ssh -F "
-                            + Shell.quote(door.firstConfig().toString()) + " " + it)
+                            + Shell.quote(login.firstConfig().toString()) + " " + it)
                     .orElse("");
             return rental.size()
-                    .node(
-                            rental.name(),
-                            rental.state() == Rental.State.READY
-                                    ? "it has not been reached yet"
-                                    : around.rentals().status(rental) + way,
-                            rules);
+                    .node(rental.name(), around.rentals().status(rental) + way, rules)
+                    .untilProbed(rental.state() == Rental.State.READY);
         }
         // It was rented for tasks that fit its size, so it has to hold them, though its kernel keeps some of the
         // memory.
-        Size size = rental.size();
+        MachineSize size = rental.size();
         Node found = reached.node(gpu -> true);
         return new Node(
                 rental.name(),
@@ -138,22 +134,22 @@ final class RentedMachine implements AutoCloseable {
 
     /** Does what is due in the state that it is in. */
     void advance(Rental rental, VmConfig config, Duration lostAfter) throws IOException {
-        var door = new MachineLogin(rental, folder);
-        String address = door.address(config.privateAddress()).orElse(null);
+        var login = new MachineLogin(rental, folder);
+        String address = login.address(config.privateAddress()).orElse(null);
         VmConfig.Setup setup = setup(rental, config);
         if (rental.state() == Rental.State.GONE) {
-            depart(rental);
+            finishTerminated(rental);
         } else if (address == null) {
-            around.rentals().remark(rental.name(), "it has no address yet");
+            around.rentals().setBootStatus(rental.name(), "it has no address yet");
         } else if (rental.state() == Rental.State.BOOTING) {
-            boot(door, address, setup, config);
+            boot(login, address, setup, config);
         } else if (rental.state() == Rental.State.READY) {
-            serve(rental, reach(door, address, setup), config, lostAfter);
+            serve(rental, connect(login, address, setup), config, lostAfter);
         }
     }
 
-    private Host reach(MachineLogin door, String address, VmConfig.Setup setup) throws IOException {
-        HostConfig settings = door.host(address, requireNonNull(hostKeys), setup.host());
+    private Host connect(MachineLogin login, String address, VmConfig.Setup setup) throws IOException {
+        HostConfig settings = login.host(address, requireNonNull(hostKeys), setup.host());
         Host reached = host != null
                 ? host
                 : new Host(
@@ -166,9 +162,9 @@ final class RentedMachine implements AutoCloseable {
         return reached;
     }
 
-    private void boot(MachineLogin door, String address, VmConfig.Setup setup, VmConfig config) throws IOException {
+    private void boot(MachineLogin login, String address, VmConfig.Setup setup, VmConfig config) throws IOException {
         Rentals rentals = around.rentals();
-        Rental rental = door.rental();
+        Rental rental = login.rental();
         CompletableFuture<BootProbe.Progress> look = booting;
         if (look != null && !look.isDone()) {
             return;
@@ -179,21 +175,21 @@ final class RentedMachine implements AutoCloseable {
             rentals.failed(rental.name(), failed.why());
             return;
         } else if (progress instanceof BootProbe.Ready) {
-            heardAt = rentals.awake();
+            heardAt = rentals.reachableMillis();
             attach(rental, requireNonNull(host), config);
             rentals.ready(rental.name(), Map.of(MachineLogin.HOST_KEYS, requireNonNull(hostKeys)));
             return;
         } else if (progress instanceof BootProbe.SetUp done) {
             hostKeys = done.hostKeys();
         } else if (progress instanceof BootProbe.Waiting waiting) {
-            rentals.remark(rental.name(), waiting.what());
+            rentals.setBootStatus(rental.name(), waiting.what());
         }
         ServerContext server = around.context().server();
-        Host reached = hostKeys == null ? null : reach(door, address, setup);
+        Host reached = hostKeys == null ? null : connect(login, address, setup);
         booting = CompletableFuture.supplyAsync(
                 () -> {
                     BootProbe.Progress found = reached == null
-                            ? BootProbe.setUp(door, address, setup, server)
+                            ? BootProbe.setUp(login, address, setup, server)
                             : BootProbe.inspect(reached, rental.size(), server);
                     // No task may start before the machine knows how to save its outputs.
                     return reached != null && found instanceof BootProbe.Ready && !beat(reached, config)
@@ -212,7 +208,7 @@ final class RentedMachine implements AutoCloseable {
         Rentals rentals = around.rentals();
         attach(rental, reached, config);
         var unused = reached.probe(false);
-        heardAt = reached.answers() ? rentals.awake() : heardAt;
+        heardAt = reached.answers() ? rentals.reachableMillis() : heardAt;
         long every = config.orphanAfter().isZero()
                 ? BEAT_MILLIS
                 : Math.min(BEAT_MILLIS, config.orphanAfter().toMillis() / 4);
@@ -220,10 +216,10 @@ final class RentedMachine implements AutoCloseable {
             // Otherwise a task that fits the size, but not the machine, would have one rented after another.
             rentals.failed(rental.name(), "it was given no task; if any wait, see what they ask of its disk and GPUs");
         } else if (drain.drained()) {
-            rentals.giveBack(rental.name(), drain.why().orElseThrow());
+            rentals.release(rental.name(), drain.why().orElseThrow());
             around.background().execute(backend::close);
-        } else if (rentals.awake() - heardAt > lostAfter.toMillis()) {
-            rentals.giveBack(
+        } else if (rentals.reachableMillis() - heardAt > lostAfter.toMillis()) {
+            rentals.release(
                     rental.name(), "it did not answer for " + Quantities.formatSeconds((double) lostAfter.toSeconds()));
         } else if (beating.isDone() && Math.abs(System.currentTimeMillis() - beatAt) >= every) {
             beating = CompletableFuture.supplyAsync(() -> beat(reached, config), around.background());
@@ -236,7 +232,7 @@ final class RentedMachine implements AutoCloseable {
             NodeFolder site = reached.runnerFolder(reached.site());
             var workspaces = new RemoteWorkspaces(
                     site, () -> reached.config().cacheLimit(), around.activities(), false, canEndItself(config));
-            backend.handTo(
+            backend.switchTo(
                     reports -> new HostBackend(
                             reached.settings(), new RemoteLink(site), workspaces, reached.execution(), reports),
                     rental.spot());
@@ -268,20 +264,20 @@ final class RentedMachine implements AutoCloseable {
         }
     }
 
-    static Failure fate(Rental.Ending ending) {
+    static Failure failureFor(Rental.Ending ending) {
         return ending.reclaimed()
                 ? new Failure(Failure.Kind.EVICTED, "was evicted: the provider took its spot machine back")
                 : new Failure(Failure.Kind.LOST, "was lost with its machine, as " + ending.why());
     }
 
-    private void depart(Rental rental) throws IOException {
+    private void finishTerminated(Rental rental) throws IOException {
         if (!departed) {
             departed = true;
             var settings =
                     new RunnerBackend.Settings(around.context().name(), rental.name(), () -> 0, () -> Duration.ZERO);
-            Optional<Backend> last = backend.handTo(
+            Optional<Backend> last = backend.switchTo(
                     reports -> new TerminatedMachineBackend(
-                            settings, saved, fate(requireNonNull(rental.ending())), reports),
+                            settings, saved, failureFor(requireNonNull(rental.ending())), reports),
                     false);
             Optional<Host> reached = host();
             around.background().execute(() -> {

@@ -9,7 +9,7 @@ import java.util.List;
 final class VmChecks {
     private VmChecks() {}
 
-    static List<Check> run(RentedMachine.Surroundings around, VmConfig config) {
+    static List<Check> run(RentedMachine.Shared around, VmConfig config) {
         var checks = new ArrayList<>(around.rentals().check());
         String where = checks.get(0).host();
         try {

@@ -50,7 +50,7 @@ final class VmPool extends HostPool implements ElasticPool {
     private final Rentals rentals;
     private final ShutdownStorages shutdownStorages;
     private final ScaleUpPlanner scaleUp;
-    private final RentedMachine.Surroundings around;
+    private final RentedMachine.Shared around;
     private final ExecutorService worker;
     private final ExecutorService background = Executors.newCachedThreadPool(Threads.named("machine"));
     private final Map<String, RentedMachine> machines = new ConcurrentHashMap<>();
@@ -75,21 +75,20 @@ final class VmPool extends HostPool implements ElasticPool {
         shutdownStorages =
                 new ShutdownStorages(context.server(), () -> config().renting().provider());
         worker = Executors.newSingleThreadExecutor(Threads.named("rent-" + context.name()));
-        around =
-                new RentedMachine.Surroundings(context, rentals, shutdownStorages, new Activities(), background, () -> {
-                    var unused = round();
-                });
+        around = new RentedMachine.Shared(context, rentals, shutdownStorages, new Activities(), background, () -> {
+            var unused = round();
+        });
         scaleUp = new ScaleUpPlanner(
                 rentals,
                 template -> setup(template)
                         .filter(it -> it.singleUse() || it.host().rules().oneTask())
                         .isPresent(),
-                (name, template) -> MachineLogin.outfit(
+                (name, template) -> MachineLogin.bootData(
                         config(),
                         setup(template.name()).orElseThrow(() -> new IOException("its template has left the config")),
                         around.folder()));
         try {
-            takeStock();
+            loadMachines();
         } catch (Outage e) {
             LOG.debug("The ledger is read once the database is back", e);
         }
@@ -137,17 +136,17 @@ final class VmPool extends HostPool implements ElasticPool {
     }
 
     @Override
-    public void steer(PoolLoad load) {
+    public void adjustTo(PoolLoad load) {
         long now = System.currentTimeMillis();
         boolean broke = rentals.overBudget().isPresent();
         for (Rental rental : rentals.all()) {
-            if (!rental.coming()) {
+            if (!rental.isStarting()) {
                 PoolLoad.Use use = load.nodes().get(rental.name());
                 machine(rental)
-                        .ifPresent(it -> it.drain.steer(
+                        .ifPresent(it -> it.drain.update(
                                 use,
                                 it.backend.busy(),
-                                ending(rental, it, use, broke),
+                                whyEnding(rental, it, use, broke),
                                 config().renting().idle(),
                                 now));
             }
@@ -157,7 +156,8 @@ final class VmPool extends HostPool implements ElasticPool {
     }
 
     /** Why a machine is to take no more work, apart from being idle. */
-    private @Nullable String ending(Rental rental, RentedMachine machine, PoolLoad.@Nullable Use use, boolean broke) {
+    private @Nullable String whyEnding(
+            Rental rental, RentedMachine machine, PoolLoad.@Nullable Use use, boolean broke) {
         VmConfig.Setup setup = setup(rental.template()).orElse(null);
         if (rental.ending() != null) {
             return rental.ending().why();
@@ -202,7 +202,7 @@ final class VmPool extends HostPool implements ElasticPool {
         }
     }
 
-    private void takeStock() {
+    private void loadMachines() {
         rentals.load();
         rentals.all()
                 .forEach(rental -> machines.computeIfAbsent(
@@ -211,7 +211,7 @@ final class VmPool extends HostPool implements ElasticPool {
             if (!known) {
                 backends.forEach((name, backend) -> {
                     if (!machines.containsKey(name)) {
-                        backend.handTo(RemovedHostBackend::new, false);
+                        backend.switchTo(RemovedHostBackend::new, false);
                     }
                 });
                 known = true;
@@ -220,7 +220,7 @@ final class VmPool extends HostPool implements ElasticPool {
     }
 
     private void advance() {
-        takeStock();
+        loadMachines();
         for (Rental rental : closed ? List.<Rental>of() : rentals.all()) {
             try {
                 requireNonNull(machines.get(rental.name()))
@@ -228,7 +228,7 @@ final class VmPool extends HostPool implements ElasticPool {
             } catch (IOException e) {
                 String said = Disk.describe(e, around.folder());
                 LOG.warn("Machine {} can't be seen to: {}", rental.name(), said);
-                rentals.remark(rental.name(), said);
+                rentals.setBootStatus(rental.name(), said);
             }
         }
         for (String name : List.copyOf(machines.keySet())) {
@@ -242,18 +242,18 @@ final class VmPool extends HostPool implements ElasticPool {
     /** A failure on a spot machine is reported once the provider has said whether the machine is being taken back. */
     private void reconcile() {
         var doubts = new HashMap<String, Integer>();
-        machines.forEach((name, it) -> doubts.put(name, it.backend.doubts()));
-        long before = rentals.awake();
-        rentals.reconcile(machines.values().stream().anyMatch(it -> it.backend.worried())
+        machines.forEach((name, it) -> doubts.put(name, it.backend.heldFailures()));
+        long before = rentals.reachableMillis();
+        rentals.reconcile(machines.values().stream().anyMatch(it -> it.backend.needsProviderCheck())
                 || !rented().stream().allMatch(Host::answers));
-        if (rentals.awake() > before || rentals.trouble().isPresent()) {
+        if (rentals.reachableMillis() > before || rentals.problem().isPresent()) {
             doubts.forEach((name, count) -> backend(name)
-                    .resolve(
+                    .releaseHeldFailures(
                             count,
                             rentals.get(name)
                                     .map(Rental::ending)
                                     .filter(Rental.Ending::reclaimed)
-                                    .map(RentedMachine::fate)
+                                    .map(RentedMachine::failureFor)
                                     .orElse(null)));
         }
     }
@@ -262,16 +262,16 @@ final class VmPool extends HostPool implements ElasticPool {
         PoolLoad load = unmet.getAndSet(null);
         if (rentals.overBudget().isPresent()) {
             rentals.all().stream()
-                    .filter(Rental::coming)
-                    .forEach(it -> rentals.giveBack(it.name(), "its pool has spent its budget"));
+                    .filter(Rental::isStarting)
+                    .forEach(it -> rentals.release(it.name(), "its pool has spent its budget"));
         } else if (load != null) {
             Predicate<Rental> fresh = it -> it.state() == Rental.State.READY
                     && Optional.ofNullable(load.nodes().get(it.name()))
                             .filter(use -> use.usedAt() > 0)
                             .isEmpty();
-            scaleUp.meet(
+            scaleUp.rentFor(
                     load.wants(),
-                    rentals.all().stream().filter(fresh.or(Rental::coming)).toList());
+                    rentals.all().stream().filter(fresh.or(Rental::isStarting)).toList());
         }
     }
 

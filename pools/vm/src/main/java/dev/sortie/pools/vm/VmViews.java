@@ -8,10 +8,10 @@ import dev.sortie.model.config.PoolConfig;
 import dev.sortie.model.state.Node;
 import dev.sortie.model.state.PoolSnapshot;
 import dev.sortie.pools.host.HostConfig;
+import dev.sortie.pools.vm.rent.MachineSize;
 import dev.sortie.pools.vm.rent.Rental;
 import dev.sortie.pools.vm.rent.Rentals;
 import dev.sortie.pools.vm.rent.RentingConfig;
-import dev.sortie.pools.vm.rent.Size;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -78,7 +78,7 @@ record VmViews(Rentals rentals, VmConfig config) {
                     HostConfig host =
                             requireNonNull(config.setups().get(template.name())).host();
                     return rentals.size(template)
-                            .orElse(Size.NONE)
+                            .orElse(MachineSize.NONE)
                             .node(
                                     template.name(),
                                     host.drain()

@@ -52,7 +52,7 @@ class MachineBackendTest {
     }
 
     private void connect(boolean spot) {
-        backend.handTo(
+        backend.switchTo(
                 reports -> {
                     machine = reports;
                     return new RemovedHostBackend(ignored -> {});
@@ -74,8 +74,8 @@ class MachineBackendTest {
         end(start(1), EXIT);
         end(start(2), EXIT);
         assertThat(reported).isEmpty();
-        backend.resolve(1, null);
-        backend.resolve(1, EVICTED);
+        backend.releaseHeldFailures(1, null);
+        backend.releaseHeldFailures(1, EVICTED);
         assertThat(failures()).containsExactly(EXIT, EVICTED);
     }
 
@@ -84,7 +84,7 @@ class MachineBackendTest {
         connect(false);
         end(start(1), EXIT);
         AttemptId running = start(2);
-        backend.handTo(RemovedHostBackend::new, false);
+        backend.switchTo(RemovedHostBackend::new, false);
         end(running, EXIT);
         assertThat(failures().map(Failure::kind)).containsExactly(Failure.Kind.EXIT, Failure.Kind.LOST);
     }

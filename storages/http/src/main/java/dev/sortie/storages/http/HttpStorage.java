@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sortie.files.Proxies;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.config.Secret;
-import dev.sortie.model.plan.Item;
 import dev.sortie.spec.storage.Storage;
 import java.io.IOException;
 import java.io.InputStream;
@@ -27,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** A file at an HTTP address, or an address that takes PUT below it. */
 final class HttpStorage implements Storage {
     private static final int MAX_REDIRECTS = 10;
-    private static final int PATIENCE_MILLIS = 60_000;
+    private static final int TIMEOUT_MILLIS = 60_000;
 
     private static final int PAST_THE_END = 416;
 
@@ -155,8 +154,8 @@ final class HttpStorage implements Storage {
     private HttpURLConnection request(URI at) throws IOException {
         HttpURLConnection request = Proxies.OF_THIS_PROCESS.open(at);
         request.setInstanceFollowRedirects(false);
-        request.setConnectTimeout(PATIENCE_MILLIS);
-        request.setReadTimeout(PATIENCE_MILLIS);
+        request.setConnectTimeout(TIMEOUT_MILLIS);
+        request.setReadTimeout(TIMEOUT_MILLIS);
         request.setRequestProperty("Accept", "*/*");
         if (authorization != null
                 && Objects.equals(at.getAuthority(), address.getAuthority())

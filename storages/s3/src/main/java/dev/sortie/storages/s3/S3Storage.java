@@ -6,7 +6,6 @@ import dev.sortie.files.ObjectStore;
 import dev.sortie.model.Address;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.config.Secret;
-import dev.sortie.model.plan.Item;
 import dev.sortie.spec.storage.Storage;
 import java.io.EOFException;
 import java.io.IOException;

@@ -2,9 +2,9 @@ package dev.sortie.storages.ssh;
 
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
-import dev.sortie.model.plan.Item;
 import dev.sortie.runner.shell.AllowedFolders;
 import dev.sortie.runner.shell.Session;
+import dev.sortie.runner.shell.ShellScript;
 import dev.sortie.runner.shell.ShellTransport;
 import dev.sortie.runner.shell.Shells;
 import dev.sortie.spec.storage.Storage;
@@ -34,16 +34,7 @@ final class SshStorage implements Storage {
     public List<Item> list() throws IOException {
         String listing;
         try {
-            listing = shells.run(
-                    "find / -prune -printf '' 2>/dev/null || { echo 'the host needs GNU find, from findutils'; exit 1; }\n"
-                            + confine() + "confine " + Shells.path(root) + "; [[ -e " + Shells.path(root)
-                            + " ]] || exit 0\n"
-                            + (allowed == null
-                                    ? ""
-                                    : "while IFS= read -rd '' link; do [[ ! -e $link ]] || confine \"$link\"; done < <(find -L "
-                                            + Shells.path(root) + " -xtype l -print0 2>/dev/null)\n")
-                            + "find -L " + Shells.path(root)
-                            + " -type f -printf '%s %m %T@:%C@ %P\\0'");
+            listing = shells.run(script("list_files", root));
         } catch (Session.Failed e) {
             throw SortieException.badInput(String.valueOf(e.getMessage()));
         }
@@ -58,13 +49,11 @@ final class SshStorage implements Storage {
 
     @Override
     public InputStream open(Item item, long offset) throws IOException {
-        String file = Shells.path(Tree.join(root, item.path()));
+
         if (offset > 0 && !list().contains(item)) {
             throw SortieException.conflict("it changed while it was being fetched; run the command again");
         }
-        // Linux says which file is open, so a link that has changed since the listing is noticed.
-        String script = confine() + "{ if [[ -L /dev/fd/0 ]]; then confine /dev/fd/0; else confine " + file
-                + "; fi; tail -c +" + (offset + 1) + "; } <" + file;
+        String script = script("read_file", Tree.join(root, item.path()), offset + 1);
         if (item.size() < 1 << 20) {
             return new ByteArrayInputStream(shells.bytes(script));
         }
@@ -79,25 +68,22 @@ final class SshStorage implements Storage {
 
     @Override
     public void put(String path, Path file, int mode) throws IOException {
-        // The file is written from within its folder, so that a link that changes after the check has no effect.
-        String script = confine() + "to=" + Shells.path(Tree.join(root, path))
-                + "; confine \"${to%/*}\"; mkdir -p \"${to%/*}\" && cd -P \"${to%/*}\" || exit; confine \"$PWD\"; to=./${to##*/}"
-                + "; trap 'rm -f \"$to.$$\"' EXIT; rm -f \"$to.$$\"; set -C; cat >\"$to.$$\" && (($(wc -c <\"$to.$$\") == "
-                + Files.size(file) + "))" + " && chmod " + Integer.toOctalString(mode)
-                + " \"$to.$$\" && { [[ ! -L $to ]] || rm \"$to\"; } && mv \"$to.$$\" \"$to\"";
-        shells.stream(script, out -> Files.copy(file, out), in -> {});
-    }
-
-    /** Defines the function {@code confine}, which ends the script if a path leads where it may not. */
-    private String confine() {
-        return allowed == null
-                ? "confine() { :; }; "
-                : allowed.script() + "confine() { " + AllowedFolders.TEST
-                        + " \"$1\" || { echo \"$1 leads out of the storage through a link\" >&2; exit 1; }; }; ";
+        shells.stream(
+                script("write_file", Tree.join(root, path), Files.size(file), Integer.toOctalString(mode)),
+                out -> Files.copy(file, out),
+                in -> {});
     }
 
     @Override
     public void close() {
         shells.close();
+    }
+
+    private String script(String function, String path, Object... more) {
+        return (allowed == null ? "" : allowed.script())
+                + ShellScript.of(SshStorage.class, "storage.sh")
+                        .set("may_reach", allowed == null ? "" : AllowedFolders.TEST)
+                        .call(function, new ShellScript.NodePath(path), List.of(more))
+                        .text();
     }
 }

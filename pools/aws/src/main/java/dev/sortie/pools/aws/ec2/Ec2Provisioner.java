@@ -3,9 +3,9 @@ package dev.sortie.pools.aws.ec2;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.pools.vm.rent.MachineSize;
 import dev.sortie.pools.vm.rent.Provisioner;
 import dev.sortie.pools.vm.rent.RentingConfig;
-import dev.sortie.pools.vm.rent.Size;
 import dev.sortie.pools.vm.rent.Vm;
 import dev.sortie.storages.s3.AwsAccount;
 import dev.sortie.storages.s3.AwsClients;
@@ -61,15 +61,15 @@ final class Ec2Provisioner implements Provisioner {
     }
 
     @Override
-    public boolean lags() {
+    public boolean isEventuallyConsistent() {
         return true;
     }
 
     @Override
-    public Size size(RentingConfig.Template template) throws IOException {
+    public MachineSize size(RentingConfig.Template template) throws IOException {
         String type = instanceType((Ec2Spec) template.instance());
         if (template.cpus() != null && template.memory() != null && template.gpus() != null) {
-            return Size.NONE;
+            return MachineSize.NONE;
         }
         InstanceTypeInfo info =
                 call(() -> ec2.describeInstanceTypes(it -> it.instanceTypesWithStrings(type))).instanceTypes().stream()
@@ -77,7 +77,7 @@ final class Ec2Provisioner implements Provisioner {
                         .orElseThrow(() -> new Refusal("there is no instance type " + type + " here"));
         List<GpuDeviceInfo> gpus =
                 info.gpuInfo() == null ? List.of() : info.gpuInfo().gpus();
-        return new Size(
+        return new MachineSize(
                 info.vCpuInfo().defaultVCpus(),
                 info.memoryInfo().sizeInMiB() << 20,
                 gpus.stream().mapToInt(GpuDeviceInfo::count).sum(),

@@ -12,12 +12,12 @@ import dev.sortie.pool.PoolContext;
 import dev.sortie.pools.aws.ec2.Ec2Account;
 import dev.sortie.pools.aws.ec2.Ec2Spec;
 import dev.sortie.pools.orchestrator.CleanupLocations;
+import dev.sortie.pools.vm.rent.MachineSize;
 import dev.sortie.pools.vm.rent.Provider;
 import dev.sortie.pools.vm.rent.Rental;
 import dev.sortie.pools.vm.rent.Rentals;
 import dev.sortie.pools.vm.rent.RentingConfig;
 import dev.sortie.pools.vm.rent.ScaleUpPlanner;
-import dev.sortie.pools.vm.rent.Size;
 import dev.sortie.storages.s3.AwsAccount;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -56,12 +56,12 @@ final class EcsAutoscaler implements AutoCloseable {
     private final ExecutorService thread = Executors.newSingleThreadExecutor(Threads.named("instances"));
     private final AtomicBoolean working = new AtomicBoolean();
 
-    /** Since when, by {@link Rentals#awake}, each has been empty, or without its agent. */
+    /** Since when, by {@link Rentals#reachableMillis}, each has been empty, or without its agent. */
     private final Map<String, Long> emptySince = new HashMap<>();
 
     private final Map<String, Long> deafSince = new HashMap<>();
     private final Set<String> used = new HashSet<>();
-    private volatile @Nullable String trouble;
+    private volatile @Nullable String problem;
     private @Nullable EcsApi ecs;
     private @Nullable AwsAccount account;
     private long lookedAt = System.nanoTime();
@@ -88,10 +88,10 @@ final class EcsAutoscaler implements AutoCloseable {
                 try {
                     tend();
                 } catch (RuntimeException e) {
-                    if (trouble == null) {
+                    if (problem == null) {
                         LOG.warn("The instances of pool {} can't be seen to: {}", pool.name(), EcsApi.describe(e));
                     }
-                    trouble = EcsApi.describe(e);
+                    problem = EcsApi.describe(e);
                 } finally {
                     working.set(false);
                 }
@@ -124,8 +124,8 @@ final class EcsAutoscaler implements AutoCloseable {
                 .findFirst();
     }
 
-    Size size(RentingConfig.Template template) {
-        return rentals.size(template).orElse(Size.NONE);
+    MachineSize size(RentingConfig.Template template) {
+        return rentals.size(template).orElse(MachineSize.NONE);
     }
 
     String whyUnsized(RentingConfig.Template template) {
@@ -148,9 +148,9 @@ final class EcsAutoscaler implements AutoCloseable {
         if (fitting.isEmpty()) {
             return Optional.of("none of the pool's 'instances' is large enough");
         }
-        return Optional.of(Optional.ofNullable(trouble)
+        return Optional.of(Optional.ofNullable(problem)
                 .or(() -> rentals.all().stream()
-                        .filter(Rental::coming)
+                        .filter(Rental::isStarting)
                         .findFirst()
                         .map(it -> "an instance is coming: " + rentals.status(it)))
                 .or(() -> fitting.stream().allMatch(it -> rentals.closed(it).isPresent())
@@ -209,11 +209,11 @@ final class EcsAutoscaler implements AutoCloseable {
                 rooms.add(remaining(joined));
             }
         }
-        trouble = null;
+        problem = null;
         new ScaleUpPlanner(rentals, template -> false, (name, template) -> outfit(template, settings))
-                .meet(
+                .rentFor(
                         wants(pool.lacking(), rooms),
-                        rentals.all().stream().filter(Rental::coming).toList());
+                        rentals.all().stream().filter(Rental::isStarting).toList());
     }
 
     /** Takes an instance one step on, and tells whether it takes tasks. */
@@ -223,7 +223,7 @@ final class EcsAutoscaler implements AutoCloseable {
                 && joined.agentConnected()
                 && List.of("ACTIVE", "DRAINING").contains(joined.status());
         if (rental.state() == Rental.State.BOOTING) {
-            rentals.remark(name, "it has not joined the cluster " + cluster);
+            rentals.setBootStatus(name, "it has not joined the cluster " + cluster);
             if (heard) {
                 rentals.ready(name, Map.of());
             }
@@ -245,7 +245,7 @@ final class EcsAutoscaler implements AutoCloseable {
                                     .anyMatch(template -> template.name().equals(rental.template())))) {
                 rentals.failed(name, "ECS placed no task on it");
             } else {
-                rentals.giveBack(name, "it was idle");
+                rentals.release(name, "it was idle");
             }
             ecs(settings)
                     .client
@@ -278,7 +278,7 @@ final class EcsAutoscaler implements AutoCloseable {
             times.remove(name);
             return 0;
         }
-        return rentals.awake() - times.computeIfAbsent(name, it -> rentals.awake());
+        return rentals.reachableMillis() - times.computeIfAbsent(name, it -> rentals.reachableMillis());
     }
 
     /** Tasks that have yet to try the room that has come up need no instance. */
@@ -286,7 +286,7 @@ final class EcsAutoscaler implements AutoCloseable {
         var counts = new LinkedHashMap<Amount, Integer>();
         for (Amount needs : lacking) {
             int room = IntStream.range(0, rooms.size())
-                    .filter(i -> rooms.get(i).room(Amount.NONE, needs) > 0)
+                    .filter(i -> rooms.get(i).countThatFits(Amount.NONE, needs) > 0)
                     .findFirst()
                     .orElse(-1);
             if (room >= 0) {
@@ -309,7 +309,7 @@ final class EcsAutoscaler implements AutoCloseable {
         return rentals.config().templates().stream()
                 .filter(template -> rentals.size(template)
                         .map(it -> new Amount(it.cpus(), (long) it.gpus() * Resources.WHOLE_GPU, it.memory())
-                                        .room(Amount.NONE, Amount.of(nominal(needs)))
+                                        .countThatFits(Amount.NONE, Amount.of(nominal(needs)))
                                 > 0)
                         .orElse(true))
                 .toList();
@@ -339,11 +339,11 @@ final class EcsAutoscaler implements AutoCloseable {
     }
 
     /** User data replaces a launch template's own, so there it is sent only if it is stated. */
-    private static Rentals.Outfit outfit(RentingConfig.Template template, EcsConfig settings) {
+    private static Rentals.BootData outfit(RentingConfig.Template template, EcsConfig settings) {
         Secret stated =
                 settings.instances() == null ? null : settings.instances().userData();
         boolean own = stated == null && ((Ec2Spec) template.instance()).launchTemplate() == null;
-        return new Rentals.Outfit(
+        return new Rentals.BootData(
                 own
                         ? new Secret("#!/bin/sh\necho " + Shell.quoteLines("ECS_CLUSTER=" + settings.cluster())
                                 + " >>/etc/ecs/ecs.config\n")

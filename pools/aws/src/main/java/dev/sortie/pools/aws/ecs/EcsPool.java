@@ -120,7 +120,8 @@ final class EcsPool extends OrchestratorPool<EcsConfig> {
                         List.of(),
                         false,
                         closed,
-                        any.rules())),
+                        any.rules(),
+                        any.awaitsProbe())),
                 plain.queue(),
                 plain.lostAfterMillis(),
                 plain.paused(),
@@ -131,9 +132,9 @@ final class EcsPool extends OrchestratorPool<EcsConfig> {
     }
 
     @Override
-    public void steer(PoolLoad load) {
+    public void adjustTo(PoolLoad load) {
         autoscaler.steer();
-        super.steer(load);
+        super.adjustTo(load);
     }
 
     @Override

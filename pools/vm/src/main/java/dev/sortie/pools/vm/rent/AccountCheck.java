@@ -38,7 +38,7 @@ final class AccountCheck {
                             true,
                             provisioner
                                     .size(template)
-                                    .under(template)
+                                    .overriddenBy(template)
                                     .node("", null, Node.Rules.NONE)
                                     .describe(),
                             ""));

@@ -16,7 +16,7 @@ final class InstanceOffers {
 
     private final RentalRecords rentalRecords;
     private final LongSupplier clock;
-    private final Map<RentingConfig.Template, Size> sizes = new ConcurrentHashMap<>();
+    private final Map<RentingConfig.Template, MachineSize> sizes = new ConcurrentHashMap<>();
     private final Map<RentingConfig.Template, String> unsized = new ConcurrentHashMap<>();
     private final TemplateFailures failures = new TemplateFailures();
 
@@ -25,7 +25,7 @@ final class InstanceOffers {
         this.clock = clock;
     }
 
-    Optional<Size> size(RentingConfig.Template template) {
+    Optional<MachineSize> size(RentingConfig.Template template) {
         return Optional.ofNullable(sizes.get(template));
     }
 
@@ -34,7 +34,7 @@ final class InstanceOffers {
         for (RentingConfig.Template template : config.templates()) {
             try {
                 if (!sizes.containsKey(template)) {
-                    sizes.put(template, provisioner.size(template).under(template));
+                    sizes.put(template, provisioner.size(template).overriddenBy(template));
                     unsized.remove(template);
                 }
             } catch (IOException e) {

@@ -18,7 +18,7 @@ public interface Provisioner extends AutoCloseable {
             String owner,
             String name,
             RentingConfig.Template template,
-            Size size,
+            MachineSize size,
             boolean spot,
             @Nullable Secret userData) {}
 
@@ -35,10 +35,10 @@ public interface Provisioner extends AutoCloseable {
     String place();
 
     /** Whether a new machine that has been listed once may still be missing from a later answer. */
-    boolean lags();
+    boolean isEventuallyConsistent();
 
     /** What the provider knows of a template's size. Refuses one that does not exist. */
-    Size size(RentingConfig.Template template) throws IOException;
+    MachineSize size(RentingConfig.Template template) throws IOException;
 
     /** Returns the machine's id. Called once for each name. */
     String create(Order order) throws IOException;

@@ -19,7 +19,7 @@ final class Reconciler {
     private final RentalRecords rentalRecords;
     private final InstanceOffers offers;
     private final Supplier<RentingConfig> config;
-    private volatile @Nullable String trouble;
+    private volatile @Nullable String problem;
 
     Reconciler(String owner, RentalRecords rentalRecords, InstanceOffers offers, Supplier<RentingConfig> config) {
         this.owner = owner;
@@ -28,8 +28,8 @@ final class Reconciler {
         this.config = config;
     }
 
-    Optional<String> trouble() {
-        return Optional.ofNullable(trouble);
+    Optional<String> problem() {
+        return Optional.ofNullable(problem);
     }
 
     /** {@code place} is where the config now rents. False if anything could not be asked. */
@@ -50,14 +50,14 @@ final class Reconciler {
             if (!where.equals(place)) {
                 there.forEach(it -> rentalRecords.remarks.put(it.name(), said));
             } else if (!rentalRecords.closed()) {
-                if (trouble == null) {
+                if (problem == null) {
                     LOG.warn(said);
                 }
-                trouble = said;
+                problem = said;
             }
             return false;
         }
-        trouble = where.equals(place) ? null : trouble;
+        problem = where.equals(place) ? null : problem;
         var followed = new ArrayList<>(there);
         for (Vm vm : listed) {
             // Recording it first fails on a server that no longer leads, to which its successor's machines look the
@@ -67,7 +67,7 @@ final class Reconciler {
                         vm.name(),
                         where,
                         "",
-                        Size.NONE,
+                        MachineSize.NONE,
                         false,
                         0,
                         now,
@@ -101,7 +101,8 @@ final class Reconciler {
         // Pages can shift while they are read, so a listing never proves that a machine is gone.
         Vm vm = (found.isEmpty() && id != null ? provisioner.find(id) : found).orElse(null);
         if (vm == null) {
-            if (now - rental.orderedAt() > Rentals.DOUBT_MILLIS || (rental.listed() && !provisioner.lags())) {
+            if (now - rental.orderedAt() > Rentals.DOUBT_MILLIS
+                    || (rental.listed() && !provisioner.isEventuallyConsistent())) {
                 Rental.Ending ending = ending(
                         rental,
                         id == null ? "it was never made" : "it vanished at the provider",
@@ -111,7 +112,7 @@ final class Reconciler {
             }
             return;
         }
-        Rental next = rental.shown(vm);
+        Rental next = rental.updatedFrom(vm);
         if (vm.state() != Vm.State.PENDING && vm.state() != Vm.State.RUNNING) {
             Rental.Ending ending = ending(
                     next,
@@ -145,7 +146,7 @@ final class Reconciler {
             return rental.ending();
         }
         LOG.warn("Machine {} is lost, as {}", rental.name(), why);
-        if (rental.coming() || reclaimed) {
+        if (rental.isStarting() || reclaimed) {
             offers.pause(rental, "the last machine of '" + rental.template() + "' failed, as " + why);
         }
         return new Rental.Ending(why, reclaimed, 0);

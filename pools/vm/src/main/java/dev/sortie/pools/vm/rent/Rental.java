@@ -19,7 +19,7 @@ public record Rental(
         String name,
         String place,
         String template,
-        Size size,
+        MachineSize size,
         boolean spot,
         double price,
         long orderedAt,
@@ -51,7 +51,7 @@ public record Rental(
     public record Ending(String why, boolean reclaimed, long goneAt) {}
 
     /** Whether it is on its way to being ready. */
-    public boolean coming() {
+    public boolean isStarting() {
         return state == State.ORDERED || state == State.BOOTING;
     }
 
@@ -96,7 +96,7 @@ public record Rental(
                 null);
     }
 
-    Rental shown(Vm vm) {
+    Rental updatedFrom(Vm vm) {
         return new Rental(
                 name,
                 place,
@@ -114,7 +114,7 @@ public record Rental(
                 ending);
     }
 
-    Rental noting(Map<String, String> more) {
+    Rental withNotes(Map<String, String> more) {
         var all = new TreeMap<>(notes);
         all.putAll(more);
         return new Rental(

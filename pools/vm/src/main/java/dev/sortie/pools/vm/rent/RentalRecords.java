@@ -1,7 +1,7 @@
 package dev.sortie.pools.vm.rent;
 
 import dev.sortie.model.Outage;
-import dev.sortie.model.state.Ledger;
+import dev.sortie.model.state.MachineLedger;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -12,13 +12,13 @@ import java.util.stream.Stream;
 /** A pool's machines as they are on record, and what each last waited for. A change is in the ledger before it is here. */
 final class RentalRecords {
     final Map<String, String> remarks = new ConcurrentHashMap<>();
-    private final Ledger ledger;
+    private final MachineLedger ledger;
     private final Map<String, Rental> rentals = new ConcurrentSkipListMap<>();
     private volatile double settled;
     private volatile boolean loaded;
     private volatile boolean closed;
 
-    RentalRecords(Ledger ledger) {
+    RentalRecords(MachineLedger ledger) {
         this.ledger = ledger;
     }
 

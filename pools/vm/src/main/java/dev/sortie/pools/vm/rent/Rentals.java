@@ -10,7 +10,7 @@ import dev.sortie.model.Quantities;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.api.PoolView;
 import dev.sortie.model.config.Secret;
-import dev.sortie.model.state.Ledger;
+import dev.sortie.model.state.MachineLedger;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * One pool's machines. Each is recorded before it is ordered, ordered once, and deleted until the provider confirms that it
  * is gone. Only machines with the pool's tag and one of its names are ever touched.
  *
- * <p>{@link #load}, {@link #reconcile}, {@link #rent}, {@link #ready}, {@link #giveBack}, {@link #failed} and {@link
+ * <p>{@link #load}, {@link #reconcile}, {@link #rent}, {@link #ready}, {@link #release}, {@link #failed} and {@link
  * #settle} wait for the provider or the ledger, may throw an {@link Outage}, and are for one thread. Any may call the rest.
  */
 public final class Rentals implements AutoCloseable {
@@ -42,11 +42,11 @@ public final class Rentals implements AutoCloseable {
     private static final int LONGEST_POOL_NAME = 30;
 
     /** What a pool gives a machine: its user data, if not the template's, and the {@link Rental#notes}. */
-    public record Outfit(@Nullable Secret userData, Map<String, String> notes) {}
+    public record BootData(@Nullable Secret userData, Map<String, String> notes) {}
 
     /** Makes an outfit. */
-    public interface Outfitter {
-        Outfit of(String name, RentingConfig.Template template) throws IOException;
+    public interface BootDataSource {
+        BootData of(String name, RentingConfig.Template template) throws IOException;
     }
 
     private final String owner;
@@ -73,7 +73,7 @@ public final class Rentals implements AutoCloseable {
             String homeId,
             String pool,
             RentingConfig config,
-            Ledger ledger,
+            MachineLedger ledger,
             Function<Provider, Provisioner> connect,
             LongSupplier clock) {
         // UCloud takes names of up to 63 characters.
@@ -113,18 +113,18 @@ public final class Rentals implements AutoCloseable {
     }
 
     /** Nothing until the provider has told it. */
-    public Optional<Size> size(RentingConfig.Template template) {
+    public Optional<MachineSize> size(RentingConfig.Template template) {
         return offers.size(template);
     }
 
     /** Milliseconds in which the provider could be asked. Deadlines count these, so that sleep and outages end nothing. */
-    public long awake() {
+    public long reachableMillis() {
         return awake.get();
     }
 
     /** Why the provider could not be asked the last time, if so. */
-    public Optional<String> trouble() {
-        return reconciler.trouble();
+    public Optional<String> problem() {
+        return reconciler.problem();
     }
 
     /** Whether there are machines to see to. */
@@ -152,7 +152,7 @@ public final class Rentals implements AutoCloseable {
     public Optional<String> closed(RentingConfig.Template template) {
         return rentalRecords
                         .existing()
-                        .anyMatch(it -> it.coming() && it.template().equals(template.name()))
+                        .anyMatch(it -> it.isStarting() && it.template().equals(template.name()))
                 ? Optional.empty()
                 : whyNot(template);
     }
@@ -161,7 +161,7 @@ public final class Rentals implements AutoCloseable {
     public String status(Rental rental) {
         String why = rental.ending() == null ? "" : ", as " + rental.ending().why();
         String remark =
-                rental.state() == Rental.State.GONE ? null : trouble().orElse(rentalRecords.remarks.get(rental.name()));
+                rental.state() == Rental.State.GONE ? null : problem().orElse(rentalRecords.remarks.get(rental.name()));
         return switch (rental.state()) {
                     case ORDERED -> "it is being created";
                     case BOOTING -> "it is booting";
@@ -179,8 +179,8 @@ public final class Rentals implements AutoCloseable {
     }
 
     /** Says what a booting machine waits for. */
-    public void remark(String name, String text) {
-        if (get(name).filter(Rental::coming).isPresent()) {
+    public void setBootStatus(String name, String text) {
+        if (get(name).filter(Rental::isStarting).isPresent()) {
             rentalRecords.remarks.put(name, text);
         }
     }
@@ -194,7 +194,7 @@ public final class Rentals implements AutoCloseable {
         load();
         long now = clock.getAsLong();
         boolean changing =
-                soon || rentalRecords.existing().anyMatch(it -> it.coming() || it.state() == Rental.State.DELETING);
+                soon || rentalRecords.existing().anyMatch(it -> it.isStarting() || it.state() == Rental.State.DELETING);
         long pause = failures > 0
                 ? new Backoff(2 * CHANGING_MILLIS, STEADY_MILLIS).millisAfter(failures)
                 : changing
@@ -217,7 +217,7 @@ public final class Rentals implements AutoCloseable {
         for (Provisioner provisioner : provisioners.values()) {
             smooth &= reconciler.reconcile(provisioner, place, now);
         }
-        if (trouble().isEmpty()) {
+        if (problem().isEmpty()) {
             awake.addAndGet(gap);
             smooth &= offers.learnSizes(config, requireNonNull(provisioners.get(place)));
             endSlowBoots();
@@ -226,24 +226,24 @@ public final class Rentals implements AutoCloseable {
     }
 
     /** The price per hour at which a machine of a template could be ordered now. Infinite if it has none. */
-    Optional<Double> offer(RentingConfig.Template template) {
+    Optional<Double> availablePrice(RentingConfig.Template template) {
         return whyNot(template).isPresent()
                         || size(template).isEmpty()
-                        || rentalRecords.existing().filter(Rental::coming).count() >= config.maxBooting()
+                        || rentalRecords.existing().filter(Rental::isStarting).count() >= config.maxBooting()
                 ? Optional.empty()
                 : offers.spot(template).map(spot -> requireNonNullElse(template.price(spot), Double.POSITIVE_INFINITY));
     }
 
     /** Orders a machine if the limits allow it. Nothing comes back if it is certain that none was made. */
-    public Optional<Rental> rent(RentingConfig.Template template, Outfitter outfitter) {
+    public Optional<Rental> rent(RentingConfig.Template template, BootDataSource outfitter) {
         Optional<Boolean> kind = offers.spot(template);
-        if (offer(template).isEmpty() || kind.isEmpty()) {
+        if (availablePrice(template).isEmpty() || kind.isEmpty()) {
             return Optional.empty();
         }
         boolean spot = kind.get();
         String name = owner + "-" + Secret.random().reveal().substring(0, 8);
-        Size size = size(template).orElseThrow();
-        Outfit outfit;
+        MachineSize size = size(template).orElseThrow();
+        BootData outfit;
         try {
             outfit = outfitter.of(name, template);
         } catch (IOException e) {
@@ -288,12 +288,12 @@ public final class Rentals implements AutoCloseable {
     public void ready(String name, Map<String, String> notes) {
         get(name)
                 .filter(it -> it.state() == Rental.State.BOOTING)
-                .ifPresent(it -> rentalRecords.put(it.noting(notes).in(Rental.State.READY, null)));
+                .ifPresent(it -> rentalRecords.put(it.withNotes(notes).in(Rental.State.READY, null)));
         rentalRecords.remarks.remove(name);
     }
 
     /** Has a machine deleted. {@code why} starts with "it". */
-    public void giveBack(String name, String why) {
+    public void release(String name, String why) {
         get(name).filter(it -> it.ending() == null).ifPresent(rental -> {
             if (rental.state() == Rental.State.READY) {
                 offers.served(rental);
@@ -324,7 +324,7 @@ public final class Rentals implements AutoCloseable {
     }
 
     private Optional<String> whyNot(RentingConfig.Template template) {
-        return overBudget().or(this::trouble).or(() -> offers.whyNot(config, template));
+        return overBudget().or(this::problem).or(() -> offers.whyNot(config, template));
     }
 
     /** A changed config may have mended what failed, so everything is tried again. */
@@ -348,7 +348,7 @@ public final class Rentals implements AutoCloseable {
         bootingSince.keySet().removeIf(name -> get(name).isEmpty());
         for (Rental rental : all()) {
             if (rental.state() == Rental.State.BOOTING
-                    && awake() - bootingSince.computeIfAbsent(rental.name(), it -> awake())
+                    && reachableMillis() - bootingSince.computeIfAbsent(rental.name(), it -> reachableMillis())
                             > config.bootTimeout().toMillis()) {
                 failed(
                         rental.name(),

@@ -7,7 +7,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** When one machine is closed to new work, and when it is certain that none is left on it. */
-final class Drain {
+final class DrainState {
     /** A new machine has to be shown to the scheduler before it can be used. */
     private static final long LEAST_WAIT_MILLIS = 5000;
 
@@ -39,7 +39,7 @@ final class Drain {
      * @param attempts whether its back end has any
      * @param ending a reason to close it now, or null
      */
-    synchronized void steer(
+    synchronized void update(
             PoolLoad.@Nullable Use use, boolean attempts, @Nullable String ending, Duration idle, long now) {
         boolean busy = attempts || (use != null && use.busy());
         drained = why != null && !busy && (use == null || use.closed());

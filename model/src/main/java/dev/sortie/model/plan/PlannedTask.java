@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param name the name given to an explicit task
  * @param folder the task's own folder, relative to the experiment's
  */
-public record Task(
+public record PlannedTask(
         TaskId id,
         @Nullable String name,
         TaskSpec spec,

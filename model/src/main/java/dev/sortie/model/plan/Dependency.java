@@ -3,13 +3,13 @@ package dev.sortie.model.plan;
 import dev.sortie.model.TaskId;
 
 /** An edge to one task of a step or, when {@code task} is 0, to all of them. */
-public record Need(String step, int task) {
-    public static Need all(String step) {
-        return new Need(step, 0);
+public record Dependency(String step, int task) {
+    public static Dependency all(String step) {
+        return new Dependency(step, 0);
     }
 
-    public static Need of(TaskId task) {
-        return new Need(task.step(), task.number());
+    public static Dependency of(TaskId task) {
+        return new Dependency(task.step(), task.number());
     }
 
     public boolean whole() {

@@ -24,7 +24,7 @@ import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 
 /** Gathers small content for the store's folder, from any thread, and writes it many files at a time. */
-final class SmallFiles {
+final class SmallFileWriter {
     private static final int MOST_WAITING = 4096;
     private static final int MOST_WAITING_BYTES = 8 << 20;
     private static final Set<StandardOpenOption> NEW = Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
@@ -39,7 +39,7 @@ final class SmallFiles {
     /** A file is written under its own name, and must not count as there before it is whole. */
     private final List<Object> locks = Stream.generate(Object::new).limit(64).toList();
 
-    SmallFiles(BundleWriter recent, Function<Hash, Path> place, LongConsumer grown) {
+    SmallFileWriter(BundleWriter recent, Function<Hash, Path> place, LongConsumer grown) {
         this.recent = recent;
         this.place = place;
         this.grown = grown;

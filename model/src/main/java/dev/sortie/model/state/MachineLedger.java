@@ -3,7 +3,7 @@ package dev.sortie.model.state;
 import java.util.Map;
 
 /** The durable record of one pool's rented machines. A call returns once it is committed, and may throw an outage. */
-public interface Ledger {
+public interface MachineLedger {
     /** The machines that have not been settled, by name. */
     <T> Map<String, T> machines(Class<T> type);
 

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * waits, as one to a busy server may for minutes. While a request waits, this asks for the server's status, which a busy
  * server answers at once. A server on this machine counts as frozen only if it also uses no CPU time.
  */
-public final class FreezeWatch {
+public final class FrozenServerDetector {
     /** The cause of a {@link SortieException} that tells of a frozen server. */
     public static final class Frozen extends Exception {
         private static final long serialVersionUID = 1;
@@ -37,13 +37,13 @@ public final class FreezeWatch {
     private final Endpoint server;
     private volatile boolean frozen;
 
-    FreezeWatch(Endpoint server) {
+    FrozenServerDetector(Endpoint server) {
         this.server = server;
     }
 
     /** A blocked socket can't be interrupted, so the work is done on another thread, which is left behind if the server is frozen. */
     <T> T await(Callable<T> work) throws IOException {
-        Future<T> job = Threads.beside(work);
+        Future<T> job = Threads.inBackground(work);
         Future<Boolean> probe = null;
         while (!endsWithin(job, server.process() == null && probe != null ? 3000 : 1000)) {
             if (probe != null && probe.isDone() && !Threads.result(probe)) {
@@ -51,7 +51,7 @@ public final class FreezeWatch {
                 throw failure(server.toString(), server.process());
             }
             if (probe == null || probe.isDone()) {
-                probe = Threads.beside(this::showsLife);
+                probe = Threads.inBackground(this::isResponsive);
             }
         }
         return Threads.result(job);
@@ -88,7 +88,7 @@ public final class FreezeWatch {
         return new BufferedInputStream(watched, 1 << 16);
     }
 
-    private boolean showsLife() {
+    private boolean isResponsive() {
         ServerProcess process = server.process();
         if (process == null) {
             return answers(REMOTE_LIMIT);
@@ -103,7 +103,7 @@ public final class FreezeWatch {
     /** Any status will do. If no connection can be made, the request that waits finds that out for itself. */
     private boolean answers(Duration limit) {
         try {
-            HttpURLConnection probe = Transport.connection(server, "GET", "/api/v1/server", (int) limit.toMillis());
+            HttpURLConnection probe = HttpTransport.connection(server, "GET", "/api/v1/server", (int) limit.toMillis());
             probe.getResponseCode();
             probe.disconnect();
             return true;

@@ -15,15 +15,15 @@ import org.jspecify.annotations.Nullable;
  * @param spec what an explicit task does in place of what its step says
  * @param into where the outputs of a task without a folder go, relative to the experiment's folder
  */
-public record Item(
+public record SweepItem(
         @Nullable String name,
         @KeepsSpelling Map<String, Value> params,
         @Nullable String folder,
         @JsonProperty("job") @Nullable TaskSpec spec,
         @Nullable String into) {
-    static final Item NONE = new Item(null, Map.of(), null, null, null);
+    static final SweepItem NONE = new SweepItem(null, Map.of(), null, null, null);
 
-    public Item {
+    public SweepItem {
         params = params.size() <= 1 ? Map.copyOf(params) : Collections.unmodifiableMap(new LinkedHashMap<>(params));
     }
 }

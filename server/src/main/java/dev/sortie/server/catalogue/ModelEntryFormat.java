@@ -27,7 +27,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /** Luminoth's entries, in an index and in an archive's {@code metadata.json}. */
-final class Checkpoints {
+final class ModelEntryFormat {
     static final int MAX_BYTES = 16 << 20;
     static final String METADATA = "metadata.json";
     private static final int MAX_ENTRIES = 20_000;
@@ -38,7 +38,7 @@ final class Checkpoints {
                     StreamReadConstraints.builder().maxNestingDepth(20).build())
             .build();
 
-    private Checkpoints() {}
+    private ModelEntryFormat() {}
 
     /** The entries of an index by id, the first of each. Those that can't be used go to {@code problems}. */
     static Map<String, Map<String, Value>> index(byte[] bytes, String shownAs, Consumer<String> problems) {
@@ -72,7 +72,7 @@ final class Checkpoints {
     }
 
     static Map<String, Value> metadata(byte[] bytes) {
-        return parse(bytes, METADATA, Checkpoints::entry);
+        return parse(bytes, METADATA, ModelEntryFormat::entry);
     }
 
     static Optional<String> id(Map<String, Value> entry) {

@@ -30,7 +30,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The attempts that have not ended. Applies the {@link Lifecycle}'s moves to them and their seats. */
-public final class Attempts {
+public final class LiveAttempts {
     private final Map<AttemptId, Attempt> live = new LinkedHashMap<>();
 
     private final Map<RunId, ActiveRun> runs;
@@ -38,16 +38,16 @@ public final class Attempts {
     private final Capacity capacity;
     private final Outbox outbox;
     public final RetryPolicy retryPolicy;
-    private final Costs costs;
+    private final CostAccounting costs;
     public final Resumption resumption;
 
-    public Attempts(Map<RunId, ActiveRun> runs, ReadyQueue queue, Capacity capacity, Outbox outbox) {
+    public LiveAttempts(Map<RunId, ActiveRun> runs, ReadyQueue queue, Capacity capacity, Outbox outbox) {
         this.runs = runs;
         this.queue = queue;
         this.capacity = capacity;
         this.outbox = outbox;
         retryPolicy = new RetryPolicy(queue, outbox, new Invalidation(this, queue, outbox));
-        costs = new Costs(capacity, outbox);
+        costs = new CostAccounting(capacity, outbox);
         resumption = new Resumption(queue, capacity, outbox);
     }
 
@@ -67,8 +67,8 @@ public final class Attempts {
                 ? pool.site()
                 : requireNonNull(capacity.load(pool.name(), seat.node()).node).site();
         var attempt = Attempt.offered(new AttemptId(run.id(), ++run.lastAttempt), task, pool.name(), site, seat, now)
-                .at(costs.price(lane.shape, pool, seat))
-                .afresh(run.mayBeOutdated(task, pool.name(), site));
+                .withPrice(costs.price(lane.shape, pool, seat))
+                .withAfresh(run.mayBeOutdated(task, pool.name(), site));
         put(run, attempt, now);
         outbox.change(new Change.PutAttempt(attempt));
         outbox.tell(Order.START, attempt);
@@ -98,7 +98,7 @@ public final class Attempts {
         } else if (seen instanceof Observation.Ended ended) {
             Result result = ended.result();
             Failure failure = result.failure();
-            runOf(attempt).lane(attempt.task()).took(ended.busyMillis());
+            runOf(attempt).lane(attempt.task()).recordDuration(ended.busyMillis());
             if (!attempt.started() && result.startedAt() > 0 && result.node() != null) {
                 attempt = attempt.claimed(result.node(), result.startedAt());
             }
@@ -122,7 +122,7 @@ public final class Attempts {
             apply(get(attempt.id()), signal, result, now);
             return;
         }
-        Attempt next = attempt.in(move.to());
+        Attempt next = attempt.withPhase(move.to());
         if (move.to().ended()) {
             next = next.ended(
                     result != null && result.endedAt() > 0 ? result.endedAt() : now,
@@ -140,7 +140,7 @@ public final class Attempts {
                 && run.graph.spec(next.task()).resumes()) {
             resumption.started(run, next);
         }
-        retryPolicy.judge(run, attempt.task(), move.verdict(), result);
+        retryPolicy.apply(run, attempt.task(), move.verdict(), result);
     }
 
     /** Has an attempt stopped, and its result passed over. */
@@ -177,7 +177,7 @@ public final class Attempts {
             run.current.put(attempt.task(), attempt.id());
         } else {
             run.current.remove(attempt.task(), attempt.id());
-            outbox.touch(run);
+            outbox.markMaybeEnded(run);
         }
         if (attempt.price() > 0) {
             costs.charge(run, attempt, now);
@@ -187,7 +187,7 @@ public final class Attempts {
         if (attempt.phase().ended() && attempt.started()) {
             long millis = attempt.millis(now);
             long end = Math.min(attempt.endedAt(), now);
-            outbox.use(run.owner(), attempt.pool(), Amount.of(lane.shape.resources()), end - millis, end);
+            outbox.recordUsage(run.owner(), attempt.pool(), Amount.of(lane.shape.resources()), end - millis, end);
         }
     }
 

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * Makes HTTP requests, and repeats one whose server went away. It uses {@link HttpURLConnection}, which starts a
  * quarter of a second sooner than the JDK's newer client.
  */
-final class Transport {
+final class HttpTransport {
     static final int TRIES = 5;
     /** How often a request waits for the server's limit on the rate. */
     private static final Backoff BACKOFF = new Backoff(40, 500);
@@ -91,13 +91,13 @@ final class Transport {
     private final Endpoint.Source source;
     private volatile @Nullable Endpoint endpoint;
 
-    Transport(Endpoint.Source source) {
+    HttpTransport(Endpoint.Source source) {
         this.source = source;
     }
 
     <T> T json(String method, Route route, @Nullable Object body, Class<T> type) {
         return send(method, route, body == null ? null : out -> out.write(Json.bytes(body)), connection -> {
-            try (InputStream in = new Body(connection)) {
+            try (InputStream in = new ResponseBody(connection)) {
                 return Json.MAPPER.readValue(in.readAllBytes(), type);
             }
         });
@@ -113,7 +113,7 @@ final class Transport {
     /** The same for a stored file, which goes on where a connection was cut. */
     InputStream file(Route route) {
         var stuck = new AtomicInteger();
-        Body.Rest rest = (offset, cause) -> {
+        ResponseBody.Rest rest = (offset, cause) -> {
             if (stuck.updateAndGet(times -> offset > route.offset ? 0 : times + 1) == TRIES) {
                 throw cutOff(cause);
             }
@@ -128,9 +128,9 @@ final class Transport {
         return watched(route, rest);
     }
 
-    private InputStream watched(Route route, Body.Rest rest) {
-        InputStream reply = send("GET", route, null, connection -> new Body(connection, rest));
-        return new FreezeWatch(endpoint()).watched(reply);
+    private InputStream watched(Route route, ResponseBody.Rest rest) {
+        InputStream reply = send("GET", route, null, connection -> new ResponseBody(connection, rest));
+        return new FrozenServerDetector(endpoint()).watched(reply);
     }
 
     static SortieException cutOff(IOException cause) {
@@ -142,7 +142,7 @@ final class Transport {
         for (int tries = 1; ; tries++) {
             Endpoint target = endpoint();
             try {
-                return new FreezeWatch(target).await(() -> reply.read(request(target, method, route, body)));
+                return new FrozenServerDetector(target).await(() -> reply.read(request(target, method, route, body)));
             } catch (SortieException e) {
                 if (e.code() != SortieException.Code.TOO_MANY_REQUESTS || ++slowed > MOST_SLOWED) {
                     throw e;

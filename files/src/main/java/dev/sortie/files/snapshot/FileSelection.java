@@ -11,10 +11,10 @@ import dev.sortie.model.Glob;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.plan.Input;
-import dev.sortie.model.plan.Item;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.Step;
+import dev.sortie.model.plan.SweepItem;
 import dev.sortie.model.plan.TaskGraph;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.plan.Templates;
@@ -37,7 +37,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the files of a snapshot, and leaves out what Sortie itself writes. */
-final class Selection {
+final class FileSelection {
     private static final long DEFAULT_LIMIT = 1L << 30;
     private static final int LARGEST_NAMED = 5;
 
@@ -52,7 +52,7 @@ final class Selection {
     private final Map<Choice, List<Walker.Found>> known = new HashMap<>();
     private final Map<Boolean, List<Walker.Found>> everything = new HashMap<>();
 
-    Selection(TaskGraph graph, Home home) {
+    FileSelection(TaskGraph graph, Home home) {
         Origin origin = graph.plan().origin();
         root = Path.of(origin.folder());
         experimentFile = origin.file() == null ? null : Path.of(origin.file());
@@ -67,7 +67,7 @@ final class Selection {
                 graph.tasks(step.name())
                         .map(graph::task)
                         .filter(it -> it.folder() != null || !it.spec().staged())
-                        .forEach(task -> land(task.folder(), task.outputGlobs()));
+                        .forEach(task -> addOutputDestinations(task.folder(), task.outputGlobs()));
             } else if (!step.spec().staged()) {
                 List<Glob> globs = step.spec().data().outputs().stream()
                         .filter(it -> !it.path().matches("\\$\\{\\w+}"))
@@ -75,8 +75,8 @@ final class Selection {
                         .toList();
                 (step.items().isEmpty()
                                 ? Stream.<String>of((String) null)
-                                : step.items().stream().map(Item::folder).distinct())
-                        .forEach(folder -> land(folder, globs));
+                                : step.items().stream().map(SweepItem::folder).distinct())
+                        .forEach(folder -> addOutputDestinations(folder, globs));
             }
         }
     }
@@ -92,7 +92,7 @@ final class Selection {
                             spec.data().files().all() ? spec.data().files().globs().stream() : Stream.empty())
                     .map(Glob::new)
                     .toList();
-            List<Glob> seeds = seeds(spec);
+            List<Glob> seeds = firstRoundFiles(spec);
             files = (spec.data().files().all() ? everything(spec.data().keepLinks()) : matching(step, spec))
                     .stream()
                             .filter(it -> !covered(leftOut, it.path()) || covered(seeds, it.path()))
@@ -110,14 +110,14 @@ final class Selection {
     /** A task's own folder. */
     List<Walker.Found> folder(String folder, TaskSpec spec) throws IOException {
         List<Glob> outputs = staleOutputs(spec).stream().map(Glob::new).toList();
-        List<Glob> seeds = seeds(spec);
+        List<Glob> seeds = firstRoundFiles(spec);
         var files = new ArrayList<Walker.Found>();
         Walker.Found start = Walker.find(root.resolve(folder).normalize(), "", false)
                 .orElseThrow(() -> SortieException.badInput("the folder " + folder + " is gone"));
         Walker.walk(
                 start,
                 spec.data().keepLinks(),
-                it -> !isSorties(it) && (!covered(outputs, it.path()) || covered(seeds, it.path())),
+                it -> !isGenerated(it) && (!covered(outputs, it.path()) || covered(seeds, it.path())),
                 files::add);
         files.removeIf(it -> it.path().isEmpty());
         return files;
@@ -159,7 +159,7 @@ final class Selection {
                 keepLinks,
                 it -> !it.file().endsWith(".git")
                         && !it.file().equals(experimentFile)
-                        && !isSorties(it)
+                        && !isGenerated(it)
                         && !ignored.test(it),
                 files::add);
         files.removeIf(it -> it.path().isEmpty());
@@ -168,7 +168,7 @@ final class Selection {
 
     private Collection<Walker.Found> matching(Step step, TaskSpec spec) throws IOException {
         var files = new TreeMap<String, Walker.Found>();
-        Walker.Filter filter = it -> !isSorties(it);
+        Walker.Filter filter = it -> !isGenerated(it);
         for (String glob : spec.data().files().globs()) {
             List<Walker.Found> matches =
                     Walker.match(root, new Glob(glob), spec.data().keepLinks(), filter);
@@ -183,13 +183,13 @@ final class Selection {
         return files.values();
     }
 
-    private void land(@Nullable String folder, List<Glob> outputs) {
+    private void addOutputDestinations(@Nullable String folder, List<Glob> outputs) {
         landing.computeIfAbsent(root.resolve(requireNonNullElse(folder, "")).normalize(), it -> new ArrayList<>())
                 .addAll(outputs);
     }
 
     /** Whether Sortie, or a task of this experiment, writes this path. It would otherwise spoil the next run's cache. */
-    private boolean isSorties(Walker.Found found) {
+    private boolean isGenerated(Walker.Found found) {
         Path file = found.file();
         if (own.contains(file)
                 || Delivery.isBeside(file)
@@ -215,7 +215,7 @@ final class Selection {
     }
 
     /** The files that the first round takes in place of a previous round's outputs. */
-    private static List<Glob> seeds(TaskSpec spec) {
+    private static List<Glob> firstRoundFiles(TaskSpec spec) {
         return spec.data().inputs().stream()
                 .filter(it -> it.kind() == Input.Kind.PREVIOUS)
                 .map(it -> Templates.anyValue(it.name()))

@@ -6,13 +6,13 @@ import dev.sortie.model.state.PoolLoad;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
-class DrainTest {
+class DrainStateTest {
     private static final Duration IDLE = Duration.ofMinutes(1);
 
-    private final Drain drain = new Drain();
+    private final DrainState drain = new DrainState();
 
     private void steer(boolean busy, long usedAt, boolean closed, long now) {
-        drain.steer(new PoolLoad.Use(busy, usedAt, closed), false, null, IDLE, now);
+        drain.update(new PoolLoad.Use(busy, usedAt, closed), false, null, IDLE, now);
     }
 
     @Test

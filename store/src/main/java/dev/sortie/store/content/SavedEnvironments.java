@@ -9,12 +9,12 @@ import java.util.Map;
 import java.util.Set;
 
 /** The submitters' environments. They hold secrets, so they are in the database and never in the file store. */
-final class Environments {
+final class SavedEnvironments {
     private record Saved(Map<String, String> environment) {}
 
     private final Database database;
 
-    Environments(Database database) {
+    SavedEnvironments(Database database) {
         this.database = database;
     }
 

@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  * @param gpuType empty if unknown
  * @param gpuMemory of each; 0 if unknown
  */
-public record Size(int cpus, long memory, int gpus, String gpuType, long gpuMemory) {
-    public static final Size NONE = new Size(0, 0, 0, "", 0);
+public record MachineSize(int cpus, long memory, int gpus, String gpuType, long gpuMemory) {
+    public static final MachineSize NONE = new MachineSize(0, 0, 0, "", 0);
 
     /** With what the config states in place of what the provider said. */
-    Size under(RentingConfig.Template stated) {
-        return new Size(
+    MachineSize overriddenBy(RentingConfig.Template stated) {
+        return new MachineSize(
                 requireNonNullElse(stated.cpus(), cpus),
                 requireNonNullElse(stated.memory(), memory),
                 requireNonNullElse(stated.gpus(), gpus),

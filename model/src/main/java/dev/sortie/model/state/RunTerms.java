@@ -17,26 +17,26 @@ import java.util.TreeMap;
  * @param after the runs that have yet to succeed before it starts
  * @param priorities those that were changed after submission, by step
  */
-public record Terms(
+public record RunTerms(
         Owner owner, List<String> teams, boolean remote, List<RunId> after, Map<String, Integer> priorities) {
-    public Terms {
+    public RunTerms {
         teams = List.copyOf(teams);
         after = List.copyOf(after);
         priorities = Collections.unmodifiableMap(new TreeMap<>(priorities));
     }
 
-    public static Terms of(Owner owner) {
-        return new Terms(owner, List.of(owner.team()), false, List.of(), Map.of());
+    public static RunTerms of(Owner owner) {
+        return new RunTerms(owner, List.of(owner.team()), false, List.of(), Map.of());
     }
 
-    public Terms waitingFor(List<RunId> runs) {
-        return new Terms(owner, teams, remote, runs, priorities);
+    public RunTerms waitingFor(List<RunId> runs) {
+        return new RunTerms(owner, teams, remote, runs, priorities);
     }
 
-    public Terms withPriority(Collection<String> steps, int priority) {
+    public RunTerms withPriority(Collection<String> steps, int priority) {
         var next = new HashMap<>(priorities);
         steps.forEach(step -> next.put(step, priority));
-        return new Terms(owner, teams, remote, after, next);
+        return new RunTerms(owner, teams, remote, after, next);
     }
 
     public int priority(String step, TaskSpec spec) {

@@ -1,7 +1,7 @@
 package dev.sortie.kit;
 
-import static dev.sortie.kit.Sortie.gate;
-import static dev.sortie.kit.Sortie.until;
+import static dev.sortie.kit.Harness.gate;
+import static dev.sortie.kit.Harness.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -51,11 +51,11 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * Runs commands as a user would: one home per test class, and a new folder per test. The server is always a process that
  * the real launcher started; ordinary commands to it run {@link InProcess}.
  */
-public final class Sortie implements BeforeEachCallback, AfterEachCallback, AfterAllCallback {
+public final class Harness implements BeforeEachCallback, AfterEachCallback, AfterAllCallback {
     public static final Path ROOT = Path.of(System.getProperty("sortie.root")).normalize();
     public static final String CONFIG =
             "pools:\n  local: {type: local, cpus: 2, memory: 4GB, gpus: [0, 1], grace: 1s}\n";
-    public static final Duration PATIENCE = Duration.ofMinutes(2);
+    public static final Duration TIMEOUT = Duration.ofMinutes(2);
 
     public record Done(int code, String out, String err) {
         public Done ok() {
@@ -76,7 +76,7 @@ public final class Sortie implements BeforeEachCallback, AfterEachCallback, Afte
     public record Started(Process process, Path out, Path err) {
         public Done done() {
             try {
-                if (!process.waitFor(2 * PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
+                if (!process.waitFor(2 * TIMEOUT.toSeconds(), TimeUnit.SECONDS)) {
                     process.destroyForcibly();
                 }
                 return new Done(
@@ -101,11 +101,11 @@ public final class Sortie implements BeforeEachCallback, AfterEachCallback, Afte
     /** Outside the experiment's folder and open to all, for ledgers and signals. Tasks find it in $SHARED. */
     public Path shared;
 
-    public Sortie() {
+    public Harness() {
         this(() -> CONFIG);
     }
 
-    public Sortie(Supplier<String> config) {
+    public Harness(Supplier<String> config) {
         this.config = config;
     }
 
@@ -134,14 +134,14 @@ public final class Sortie implements BeforeEachCallback, AfterEachCallback, Afte
     }
 
     /** Has a command, which finds {@code sortie} on its PATH, install a plug-in into the home before the first test. */
-    public Sortie withPlugin(Path installer) {
+    public Harness withPlugin(Path installer) {
         system("PATH=" + Shell.quote(ROOT.toString()) + ":$PATH SORTIE_HOME=" + Shell.quote(home.toString()) + " "
                 + Shell.quote(installer.toString()));
         return this;
     }
 
     /** Test classes run side by side. Each test of this one has these parts of the test bed to itself. */
-    public Sortie holding(String... parts) {
+    public Harness holding(String... parts) {
         exclusive.addAll(List.of(parts));
         return this;
     }
@@ -288,10 +288,8 @@ public final class Sortie implements BeforeEachCallback, AfterEachCallback, Afte
         all.keySet().removeIf(it -> it.equals("CUDA_VISIBLE_DEVICES") || it.startsWith("AWS_"));
         all.put("AWS_EC2_METADATA_DISABLED", "true");
         // Much of the suites' time is Java starting, which is cheaper without the optimising compiler.
-        // The server's own thresholds count on that compiler.
-        all.put(
-                "SORTIE_JAVA_OPTS",
-                "-XX:TieredStopAtLevel=1 -XX:Tier3InvocationThreshold=1000 -XX:Tier3MinInvocationThreshold=500 -XX:Tier3CompileThreshold=8000 -XX:Tier3BackEdgeThreshold=60000");
+
+        all.put("SORTIE_JAVA_OPTS", "-XX:TieredStopAtLevel=1 ");
         all.putAll(environment);
         all.put("SORTIE_HOME", home.toString());
         return all;
@@ -431,7 +429,7 @@ public final class Sortie implements BeforeEachCallback, AfterEachCallback, Afte
     public static void until(Callable<Boolean> condition) {
         await().pollDelay(Duration.ZERO)
                 .pollInterval((polls, last) -> Duration.ofMillis(Math.min(400, 40L * polls)))
-                .atMost(PATIENCE)
+                .atMost(TIMEOUT)
                 .until(condition);
     }
 

@@ -26,13 +26,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Hashes files in parallel, and remembers the hashes so that the next submission reads only what has changed. */
-final class Hashes {
+final class HashCache {
     /** A file changed this recently could change again without its times showing it, so it is not remembered. */
     private static final Duration TOO_RECENT = Duration.ofSeconds(2);
 
     private final Path memory;
 
-    Hashes(Home home, Path folder) {
+    HashCache(Home home, Path folder) {
         memory = home.root()
                 .resolve("hashes")
                 .resolve(Hash.ofParts(List.of(folder.toString())).hex());
@@ -42,7 +42,7 @@ final class Hashes {
         if (files.isEmpty()) {
             return Map.of();
         }
-        Map<String, Hash> known = recall();
+        Map<String, Hash> known = loadCached();
         Instant settled = Instant.now().minus(TOO_RECENT);
         var distinct = new LinkedHashMap<Path, Stat>();
         files.forEach(it -> distinct.putIfAbsent(it.file(), it.stat()));
@@ -72,7 +72,7 @@ final class Hashes {
         return stat.device() + ":" + stat.stamp();
     }
 
-    private Map<String, Hash> recall() {
+    private Map<String, Hash> loadCached() {
         try (Stream<String> lines = Files.lines(memory, ISO_8859_1)) {
             return lines.filter(it -> it.indexOf(' ') == 64)
                     .collect(

@@ -21,16 +21,16 @@ import org.eclipse.jetty.websocket.core.client.WebSocketCoreClient;
 import org.eclipse.jetty.websocket.core.exception.UpgradeException;
 
 /** Passes requests that have been let in on to a service, and its replies back. */
-final class Forwarder extends ProxyHandler {
+final class RequestForwarder extends ProxyHandler {
     /** The attribute of a request that holds the one made for it to the service. */
-    private static final String FORWARDED = Forwarder.class.getName();
+    private static final String FORWARDED = RequestForwarder.class.getName();
 
     private final TunnelHttpClient client;
     private final WebSocketCoreClient sockets;
     private final Runnable onMessage;
 
     /** {@code onMessage} hears of each WebSocket message from a user. */
-    Forwarder(TunnelHttpClient client, Runnable onMessage) {
+    RequestForwarder(TunnelHttpClient client, Runnable onMessage) {
         this.client = client;
         this.onMessage = onMessage;
         sockets = new WebSocketCoreClient(client, new WebSocketComponents());

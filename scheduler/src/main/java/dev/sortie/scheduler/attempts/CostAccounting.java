@@ -14,11 +14,11 @@ import dev.sortie.scheduler.state.Shape;
 import org.jspecify.annotations.Nullable;
 
 /** Prices the attempts on rented nodes, and charges them to their runs. */
-final class Costs {
+final class CostAccounting {
     private final Capacity capacity;
     private final Outbox outbox;
 
-    Costs(Capacity capacity, Outbox outbox) {
+    CostAccounting(Capacity capacity, Outbox outbox) {
         this.capacity = capacity;
         this.outbox = outbox;
     }
@@ -47,7 +47,7 @@ final class Costs {
     void charge(ActiveRun run, Attempt attempt, long now) {
         if (attempt.phase().ended()) {
             run.priced.remove(attempt.id());
-            run.record = run.record.costing(attempt.cost(now));
+            run.record = run.record.plusCost(attempt.cost(now));
             outbox.change(new Change.PutRun(run.record));
         } else {
             run.priced.put(attempt.id(), attempt);

@@ -6,7 +6,7 @@ import java.io.InputStream;
 import java.net.HttpURLConnection;
 
 /** A reply's bytes. Java alone would take a connection that ends before the stated length for their end. */
-final class Body extends InputStream {
+final class ResponseBody extends InputStream {
     /** What to do when the connection fails. */
     interface Rest {
         /** The reply that goes on after so many bytes. */
@@ -18,13 +18,13 @@ final class Body extends InputStream {
     private InputStream in;
     private long offset;
 
-    Body(HttpURLConnection reply) throws IOException {
+    ResponseBody(HttpURLConnection reply) throws IOException {
         this(reply, (offset, cause) -> {
             throw cause;
         });
     }
 
-    Body(HttpURLConnection reply, Rest rest) throws IOException {
+    ResponseBody(HttpURLConnection reply, Rest rest) throws IOException {
         this.length = reply.getContentLengthLong();
         this.rest = rest;
         this.in = reply.getInputStream();

@@ -15,15 +15,15 @@ import java.util.stream.Stream;
  * @param outdatedUpTo by step or task, the number of the last attempt whose workspace holds inputs that have changed since
  * @param moves the first few that ran on another node, because the one with their workspace could not be had
  */
-public record Restarts(Map<String, Long> outdatedUpTo, List<Move> moves) {
-    public static final Restarts NONE = new Restarts(Map.of(), List.of());
+public record WorkspaceRestarts(Map<String, Long> outdatedUpTo, List<Move> moves) {
+    public static final WorkspaceRestarts NONE = new WorkspaceRestarts(Map.of(), List.of());
 
     private static final int MOST_MOVES = 20;
 
     /** {@code from} and {@code to} each name a node, or a pool whose nodes share their workspaces. */
     public record Move(TaskId task, String from, String to) {}
 
-    public Restarts {
+    public WorkspaceRestarts {
         outdatedUpTo = Collections.unmodifiableMap(new TreeMap<>(outdatedUpTo));
         moves = List.copyOf(moves);
     }
@@ -33,16 +33,16 @@ public record Restarts(Map<String, Long> outdatedUpTo, List<Move> moves) {
         return Math.max(outdatedUpTo.getOrDefault(task.step(), 0L), outdatedUpTo.getOrDefault(task.toString(), 0L));
     }
 
-    public Restarts outdating(Collection<String> stepsAndTasks, long lastAttempt) {
+    public WorkspaceRestarts outdating(Collection<String> stepsAndTasks, long lastAttempt) {
         var next = new HashMap<>(outdatedUpTo);
         stepsAndTasks.forEach(it -> next.put(it, lastAttempt));
-        return new Restarts(next, moves);
+        return new WorkspaceRestarts(next, moves);
     }
 
-    public Restarts with(Move move) {
+    public WorkspaceRestarts with(Move move) {
         return moves.size() == MOST_MOVES
                 ? this
-                : new Restarts(
+                : new WorkspaceRestarts(
                         outdatedUpTo,
                         Stream.concat(moves.stream(), Stream.of(move)).toList());
     }

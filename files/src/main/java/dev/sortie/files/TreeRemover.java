@@ -10,14 +10,14 @@ import java.util.Queue;
 import java.util.UUID;
 
 /** Removes a tree of any depth. Folders far down are first moved to its top, since a path can't be of any length. */
-final class Removal {
+final class TreeRemover {
     private static final int MOST_CHARACTERS_DOWN = 500;
 
     private final Path top;
     private final int longest;
     private final Queue<Path> lifted = new ArrayDeque<>(1);
 
-    Removal(Path top) {
+    TreeRemover(Path top) {
         this.top = top;
         this.longest = top.toString().length() + MOST_CHARACTERS_DOWN;
     }
