@@ -21,9 +21,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
 /**
@@ -42,8 +42,8 @@ public final class FakeNodes {
 
     private final Map<AttemptId, Running> attempts = new LinkedHashMap<>();
 
-    /** The names of the pools that the server has open. */
-    public final Set<String> open = ConcurrentHashMap.newKeySet();
+    /** The name of each pool that the server has open. */
+    public final List<String> open = new CopyOnWriteArrayList<>();
 
     /** Whether the pools that rent machines still have some. */
     public volatile boolean renting;

@@ -69,6 +69,7 @@ public class FakePoolType implements PoolType {
         private final PoolContext context;
         private final Backend backend;
         private volatile PoolConfig config;
+        private boolean closed;
 
         FakePool(PoolConfig config, PoolContext context) {
             this.config = config;
@@ -148,8 +149,11 @@ public class FakePoolType implements PoolType {
         }
 
         @Override
-        public void close() {
-            nodes.open.remove(context.name());
+        public synchronized void close() {
+            if (!closed) {
+                nodes.open.remove(context.name());
+            }
+            closed = true;
         }
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.kit.Harness;
 import dev.sortie.kit.PoolContract;
+import dev.sortie.model.RunId;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,6 +36,21 @@ class PluginPoolTypeIT extends PoolContract {
         assertThat(sortie.run("check", "lab").out()).contains("hosts.txt lists 1", "work folder");
         sortie.configure("pools: {lab: {type: inventory, fil: hosts.txt}}");
         assertThat(sortie.run("pools").exits(2).err()).contains("config.yaml:1", "did you mean 'file'");
+    }
+
+    @Test
+    void aRunningTaskGoesOnWhenItsPoolBecomesOneOfThisType() {
+        String config = Harness.unchecked(() -> Files.readString(sortie.home.resolve("config.yaml")));
+        sortie.configure("pools: {lab: {type: local, cpus: 2}}");
+        RunId first = sortie.submit("--pool", "lab", "--", "echo once >> $SHARED/ran; " + Harness.gate("go"));
+        Harness.until(() -> sortie.counts(first).running() == 1);
+
+        sortie.configure(config);
+        sortie.run("run", "--pool", "lab", "--gpus", "1", "--", "true").ok();
+
+        sortie.open("go");
+        sortie.run("wait", first.text()).ok();
+        assertThat(sortie.lines("ran")).containsExactly("once");
     }
 
     @Test

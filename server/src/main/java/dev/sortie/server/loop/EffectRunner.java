@@ -189,6 +189,7 @@ final class EffectRunner implements AutoCloseable {
                 verdicts.remove(attempt.id());
                 launches.release(attempt.id());
                 backend.release(attempt);
+                registry.released(attempt.id());
             }
         }
     }

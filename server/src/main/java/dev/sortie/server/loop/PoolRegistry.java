@@ -2,6 +2,7 @@ package dev.sortie.server.loop;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sortie.model.AttemptId;
 import dev.sortie.model.RunId;
 import dev.sortie.model.config.Config;
 import dev.sortie.model.config.PoolConfig;
@@ -34,8 +35,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a {@link Pool} open for each pool of the config. One that has left the config, or whose name has gone to a pool of
- * another type, stays until its attempts have ended and it has given its machines back.
+ * Keeps a {@link Pool} open for each pool of the config. One that has left the config stays until its
+ * attempts have ended and it has given its machines back. If its name goes to a pool of another type, that one opens at once,
+ * unless the old one is elastic: two can't share a ledger.
  */
 public final class PoolRegistry implements ResultCache.Pools, AutoCloseable {
     private record Open(PoolType type, String typeName, Pool pool) {}
@@ -43,6 +45,13 @@ public final class PoolRegistry implements ResultCache.Pools, AutoCloseable {
     private final ServerContext server;
     private final MachineStore machines;
     private final Map<String, Open> open = new ConcurrentHashMap<>();
+
+    /** Those whose name has gone to another pool, by that name. */
+    private final List<Map.Entry<String, Open>> replaced = new ArrayList<>();
+
+    /** The pool that each live attempt was first given to. */
+    private final Map<AttemptId, Pool> owners = new ConcurrentHashMap<>();
+
     private volatile @Nullable Config applied;
     private volatile Consumer<List<Observation>> reports = observations -> {};
     private boolean closed;
@@ -95,9 +104,16 @@ public final class PoolRegistry implements ResultCache.Pools, AutoCloseable {
                                                 List.of(),
                                                 null,
                                                 config.lostAfter().toMillis(),
-                                                "the " + it.typeName()
-                                                        + " pool that had this name still has work or machines"))));
+                                                whyHeld(name).orElse(paused)))));
         return snapshots;
+    }
+
+    /** Why a pool of the config can't be used yet, if its name still belongs to one of another type. */
+    public Optional<String> whyHeld(String name) {
+        PoolConfig config = server.config().pools().get(name);
+        return Optional.ofNullable(current().get(name))
+                .filter(it -> config != null && !serves(it, config))
+                .map(it -> "the " + it.typeName() + " pool that had this name still has work or machines");
     }
 
     /** Lets the other pools let go of their connections. */
@@ -126,7 +142,7 @@ public final class PoolRegistry implements ResultCache.Pools, AutoCloseable {
                 .collect(Collectors.toSet());
     }
 
-    /** Closes those of them that the caller knows to have no attempts, unless they are busy. */
+    /** Closes those of them that the caller knows to have no attempts, and the replaced ones that have none, unless they are busy. */
     public void retire(Set<String> withoutAttempts) {
         var retired = new ArrayList<Pool>();
         synchronized (this) {
@@ -135,6 +151,13 @@ public final class PoolRegistry implements ResultCache.Pools, AutoCloseable {
                         && !requireNonNull(open.get(name)).pool().busy()) {
                     retired.add(requireNonNull(open.remove(name)).pool());
                     applied = null;
+                }
+            }
+            for (var it : List.copyOf(replaced)) {
+                Pool pool = it.getValue().pool();
+                if (!owners.containsValue(pool) && !pool.busy()) {
+                    replaced.remove(it);
+                    retired.add(pool);
                 }
             }
         }
@@ -182,9 +205,14 @@ public final class PoolRegistry implements ResultCache.Pools, AutoCloseable {
     }
 
     Backend backend(Attempt attempt, String user) {
-        return get(attempt.pool())
+        Optional<Pool> current = get(attempt.pool());
+        return Optional.ofNullable(owners.computeIfAbsent(attempt.id(), id -> current.orElse(null)))
                 .map(it -> it.backend(attempt, user))
                 .orElseGet(() -> new RemovedHostBackend(reports));
+    }
+
+    void released(AttemptId attempt) {
+        owners.remove(attempt);
     }
 
     private static boolean serves(Open pool, @Nullable PoolConfig config) {
@@ -202,25 +230,45 @@ public final class PoolRegistry implements ResultCache.Pools, AutoCloseable {
 
     private synchronized void apply() {
         Config config = server.config();
-        Map<String, PoolType> types = PoolType.byName();
         config.pools().forEach((name, settings) -> {
             Open known = open.get(name);
-            if (known == null && !closed) {
-                PoolType type = requireNonNull(types.get(settings.type()));
-                var context = new PoolContext(name, server, machines.ledger(name), seen -> reports.accept(seen));
-                open.put(name, new Open(type, settings.type(), type.open(settings, context)));
-            } else if (known != null && serves(known, settings)) {
+            if (known != null && serves(known, settings)) {
                 known.pool().configure(settings);
+            } else if (!closed && (known == null || !(known.pool() instanceof ElasticPool))) {
+                open.put(name, reopen(name, settings));
+                if (known != null) {
+                    replaced.add(Map.entry(name, known));
+                }
             }
         });
         applied = config;
     }
 
+    /** A replaced pool whose type has come back goes on, since two would work on the same nodes. */
+    private Open reopen(String name, PoolConfig settings) {
+        for (var it : replaced) {
+            if (it.getKey().equals(name) && serves(it.getValue(), settings)) {
+                replaced.remove(it);
+                it.getValue().pool().configure(settings);
+                return it.getValue();
+            }
+        }
+        PoolType type = requireNonNull(PoolType.byName().get(settings.type()));
+        return new Open(
+                type,
+                settings.type(),
+                type.open(
+                        settings, new PoolContext(name, server, machines.ledger(name), seen -> reports.accept(seen))));
+    }
+
     @Override
     public void close() {
+        List<Open> all;
         synchronized (this) {
             closed = true;
+            all = Stream.concat(open.values().stream(), replaced.stream().map(Map.Entry::getValue))
+                    .toList();
         }
-        open.values().parallelStream().forEach(it -> it.pool().close());
+        all.parallelStream().forEach(it -> it.pool().close());
     }
 }

@@ -93,11 +93,14 @@ public final class PoolManager {
     /** The scheduler is first told that these pools are gone, so that it gives them no attempt after it has been asked. */
     private void retire() {
         var idle = new HashSet<>(registry.retiring());
-        if (!idle.isEmpty()) {
+        boolean changing = !idle.isEmpty();
+        if (changing) {
             publish();
             idle.removeAll(loop.read((scheduler, now) ->
                     scheduler.liveAttempts().stream().map(Attempt::pool).collect(Collectors.toSet())));
-            registry.retire(idle);
+        }
+        registry.retire(idle);
+        if (changing) {
             publish();
         }
     }
@@ -127,7 +130,17 @@ public final class PoolManager {
 
     public List<String> warnings(Run run) {
         var warnings = new LinkedHashSet<String>();
-        forEachRequest(run, (pool, request) -> warnings.addAll(pool.warnings(request)));
+        try {
+            forEachRequest(run, (pool, request) -> {
+                // Its nodes are yet to come, so they will have the pool's latest settings.
+                if (pool instanceof ElasticPool) {
+                    pool.admit(request);
+                }
+                warnings.addAll(pool.warnings(request));
+            });
+        } catch (SortieException sinceReconfigured) {
+            return List.of(sinceReconfigured.getMessage());
+        }
         return List.copyOf(warnings);
     }
 
@@ -141,6 +154,11 @@ public final class PoolManager {
         requireGoodConfig();
         if (!run.terms().remote()) {
             connections.useAgentOf(run.environment());
+        }
+        for (String pool : run.plan().pools()) {
+            registry.whyHeld(pool).ifPresent(why -> {
+                throw SortieException.conflict("pool '" + pool + "' takes no runs yet: " + why);
+            });
         }
         forEachRequest(run, Pool::admit);
         PoolPermissions.check(run, config.get());

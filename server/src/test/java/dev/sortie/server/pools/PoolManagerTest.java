@@ -52,10 +52,32 @@ class PoolManagerTest {
         server.configure("pools: {p: {type: fake}}");
         assertThat(view("p").paused()).contains("the rented pool that had this name still has work or machines");
 
+        assertThatThrownBy(server.experiment("steps: {s: {run: ok, pool: [local, p]}}")::submit)
+                .hasMessageContaining("pool 'p' takes no runs yet");
+
         server.nodes.renting = false;
         assertThat(view("p").paused()).isNull();
         assertThat(server.experiment("steps: {s: {run: ok, pool: p}}").run().state())
                 .isEqualTo(RunState.SUCCEEDED);
+    }
+
+    @Test
+    void aPoolOfAnotherTypeTakesWorkWhileTheOldOneFinishesItsTasks() {
+        server.configure("pools: {p: {type: fake}}");
+        RunId old = server.experiment("steps: {s: {run: hold, pool: p}}").submit();
+        until(() -> !server.nodes.holding(old).isEmpty());
+
+        server.configure("pools: {p: {type: rented, refuses: bad}}");
+        assertThat(server.experiment("steps: {s: {run: ok, pool: p}}").run().state())
+                .isEqualTo(RunState.SUCCEEDED);
+        assertThatThrownBy(server.experiment("steps: {bad: {run: ok, pool: p}}")::submit)
+                .hasMessageContaining("refuses bad");
+        assertThat(server.nodes.open).containsExactlyInAnyOrder("local", "p", "p");
+
+        server.nodes.finish(old, "s.1", 0);
+        assertThat(server.await(old).state()).isEqualTo(RunState.SUCCEEDED);
+        server.api().pools();
+        assertThat(server.nodes.open).containsExactlyInAnyOrder("local", "p");
     }
 
     @Test
@@ -65,6 +87,10 @@ class PoolManagerTest {
                 .hasMessage("pool 'p' refuses bad of owner");
         RunId run = server.experiment("steps: {good: {run: hold, pool: p}}").submit();
         assertThat(server.api().run(run.text()).warnings()).containsExactly("step 'good' costs money");
+
+        server.configure("pools: {p: {type: rented, refuses: good}}");
+        server.api().pools();
+        assertThat(server.api().run(run.text()).warnings()).containsExactly("pool 'p' refuses good of owner");
     }
 
     @Test

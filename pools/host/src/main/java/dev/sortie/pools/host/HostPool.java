@@ -51,7 +51,7 @@ public class HostPool implements Pool {
         this.config = config;
         this.context = context;
         this.loginNode = loginNode;
-        listed = new ListedHosts(context, loginNode);
+        listed = ListedHosts.acquire(this, context, loginNode);
         listed.configure(((HostSettings) config.settings()).hosts());
     }
 
@@ -210,6 +210,6 @@ public class HostPool implements Pool {
 
     @Override
     public void close() {
-        listed.close();
+        listed.release(this);
     }
 }

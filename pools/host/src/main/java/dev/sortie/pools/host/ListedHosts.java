@@ -6,21 +6,34 @@ import dev.sortie.model.config.Login;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Observation;
 import dev.sortie.pool.Backend;
+import dev.sortie.pool.Pool;
 import dev.sortie.pool.PoolContext;
 import dev.sortie.pool.RemovedHostBackend;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** The hosts that a pool's config lists or has listed, each under every login that is used there, with their back ends. */
+/** The hosts that a pool's config lists or has listed, each under every login that is used there, with their back ends.
+ * When a pool gives way to one of another type, the two share these, so that one back end drives each runner.
+ */
 final class ListedHosts {
     /** The key of a host that keeps its runner, whatever it is called now: the server's own machine, or a login node. */
     private static final String ONLY = "";
+
+    private record Key(String pool, boolean loginNode) {}
+
+    /** A server's, for as long as a pool uses them. */
+    private static final class InUse {
+        final Map<Key, ListedHosts> byPool = new HashMap<>();
+    }
 
     private record ByUser(Host listed, String user) {}
 
@@ -41,9 +54,23 @@ final class ListedHosts {
     private final Map<AtSite, Backend> backends = new ConcurrentHashMap<>();
     private volatile List<Host> listed = List.of();
 
-    ListedHosts(PoolContext context, boolean loginNode) {
+    private final InUse inUse;
+    private final Set<Pool> users = new HashSet<>();
+
+    private ListedHosts(PoolContext context, boolean loginNode, InUse inUse) {
         this.context = context;
         this.loginNode = loginNode;
+        this.inUse = inUse;
+    }
+
+    static ListedHosts acquire(Pool user, PoolContext context, boolean loginNode) {
+        InUse inUse = context.server().shared(InUse.class, InUse::new);
+        synchronized (inUse) {
+            ListedHosts hosts = inUse.byPool.computeIfAbsent(
+                    new Key(context.name(), loginNode), key -> new ListedHosts(context, loginNode, inUse));
+            hosts.users.add(user);
+            return hosts;
+        }
     }
 
     void configure(List<HostConfig> hosts) {
@@ -117,7 +144,15 @@ final class ListedHosts {
                                 .toList());
     }
 
-    void close() {
+    /** Closes them once no pool uses them. Safe to repeat. */
+    void release(Pool user) {
+        synchronized (inUse) {
+            users.remove(user);
+            if (!users.isEmpty()) {
+                return;
+            }
+            inUse.byPool.remove(new Key(context.name(), loginNode), this);
+        }
         backends.values().parallelStream().forEach(Backend::close);
         all().forEach(Host::discard);
     }
