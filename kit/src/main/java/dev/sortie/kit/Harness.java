@@ -37,6 +37,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -92,8 +95,8 @@ public final class Harness implements BeforeEachCallback, AfterEachCallback, Aft
     private final Path scratch =
             unchecked(() -> Files.createTempDirectory("sortie-test").toRealPath());
     private final Supplier<String> config;
-    private final List<String> exclusive = new ArrayList<>();
-    private final List<FileChannel> locks = new ArrayList<>();
+    private final Set<String> exclusive = new TreeSet<>();
+    private final TreeMap<String, FileChannel> locks = new TreeMap<>();
     public final Map<String, String> environment = new HashMap<>();
     public Path home = scratch.resolve("home");
     /** Where commands run. */
@@ -126,7 +129,7 @@ public final class Harness implements BeforeEachCallback, AfterEachCallback, Aft
         try {
             cancelWhatIsLeft();
         } finally {
-            for (FileChannel lock : locks) {
+            for (FileChannel lock : locks.values()) {
                 lock.close();
             }
             locks.clear();
@@ -146,14 +149,16 @@ public final class Harness implements BeforeEachCallback, AfterEachCallback, Aft
         return this;
     }
 
-    /** The same for the rest of one test. */
+    /** The same for the rest of one test. Parts are taken in alphabetical order, so that no two tests wait for each other. */
     public void hold(String part) {
+        assertThat(locks.tailMap(part)).as("what was taken before " + part).isEmpty();
         unchecked(() -> {
-            locks.add(FileChannel.open(
+            FileChannel file = FileChannel.open(
                     Path.of(System.getProperty("java.io.tmpdir"), "sortie-" + part + ".lock"),
                     StandardOpenOption.CREATE,
-                    StandardOpenOption.WRITE));
-            return locks.get(locks.size() - 1).lock();
+                    StandardOpenOption.WRITE);
+            locks.put(part, file);
+            return file.lock();
         });
     }
 

@@ -50,8 +50,8 @@ class TeamPoolsIT {
 
     @Test
     void eachUsersTasksRunUnderTheirOwnLoginOrNotAtAll() {
-        sortie.hold("tb-slurm");
         sortie.hold("tb-extra");
+        sortie.hold("tb-slurm");
         assertThat(as("ann", "run", "--pool", "own", "--", "echo $USER").ok().out())
                 .isEqualTo("tbsecure\n");
         assertThat(as("ann", "run", "--pool", "cluster", "--", "echo $USER")
