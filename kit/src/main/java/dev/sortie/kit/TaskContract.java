@@ -93,6 +93,30 @@ public abstract class TaskContract {
     }
 
     @Test
+    void aFileWhereAnOutputGoesIsStagedAndCountsOnlyOnceWritten() {
+        sortie.write("history.csv", "day1\n");
+        sortie.write("config.json", "{}");
+        sortie.write("same.json", "[]");
+        sortie.write("model/vocabulary", "words");
+        sortie.write("stamped", "old");
+        experiment("""
+                s:
+                  inputs: {listed: config.json}
+                  run: |
+                    echo day2 >> history.csv; cp config.json seen.json; printf '[]' > same.json; echo new > model/weights
+                    touch -r stamped then; printf new > stamped; touch -r then stamped
+                  outputs: [history.csv, "*.json", model, stamped, listed]
+                """);
+        sortie.finish(0);
+        assertThat(out("s").toFile().list())
+                .containsExactlyInAnyOrder("history.csv", "seen.json", "same.json", "model", "stamped", "listed");
+        assertThat(out("s/history.csv")).hasContent("day1\nday2");
+        assertThat(out("s/seen.json")).hasContent("{}");
+        assertThat(out("s/model").toFile().list()).containsExactlyInAnyOrder("vocabulary", "weights");
+        assertThat(out("s/stamped")).hasContent("new");
+    }
+
+    @Test
     void failuresAreGroupedByCauseAndTheRestGoesOn() {
         sortie.write("result", "stale");
         experiment("""
@@ -118,7 +142,7 @@ public abstract class TaskContract {
                 .contains(
                         "4 succeeded, 5 failed, 5 skipped",
                         "s.2, s.3 exited with code 3\n  | doing crash\n  | no such device",
-                        "s.4 did not leave its output 'result'",
+                        "s.4 did not leave its output 'result' (the old one is untouched",
                         "s.5 ran over its time limit of 4s",
                         "s.6 failed its check");
         assertThat(out("s").toFile().list()).containsExactlyInAnyOrder("1", "7");

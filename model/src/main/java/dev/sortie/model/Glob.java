@@ -65,6 +65,16 @@ public final class Glob {
         return reach(path, true).get(parts.size());
     }
 
+    /** The outermost folder above a covered path that matches, or else the path itself. */
+    public String matchedPart(String path) {
+        for (int slash = path.indexOf('/'); slash > 0; slash = path.indexOf('/', slash + 1)) {
+            if (matches(path.substring(0, slash))) {
+                return path.substring(0, slash);
+            }
+        }
+        return path;
+    }
+
     /** Whether something inside this folder could match. */
     public boolean leadsInto(String folder) {
         int first = reach(folder, false).nextSetBit(0);

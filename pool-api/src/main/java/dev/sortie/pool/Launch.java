@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param secrets values that must not show in the log
  * @param folder where an in-place task runs
  * @param contents works out what goes into the workspace; may be slow, and throws if an input is missing
+ * @param priorOutputs those of its contents that count as outputs only if the task writes them
  * @param keepOutputs whether outputs are stored, rather than only checked
  * @param log where the server keeps the attempt's log
  * @param metrics where the server keeps the attempt's metrics
@@ -45,6 +46,7 @@ public record Launch(
         List<String> secrets,
         String folder,
         Supplier<Contents> contents,
+        Supplier<Tree> priorOutputs,
         boolean keepOutputs,
         Path log,
         Path metrics,
@@ -101,6 +103,14 @@ public record Launch(
         }
         Matcher url = Pattern.compile("http://127\\.0\\.0\\.1:(\\d+)").matcher(variables.getOrDefault(URL, ""));
         return url.matches() ? OptionalInt.of(Integer.parseInt(url.group(1))) : OptionalInt.empty();
+    }
+
+    /** The paths of the files among the prior outputs. */
+    public List<String> priorFiles() {
+        return priorOutputs.get().entries().stream()
+                .filter(it -> it.hash() != null)
+                .map(Tree.Entry::path)
+                .toList();
     }
 
     public AttemptId id() {

@@ -8,8 +8,13 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.PlannedTask;
+import dev.sortie.pool.Launch;
 import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,10 +28,23 @@ public final class OutputSelector {
     private final List<String> mounts;
     private final boolean keepsLinks;
     private final BitSet found = new BitSet();
+    private final BitSet leftAlone = new BitSet();
+    private final PriorOutputs prior;
     private @Nullable String overLimit;
     private @Nullable String unreadable;
 
+    /** For an attempt that has ended. */
+    public OutputSelector(Launch launch) {
+        this(launch.task(), launch.priorOutputs().get());
+    }
+
+    /** For telling a node where to look. */
     public OutputSelector(PlannedTask task) {
+        this(task, Tree.EMPTY);
+    }
+
+    OutputSelector(PlannedTask task, Tree priorOutputs) {
+        prior = new PriorOutputs(priorOutputs);
         outputs = task.spec().data().outputs();
         globs = task.outputGlobs();
         mounts = task.mounts();
@@ -74,6 +92,31 @@ public final class OutputSelector {
         return selected;
     }
 
+    /** What has to be told of each selected file before {@link #written} or {@link #result} is asked. */
+    public PriorOutputs prior() {
+        return prior;
+    }
+
+    /** Drops the outputs that came with the snapshot and were left alone. A folder in which anything was written stays whole. */
+    public <T> List<T> written(List<T> selected, Function<T, String> pathOf) {
+        if (!prior.anyUntouched()) {
+            return selected;
+        }
+        var kept = new HashSet<String>();
+        for (int i = 0; i < globs.size(); i++) {
+            Glob glob = globs.get(i);
+            Map<String, List<String>> byOutput = selected.stream()
+                    .map(pathOf)
+                    .filter(glob::covers)
+                    .collect(Collectors.groupingBy(glob::matchedPart));
+            byOutput.entrySet()
+                    .removeIf(it -> it.getValue().stream().noneMatch(path -> prior.showsWork(path, it.getKey())));
+            byOutput.values().forEach(kept::addAll);
+            leftAlone.set(i, found.get(i) && byOutput.isEmpty());
+        }
+        return selected.stream().filter(it -> kept.contains(pathOf.apply(it))).toList();
+    }
+
     /** Notes an output that could not be read. {@code what} names it, or says why. */
     public void markUnreadable(String what) {
         unreadable = requireNonNullElse(unreadable, what);
@@ -98,7 +141,7 @@ public final class OutputSelector {
         if (overLimit != null) {
             return new Workspaces.Collected(Tree.EMPTY, overLimit);
         }
-        var tree = new Tree(stored);
+        var tree = new Tree(written(stored, Tree.Entry::path));
         try {
             tree.checkNoFileIsAFolder();
         } catch (SortieException e) {
@@ -113,8 +156,11 @@ public final class OutputSelector {
             return requireNonNullElse(overLimit, "left an output that can't be read (" + unreadable + ")");
         }
         for (int i = 0; i < outputs.size(); i++) {
-            if (!found.get(i) && !outputs.get(i).optional()) {
-                return "did not leave its output '" + outputs.get(i).path() + "'";
+            if ((!found.get(i) || leftAlone.get(i)) && !outputs.get(i).optional()) {
+                return "did not leave its output '" + outputs.get(i).path() + "'"
+                        + (leftAlone.get(i)
+                                ? " (the old one is untouched; list it under 'inputs' to accept that)"
+                                : "");
             }
         }
         return null;

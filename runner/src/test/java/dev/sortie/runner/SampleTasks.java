@@ -4,6 +4,7 @@ import dev.sortie.model.AttemptId;
 import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
+import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.PlannedTask;
@@ -49,6 +50,7 @@ final class SampleTasks {
                 List.of(),
                 "",
                 null,
+                () -> Tree.EMPTY,
                 false,
                 null,
                 null,

@@ -65,9 +65,7 @@ class FilesIT {
     void outputsReturnIntoFoldersAndNeverOverAnEdit() {
         Stream.of("a", "b", "c d").forEach(it -> sortie.write("cases/" + it + "/in", it));
         sortie.write("cases/a/log", "stale");
-        String[] command = {
-            "--cache", "--folders", "cases/*", "--output", "log", "--", gate("go") + "; test ! -e log; cp in log"
-        };
+        String[] command = {"--cache", "--folders", "cases/*", "--output", "log", "--", gate("go") + "; cp in log"};
         RunId run = sortie.submit(command);
         sortie.write("cases/b/log", "my notes");
         sortie.open("go");
@@ -75,7 +73,12 @@ class FilesIT {
         assertThat(Stream.of("a/log", "b/log", "b/log.sortie-" + run, "c d/log")
                         .map(it -> Harness.unchecked(() -> Files.readString(file("cases/" + it)))))
                 .containsExactly("a", "my notes", "b", "c d");
+        // Only the folder with the notes holds something that was not delivered.
+        assertThat(sortie.finish(0, command).counts().cached()).isEqualTo(2);
         assertThat(sortie.finish(0, command).counts().cached()).isEqualTo(3);
+        sortie.write("cases/a/log", "edited");
+        assertThat(sortie.finish(0, command).counts().cached()).isEqualTo(2);
+        assertThat(file("cases/a/log")).hasContent("a");
 
         sortie.finish(0, "--folders", "cases/*", "--matrix", "n=1,2", "--output", "other", "--", "cp in other");
         assertThat(file("out/main/6/other")).hasContent("c d");

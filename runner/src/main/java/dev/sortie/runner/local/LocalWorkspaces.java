@@ -15,6 +15,7 @@ import dev.sortie.model.state.Phase;
 import dev.sortie.pool.Launch;
 import dev.sortie.pool.NodePaths;
 import dev.sortie.runner.OutputSelector;
+import dev.sortie.runner.PriorOutputs;
 import dev.sortie.runner.WorkspaceException;
 import dev.sortie.runner.Workspaces;
 import dev.sortie.runner.shell.AllowedFolders;
@@ -27,6 +28,8 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -235,14 +238,29 @@ public final class LocalWorkspaces implements Workspaces {
             Disk.delete(folder);
             Files.createDirectory(folder);
         }
-        return contents.writeTo(new DiskSink(folder, launch.blobs()), wanted);
+        if (!contents.writeTo(new DiskSink(folder, launch.blobs()), wanted)) {
+            return false;
+        }
+        for (String path : launch.priorFiles()) {
+            Files.setLastModifiedTime(folder.resolve(path), FileTime.from(PriorOutputs.STAGED_AT));
+        }
+        return true;
     }
 
     private Collected collect(Launch launch, boolean clean) throws IOException {
         Path folder = folder(launch);
-        var selector = new OutputSelector(launch.task());
+        var selector = new OutputSelector(launch);
         try {
-            Collection<Walker.Found> found = findOutputs(launch, selector);
+            var all = new ArrayList<Walker.Found>();
+            for (Walker.Found listed : findOutputs(launch, selector)) {
+                Walker.Found it = writtenElsewhere ? afresh(listed) : listed;
+                Instant modified = Instant.ofEpochSecond(0, it.stat().modified());
+                if (it.stat().isFile() && selector.prior().keptItsTime(it.path(), modified)) {
+                    selector.prior().compare(it.path(), Disk.hash(it.file()));
+                }
+                all.add(it);
+            }
+            List<Walker.Found> found = selector.written(all, Walker.Found::path);
             var entries = new ArrayList<Tree.Entry>();
             boolean succeeded = clean && selector.problem() == null;
 
@@ -258,7 +276,7 @@ public final class LocalWorkspaces implements Workspaces {
                 }
             };
             for (Walker.Found it : found) {
-                entries.add((writtenElsewhere ? afresh(it) : it).entry(store));
+                entries.add(it.entry(store));
             }
             return selector.result(entries);
         } catch (NoRoomException e) {

@@ -22,7 +22,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -45,7 +44,7 @@ final class ResultDownload {
     private final Map<AttemptId, OutputSelector> selectors = new HashMap<>();
 
     private ResultDownload(List<Launch> all, Predicate<Launch> withOutputs) {
-        all.stream().filter(withOutputs).forEach(it -> selectors.put(it.id(), new OutputSelector(it.task())));
+        all.stream().filter(withOutputs).forEach(it -> selectors.put(it.id(), new OutputSelector(it)));
     }
 
     static Map<AttemptId, Workspaces.Collected> of(
@@ -193,13 +192,14 @@ final class ResultDownload {
             if (log != null) {
                 LiveLogs.replace(log, tar);
             } else if (wanted != null && !arrived.containsKey(name)) {
-                Optional.ofNullable(Tar.read(
-                                entry,
-                                tar,
-                                wanted.path(),
-                                arrived,
-                                wanted.launch().blobs()))
-                        .ifPresent(it -> arrived.put(name, it));
+                Tree.Entry found = Tar.read(
+                        entry, tar, wanted.path(), arrived, wanted.launch().blobs());
+                if (found != null) {
+                    arrived.put(name, found);
+                    selector(wanted.launch().id())
+                            .prior()
+                            .compare(found, entry.getLastModifiedTime().toInstant());
+                }
             }
         }
         if (!outputs.isEmpty()) {

@@ -9,6 +9,7 @@ import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.pool.Launch;
+import dev.sortie.runner.PriorOutputs;
 import dev.sortie.runner.shell.ShellScript;
 import dev.sortie.runner.shell.Tar;
 import dev.sortie.runner.staging.TarSink;
@@ -17,6 +18,8 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -42,6 +45,8 @@ final class WorkspaceUpload {
 
     private static final int SMALL_TREE = 32;
     private static final int TINY_FILE = 1024;
+    private static final DateTimeFormatter TOUCH_TIME =
+            DateTimeFormatter.ofPattern("uuuuMMddHHmm").withZone(ZoneOffset.UTC);
     private static final String TOGETHER = "incoming/together";
 
     private final NodeFolder site;
@@ -85,6 +90,13 @@ final class WorkspaceUpload {
         }
         // Only the node can complete a mount's path, so its link is made there, and the rest may be shared with others.
         addCopy(contents.withoutMounts(), own);
+        List<String> prior = launch.priorFiles();
+        if (!prior.isEmpty()) {
+            copies.call(
+                    "set_time",
+                    TOUCH_TIME.format(PriorOutputs.STAGED_AT),
+                    prior.stream().map(it -> own + "/" + it).toList());
+        }
         contents.mounts()
                 .forEach((path, target) -> copies.call(
                         "link_mount", new ShellScript.NodePath(target), own + "/" + path, launch.id() + " " + target));

@@ -10,7 +10,11 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PushbackInputStream;
 import java.nio.file.Files;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
@@ -27,6 +31,7 @@ public final class Tar {
     private static final int RECORD = TarConstants.DEFAULT_RCDSIZE;
 
     private final TarArchiveOutputStream out;
+    private final Map<String, FileTime> times = new HashMap<>();
 
     public Tar(OutputStream stream) {
         out = new TarArchiveOutputStream(stream, "UTF-8");
@@ -40,6 +45,11 @@ public final class Tar {
         out.putArchiveEntry(entry);
         content.writeTo(out);
         out.closeArchiveEntry();
+    }
+
+    /** Gives an entry that is yet to be written another modification time than now. */
+    public void setTime(String path, Instant modified) {
+        times.put(path, FileTime.from(modified));
     }
 
     public void hardLink(String path, String target, int mode) throws IOException {
@@ -99,9 +109,10 @@ public final class Tar {
         out.closeArchiveEntry();
     }
 
-    private static TarArchiveEntry entry(String path, byte type, int mode) {
+    private TarArchiveEntry entry(String path, byte type, int mode) {
         var entry = new TarArchiveEntry(path, type);
         entry.setMode(mode);
+        Optional.ofNullable(times.get(path)).ifPresent(entry::setLastModifiedTime);
         return entry;
     }
 }

@@ -29,6 +29,11 @@ set_mode() {
   [[ $resumed ]] || printf '%s\0' "${@:2}" | xargs -0 chmod "$1" || exit
 }
 
+# set_time YYYYMMDDhhmm FILE...
+set_time() {
+  [[ $resumed ]] || printf '%s\0' "${@:2}" | TZ=UTC0 xargs -0 touch -m -t "$1" || exit
+}
+
 # link_mount TARGET LINK NOTE: prints NOTE and a zero byte if the link can't be made.
 link_mount() {
   [[ $resumed ]] || { [[ -e $1 ]] && mkdir -p "${2%/*}" && ln -s "$1" "$2"; } || printf '%s\0' "$3"

@@ -22,6 +22,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -71,7 +72,50 @@ public final class ResultCache {
             return reused.find(run, task, identity)
                     .filter(it -> it.hashes().stream().allMatch(lease::has));
         }
-        for (Map<String, String> ingredients : candidates(run, task, staging)) {
+        List<Map<String, String>> candidates = candidates(run, task, staging);
+        return find(run, identity, candidates, lease)
+                .or(() -> find(run, identity, beforeDelivery(identity, candidates), lease));
+    }
+
+    /** The same ingredients with the task's folder as its last result found it, if only that result has been added since. */
+    private List<Map<String, String>> beforeDelivery(Hash identity, List<Map<String, String>> candidates) {
+        String now = candidates.isEmpty() ? null : candidates.get(0).get(CacheKeyPart.FOLDER.id);
+        Result last = now == null
+                ? null
+                : store.tasks().predecessor(identity, Long.MAX_VALUE).orElse(null);
+        String before = last == null || last.cache() == null
+                ? null
+                : last.cache().ingredients().get(CacheKeyPart.FOLDER.id);
+        try {
+            if (now == null
+                    || last == null
+                    || before == null
+                    || !sameContent(tree(before).with(last.outputs()), tree(now))) {
+                return List.of();
+            }
+        } catch (IOException removed) {
+            return List.of();
+        }
+        return candidates.stream()
+                .map(it -> {
+                    Map<String, String> ingredients = new LinkedHashMap<>(it);
+                    ingredients.put(CacheKeyPart.FOLDER.id, before);
+                    return ingredients;
+                })
+                .toList();
+    }
+
+    /** Delivery applies a umask, and fills folders that were empty. */
+    private static boolean sameContent(Tree a, Tree b) {
+        Function<Tree, List<Tree.Entry>> content = tree -> tree.entries().stream()
+                .filter(it -> !it.isFolder())
+                .map(it -> new Tree.Entry(it.path(), it.hash(), it.size(), it.mode() & 0100, it.link()))
+                .toList();
+        return content.apply(a).equals(content.apply(b));
+    }
+
+    private Optional<Result> find(Run run, Hash identity, List<Map<String, String>> candidates, BlobStore.Lease lease) {
+        for (Map<String, String> ingredients : candidates) {
             for (Result result : store.tasks().cached(CacheKeys.key(ingredients), identity, run.id())) {
                 CacheEntry found = result.cache();
                 if (found != null && result.hashes().stream().allMatch(lease::has)) {
@@ -211,8 +255,10 @@ public final class ResultCache {
     }
 
     private Set<Tree.Entry> entries(String ingredient) throws IOException {
-        return new HashSet<>(store.blobs()
-                .read(new Hash(ingredient.substring(TaskInputs.TREE.length())), Tree.class)
-                .entries());
+        return new HashSet<>(tree(ingredient).entries());
+    }
+
+    private Tree tree(String ingredient) throws IOException {
+        return store.blobs().read(new Hash(ingredient.substring(TaskInputs.TREE.length())), Tree.class);
     }
 }

@@ -99,6 +99,7 @@ public final class LaunchBuilder {
                         .toList(),
                 run.folder(task),
                 () -> copied ? staging.contentsWithDatasets(task) : staging.contents(task),
+                () -> staging.priorOutputs(task),
                 spec.staged() || run.graph().hasConsumers(task.id().step()),
                 store.files().log(attempt.id()),
                 store.files().metrics(attempt.id()),

@@ -73,15 +73,7 @@ public final class TaskInputs {
     }
 
     public Launch.Contents contents(PlannedTask task) {
-        Tree files = Tree.EMPTY;
-        for (Hash layer : layers(task).values()) {
-            files = files.with(tree(layer));
-        }
-        // A stale copy of an output must not pass for a result. The first round may start from one, though.
-        List<Glob> stale = task.outputGlobs();
-        List<Glob> listed = listedAsInputs(task);
-        files = files.filter(path -> stale.stream().noneMatch(it -> it.covers(path))
-                || listed.stream().anyMatch(it -> it.covers(path)));
+        Tree files = snapshot(task);
         var texts = new LinkedHashMap<String, String>();
 
         for (Input input : task.spec().data().inputs()) {
@@ -173,11 +165,22 @@ public final class TaskInputs {
         return layers;
     }
 
-    private static List<Glob> listedAsInputs(PlannedTask task) {
-        Stream<String> seeds = task.spec().data().inputs().stream()
-                .filter(it -> it.kind() == Input.Kind.PREVIOUS)
-                .map(it -> Glob.escape(it.name(task.params())));
-        return seeds.map(Glob::new).toList();
+    private Tree snapshot(PlannedTask task) {
+        return layers(task).values().stream().map(this::tree).reduce(Tree.EMPTY, Tree::with);
+    }
+
+    /** The snapshot's files that lie where outputs go, except those listed under {@code inputs}, which count as they are. */
+    public Tree priorOutputs(PlannedTask task) {
+        List<Glob> outputs = task.outputGlobs();
+        if (outputs.isEmpty()) {
+            return Tree.EMPTY;
+        }
+        List<String> listed = task.spec().data().inputs().stream()
+                .map(it -> it.name(task.params()))
+                .toList();
+        return snapshot(task)
+                .filter(path -> outputs.stream().anyMatch(it -> it.covers(path))
+                        && listed.stream().noneMatch(it -> path.equals(it) || path.startsWith(it + "/")));
     }
 
     /** The paths of a task's mounted inputs, by name. A leading {@code ~/} is left for the node. */

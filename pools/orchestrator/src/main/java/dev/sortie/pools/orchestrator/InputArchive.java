@@ -11,6 +11,7 @@ import dev.sortie.pool.tracker.TrackedAttempt;
 import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import dev.sortie.runner.Orders;
 import dev.sortie.runner.OutputSelector;
+import dev.sortie.runner.PriorOutputs;
 import dev.sortie.runner.shell.Tar;
 import dev.sortie.runner.staging.TarSink;
 import dev.sortie.runner.staging.WorkspaceContents;
@@ -60,6 +61,7 @@ public final class InputArchive {
     private void write(OutputStream out, boolean real) throws IOException {
         var buffered = new BufferedOutputStream(out, 1 << 16);
         var tar = new Tar(buffered);
+        tracked.launch.priorFiles().forEach(it -> tar.setTime(Tree.join(WORKSPACE, it), PriorOutputs.STAGED_AT));
         Blobs blobs = tracked.launch.blobs();
         contents.writeTo(real ? new TarSink(tar, WORKSPACE, blobs) : new BlankSink(tar, blobs));
         // The order holds the secrets, so it travels here, and the wrapper removes it once it is read.

@@ -34,7 +34,7 @@ public final class ResultArchiveReader {
 
     private ResultArchiveReader(Launch launch) {
         this.launch = launch;
-        selector = new OutputSelector(launch.task());
+        selector = new OutputSelector(launch);
     }
 
     /** Fails unless the stream is whole. */
@@ -117,6 +117,7 @@ public final class ResultArchiveReader {
                 Tree.Entry found = selector.overLimit() ? null : Tar.read(entry, content, path, files, launch.blobs());
                 if (found != null) {
                     files.put(name, found);
+                    selector.prior().compare(found, entry.getLastModifiedTime().toInstant());
                 }
             } catch (NoRoomException e) {
                 if (!e.never()) {

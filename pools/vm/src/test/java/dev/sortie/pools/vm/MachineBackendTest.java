@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
+import dev.sortie.model.Tree;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
@@ -39,6 +40,7 @@ class MachineBackendTest {
                 null,
                 "",
                 null,
+                () -> Tree.EMPTY,
                 false,
                 null,
                 null,
