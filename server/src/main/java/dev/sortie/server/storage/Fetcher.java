@@ -43,13 +43,8 @@ public final class Fetcher {
         try {
             StorageConfig resolved = storages.resolve(request.source(), asker);
             if (request.source().startsWith("git+")) {
-                Git.Checkout checkout = Git.fetch(
-                        request.source(),
-                        home.scratch(),
-                        asker.environment(),
-                        asker.remote() ? url -> storages.open(new StorageConfig(url, null), asker, "git+") : null,
-                        lease,
-                        meter);
+                GitSource.Fetched checkout =
+                        new GitSource(home.scratch(), storages, asker, lease, meter).fetch(request.source());
                 return new Fetch.Progress(
                         meter.bytes(), 0, lease.add(Json.bytes(checkout.files())), checkout.commit(), null);
             }

@@ -1,64 +1,45 @@
 package dev.sortie.server.storage;
 
 import dev.sortie.files.Blobs;
-import dev.sortie.files.Disk;
 import dev.sortie.files.Walker;
-import dev.sortie.model.Address;
-import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.runner.shell.Programs;
 import dev.sortie.spec.storage.Storage;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the files of {@code git+URL[#REF]} with the user's own git, so that their keys and credential helpers work. */
+/** Checks one commit out into an empty folder with the user's own git, so that their keys and credential helpers work. */
 final class Git {
     private static final Duration LIMIT = Duration.ofHours(1);
     private static final String FIRST_REQUEST = "/info/refs?service=git-upload-pack";
+    private static final Pattern PINNED = Pattern.compile("(?m)^160000 commit ([0-9a-f]+)\t");
 
-    record Checkout(Tree files, String commit) {}
+    /** {@code submodules} gives the commit of each. In {@code files} they are empty folders. */
+    record Checkout(Tree files, String commit, Map<Submodule, String> submodules) {}
 
     private final Path folder;
     private final Map<String, String> environment;
     private final @Nullable Function<String, Storage> guarded;
 
-    private Git(Path folder, Map<String, String> environment, @Nullable Function<String, Storage> guarded) {
+    /** {@code guarded} opens an address so that it follows only the redirects that are allowed; with null, git follows any. */
+    Git(Path folder, Map<String, String> environment, @Nullable Function<String, Storage> guarded) {
         this.guarded = guarded;
         this.folder = folder;
         this.environment = environment;
-    }
-
-    /** {@code guarded} opens an address so that it follows only the redirects that are allowed; with null, git follows any. */
-    static Checkout fetch(
-            String source,
-            Path scratch,
-            Map<String, String> environment,
-            @Nullable Function<String, Storage> guarded,
-            Blobs blobs,
-            TransferMeter meter)
-            throws IOException {
-        String[] parts = source.substring("git+".length()).split("#|(?<=\\.git)@", 2);
-        String ref = parts.length == 2 ? parts[1] : "HEAD";
-        if (!ref.matches("\\w[\\w./+@-]*") || !Address.parse(parts[0]).scheme().matches("https?|ssh|file")) {
-            throw SortieException.badInput(
-                    "write it as git+https://HOST/REPOSITORY#REF, where REF is a branch, a tag or a commit");
-        }
-        Path folder = Files.createTempDirectory(scratch, "git");
-        try {
-            return new Git(folder, environment, guarded).checkOut(parts[0], ref, blobs, meter);
-        } finally {
-            Disk.delete(folder);
-        }
     }
 
     /** Git can only follow all redirects or none. So where they are limited it follows none, and is told where they end. */
@@ -102,7 +83,7 @@ final class Git {
         }
     }
 
-    private Checkout checkOut(String url, String ref, Blobs blobs, TransferMeter meter) throws IOException {
+    Checkout checkOut(String url, String ref, Blobs blobs, TransferMeter meter) throws IOException {
         git("init", "-q");
         if (guarded != null) {
             git("config", "http.followRedirects", "false");
@@ -120,9 +101,31 @@ final class Git {
                 .sum());
         var entries = new ArrayList<Tree.Entry>();
         for (Walker.Found file : found) {
-            entries.add(file.entry(it -> blobs.add(it.file(), true)));
+            entries.add(withGitsMode(file.entry(it -> blobs.add(it.file(), true))));
         }
-        return new Checkout(Archives.contained(new Tree(entries)), commit);
+        return new Checkout(new Tree(entries), commit, submodules(commit));
+    }
+
+    /** Git records only whether a file is executable. The rest comes from the server's umask, which must not reach a cache key. */
+    private static Tree.Entry withGitsMode(Tree.Entry entry) {
+        return entry.link() != null
+                ? entry
+                : new Tree.Entry(entry.path(), entry.hash(), entry.size(), (entry.mode() & 0100) != 0 ? 0755 : 0644);
+    }
+
+    /** An entry of {@code .gitmodules} counts only if the commit has a submodule at its path. */
+    private Map<Submodule, String> submodules(String commit) throws IOException {
+        var commits = new LinkedHashMap<Submodule, String>();
+        if (Files.isRegularFile(folder.resolve(".gitmodules"), LinkOption.NOFOLLOW_LINKS)) {
+            String settings = git("config", "--no-includes", "--blob", commit + ":.gitmodules", "-z", "--list");
+            for (Submodule submodule : Submodule.listed(settings)) {
+                Matcher pinned = PINNED.matcher(git("--literal-pathspecs", "ls-tree", commit, "--", submodule.path()));
+                if (pinned.find()) {
+                    commits.put(submodule, pinned.group(1));
+                }
+            }
+        }
+        return commits;
     }
 
     private String git(String... arguments) throws IOException {
