@@ -6,7 +6,9 @@ import dev.sortie.model.api.FailureGroup;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -98,16 +100,21 @@ public final class Summary {
             return;
         }
         List<FailureGroup> groups = client.failures(run.id());
+        boolean retryMayHelp = false;
         for (FailureGroup group : groups) {
             say.accept("\n" + ShortForms.some(group.tasks(), group.count()) + " "
                     + group.failure().message());
             if (withLogs) {
                 group.logEnd().lines().forEach(line -> say.accept("  | " + line));
             }
+            Optional<String> leftOut =
+                    Optional.ofNullable(group.lacked()).flatMap(it -> LeftOutNote.of(it, Path.of(run.folder())));
+            leftOut.ifPresent(say);
+            retryMayHelp |= leftOut.isEmpty();
         }
         if (!groups.isEmpty() && withLogs) {
             say.accept("\nWhole log: sortie logs " + run.id() + " "
-                    + groups.get(0).tasks().get(0) + "\nTry again: sortie retry " + run.id());
+                    + groups.get(0).tasks().get(0) + (retryMayHelp ? "\nTry again: sortie retry " + run.id() : ""));
         }
     }
 }

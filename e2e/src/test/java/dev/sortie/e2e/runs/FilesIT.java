@@ -28,6 +28,21 @@ class FilesIT {
     }
 
     @Test
+    void aFailureForWantOfAnIgnoredPathGetsARemedyThatWorksInPlaceOfRetry() {
+        sortie.write(".gitignore", "data/\n");
+        sortie.write("data/a.csv", "1\n");
+        assertThat(sortie.run("run", "--", "cat data/a.csv").exits(1).err())
+                .contains("data/ was left out of the snapshot, because .gitignore matches it", "--input data=data");
+        assertThat(sortie.run("show").out()).contains("data/ was left out").doesNotContain("sortie retry");
+        assertThat(sortie.run("run", "--input", "data=data", "--", "cat data/a.csv")
+                        .ok()
+                        .out())
+                .isEqualTo("1\n");
+        sortie.run("run", "--", "cat nowhere/a.csv").exits(1);
+        assertThat(sortie.run("show").out()).contains("sortie retry").doesNotContain("left out");
+    }
+
+    @Test
     void theDefaultSnapshotLeavesOutWhatIsIgnoredAndIsTakenAtSubmission() throws IOException {
         Stream.of("kept", "sub/kept", ".git/HEAD", "a.log", "keep.log", "sub/local", "venv/x", "sortie-results/old/x")
                 .forEach(it -> sortie.write(it, "before"));

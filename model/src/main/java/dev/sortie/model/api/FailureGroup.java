@@ -3,11 +3,28 @@ package dev.sortie.model.api;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.state.Failure;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Failed tasks of one step that share a cause.
  *
  * @param tasks the first few of them
  * @param logEnd the last lines of the first one's log
+ * @param lacked what those lines say is missing, if the first one's workspace did start without it
  */
-public record FailureGroup(String step, Failure failure, int count, List<TaskId> tasks, String logEnd) {}
+public record FailureGroup(
+        String step,
+        Failure failure,
+        int count,
+        List<TaskId> tasks,
+        String logEnd,
+        @Nullable Lacked lacked) {
+    /**
+     * Paths that a task may have failed for want of. They are guessed from its log, so only those mean anything that the
+     * experiment's folder has.
+     *
+     * @param paths within the workspace, the likeliest first, and each after its missing parents
+     * @param defaultFiles whether the step takes all of the experiment's folder that is not ignored
+     */
+    public record Lacked(List<String> paths, boolean defaultFiles) {}
+}

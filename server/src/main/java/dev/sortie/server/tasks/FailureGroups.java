@@ -68,12 +68,15 @@ public final class FailureGroups {
                         requireNonNull(byLastLine.get(message.getKey())).values();
                 for (Group group : kinds.size() > KINDS_PER_MESSAGE ? List.of(message.getValue()) : kinds) {
                     if (groups.size() < MAX_GROUPS) {
+                        TaskId first = group.tasks.get(0);
+                        String logEnd = logs.end(run, first, LOG_LINES);
                         groups.add(new FailureGroup(
                                 step.name(),
                                 group.failure,
                                 group.count,
                                 group.tasks,
-                                logs.end(run, group.tasks.get(0), LOG_LINES)));
+                                logEnd,
+                                LackedPaths.of(run, store, first, group.failure, logEnd)));
                     }
                 }
             }
