@@ -3,6 +3,7 @@ package dev.sortie.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.files.Disk;
+import dev.sortie.files.Umask;
 import dev.sortie.files.delivery.Delivery;
 import dev.sortie.files.delivery.DeliveryLedger;
 import dev.sortie.files.delivery.ReplacedFiles;
@@ -111,7 +112,12 @@ public final class Pull {
 
     /** With {@code returning}, tasks that have folders of their own deliver there. */
     private Pulled toFolder(Path out, boolean returning) {
-        var delivery = new Delivery(run.id(), run.snapshotAt(), client::download, ledger);
+        var delivery = new Delivery(
+                run.id(),
+                run.snapshotAt(),
+                client::download,
+                ledger,
+                Umask.ofThisProcess().and(run.umask()));
         List<String> steps = run.steps().stream().map(RunView.StepView::name).toList();
         try {
             List<TaskView> tasks = withOutputs();

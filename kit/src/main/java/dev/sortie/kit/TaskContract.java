@@ -75,6 +75,25 @@ public abstract class TaskContract {
     }
 
     @Test
+    void aTaskAndItsResultsFollowTheSubmittingShellsUmask() throws IOException {
+        sortie.run("server", "start").ok();
+        experiment("""
+                s:
+                  run: mkdir made; umask > made/umask
+                  outputs: [made]
+                """);
+        sortie.start(List.of("sh", "-c", "umask 077; exec \"$@\"", "sh"), "run", "--out", out("").toString())
+                .done()
+                .ok();
+        assertThat(out("s/made/umask")).content().endsWith("077\n");
+        for (String path : List.of("", "s/made", "s/made/umask", "results.csv")) {
+            assertThat(Stat.of(out(path)).orElseThrow().permissions() & 077)
+                    .as(path)
+                    .isZero();
+        }
+    }
+
+    @Test
     void aTaskThatChangesItsInputsHarmsNobody() {
         sortie.write("data", "original");
         experiment("""

@@ -166,6 +166,7 @@ public final class TestServer implements BeforeEachCallback, AfterEachCallback, 
         private SortieClient client = api();
         private CachePolicy cache = CachePolicy.UNSTATED;
         private String team;
+        private Integer umask;
 
         private Draft(String yaml) {
             this.yaml = yaml;
@@ -183,6 +184,11 @@ public final class TestServer implements BeforeEachCallback, AfterEachCallback, 
 
         public Draft cache(CachePolicy policy) {
             cache = policy;
+            return this;
+        }
+
+        public Draft umask(int bits) {
+            umask = bits;
             return this;
         }
 
@@ -220,7 +226,7 @@ public final class TestServer implements BeforeEachCallback, AfterEachCallback, 
                             folder.getFileName().toString(),
                             options)
                     .plan();
-            return client.snapshot(id, plan, home, submitter(), source -> progress -> {});
+            return client.snapshot(id, plan.withUmask(umask), home, submitter(), source -> progress -> {});
         }
     }
 

@@ -124,7 +124,8 @@ public final class NotebookVerb extends Verb {
                         command.isEmpty() ? null : OneLiner.script(command, Set.of()),
                         project,
                         team,
-                        environment(List.of())));
+                        environment(List.of()),
+                        invocation.host().umask().bits()));
         if (!detach) {
             notebook = awaitStart(notebook, terminal);
         }

@@ -12,6 +12,7 @@ import dev.sortie.files.Build;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.files.Stat;
+import dev.sortie.files.Umask;
 import dev.sortie.files.Walker;
 import dev.sortie.model.RunId;
 import java.io.IOException;
@@ -37,17 +38,20 @@ final class HostedCommand implements Invocation.Host {
 
     private final LauncherConnection line;
     private final Home home;
+    private final Umask umask;
     private boolean connected;
 
-    private HostedCommand(LauncherConnection line, Home home) {
+    private HostedCommand(LauncherConnection line, Home home, Umask umask) {
         this.line = line;
         this.home = home;
+        this.umask = umask;
     }
 
     static void serve(Socket caller, LauncherConnection.Passwords passwords, Home home) {
         try (caller) {
             var line = new LauncherConnection(caller);
-            new HostedCommand(line, home).run(line.read(passwords));
+            LauncherConnection.Request request = line.read(passwords);
+            new HostedCommand(line, home, request.umask()).run(request);
         } catch (IOException | RuntimeException | StackOverflowError ignored) {
             // The launcher goes on in a process of its own, which reports the failure if it meets it too.
         }
@@ -125,5 +129,10 @@ final class HostedCommand implements Invocation.Host {
     @Override
     public Optional<RunId> handedOver() {
         return Optional.empty();
+    }
+
+    @Override
+    public Umask umask() {
+        return umask;
     }
 }

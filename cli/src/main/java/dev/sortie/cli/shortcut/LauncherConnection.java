@@ -2,6 +2,7 @@ package dev.sortie.cli.shortcut;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sortie.files.Umask;
 import dev.sortie.model.RunId;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
@@ -38,7 +39,8 @@ final class LauncherConnection {
     record Passwords(String launchers, String servers) {}
 
     /** {@code size} is that of the terminal, as {@code stty} gives it, or empty. */
-    record Request(Path jar, Path folder, String size, List<String> arguments, Map<String, String> environment) {}
+    record Request(
+            Path jar, Path folder, String size, Umask umask, List<String> arguments, Map<String, String> environment) {}
 
     /** Ends the command's stay in the server. */
     static final class Handover extends RuntimeException {
@@ -71,6 +73,7 @@ final class LauncherConnection {
         Path jar = Path.of(text());
         Path folder = Path.of(text());
         String size = text();
+        Umask umask = Umask.parse(text());
         var arguments = new ArrayList<String>();
         for (int left = Integer.parseInt(text()); left > 0; left--) {
             arguments.add(text());
@@ -81,7 +84,7 @@ final class LauncherConnection {
             environment.put(entry.substring(0, equals), entry.substring(equals + 1));
         }
         socket.setSoTimeout(1);
-        return new Request(jar, folder, size, arguments, environment);
+        return new Request(jar, folder, size, umask, arguments, environment);
     }
 
     /** What is written is held back until a run has been submitted, so that a handover before then leaves no trace. */

@@ -42,7 +42,8 @@ public final class CloneVerb extends Verb {
                         choices.cache,
                         choices.noCache,
                         out.toString(),
-                        environment(first.secrets())));
+                        environment(first.secrets()),
+                        invocation.host().umask().bits()));
         return submitted(clone, choices.detach, terminal);
     }
 }

@@ -172,7 +172,8 @@ public final class RunVerb extends Verb {
                 environment, team, after.stream().map(it -> client.run(it).id()).toList());
         Snapshot snapshot = client.snapshot(
                 id,
-                choices.appliedTo(experiment.plan()),
+                choices.appliedTo(experiment.plan())
+                        .withUmask(invocation.host().umask().bits()),
                 home,
                 submitter,
                 source -> {

@@ -4,6 +4,7 @@ import dev.sortie.client.Endpoint;
 import dev.sortie.client.SavedLogin;
 import dev.sortie.client.local.LocalServer;
 import dev.sortie.files.Home;
+import dev.sortie.files.Umask;
 import dev.sortie.files.Walker;
 import dev.sortie.model.RunId;
 import java.nio.file.Path;
@@ -28,6 +29,9 @@ public record Invocation(Path folder, Map<String, String> environment, Home home
 
         /** The run that the server had begun to submit for this command. */
         Optional<RunId> handedOver();
+
+        /** That of the shell which gave the command. */
+        Umask umask();
     }
 
     /** A process that the command has to itself. */
@@ -43,6 +47,11 @@ public record Invocation(Path folder, Map<String, String> environment, Home home
 
         @Override
         public void waiting() {}
+
+        @Override
+        public Umask umask() {
+            return Umask.ofThisProcess();
+        }
     }
 
     /** The server is the one that the user has logged in to, or else their own. */

@@ -12,6 +12,7 @@ import dev.sortie.client.SavedLogin;
 import dev.sortie.client.SortieClient;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.files.Umask;
 import dev.sortie.files.delivery.StoredFiles;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
@@ -152,7 +153,7 @@ abstract class Verb {
             Path partial = Files.createDirectories(Disk.temporaryBeside(folder.toAbsolutePath()));
             try {
                 StoredFiles stored = client::download;
-                stored.copy(client.catalogue().tree(tree), partial);
+                stored.copy(Umask.ofThisProcess().applyTo(client.catalogue().tree(tree)), partial);
                 Files.move(partial, folder, StandardCopyOption.ATOMIC_MOVE);
             } finally {
                 Disk.delete(partial);

@@ -6,6 +6,7 @@ import dev.sortie.client.SortieClient;
 import dev.sortie.client.local.LocalServer;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.files.Umask;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.plan.Plan;
@@ -72,7 +73,7 @@ public final class Sortie {
                 null,
                 experiment.name(),
                 RunOptions.plain(id, Instant.now(), remote ? null : System.getenv("CUDA_VISIBLE_DEVICES")));
-        Plan plan = read.plan();
+        Plan plan = read.plan().withUmask(Umask.ofThisProcess().bits());
         var environment = new HashMap<>(System.getenv());
         if (remote) {
             environment.keySet().retainAll(plan.secrets());

@@ -5,7 +5,9 @@ import static dev.sortie.kit.Harness.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sortie.files.Stat;
 import dev.sortie.kit.Harness;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -59,6 +61,28 @@ class ShortcutIT {
         assertThat(shown.out())
                 .contains("$TEXT")
                 .isEqualTo(sortie.run("show", "here", "main.2").out());
+    }
+
+    @Test
+    void aRunHasItsCallersUmaskAndNotTheServers() throws IOException {
+        Harness.Done done = sortie.start(
+                        List.of("sh", "-c", "umask 007; exec \"$@\"", "sh"),
+                        "run",
+                        "--out",
+                        "out",
+                        "--matrix",
+                        "i=1..2",
+                        "--output",
+                        "o",
+                        "--",
+                        "touch o")
+                .done()
+                .ok();
+        assertThat(done.err()).doesNotContain(JAVA_STARTED);
+        assertThat(Stat.of(sortie.folder.resolve("out/main/1")).orElseThrow().permissions())
+                .isEqualTo(0770);
+        assertThat(Stat.of(sortie.folder.resolve("out/main/1/o")).orElseThrow().permissions())
+                .isEqualTo(0660);
     }
 
     @Test

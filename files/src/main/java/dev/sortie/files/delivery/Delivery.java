@@ -3,6 +3,7 @@ package dev.sortie.files.delivery;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Disk;
+import dev.sortie.files.Umask;
 import dev.sortie.files.delivery.Replacement.Existing;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -92,10 +93,17 @@ public final class Delivery {
     private final StoredFiles stored;
     private final DeliveryLedger ledger;
     final Replacement replacement;
+    final Umask umask;
     private final Queue<Path> beside = new ConcurrentLinkedQueue<>();
 
-    /** A file that has changed after {@code submitted}, and not by a delivery, counts as edited by the user. */
+    /** Under the umask of this process. */
     public Delivery(RunId run, Instant submitted, StoredFiles stored, DeliveryLedger ledger) {
+        this(run, submitted, stored, ledger, Umask.ofThisProcess());
+    }
+
+    /** A file that has changed after {@code submitted}, and not by a delivery, counts as edited by the user. */
+    public Delivery(RunId run, Instant submitted, StoredFiles stored, DeliveryLedger ledger, Umask umask) {
+        this.umask = umask;
         this.run = run;
         this.stored = stored;
         this.ledger = ledger;
@@ -179,9 +187,9 @@ public final class Delivery {
     }
 
     private List<Item> plan(Target target) throws IOException {
-        Tree files = target.files().under(target.path());
+        Tree files = umask.applyTo(target.files().under(target.path()));
         files.checkNoFileIsAFolder();
-        Disk.folder(target.root());
+        umask.folder(target.root());
         if (target.whole()
                 && !Files.isSymbolicLink(Disk.parent(target.folder()))
                 && Files.isDirectory(target.folder())) {
@@ -214,7 +222,7 @@ public final class Delivery {
             while (Files.isSymbolicLink(folder)) {
                 folder = besideOf(folder);
             }
-            made.put(wanted, Disk.folder(folder));
+            made.put(wanted, umask.folder(folder));
         }
         return folder;
     }

@@ -1,6 +1,7 @@
 package dev.sortie.files.delivery;
 
 import dev.sortie.files.Disk;
+import dev.sortie.files.Umask;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.DeliveredFile;
 import dev.sortie.model.api.ReplacedFile;
@@ -43,8 +44,8 @@ public final class ReplacedFiles {
 
     private List<Path> write(List<ReplacedFile> files, UnaryOperator<Path> destination) throws IOException {
         // The files are the user's again, so they are not recorded as delivered, and nothing but the run's outputs
-        // gives way.
-        var delivery = new Delivery(run.id(), Instant.EPOCH, stored, new DeliveryLedger() {
+        // gives way. They get the permissions that they had, whatever the umask.
+        var unrecorded = new DeliveryLedger() {
             @Override
             public Map<String, DeliveredFile.Author> authors(List<DeliveredFile> asked) {
                 return ledger.authors(asked);
@@ -57,7 +58,8 @@ public final class ReplacedFiles {
 
             @Override
             public void record(List<DeliveredFile> written) {}
-        });
+        };
+        var delivery = new Delivery(run.id(), Instant.EPOCH, stored, unrecorded, Umask.UNSTATED);
         var targets = new ArrayList<Delivery.Target>();
         for (ReplacedFile file : files) {
             Path path = destination.apply(Path.of(file.path()).normalize());

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.sortie.files.Disk;
+import dev.sortie.files.Umask;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -94,9 +95,16 @@ public final class ResultsFolder {
 
     /** Makes a folder, with the marker, unless it exists. */
     public static void make(Path out) throws IOException {
+        make(out, Umask.ofThisProcess());
+    }
+
+    private static void make(Path out, Umask umask) throws IOException {
         if (!Files.isDirectory(out)) {
-            Files.createDirectories(out);
-            Files.writeString(out.resolve(MARKER), "Sortie leaves a folder with this file out of its snapshots.\n");
+            Path marker = umask.folder(out).resolve(MARKER);
+            Files.writeString(marker, "Sortie leaves a folder with this file out of its snapshots.\n");
+            if (umask.fileMode() != 0) {
+                Disk.setMode(marker, umask.fileMode());
+            }
         }
     }
 
@@ -109,7 +117,7 @@ public final class ResultsFolder {
             Delivery delivery,
             DeliveryLedger ledger)
             throws IOException {
-        make(out);
+        make(out, delivery.umask);
         Claim before = read(out).orElse(null);
         if (before != null && before.run().equals(run)) {
             return new ResultsFolder(out, delivery, ledger, before, false);
@@ -180,7 +188,7 @@ public final class ResultsFolder {
     public void writeTable(Disk.Content content) throws IOException {
         Path table = out.resolve(TABLE);
         Path fresh = Disk.temporaryBeside(table);
-        Disk.publish(fresh, 0, content);
+        Disk.publish(fresh, delivery.umask.fileMode(), content);
         Optional<String> stamp = stamp(table);
         boolean beside = stamp.isPresent()
                 && !stamp.get().equals(claim.table())
@@ -195,7 +203,7 @@ public final class ResultsFolder {
     }
 
     private void save() throws IOException {
-        Disk.publish(out.resolve(CLAIM), 0, Json.write(claim) + "\n");
+        Disk.publish(out.resolve(CLAIM), delivery.umask.fileMode(), Json.write(claim) + "\n");
     }
 
     private static Optional<String> stamp(Path file) throws IOException {

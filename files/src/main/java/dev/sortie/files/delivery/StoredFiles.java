@@ -8,10 +8,13 @@ import dev.sortie.model.Tree;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.channels.Channels;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
 
 /** Stored content, and the writing of it to a disk. */
 public interface StoredFiles {
@@ -38,7 +41,7 @@ public interface StoredFiles {
         }
         try {
             try (InputStream in = open(hash);
-                    OutputStream out = Files.newOutputStream(temporary, StandardOpenOption.CREATE_NEW)) {
+                    OutputStream out = createPrivate(temporary)) {
                 if (!Disk.copy(in, out, Long.MAX_VALUE).equals(hash)) {
                     throw new FileSystemException(
                             file.toString(), null, "the stored copy is damaged; run the task again with --no-cache");
@@ -50,5 +53,13 @@ public interface StoredFiles {
             Files.deleteIfExists(temporary);
             throw e;
         }
+    }
+
+    /** Nobody else may open a file before it has its own permissions. */
+    private static OutputStream createPrivate(Path file) throws IOException {
+        return Channels.newOutputStream(Files.newByteChannel(
+                file,
+                Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
+                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"))));
     }
 }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param cache as for {@code --cache}
  * @param out the results folder; null leaves the results on the server
  * @param environment the submitting shell's
+ * @param umask the submitting shell's
  */
 public record CloneRequest(
         RunId id,
@@ -23,7 +24,8 @@ public record CloneRequest(
         boolean cache,
         boolean noCache,
         @Nullable String out,
-        Map<String, String> environment) {
+        Map<String, String> environment,
+        @Nullable Integer umask) {
     /** A clone that reuses results only in the steps that say {@code cache: true}, or with {@code noCache} in none. */
     public CloneRequest(
             RunId id,
@@ -34,7 +36,7 @@ public record CloneRequest(
             boolean noCache,
             @Nullable String out,
             Map<String, String> environment) {
-        this(id, settings, pools, project, budget, false, noCache, out, environment);
+        this(id, settings, pools, project, budget, false, noCache, out, environment, null);
     }
 
     @Override

@@ -55,6 +55,7 @@ public record Notebook(
      *
      * @param command bash text in place of JupyterLab
      * @param environment the submitting shell's
+     * @param umask the submitting shell's
      */
     public record Request(
             @Nullable String name,
@@ -68,7 +69,8 @@ public record Notebook(
             @Nullable String command,
             @Nullable String project,
             @Nullable String team,
-            Map<String, String> environment) {
+            Map<String, String> environment,
+            @Nullable Integer umask) {
         @Override
         public String toString() {
             return "Request for a notebook";

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param versions the commit or version of each git input, dataset and model
  * @param conflicts outputs that were put beside a file, because it is a link to a folder, was edited since submission, or came from a later run
  * @param replaced how many files its delivery has replaced, which are kept with the run
+ * @param umask that of the shell which submitted it, if one did
  */
 public record RunView(
         RunId id,
@@ -46,7 +47,8 @@ public record RunView(
         @Nullable Double cost,
         @Nullable Double budget,
         List<String> warnings,
-        List<String> secrets) {
+        List<String> secrets,
+        @Nullable Integer umask) {
 
     /** One step of a run, and the steps that it needs. */
     public record StepView(String name, Counts counts, List<String> after) {}

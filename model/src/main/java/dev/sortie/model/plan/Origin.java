@@ -1,5 +1,6 @@
 package dev.sortie.model.plan;
 
+import dev.sortie.model.SortieException;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param takenAt when the snapshot began; a file changed later counts as edited by the user
  * @param visibleGpus the submitting shell's {@code CUDA_VISIBLE_DEVICES}, or null if it had none
  * @param cloned whether it repeats another run. The tasks' own folders hold that one's outputs, so all of its go to {@code out}
+ * @param umask the submitting shell's, which its tasks and delivered files follow; null if no shell submitted it
  */
 public record Origin(
         String folder,
@@ -17,9 +19,20 @@ public record Origin(
         String out,
         Instant takenAt,
         @Nullable String visibleGpus,
-        boolean cloned) {
+        boolean cloned,
+        @Nullable Integer umask) {
+    public Origin {
+        if (umask != null && (umask < 0 || umask > 0777)) {
+            throw SortieException.badInput("a umask is a number from 0 to 511, which is 777 in octal");
+        }
+    }
+
     public Origin(String folder, @Nullable String file, String out, Instant takenAt, @Nullable String visibleGpus) {
-        this(folder, file, out, takenAt, visibleGpus, false);
+        this(folder, file, out, takenAt, visibleGpus, false, null);
+    }
+
+    public Origin withUmask(@Nullable Integer bits) {
+        return new Origin(folder, file, out, takenAt, visibleGpus, cloned, bits);
     }
 
     /** The folder, beside the experiment file, that holds a results folder per run unless another is given. */

@@ -101,6 +101,10 @@ public record Plan(
         return new Plan(name, steps, other, trees, versions, cache, budget, project, settled);
     }
 
+    public Plan withUmask(@Nullable Integer bits) {
+        return from(origin.withUmask(bits));
+    }
+
     /** Whether any of its tasks has a heartbeat. */
     public boolean hasHeartbeats() {
         return steps.stream()

@@ -2,6 +2,7 @@ package dev.sortie.runner.script;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.files.Umask;
 import dev.sortie.model.plan.EnvValue;
 import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.TaskSpec;
@@ -27,7 +28,7 @@ public final class TaskScript {
     private final String before;
 
     /** Adds what the script needs to a task's {@code variables}. */
-    public TaskScript(PlannedTask task, Map<String, String> variables) {
+    public TaskScript(PlannedTask task, Map<String, String> variables, Umask umask) {
         TaskSpec spec = task.spec();
         boolean inSnapshot = variables.containsKey(ORIGIN);
         variables.put(
@@ -40,6 +41,7 @@ public final class TaskScript {
         var waiting = new LinkedHashMap<>(spec.environment().variables());
         spec.environment().variables().keySet().forEach(name -> export(name, waiting, task, exports));
         var text = new StringBuilder(START)
+                .append(setting(umask, spec))
                 .append(ownPort ? "" : "_s_find_free_port; ")
                 .append(spec.command().okExit().isEmpty() ? "_s_reports_signal_codes=1; " : "");
         if (!exports.isEmpty()) {
@@ -58,6 +60,20 @@ public final class TaskScript {
                     .append("_s_tell_accelerate; ");
         }
         before = text.toString();
+    }
+
+    /** It is part of the script and no variable, so that it stays out of the cache key. */
+    private static String setting(Umask umask, TaskSpec spec) {
+        Integer bits = umask.bits();
+        if (bits == null) {
+            return "";
+        }
+        String own = "0" + Integer.toOctalString(bits);
+        boolean inContainer =
+                spec.environment().image() != null || spec.environment().build() != null;
+        return inContainer && spec.staged()
+                ? "_s_set_umask_in_container " + own + " 0" + Integer.toOctalString(bits & 022) + "; "
+                : "umask " + own + "; ";
     }
 
     /** Exports a value that only the node can complete, after those that it takes. */

@@ -19,6 +19,14 @@ _s_report_exit() {
 # shell, and can't pass for the exit code of a program that handles it.
 trap '_s_report_exit $?' EXIT
 
+# _s_set_umask_in_container UMASK READABLE_UMASK
+# Outputs are collected by the user who wrote SORTIE_PARAMS. If the container runs as another, they have to stay readable, or
+# that user could not collect them. The folder around the workspace is private, and delivery applies the whole umask.
+# shellcheck disable=SC3067
+_s_set_umask_in_container() {
+  if [ -O "${SORTIE_PARAMS-}" ]; then umask "$1"; else umask "$2"; fi
+}
+
 # The server gives no two of its tasks one port, but other programs may have taken it. Only bash can tell.
 _s_find_free_port() {
   # shellcheck disable=SC3025

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.files.Disk;
+import dev.sortie.files.Umask;
 import dev.sortie.files.delivery.Delivery;
 import dev.sortie.files.delivery.DeliveryLedger;
 import dev.sortie.files.delivery.ResultsFolder;
@@ -67,7 +68,8 @@ final class RunDelivery {
                 run.id(),
                 run.plan().origin().takenAt(),
                 hash -> Files.newInputStream(store.blobs().path(hash)),
-                ledger);
+                ledger,
+                new Umask(run.plan().origin().umask()));
     }
 
     /** Delivers all that is waiting and, once the run has ended, its table. Returns why the first task could not be delivered. */

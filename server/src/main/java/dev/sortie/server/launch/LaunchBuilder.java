@@ -1,6 +1,7 @@
 package dev.sortie.server.launch;
 
 import dev.sortie.files.Blobs;
+import dev.sortie.files.Umask;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Resources;
@@ -84,7 +85,8 @@ public final class LaunchBuilder {
                 && !spec.data().files().equals(TaskSpec.FileChoice.NONE)) {
             variables.put(TaskScript.ORIGIN, run.plan().origin().folder());
         }
-        var script = new TaskScript(task, variables);
+        var script =
+                new TaskScript(task, variables, new Umask(run.plan().origin().umask()));
         return new Launch(
                 attempt,
                 task,

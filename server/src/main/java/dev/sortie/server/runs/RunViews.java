@@ -162,7 +162,8 @@ public final class RunViews {
                                         : Stream.<String>empty())
                         .flatMap(it -> it)
                         .toList(),
-                plan.secrets());
+                plan.secrets(),
+                origin.umask());
     }
 
     private static @Nullable Instant ended(RunRecord run) {

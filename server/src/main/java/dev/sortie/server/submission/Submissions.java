@@ -71,7 +71,11 @@ public final class Submissions {
             submit(
                     id,
                     principal,
-                    new Submission(notebooks.plan(id, request, principal), environment, request.team(), List.of()),
+                    new Submission(
+                            notebooks.plan(id, request, principal).withUmask(request.umask()),
+                            environment,
+                            request.team(),
+                            List.of()),
                     home);
             notebooks.refresh();
         }
@@ -105,7 +109,8 @@ public final class Submissions {
                 how.environment().isEmpty() || !principal.isOwner()
                         ? was.visibleGpus()
                         : how.environment().get("CUDA_VISIBLE_DEVICES"),
-                true);
+                true,
+                how.umask() == null && own ? was.umask() : how.umask());
         admission.submit(
                 how.id(),
                 principal,
@@ -151,7 +156,9 @@ public final class Submissions {
                     id,
                     principal,
                     new Submission(
-                            snapshot.plan().from(new Origin(was.out(), null, was.out(), was.takenAt(), null)),
+                            snapshot.plan()
+                                    .from(new Origin(was.out(), null, was.out(), was.takenAt(), null)
+                                            .withUmask(was.umask())),
                             what.environment(),
                             what.team(),
                             List.of()));
