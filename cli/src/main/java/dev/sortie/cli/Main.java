@@ -20,6 +20,7 @@ import dev.sortie.cli.runs.RmVerb;
 import dev.sortie.cli.runs.ShowVerb;
 import dev.sortie.cli.runs.WaitVerb;
 import dev.sortie.cli.runs.WhyVerb;
+import dev.sortie.cli.server.FsckVerb;
 import dev.sortie.cli.server.GcVerb;
 import dev.sortie.cli.server.ServerVerb;
 import dev.sortie.cli.server.UiVerb;
@@ -79,6 +80,7 @@ public final class Main {
             "pull",
             "rm",
             "gc",
+            "fsck",
             "notebook",
             "data",
             "model",
@@ -225,6 +227,7 @@ public final class Main {
             case "pull" -> new PullVerb();
             case "rm" -> new RmVerb();
             case "gc" -> new GcVerb();
+            case "fsck" -> new FsckVerb();
             case "pools" -> new PoolsVerb();
             case "check" -> new CheckVerb();
             case "import" -> new ImportVerb();

@@ -77,6 +77,12 @@ final class HttpTransport {
             return this;
         }
 
+        /** For work that takes as long as the store is large. */
+        Route unhurried() {
+            readMillis = 0;
+            return this;
+        }
+
         /** For a request whose caller has a better way to go on than repeating it. */
         Route once() {
             tries = 1;

@@ -3,6 +3,7 @@ package dev.sortie.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.client.HttpTransport.Route;
+import dev.sortie.files.CheckedStream;
 import dev.sortie.files.Home;
 import dev.sortie.files.Walker;
 import dev.sortie.files.delivery.DeliveryLedger;
@@ -32,6 +33,7 @@ import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.ServerStatus;
+import dev.sortie.model.api.StoreReport;
 import dev.sortie.model.api.Submission;
 import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.api.TaskQuery;
@@ -364,9 +366,14 @@ public final class SortieClient {
                 Reclaimed.class);
     }
 
-    /** A stored file's content. The caller closes the stream. */
+    /** Checks all stored content, and mends what has a good copy. */
+    public StoreReport fsck() {
+        return transport.json("POST", new Route("fsck").unhurried(), null, StoreReport.class);
+    }
+
+    /** A stored file's content, which fails before its end if it is damaged. The caller closes the stream. */
     public InputStream download(Hash hash) {
-        return transport.file(new Route("files", hash));
+        return CheckedStream.of(hash, transport.file(new Route("files", hash)));
     }
 
     /** Records that the user has these tasks' outputs. */

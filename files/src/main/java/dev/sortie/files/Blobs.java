@@ -9,8 +9,26 @@ import java.nio.file.Path;
 public interface Blobs {
     /** Up to this size, content is cheaper to store {@linkplain #addSoon with others} than to link. */
     int SMALL_BYTES = 16 << 10;
-    /** Where the content lies. It must be copied, never linked, into a place where a task could change it. */
+
+    /** Where the content lies, unchecked. To pass it on, use {@link #open}. */
     Path path(Hash hash);
+
+    /**
+     * The content, checked as it is read. Damage is mended or set aside, and ends the reading with a {@link
+     * DamagedContentException} before the last bytes.
+     */
+    InputStream open(Hash hash) throws IOException;
+
+    /** The same for a reader that takes so many bytes and no more, and so would not reach the end of a file that has grown. */
+    default InputStream open(Hash hash, long size) throws IOException {
+        if (path(hash).toFile().length() != size) {
+            requireSound(hash);
+        }
+        return open(hash);
+    }
+
+    /** Reads all of the content and mends it if need be. Throws a {@link DamagedContentException} if there is no good copy. */
+    void requireSound(Hash hash) throws IOException;
 
     /**
      * Stores a file's content and leaves the file in place.

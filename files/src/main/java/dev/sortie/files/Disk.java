@@ -174,6 +174,9 @@ public final class Disk {
         if (isFull(cause)) {
             return "the disk that holds " + where + " is full";
         }
+        if (cause instanceof DamagedContentException damage) {
+            return damage.getMessage();
+        }
         if (cause instanceof FileSystemException file) {
             String reason = cause instanceof NoSuchFileException
                     ? "no such file or folder"

@@ -32,6 +32,7 @@ final class InProcess {
             "results",
             "rm",
             "gc",
+            "fsck",
             "admin",
             "image",
             "check",

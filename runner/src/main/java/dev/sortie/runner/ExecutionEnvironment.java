@@ -1,5 +1,6 @@
 package dev.sortie.runner;
 
+import dev.sortie.model.state.Failure;
 import dev.sortie.pool.Launch;
 import java.io.IOException;
 import java.util.Map;
@@ -25,11 +26,22 @@ public interface ExecutionEnvironment {
     /** Nothing that the task asks for can make it runnable here. The message follows the task's name. */
     final class Unrunnable extends RuntimeException {
         private static final long serialVersionUID = 1;
+        private final Failure.Kind kind;
         private final String log;
 
+        /** For want of its image. */
         public Unrunnable(String message, String log) {
+            this(Failure.Kind.IMAGE, message, log);
+        }
+
+        public Unrunnable(Failure.Kind kind, String message, String log) {
             super(message);
+            this.kind = kind;
             this.log = log;
+        }
+
+        Failure.Kind kind() {
+            return kind;
         }
 
         String log() {

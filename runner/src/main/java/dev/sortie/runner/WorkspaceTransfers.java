@@ -3,10 +3,13 @@ package dev.sortie.runner;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.files.DamagedContentException;
 import dev.sortie.files.Disk;
 import dev.sortie.files.NoRoomException;
 import dev.sortie.model.AttemptId;
+import dev.sortie.model.Hash;
 import dev.sortie.model.Outage;
+import dev.sortie.model.SortieException;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Result;
@@ -18,6 +21,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -261,7 +265,7 @@ final class WorkspaceTransfers implements AutoCloseable {
             } catch (IOException e) {
                 LOG.warn("The log of {} is not kept: {}", attempt.launch.id(), e.toString());
             }
-            refuse(attempt, new Failure(Failure.Kind.IMAGE, String.valueOf(cause.getMessage())));
+            refuse(attempt, new Failure(cause.kind(), String.valueOf(cause.getMessage())));
         } else {
             giveUp(List.of(attempt), failure);
         }
@@ -275,7 +279,7 @@ final class WorkspaceTransfers implements AutoCloseable {
         try {
             List<Launch> launches =
                     batch.stream().map(it -> it.launch).filter(wanted).toList();
-            Map<AttemptId, String> impossible = launches.isEmpty() ? Map.of() : workspaces.stage(launches, wanted);
+            Map<AttemptId, String> impossible = launches.isEmpty() ? Map.of() : stagePastDamage(launches, wanted);
             long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began) / batch.size();
             return () -> batch.forEach(attempt -> {
                 attempt.stagingMillis = millis;
@@ -288,6 +292,25 @@ final class WorkspaceTransfers implements AutoCloseable {
             });
         } catch (IOException | RuntimeException e) {
             return () -> giveUp(batch, e);
+        }
+    }
+
+    /**
+     * Damaged content cuts a whole batch's stream short, which is no fault of the node. The content is mended or set aside
+     * by then, so the next try stages the batch, or refuses just the attempts that need it.
+     */
+    private Map<AttemptId, String> stagePastDamage(List<Launch> launches, Predicate<Launch> wanted) throws IOException {
+        var met = new HashSet<Hash>();
+        while (true) {
+            try {
+                return workspaces.stage(launches, wanted);
+            } catch (IOException | SortieException e) {
+                if (!DamagedContentException.causeOf(e)
+                        .map(it -> met.add(it.hash()))
+                        .orElse(false)) {
+                    throw e;
+                }
+            }
         }
     }
 

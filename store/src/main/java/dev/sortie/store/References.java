@@ -4,6 +4,7 @@ import dev.sortie.model.Hash;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.Dataset;
 import dev.sortie.model.api.Model;
+import dev.sortie.model.api.StoreReport;
 import dev.sortie.model.plan.Plan;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.RunRecord;
@@ -14,6 +15,7 @@ import dev.sortie.store.records.TaskStore;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -25,7 +27,11 @@ import org.jspecify.annotations.Nullable;
 public final class References {
 
     /** A run, a dataset or a model, and the command that removes it. */
-    public record Holder(String name, String removal) {}
+    public record Holder(StoreReport.Kind kind, String id, String removal) {
+        public String name() {
+            return kind.named(id);
+        }
+    }
 
     /** Reads a plan or a tree. */
     public interface Reader {
@@ -33,8 +39,8 @@ public final class References {
     }
 
     private final BiConsumer<Hash, Holder> each;
-    private final Map<Hash, Holder> plans = new LinkedHashMap<>();
-    private final Map<Hash, Holder> trees = new LinkedHashMap<>();
+    private final Map<Hash, Set<Holder>> plans = new LinkedHashMap<>();
+    private final Map<Hash, Set<Holder>> trees = new LinkedHashMap<>();
     private final Set<String> pools = new HashSet<>();
 
     /** Passes on what the records themselves name. A hash may come more than once. */
@@ -45,11 +51,12 @@ public final class References {
                 String name = dataset.name() + "@" + version.version();
                 addTree(
                         version.tree(),
-                        new Holder("the dataset " + name, "sortie data rm " + name + option(dataset.team())));
+                        new Holder(StoreReport.Kind.DATASET, name, "sortie data rm " + name + option(dataset.team())));
             }
         }
         for (Model model : new CatalogueTable<>(database, CatalogueTable.MODEL, Model.class).all()) {
-            var holder = new Holder("the model " + model.id(), "sortie model rm " + model.id() + option(model.team()));
+            var holder = new Holder(
+                    StoreReport.Kind.MODEL, model.id(), "sortie model rm " + model.id() + option(model.team()));
             Stream.concat(
                             Stream.ofNullable(model.tree()),
                             Stream.ofNullable(model.provenance()).flatMap(made -> Stream.ofNullable(made.code())))
@@ -60,10 +67,10 @@ public final class References {
         boolean hasReplaced = schema >= 2;
         var deliveries = new DeliveryStore(database);
         for (RunRecord run : new RunStore(database).all()) {
-            var holder = new Holder("the run " + run.id(), "sortie rm --force " + run.id());
+            var holder = new Holder(StoreReport.Kind.RUN, run.id().text(), "sortie rm --force " + run.id());
             each.accept(run.plan(), holder);
-            plans.putIfAbsent(run.plan(), holder);
-            tasks.forEachHash(run.id(), hash -> each.accept(hash, holder));
+            plans.computeIfAbsent(run.plan(), it -> new LinkedHashSet<>()).add(holder);
+            tasks.forEachResult(run.id(), result -> result.hashes().forEach(hash -> each.accept(hash, holder)));
             if (hasReplaced) {
                 deliveries
                         .replaced(run.id())
@@ -75,16 +82,17 @@ public final class References {
     /** Passes on what the plans and trees name, and returns those of them that can't be read. */
     public Map<Hash, Holder> follow(Reader reader) {
         var unreadable = new LinkedHashMap<Hash, Holder>();
-        plans.forEach((hash, holder) -> {
+        plans.forEach((hash, holders) -> {
             try {
                 Plan plan = reader.read(hash, Plan.class);
                 pools.addAll(plan.pools());
-                plan.trees().values().forEach(tree -> addTree(tree, holder));
+                plan.trees().values().forEach(tree -> holders.forEach(it -> addTree(tree, it)));
             } catch (IOException e) {
-                unreadable.put(hash, holder);
+                unreadable.put(hash, holders.iterator().next());
             }
         });
-        trees.forEach((hash, holder) -> {
+        trees.forEach((hash, holders) -> {
+            Holder holder = holders.iterator().next();
             try {
                 reader.read(hash, Tree.class).hashes().forEach(file -> each.accept(file, holder));
             } catch (IOException e) {
@@ -99,9 +107,14 @@ public final class References {
         return pools;
     }
 
+    /** All holders of each tree, once the plans have been {@linkplain #follow followed}. */
+    Map<Hash, Set<Holder>> trees() {
+        return trees;
+    }
+
     private void addTree(Hash tree, Holder holder) {
         each.accept(tree, holder);
-        trees.putIfAbsent(tree, holder);
+        trees.computeIfAbsent(tree, it -> new LinkedHashSet<>()).add(holder);
     }
 
     private static String option(@Nullable String team) {

@@ -243,7 +243,7 @@ abstract class StoreContract {
                     .hasSize(4500)
                     .isSorted();
             var hashes = new ArrayList<Hash>();
-            tasks.forEachHash(RUN, hashes::add);
+            tasks.forEachResult(RUN, it -> hashes.addAll(it.hashes()));
             assertThat(hashes).hasSize(4500);
         }
     }

@@ -2,6 +2,8 @@ package dev.sortie.files.delivery;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sortie.files.CheckedStream;
+import dev.sortie.files.DamagedContentException;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Tree;
@@ -40,18 +42,30 @@ public interface StoredFiles {
             return Files.createSymbolicLink(temporary, Path.of(requireNonNull(entry.link())));
         }
         try {
-            try (InputStream in = open(hash);
-                    OutputStream out = createPrivate(temporary)) {
-                if (!Disk.copy(in, out, Long.MAX_VALUE).equals(hash)) {
-                    throw new FileSystemException(
-                            file.toString(), null, "the stored copy is damaged; run the task again with --no-cache");
+            try {
+                write(hash, temporary);
+            } catch (DamagedContentException e) {
+                if (!e.worthRetrying()) {
+                    throw e;
                 }
+                Files.deleteIfExists(temporary);
+                write(hash, temporary);
             }
             Disk.setMode(temporary, entry.mode());
             return temporary;
         } catch (IOException | RuntimeException e) {
             Files.deleteIfExists(temporary);
+            if (e instanceof DamagedContentException damage) {
+                throw new FileSystemException(file.toString(), null, "its content " + damage.getReason());
+            }
             throw e;
+        }
+    }
+
+    private void write(Hash hash, Path file) throws IOException {
+        try (InputStream in = CheckedStream.of(hash, open(hash));
+                OutputStream out = createPrivate(file)) {
+            in.transferTo(out);
         }
     }
 

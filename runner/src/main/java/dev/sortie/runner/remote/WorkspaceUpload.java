@@ -17,7 +17,6 @@ import dev.sortie.runner.staging.WorkspaceContents;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
@@ -198,7 +197,7 @@ final class WorkspaceUpload {
         byte[] buffer = new byte[1 << 16];
         for (NodeCache.Held file : missing.values()) {
             tar.file("incoming/" + file.hash(), file.mode(), file.size(), out -> {
-                try (InputStream in = Files.newInputStream(blobs.path(file.hash()))) {
+                try (InputStream in = blobs.open(file.hash(), file.size())) {
                     for (int read = in.read(buffer); read >= 0; read = in.read(buffer)) {
                         if (launches.stream().noneMatch(wanted)) {
                             throw new Unwanted();

@@ -1,6 +1,7 @@
 package dev.sortie.runner.shell;
 
 import dev.sortie.files.Blobs;
+import dev.sortie.files.DamagedContentException;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Tree;
@@ -9,7 +10,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PushbackInputStream;
-import java.nio.file.Files;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.HashMap;
@@ -56,12 +56,24 @@ public final class Tar {
         empty(path, TarConstants.LF_LINK, mode, target);
     }
 
-    /** An entry of a tree, under a folder. */
+    /**
+     * An entry of a tree, under a folder. Damaged content ends the stream inside the entry, which no tar takes for whole.
+     * The failure is a {@link DamagedContentException} if a new stream could work, and else has one as its cause.
+     */
     public void add(String folder, Tree.Entry entry, Blobs blobs) throws IOException {
         String path = Tree.join(folder, entry.path());
         Hash hash = entry.hash();
         if (hash != null) {
-            file(path, entry.mode(), entry.size(), to -> Files.copy(blobs.path(hash), to));
+            file(path, entry.mode(), entry.size(), to -> {
+                try (InputStream in = blobs.open(hash, entry.size())) {
+                    in.transferTo(to);
+                } catch (DamagedContentException e) {
+                    if (e.worthRetrying()) {
+                        throw e;
+                    }
+                    throw e.about("'" + entry.path() + "'");
+                }
+            });
         } else if (entry.link() != null) {
             empty(path, TarConstants.LF_SYMLINK, 0777, entry.link());
         } else {

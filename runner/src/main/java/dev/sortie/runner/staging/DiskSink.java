@@ -1,14 +1,19 @@
 package dev.sortie.runner.staging;
 
 import dev.sortie.files.Blobs;
+import dev.sortie.files.DamagedContentException;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 
 /** Writes a workspace into an empty folder. Files are copied, so that a task can't reach the store through them. */
 public record DiskSink(Path folder, Blobs blobs) implements WorkspaceContents.Sink {
@@ -20,7 +25,7 @@ public record DiskSink(Path folder, Blobs blobs) implements WorkspaceContents.Si
     public void entry(Tree.Entry entry) throws IOException {
         create(entry.path(), file -> {
             if (entry.hash() != null) {
-                Files.copy(blobs.path(entry.hash()), file);
+                copy(entry, entry.hash(), file);
                 Disk.setMode(file, entry.mode());
             } else if (entry.link() != null) {
                 Files.createSymbolicLink(file, Path.of(entry.link()));
@@ -43,6 +48,21 @@ public record DiskSink(Path folder, Blobs blobs) implements WorkspaceContents.Si
         create(path, file -> Files.createSymbolicLink(file, Home.expand(target)));
     }
 
+    private void copy(Tree.Entry entry, Hash hash, Path file) throws IOException {
+        for (boolean again = false; ; again = true) {
+            try (InputStream in = blobs.open(hash);
+                    OutputStream out = Files.newOutputStream(file, StandardOpenOption.CREATE_NEW)) {
+                in.transferTo(out);
+                return;
+            } catch (DamagedContentException e) {
+                Files.deleteIfExists(file);
+                if (again || !e.worthRetrying()) {
+                    throw WorkspaceContents.lacks(entry, e);
+                }
+            }
+        }
+    }
+
     private void create(String path, Creation creation) throws IOException {
         Path file = folder.resolve(path);
         try {
@@ -54,7 +74,7 @@ public record DiskSink(Path folder, Blobs blobs) implements WorkspaceContents.Si
             if (Disk.isFull(e)) {
                 throw e;
             }
-            // Two inputs in each other's way, a name too long, or content missing from the store: waiting won't help.
+            // Two inputs in each other's way, or a name too long: waiting won't help.
             throw SortieException.badInput(
                     "could not start: '" + path + "' can't be staged (" + Disk.describe(e, folder) + ")");
         }

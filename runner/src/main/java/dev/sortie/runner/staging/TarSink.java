@@ -1,6 +1,8 @@
 package dev.sortie.runner.staging;
 
 import dev.sortie.files.Blobs;
+import dev.sortie.files.DamagedContentException;
+import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.runner.shell.Tar;
 import java.io.IOException;
@@ -19,7 +21,13 @@ public class TarSink implements WorkspaceContents.Sink {
 
     @Override
     public void entry(Tree.Entry entry) throws IOException {
-        tar.add(folder, entry, blobs);
+        try {
+            tar.add(folder, entry, blobs);
+        } catch (SortieException e) {
+            throw DamagedContentException.causeOf(e)
+                    .map(it -> WorkspaceContents.lacks(entry, it))
+                    .orElse(e);
+        }
     }
 
     @Override

@@ -3,10 +3,12 @@ package dev.sortie.runner.staging;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.files.Blobs;
+import dev.sortie.files.DamagedContentException;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.pool.Launch;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
@@ -50,10 +52,20 @@ public record WorkspaceContents(Tree files, Map<String, String> texts, Map<Strin
     public void requireStored(Blobs blobs, Predicate<Tree.Entry> needed) {
         for (Tree.Entry entry : files.entries()) {
             if (entry.hash() != null && needed.test(entry) && !Files.exists(blobs.path(entry.hash()))) {
-                throw SortieException.notFound(
-                        "could not start: '" + entry.path() + "' is missing from the file store");
+                try {
+                    blobs.requireSound(entry.hash());
+                } catch (DamagedContentException e) {
+                    throw lacks(entry, e);
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
             }
         }
+    }
+
+    /** The failure of an attempt that needs a file of which the store has no good copy. */
+    static SortieException lacks(Tree.Entry entry, DamagedContentException damage) {
+        return damage.about("could not start: '" + entry.path() + "'");
     }
 
     public WorkspaceContents withoutMounts() {

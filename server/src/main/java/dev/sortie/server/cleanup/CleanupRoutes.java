@@ -3,21 +3,26 @@ package dev.sortie.server.cleanup;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.Reclaimed;
 import dev.sortie.model.api.Removed;
+import dev.sortie.model.api.StoreReport;
 import dev.sortie.server.http.Call;
 import dev.sortie.server.http.Requests;
 import dev.sortie.server.http.Route;
 import dev.sortie.server.http.Route.Who;
+import dev.sortie.store.Store;
+import dev.sortie.store.StoreCheck;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-/** The routes that remove runs, and what no run needs. */
+/** The routes that remove runs and what no run needs, and that check the rest. */
 public final class CleanupRoutes {
     /** What they need of the server. */
     public interface Parts {
         GarbageCollector collector();
+
+        Store store();
     }
 
     private final Supplier<? extends Parts> parts;
@@ -41,7 +46,14 @@ public final class CleanupRoutes {
                                 Reclaimed.class,
                                 "Frees what no run needs",
                                 this::collect)
-                        .audited("gc"));
+                        .audited("gc"),
+                Route.of(
+                                "POST /fsck",
+                                Who.ADMIN,
+                                StoreReport.class,
+                                "Checks all stored files, and mends those that have a good copy",
+                                it -> StoreCheck.of(parts.get().store()))
+                        .audited("fsck"));
     }
 
     private Object remove(Call call) throws IOException {

@@ -24,7 +24,6 @@ import dev.sortie.server.tasks.ResultsCsv;
 import dev.sortie.server.tasks.TaskViews;
 import dev.sortie.store.Store;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -67,7 +66,7 @@ final class RunDelivery {
         delivery = new Delivery(
                 run.id(),
                 run.plan().origin().takenAt(),
-                hash -> Files.newInputStream(store.blobs().path(hash)),
+                store.blobs()::open,
                 ledger,
                 new Umask(run.plan().origin().umask()));
     }
@@ -256,6 +255,7 @@ final class RunDelivery {
     private void publish(TaskRecord task) {
         String address = run.graph().spec(task.id()).data().publish();
         if (address != null) {
+            store.blobs().requireSound(saved(task));
             storages.publish(
                     address,
                     saved(task).under(run.id() + "/" + run.graph().resultPath(task.id())),

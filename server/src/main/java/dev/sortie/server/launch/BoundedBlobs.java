@@ -38,6 +38,16 @@ public final class BoundedBlobs implements Blobs {
     }
 
     @Override
+    public InputStream open(Hash hash) throws IOException {
+        return blobs.open(hash);
+    }
+
+    @Override
+    public void requireSound(Hash hash) throws IOException {
+        blobs.requireSound(hash);
+    }
+
+    @Override
     public Hash add(Path file, boolean disposable) throws IOException {
         Stat stat = Stat.of(file).orElseThrow(() -> new NoSuchFileException(file.toString()));
         boolean linked = disposable

@@ -3,6 +3,7 @@ package dev.sortie.server.results;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.sortie.files.DamagedContentException;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
@@ -26,10 +27,9 @@ import dev.sortie.store.Store;
 import io.javalin.http.HttpStatus;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
-import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -41,6 +41,7 @@ import org.jspecify.annotations.Nullable;
 /** The routes for tasks, with their logs, metrics and files. */
 public final class ResultRoutes {
     private static final String SELECT = "?task?state?with_metrics?sort?descending?limit";
+    private static final int FIRST_BYTES = 64 << 10;
     private static final Pattern REST = Pattern.compile("bytes=(\\d{1,18})-");
 
     /** What they need of the server. */
@@ -186,26 +187,34 @@ public final class ResultRoutes {
                         .isEmpty()) {
             throw absent;
         }
-        try (var file = FileChannel.open(store.blobs().path(hash))) {
+        try (InputStream in = store.blobs().open(hash)) {
+            long size = store.blobs().path(hash).toFile().length();
             String tag = '"' + hash.hex() + '"';
             Matcher rest = REST.matcher(requireNonNullElse(call.context.header("Range"), ""));
-            if (rest.matches()
-                    && Long.parseLong(rest.group(1)) < file.size()
-                    && tag.equals(requireNonNullElse(call.context.header("If-Range"), tag))) {
-                file.position(Long.parseLong(rest.group(1)));
+            boolean partial = rest.matches()
+                    && Long.parseLong(rest.group(1)) < size
+                    && tag.equals(requireNonNullElse(call.context.header("If-Range"), tag));
+            long from = partial ? Long.parseLong(rest.group(1)) : 0;
+            // What is skipped is read too, since only the whole has a hash.
+            in.skipNBytes(from);
+            // Damage is found either before any header is set, or after they are sent, when it cuts the reply short.
+            byte[] start = in.readNBytes(FIRST_BYTES);
+            if (partial) {
                 call.context
                         .status(HttpStatus.PARTIAL_CONTENT)
-                        .header(
-                                "Content-Range",
-                                "bytes " + file.position() + "-" + (file.size() - 1) + "/" + file.size());
+                        .header("Content-Range", "bytes " + from + "-" + (size - 1) + "/" + size);
             }
             call.context.header("ETag", tag).header("Accept-Ranges", "bytes");
-            call.context.res().setContentLengthLong(file.size() - file.position());
-            Channels.newInputStream(file)
-                    .transferTo(
-                            call.attach(Route.BYTES, requireNonNullElse(call.context.queryParam("name"), hash.hex())));
-        } catch (NoSuchFileException e) {
-            throw absent;
+            call.context.res().setContentLengthLong(start.length < FIRST_BYTES ? start.length : size - from);
+            OutputStream out =
+                    call.attach(Route.BYTES, requireNonNullElse(call.context.queryParam("name"), hash.hex()));
+            out.write(start);
+            out.flush();
+            in.transferTo(out);
+        } catch (DamagedContentException e) {
+            throw e.isMissing()
+                    ? SortieException.notFound(absent.getMessage() + "; 'sortie fsck' names what needs it")
+                    : e.about("the stored file " + hash);
         }
         return null;
     }

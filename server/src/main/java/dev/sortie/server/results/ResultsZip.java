@@ -3,7 +3,7 @@ package dev.sortie.server.results;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.files.Disk;
+import dev.sortie.files.DamagedContentException;
 import dev.sortie.files.SecretFiles;
 import dev.sortie.files.delivery.ResultsFolder;
 import dev.sortie.model.Hash;
@@ -21,7 +21,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.util.Map;
 import java.util.Set;
 import java.util.zip.Deflater;
@@ -100,12 +99,12 @@ public final class ResultsZip {
             zip.putNextEntry(new ZipEntry(entry.isFolder() ? name + "/" : name));
             zip.write(requireNonNullElse(entry.link(), "").getBytes(UTF_8));
             if (hash != null) {
-                try (InputStream in = Files.newInputStream(blobs.path(hash))) {
-                    if (!Disk.copy(in, zip, Long.MAX_VALUE).equals(hash)) {
-                        throw new IOException("the stored copy of " + name + " is damaged");
-                    }
+                try (InputStream in = blobs.open(hash)) {
+                    in.transferTo(zip);
                 }
             }
+        } catch (DamagedContentException e) {
+            throw e.about(name);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

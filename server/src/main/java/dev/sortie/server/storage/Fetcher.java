@@ -103,7 +103,11 @@ public final class Fetcher {
         }
         var files = new Tree(entries);
         files.checkNoFileIsAFolder();
-        return request.extract() ? Archives.extract(blobs.path(first), lease) : files;
+        if (!request.extract()) {
+            return files;
+        }
+        blobs.requireSound(first);
+        return Archives.extract(blobs.path(first), lease);
     }
 
     private Hash content(

@@ -96,7 +96,7 @@ public final class TreeLauncher {
             Path top = Disk.folder(scratch.resolve("files"));
             // Ignore rules are looked for no further up than a repository's top.
             Disk.folder(scratch.resolve(".git"));
-            StoredFiles stored = hash -> Files.newInputStream(store.blobs().path(hash));
+            StoredFiles stored = store.blobs()::open;
             stored.copy(files, top);
             Path file = top.resolve(name);
             Path out = store.files().results(id);

@@ -212,7 +212,7 @@ public final class Backup {
         if (!intact(key, copy)) {
             throw SortieException.unavailable(
                     "the stored file " + source
-                            + " is damaged: its content has another hash. Replace it from an earlier backup, or delete it and back up again to learn what needs it");
+                            + " is damaged: its content has another hash. Run 'sortie fsck', which mends it or names what needs it");
         }
         Disk.sync(copy);
         files++;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sortie.files.Blobs;
 import dev.sortie.files.Bucket;
+import dev.sortie.files.DamagedContentException;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Stat;
 import dev.sortie.model.Hash;
@@ -56,6 +57,8 @@ public final class BlobStore {
     private final DeferredRemovals removals;
     private final BundleWriter recent;
     private final SmallFileWriter small;
+    private final DamagedFiles damaged;
+    private final ContentChecker checker;
     private final TreeCache trees = new TreeCache();
     private final Set<Lease> leases = new HashSet<>();
     private final Object sweeping = new Object();
@@ -69,14 +72,16 @@ public final class BlobStore {
     }
 
     public BlobStore(Path root, @Nullable Bucket bucket, DeferredRemovals removals) throws IOException {
-        this.bucket = bucket == null ? null : new BucketBlobs(bucket, root.resolve("incoming"));
         this.removals = removals;
         this.root = root;
         prepare(root);
+        damaged = new DamagedFiles(root.resolve("damaged"));
+        this.bucket = bucket == null ? null : new BucketBlobs(bucket, root.resolve("incoming"), damaged);
         Disk.delete(root.resolve("incoming"));
         Files.createDirectory(root.resolve("incoming"));
         recent = new BundleWriter(root.resolve(BundleWriter.FOLDER), this::place);
         small = new SmallFileWriter(recent, this::place, this::grow);
+        checker = new ContentChecker(root, this.bucket, small, damaged, this::grow);
     }
 
     /** Makes a store's folder, or refuses one that is something else. */
@@ -97,13 +102,53 @@ public final class BlobStore {
         return root;
     }
 
-    /** Where the content lies. This may download it, so the loop must not ask. */
+    /** Where the content lies, unchecked. This may download it, so the loop must not ask. */
     public Path path(Hash hash) {
         Path file = place(hash);
         if (bucket != null) {
             bucket.cache(hash, file);
         }
         return file;
+    }
+
+    /** As {@link Blobs#open(Hash)}. */
+    public InputStream open(Hash hash) throws IOException {
+        cache(hash);
+        return checker.open(hash);
+    }
+
+    /** As {@link Blobs#requireSound}. */
+    public void requireSound(Hash hash) throws IOException {
+        cache(hash);
+        checker.require(hash);
+    }
+
+    /** Checks the files of a tree, for a reader that needs their {@link #path}s. Throws a {@link SortieException} if one is lost. */
+    public void requireSound(Tree files) {
+        for (Tree.Entry entry : files.entries()) {
+            try {
+                if (entry.hash() != null) {
+                    requireSound(entry.hash());
+                }
+            } catch (DamagedContentException e) {
+                throw e.about("'" + entry.path() + "'");
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+
+    /** Reads every copy of some content, and mends those that are damaged or missing if one is good. */
+    public Condition check(Hash hash) throws IOException {
+        return checker.checkEverywhere(hash);
+    }
+
+    private void cache(Hash hash) throws IOException {
+        try {
+            path(hash);
+        } catch (UncheckedIOException e) {
+            throw requireNonNull(e.getCause());
+        }
     }
 
     /** The content in one of the {@link #shards} of a store's folder. */
@@ -122,10 +167,22 @@ public final class BlobStore {
     }
 
     public <T> T read(Hash hash, Class<T> type) throws IOException {
-        try (InputStream in = Files.newInputStream(path(hash))) {
-            return Json.MAPPER.readValue(in, type);
-        } catch (UncheckedIOException e) {
-            throw requireNonNull(e.getCause());
+        // A parser would stop at the damage, or before the end, and so before the check.
+        byte[] content;
+        try {
+            content = readAll(hash);
+        } catch (DamagedContentException e) {
+            if (!e.worthRetrying()) {
+                throw e;
+            }
+            content = readAll(hash);
+        }
+        return Json.MAPPER.readValue(content, type);
+    }
+
+    private byte[] readAll(Hash hash) throws IOException {
+        try (InputStream in = open(hash)) {
+            return in.readAllBytes();
         }
     }
 
@@ -194,7 +251,13 @@ public final class BlobStore {
                     throw SortieException.conflict(
                             "a backup is being taken, and needs the stored files; run 'sortie gc' again once it has ended");
                 }
-                return bucket == null ? removeAllBut(keep) : sweep(bucket, keep);
+                Swept swept = bucket == null ? removeAllBut(keep) : sweep(bucket, keep);
+                for (Hash hash : damaged.all()) {
+                    if (!keep.contains(hash) || (bucket == null && small.isWhole(hash))) {
+                        damaged.remove(hash);
+                    }
+                }
+                return swept;
             } finally {
                 synchronized (this) {
                     spared = null;
@@ -211,9 +274,9 @@ public final class BlobStore {
                 removals.beforeEach();
                 synchronized (this) {
                     if (!keep.contains(new Hash(file.getFileName().toString()))) {
-                        bytes += Files.size(file);
-                        files++;
-                        Files.delete(file);
+                        // A check may have set it aside just now.
+                        bytes += Stat.of(file).map(Stat::size).orElse(0L);
+                        files += Files.deleteIfExists(file) ? 1 : 0;
                     }
                 }
             }
@@ -261,7 +324,7 @@ public final class BlobStore {
         /** Whether the store has this content. If so, it stays. */
         public boolean has(Hash hash) {
             synchronized (BlobStore.this) {
-                if (held.putIfAbsent(hash, Seen.NOT_YET) == Seen.STORED) {
+                if (held.putIfAbsent(hash, Seen.NOT_YET) == Seen.STORED && !damaged.contains(hash)) {
                     return true;
                 }
                 if (spared != null) {
@@ -275,6 +338,22 @@ public final class BlobStore {
             return stored;
         }
 
+        /** For a caller with a good copy at hand, which must not be dropped in favour of a damaged one. Nothing is downloaded for it. */
+        private boolean hasSound(Hash hash) throws IOException {
+            return has(hash)
+                    && ((bucket != null && !Files.exists(place(hash))) || checker.checkFolder(hash) != Condition.LOST);
+        }
+
+        @Override
+        public InputStream open(Hash hash) throws IOException {
+            return BlobStore.this.open(hash);
+        }
+
+        @Override
+        public void requireSound(Hash hash) throws IOException {
+            BlobStore.this.requireSound(hash);
+        }
+
         @Override
         public Path path(Hash hash) {
             return BlobStore.this.path(hash);
@@ -283,7 +362,7 @@ public final class BlobStore {
         @Override
         public Hash add(Path file, boolean disposable) throws IOException {
             Hash hash = Disk.hash(file);
-            if (has(hash)) {
+            if (hasSound(hash)) {
                 return hash;
             }
             if (disposable && bucket == null && link(file, hash)) {
@@ -301,7 +380,7 @@ public final class BlobStore {
 
         public Hash add(byte[] content) throws IOException {
             Hash hash = Hash.of(content);
-            return has(hash) ? hash : keep(receive(new ByteArrayInputStream(content), content.length));
+            return hasSound(hash) ? hash : keep(receive(new ByteArrayInputStream(content), content.length));
         }
 
         @Override
@@ -330,7 +409,7 @@ public final class BlobStore {
             }
             Hash hash = Hash.of(content);
             // If it has arrived since the last look, adding it does no harm.
-            if (held.get(hash) == Seen.NOT_YET || !has(hash)) {
+            if (held.get(hash) == Seen.NOT_YET || !hasSound(hash)) {
                 small.add(hash, content);
                 unflushed.add(hash);
             }
@@ -361,7 +440,7 @@ public final class BlobStore {
         /** Flushes received content and gives it its name. Several threads may do this at once, and share flushes. */
         public Hash keep(Received received) throws IOException {
             try {
-                if (!has(received.hash())) {
+                if (!hasSound(received.hash())) {
                     Disk.setMode(received.file(), 0400);
                     Disk.sync(received.file());
                     if (bucket != null) {

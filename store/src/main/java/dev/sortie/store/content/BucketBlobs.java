@@ -32,12 +32,16 @@ public final class BucketBlobs {
 
     private final Bucket bucket;
     private final Path scratch;
+    /** An object that was found damaged stays in the bucket, and counts as absent until it is written over. */
+    private final DamagedFiles damaged;
+
     private final AtomicLong listedBytes = new AtomicLong();
     private final List<Shard> shards = IntStream.range(0, 256)
             .mapToObj(it -> new Shard(HexFormat.of().toHexDigits((byte) it)))
             .toList();
 
-    BucketBlobs(Bucket bucket, Path scratch) {
+    BucketBlobs(Bucket bucket, Path scratch, DamagedFiles damaged) {
+        this.damaged = damaged;
         this.bucket = bucket;
         this.scratch = scratch;
     }
@@ -47,12 +51,13 @@ public final class BucketBlobs {
     }
 
     boolean has(Hash hash) {
-        return shard(hash).has(hash);
+        return !damaged.contains(hash) && shard(hash).has(hash);
     }
 
     void put(Hash hash, Path file) throws IOException {
         bucket.upload(key(hash), file);
         shard(hash).add(hash, Files.size(file));
+        damaged.remove(hash);
     }
 
     long size() {
@@ -64,10 +69,10 @@ public final class BucketBlobs {
         return shards.stream().flatMap(it -> it.hashes().stream()).toList();
     }
 
-    /** Brings content to its place in the cache, if the bucket has it. */
+    /** Brings content to its place in the cache, if the bucket has a good copy. */
     void cache(Hash hash, Path file) {
         try {
-            if (!touch(file)) {
+            if (!touch(file) && !damaged.contains(hash)) {
                 download(hash, file);
             }
         } catch (IOException e) {
@@ -91,7 +96,7 @@ public final class BucketBlobs {
 
     /** Drops a copy that has not been asked for lately, or whose content is gone. */
     void evictIfStale(Hash hash, Path file) throws IOException {
-        boolean stored = has(hash);
+        boolean stored = shard(hash).has(hash);
         synchronized (this) {
             if (!stored
                     || Files.getLastModifiedTime(file)
@@ -111,21 +116,50 @@ public final class BucketBlobs {
         }
     }
 
-    private void download(Hash hash, Path file) throws IOException {
+    /** Puts a good copy in place of a file. False if the bucket has none. */
+    boolean download(Hash hash, Path file) throws IOException {
         Path arrived = Disk.temporaryBeside(scratch.resolve("new"));
         try {
-            if (bucket.download(key(hash), arrived)) {
-                if (!Disk.hash(arrived).equals(hash)) {
-                    throw new IOException(bucket + "/" + key(hash) + " is damaged: its content has another hash");
-                }
-                Disk.setMode(arrived, 0400);
-                Disk.sync(arrived);
-                Disk.folder(Disk.parent(file));
-                Files.move(arrived, file, StandardCopyOption.ATOMIC_MOVE);
+            if (!fetch(hash, arrived)) {
+                return false;
             }
+            Disk.setMode(arrived, 0400);
+            Disk.sync(arrived);
+            Disk.folder(Disk.parent(file));
+            Files.move(arrived, file, StandardCopyOption.ATOMIC_MOVE);
+            return true;
         } finally {
             Files.deleteIfExists(arrived);
         }
+    }
+
+    /** Whether the bucket has a good copy. This downloads it, and leaves the cache as it is. */
+    boolean isSound(Hash hash) throws IOException {
+        Path arrived = Disk.temporaryBeside(scratch.resolve("new"));
+        try {
+            return fetch(hash, arrived);
+        } finally {
+            Files.deleteIfExists(arrived);
+        }
+    }
+
+    private boolean fetch(Hash hash, Path file) throws IOException {
+        boolean listed = shard(hash).has(hash);
+        if (!bucket.download(key(hash), file)) {
+            if (listed) {
+                shard(hash).forget(hash);
+            }
+            return false;
+        }
+        if (!Disk.hash(file).equals(hash)) {
+            damaged.moveIn(hash, file);
+            return false;
+        }
+        if (!listed) {
+            shard(hash).add(hash, Files.size(file));
+        }
+        damaged.remove(hash);
+        return true;
     }
 
     private Shard shard(Hash hash) {
@@ -156,6 +190,13 @@ public final class BucketBlobs {
         synchronized void add(Hash hash, long size) {
             if (sizes().put(hash, size) == null) {
                 listedBytes.addAndGet(size);
+            }
+        }
+
+        synchronized void forget(Hash hash) {
+            Long size = sizes().remove(hash);
+            if (size != null) {
+                listedBytes.addAndGet(-size);
             }
         }
 

@@ -16,6 +16,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -100,6 +101,17 @@ public final class BundleWriter {
                 each.accept(content.getKey(), content.getValue());
             }
         }
+    }
+
+    /** Some content, if a bundle still holds it. */
+    static Optional<byte[]> find(Path folder, Hash hash) throws IOException {
+        for (Path bundle : Disk.list(folder)) {
+            byte[] content = read(bundle).get(hash);
+            if (content != null) {
+                return Optional.of(content);
+            }
+        }
+        return Optional.empty();
     }
 
     /** Flushes all files now, so that no start brings back what a sweep removes. */

@@ -79,11 +79,11 @@ public final class TaskStore {
                 .findFirst();
     }
 
-    /** Passes on every stored hash that a task of this run stands on. */
-    public void forEachHash(RunId run, Consumer<Hash> each) {
+    /** Passes on the result of every task of this run that has one. */
+    public void forEachResult(RunId run, Consumer<Result> each) {
         database.scan(
                 (row, context) -> Json.read(row.getString(1), Result.class),
-                result -> result.hashes().forEach(each),
+                each,
                 "SELECT result FROM tasks WHERE run = ? AND result IS NOT NULL",
                 run.text());
     }
