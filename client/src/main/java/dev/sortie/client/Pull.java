@@ -112,12 +112,7 @@ public final class Pull {
 
     /** With {@code returning}, tasks that have folders of their own deliver there. */
     private Pulled toFolder(Path out, boolean returning) {
-        var delivery = new Delivery(
-                run.id(),
-                run.snapshotAt(),
-                client::download,
-                ledger,
-                Umask.ofThisProcess().and(run.umask()));
+        var delivery = new Delivery(run.id(), run.snapshotAt(), client::download, ledger, umask());
         List<String> steps = run.steps().stream().map(RunView.StepView::name).toList();
         try {
             List<TaskView> tasks = withOutputs();
@@ -172,7 +167,7 @@ public final class Pull {
     /** The logs of the failed tasks, with what they left of their outputs, into {@code failed} in a results folder. */
     public Pulled failed(@Nullable Path other) {
         Path out = out(other);
-        var delivery = new Delivery(run.id(), Instant.now(), client::download, ledger);
+        var delivery = new Delivery(run.id(), Instant.now(), client::download, ledger, umask());
         List<TaskView> tasks = client.tasks(run.id(), TaskQuery.of(null, TaskState.FAILED));
         try {
             ResultsFolder.make(out);
@@ -180,14 +175,18 @@ public final class Pull {
                 var left = new Tree(task.outputs());
                 var target = new Delivery.Target(left, out, ResultsFolder.FAILED + "/" + task.task(), false);
                 delivery.deliverAll(List.of(target));
-                Path folder = Disk.folder(target.folder());
+                Path folder = umask().folder(target.folder());
                 files += 1 + count(left);
-                Disk.publish(folder.resolve(LOG), 0, to -> copyLog(task.task(), to));
+                Disk.publish(folder.resolve(LOG), umask().fileMode(), to -> copyLog(task.task(), to));
             }
         } catch (IOException | UncheckedIOException e) {
             throw SortieException.badInput(Disk.describe(e, out));
         }
         return new Pulled(run.id(), out.resolve(ResultsFolder.FAILED).toString(), tasks.size(), files, List.of());
+    }
+
+    private Umask umask() {
+        return Umask.ofThisProcess().and(run.umask());
     }
 
     private void copyLog(TaskId task, OutputStream out) throws IOException {

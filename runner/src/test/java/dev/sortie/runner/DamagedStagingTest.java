@@ -116,6 +116,7 @@ class DamagedStagingTest {
                 List.of(),
                 "",
                 () -> new Launch.Contents(new Tree(List.of(input)), Map.of()),
+                () -> Tree.EMPTY,
                 false,
                 folder.resolve(number + ".log"),
                 folder.resolve(number + ".metrics"),

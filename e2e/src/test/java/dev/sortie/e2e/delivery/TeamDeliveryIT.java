@@ -26,8 +26,8 @@ class TeamDeliveryIT extends DeliveryContract {
 
     @Test
     void aTeammateReplacesNothingAndCantReadWhatTheRunReplaced() {
-        team.sortie.write("case/o", "private");
-        String first = run(0, "--folders", "case", "--output", "o", "--", "echo one > o");
+        team.sortie.write("mine/main/1/o", "private");
+        String first = run(0, "--out", "mine", "--matrix", "n=1", "--output", "o", "--", "echo one > o");
         String second = run(0, "--output", "o", "--", "echo two > o");
         team.as("val", "pull", first, "--replaced").exits(2);
         Hash replaced = team.api("ann").replaced(new RunId(first)).get(0).hash();

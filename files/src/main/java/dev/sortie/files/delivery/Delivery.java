@@ -96,11 +96,6 @@ public final class Delivery {
     final Umask umask;
     private final Queue<Path> beside = new ConcurrentLinkedQueue<>();
 
-    /** Under the umask of this process. */
-    public Delivery(RunId run, Instant submitted, StoredFiles stored, DeliveryLedger ledger) {
-        this(run, submitted, stored, ledger, Umask.ofThisProcess());
-    }
-
     /** A file that has changed after {@code submitted}, and not by a delivery, counts as edited by the user. */
     public Delivery(RunId run, Instant submitted, StoredFiles stored, DeliveryLedger ledger, Umask umask) {
         this.umask = umask;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sortie.files.Disk;
+import dev.sortie.files.Umask;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.Tree;
@@ -66,7 +67,8 @@ class DeliveryTest {
             whileCopying.run();
             return new ByteArrayInputStream(stored);
         };
-        new Delivery(RUN, submitted, files, ledger).deliverAll(List.of(Delivery.Target.within(folder, OUTPUTS)));
+        new Delivery(RUN, submitted, files, ledger, Umask.ofThisProcess())
+                .deliverAll(List.of(Delivery.Target.within(folder, OUTPUTS)));
     }
 
     private Path existing(String text) throws IOException {
@@ -128,7 +130,7 @@ class DeliveryTest {
         Files.writeString(
                 out.resolve(ResultsFolder.CLAIM),
                 "{\"run\": \"old-aaaaaa\", \"submitted\": \"2020-01-01T00:00:00Z\", \"steps\": [\"../sub\"]}");
-        var delivery = new Delivery(RUN, SOON, hash -> InputStream.nullInputStream(), ledger);
+        var delivery = new Delivery(RUN, SOON, hash -> InputStream.nullInputStream(), ledger, Umask.ofThisProcess());
         assertThatThrownBy(() -> ResultsFolder.claim(
                         out, RUN, SOON, () -> new ResultsLayout(Set.of("s"), Set.of(), false), delivery, ledger))
                 .hasMessageContaining("damaged");

@@ -1,5 +1,6 @@
 package dev.sortie.server.launch;
 
+import dev.sortie.files.DamagedContentException;
 import dev.sortie.model.Glob;
 import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
@@ -43,10 +44,15 @@ public final class TaskInputs {
         static Gathered of(Tree files, Map<String, String> texts) {
             var parts = new ArrayList<String>();
             files.entries()
-                    .forEach(it ->
-                            parts.addAll(List.of(it.path(), String.valueOf(it.hash()), it.mode() + ":" + it.link())));
+                    .forEach(it -> parts.addAll(
+                            List.of(it.path(), String.valueOf(it.hash()), usualMode(it) + ":" + it.link())));
             texts.forEach((path, text) -> parts.addAll(List.of(path, text, "")));
             return new Gathered(files, texts, Hash.ofParts(parts));
+        }
+
+        /** A producer's umask is no reason for a cache miss. */
+        private static int usualMode(Tree.Entry entry) {
+            return (entry.mode() & 0100) == 0 ? 0644 : 0755;
         }
     }
 
@@ -148,6 +154,8 @@ public final class TaskInputs {
     Tree tree(Hash hash) {
         try {
             return blobs.tree(hash);
+        } catch (DamagedContentException e) {
+            throw e.about("could not start: the list of its files");
         } catch (NoSuchFileException e) {
             throw SortieException.notFound("could not start: its snapshot is missing from " + blobs.root());
         } catch (IOException e) {
