@@ -6,6 +6,7 @@ import dev.sortie.files.Blobs;
 import dev.sortie.files.Bucket;
 import dev.sortie.files.DamagedContentException;
 import dev.sortie.files.Disk;
+import dev.sortie.files.SparseFile;
 import dev.sortie.files.Stat;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
@@ -22,7 +23,6 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -429,7 +429,7 @@ public final class BlobStore {
         /** Takes up to {@code length} bytes in. Pass the result to {@link #keep}, or delete its file. */
         public Received receive(InputStream in, long length) throws IOException {
             Path file = Disk.temporaryBeside(root.resolve("incoming/new"));
-            try (OutputStream out = Files.newOutputStream(file, StandardOpenOption.CREATE_NEW)) {
+            try (OutputStream out = SparseFile.create(file)) {
                 return new Received(Disk.copy(in, out, length), file);
             } catch (IOException | RuntimeException e) {
                 Files.deleteIfExists(file);
