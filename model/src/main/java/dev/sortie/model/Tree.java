@@ -1,9 +1,11 @@
 package dev.sortie.model;
 
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -11,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The contents of a folder: files by hash, links and empty folders. A lone file is a tree whose one path is empty. */
 public record Tree(List<Entry> entries) {
+    private static final Comparator<Entry> BY_PATH = Comparator.comparing(Entry::path);
     public static final Tree EMPTY = new Tree(List.of());
 
     /**
@@ -45,6 +48,11 @@ public record Tree(List<Entry> entries) {
             return new Entry(newPath, hash, size, mode, link);
         }
 
+        /** Its mode as git would keep it, with no trace of a umask. */
+        public int usualMode() {
+            return (mode & 0100) == 0 ? 0644 : 0755;
+        }
+
         public boolean isFolder() {
             return hash == null && link == null;
         }
@@ -53,7 +61,7 @@ public record Tree(List<Entry> entries) {
     public Tree {
         entries = entries.size() < 2
                 ? List.copyOf(entries)
-                : entries.stream().sorted(Comparator.comparing(Entry::path)).toList();
+                : entries.stream().sorted(BY_PATH).toList();
     }
 
     /** Whether a path is relative, normalised, and leads below the folder it starts from. */
@@ -64,6 +72,18 @@ public record Tree(List<Entry> entries) {
             }
         }
         return true;
+    }
+
+    /** Whether a path is another, or lies below it. */
+    public static boolean isWithin(String path, String top) {
+        return path.startsWith(top) && (path.length() == top.length() || path.charAt(top.length()) == '/');
+    }
+
+    /** Trees that have no path in common, as one. */
+    public static Tree union(List<Tree> parts) {
+        return parts.size() == 1
+                ? parts.get(0)
+                : new Tree(parts.stream().flatMap(it -> it.entries.stream()).toList());
     }
 
     public static String join(String folder, String path) {
@@ -108,14 +128,21 @@ public record Tree(List<Entry> entries) {
         return entries.stream().map(Entry::hash).filter(Objects::nonNull).toList();
     }
 
+    /** The file, link or empty folder that has exactly this path. */
+    public Optional<Entry> entry(String path) {
+        int at = isInside(path) ? Collections.binarySearch(entries, Entry.link(path, ""), BY_PATH) : -1;
+        return at < 0 ? Optional.empty() : Optional.of(entries.get(at));
+    }
+
     public Tree filter(Predicate<String> path) {
-        return new Tree(entries.stream().filter(it -> path.test(it.path())).toList());
+        List<Entry> kept = entries.stream().filter(it -> path.test(it.path())).toList();
+        return kept.size() == entries.size() ? this : new Tree(kept);
     }
 
     /** The file or folder at a path, as a tree of its own. */
     public Tree at(String path) {
         return new Tree(entries.stream()
-                .filter(it -> it.path().equals(path) || it.path().startsWith(path + "/"))
+                .filter(it -> isWithin(it.path(), path))
                 .map(it -> it.at(it.path().substring(Math.min(it.path().length(), path.length() + 1))))
                 .toList());
     }

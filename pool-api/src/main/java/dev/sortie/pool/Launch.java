@@ -15,6 +15,7 @@ import java.util.OptionalInt;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param secrets values that must not show in the log
  * @param folder where an in-place task runs
  * @param contents works out what goes into the workspace; may be slow, and throws if an input is missing
- * @param priorOutputs those of its contents that count as outputs only if the task writes them
+ * @param changeLimit how much may be collected beyond its declared outputs
  * @param keepOutputs whether outputs are stored, rather than only checked
  * @param log where the server keeps the attempt's log
  * @param metrics where the server keeps the attempt's metrics
@@ -46,7 +47,7 @@ public record Launch(
         List<String> secrets,
         String folder,
         Supplier<Contents> contents,
-        Supplier<Tree> priorOutputs,
+        ChangeLimit changeLimit,
         boolean keepOutputs,
         Path log,
         Path metrics,
@@ -85,11 +86,31 @@ public record Launch(
     }
 
     /**
-     * What a workspace starts with.
+     * What a workspace starts with. No two of its parts have the same path.
      *
+     * @param shared what other tasks may start with too: the snapshot, and each input
+     * @param own the task's folder, and all that lies where its outputs go
+     * @param priorOutputs those of its own files that count as outputs only if the task writes them
      * @param texts small files that Sortie makes up, by path
      */
-    public record Contents(Tree files, Map<String, String> texts) {}
+    public record Contents(List<Tree> shared, Tree own, Tree priorOutputs, Map<String, String> texts) {
+        /** The shared trees and its own, without any that is empty. */
+        public List<Tree> layers() {
+            return Stream.concat(shared.stream(), Stream.of(own))
+                    .filter(it -> !it.isEmpty())
+                    .toList();
+        }
+
+        public Tree files() {
+            return Tree.union(layers());
+        }
+    }
+
+    /** A run's limit on the files that its tasks write and do not declare. */
+    public interface ChangeLimit {
+        /** Returns how many of these files fit, from the first on, and counts them in place of the task's earlier ones. */
+        int fit(List<Long> sizes);
+    }
 
     /** Where a node keeps a version of a dataset. */
     public static String datasetPath(String site, Hash tree) {
@@ -103,14 +124,6 @@ public record Launch(
         }
         Matcher url = Pattern.compile("http://127\\.0\\.0\\.1:(\\d+)").matcher(variables.getOrDefault(URL, ""));
         return url.matches() ? OptionalInt.of(Integer.parseInt(url.group(1))) : OptionalInt.empty();
-    }
-
-    /** The paths of the files among the prior outputs. */
-    public List<String> priorFiles() {
-        return priorOutputs.get().entries().stream()
-                .filter(it -> it.hash() != null)
-                .map(Tree.Entry::path)
-                .toList();
     }
 
     public AttemptId id() {

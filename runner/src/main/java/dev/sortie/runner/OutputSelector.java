@@ -35,7 +35,7 @@ public final class OutputSelector {
 
     /** For an attempt that has ended. */
     public OutputSelector(Launch launch) {
-        this(launch.task(), launch.priorOutputs().get());
+        this(launch.task(), launch.contents().get().priorOutputs());
     }
 
     /** For telling a node where to look. */

@@ -9,7 +9,6 @@ import dev.sortie.model.AttemptId;
 import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
 import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.TaskSpec;
@@ -129,7 +128,7 @@ class RunnerTest {
                 List.of(),
                 (cwd == null ? folder : cwd).toString(),
                 null,
-                () -> Tree.EMPTY,
+                List::size,
                 false,
                 folder.resolve("logs/" + attempts),
                 folder.resolve("logs/" + attempts + ".m"),

@@ -4,7 +4,6 @@ import dev.sortie.model.AttemptId;
 import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.PlannedTask;
@@ -27,7 +26,13 @@ final class SampleTasks {
                         Map.of(),
                         TaskSpec.Environment.PLAIN,
                         new TaskSpec.Data(
-                                TaskSpec.FileChoice.NONE, inputs, outputs, TaskSpec.Workspace.PRIVATE, false, null),
+                                TaskSpec.FileChoice.NONE,
+                                inputs,
+                                outputs,
+                                TaskSpec.Workspace.PRIVATE,
+                                false,
+                                null,
+                                false),
                         new TaskSpec.Scheduling(List.of(), Map.of(), List.of("p"), 0, 0),
                         TaskSpec.Caching.UNSTATED,
                         TaskSpec.Reporting.NONE,
@@ -50,7 +55,7 @@ final class SampleTasks {
                 List.of(),
                 "",
                 null,
-                () -> Tree.EMPTY,
+                List::size,
                 false,
                 null,
                 null,

@@ -64,10 +64,10 @@ class PostgresStoreIT extends StoreContract {
 
     @Test
     void aBackupMovesAStoreFromSqliteAndBack() throws Exception {
-        try (var first = new Leader(folder.resolve("x"), new StoreConfig(folder.resolve("x/files"), 0, null, null));
+        try (var first = new Leader(folder.resolve("x"), new StoreConfig(folder.resolve("x/files"), 0, 0, null, null));
                 Leader second = lead("a");
                 var third =
-                        new Leader(folder.resolve("y"), new StoreConfig(folder.resolve("y/files"), 0, null, null))) {
+                        new Leader(folder.resolve("y"), new StoreConfig(folder.resolve("y/files"), 0, 0, null, null))) {
             fill(first);
             Backup.take(first.location, folder.resolve("one"));
             assertFilled(new Restore(folder.resolve("one")).into(second.location, store -> store));

@@ -103,7 +103,7 @@ abstract class StoreContract {
     abstract String setVersionTo999();
 
     StoreConfig config(String name) throws SQLException {
-        return new StoreConfig(folder.resolve(name + "-files"), 0, database(name), null);
+        return new StoreConfig(folder.resolve(name + "-files"), 0, 0, database(name), null);
     }
 
     Leader lead(String name) throws IOException, SQLException {
@@ -314,11 +314,11 @@ abstract class StoreContract {
             fill(leader);
         }
         try (var leader =
-                new Leader(folder.resolve("a"), new StoreConfig(folder.resolve("x"), 0, database("a"), null))) {
+                new Leader(folder.resolve("a"), new StoreConfig(folder.resolve("x"), 0, 0, database("a"), null))) {
             assertThatThrownBy(leader::store).hasMessageContaining("is not the file store of");
         }
-        try (var leader =
-                new Leader(folder.resolve("b"), new StoreConfig(folder.resolve("a-files"), 0, database("b"), null))) {
+        try (var leader = new Leader(
+                folder.resolve("b"), new StoreConfig(folder.resolve("a-files"), 0, 0, database("b"), null))) {
             assertThatThrownBy(leader::store).hasMessageContaining("belongs to another database");
         }
     }
@@ -329,8 +329,8 @@ abstract class StoreContract {
             fill(leader);
         }
         Files.delete(folder.resolve("a-files/ID"));
-        try (var leader =
-                new Leader(folder.resolve("b"), new StoreConfig(folder.resolve("a-files"), 0, database("b"), null))) {
+        try (var leader = new Leader(
+                folder.resolve("b"), new StoreConfig(folder.resolve("a-files"), 0, 0, database("b"), null))) {
             assertThatThrownBy(leader::store)
                     .hasMessageContainingAll("which is new", "move " + folder.resolve("a-files"));
         }

@@ -11,11 +11,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param path the file store, or with a bucket its cache
  * @param limit bytes, or 0 for no limit
+ * @param changesPerRun the bytes that a run may collect beyond its declared outputs
  * @param database null for SQLite in the home
  */
 public record StoreConfig(
         Path path,
         long limit,
+        long changesPerRun,
         @Nullable Postgres database,
         @Nullable StorageConfig bucket) {
 

@@ -1,5 +1,6 @@
 package dev.sortie.model.plan;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Value;
 import java.util.Map;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param sha256 what a remote file must hash to
  * @param extract whether a remote file is an archive to unpack
  * @param version what stands for a mounted path in the cache key
+ * @param readOnly whether the task gets a link to its node's one copy, as for a dataset
  */
 public record Input(
         String name,
@@ -22,7 +24,8 @@ public record Input(
         @Nullable String version,
         boolean optional,
         @Nullable Hash sha256,
-        boolean extract) {
+        boolean extract,
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean readOnly) {
 
     /** The name of the input that the step key {@code dataset} makes. */
     public static final String DATASET = ".dataset";
@@ -50,7 +53,16 @@ public record Input(
     }
 
     public static Input of(String name, Kind kind, String source, @Nullable Dependency from, boolean optional) {
-        return new Input(name, kind, source, from, null, optional, null, false);
+        return new Input(name, kind, source, from, null, optional, null, false, false);
+    }
+
+    public Input asReadOnly() {
+        return new Input(name, kind, source, from, version, optional, sha256, extract, true);
+    }
+
+    /** Whether a workspace has a link in its place, on a node that keeps files between tasks. */
+    public boolean linked() {
+        return readOnly || kind == Kind.MOUNT || kind == Kind.DATASET;
     }
 
     public String name(Map<String, Value> params) {

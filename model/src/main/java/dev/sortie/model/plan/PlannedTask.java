@@ -25,10 +25,10 @@ public record PlannedTask(
         return spec.resources(params);
     }
 
-    /** The names of its mounted inputs and datasets. */
+    /** The names of its mounted and read-only inputs, and of its datasets. */
     public List<String> mounts() {
         return spec.data().inputs().stream()
-                .filter(it -> it.kind() == Input.Kind.MOUNT || it.kind() == Input.Kind.DATASET)
+                .filter(Input::linked)
                 .map(it -> it.name(params))
                 .toList();
     }

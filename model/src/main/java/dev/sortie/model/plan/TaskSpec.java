@@ -3,6 +3,7 @@ package dev.sortie.model.plan;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.sortie.model.KeepsSpelling;
@@ -80,6 +81,7 @@ public record TaskSpec(
      *
      * @param keepLinks whether symbolic links in its files and outputs stay links, rather than being followed
      * @param publish the address that outputs are also sent to
+     * @param returnsChanges whether it names no outputs, and so returns what it creates or changes
      */
     public record Data(
             FileChoice files,
@@ -87,7 +89,8 @@ public record TaskSpec(
             List<Output> outputs,
             Workspace workspace,
             boolean keepLinks,
-            @Nullable String publish) {
+            @Nullable String publish,
+            @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean returnsChanges) {
         public Data {
             requireNonNull(files);
             requireNonNull(workspace);
@@ -97,7 +100,12 @@ public record TaskSpec(
 
         /** No files go in. */
         public static Data of(Workspace workspace, List<Output> outputs) {
-            return new Data(FileChoice.NONE, List.of(), outputs, workspace, false, null);
+            return new Data(FileChoice.NONE, List.of(), outputs, workspace, false, null, false);
+        }
+
+        /** Whether a success may leave files to collect. */
+        public boolean hasOutputs() {
+            return returnsChanges || !outputs.isEmpty();
         }
     }
 
@@ -171,7 +179,8 @@ public record TaskSpec(
     }
 
     public TaskSpec withFiles(FileChoice choice) {
-        var changed = new Data(choice, data.inputs, data.outputs, data.workspace, data.keepLinks, data.publish);
+        var changed = new Data(
+                choice, data.inputs, data.outputs, data.workspace, data.keepLinks, data.publish, data.returnsChanges);
         return new TaskSpec(command, params, environment, changed, scheduling, caching, reporting, service);
     }
 

@@ -17,9 +17,10 @@ import org.jspecify.annotations.Nullable;
  * How an attempt ended. Times are milliseconds since 1970, or 0 if unknown.
  *
  * @param failure null for a success
- * @param outputs for a failure, those that it left all the same
+ * @param outputs for a failure, those that it left all the same, and what else it wrote
  * @param metrics the last value of each metric
  * @param earlierMillis how long the attempts ran whose workspace it resumed
+ * @param left what it wrote that stayed on its node
  * @param cache what lets a later task reuse this result
  */
 public record Result(
@@ -31,7 +32,8 @@ public record Result(
         Tree outputs,
         Map<String, Value> metrics,
         @Nullable CacheEntry cache,
-        @JsonInclude(JsonInclude.Include.NON_DEFAULT) long earlierMillis) {
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT) long earlierMillis,
+        @Nullable LeftFiles left) {
     public Result {
         metrics = metrics.isEmpty() ? Map.of() : Collections.unmodifiableMap(new LinkedHashMap<>(metrics));
     }
@@ -46,7 +48,7 @@ public record Result(
             Tree outputs,
             Map<String, Value> metrics,
             @Nullable CacheEntry cache) {
-        this(node, startedAt, endedAt, exitCode, failure, outputs, metrics, cache, 0);
+        this(node, startedAt, endedAt, exitCode, failure, outputs, metrics, cache, 0, null);
     }
 
     public static Result failed(@Nullable String node, Failure failure) {
@@ -54,7 +56,11 @@ public record Result(
     }
 
     public Result withCache(CacheEntry entry) {
-        return new Result(node, startedAt, endedAt, exitCode, failure, outputs, metrics, entry, earlierMillis);
+        return new Result(node, startedAt, endedAt, exitCode, failure, outputs, metrics, entry, earlierMillis, left);
+    }
+
+    public Result withFailure(Failure cause) {
+        return new Result(node, startedAt, endedAt, exitCode, cause, outputs, metrics, null, earlierMillis, left);
     }
 
     /** Everything in the file store that this result stands on. */
@@ -67,13 +73,13 @@ public record Result(
     }
 
     public Result withMetrics(Map<String, Value> values) {
-        return new Result(node, startedAt, endedAt, exitCode, failure, outputs, values, cache, earlierMillis);
+        return new Result(node, startedAt, endedAt, exitCode, failure, outputs, values, cache, earlierMillis, left);
     }
 
     /** This result as the end of work that earlier attempts began. Their metrics stand until this one reports them again. */
     public Result continuing(Map<String, Value> earlierMetrics, long millis) {
         var all = new LinkedHashMap<>(earlierMetrics);
         all.putAll(metrics);
-        return new Result(node, startedAt, endedAt, exitCode, failure, outputs, all, cache, millis);
+        return new Result(node, startedAt, endedAt, exitCode, failure, outputs, all, cache, millis, left);
     }
 }

@@ -35,7 +35,8 @@ public record RunRecord(
         Map<String, Counts> steps,
         double cost,
         Listing listing,
-        WorkspaceRestarts restarts) {
+        WorkspaceRestarts restarts,
+        LeftOnNodes left) {
     /** What lists of runs show and filter by, so that they need not read the plan. */
     public record Listing(@Nullable String project, List<String> pools, boolean notebook) {
         public static Listing of(Plan plan) {
@@ -48,6 +49,7 @@ public record RunRecord(
 
     public RunRecord {
         restarts = requireNonNullElse(restarts, WorkspaceRestarts.NONE);
+        left = requireNonNullElse(left, LeftOnNodes.NONE);
         cancelledSteps = Collections.unmodifiableSet(new TreeSet<>(cancelledSteps));
         steps = Collections.unmodifiableMap(new LinkedHashMap<>(steps));
     }
@@ -66,7 +68,8 @@ public record RunRecord(
                 Map.of(),
                 0,
                 new Listing(null, List.of(), false),
-                WorkspaceRestarts.NONE);
+                WorkspaceRestarts.NONE,
+                LeftOnNodes.NONE);
     }
 
     public RunRecord running(Set<String> cancelled) {
@@ -83,7 +86,8 @@ public record RunRecord(
                 Map.of(),
                 cost,
                 listing,
-                restarts);
+                restarts,
+                left);
     }
 
     public RunRecord ended(Map<String, Counts> counts, RunState outcome, long now) {
@@ -100,7 +104,8 @@ public record RunRecord(
                 counts,
                 cost,
                 listing,
-                restarts);
+                restarts,
+                left);
     }
 
     public RunRecord withTerms(RunTerms next) {
@@ -117,7 +122,8 @@ public record RunRecord(
                 steps,
                 cost,
                 listing,
-                restarts);
+                restarts,
+                left);
     }
 
     public RunRecord plusCost(double more) {
@@ -134,7 +140,8 @@ public record RunRecord(
                 steps,
                 cost + more,
                 listing,
-                restarts);
+                restarts,
+                left);
     }
 
     public RunRecord withListing(Listing as) {
@@ -151,7 +158,8 @@ public record RunRecord(
                 steps,
                 cost,
                 as,
-                restarts);
+                restarts,
+                left);
     }
 
     public RunRecord withRestarts(WorkspaceRestarts next) {
@@ -168,6 +176,25 @@ public record RunRecord(
                 steps,
                 cost,
                 listing,
-                next);
+                next,
+                left);
+    }
+
+    public RunRecord withLeft(LeftOnNodes.Item more) {
+        return new RunRecord(
+                id,
+                sequence,
+                name,
+                plan,
+                terms,
+                submittedAt,
+                endedAt,
+                state,
+                cancelledSteps,
+                steps,
+                cost,
+                listing,
+                restarts,
+                left.with(more));
     }
 }

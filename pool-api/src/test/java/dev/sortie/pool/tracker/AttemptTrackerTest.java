@@ -6,7 +6,6 @@ import dev.sortie.model.AttemptId;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.Tree;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
@@ -104,7 +103,7 @@ class AttemptTrackerTest {
                 null,
                 "",
                 null,
-                () -> Tree.EMPTY,
+                List::size,
                 false,
                 null,
                 null,

@@ -241,7 +241,7 @@ public final class LocalWorkspaces implements Workspaces {
         if (!contents.writeTo(new DiskSink(folder, launch.blobs()), wanted)) {
             return false;
         }
-        for (String path : launch.priorFiles()) {
+        for (String path : WorkspaceContents.priorFiles(launch)) {
             Files.setLastModifiedTime(folder.resolve(path), FileTime.from(PriorOutputs.STAGED_AT));
         }
         return true;

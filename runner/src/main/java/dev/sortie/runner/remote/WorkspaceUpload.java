@@ -89,7 +89,7 @@ final class WorkspaceUpload {
         }
         // Only the node can complete a mount's path, so its link is made there, and the rest may be shared with others.
         addCopy(contents.withoutMounts(), own);
-        List<String> prior = launch.priorFiles();
+        List<String> prior = WorkspaceContents.priorFiles(launch);
         if (!prior.isEmpty()) {
             copies.call(
                     "set_time",

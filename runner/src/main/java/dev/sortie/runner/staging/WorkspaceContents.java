@@ -10,6 +10,7 @@ import dev.sortie.pool.Launch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -35,12 +36,16 @@ public record WorkspaceContents(Tree files, Map<String, String> texts, Map<Strin
     public static WorkspaceContents of(Launch launch) {
         Launch.Contents contents = launch.contents().get();
         Tree files = contents.files();
-        files.checkNoFileIsAFolder();
-        if (!contents.texts().isEmpty() || !launch.mounts().isEmpty()) {
-            files = files.filter(
-                    it -> !contents.texts().containsKey(it) && !launch.mounts().containsKey(it));
-        }
+
         return new WorkspaceContents(files, contents.texts(), launch.mounts());
+    }
+
+    /** The paths of the files among an attempt's prior outputs. */
+    public static List<String> priorFiles(Launch launch) {
+        return launch.contents().get().priorOutputs().entries().stream()
+                .filter(it -> it.hash() != null)
+                .map(Tree.Entry::path)
+                .toList();
     }
 
     /** The failure of an attempt whose mount leads nowhere. */

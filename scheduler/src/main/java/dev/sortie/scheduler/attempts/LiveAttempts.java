@@ -1,6 +1,7 @@
 package dev.sortie.scheduler.attempts;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.RunId;
@@ -9,6 +10,7 @@ import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Change;
 import dev.sortie.model.state.Failure;
+import dev.sortie.model.state.LeftOnNodes;
 import dev.sortie.model.state.Observation;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.PoolSnapshot;
@@ -139,6 +141,11 @@ public final class LiveAttempts {
                 && move.verdict() != Lifecycle.Verdict.NONE
                 && run.graph.spec(next.task()).resumes()) {
             resumption.started(run, next);
+        }
+        if (move.to().ended() && result != null && result.left() != null) {
+            run.record = run.record.withLeft(new LeftOnNodes.Item(
+                    attempt.task(), requireNonNullElse(result.node(), attempt.pool()), result.left()));
+            outbox.change(new Change.PutRun(run.record));
         }
         retryPolicy.apply(run, attempt.task(), move.verdict(), result);
     }

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the config's {@code store}. No message here quotes the database's URL, which may hold a password. */
 final class StoreReader {
+    private static final long CHANGES_PER_RUN = 10L << 30;
     private static final long TAKEOVER_SECONDS = 10;
     private static final List<String> OPTIONS = List.of("sslmode", "sslrootcert", "sslcert", "sslkey", "currentSchema");
     private static final List<String> SSL_MODES =
@@ -38,11 +39,20 @@ final class StoreReader {
 
     static StoreConfig read(Yaml.Mapping store, ConfigValues values) {
         store.allowOnly(
-                ConfigKeys.with(bucketKeys(), "path", "limit", "database", "password", "takeover_after", "url"),
+                ConfigKeys.with(
+                        bucketKeys(),
+                        "path",
+                        "limit",
+                        "changes_per_run",
+                        "database",
+                        "password",
+                        "takeover_after",
+                        "url"),
                 "'store'");
         return new StoreConfig(
                 values.path(store.text("path").orElse("store")),
                 store.parse("limit", Quantities::bytes).orElse(0L),
+                store.parse("changes_per_run", Quantities::bytes).orElse(CHANGES_PER_RUN),
                 database(store, values),
                 bucket(store, values));
     }

@@ -213,7 +213,7 @@ final class RunDelivery {
         startOver = true;
         run.plan().steps().stream()
                 .filter(step -> step.specs().stream()
-                        .anyMatch(it -> it.staged() && !it.data().outputs().isEmpty()))
+                        .anyMatch(it -> it.staged() && it.data().hasOutputs()))
                 .filter(step -> run.graph()
                         .tasks(step.name())
                         .anyMatch(it -> run.graph().returnFolder(it).isEmpty()))

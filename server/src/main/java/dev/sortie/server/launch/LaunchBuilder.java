@@ -1,5 +1,7 @@
 package dev.sortie.server.launch;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sortie.files.Blobs;
 import dev.sortie.files.Umask;
 import dev.sortie.model.AttemptId;
@@ -18,14 +20,17 @@ import dev.sortie.model.state.Seat;
 import dev.sortie.pool.Launch;
 import dev.sortie.runner.script.TaskScript;
 import dev.sortie.store.Store;
+import java.lang.ref.SoftReference;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Turns an attempt into all that a back end needs to run it. */
 public final class LaunchBuilder {
@@ -72,13 +77,12 @@ public final class LaunchBuilder {
         }
         Map<String, String> mounts = TaskInputs.mounts(run, task);
         var datasets = new HashMap<Hash, Supplier<Tree>>();
-        boolean copied = !keepsDatasets.test(attempt.pool());
-        if (!copied) {
-            staging.datasets(task).forEach((name, tree) -> {
-                mounts.put(name, Launch.datasetPath(attempt.site(), tree));
-                datasets.put(tree, () -> staging.tree(tree));
-            });
-        }
+        Map<String, TaskInputs.Linked> linked =
+                keepsDatasets.test(attempt.pool()) ? staging.linked(task, blobs) : Map.of();
+        linked.forEach((name, input) -> {
+            mounts.put(name, Tree.join(Launch.datasetPath(attempt.site(), input.key()), input.path()));
+            datasets.put(input.key(), input.files());
+        });
         if (spec.staged()
                 && spec.environment().image() == null
                 && spec.environment().build() == null
@@ -100,8 +104,8 @@ public final class LaunchBuilder {
                 Stream.concat(run.secrets().stream(), Stream.ofNullable(variables.get(Launch.TOKEN)))
                         .toList(),
                 run.folder(task),
-                () -> copied ? staging.contentsWithDatasets(task) : staging.contents(task),
-                () -> staging.priorOutputs(task),
+                remembered(() -> staging.contents(task, mounts.keySet())),
+                sizes -> run.changes.fit(run, store, config.get().store().changesPerRun(), task.id(), sizes),
                 spec.staged() || run.graph().hasConsumers(task.id().step()),
                 store.files().log(attempt.id()),
                 store.files().metrics(attempt.id()),
@@ -111,6 +115,19 @@ public final class LaunchBuilder {
                 queueRank(run, terms, task),
                 datasets,
                 TaskPaths.of(run, task, config.get()).orElse(null));
+    }
+
+    /** Staging and collecting both ask, and thousands of attempts may be between the two. */
+    private static <T> Supplier<T> remembered(Supplier<T> slow) {
+        var known = new AtomicReference<>(new SoftReference<@Nullable T>(null));
+        return () -> {
+            T value = requireNonNull(known.get()).get();
+            if (value == null) {
+                value = slow.get();
+                known.set(new SoftReference<>(value));
+            }
+            return value;
+        };
     }
 
     /** An attempt has ended. */

@@ -25,6 +25,7 @@ public final class Run {
     private final Map<String, String> environment;
     private final List<String> secrets;
     public final Replicates replicates;
+    final ChangeLimits changes = new ChangeLimits();
 
     /** The digest of each set of variables that its tasks may inherit. A set is one object for as long as it holds. */
     @SuppressWarnings("IdentityHashMapUsage")

@@ -1,8 +1,13 @@
 package dev.sortie.server.launch;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.sortie.files.Blobs;
 import dev.sortie.files.DamagedContentException;
 import dev.sortie.model.Glob;
 import dev.sortie.model.Hash;
+import dev.sortie.model.Outage;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
@@ -19,6 +24,7 @@ import dev.sortie.model.state.TaskRecord;
 import dev.sortie.pool.Launch;
 import dev.sortie.store.Store;
 import dev.sortie.store.content.BlobStore;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ref.SoftReference;
@@ -30,8 +36,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Works out what a task's workspace starts with, from the snapshot and from other tasks' outputs. */
@@ -39,22 +46,34 @@ public final class TaskInputs {
     /** Marks a cache ingredient that is the hash of a stored tree, so that a miss can name the file that changed. */
     public static final String TREE = "tree:";
 
-    /** The files of an input, from the input's own path on, and their hash. */
-    record Gathered(Tree files, Map<String, String> texts, Hash hash) {
+    /** The files of an input, from the input's own path on, and their hash, which is worked out when it is first asked for. */
+    record Gathered(Tree files, Map<String, String> texts, Supplier<Hash> hash) {
         static Gathered of(Tree files, Map<String, String> texts) {
-            var parts = new ArrayList<String>();
-            files.entries()
-                    .forEach(it -> parts.addAll(
-                            List.of(it.path(), String.valueOf(it.hash()), usualMode(it) + ":" + it.link())));
-            texts.forEach((path, text) -> parts.addAll(List.of(path, text, "")));
-            return new Gathered(files, texts, Hash.ofParts(parts));
+            var known = new AtomicReference<@Nullable Hash>();
+            return new Gathered(
+                    files,
+                    texts,
+                    () -> requireNonNull(known.updateAndGet(it -> it != null ? it : hashOf(files, texts))));
         }
 
         /** A producer's umask is no reason for a cache miss. */
-        private static int usualMode(Tree.Entry entry) {
-            return (entry.mode() & 0100) == 0 ? 0644 : 0755;
+        private static Hash hashOf(Tree files, Map<String, String> texts) {
+            var parts = new ArrayList<String>();
+            files.entries()
+                    .forEach(it -> parts.addAll(
+                            List.of(it.path(), String.valueOf(it.hash()), it.usualMode() + ":" + it.link())));
+            texts.forEach((path, text) -> parts.addAll(List.of(path, text, "")));
+            return Hash.ofParts(parts);
         }
     }
+
+    /**
+     * An input of which a node keeps one read-only copy.
+     *
+     * @param key names the copy's folder
+     * @param path where the input is in that folder
+     */
+    record Linked(Hash key, String path, Supplier<Tree> files) {}
 
     private final Run run;
     private final BlobStore blobs;
@@ -78,56 +97,73 @@ public final class TaskInputs {
                         .map(Result::outputs));
     }
 
-    public Launch.Contents contents(PlannedTask task) {
-        Tree files = snapshot(task);
-        var texts = new LinkedHashMap<String, String>();
-
+    /** {@code links} are the names of the inputs that the workspace only has links to. */
+    public Launch.Contents contents(PlannedTask task, Set<String> links) {
+        var layout = new WorkspaceLayout(task);
+        Map<String, Hash> layers = layers(task);
+        Optional.ofNullable(layers.get(CacheKeyPart.FILES.id)).map(this::tree).ifPresent(layout::addSnapshot);
+        Optional.ofNullable(layers.get(CacheKeyPart.FOLDER.id)).map(this::tree).ifPresent(layout::addFolder);
         for (Input input : task.spec().data().inputs()) {
             String name = input.name(task.params());
-            boolean linked = input.kind() == Input.Kind.MOUNT || input.kind() == Input.Kind.DATASET;
-            Optional<Gathered> gathered = linked ? Optional.empty() : gather(task, input);
-            if (gathered.isPresent() || linked) {
-                files = files.filter(path -> !path.equals(name) && !path.startsWith(name + "/"));
-            }
-            if (gathered.isPresent()) {
-                files = files.with(gathered.get().files().under(name));
-                gathered.get().texts().forEach((path, text) -> texts.put(Tree.join(name, path), text));
+            if (links.contains(name)) {
+                layout.addLink(name);
+            } else {
+                gather(task, input).ifPresent(it -> layout.addInput(name, it.files(), it.texts()));
             }
         }
-        checkLayout(files, task, texts.keySet());
-        return new Launch.Contents(files, texts);
+        return layout.contents();
     }
 
-    /** The trees of a task's datasets, by name. */
-    Map<String, Hash> datasets(PlannedTask task) {
-        var trees = new LinkedHashMap<String, Hash>();
+    /** A task's datasets and read-only inputs, by name. */
+    Map<String, Linked> linked(PlannedTask task, Blobs lease) {
+        var linked = new LinkedHashMap<String, Linked>();
         for (Input input : task.spec().data().inputs()) {
+            String name = input.name(task.params());
             if (input.kind() == Input.Kind.DATASET) {
-                snapshotted(task, input).ifPresent(it -> trees.put(input.name(task.params()), it));
+                snapshotted(task, input).ifPresent(it -> linked.put(name, new Linked(it, "", () -> tree(it))));
+            } else if (input.readOnly()) {
+                // A program that follows the link may go by the name that it finds.
+                String last = name.substring(name.lastIndexOf('/') + 1);
+                readOnlyHash(task, input)
+                        .ifPresent(hash -> linked.put(
+                                name,
+                                new Linked(
+                                        Hash.ofParts(List.of(hash.hex(), last)),
+                                        last,
+                                        () -> withTexts(gather(task, input).orElseThrow(), lease)
+                                                .under(last))));
             }
         }
-        return trees;
+        return linked;
     }
 
-    /** For a pool whose nodes keep nothing between tasks. */
-    Launch.Contents contentsWithDatasets(PlannedTask task) {
-        Launch.Contents contents = contents(task);
-        Tree files = contents.files();
-        for (var dataset : datasets(task).entrySet()) {
-            files = files.with(tree(dataset.getValue()).under(dataset.getKey()));
+    /** Nothing if the input can't be had. It is then left to staging, which says why in the task's name. */
+    private Optional<Hash> readOnlyHash(PlannedTask task, Input input) {
+        try {
+            return input.kind().snapshotted()
+                    ? snapshotted(task, input)
+                    : gather(task, input).map(it -> it.hash().get());
+        } catch (SortieException | Outage e) {
+            return Optional.empty();
         }
-        return new Launch.Contents(files, contents.texts());
     }
 
-    /** What Sortie adds to a workspace must not be written through a link that came with the files. */
-    private static void checkLayout(Tree files, PlannedTask task, Set<String> texts) {
-        if (!files.isEmpty() && files.entries().get(0).path().isEmpty()) {
-            throw SortieException.badInput("could not start: its snapshot is not a folder");
+    private static Tree withTexts(Gathered input, Blobs lease) {
+        var entries = new ArrayList<>(input.files().entries());
+        try {
+            for (var text : input.texts().entrySet()) {
+                byte[] content = text.getValue().getBytes(UTF_8);
+                entries.add(new Tree.Entry(
+                        text.getKey(),
+                        lease.addSoon(new ByteArrayInputStream(content), content.length),
+                        content.length,
+                        0644));
+            }
+            lease.flush();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        files.with(new Tree(Stream.concat(task.mounts().stream(), texts.stream())
-                        .map(it -> Tree.Entry.link(it, ""))
-                        .toList()))
-                .checkNoFileIsAFolder();
+        return new Tree(entries);
     }
 
     /** What stands for the workspace in the cache key, by the id of each {@link CacheKeyPart}. */
@@ -144,7 +180,7 @@ public final class TaskInputs {
                                     Templates.fill(String.valueOf(input.version()), task.params())))
                             .hex();
                 case OUTPUT, PREVIOUS ->
-                    gather(task, input).map(it -> it.hash().hex()).orElse("absent");
+                    gather(task, input).map(it -> it.hash().get().hex()).orElse("absent");
             };
             parts.put(CacheKeyPart.INPUT.id + input.name(task.params()), value);
         }
@@ -171,24 +207,6 @@ public final class TaskInputs {
                 .flatMap(it -> stored(TreeKeys.folder(step, it)))
                 .ifPresent(it -> layers.put(CacheKeyPart.FOLDER.id, it));
         return layers;
-    }
-
-    private Tree snapshot(PlannedTask task) {
-        return layers(task).values().stream().map(this::tree).reduce(Tree.EMPTY, Tree::with);
-    }
-
-    /** The snapshot's files that lie where outputs go, except those listed under {@code inputs}, which count as they are. */
-    public Tree priorOutputs(PlannedTask task) {
-        List<Glob> outputs = task.outputGlobs();
-        if (outputs.isEmpty()) {
-            return Tree.EMPTY;
-        }
-        List<String> listed = task.spec().data().inputs().stream()
-                .map(it -> it.name(task.params()))
-                .toList();
-        return snapshot(task)
-                .filter(path -> outputs.stream().anyMatch(it -> it.covers(path))
-                        && listed.stream().noneMatch(it -> path.equals(it) || path.startsWith(it + "/")));
     }
 
     /** The paths of a task's mounted inputs, by name. A leading {@code ~/} is left for the node. */

@@ -160,19 +160,8 @@ final class EffectRunner implements AutoCloseable {
                 && ended.result().failure() != null
                 && ended.result().failure().kind() == Failure.Kind.STOPPED
                 && verdicts.containsKey(ended.id())) {
-            Result it = ended.result();
             return new Observation.Ended(
-                    ended.id(),
-                    new Result(
-                            it.node(),
-                            it.startedAt(),
-                            it.endedAt(),
-                            it.exitCode(),
-                            verdicts.get(ended.id()),
-                            it.outputs(),
-                            it.metrics(),
-                            null),
-                    ended.busyMillis());
+                    ended.id(), ended.result().withFailure(verdicts.get(ended.id())), ended.busyMillis());
         }
         return seen;
     }

@@ -62,6 +62,8 @@ final class NotebookPlans {
                 requireNonNullElse(request.command(), JUPYTER),
                 "files",
                 List.of(),
+                "outputs",
+                List.of(),
                 "resources",
                 resources,
                 "pool",

@@ -34,8 +34,10 @@ final class LackedPaths {
         }
         var present = new HashSet<String>();
         try {
-            for (Tree.Entry entry :
-                    TaskInputs.fromStore(run, store).contents(task).files().entries()) {
+            for (Tree.Entry entry : TaskInputs.fromStore(run, store)
+                    .contents(task, Set.copyOf(task.mounts()))
+                    .files()
+                    .entries()) {
                 withParents(entry.path()).forEach(present::add);
             }
         } catch (SortieException e) {

@@ -92,7 +92,7 @@ public final class Reasons {
         TaskState state = tasks.state(run, task);
         Optional<TaskRecord> stored = store.tasks().get(run.id(), task);
         Optional<CacheEntry> entry = stored.map(TaskRecord::result).map(Result::cache);
-        return switch (state) {
+        Reason reason = switch (state) {
             case SKIPPED -> states.ask(run, progress -> Explainer.dependency(run.id(), progress, task));
             case CANCELLED ->
                 new Reason(
@@ -124,6 +124,16 @@ public final class Reasons {
             case SUCCEEDED -> ran(run, record, run.graph().task(task), entry);
             case WAITING, READY, RUNNING -> new Reason(task, 1, state, Code.STARTING, "is being taken up again", null);
         };
+        Result result = stored.map(TaskRecord::result).orElse(null);
+        return result == null || result.left() == null
+                ? reason
+                : new Reason(
+                        task,
+                        1,
+                        state,
+                        reason.code(),
+                        reason.reason() + "; it " + result.left().describe(String.valueOf(result.node())),
+                        reason.fix());
     }
 
     private Reason withWhatBackEndsKnow(Run run, Reason reason) {

@@ -35,13 +35,14 @@ final class DataKeys {
                                "mount": {"description": "Use the path where it lies.", "type": "boolean"},
                                "version": {"description": "What stands for a mounted path in the cache key.", "$ref": "#/definitions/text"},
                                "optional": {"type": "boolean"},
-                               "sha256": {"description": "What a remote file must hash to.", "type": "string", "pattern": "^[0-9a-fA-F]{64}$"},
+                             "read_only": {"description": "Link to the node's one copy.", "type": "boolean"},
+                             "sha256": {"description": "What a remote file must hash to.", "type": "string", "pattern": "^[0-9a-fA-F]{64}$"},
                                "extract": {"description": "Unpack a remote tar or zip archive.", "type": "boolean"}}}]}}]}""", Trait.MERGED, Trait.STAGED)
             .withFlags(StepFlag.pairs(50, "--input", "NAME=SOURCE", "Put a file or folder into the workspace."))
             .readBy(in -> new InputReader(in).read());
 
     static final StepKey<List<Output>> OUTPUTS = KeyDefinition.of("outputs", """
-            {"description": "Files, folders or globs that the task must leave.",
+            {"description": "Files, folders or globs that the task must leave. Without the key, what it creates or changes comes back.",
              "anyOf": [{"$ref": "#/definitions/outputs/definitions/one"},
                        {"type": "array", "items": {"$ref": "#/definitions/outputs/definitions/one"}}],
              "definitions": {"one": {"anyOf": [
@@ -102,7 +103,10 @@ final class DataKeys {
                 in.get(OUTPUTS),
                 in.get(WORKSPACE),
                 in.get(SYMLINKS),
-                in.get(PUBLISH).orElse(null));
+                in.get(PUBLISH).orElse(null),
+                !in.keys.has("outputs")
+                        && in.get(WORKSPACE) != TaskSpec.Workspace.IN_PLACE
+                        && in.get(SAVE).test(""));
     }
 
     private static TaskSpec.FileChoice files(KeyContext in) {

@@ -30,7 +30,8 @@ import java.util.regex.Pattern;
 
 /** Reads a task's inputs, and refuses those that nothing produces. */
 public final class InputReader {
-    static final List<String> KEYS = List.of("source", "mount", "version", "optional", "sha256", "extract");
+    static final List<String> KEYS =
+            List.of("source", "mount", "version", "optional", "read_only", "sha256", "extract");
     private static final List<String> STORAGES = List.of("s3", "https", "http", "ssh", "storage");
     private static final Pattern REMOTE = Pattern.compile("(git\\+|[a-z][a-z0-9]*://).*", Pattern.DOTALL);
 
@@ -88,7 +89,7 @@ public final class InputReader {
                 if (produced != null || optional || REMOTE.matcher(source).matches()) {
                     throw where.error("only a path that must exist can be mounted");
                 }
-                read.add(new Input(name, Input.Kind.MOUNT, source, null, version, false, null, false));
+                read.add(new Input(name, Input.Kind.MOUNT, source, null, version, false, null, false, false));
             } else if (version != null) {
                 throw where.error("'version' goes with 'mount: true'; other inputs are known by their content");
             } else if (source.startsWith("run://")) {
@@ -105,7 +106,15 @@ public final class InputReader {
                 Hash sha256 = input.parse("sha256", it -> new Hash(it.toLowerCase(Locale.ROOT)))
                         .orElse(null);
                 read.add(new Input(
-                        name, Input.Kind.REMOTE, source, null, null, optional, sha256, input.flag("extract", false)));
+                        name,
+                        Input.Kind.REMOTE,
+                        source,
+                        null,
+                        null,
+                        optional,
+                        sha256,
+                        input.flag("extract", false),
+                        false));
             } else if (produced == null) {
                 if (!optional
                         && !in.sweep.hasFolder()
@@ -132,6 +141,14 @@ public final class InputReader {
                         ? ParamScope.inside(produced.path(), where, "")
                         : declared(produced, outputs(producer.step(), from), where);
                 read.add(Input.of(name, Input.Kind.OUTPUT, output, from, optional));
+            }
+            if (input.flag("read_only", false)) {
+                Input last = read.remove(read.size() - 1);
+                if (last.kind() == Input.Kind.MOUNT) {
+                    throw where.error(
+                            "Sortie keeps no copy of a mounted path, so it can't make that read-only; remove 'mount' or 'read_only'");
+                }
+                read.add(last.kind() == Input.Kind.DATASET ? last : last.asReadOnly());
             }
         });
         return read;

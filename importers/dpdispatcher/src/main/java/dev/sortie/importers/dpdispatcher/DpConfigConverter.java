@@ -141,9 +141,7 @@ final class DpConfigConverter {
             entry.texts("user_forward_files")
                     .forEach(it -> inputs.put(it.replaceAll("/+$", "").replaceFirst(".*/", ""), it));
             step.putAll(inputs.isEmpty() ? Map.of() : Map.of("inputs", inputs));
-            Optional.of(entry.texts("user_backward_files"))
-                    .filter(it -> !it.isEmpty())
-                    .ifPresent(it -> step.put("outputs", it));
+            step.put("outputs", entry.texts("user_backward_files"));
         } else if (root.mapping.has(name + "_machine")) {
             stage(
                     name,
@@ -265,6 +263,7 @@ final class DpConfigConverter {
         } else if (!translation.closing.isEmpty()) {
             resources.drop("append_script", "put these lines at the end of 'run'");
         }
+        step.put("outputs", List.of());
         step.putAll(translation.step);
         step.putAll(old == null ? Map.of() : old.step);
         steps.put(name, step);

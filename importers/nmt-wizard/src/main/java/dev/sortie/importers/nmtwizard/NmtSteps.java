@@ -88,6 +88,8 @@ public final class NmtSteps {
         return Map.of(
                 "run",
                 script(task, image),
+                "outputs",
+                List.of(),
                 "image",
                 image,
                 "container",

@@ -61,7 +61,8 @@ public final class InputArchive {
     private void write(OutputStream out, boolean real) throws IOException {
         var buffered = new BufferedOutputStream(out, 1 << 16);
         var tar = new Tar(buffered);
-        tracked.launch.priorFiles().forEach(it -> tar.setTime(Tree.join(WORKSPACE, it), PriorOutputs.STAGED_AT));
+        WorkspaceContents.priorFiles(tracked.launch)
+                .forEach(it -> tar.setTime(Tree.join(WORKSPACE, it), PriorOutputs.STAGED_AT));
         Blobs blobs = tracked.launch.blobs();
         contents.writeTo(real ? new TarSink(tar, WORKSPACE, blobs) : new BlankSink(tar, blobs));
         // The order holds the secrets, so it travels here, and the wrapper removes it once it is read.

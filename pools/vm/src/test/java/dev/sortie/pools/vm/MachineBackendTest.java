@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
-import dev.sortie.model.Tree;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Observation;
@@ -40,7 +39,7 @@ class MachineBackendTest {
                 null,
                 "",
                 null,
-                () -> Tree.EMPTY,
+                List::size,
                 false,
                 null,
                 null,
