@@ -1,7 +1,9 @@
 package dev.sortie.client;
 
 import dev.sortie.client.HttpTransport.Route;
+import dev.sortie.files.Home;
 import dev.sortie.files.snapshot.Parcel;
+import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
@@ -30,6 +32,12 @@ public final class CatalogueClient {
     /** Sends a folder's files, to be added as a dataset or a model. */
     public Uploaded upload(Parcel folder) {
         return upload(RunId.generate("upload", ThreadLocalRandom.current()), folder);
+    }
+
+    /** The same for a file or folder that has not been hashed yet. Hashes are remembered under {@code home}. */
+    public Uploaded upload(Path source, Home home) {
+        RunId id = RunId.generate("upload", ThreadLocalRandom.current());
+        return upload(id, Snapshots.of(source, home, new UploadingHasher(transport, id)));
     }
 
     /** The same for a run that is about to be submitted. */

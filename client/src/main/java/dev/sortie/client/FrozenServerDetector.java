@@ -70,7 +70,7 @@ public final class FrozenServerDetector {
     }
 
     /** A reply that is read later, with the same watch on every read. */
-    InputStream watched(InputStream reply) {
+    InputStream watched(InputStream reply, int bufferBytes) {
         var watched = new FilterInputStream(reply) {
             @Override
             public int read(byte[] bytes, int from, int most) throws IOException {
@@ -85,7 +85,7 @@ public final class FrozenServerDetector {
                 }
             }
         };
-        return new BufferedInputStream(watched, 1 << 16);
+        return new BufferedInputStream(watched, bufferBytes);
     }
 
     private boolean isResponsive() {

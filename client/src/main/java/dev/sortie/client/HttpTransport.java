@@ -9,6 +9,7 @@ import dev.sortie.model.Backoff;
 import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.api.ApiError;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -34,6 +35,7 @@ final class HttpTransport {
     private static final Backoff BACKOFF = new Backoff(40, 500);
 
     private static final int MOST_SLOWED = 120;
+    private static final int FILE_BUFFER_BYTES = 1 << 20;
 
     private static final int CONNECT_MILLIS = 10_000;
     private static final int READ_MILLIS = 600_000;
@@ -94,10 +96,12 @@ final class HttpTransport {
         }
     }
 
+    final TransferListener listener;
     private final Endpoint.Source source;
     private volatile @Nullable Endpoint endpoint;
 
-    HttpTransport(Endpoint.Source source) {
+    HttpTransport(Endpoint.Source source, TransferListener listener) {
+        this.listener = listener;
         this.source = source;
     }
 
@@ -111,9 +115,14 @@ final class HttpTransport {
 
     /** The reply's body, to be read and closed by the caller. */
     InputStream stream(Route route) {
-        return watched(route, (offset, cause) -> {
-            throw cutOff(cause);
-        });
+        ResponseBody body = send(
+                "GET",
+                route,
+                null,
+                connection -> new ResponseBody(connection, (offset, cause) -> {
+                    throw cutOff(cause);
+                }));
+        return new FrozenServerDetector(endpoint()).watched(body, 1 << 16);
     }
 
     /** The same for a stored file, which goes on where a connection was cut. */
@@ -131,12 +140,27 @@ final class HttpTransport {
             }
             return more;
         };
-        return watched(route, rest);
-    }
+        ResponseBody body = send("GET", route, null, connection -> new ResponseBody(connection, rest));
+        TransferListener.Transfer transfer =
+                listener.begin(TransferListener.Kind.DOWNLOADING, Math.max(0, body.length()));
+        var counted = new FilterInputStream(body) {
+            /** Each read changes threads, so it waits for all that it asked for. */
+            @Override
+            public int read(byte[] bytes, int from, int most) throws IOException {
+                int count = body.readNBytes(bytes, from, most);
+                transfer.advance(count);
+                return count == 0 && most > 0 ? -1 : count;
+            }
 
-    private InputStream watched(Route route, ResponseBody.Rest rest) {
-        InputStream reply = send("GET", route, null, connection -> new ResponseBody(connection, rest));
-        return new FrozenServerDetector(endpoint()).watched(reply);
+            @Override
+            public void close() throws IOException {
+                try (transfer) {
+                    body.close();
+                }
+            }
+        };
+        return new FrozenServerDetector(endpoint())
+                .watched(counted, body.length() > FILE_BUFFER_BYTES ? FILE_BUFFER_BYTES : 1 << 16);
     }
 
     static SortieException cutOff(IOException cause) {

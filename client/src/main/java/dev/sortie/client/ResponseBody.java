@@ -30,6 +30,11 @@ final class ResponseBody extends InputStream {
         this.in = reply.getInputStream();
     }
 
+    /** Negative if the reply does not say. */
+    long length() {
+        return length;
+    }
+
     @Override
     public int read() throws IOException {
         byte[] one = new byte[1];

@@ -7,6 +7,7 @@ import dev.sortie.files.CheckedStream;
 import dev.sortie.files.Home;
 import dev.sortie.files.Walker;
 import dev.sortie.files.delivery.DeliveryLedger;
+import dev.sortie.files.snapshot.FileHasher;
 import dev.sortie.files.snapshot.Snapshot;
 import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.Hash;
@@ -85,7 +86,11 @@ public final class SortieClient {
     private final HttpTransport transport;
 
     public SortieClient(Endpoint.Source server) {
-        transport = new HttpTransport(server);
+        this(server, TransferListener.NONE);
+    }
+
+    public SortieClient(Endpoint.Source server, TransferListener listener) {
+        transport = new HttpTransport(server, listener);
     }
 
     public ServerStatus status() {
@@ -171,6 +176,18 @@ public final class SortieClient {
             Submitter submitter,
             Function<String, Consumer<Fetch.Progress>> progress,
             Consumer<List<Walker.Found>> beforeReading) {
+        return snapshot(id, plan, home, submitter, progress, beforeReading, false);
+    }
+
+    /** The same. If it is {@code forSubmission}, large files may be uploaded as they are read. */
+    public Snapshot snapshot(
+            RunId id,
+            Plan plan,
+            Home home,
+            Submitter submitter,
+            Function<String, Consumer<Fetch.Progress>> progress,
+            Consumer<List<Walker.Found>> beforeReading,
+            boolean forSubmission) {
         return Snapshots.take(
                 plan,
                 home,
@@ -178,7 +195,8 @@ public final class SortieClient {
                         id,
                         new Fetch(source, sha256, extract, submitter.environment(), submitter.team()),
                         progress.apply(source)),
-                beforeReading);
+                beforeReading,
+                forSubmission ? new UploadingHasher(transport, id) : FileHasher.PLAIN);
     }
 
     /** Uploads what the server lacks of the snapshot, and starts the run. Safe to repeat with the same id. */

@@ -1,5 +1,6 @@
 package dev.sortie.client;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.client.HttpTransport.Route;
 import dev.sortie.files.snapshot.Parcel;
 import dev.sortie.model.Hash;
@@ -7,7 +8,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
+import java.util.function.ToLongFunction;
 
 /** Sends the files that a server lacks. */
 final class Uploader {
@@ -20,9 +21,6 @@ final class Uploader {
             List<Hash> missing =
                     missing(transport, id, hashes.subList(from, Math.min(hashes.size(), from + HASHES_PER_REQUEST)));
             if (!missing.isEmpty()) {
-                // A refusal in the middle of a long request would show only as a broken connection.
-                long bytes = missing.stream().mapToLong(parcel::size).sum();
-                transport.json("POST", new Route("runs", id, "files").with("coming_bytes", bytes), null, Map.class);
                 upload(transport, id, parcel, missing);
             }
         }
@@ -32,18 +30,41 @@ final class Uploader {
         return List.of(transport.json("POST", new Route("runs", id, "files", "missing"), asked, Hash[].class));
     }
 
+    /** Has the server refuse so many bytes now if it would later, and returns how much it has of files that were cut off. */
+    private static ToLongFunction<Hash> announce(HttpTransport transport, RunId id, long bytes) {
+        JsonNode arrived = transport.json(
+                "POST", new Route("runs", id, "files").with("coming_bytes", bytes), null, JsonNode.class);
+        return hash -> arrived.path(hash.hex()).asLong();
+    }
+
     /** After a cut it sends what has not arrived, for as long as that gets less. */
     private static void upload(HttpTransport transport, RunId id, Parcel parcel, List<Hash> all) {
         List<Hash> left = all;
-        for (int stuck = 0; !left.isEmpty(); ) {
+        SortieException cut = null;
+        long leftBefore = Long.MAX_VALUE;
+        for (int stuck = 0; !left.isEmpty(); left = missing(transport, id, left)) {
+            // A refusal in the middle of a long request would show only as a broken connection.
+            ToLongFunction<Hash> arrived = announce(
+                    transport,
+                    id,
+                    cut == null ? left.stream().mapToLong(parcel::size).sum() : 0);
+            long bytes = left.stream()
+                    .mapToLong(it -> parcel.size(it) - arrived.applyAsLong(it))
+                    .sum();
+            stuck = bytes + left.size() < leftBefore ? 0 : stuck + 1;
+            if (cut != null && stuck == HttpTransport.TRIES) {
+                throw cut;
+            }
+            leftBefore = Math.min(leftBefore, bytes + left.size());
             List<Hash> sent = left;
-            try {
+            try (TransferListener.Transfer transfer =
+                    transport.listener.begin(TransferListener.Kind.UPLOADING, bytes)) {
                 transport.send(
                         "POST",
                         new Route("runs", id, "files").once(),
                         out -> {
                             for (Hash hash : sent) {
-                                parcel.send(hash, out);
+                                parcel.send(hash, arrived.applyAsLong(hash), transfer.counting(out));
                             }
                         },
                         reply -> reply.getInputStream().readAllBytes());
@@ -52,12 +73,8 @@ final class Uploader {
                 if (!(e.getCause() instanceof IOException) || e.code() != SortieException.Code.UNAVAILABLE) {
                     throw e;
                 }
+                cut = e;
                 HttpTransport.pause(stuck + 1);
-                left = missing(transport, id, sent);
-                stuck = left.size() < sent.size() ? 0 : stuck + 1;
-                if (stuck == HttpTransport.TRIES) {
-                    throw e;
-                }
             }
         }
     }

@@ -2,6 +2,7 @@ package dev.sortie.files;
 
 import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
+import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.Optional;
 
@@ -49,6 +50,23 @@ public final class DamagedContentException extends NoSuchFileException {
             }
         }
         return Optional.empty();
+    }
+
+    /** Work that reads stored content, and can start afresh. */
+    public interface Reading<T> {
+        T run() throws IOException;
+    }
+
+    /** Runs it once more if it met damage that has since been mended. */
+    public static <T> T retryIfMended(Reading<T> reading) throws IOException {
+        try {
+            return reading.run();
+        } catch (DamagedContentException e) {
+            if (!e.worthRetrying()) {
+                throw e;
+            }
+            return reading.run();
+        }
     }
 
     public Hash hash() {

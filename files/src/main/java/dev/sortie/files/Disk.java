@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermission;
+import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -118,17 +119,23 @@ public final class Disk {
     /** Copies up to {@code limit} bytes and returns their hash. */
     public static Hash copy(InputStream in, OutputStream out, long limit) throws IOException {
         MessageDigest digest = Hash.digest();
+        transfer(in, new DigestOutputStream(out, digest), limit);
+        return Hash.finish(digest);
+    }
+
+    /** Copies up to {@code limit} bytes and returns how many there were. */
+    public static long transfer(InputStream in, OutputStream out, long limit) throws IOException {
         byte[] buffer = BUFFER.get();
-        for (long left = limit; left > 0; ) {
+        long left = limit;
+        while (left > 0) {
             int read = in.read(buffer, 0, (int) Math.min(buffer.length, left));
             if (read < 0) {
                 break;
             }
-            digest.update(buffer, 0, read);
             out.write(buffer, 0, read);
             left -= read;
         }
-        return Hash.finish(digest);
+        return limit - left;
     }
 
     /** The entries of a folder in the order of their names; none if there is no such folder. */

@@ -73,6 +73,11 @@ public record Stat(int mode, long size, long modified, long changed, long device
         return size + ":" + modified + ":" + inode;
     }
 
+    /** Whether a file has not changed since this look at it. */
+    public boolean isStillTrueOf(Path file) throws IOException {
+        return of(file).filter(it -> it.stamp().equals(stamp())).isPresent();
+    }
+
     /** Whether the file was written or replaced after a moment. The change time also catches {@code cp -p}. */
     public boolean changedAfter(Instant moment) {
         return changed > TimeUnit.MILLISECONDS.toNanos(moment.toEpochMilli());

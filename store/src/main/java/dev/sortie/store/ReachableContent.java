@@ -3,6 +3,7 @@ package dev.sortie.store;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import dev.sortie.store.database.Migrations;
 import java.io.IOException;
 import java.util.HashMap;
@@ -28,7 +29,7 @@ public record ReachableContent(Set<Hash> hashes, Optional<Set<String>> pools, Li
     record Hold(Hash unreadable, Hash list) {}
 
     /** To be called within a sweep, with a lease that outlasts it. */
-    public static ReachableContent find(Store store, BlobStore.Lease lease) throws IOException {
+    public static ReachableContent find(Store store, Lease lease) throws IOException {
         var hashes = new HashSet<Hash>();
         var references = new References(store.database(), Migrations.LATEST, (hash, holder) -> hashes.add(hash));
         Map<Hash, References.Holder> unreadable = references.follow(store.blobs()::read);

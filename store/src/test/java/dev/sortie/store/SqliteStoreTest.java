@@ -11,7 +11,7 @@ import dev.sortie.model.config.StoreConfig;
 import dev.sortie.store.backup.Backup;
 import dev.sortie.store.backup.BackupManifest;
 import dev.sortie.store.backup.Restore;
-import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import dev.sortie.store.database.Migrations;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -44,7 +44,7 @@ class SqliteStoreTest extends StoreContract {
     void aBackupTakesASmallFileThatIsNotYetWholeFromItsBundle() throws Exception {
         try (Leader from = lead("a");
                 Leader to = lead("b");
-                BlobStore.Lease lease = from.store().blobs().lease()) {
+                Lease lease = from.store().blobs().lease()) {
             byte[] content = {1, 2, 3};
             Hash hash = lease.addSoon(content);
             lease.flush();

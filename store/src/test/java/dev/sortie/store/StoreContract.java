@@ -37,6 +37,7 @@ import dev.sortie.store.backup.Backup;
 import dev.sortie.store.backup.BackupManifest;
 import dev.sortie.store.backup.Restore;
 import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import dev.sortie.store.database.DatabaseEngine;
 import dev.sortie.store.database.Migrations;
 import dev.sortie.store.database.Postgres;
@@ -128,7 +129,7 @@ abstract class StoreContract {
 
     static void fill(Leader leader) throws IOException, SQLException {
         Store store = leader.store();
-        try (BlobStore.Lease lease = store.blobs().lease()) {
+        try (Lease lease = store.blobs().lease()) {
             lease.add(OUTPUT);
             lease.add(PLAN);
         }

@@ -7,7 +7,6 @@ import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
 import dev.sortie.cli.verb.Verb;
-import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Label;
 import dev.sortie.model.Quantities;
@@ -78,8 +77,7 @@ public final class DataVerb {
                                     remote
                                             ? null
                                             : client.catalogue()
-                                                    .upload(Snapshots.of(
-                                                            invocation.folder().resolve(source), home)),
+                                                    .upload(invocation.folder().resolve(source), home),
                                     sha256 == null ? null : new Hash(sha256.toLowerCase(Locale.ROOT)),
                                     extract,
                                     team,

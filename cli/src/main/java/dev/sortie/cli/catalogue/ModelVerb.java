@@ -7,7 +7,6 @@ import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
 import dev.sortie.cli.verb.Verb;
 import dev.sortie.files.Disk;
-import dev.sortie.files.snapshot.Snapshots;
 import dev.sortie.model.Label;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.SortieException;
@@ -178,8 +177,7 @@ public final class ModelVerb {
                             output
                                     ? null
                                     : client.catalogue()
-                                            .upload(Snapshots.of(
-                                                    invocation.folder().resolve(source), home)),
+                                            .upload(invocation.folder().resolve(source), home),
                             team,
                             fields));
             return say(model, () -> added(model), terminal);

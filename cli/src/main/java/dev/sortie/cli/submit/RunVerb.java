@@ -180,7 +180,8 @@ public final class RunVerb extends Verb {
                     invocation.host().needOwnProcess();
                     return new FetchProgress(source, terminal);
                 },
-                invocation.host()::reading);
+                invocation.host()::reading,
+                !dryRun);
         snapshot.plan().versions().forEach((source, version) -> {
             if (source.startsWith("model://") && version.contains(" ")) {
                 terminal.note(source + " is " + version);

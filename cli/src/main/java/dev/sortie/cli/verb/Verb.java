@@ -6,6 +6,7 @@ import dev.sortie.cli.show.ShortForms;
 import dev.sortie.cli.show.Summary;
 import dev.sortie.cli.show.Terminal;
 import dev.sortie.cli.show.TextTable;
+import dev.sortie.cli.show.TransferProgress;
 import dev.sortie.client.Pull;
 import dev.sortie.client.ReconnectPolicy;
 import dev.sortie.client.SavedLogin;
@@ -64,7 +65,7 @@ abstract class Verb {
     public final int call(Invocation from, Terminal terminal) throws IOException {
         invocation = from;
         home = from.home();
-        client = new SortieClient(from.server());
+        client = new SortieClient(from.server(), new TransferProgress(terminal));
         return execute(terminal);
     }
 

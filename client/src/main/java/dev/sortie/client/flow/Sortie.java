@@ -80,7 +80,8 @@ public final class Sortie {
         }
         read.variables().requireIn(environment);
         var submitter = new SortieClient.Submitter(environment, team, List.of());
-        client.submit(id, client.snapshot(id, plan, home, submitter, source -> progress -> {}), submitter);
+        client.submit(
+                id, client.snapshot(id, plan, home, submitter, source -> progress -> {}, files -> {}, true), submitter);
         experiment.submittedAs(id);
         return new Submitted(client, id);
     }

@@ -89,6 +89,7 @@ class AccessIT {
         Set<String> submitting = Set.of(
                 "POST /runs/{run}/files/missing",
                 "POST /runs/{run}/files",
+                "POST /runs/{run}/file",
                 "POST /runs/{run}/fetch",
                 "POST /runs/{run}/preview",
                 "PUT /runs/{run}",

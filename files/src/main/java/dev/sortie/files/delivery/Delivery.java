@@ -17,6 +17,7 @@ import java.nio.file.StandardCopyOption;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -206,6 +207,8 @@ public final class Delivery {
                 items.add(item);
             }
         }
+        // A large file must not keep the user waiting for the small ones.
+        items.sort(Comparator.comparingLong(it -> it.entry.size()));
         return items;
     }
 

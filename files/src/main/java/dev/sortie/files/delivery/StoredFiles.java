@@ -5,18 +5,16 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.files.CheckedStream;
 import dev.sortie.files.DamagedContentException;
 import dev.sortie.files.Disk;
+import dev.sortie.files.SparseFile;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Tree;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.channels.Channels;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Set;
 
 /** Stored content, and the writing of it to a disk. */
 public interface StoredFiles {
@@ -42,15 +40,7 @@ public interface StoredFiles {
             return Files.createSymbolicLink(temporary, Path.of(requireNonNull(entry.link())));
         }
         try {
-            try {
-                write(hash, temporary);
-            } catch (DamagedContentException e) {
-                if (!e.worthRetrying()) {
-                    throw e;
-                }
-                Files.deleteIfExists(temporary);
-                write(hash, temporary);
-            }
+            write(hash, temporary);
             Disk.setMode(temporary, entry.mode());
             return temporary;
         } catch (IOException | RuntimeException e) {
@@ -62,18 +52,17 @@ public interface StoredFiles {
         }
     }
 
-    private void write(Hash hash, Path file) throws IOException {
-        try (InputStream in = CheckedStream.of(hash, open(hash));
-                OutputStream out = createPrivate(file)) {
-            in.transferTo(out);
-        }
-    }
-
-    /** Nobody else may open a file before it has its own permissions. */
-    private static OutputStream createPrivate(Path file) throws IOException {
-        return Channels.newOutputStream(Files.newByteChannel(
-                file,
-                Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
-                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"))));
+    /** Writes content into a new file that only its owner may open, with its holes. It starts again if the content was mended meanwhile. */
+    default void write(Hash hash, Path file) throws IOException {
+        DamagedContentException.retryIfMended(() -> {
+            try (InputStream in = CheckedStream.of(hash, open(hash));
+                    OutputStream out = SparseFile.create(
+                            file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
+                return in.transferTo(out);
+            } catch (DamagedContentException e) {
+                Files.deleteIfExists(file);
+                throw e;
+            }
+        });
     }
 }

@@ -8,7 +8,6 @@ import dev.sortie.files.Stat;
 import dev.sortie.files.Walker;
 import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
-import dev.sortie.model.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -31,8 +30,10 @@ final class HashCache {
     private static final Duration TOO_RECENT = Duration.ofSeconds(2);
 
     private final Path memory;
+    private final FileHasher hasher;
 
-    HashCache(Home home, Path folder) {
+    HashCache(Home home, Path folder, FileHasher hasher) {
+        this.hasher = hasher;
         memory = home.root()
                 .resolve("hashes")
                 .resolve(Hash.ofParts(List.of(folder.toString())).hex());
@@ -44,20 +45,24 @@ final class HashCache {
         }
         Map<String, Hash> known = loadCached();
         Instant settled = Instant.now().minus(TOO_RECENT);
-        var distinct = new LinkedHashMap<Path, Stat>();
-        files.forEach(it -> distinct.putIfAbsent(it.file(), it.stat()));
+        var distinct = new LinkedHashMap<Path, Walker.Found>();
+        files.forEach(it -> distinct.putIfAbsent(it.file(), it));
         var hashes = new HashMap<Path, Hash>();
-        var unknown = new ArrayList<Path>();
-        distinct.forEach((file, stat) -> Optional.ofNullable(known.get(key(stat)))
-                .ifPresentOrElse(hash -> hashes.put(file, hash), () -> unknown.add(file)));
+        var unknown = new ArrayList<Walker.Found>();
+        distinct.forEach((file, found) -> Optional.ofNullable(known.get(key(found.stat())))
+                .ifPresentOrElse(hash -> hashes.put(file, hash), () -> unknown.add(found)));
         if (unknown.isEmpty()) {
             return hashes;
         }
-        Iterator<Hash> read = Threads.map(unknown, Disk::hash).iterator();
-        unknown.forEach(file -> hashes.put(file, read.next()));
+        Map<String, Long> filesBySize = Stream.concat(
+                        known.keySet().stream(), unknown.stream().map(it -> key(it.stat())))
+                .collect(Collectors.groupingBy(HashCache::size, Collectors.counting()));
+        Iterator<Hash> read = hasher.hash(unknown, it -> filesBySize.getOrDefault(size(key(it.stat())), 0L) == 1)
+                .iterator();
+        unknown.forEach(it -> hashes.put(it.file(), read.next()));
         var text = new StringBuilder();
-        distinct.forEach((file, stat) ->
-                text.append(stat.changedAfter(settled) ? "" : hashes.get(file) + " " + key(stat) + "\n"));
+        distinct.forEach((file, found) -> text.append(
+                found.stat().changedAfter(settled) ? "" : hashes.get(file) + " " + key(found.stat()) + "\n"));
         try {
             Disk.privateFolder(Disk.parent(Disk.parent(memory)));
             Disk.folder(Disk.parent(memory));
@@ -70,6 +75,12 @@ final class HashCache {
 
     private static String key(Stat stat) {
         return stat.device() + ":" + stat.stamp();
+    }
+
+    /** The second field of a key. */
+    private static String size(String key) {
+        int from = key.indexOf(':') + 1;
+        return key.substring(from, Math.max(from, key.indexOf(':', from)));
     }
 
     private Map<String, Hash> loadCached() {

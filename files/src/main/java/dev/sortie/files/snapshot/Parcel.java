@@ -39,8 +39,8 @@ public record Parcel(Map<Hash, Walker.Found> files, Map<Hash, byte[]> lists) {
                 : Files.newInputStream(requireNonNull(files.get(hash)).file());
     }
 
-    /** Writes one file as the upload route takes it. */
-    public void send(Hash hash, OutputStream out) throws IOException {
+    /** Writes one file from an offset on, as the upload route takes it. */
+    public void send(Hash hash, long offset, OutputStream out) throws IOException {
         Path file = files.containsKey(hash) ? files.get(hash).file() : null;
         long size = size(hash);
         InputStream content;
@@ -50,11 +50,19 @@ public record Parcel(Map<Hash, Walker.Found> files, Map<Hash, byte[]> lists) {
             throw SortieException.badInput(Disk.describe(e, String.valueOf(file)));
         }
         try (content) {
-            out.write((hash + " " + size + "\n").getBytes(UTF_8));
-            if (!Disk.copy(content, out, size).equals(hash)) {
+            out.write((hash + " " + size + (offset == 0 ? "" : " " + offset) + "\n").getBytes(UTF_8));
+            content.skipNBytes(offset);
+            // The server checks the hash. This check is only for the sake of naming the file.
+            if (Disk.transfer(content, out, size - offset) < size - offset
+                    || (file != null && hasChanged(hash, file))) {
                 throw SortieException.badInput(file
                         + " changed while it was being sent; run the command again, or list the file in .sortieignore");
             }
         }
+    }
+
+    private boolean hasChanged(Hash hash, Path file) throws IOException {
+        return !requireNonNull(files.get(hash)).stat().isStillTrueOf(file)
+                && !Disk.hash(file).equals(hash);
     }
 }

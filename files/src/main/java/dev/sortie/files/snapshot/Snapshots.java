@@ -72,17 +72,18 @@ public final class Snapshots {
 
     /** Hashes are remembered under {@code home}. */
     public static Snapshot take(Plan plan, Home home, Remotes remotes) {
-        return take(plan, home, remotes, files -> {});
+        return take(plan, home, remotes, files -> {}, FileHasher.PLAIN);
     }
 
     /** The same, with {@code beforeReading} told which files have been chosen. */
-    public static Snapshot take(Plan plan, Home home, Remotes remotes, Consumer<List<Walker.Found>> beforeReading) {
+    public static Snapshot take(
+            Plan plan, Home home, Remotes remotes, Consumer<List<Walker.Found>> beforeReading, FileHasher hasher) {
         try {
             var snapshots = new Snapshots(plan, home, remotes);
             for (Step step : plan.steps()) {
                 snapshots.choose(step);
             }
-            return snapshots.hash(new HashCache(home, snapshots.root), beforeReading);
+            return snapshots.hash(new HashCache(home, snapshots.root, hasher), beforeReading);
         } catch (IOException | UncheckedIOException e) {
             boolean denied = e instanceof AccessDeniedException || e.getCause() instanceof AccessDeniedException;
             throw SortieException.badInput(Disk.describe(e, plan.origin().folder()) + (denied ? UNREADABLE : ""));
@@ -91,6 +92,10 @@ public final class Snapshots {
 
     /** A folder's files, or a folder that holds one file. Its tree is the parcel's only list. */
     public static Parcel of(Path path, Home home) {
+        return of(path, home, FileHasher.PLAIN);
+    }
+
+    public static Parcel of(Path path, Home home, FileHasher hasher) {
         Path whole = path.toAbsolutePath().normalize();
         try {
             var files = new ArrayList<Walker.Found>();
@@ -101,7 +106,7 @@ public final class Snapshots {
                     it -> !it.file().endsWith(".git"),
                     files::add);
             files.removeIf(it -> it.path().isEmpty());
-            return of(files, whole, home);
+            return of(files, new HashCache(home, whole, hasher));
         } catch (IOException | UncheckedIOException e) {
             throw SortieException.badInput(Disk.describe(e, path));
         }
@@ -109,9 +114,13 @@ public final class Snapshots {
 
     /** The same for chosen files, whose hashes are remembered under a folder. */
     public static Parcel of(List<Walker.Found> files, Path folder, Home home) throws IOException {
+        return of(files, new HashCache(home, folder, FileHasher.PLAIN));
+    }
+
+    private static Parcel of(List<Walker.Found> files, HashCache memory) throws IOException {
         List<Walker.Found> plain =
                 files.stream().filter(it -> it.stat().isFile()).toList();
-        Map<Path, Hash> hashes = new HashCache(home, folder).of(plain);
+        Map<Path, Hash> hashes = memory.of(plain);
         byte[] list = Json.bytes(tree(files, hashes));
         return new Parcel(byHash(plain, hashes), Map.of(Hash.of(list), list));
     }

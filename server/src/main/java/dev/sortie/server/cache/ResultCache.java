@@ -10,17 +10,19 @@ import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.CacheEntry;
 import dev.sortie.model.state.Result;
+import dev.sortie.model.state.RunRecord;
 import dev.sortie.pool.Launch;
 import dev.sortie.server.launch.CacheKeyPart;
 import dev.sortie.server.launch.ResumedAttempts;
 import dev.sortie.server.launch.Run;
 import dev.sortie.server.launch.TaskInputs;
 import dev.sortie.store.Store;
-import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -65,12 +67,11 @@ public final class ResultCache {
         return keys.candidates(run, task, task.spec().scheduling().pools(), null, staging);
     }
 
-    /** An earlier result whose files are all still stored. The lease then keeps them. */
-    public Optional<Result> find(Run run, PlannedTask task, TaskInputs staging, BlobStore.Lease lease) {
+    /** An earlier result whose files are all still stored and show no damage. The lease then keeps them. */
+    public Optional<Result> find(Run run, PlannedTask task, TaskInputs staging, Lease lease) {
         Hash identity = CacheKeys.identity(run, task);
         if (task.spec().caching().reuse() != null) {
-            return reused.find(run, task, identity)
-                    .filter(it -> it.hashes().stream().allMatch(lease::has));
+            return reused.find(run, task, identity).filter(it -> isIntact(it, lease));
         }
         List<Map<String, String>> candidates = candidates(run, task, staging);
         return find(run, identity, candidates, lease)
@@ -80,17 +81,16 @@ public final class ResultCache {
     /** The same ingredients with the task's folder as its last result found it, if only that result has been added since. */
     private List<Map<String, String>> beforeDelivery(Hash identity, List<Map<String, String>> candidates) {
         String now = candidates.isEmpty() ? null : candidates.get(0).get(CacheKeyPart.FOLDER.id);
-        Result last = now == null
-                ? null
-                : store.tasks().predecessor(identity, Long.MAX_VALUE).orElse(null);
-        String before = last == null || last.cache() == null
-                ? null
-                : last.cache().ingredients().get(CacheKeyPart.FOLDER.id);
+        if (now == null) {
+            return List.of();
+        }
+        Result last = store.tasks().predecessor(identity, Long.MAX_VALUE).orElse(null);
+        if (last == null || last.cache() == null) {
+            return List.of();
+        }
+        String before = last.cache().ingredients().get(CacheKeyPart.FOLDER.id);
         try {
-            if (now == null
-                    || last == null
-                    || before == null
-                    || !sameContent(tree(before).with(last.outputs()), tree(now))) {
+            if (before == null || !sameContent(tree(before).with(last.outputs()), tree(now))) {
                 return List.of();
             }
         } catch (IOException removed) {
@@ -114,11 +114,11 @@ public final class ResultCache {
         return content.apply(a).equals(content.apply(b));
     }
 
-    private Optional<Result> find(Run run, Hash identity, List<Map<String, String>> candidates, BlobStore.Lease lease) {
+    private Optional<Result> find(Run run, Hash identity, List<Map<String, String>> candidates, Lease lease) {
         for (Map<String, String> ingredients : candidates) {
             for (Result result : store.tasks().cached(CacheKeys.key(ingredients), identity, run.id())) {
                 CacheEntry found = result.cache();
-                if (found != null && result.hashes().stream().allMatch(lease::has)) {
+                if (found != null && isIntact(result, lease)) {
                     return Optional.of(result.withCache(new CacheEntry(
                             found.key(),
                             identity,
@@ -131,6 +131,15 @@ public final class ResultCache {
             }
         }
         return Optional.empty();
+    }
+
+    /** A task's own end is no use here, since it is by its node's clock and its outputs are stored afterwards. */
+    private boolean isIntact(Result result, Lease lease) {
+        Instant stored = Instant.ofEpochMilli(Optional.ofNullable(result.cache())
+                .flatMap(it -> store.runs().get(it.run()))
+                .map(RunRecord::endedAt)
+                .orElse(0L));
+        return result.hashes().stream().allMatch(it -> lease.hasIntact(it, stored));
     }
 
     /** Makes a successful attempt's result reusable. */
@@ -259,6 +268,6 @@ public final class ResultCache {
     }
 
     private Tree tree(String ingredient) throws IOException {
-        return store.blobs().read(new Hash(ingredient.substring(TaskInputs.TREE.length())), Tree.class);
+        return store.blobs().tree(new Hash(ingredient.substring(TaskInputs.TREE.length())));
     }
 }

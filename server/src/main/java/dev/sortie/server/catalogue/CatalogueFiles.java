@@ -13,7 +13,7 @@ import dev.sortie.server.principal.Principal;
 import dev.sortie.server.storage.Archives;
 import dev.sortie.server.storage.Storages;
 import dev.sortie.store.Store;
-import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import java.io.IOException;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -48,7 +48,7 @@ public final class CatalogueFiles {
     }
 
     /** Stores a tree, and lets a team read it and its files. */
-    Hash keep(Tree files, @Nullable String team, BlobStore.Lease lease) throws IOException {
+    Hash keep(Tree files, @Nullable String team, Lease lease) throws IOException {
         Hash tree = lease.add(Json.bytes(files));
         if (team != null && !team.equals(Owner.NO_TEAM)) {
             store.grants()
@@ -79,7 +79,7 @@ public final class CatalogueFiles {
     }
 
     /** Stores the code that made a model. It outlives its run and is passed on, so it is kept without secrets. */
-    Hash keepCode(Hash code, String team, BlobStore.Lease lease) throws IOException {
+    Hash keepCode(Hash code, String team, Lease lease) throws IOException {
         Tree files = read(code);
         files.hashes().forEach(lease::has);
         Set<String> secret = SecretFiles.in(files, lease::path);

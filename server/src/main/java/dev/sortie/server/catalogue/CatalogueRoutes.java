@@ -20,7 +20,7 @@ import dev.sortie.server.uploads.RoomCheck;
 import dev.sortie.server.uploads.SubmissionLock;
 import dev.sortie.server.uploads.Uploads;
 import dev.sortie.store.Store;
-import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -220,7 +220,7 @@ public final class CatalogueRoutes {
             throw SortieException.badInput("give either 'output' or 'uploaded'");
         }
         String team = call.terms(what.team()).owner().team();
-        try (BlobStore.Lease lease = parts.get().store().blobs().lease()) {
+        try (Lease lease = parts.get().store().blobs().lease()) {
             RunSources.Made made = what.output() == null
                     ? null
                     : parts.get()
@@ -263,7 +263,7 @@ public final class CatalogueRoutes {
     private Object importModel(Call call) throws IOException {
         String team = call.terms(call.context.queryParam("team")).owner().team();
         long room = room(call);
-        try (BlobStore.Lease lease = parts.get().store().blobs().lease()) {
+        try (Lease lease = parts.get().store().blobs().lease()) {
             Path archive =
                     lease.receive(call.context.bodyInputStream(), room + 1).file();
             try {
@@ -279,7 +279,7 @@ public final class CatalogueRoutes {
 
     private @Nullable Object export(Call call) throws IOException {
         Model model = model(call).model();
-        try (BlobStore.Lease lease = parts.get().store().blobs().lease()) {
+        try (Lease lease = parts.get().store().blobs().lease()) {
             lease.has(Models.files(model));
             parts.get()
                     .catalogue()

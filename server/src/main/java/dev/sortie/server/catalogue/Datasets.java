@@ -21,7 +21,7 @@ import dev.sortie.server.storage.Storages;
 import dev.sortie.server.storage.TransferMeter;
 import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
-import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -92,7 +92,7 @@ public final class Datasets {
     }
 
     /** Adds uploaded files at once. */
-    public Dataset add(String name, Tree files, String source, Owner owner, BlobStore.Lease lease) throws IOException {
+    public Dataset add(String name, Tree files, String source, Owner owner, Lease lease) throws IOException {
         return put(Label.of(name, "a dataset"), owner.team(), version(files, source, owner, lease));
     }
 
@@ -147,7 +147,7 @@ public final class Datasets {
     }
 
     private Runnable fetch(
-            Operation operation, Map<String, String> request, Path folder, BlobStore.Lease lease, TransferMeter meter)
+            Operation operation, Map<String, String> request, Path folder, Lease lease, TransferMeter meter)
             throws IOException {
         RunTerms terms = Json.read(requireNonNull(request.get("terms")), RunTerms.class);
         String source = requireNonNull(request.get("source"));
@@ -171,7 +171,7 @@ public final class Datasets {
     }
 
     /** Permissions other than the right to execute are no part of the content. */
-    private Dataset.Version version(Tree given, String source, Owner owner, BlobStore.Lease lease) throws IOException {
+    private Dataset.Version version(Tree given, String source, Owner owner, Lease lease) throws IOException {
         var files = new Tree(catalogueFiles.folder(given, source).entries().stream()
                 .map(it -> it.link() != null
                         ? it

@@ -24,7 +24,7 @@ import dev.sortie.server.storage.Storages;
 import dev.sortie.server.storage.TransferMeter;
 import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
-import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -211,7 +211,7 @@ public final class Models {
             Map<String, String> fields,
             Model.@Nullable Provenance provenance,
             String team,
-            BlobStore.Lease lease)
+            Lease lease)
             throws IOException {
         return addLocal(
                 ModelEntryFormat.edited(
@@ -225,7 +225,7 @@ public final class Models {
     }
 
     /** Adds what an archive holds, as a local model. */
-    public Model addArchive(Path archive, Principal principal, String team, BlobStore.Lease lease) throws IOException {
+    public Model addArchive(Path archive, Principal principal, String team, Lease lease) throws IOException {
         Tree all = Archives.extractWhole(archive, lease);
         Tree.Entry metadata = all.entries().stream()
                 .filter(it -> it.path().equals(ModelEntryFormat.METADATA)
@@ -309,7 +309,7 @@ public final class Models {
     }
 
     private Runnable fetch(
-            Operation operation, Map<String, String> request, Path folder, BlobStore.Lease lease, TransferMeter meter)
+            Operation operation, Map<String, String> request, Path folder, Lease lease, TransferMeter meter)
             throws IOException {
         String[] url = requireNonNull(request.get("url")).split("#sha256=", 2);
         String stated = url.length == 2 ? url[1] : request.getOrDefault("sha256", "");
@@ -328,11 +328,7 @@ public final class Models {
     }
 
     private Model addLocal(
-            Map<String, Value> entry,
-            Tree files,
-            Model.@Nullable Provenance provenance,
-            String team,
-            BlobStore.Lease lease)
+            Map<String, Value> entry, Tree files, Model.@Nullable Provenance provenance, String team, Lease lease)
             throws IOException {
         if (!weights(files).equals(files)) {
             throw SortieException.badInput("a model can't have a " + ModelEntryFormat.METADATA

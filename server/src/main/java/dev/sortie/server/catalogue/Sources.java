@@ -18,7 +18,7 @@ import dev.sortie.server.storage.Fetcher;
 import dev.sortie.server.storage.Storages;
 import dev.sortie.server.storage.TransferMeter;
 import dev.sortie.store.Store;
-import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -66,7 +66,7 @@ public final class Sources {
     }
 
     /** Returns the last line of a fetch's reply. The lease then holds the tree and its files. */
-    public Fetch.Progress fetch(Fetch request, Principal principal, BlobStore.Lease lease, TransferMeter meter)
+    public Fetch.Progress fetch(Fetch request, Principal principal, Lease lease, TransferMeter meter)
             throws IOException {
         String source = request.source();
         String rest = source.replaceFirst("^\\w+://", "");
@@ -109,7 +109,7 @@ public final class Sources {
         return principal.terms(request.team(), config.get()).owner().team();
     }
 
-    private Fetch.Progress stored(Hash tree, @Nullable String version, BlobStore.Lease lease) throws IOException {
+    private Fetch.Progress stored(Hash tree, @Nullable String version, Lease lease) throws IOException {
         if (!lease.has(tree)
                 || !store.blobs().read(tree, Tree.class).hashes().stream().allMatch(lease::has)) {
             throw SortieException.conflict("some of its files are gone from the store");
@@ -117,8 +117,7 @@ public final class Sources {
         return new Fetch.Progress(0, 0, tree, version, null);
     }
 
-    private Tree persistent(Address address, Principal principal, BlobStore.Lease lease, TransferMeter meter)
-            throws IOException {
+    private Tree persistent(Address address, Principal principal, Lease lease, TransferMeter meter) throws IOException {
         String shown = "persistent://" + Tree.join(address.host(), address.path());
         Path archive = Files.createTempFile(home.scratch(), "folder", ".tar");
         try {

@@ -18,6 +18,7 @@ import dev.sortie.spec.config.ImportedPools;
 import dev.sortie.store.ReachableContent;
 import dev.sortie.store.Store;
 import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -123,7 +124,7 @@ public final class GarbageCollector {
         long workspaces = leftovers.removeHere();
         var needed = new AtomicReference<ReachableContent>();
         BlobStore.Swept swept;
-        try (BlobStore.Lease lease = store.blobs().lease()) {
+        try (Lease lease = store.blobs().lease()) {
             swept = store.blobs().sweep(keep -> {
                 needed.set(findNeeded(lease));
                 requireNonNull(needed.get()).hashes().forEach(keep);
@@ -131,7 +132,7 @@ public final class GarbageCollector {
         }
         ReachableContent found = requireNonNull(needed.get());
 
-        try (BlobStore.Lease lease = store.blobs().lease()) {
+        try (Lease lease = store.blobs().lease()) {
             // What is needed and missing may be put back, and a node may have the last copy of it.
             Predicate<Hash> wanted = hash -> found.hashes().contains(hash) || lease.has(hash);
             store.grants().retain(wanted);
@@ -180,7 +181,7 @@ public final class GarbageCollector {
                 .collect(Collectors.toSet());
     }
 
-    private ReachableContent findNeeded(BlobStore.Lease lease) throws IOException {
+    private ReachableContent findNeeded(Lease lease) throws IOException {
         if (loop.problem().isPresent()
                 && !loop.read((scheduler, now) -> scheduler.runs()).stream()
                         .allMatch(it -> store.runs().get(it).isPresent())) {

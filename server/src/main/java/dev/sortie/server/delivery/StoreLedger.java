@@ -9,7 +9,7 @@ import dev.sortie.model.api.ReplacedFile;
 import dev.sortie.model.state.RunRecord;
 import dev.sortie.server.launch.BoundedBlobs;
 import dev.sortie.store.Store;
-import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.FileSystemException;
@@ -27,7 +27,7 @@ record StoreLedger(Store store, RunRecord run) implements DeliveryLedger {
 
     @Override
     public boolean keep(List<ReplacedFile> files) throws IOException {
-        try (BlobStore.Lease lease = store.blobs().lease()) {
+        try (Lease lease = store.blobs().lease()) {
             Blobs blobs = new BoundedBlobs(store, lease);
             Threads.map(files, file -> store(file, lease, blobs));
             lease.flush();
@@ -42,7 +42,7 @@ record StoreLedger(Store store, RunRecord run) implements DeliveryLedger {
     }
 
     /** Most are outputs of earlier runs, which the store has already. */
-    private static ReplacedFile store(ReplacedFile file, BlobStore.Lease lease, Blobs blobs) throws IOException {
+    private static ReplacedFile store(ReplacedFile file, Lease lease, Blobs blobs) throws IOException {
         Hash hash = file.hash();
         if (hash != null && !lease.has(hash)) {
             try (InputStream in = Files.newInputStream(Path.of(file.path()))) {

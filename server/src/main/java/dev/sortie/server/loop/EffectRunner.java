@@ -25,7 +25,7 @@ import dev.sortie.server.launch.ResumedAttempts;
 import dev.sortie.server.launch.Run;
 import dev.sortie.server.launch.TaskInputs;
 import dev.sortie.store.Store;
-import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -56,7 +56,7 @@ final class EffectRunner implements AutoCloseable {
         void post(Consumer<Scheduler> work, Runnable onceCommitted);
     }
 
-    private record Launched(Run run, Launch launch, BlobStore.Lease lease, BoundedBlobs blobs) {}
+    private record Launched(Run run, Launch launch, Lease lease, BoundedBlobs blobs) {}
 
     private final Store store;
     private final PoolRegistry registry;
@@ -185,7 +185,7 @@ final class EffectRunner implements AutoCloseable {
 
     private Launch launch(Attempt attempt) {
         return launched.computeIfAbsent(attempt.id(), id -> {
-                    BlobStore.Lease lease = store.blobs().lease();
+                    Lease lease = store.blobs().lease();
                     var blobs = new BoundedBlobs(store, lease);
                     Run run = run(id.run());
                     return new Launched(
@@ -204,7 +204,7 @@ final class EffectRunner implements AutoCloseable {
     }
 
     private void lookUp(Run run, Effect.LookUp asked) {
-        BlobStore.Lease lease = store.blobs().lease();
+        Lease lease = store.blobs().lease();
         TaskInputs staging = TaskInputs.fromStore(run, store);
         var hits = new HashMap<TaskId, Result>();
         for (TaskId task : asked.tasks()) {

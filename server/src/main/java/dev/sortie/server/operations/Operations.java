@@ -16,6 +16,7 @@ import dev.sortie.server.storage.TransferMeter;
 import dev.sortie.store.CatalogueTable;
 import dev.sortie.store.Store;
 import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -49,12 +50,7 @@ public final class Operations implements AutoCloseable {
          *
          * @param folder outlives a restart, and goes when the operation ends
          */
-        Runnable run(
-                Operation operation,
-                Map<String, String> request,
-                Path folder,
-                BlobStore.Lease lease,
-                TransferMeter meter)
+        Runnable run(Operation operation, Map<String, String> request, Path folder, Lease lease, TransferMeter meter)
                 throws IOException;
     }
 
@@ -193,7 +189,7 @@ public final class Operations implements AutoCloseable {
 
     private boolean work(Stored stored, TransferMeter meter) {
         Operation operation = stored.operation();
-        try (BlobStore.Lease lease = blobs.lease()) {
+        try (Lease lease = blobs.lease()) {
             Path folder = Disk.privateFolder(folders.resolve(operation.id().text()));
             Runnable commit =
                     requireNonNull(kinds.get(operation.kind())).run(operation, stored.request(), folder, lease, meter);

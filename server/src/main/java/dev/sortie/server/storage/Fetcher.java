@@ -14,6 +14,7 @@ import dev.sortie.model.api.Fetch;
 import dev.sortie.model.config.StorageConfig;
 import dev.sortie.spec.storage.Storage;
 import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,7 +39,7 @@ public final class Fetcher {
     }
 
     /** Returns the last line of a fetch's reply. Interrupting the thread ends it. */
-    public Fetch.Progress fetch(Fetch request, Storages.Asker asker, BlobStore.Lease lease, TransferMeter meter) {
+    public Fetch.Progress fetch(Fetch request, Storages.Asker asker, Lease lease, TransferMeter meter) {
         ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE, Threads.named("fetch"));
         try {
             StorageConfig resolved = storages.resolve(request.source(), asker);
@@ -73,7 +74,7 @@ public final class Fetcher {
             Fetch request,
             StorageConfig resolved,
             Storages.Asker asker,
-            BlobStore.Lease lease,
+            Lease lease,
             ExecutorService threads,
             TransferMeter meter)
             throws IOException {
@@ -110,8 +111,7 @@ public final class Fetcher {
         return Archives.extract(blobs.path(first), lease);
     }
 
-    private Hash content(
-            StorageConfig resolved, Storage storage, Storage.Item item, BlobStore.Lease lease, TransferMeter meter)
+    private Hash content(StorageConfig resolved, Storage storage, Storage.Item item, Lease lease, TransferMeter meter)
             throws IOException {
         String key = Hash.ofParts(List.of(resolved.url(), item.path(), item.size() + " " + item.version()))
                 .hex();

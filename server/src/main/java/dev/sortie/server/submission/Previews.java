@@ -20,7 +20,7 @@ import dev.sortie.server.launch.Run;
 import dev.sortie.server.launch.TaskInputs;
 import dev.sortie.server.loop.PoolRegistry;
 import dev.sortie.store.Store;
-import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -56,7 +56,7 @@ public final class Previews {
 
     public static Preview of(Run run, Store store, ResultCache cache, PoolRegistry registry) {
         var previews = new Previews(run, run.plan(), store, cache);
-        try (BlobStore.Lease lease = store.blobs().lease()) {
+        try (Lease lease = store.blobs().lease()) {
             return new Preview(
                     run.plan().name(),
                     run.plan().steps().stream()
@@ -76,7 +76,7 @@ public final class Previews {
             return Unchanged.NONE;
         }
         var previews = new Previews(run, asked, store, cache);
-        try (BlobStore.Lease lease = store.blobs().lease()) {
+        try (Lease lease = store.blobs().lease()) {
             asked.steps().forEach(step -> previews.predict(step, lease, COUNTED_PER_STEP, 0));
         }
         return new Unchanged(
@@ -88,7 +88,7 @@ public final class Previews {
     }
 
     /** Looks up a step's first {@code most} tasks, and describes the first {@code described} of them. */
-    private List<Preview.TaskPreview> predict(Step step, BlobStore.Lease lease, int most, int described) {
+    private List<Preview.TaskPreview> predict(Step step, Lease lease, int most, int described) {
         var listed = new ArrayList<Preview.TaskPreview>();
         for (TaskId id : run.graph().tasks(step.name()).limit(most).toList()) {
             PlannedTask task = run.graph().task(id);
@@ -104,7 +104,7 @@ public final class Previews {
         return listed;
     }
 
-    private Preview.StepPreview step(Step step, BlobStore.Lease lease, PoolRegistry registry) {
+    private Preview.StepPreview step(Step step, Lease lease, PoolRegistry registry) {
         TaskGraph graph = run.graph();
         int size = graph.size(step.name());
         int before = hits.size();
@@ -133,7 +133,7 @@ public final class Previews {
                 scripts);
     }
 
-    private String predict(PlannedTask task, BlobStore.Lease lease, boolean explain) {
+    private String predict(PlannedTask task, Lease lease, boolean explain) {
         Optional<String> never = task.spec().whyNotCacheable().or(() -> ResultCache.whyNotAsked(plan, task.spec()));
         if (task.spec().caching().reuse() == null && never.isPresent()) {
             return never.get();

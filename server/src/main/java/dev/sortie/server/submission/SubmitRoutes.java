@@ -84,8 +84,15 @@ public final class SubmitRoutes {
                                 "POST /runs/{run}/files?coming_bytes",
                                 Who.MEMBER,
                                 Map.class,
-                                "Takes files, each as a line 'HASH SIZE' and then its bytes. Sent first with no files, it refuses what is coming if that is too much",
+                                "Takes files, each as a line 'HASH SIZE' and then its bytes. Sent first with no files, it refuses what is coming if that is too much. Gives the bytes that have arrived of files that were cut off, by hash; the rest of one follows a line 'HASH SIZE OFFSET'",
                                 this::upload)
+                        .taking(Route.BYTES),
+                Route.of(
+                                "POST /runs/{run}/file?size",
+                                Who.MEMBER,
+                                Hash.class,
+                                "Takes one file of this size, and gives its hash",
+                                this::uploadUnhashed)
                         .taking(Route.BYTES),
                 Route.of(
                                 "POST /runs/{run}/fetch",
@@ -181,7 +188,19 @@ public final class SubmitRoutes {
         parts.get().room().require();
         parts.get().uploads().checkRoom(call.newId(), call.principal(), Requests.number(call.context, "coming_bytes"));
         parts.get().uploads().receive(call.newId(), call.principal(), call.context.bodyInputStream());
-        return Map.of();
+        return parts.get().uploads().partial(call.principal());
+    }
+
+    private Object uploadUnhashed(Call call) throws IOException {
+        parts.get().config().requireGood();
+        parts.get().room().require();
+        return parts.get()
+                .uploads()
+                .receiveUnhashed(
+                        call.newId(),
+                        call.principal(),
+                        call.context.bodyInputStream(),
+                        Requests.number(call.context, "size"));
     }
 
     private @Nullable Object fetch(Call call) throws IOException, InterruptedException {

@@ -29,6 +29,7 @@ import dev.sortie.spec.yaml.TextFile;
 import dev.sortie.spec.yaml.YamlReader;
 import dev.sortie.store.Store;
 import dev.sortie.store.content.BlobStore;
+import dev.sortie.store.content.Lease;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -60,7 +61,7 @@ public final class TreeLauncher {
 
     /** Stores an archive's files, or a lone experiment file, for a run that is about to be launched. */
     public Hash receive(RunId id, Principal principal, String name, InputStream body) throws IOException {
-        BlobStore.Lease lease = uploads.lease(id);
+        Lease lease = uploads.lease(id);
         BlobStore.Received sent = lease.receive(body, Math.min(MAX_BYTES, uploads.room(id, principal)) + 1);
         try {
             long size = Files.size(sent.file());

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.sortie.client.Pull;
 import dev.sortie.client.SortieClient;
 import dev.sortie.files.Disk;
 import dev.sortie.files.snapshot.Snapshots;
@@ -41,28 +42,32 @@ class DamagedStoreTest {
     }
 
     @Test
-    void aDamagedOutputIsNotDeliveredAndRunningAgainMendsIt() throws IOException {
-        RunId first = server.experiment(SAME).run().id();
+    void aDamagedOutputIsNoCacheHitAndRunningAgainMendsIt() throws IOException {
+        server.experiment(SAME).run();
         Disk.delete(server.folder.resolve("out"));
         damage("same");
-
-        RunView hit = server.experiment(SAME).run();
-        assertThat(server.nodes.started(hit.id())).isEmpty();
-        assertThat(hit.problems())
-                .singleElement()
-                .asString()
-                .contains("/o: its content is damaged in the file store", "run the experiment that it came from again");
-        assertThat(server.folder.resolve("out/s/o")).doesNotExist();
-        assertThat(server.api().fsck().incomplete())
-                .extracting(StoreReport.Incomplete::id, StoreReport.Incomplete::examples)
-                .containsExactlyInAnyOrder(
-                        tuple(first.text(), List.of("o")), tuple(hit.id().text(), List.of("o")));
 
         RunView again = server.experiment(SAME).run();
         assertThat(server.nodes.started(again.id())).hasSize(1);
         assertThat(again.problems()).isEmpty();
         assertThat(server.read("out/s/o")).isEqualTo("same");
         assertThat(server.api().fsck().damageLeft()).isFalse();
+    }
+
+    @Test
+    void aDamagedOutputIsNotDeliveredAndItsRunsAreNamed() throws IOException {
+        RunId first = server.experiment(SAME).run().id();
+        RunView hit = server.experiment(SAME).run();
+        Disk.delete(server.folder.resolve("out"));
+        damage("same");
+
+        assertThatThrownBy(() -> new Pull(server.api(), hit).toFolder(null))
+                .hasMessageContainingAll("is damaged in the file store", "run the experiment that it came from again");
+        assertThat(server.folder.resolve("out/s/o")).doesNotExist();
+        assertThat(server.api().fsck().incomplete())
+                .extracting(StoreReport.Incomplete::id, StoreReport.Incomplete::examples)
+                .containsExactlyInAnyOrder(
+                        tuple(first.text(), List.of("o")), tuple(hit.id().text(), List.of("o")));
     }
 
     @ParameterizedTest

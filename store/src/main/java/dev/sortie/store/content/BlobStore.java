@@ -6,32 +6,19 @@ import dev.sortie.files.Blobs;
 import dev.sortie.files.Bucket;
 import dev.sortie.files.DamagedContentException;
 import dev.sortie.files.Disk;
-import dev.sortie.files.SparseFile;
 import dev.sortie.files.Stat;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.PushbackInputStream;
 import java.io.UncheckedIOException;
-import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Queue;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +34,9 @@ public final class BlobStore {
     /** What a sweep removed. */
     public record Swept(long files, long bytes) {}
 
+    /** Content that has arrived and been hashed, but is not yet on the disk for certain. */
+    public record Received(Hash hash, Path file) {}
+
     /** Names the content that is still needed. */
     public interface Roots {
         void mark(Consumer<Hash> needed) throws IOException;
@@ -54,17 +44,14 @@ public final class BlobStore {
 
     private final Path root;
     private final @Nullable BucketBlobs bucket;
-    private final DeferredRemovals removals;
+
     private final BundleWriter recent;
     private final SmallFileWriter small;
     private final DamagedFiles damaged;
     private final ContentChecker checker;
     private final TreeCache trees = new TreeCache();
-    private final Set<Lease> leases = new HashSet<>();
-    private final Object sweeping = new Object();
+    private final Sweeper sweeper;
     private final AtomicLong size = new AtomicLong(-1);
-    /** During a sweep, all that it must keep. */
-    private @Nullable Set<Hash> spared;
 
     /** A store in a folder that no other process uses. */
     public BlobStore(Path root) throws IOException {
@@ -72,7 +59,7 @@ public final class BlobStore {
     }
 
     public BlobStore(Path root, @Nullable Bucket bucket, DeferredRemovals removals) throws IOException {
-        this.removals = removals;
+
         this.root = root;
         prepare(root);
         damaged = new DamagedFiles(root.resolve("damaged"));
@@ -82,6 +69,7 @@ public final class BlobStore {
         recent = new BundleWriter(root.resolve(BundleWriter.FOLDER), this::place);
         small = new SmallFileWriter(recent, this::place, this::grow);
         checker = new ContentChecker(root, this.bucket, small, damaged, this::grow);
+        sweeper = new Sweeper(root, this.bucket, removals, damaged, small, this::grow);
     }
 
     /** Makes a store's folder, or refuses one that is something else. */
@@ -162,22 +150,18 @@ public final class BlobStore {
         return root.resolve(hash.hex().substring(0, 2)).resolve(hash.hex());
     }
 
-    private Path place(Hash hash) {
+    /** A new name for content on its way in. What is left under such names is removed at the next start. */
+    Path incoming() {
+        return Disk.temporaryBeside(root.resolve("incoming/new"));
+    }
+
+    Path place(Hash hash) {
         return place(root, hash);
     }
 
     public <T> T read(Hash hash, Class<T> type) throws IOException {
         // A parser would stop at the damage, or before the end, and so before the check.
-        byte[] content;
-        try {
-            content = readAll(hash);
-        } catch (DamagedContentException e) {
-            if (!e.worthRetrying()) {
-                throw e;
-            }
-            content = readAll(hash);
-        }
-        return Json.MAPPER.readValue(content, type);
+        return Json.MAPPER.readValue(DamagedContentException.retryIfMended(() -> readAll(hash)), type);
     }
 
     private byte[] readAll(Hash hash) throws IOException {
@@ -196,10 +180,8 @@ public final class BlobStore {
         return tree;
     }
 
-    public synchronized Lease lease() {
-        var lease = new Lease();
-        leases.add(lease);
-        return lease;
+    public Lease lease() {
+        return new Lease(this, bucket, small, checker, damaged, sweeper);
     }
 
     /** Why the bucket is away, if so. */
@@ -238,61 +220,10 @@ public final class BlobStore {
 
     /** Removes all content that is neither needed nor leased. */
     public Swept sweep(Roots roots) throws IOException {
-        synchronized (sweeping) {
-            Set<Hash> keep = ConcurrentHashMap.newKeySet();
-            synchronized (this) {
-                leases.forEach(lease -> keep.addAll(lease.held.keySet()));
-                spared = keep;
-            }
-            try {
-                recent.retireAll();
-                roots.mark(keep::add);
-                if (!removals.allowed()) {
-                    throw SortieException.conflict(
-                            "a backup is being taken, and needs the stored files; run 'sortie gc' again once it has ended");
-                }
-                Swept swept = bucket == null ? removeAllBut(keep) : sweep(bucket, keep);
-                for (Hash hash : damaged.all()) {
-                    if (!keep.contains(hash) || (bucket == null && small.isWhole(hash))) {
-                        damaged.remove(hash);
-                    }
-                }
-                return swept;
-            } finally {
-                synchronized (this) {
-                    spared = null;
-                }
-            }
-        }
-    }
-
-    private Swept removeAllBut(Set<Hash> keep) throws IOException {
-        long files = 0;
-        long bytes = 0;
-        for (String shard : shards(root)) {
-            for (Path file : files(root, shard)) {
-                removals.beforeEach();
-                synchronized (this) {
-                    if (!keep.contains(new Hash(file.getFileName().toString()))) {
-                        // A check may have set it aside just now.
-                        bytes += Stat.of(file).map(Stat::size).orElse(0L);
-                        files += Files.deleteIfExists(file) ? 1 : 0;
-                    }
-                }
-            }
-        }
-        grow(-bytes);
-        return new Swept(files, bytes);
-    }
-
-    private Swept sweep(BucketBlobs from, Set<Hash> keep) throws IOException {
-        Swept swept = from.removeAllBut(keep, removals);
-        for (String shard : shards(root)) {
-            for (Path file : files(root, shard)) {
-                from.evictIfStale(new Hash(file.getFileName().toString()), file);
-            }
-        }
-        return swept;
+        return sweeper.sweep(keep -> {
+            recent.retireAll();
+            roots.mark(keep);
+        });
     }
 
     public static List<String> shards(Path root) throws IOException {
@@ -304,177 +235,5 @@ public final class BlobStore {
 
     private void grow(long bytes) {
         size.updateAndGet(known -> known < 0 ? known : Math.max(0, known + bytes));
-    }
-
-    /** Content that has arrived and been checked, but is not yet on the disk for certain. */
-    public record Received(Hash hash, Path file) {}
-
-    private enum Seen {
-        NOT_YET,
-        STORED
-    }
-
-    /** Adds and finds content, and protects it from sweeps until closed. */
-    public final class Lease implements Blobs, AutoCloseable {
-        private final Map<Hash, Seen> held = new ConcurrentHashMap<>();
-        private final Queue<Hash> unflushed = new ConcurrentLinkedQueue<>();
-
-        private Lease() {}
-
-        /** Whether the store has this content. If so, it stays. */
-        public boolean has(Hash hash) {
-            synchronized (BlobStore.this) {
-                if (held.putIfAbsent(hash, Seen.NOT_YET) == Seen.STORED && !damaged.contains(hash)) {
-                    return true;
-                }
-                if (spared != null) {
-                    spared.add(hash);
-                }
-            }
-            boolean stored = bucket == null ? small.isWhole(hash) : bucket.has(hash);
-            if (stored) {
-                held.put(hash, Seen.STORED);
-            }
-            return stored;
-        }
-
-        /** For a caller with a good copy at hand, which must not be dropped in favour of a damaged one. Nothing is downloaded for it. */
-        private boolean hasSound(Hash hash) throws IOException {
-            return has(hash)
-                    && ((bucket != null && !Files.exists(place(hash))) || checker.checkFolder(hash) != Condition.LOST);
-        }
-
-        @Override
-        public InputStream open(Hash hash) throws IOException {
-            return BlobStore.this.open(hash);
-        }
-
-        @Override
-        public void requireSound(Hash hash) throws IOException {
-            BlobStore.this.requireSound(hash);
-        }
-
-        @Override
-        public Path path(Hash hash) {
-            return BlobStore.this.path(hash);
-        }
-
-        @Override
-        public Hash add(Path file, boolean disposable) throws IOException {
-            Hash hash = Disk.hash(file);
-            if (hasSound(hash)) {
-                return hash;
-            }
-            if (disposable && bucket == null && link(file, hash)) {
-                return hash;
-            }
-            try (InputStream in = Files.newInputStream(file)) {
-                return add(in);
-            }
-        }
-
-        @Override
-        public Hash add(InputStream content) throws IOException {
-            return keep(receive(content, Long.MAX_VALUE));
-        }
-
-        public Hash add(byte[] content) throws IOException {
-            Hash hash = Hash.of(content);
-            return hasSound(hash) ? hash : keep(receive(new ByteArrayInputStream(content), content.length));
-        }
-
-        @Override
-        public Hash addSoon(InputStream content, long size) throws IOException {
-            if (!isSmall(size)) {
-                return add(content);
-            }
-            byte[] start = content.readNBytes((int) size + 1);
-            if (start.length <= size) {
-                return addSoon(start);
-            }
-            var whole = new PushbackInputStream(content, start.length);
-            whole.unread(start);
-            return add(whole);
-        }
-
-        /** Whether content of this size is best added through {@link #addSoon(byte[])}. */
-        public boolean isSmall(long size) {
-            return bucket == null && size <= SMALL_BYTES;
-        }
-
-        /** The content is stored once {@link #flush} has returned. */
-        public Hash addSoon(byte[] content) throws IOException {
-            if (!isSmall(content.length)) {
-                return add(content);
-            }
-            Hash hash = Hash.of(content);
-            // If it has arrived since the last look, adding it does no harm.
-            if (held.get(hash) == Seen.NOT_YET || !hasSound(hash)) {
-                small.add(hash, content);
-                unflushed.add(hash);
-            }
-            return hash;
-        }
-
-        @Override
-        public void flush() throws IOException {
-            var added = new ArrayList<Hash>();
-            for (Hash next = unflushed.poll(); next != null; next = unflushed.poll()) {
-                added.add(next);
-            }
-            small.flush();
-            added.forEach(hash -> held.put(hash, Seen.STORED));
-        }
-
-        /** Takes up to {@code length} bytes in. Pass the result to {@link #keep}, or delete its file. */
-        public Received receive(InputStream in, long length) throws IOException {
-            Path file = Disk.temporaryBeside(root.resolve("incoming/new"));
-            try (OutputStream out = SparseFile.create(file)) {
-                return new Received(Disk.copy(in, out, length), file);
-            } catch (IOException | RuntimeException e) {
-                Files.deleteIfExists(file);
-                throw e;
-            }
-        }
-
-        /** Flushes received content and gives it its name. Several threads may do this at once, and share flushes. */
-        public Hash keep(Received received) throws IOException {
-            try {
-                if (!hasSound(received.hash())) {
-                    Disk.setMode(received.file(), 0400);
-                    Disk.sync(received.file());
-                    if (bucket != null) {
-                        bucket.put(received.hash(), received.file());
-                    }
-                    Path target = place(received.hash());
-                    Disk.folder(Disk.parent(target));
-                    Files.move(received.file(), target, StandardCopyOption.ATOMIC_MOVE);
-                    grow(Files.size(target));
-                }
-                return received.hash();
-            } finally {
-                Disk.delete(received.file());
-            }
-        }
-
-        private boolean link(Path file, Hash hash) throws IOException {
-            Disk.sync(file);
-            Disk.folder(Disk.parent(place(hash)));
-            try {
-                Files.createLink(place(hash), file);
-            } catch (FileSystemException e) {
-                // Another file system, or one without hard links; or another task stored the same content just now.
-                return e instanceof FileAlreadyExistsException;
-            }
-            grow(Files.size(file));
-            return true;
-        }
-
-        @Override
-        public void close() {
-            synchronized (BlobStore.this) {
-                leases.remove(this);
-            }
-        }
     }
 }

@@ -10,6 +10,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongConsumer;
@@ -69,6 +70,17 @@ final class ContentChecker {
             throw DamagedContentException.misread(hash);
         }
         return new ByteArrayInputStream(content);
+    }
+
+    /** Moves a good copy to its place, over any that is there. */
+    void install(Hash hash, Path file) throws IOException {
+        Path target = BlobStore.place(root, hash);
+        Disk.folder(Disk.parent(target));
+        synchronized (lock(hash)) {
+            long more = Files.size(file) - target.toFile().length();
+            Files.move(file, target, StandardCopyOption.ATOMIC_MOVE);
+            grown.accept(more);
+        }
     }
 
     /** Throws unless the folder now has a good copy. */

@@ -22,7 +22,7 @@ class BlobStoreTest {
         Path root = folder.resolve("store");
         var blobs = new BlobStore(root);
         var hashes = new ArrayList<Hash>();
-        try (BlobStore.Lease lease = blobs.lease()) {
+        try (Lease lease = blobs.lease()) {
             for (int i = 0; i < 600; i++) {
                 hashes.add(lease.addSoon(new byte[i]));
             }
@@ -50,7 +50,7 @@ class BlobStoreTest {
         byte[] content = {1};
         Hash hash = Hash.of(content);
         Path inTheWay = Files.createFile(Disk.parent(blobs.path(hash)));
-        try (BlobStore.Lease lease = blobs.lease()) {
+        try (Lease lease = blobs.lease()) {
             assertThat(lease.has(hash)).isFalse();
             lease.addSoon(content);
             assertThat(lease.has(hash)).isFalse();
@@ -67,16 +67,16 @@ class BlobStoreTest {
     void aSweepKeepsWhatIsNeededOrLeasedEvenIfLeasedMeanwhile() throws IOException {
         var blobs = new BlobStore(folder.resolve("store"));
         var hashes = new ArrayList<Hash>();
-        try (BlobStore.Lease lease = blobs.lease()) {
+        try (Lease lease = blobs.lease()) {
             for (int i = 1; i <= 4; i++) {
                 hashes.add(lease.add(new byte[i]));
             }
         }
-        try (BlobStore.Lease before = blobs.lease()) {
+        try (Lease before = blobs.lease()) {
             before.has(hashes.get(1));
             BlobStore.Swept swept = blobs.sweep(needed -> {
                 needed.accept(hashes.get(0));
-                try (BlobStore.Lease during = blobs.lease()) {
+                try (Lease during = blobs.lease()) {
                     during.has(hashes.get(2));
                 }
             });

@@ -38,7 +38,7 @@ class ContentCheckerTest {
     @ValueSource(ints = {10, LARGE})
     void aDamagedFileIsSetAsideUntilItsContentIsStoredAgain(int size) throws IOException {
         var blobs = new BlobStore(folder);
-        try (BlobStore.Lease lease = blobs.lease()) {
+        try (Lease lease = blobs.lease()) {
             Hash hash = lease.add(new byte[size]);
             assertThat(lease.has(hash)).isTrue();
             damage(blobs.path(hash));
@@ -57,7 +57,7 @@ class ContentCheckerTest {
     void aGoodCopyIsNotDroppedForADamagedOneThatNobodyHasRead() throws IOException {
         var blobs = new BlobStore(folder.resolve("store"));
         Hash hash = add(blobs, 10);
-        try (BlobStore.Lease lease = blobs.lease()) {
+        try (Lease lease = blobs.lease()) {
             damage(blobs.path(hash));
             lease.add(Files.write(folder.resolve("output"), new byte[10]), true);
             assertThat(blobs.path(hash)).hasBinaryContent(new byte[10]);
@@ -68,6 +68,35 @@ class ContentCheckerTest {
             lease.addSoon(new byte[10]);
             lease.flush();
             assertThat(blobs.path(hash)).hasBinaryContent(new byte[10]);
+        }
+    }
+
+    @Test
+    void aLargeCopyIsReplacedByAGoodOneAndCountedOnce() throws IOException {
+        var blobs = new BlobStore(folder.resolve("store"));
+        byte[] content = new byte[3 << 20];
+        assertThat(blobs.size()).isZero();
+        Hash hash = add(blobs, content.length);
+        try (Lease lease = blobs.lease()) {
+            for (boolean disposable : new boolean[] {false, true}) {
+                damage(blobs.path(hash));
+                lease.add(Files.write(folder.resolve("output"), content), disposable);
+                assertThat(Disk.hash(blobs.path(hash))).isEqualTo(hash);
+            }
+        }
+        assertThat(blobs.size()).isEqualTo(content.length);
+        assertThat(folder.resolve("store/incoming")).isEmptyDirectory();
+    }
+
+    @Test
+    void aLargeCopyIsTrustedOnlyIfNothingHasWrittenToItSinceItWasGood() throws IOException {
+        var blobs = new BlobStore(folder.resolve("store"));
+        Hash hash = add(blobs, 3 << 20);
+        damage(blobs.path(hash));
+        Instant written = Files.getLastModifiedTime(blobs.path(hash)).toInstant();
+        try (Lease lease = blobs.lease()) {
+            assertThat(lease.hasIntact(hash, written.plusSeconds(1))).isTrue();
+            assertThat(lease.hasIntact(hash, written.minusSeconds(1))).isFalse();
         }
     }
 
@@ -87,7 +116,7 @@ class ContentCheckerTest {
     @Test
     void aRecentFileIsMendedFromItsBundleWithoutItsReaderNoticing() throws IOException {
         var blobs = new BlobStore(folder);
-        try (BlobStore.Lease lease = blobs.lease()) {
+        try (Lease lease = blobs.lease()) {
             Hash hash = lease.addSoon(new byte[10]);
             lease.flush();
             damage(blobs.path(hash));
@@ -103,7 +132,7 @@ class ContentCheckerTest {
         var blobs = new BlobStore(folder);
         Hash hash = add(blobs, LARGE);
         Disk.publish(blobs.path(hash), 0400, "x".repeat(2 * LARGE));
-        try (BlobStore.Lease lease = blobs.lease()) {
+        try (Lease lease = blobs.lease()) {
             assertThatThrownBy(() -> lease.open(hash, LARGE)).isInstanceOf(DamagedContentException.class);
         }
     }
@@ -111,7 +140,7 @@ class ContentCheckerTest {
     @Test
     void aDamagedRecordIsNotParsed() throws IOException {
         var blobs = new BlobStore(folder);
-        try (BlobStore.Lease lease = blobs.lease()) {
+        try (Lease lease = blobs.lease()) {
             Hash hash = lease.add(Json.bytes(List.of(1)));
             Disk.publish(blobs.path(hash), 0400, "[2]");
             assertThatThrownBy(() -> blobs.read(hash, int[].class)).isInstanceOf(DamagedContentException.class);
@@ -146,7 +175,7 @@ class ContentCheckerTest {
         objects.values().forEach(it -> it[0] = 1);
         assertThatThrownBy(() -> read(blobs, hash)).hasMessageContaining("is damaged in the file store");
 
-        try (BlobStore.Lease lease = withBucket().lease()) {
+        try (Lease lease = withBucket().lease()) {
             assertThat(lease.has(hash)).isFalse();
             lease.add(new byte[10]);
             assertThat(lease.has(hash)).isTrue();
@@ -155,7 +184,7 @@ class ContentCheckerTest {
     }
 
     private static Hash add(BlobStore blobs, int zeros) throws IOException {
-        try (BlobStore.Lease lease = blobs.lease()) {
+        try (Lease lease = blobs.lease()) {
             return lease.add(new byte[zeros]);
         }
     }
