@@ -6,6 +6,7 @@ import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Axis;
 import dev.sortie.model.plan.CachePolicy;
 import dev.sortie.model.plan.Dependency;
+import dev.sortie.model.plan.Input;
 import dev.sortie.model.plan.Origin;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.Plan;
@@ -40,6 +41,7 @@ final class Plans {
         private final Map<String, String> resources = new LinkedHashMap<>();
         private final List<Dependency> after = new ArrayList<>();
         private final List<SweepItem> items = new ArrayList<>();
+        private final List<Input> inputs = new ArrayList<>();
         private List<String> pools = List.of("a");
         private List<Output> outputs = List.of();
         private List<Axis> matrix = List.of();
@@ -67,6 +69,11 @@ final class Plans {
 
         Builder after(Dependency need) {
             after.add(need);
+            return this;
+        }
+
+        Builder reads(String step, String path) {
+            inputs.add(Input.of(step, Input.Kind.OUTPUT, path, Dependency.all(step), false));
             return this;
         }
 
@@ -130,7 +137,14 @@ final class Plans {
                     TaskSpec.Command.of("true"),
                     Map.of(),
                     TaskSpec.Environment.PLAIN,
-                    TaskSpec.Data.of(workspace, outputs),
+                    new TaskSpec.Data(
+                            TaskSpec.Data.of(workspace, outputs).files(),
+                            inputs,
+                            outputs,
+                            workspace,
+                            false,
+                            null,
+                            false),
                     new TaskSpec.Scheduling(after, resources, pools, priority, retries),
                     TaskSpec.Caching.UNSTATED,
                     TaskSpec.Reporting.NONE,

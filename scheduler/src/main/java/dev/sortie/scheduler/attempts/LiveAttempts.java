@@ -147,6 +147,9 @@ public final class LiveAttempts {
                     attempt.task(), requireNonNullElse(result.node(), attempt.pool()), result.left()));
             outbox.change(new Change.PutRun(run.record));
         }
+        if (move.verdict() == Lifecycle.Verdict.SUCCEED && result != null) {
+            run.outputs.record(next, result.outputs());
+        }
         retryPolicy.apply(run, attempt.task(), move.verdict(), result);
     }
 

@@ -3,6 +3,7 @@ package dev.sortie.scheduler.placement;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.AttemptId;
+import dev.sortie.model.TaskId;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.Owner;
 import dev.sortie.model.state.PoolSnapshot;
@@ -80,7 +81,11 @@ public final class Placement {
                         capacity.shares.overQuota(lane.shape, it.name(), false).isEmpty())
                 .toList();
         for (PoolSnapshot pool : allowed) {
-            NodeIndex.Found found = pool.queue() == null ? find(lane, pool, now).orElse(null) : null;
+            NodeIndex.Found found = pool.queue() == null
+                    ? find(lane, pool, now)
+                            .map(best -> nearInputs(lane, pool, best, now))
+                            .orElse(null)
+                    : null;
             if (found != null || capacity.takesOffer(lane, pool)) {
                 Attempt attempt = attempts.offer(lane, pool, found == null ? null : found.seat(), now);
                 if (found != null) {
@@ -117,6 +122,21 @@ public final class Placement {
 
     private Optional<NodeIndex.Found> find(Lane lane, PoolSnapshot pool, long now) {
         return capacity.index(pool.name()).best(lane, found -> reservations.allow(lane, pool.name(), found, now));
+    }
+
+    /**
+     * A seat on the node that made the task's large inputs if that has room now, or else the best seat. It is looked for only once the
+     * task is sure to be placed, so it changes neither the order of tasks nor the cost of those that wait.
+     */
+    private NodeIndex.Found nearInputs(Lane lane, PoolSnapshot pool, NodeIndex.Found best, long now) {
+        int priority = requireNonNull(best.load().node).rules().priority();
+        return lane.run
+                .outputs
+                .preferredNode(new TaskId(lane.step.name, lane.tasks.first()), pool.name())
+                .flatMap(node -> capacity.index(pool.name()).seatOn(node, lane.shape))
+                .filter(it -> requireNonNull(it.load().node).rules().priority() >= priority
+                        && reservations.allow(lane, pool.name(), it, now))
+                .orElse(best);
     }
 
     /** Offers that overflowed to a batch queue and still wait there return to an earlier pool that has room. */

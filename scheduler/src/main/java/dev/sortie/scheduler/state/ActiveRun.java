@@ -56,6 +56,8 @@ public final class ActiveRun {
     /** Where the unfinished tasks that resume have left off. */
     public final Map<TaskId, WorkspaceLocation> workspaces = new HashMap<>();
 
+    public final OutputLocations outputs;
+
     public Progress progress;
     public RunRecord record;
     public long lastAttempt;
@@ -63,6 +65,7 @@ public final class ActiveRun {
 
     public ActiveRun(StoredRun stored) {
         graph = stored.graph();
+        outputs = new OutputLocations(graph);
         pools = graph.plan().pools();
         beats = graph.plan().hasHeartbeats();
         record = stored.record();

@@ -123,6 +123,12 @@ public final class NodeIndex {
         return Optional.ofNullable(search.best);
     }
 
+    /** A seat on one node, if that has room. */
+    public Optional<Found> seatOn(String node, Shape shape) {
+        return Optional.ofNullable(loads.get(node))
+                .flatMap(load -> load.fit(shape).map(seat -> new Found(load, seat)));
+    }
+
     /** Notes that a node is being given a lane's inputs. */
     public void recordInputs(NodeLoad load, Lane lane) {
         if (holders.size() > REMEMBERED) {
