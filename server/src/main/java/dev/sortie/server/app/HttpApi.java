@@ -163,6 +163,8 @@ public final class HttpApi implements AutoCloseable {
     private void listen(JavalinConfig config, String host, int port, SslContextFactory.@Nullable Server tls) {
         config.jetty.addConnector((server, http) -> {
             var plain = new HttpConnectionFactory(new HttpConfiguration(http));
+            // With the default of 8 KB, a large upload costs eight times as many system calls.
+            plain.setInputBufferSize(64 << 10);
             var connector = tls == null ? new ServerConnector(server, plain) : new ServerConnector(server, tls, plain);
             connector.setHost(host);
             connector.setPort(port);
