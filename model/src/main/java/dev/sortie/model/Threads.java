@@ -11,7 +11,10 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Predicate;
@@ -20,6 +23,7 @@ import java.util.function.Predicate;
 public final class Threads {
     private static final int MOST_MAPPERS =
             Math.min(16, 2 * Runtime.getRuntime().availableProcessors());
+    private static final int IDLE_SECONDS = 3;
     private static final ExecutorService HELPERS = Executors.newCachedThreadPool(named("helper"));
 
     private Threads() {}
@@ -30,6 +34,17 @@ public final class Threads {
             thread.setDaemon(true);
             return thread;
         };
+    }
+
+    /**
+     * Up to {@code size} threads that take work in order. They end when there has been none for a few seconds, so each of
+     * many hosts can have such a pool.
+     */
+    public static ExecutorService pool(String name, int size) {
+        var pool = new ThreadPoolExecutor(
+                size, size, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), named(name));
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
     }
 
     /** Runs the jobs on an executor and returns their results in order. The first failure is thrown as it is. */

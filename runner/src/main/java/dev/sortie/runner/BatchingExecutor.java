@@ -6,7 +6,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -19,7 +18,7 @@ final class BatchingExecutor<T> implements AutoCloseable {
     private final Consumer<List<T>> work;
 
     BatchingExecutor(String name, int threads, int size, Consumer<List<T>> work) {
-        this.threads = Executors.newFixedThreadPool(threads, Threads.named(name));
+        this.threads = Threads.pool(name, threads);
         this.size = size;
         this.work = work;
     }

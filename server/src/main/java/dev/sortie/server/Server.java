@@ -39,6 +39,7 @@ final class Server {
 
     private final Home home;
     private final boolean background;
+    private final HeapTrimmer heap = new HeapTrimmer();
     private final CountDownLatch stopAsked = new CountDownLatch(1);
     private final CountDownLatch stopped = new CountDownLatch(1);
 
@@ -152,6 +153,7 @@ final class Server {
                     try {
                         pause(1000);
                         components.tick();
+                        heap.tick();
                         if (background
                                 && !config.get().server().auth()
                                 && apiServer

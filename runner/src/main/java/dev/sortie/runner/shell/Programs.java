@@ -7,16 +7,20 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /** Runs short helper programs with a deadline. */
 public final class Programs {
     private static final int MAX_OUTPUT = 1 << 20;
-    private static final ScheduledExecutorService DEADLINES =
-            Executors.newSingleThreadScheduledExecutor(Threads.named("deadlines"));
+    private static final ScheduledThreadPoolExecutor DEADLINES =
+            new ScheduledThreadPoolExecutor(1, Threads.named("deadlines"));
+
+    static {
+        // Nearly every deadline is cancelled, and would otherwise wake the thread when its time came.
+        DEADLINES.setRemoveOnCancelPolicy(true);
+    }
 
     private Programs() {}
 

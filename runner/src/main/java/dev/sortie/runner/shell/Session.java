@@ -11,7 +11,6 @@ import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.nio.file.FileSystemException;
 import java.time.Duration;
@@ -30,7 +29,7 @@ public final class Session implements Closeable {
     private static final Duration TIMEOUT = Duration.ofMinutes(2);
     private static final long MAX_REPLY =
             Math.max(64 << 20, Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 8));
-    private static final int ERRORS_KEPT = 4000;
+    private static final int STREAM_BUFFER = 1 << 16;
     private static final String SSH_REFUSAL = "Session open refused by peer";
     /** Reads what a script prints. */
     public interface Output {
@@ -78,24 +77,26 @@ public final class Session implements Closeable {
     private final InputStream in;
     private final OutputStream out;
     private final String mark = UUID.randomUUID().toString();
-    private volatile String errors = "";
-    private final Thread errorReader;
+    private final SessionErrors errors;
     /** Bash reads commands from a pipe a byte at a time, but a newer one takes a counted text in one go. */
     private final boolean countsBytes;
 
     public Session(ShellTransport transport) throws IOException {
         process = transport.bash();
-        in = new BufferedInputStream(process.getInputStream(), 1 << 16);
-        out = new BufferedOutputStream(process.getOutputStream(), 1 << 16);
-        errorReader = Threads.named("shell-errors").newThread(this::readErrors);
-        errorReader.start();
+        in = process.getInputStream();
+        out = process.getOutputStream();
+        errors = new SessionErrors(process.getErrorStream(), mark);
         try {
-            countsBytes =
-                    new String(run("export LC_ALL=C; ((BASH_VERSINFO[0] < 5)) || echo " + mark), UTF_8).contains(mark);
-            errors = "";
+
+            countsBytes = new String(
+                            run(
+                                    "printf " + mark + " >&2\n",
+                                    "export LC_ALL=C; ((BASH_VERSINFO[0] < 5)) || echo " + mark),
+                            UTF_8)
+                    .contains(mark);
         } catch (IOException e) {
             close();
-            throw errors.contains(SSH_REFUSAL) ? new Refused(e) : e;
+            throw errors.text().contains(SSH_REFUSAL) ? new Refused(e) : e;
         }
     }
 
@@ -133,15 +134,21 @@ public final class Session implements Closeable {
 
     /** What a script printed, errors included. The shell and its variables live on. */
     public byte[] run(String script) throws IOException {
+        return run("", script);
+    }
+
+    /** {@code first} runs before the script, and what it writes to standard error is no part of the reply. */
+    private byte[] run(String first, String script) throws IOException {
         Future<?> deadline = Programs.killAfter(process, TIMEOUT);
         var reply = new ByteArrayOutputStream();
         try {
+            errors.takeWaiting();
             String ending = "\n} </dev/null 2>&1; printf '\\0%s%03d' " + mark + " $?\n";
-            send(
-                    countsBytes
+            send(first
+                    + (countsBytes
                             ? "IFS= read -r -N " + script.getBytes(UTF_8).length + " _s_text; { eval \"$_s_text\""
                                     + ending + script
-                            : "{ " + script + ending);
+                            : "{ " + script + ending));
             byte[] end = ("\0" + mark).getBytes(UTF_8);
             for (int matched = 0; matched < end.length; ) {
                 int next = in.read();
@@ -177,24 +184,25 @@ public final class Session implements Closeable {
 
     /** Makes a script the shell's last, with its own input and output. */
     public InputStream finish(String script) throws IOException {
+        errors.follow();
         // Every failure becomes 1, so that none is taken for SSH's own.
         send("(" + script + "\n) || exit 1; exit\n");
-        return in;
+        return new BufferedInputStream(in, STREAM_BUFFER);
     }
 
     /** Runs a last script while feeding it and reading from it, and closes the session. */
     public void stream(String script, Disk.Content input, Output output) throws IOException {
         var feeding = new java.util.concurrent.FutureTask<Boolean>(() -> {
-            try (out) {
-                input.writeTo(out);
+            try (var buffered = new BufferedOutputStream(out, STREAM_BUFFER)) {
+                input.writeTo(buffered);
             }
             return true;
         });
         try {
-            finish(script);
+            InputStream printed = finish(script);
             Threads.named("shell-input").newThread(feeding).start();
-            output.read(in);
-            in.transferTo(OutputStream.nullOutputStream());
+            output.read(printed);
+            printed.transferTo(OutputStream.nullOutputStream());
             try {
                 awaitExit();
             } catch (Failed e) {
@@ -245,25 +253,8 @@ public final class Session implements Closeable {
         out.flush();
     }
 
-    private void readErrors() {
-        char[] buffer = new char[1024];
-        try (var reader = new InputStreamReader(process.getErrorStream(), UTF_8)) {
-            for (int read = reader.read(buffer); read >= 0; read = reader.read(buffer)) {
-                String all = errors + new String(buffer, 0, read);
-                errors = all.substring(Math.max(0, all.length() - ERRORS_KEPT));
-            }
-        } catch (IOException ignored) {
-            // The session was closed.
-        }
-    }
-
     private String lastErrors(String otherwise) {
-        try {
-            errorReader.join(500);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
-        return lastOf(errors, otherwise);
+        return lastOf(errors.text(), otherwise);
     }
 
     /** The last two lines of a program's complaints, which is where the cause is. */

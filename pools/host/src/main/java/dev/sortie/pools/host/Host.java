@@ -45,7 +45,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -88,7 +87,7 @@ public final class Host {
     private final Images images;
     private final Containers containers;
     private final NodeDatasets datasets = new NodeDatasets(shells, activities);
-    private final ExecutorService prober = Executors.newSingleThreadExecutor(Threads.named("look"));
+    private final ExecutorService prober = Threads.pool("look", 1);
     private volatile HostConfig config;
     private volatile HostLoad load = HostLoad.UNKNOWN;
     private volatile Seen seen = new Seen(null, null);

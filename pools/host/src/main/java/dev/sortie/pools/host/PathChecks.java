@@ -13,9 +13,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 
 /**
  * Checks on a host that the paths that a task names end where they may. That is done once before staging, which gives a
@@ -25,8 +22,7 @@ final class PathChecks {
     private static final int REMEMBERED = 1000;
 
     private final Host host;
-    private final Executor thread =
-            new ThreadPoolExecutor(0, 1, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Threads.named("paths"));
+    private final Executor thread = Threads.pool("paths", 1);
     /** By run too, so that each run looks afresh. */
     private final Map<List<Object>, CompletableFuture<?>> known = new ConcurrentHashMap<>();
 

@@ -35,7 +35,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -69,7 +68,7 @@ public final class Images {
     private final boolean cluster;
 
     private final Map<String, CompletableFuture<String>> saved = new ConcurrentHashMap<>();
-    private final ExecutorService workers = Executors.newFixedThreadPool(2, Threads.named("images"));
+    private final ExecutorService workers = Threads.pool("images", 2);
     /** By run, so that each run looks afresh at what a tag means, and all its tasks get the same image. */
     private final Map<List<Object>, CompletableFuture<Ready>> known = new ConcurrentHashMap<>();
 
