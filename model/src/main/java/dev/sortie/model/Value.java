@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Value(String text, @Nullable String typed) {
     public static final Value NULL = new Value("null", true);
-    private static final Pattern NUMBER =
-            Pattern.compile("-?(0|[1-9][0-9]{0,300})(\\.[0-9]{1,300})?([eE][-+]?[0-9]{1,9})?");
+    private static final int MOST_DIGITS = 300;
+    private static final int MOST_EXPONENT_DIGITS = 9;
     private static final Pattern KEYWORD = Pattern.compile("(?i)true|false|null");
     private static final Pattern INFINITE = Pattern.compile("(?i)[-+]?inf(inity)?");
 
@@ -50,7 +50,7 @@ public record Value(String text, @Nullable String typed) {
 
     /** Text typed without quotes. It is a number, true, false or null in any letter case, or else a string, as 08 and NO are. */
     public static Value unquoted(String text) {
-        if (NUMBER.matcher(text).matches()) {
+        if (isNumber(text)) {
             return new Value(text, true);
         }
         if (KEYWORD.matcher(text).matches()) {
@@ -64,7 +64,7 @@ public record Value(String text, @Nullable String typed) {
                 + (loose.group(2).isEmpty() ? "0" : loose.group(2))
                 + (".".equals(loose.group(3)) ? ".0" : requireNonNullElse(loose.group(3), ""))
                 + requireNonNullElse(loose.group(4), "");
-        return NUMBER.matcher(number).matches() ? new Value(text, number) : string(text);
+        return isNumber(number) ? new Value(text, number) : string(text);
     }
 
     /** Whether it is anything but a string. */
@@ -119,9 +119,47 @@ public record Value(String text, @Nullable String typed) {
     /** The number that the text spells, quoted or not. */
     public OptionalDouble number() {
         String number = requireNonNullElse(typed, text);
-        return NUMBER.matcher(number).matches()
-                ? OptionalDouble.of(Double.parseDouble(number))
-                : OptionalDouble.empty();
+        return spellsNumber() ? OptionalDouble.of(Double.parseDouble(number)) : OptionalDouble.empty();
+    }
+
+    /** Whether {@link #number} is there and finite. That takes no conversion unless the text has a positive exponent. */
+    public boolean spellsFiniteNumber() {
+        String number = requireNonNullElse(typed, text);
+        int exponent = Math.max(number.indexOf('e'), number.indexOf('E'));
+        boolean small = number.length() <= MOST_DIGITS && (exponent < 0 || number.startsWith("-", exponent + 1));
+        return spellsNumber() && (small || Double.isFinite(Double.parseDouble(number)));
+    }
+
+    /** Of all JSON, only a number starts with a digit or a minus sign. */
+    private boolean spellsNumber() {
+        return typed == null ? isNumber(text) : typed.startsWith("-") || (!typed.isEmpty() && isDigit(typed.charAt(0)));
+    }
+
+    private static boolean isDigit(char character) {
+        return character >= '0' && character <= '9';
+    }
+
+    /** Whether it is a number in JSON's spelling. A regular expression would be most of the time that reading metrics takes. */
+    private static boolean isNumber(String text) {
+        int start = text.startsWith("-") ? 1 : 0;
+        int at = text.startsWith("0", start) ? start + 1 : afterDigits(text, start, MOST_DIGITS + 1);
+        if (text.startsWith(".", at)) {
+            at = afterDigits(text, at + 1, MOST_DIGITS);
+        }
+        if (at < text.length() && at > 0 && (text.charAt(at) == 'e' || text.charAt(at) == 'E')) {
+            boolean signed = text.startsWith("-", at + 1) || text.startsWith("+", at + 1);
+            at = afterDigits(text, at + (signed ? 2 : 1), MOST_EXPONENT_DIGITS);
+        }
+        return at == text.length();
+    }
+
+    /** Where a run of 1 to {@code most} digits ends, or else -1. */
+    private static int afterDigits(String text, int from, int most) {
+        int at = from;
+        while (at < text.length() && isDigit(text.charAt(at))) {
+            at++;
+        }
+        return at > from && at - from <= most ? at : -1;
     }
 
     void writeTo(JsonGenerator out) throws IOException {

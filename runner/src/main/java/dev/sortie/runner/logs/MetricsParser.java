@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sortie.model.Value;
 import java.text.ParseException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +32,9 @@ final class MetricsParser {
     private static final Pattern FORTRAN = Pattern.compile("[-+]?\\d*+\\.\\d*+[dD][-+]\\d++");
     private static final Pattern LEADING_ZEROS = Pattern.compile("^([-+]?)0+(?=\\d[\\d.]*+(?:[eE][-+]?\\d++)?$)");
 
+    private static final BitSet WORD_ENDS = setOf(" \t\n,()[]{}\"'");
+    private static final BitSet NAME_ENDS = setOf("\n:,{}\"'");
+
     /** A value. Only a dictionary has members, and only a list has items. */
     private record Node(
             Value value,
@@ -51,6 +55,14 @@ final class MetricsParser {
     /** The dictionary in a text, or those of a list. A line of {@code name=number} pairs counts as one too. */
     static List<Map<String, Value>> reports(String text) throws ParseException {
         var parser = new MetricsParser(text);
+        // The usual report needs neither the patterns below nor its own text as a value.
+        if (parser.take('{')) {
+            Map<String, Value> members = parser.members(0);
+            if (parser.peek() != 0) {
+                throw parser.error();
+            }
+            return List.of(members);
+        }
         if (parser.match(PAIR).isPresent()) {
             return List.of(new MetricsParser(text).pairs());
         }
@@ -109,7 +121,7 @@ final class MetricsParser {
             return new Node(Value.string(string()));
         }
         if (take('{')) {
-            return dictionary(depth);
+            return of(members(depth));
         }
         if (take('[') || take('(')) {
             List<Node> items = items(first == '[' ? ']' : ')', depth);
@@ -126,16 +138,16 @@ final class MetricsParser {
                     ? new MetricsParser(tensor.group(1)).value(depth + 1)
                     : new Node(Value.string(text.substring(start, at)));
         }
-        String word = until(" \t\n,()[]{}\"'");
+        String word = until(WORD_ENDS);
         return text.startsWith("(", at) && take('(') ? call(word, start, depth) : new Node(word(word));
     }
 
-    private Node dictionary(int depth) throws ParseException {
+    private Map<String, Value> members(int depth) throws ParseException {
         var members = new LinkedHashMap<String, Value>();
         while (!take('}')) {
             String name = peek() == '"' || peek() == '\''
                     ? string()
-                    : until("\n:,{}\"'").strip();
+                    : until(NAME_ENDS).strip();
             if (!take(':')) {
                 throw error();
             }
@@ -144,7 +156,7 @@ final class MetricsParser {
                 throw error();
             }
         }
-        return of(members);
+        return members;
     }
 
     /** NumPy prints no commas. Arguments such as dtype=float32 are left out. */
@@ -194,7 +206,17 @@ final class MetricsParser {
     /** A string with JSON's or Python's escapes. */
     private String string() throws ParseException {
         char quote = text.charAt(at++);
-        var string = new StringBuilder();
+        int end = at;
+        while (end < text.length() && text.charAt(end) != quote && text.charAt(end) != '\\') {
+            end++;
+        }
+        String plain = text.substring(at, end);
+        at = end;
+        if (at < text.length() && text.charAt(at) == quote) {
+            at++;
+            return plain;
+        }
+        var string = new StringBuilder(plain);
         for (char next = next(); next != quote; next = next()) {
             if (next != '\\') {
                 string.append(next);
@@ -225,15 +247,21 @@ final class MetricsParser {
     }
 
     /** At least one character, up to one of these. */
-    private String until(String ends) throws ParseException {
+    private String until(BitSet ends) throws ParseException {
         int start = at;
-        while (at < text.length() && ends.indexOf(text.charAt(at)) < 0) {
+        while (at < text.length() && !ends.get(text.charAt(at))) {
             at++;
         }
         if (at == start) {
             throw error();
         }
         return text.substring(start, at);
+    }
+
+    private static BitSet setOf(String characters) {
+        var set = new BitSet();
+        characters.chars().forEach(set::set);
+        return set;
     }
 
     private Optional<Matcher> match(Pattern pattern) {

@@ -15,6 +15,12 @@ import java.util.function.Consumer;
 final class MetricsSplitter {
     static final int MAX_BYTES = 64 * 1024;
 
+    private static final boolean[] DECIDES = new boolean[256];
+
+    static {
+        "\n\r\"'\\{}[]()".chars().forEach(it -> DECIDES[it] = true);
+    }
+
     /**
      * A report, or text that stands in the place of one.
      *
@@ -48,13 +54,33 @@ final class MetricsSplitter {
         byte[] buffer = new byte[16 * 1024];
         try (InputStream in = Files.newInputStream(file)) {
             for (int read = in.read(buffer); read >= 0; read = in.read(buffer)) {
-                for (int i = 0; i < read; i++) {
-                    splitter.take(buffer[i]);
-                    splitter.previous = buffer[i];
-                }
+                splitter.take(buffer, read);
             }
         }
         splitter.end(splitter.previous != '\n');
+    }
+
+    private void take(byte[] bytes, int count) {
+        for (int at = 0; at < count; ) {
+            take(bytes[at]);
+            previous = bytes[at++];
+            if (length > 0 && !escaped && previous != '\n' && previous != '\r') {
+                at = copyPlain(bytes, at, count);
+            }
+        }
+    }
+
+    /** Within a line of a piece most bytes decide nothing, and are copied in runs. Returns where the run ends. */
+    private int copyPlain(byte[] bytes, int from, int count) {
+        int end = from;
+        while (end < count && !DECIDES[bytes[end] & 0xff]) {
+            end++;
+        }
+        if (length < MAX_BYTES) {
+            System.arraycopy(bytes, from, piece, (int) length, (int) Math.min(end - from, MAX_BYTES - length));
+        }
+        length += end - from;
+        return end;
     }
 
     private void take(byte next) {

@@ -7,6 +7,7 @@ import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.Quantities;
 import dev.sortie.model.TaskId;
+import dev.sortie.model.Threads;
 import dev.sortie.model.Value;
 import dev.sortie.model.api.Curves;
 import dev.sortie.model.api.RunView;
@@ -68,14 +69,16 @@ public final class HtmlReport {
                     .append("\"></div>")
                     .append(table(step.getValue()))
                     .append("</section>");
-            int curves = 0;
+            List<TaskId> drawn = step.getValue().stream()
+                    .filter(it -> !it.metrics().isEmpty())
+                    .limit(MOST_CURVES)
+                    .map(TaskView::task)
+                    .toList();
+            List<Curves> curves = Threads.map(drawn, task -> logs.curves(run, task));
             for (TaskView task : step.getValue()) {
+                int index = drawn.indexOf(task.task());
                 rows.add(new Row(
-                        task.task(),
-                        task.step(),
-                        task.params(),
-                        task.metrics(),
-                        !task.metrics().isEmpty() && curves++ < MOST_CURVES ? logs.curves(run, task.task()) : null));
+                        task.task(), task.step(), task.params(), task.metrics(), index < 0 ? null : curves.get(index)));
             }
         }
         String library = Assets.get("uplot.js").text();

@@ -9,20 +9,27 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalDouble;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a task's reports into curves, in memory that does not grow with their number. */
 final class CurveReader {
     private static final List<String> AXES = List.of("step", "iter", "epoch");
+    private static final String NO_AXIS = "report";
     private static final int MOST_POINTS = 1000;
     private static final int MOST_CURVES = 100;
+
+    /** Most points are dropped, so they become numbers only when that is needed. Without an axis, x is the report's number. */
+    private record Point(@Nullable Value axis, long report, Value y) {
+        double x() {
+            return axis == null ? report : axis.number().orElseThrow();
+        }
+    }
 
     /** Keeps every nth point and the last, and doubles n whenever it is full. */
     private static final class Thinned {
         final String along;
-        final List<double[]> points = new ArrayList<>();
+        final List<Point> points = new ArrayList<>();
         long seen;
         long every = 1;
         /** Whether the next point is the first of a later attempt. */
@@ -32,22 +39,23 @@ final class CurveReader {
             this.along = along;
         }
 
-        void add(double x, double y) {
+        void add(@Nullable Value axis, Value y) {
+            var point = new Point(axis, seen + 1, y);
             if (resumed) {
-                points.removeIf(it -> it[0] >= x);
+                points.removeIf(it -> it.x() >= point.x());
                 resumed = false;
             } else if (seen > 0 && (seen - 1) % every != 0) {
                 points.remove(points.size() - 1);
             }
             if (points.size() == MOST_POINTS) {
-                List<double[]> half = IntStream.range(0, MOST_POINTS / 2)
+                List<Point> half = IntStream.range(0, MOST_POINTS / 2)
                         .mapToObj(i -> points.get(2 * i))
                         .toList();
                 points.clear();
                 points.addAll(half);
                 every *= 2;
             }
-            points.add(new double[] {x, y});
+            points.add(point);
             seen++;
         }
     }
@@ -62,27 +70,39 @@ final class CurveReader {
     /** Reads one attempt's reports. One that resumes from a checkpoint replaces the points that it comes to again. */
     void read(Path metrics, @Nullable Path log) throws IOException {
         found.values().forEach(it -> it.resumed = true);
-        Metrics.forEach(metrics, log, report -> {
-            String along = AXES.stream()
-                    .filter(it -> number(report.get(it)).isPresent())
-                    .findFirst()
-                    .orElse("report");
-            report.forEach((name, value) -> {
-                boolean wanted = !AXES.contains(name)
-                        && (found.size() < MOST_CURVES || found.containsKey(name))
-                        && secrets.stream().noneMatch((name + " " + value.text())::contains);
-                number(wanted ? value : null).ifPresent(y -> {
-                    Thinned curve = found.computeIfAbsent(name, it -> new Thinned(along));
-                    if (curve.along.equals(along)) {
-                        curve.add(
-                                along.equals("report")
-                                        ? curve.seen + 1.0
-                                        : number(report.get(along)).orElseThrow(),
-                                y);
-                    }
-                });
-            });
-        });
+        Metrics.forEach(metrics, log, this::add);
+    }
+
+    private void add(Map<String, Value> report) {
+        String along = axisOf(report);
+        Value axis = along.equals(NO_AXIS) ? null : report.get(along);
+        for (Map.Entry<String, Value> metric : report.entrySet()) {
+            String name = metric.getKey();
+            Value value = metric.getValue();
+            Thinned curve = found.get(name);
+            if ((curve != null || (found.size() < MOST_CURVES && !AXES.contains(name)))
+                    && value.spellsFiniteNumber()
+                    && !holdsSecret(name, value)) {
+                curve = curve != null ? curve : found.computeIfAbsent(name, it -> new Thinned(along));
+                if (curve.along.equals(along)) {
+                    curve.add(axis, value);
+                }
+            }
+        }
+    }
+
+    private static String axisOf(Map<String, Value> report) {
+        for (String name : AXES) {
+            Value value = report.get(name);
+            if (value != null && value.spellsFiniteNumber()) {
+                return name;
+            }
+        }
+        return NO_AXIS;
+    }
+
+    private boolean holdsSecret(String name, Value value) {
+        return !secrets.isEmpty() && secrets.stream().anyMatch((name + " " + value.text())::contains);
     }
 
     Curves curves() {
@@ -91,13 +111,10 @@ final class CurveReader {
                 name,
                 new Curves.Curve(
                         it.along,
-                        it.points.stream().map(point -> point[0]).toList(),
-                        it.points.stream().map(point -> point[1]).toList())));
+                        it.points.stream().map(Point::x).toList(),
+                        it.points.stream()
+                                .map(point -> point.y().number().orElseThrow())
+                                .toList())));
         return new Curves(curves);
-    }
-
-    private static OptionalDouble number(@Nullable Value value) {
-        OptionalDouble number = value == null ? OptionalDouble.empty() : value.number();
-        return Double.isFinite(number.orElse(Double.NaN)) ? number : OptionalDouble.empty();
     }
 }
