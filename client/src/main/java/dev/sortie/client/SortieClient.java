@@ -20,6 +20,7 @@ import dev.sortie.model.api.CloneRequest;
 import dev.sortie.model.api.FailureGroup;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.LogChunk;
+import dev.sortie.model.api.LogPage;
 import dev.sortie.model.api.NmtLaunch;
 import dev.sortie.model.api.Notebook;
 import dev.sortie.model.api.Pass;
@@ -314,6 +315,16 @@ public final class SortieClient {
     /** The results table. The caller closes the stream. */
     public InputStream resultsCsv(RunId run, TaskQuery query) {
         return transport.stream(with(new Route("runs", run, "results.csv"), query));
+    }
+
+    /** Passes on the start of the latest log of each task of a step that has one. {@link #log} gives the rest. */
+    public void logs(RunId run, String step, Consumer<LogPage.Entry> each) {
+        for (Integer after = 0; after != null; ) {
+            LogPage page = transport.json(
+                    "GET", new Route("runs", run, "logs").with("step", step).with("after", after), null, LogPage.class);
+            page.logs().forEach(each);
+            after = page.continuesAfter();
+        }
     }
 
     /** Up to a megabyte of the log of an attempt, counted from 1, or of the latest if that is 0. */

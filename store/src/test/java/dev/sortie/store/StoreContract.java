@@ -153,6 +153,9 @@ abstract class StoreContract {
     static void assertFilled(Store store) throws IOException {
         assertThat(store.runs().unfinished()).containsExactly(run(RUN.text(), 1));
         assertThat(store.runs().attempts(RUN, TASK)).containsExactly(ATTEMPT);
+        assertThat(store.runs().attemptsOfStep(RUN, TASK.step(), TASK.number() - 1))
+                .containsExactly(ATTEMPT);
+        assertThat(store.runs().attemptsOfStep(RUN, TASK.step(), TASK.number())).isEmpty();
         assertThat(store.tasks().withMetrics(RUN, "train"))
                 .containsExactly(task("train", 1, TaskState.SUCCEEDED, RESULT));
         assertThat(store.accounts().holderOf(Hash.of(OUTPUT))).contains(ANN);

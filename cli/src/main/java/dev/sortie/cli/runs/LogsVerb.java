@@ -19,6 +19,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -56,7 +58,7 @@ public final class LogsVerb extends Verb {
         }
         var logs = new Logs(single, terminal);
         ReconnectPolicy reconnect = reconnectPolicy(view.id(), terminal);
-        boolean more = logs.printNews(view);
+        boolean more = single ? logs.printNews(view) : logs.printAll(view);
         while (follow && more) {
             more = reconnect.outlast(() -> logs.printNews(client.await(view.id(), POLL)));
         }
@@ -78,21 +80,40 @@ public final class LogsVerb extends Verb {
             style = json ? LogTail.Style.JSON : single ? LogTail.Style.RAW : LogTail.Style.PREFIXED;
         }
 
+        /** The first look at several tasks, which takes a request for thousands of them. Tells whether more may come. */
+        boolean printAll(RunView view) {
+            steps(view)
+                    .forEach(step -> client.logs(
+                            view.id(),
+                            step.name(),
+                            log -> print(view.id(), log.task(), tail -> tail.drain(log.start(), !follow))));
+            terminal.flush();
+            listed = view.counts();
+            return mayGrow(view);
+        }
+
         /** Tells whether more may come. */
         boolean printNews(RunView view) {
             if (!view.counts().equals(listed) || !open.isEmpty()) {
                 for (TaskId each : started(view.id())) {
-                    BitSet done = finished.computeIfAbsent(each.step(), it -> new BitSet());
-                    if (!done.get(each.number())
-                            && open.computeIfAbsent(
-                                            each, it -> new LogTail(client, view.id(), it, attempt, style, terminal))
-                                    .drain(!follow)) {
-                        done.set(each.number());
-                        open.remove(each);
-                    }
+                    print(view.id(), each, tail -> tail.drain(!follow));
                 }
                 listed = view.counts();
             }
+            return mayGrow(view);
+        }
+
+        private void print(RunId id, TaskId each, Predicate<LogTail> drain) {
+            BitSet done = finished.computeIfAbsent(each.step(), it -> new BitSet());
+            if (!done.get(each.number())
+                    && drain.test(
+                            open.computeIfAbsent(each, it -> new LogTail(client, id, it, attempt, style, terminal)))) {
+                done.set(each.number());
+                open.remove(each);
+            }
+        }
+
+        private boolean mayGrow(RunView view) {
             return view.state() == RunState.RUNNING && (!open.isEmpty() || (!single && unfinished(view)));
         }
 
@@ -119,8 +140,10 @@ public final class LogsVerb extends Verb {
     }
 
     private boolean unfinished(RunView view) {
-        return view.steps().stream()
-                .filter(it -> task == null || it.name().equals(task))
-                .anyMatch(it -> it.counts().ended() < it.counts().total());
+        return steps(view).anyMatch(it -> it.counts().ended() < it.counts().total());
+    }
+
+    private Stream<RunView.StepView> steps(RunView view) {
+        return view.steps().stream().filter(it -> task == null || it.name().equals(task));
     }
 }

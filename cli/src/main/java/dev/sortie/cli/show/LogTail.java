@@ -26,6 +26,7 @@ public final class LogTail {
     private final SortieClient client;
     private final RunId run;
     private final TaskId task;
+    private final String prefix;
     private final boolean oneAttempt;
     private final Style style;
     private final Terminal terminal;
@@ -38,6 +39,7 @@ public final class LogTail {
         this.client = client;
         this.run = run;
         this.task = task;
+        prefix = task + " | ";
         this.oneAttempt = attempt > 0;
         this.attempt = attempt;
         this.style = style;
@@ -46,12 +48,18 @@ public final class LogTail {
 
     /** Prints what is new, and tells whether there will be no more. {@code last} makes this the last look. */
     public boolean drain(boolean last) {
-        while (true) {
-            LogChunk chunk = client.log(run, task, attempt, offset);
+        boolean done = drain(client.log(run, task, attempt, offset), last);
+        terminal.flush();
+        return done;
+    }
+
+    /** The same when the next chunk is at hand. The caller flushes the terminal. */
+    public boolean drain(LogChunk next, boolean last) {
+        for (LogChunk chunk = next; ; chunk = client.log(run, task, attempt, offset)) {
             attempt = chunk.attempt();
             offset += chunk.bytes().length;
             print(chunk.bytes());
-            if (chunk.bytes().length > 0) {
+            if (chunk.bytes().length > 0 && offset != chunk.size()) {
                 continue;
             }
             boolean done = chunk.complete() && (oneAttempt || chunk.last());
@@ -65,7 +73,6 @@ public final class LogTail {
                 offset = 0;
                 continue;
             }
-            terminal.flush();
             return done || last;
         }
     }
@@ -75,13 +82,18 @@ public final class LogTail {
             terminal.write(bytes);
             return;
         }
-        for (byte next : bytes) {
-            if (next != '\n') {
-                partial.write(next);
+        for (int from = 0; from < bytes.length; ) {
+            int limit = Math.min(bytes.length, from + LONGEST_LINE - partial.size());
+            int end = from;
+            while (end < limit && bytes[end] != '\n') {
+                end++;
             }
-            if (next == '\n' || partial.size() == LONGEST_LINE) {
+            partial.write(bytes, from, end - from);
+            boolean newline = end < limit;
+            if (newline || partial.size() == LONGEST_LINE) {
                 endLine(true);
             }
+            from = newline ? end + 1 : end;
         }
     }
 
@@ -90,7 +102,7 @@ public final class LogTail {
             if (style == Style.JSON) {
                 terminal.json(new Line(task, attempt, partial.toString(UTF_8)));
             } else {
-                terminal.write((task + " | " + partial.toString(UTF_8) + "\n").getBytes(UTF_8));
+                terminal.write((prefix + partial.toString(UTF_8) + "\n").getBytes(UTF_8));
             }
             partial.reset();
         }

@@ -9,6 +9,8 @@ import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -107,6 +109,30 @@ class VerbsIT {
                 .contains("] main: 4 succeeded")
                 .doesNotContain("\u001b");
         assertThat(sortie.run("logs").ok().out()).isEqualTo("main.1 | 1\nmain.2 | 2\nmain.3 | 3\nmain.4 | 4\n");
+    }
+
+    @Test
+    void logsOfSeveralTasksAreWholeWhetherLongSilentUnendedOrCached() {
+        String[] command = {
+            "run",
+            "--cache",
+            "--matrix",
+            "n=30000,0,2",
+            "--output",
+            "n",
+            "--",
+            "echo $n > n; seq $n; [ $n != 2 ] || printf end"
+        };
+        String expected =
+                IntStream.rangeClosed(1, 30_000)
+                                .mapToObj(i -> "main.1 | " + i + "\n")
+                                .collect(Collectors.joining()) + "main.3 | 1\nmain.3 | 2\nmain.3 | end\n";
+        sortie.run(command).ok();
+        assertThat(sortie.run("logs").ok().out()).isEqualTo(expected);
+        sortie.run(command).ok();
+        assertThat(sortie.run("show", "--json").ok().json().at("/counts/cached").asInt())
+                .isEqualTo(3);
+        assertThat(sortie.run("logs", "last", "main", "--follow").ok().out()).isEqualTo(expected);
     }
 
     @Test

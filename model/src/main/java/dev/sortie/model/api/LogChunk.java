@@ -1,7 +1,7 @@
 package dev.sortie.model.api;
 
 /**
- * Part of an attempt's log. Over HTTP the bytes are the body, and the rest are headers.
+ * Part of an attempt's log. As a reply of its own, the bytes are the body and the rest are headers.
  *
  * @param attempt which attempt, counted from 1; 0 if the task has none yet or was cached
  * @param complete whether this attempt's log will grow no more

@@ -103,6 +103,9 @@ public final class OpenApi {
                     : Map.of("type", "array", "items", schema(inner[0]));
         }
         Class<?> plain = (Class<?>) type;
+        if (plain == byte[].class) {
+            return Map.of("type", "string", "contentEncoding", "base64");
+        }
         if (plain.isArray()) {
             return Map.of("type", "array", "items", schema(plain.getComponentType()));
         }

@@ -11,6 +11,7 @@ import dev.sortie.model.SortieException;
 import dev.sortie.model.api.Curves;
 import dev.sortie.model.api.LogChunk;
 import dev.sortie.model.api.LogMatches;
+import dev.sortie.model.api.LogPage;
 import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
@@ -87,6 +88,12 @@ public final class ResultRoutes {
                         Route.BYTES,
                         "Up to 1 MB of a log. The header Sortie-Log-Complete says whether it can still grow, and Sortie-Log-Size how long it is",
                         this::log),
+                Route.of(
+                        "GET /runs/{run}/logs?step?after",
+                        Who.RUN_READER,
+                        LogPage.class,
+                        "The first 64 KB of the logs of a step's tasks, a page at a time",
+                        this::logs),
                 Route.of(
                         "GET /files/{hash}?name",
                         Who.USER,
@@ -249,6 +256,14 @@ public final class ResultRoutes {
         });
         out.flush();
         return null;
+    }
+
+    private LogPage logs(Call call) throws IOException {
+        String step = requireNonNullElse(call.context.queryParam("step"), "");
+        if (!call.run().graph().find(step).step().equals(step)) {
+            throw SortieException.badInput("'" + step + "' is a task, not a step");
+        }
+        return parts.get().logs().page(call.run(), step, Requests.smallNumber(call.context, "after"));
     }
 
     private @Nullable Object log(Call call) throws IOException {

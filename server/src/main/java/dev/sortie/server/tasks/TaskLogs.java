@@ -6,6 +6,7 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.api.Curves;
 import dev.sortie.model.api.LogChunk;
 import dev.sortie.model.api.LogMatches;
+import dev.sortie.model.api.LogPage;
 import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.CacheEntry;
@@ -21,14 +22,23 @@ import dev.sortie.store.Store;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds and reads tasks' logs. */
 public final class TaskLogs {
     public static final int MAX_CHUNK = 1 << 20;
+
+    private static final int START_BYTES = 64 << 10;
+    private static final int PAGE_TASKS = 5000;
+    private static final int PAGE_BYTES = 2 << 20;
+    private static final Set<TaskState> WITH_LOG =
+            EnumSet.of(TaskState.RUNNING, TaskState.SUCCEEDED, TaskState.CACHED, TaskState.FAILED, TaskState.CANCELLED);
 
     private final TaskViews tasks;
     private final Store store;
@@ -40,35 +50,61 @@ public final class TaskLogs {
         this.store = store;
     }
 
-    /** Where an attempt's log and metrics are, if anywhere, and what must not be shown of them. */
-    record Source(
-            @Nullable Path log,
-            @Nullable Path metrics,
-            List<String> secrets,
-            int attempt,
-            boolean complete,
-            boolean last) {
+    /** Where an attempt's log is, if anywhere, and what must not be shown of it. */
+    record Source(@Nullable Path log, List<String> secrets, int attempt, boolean complete, boolean last) {
         byte[] read(long offset, int length) throws IOException {
             return log == null ? new byte[0] : Logs.read(log, offset, length, secrets, !complete);
+        }
+
+        long size() {
+            return log == null ? 0 : log.toFile().length();
+        }
+
+        LogChunk chunk(long offset, int length) throws IOException {
+            long size = size();
+            byte[] bytes = offset < size ? read(offset, (int) Math.min(length, size - offset)) : new byte[0];
+            return new LogChunk(bytes, attempt, complete, last, size);
         }
     }
 
     /** Part of the log of an attempt, counted from 1, or of the latest if that is 0. A length of 0 is the most there is. */
     public LogChunk read(Run run, TaskId task, int number, long offset, int length) throws IOException {
-        Source source = source(run, task, number);
-        byte[] bytes = source.read(offset, length == 0 ? MAX_CHUNK : Math.min(length, MAX_CHUNK));
-        return new LogChunk(
-                bytes,
-                source.attempt(),
-                source.complete(),
-                source.last(),
-                source.log() == null ? 0 : source.log().toFile().length());
+        return source(run, task, number).chunk(offset, length == 0 ? MAX_CHUNK : Math.min(length, MAX_CHUNK));
+    }
+
+    /** The starts of the logs of a step's tasks after a task number. This takes one pass over their rows. */
+    public LogPage page(Run run, String step, int after) throws IOException {
+        List<TaskState> states = tasks.states(run, step);
+        var attempts = new RowsByTask<>(store.runs().attemptsOfStep(run.id(), step, after), Attempt::task);
+        var records = new RowsByTask<>(
+                states.contains(TaskState.CACHED) ? store.tasks().ofStep(run.id(), step, after) : Stream.empty(),
+                TaskRecord::id);
+        var logs = new ArrayList<LogPage.Entry>();
+        long bytes = 0;
+        for (int done = after; done < states.size(); done++) {
+            if (logs.size() == PAGE_TASKS || bytes >= PAGE_BYTES) {
+                return new LogPage(logs, done);
+            }
+            TaskState state = states.get(done);
+            if (WITH_LOG.contains(state)) {
+                var task = new TaskId(step, done + 1);
+                Source source = state == TaskState.CACHED
+                        ? cachedSource(cacheEntry(records.of(task.number())))
+                        : source(run, task, state, TaskViews.counted(attempts.of(task.number())), 0);
+                if (source.log() != null) {
+                    LogChunk start = source.chunk(0, START_BYTES);
+                    logs.add(new LogPage.Entry(task, start));
+                    bytes += start.bytes().length;
+                }
+            }
+        }
+        return new LogPage(logs, null);
     }
 
     /** A whole log, as long as it is now. */
     public void copy(Run run, TaskId task, int number, OutputStream out) throws IOException {
         Source source = source(run, task, number);
-        long size = source.log() == null ? 0 : source.log().toFile().length();
+        long size = source.size();
         for (long offset = 0; offset < size; offset += MAX_CHUNK) {
             out.write(source.read(offset, (int) Math.min(MAX_CHUNK, size - offset)));
         }
@@ -82,17 +118,26 @@ public final class TaskLogs {
         TaskSpec spec = run.graph().spec(task);
         Source last = source(run, task, 0);
         var reader = new CurveReader(last.secrets());
+        Path lastMetrics;
         if (last.attempt() > 0) {
-            var resumed =
-                    new ResumedAttempts(store, spec, tasks.attempts(run, task).get(last.attempt() - 1));
+            Attempt attempt = tasks.attempts(run, task).get(last.attempt() - 1);
+            var resumed = new ResumedAttempts(store, spec, attempt);
             List<Path> metrics = resumed.metrics();
             List<Path> logs = resumed.logs();
             for (int i = 0; i < metrics.size(); i++) {
                 reader.read(metrics.get(i), logs.isEmpty() ? null : logs.get(i));
             }
+            lastMetrics = attempt.phase().ended()
+                    ? store.files().readableMetrics(attempt.id())
+                    : store.files().metrics(attempt.id());
+        } else {
+            lastMetrics = cacheEntry(run, task)
+                    .map(CacheEntry::metrics)
+                    .map(store.blobs()::path)
+                    .orElse(null);
         }
-        if (last.metrics() != null) {
-            reader.read(last.metrics(), spec.reporting().logMetrics() ? last.log() : null);
+        if (lastMetrics != null) {
+            reader.read(lastMetrics, spec.reporting().logMetrics() ? last.log() : null);
         }
         return reader.curves();
     }
@@ -100,21 +145,28 @@ public final class TaskLogs {
     private Source source(Run run, TaskId task, int number) throws IOException {
         // The state is read first: a log that was complete by then can't have grown unseen.
         TaskState state = tasks.state(run, task);
-        if (state == TaskState.CACHED) {
-            Optional<CacheEntry> entry =
-                    store.tasks().get(run.id(), task).map(TaskRecord::result).map(Result::cache);
-            return new Source(
-                    entry.map(CacheEntry::log).map(store.blobs()::path).orElse(null),
-                    entry.map(CacheEntry::metrics).map(store.blobs()::path).orElse(null),
-                    List.of(),
-                    0,
-                    true,
-                    true);
-        }
-        List<Attempt> attempts = tasks.attempts(run, task);
+        return state == TaskState.CACHED
+                ? cachedSource(cacheEntry(run, task))
+                : source(run, task, state, tasks.attempts(run, task), number);
+    }
+
+    private Optional<CacheEntry> cacheEntry(Run run, TaskId task) {
+        return cacheEntry(store.tasks().get(run.id(), task).stream().toList());
+    }
+
+    private static Optional<CacheEntry> cacheEntry(List<TaskRecord> record) {
+        return Optional.ofNullable(TaskViews.resultOf(record)).map(Result::cache);
+    }
+
+    private Source cachedSource(Optional<CacheEntry> entry) {
+        return new Source(entry.map(CacheEntry::log).map(store.blobs()::path).orElse(null), List.of(), 0, true, true);
+    }
+
+    private Source source(Run run, TaskId task, TaskState state, List<Attempt> attempts, int number)
+            throws IOException {
         int chosen = number == 0 ? attempts.size() : number;
         if (chosen == 0) {
-            return new Source(null, null, List.of(), 0, state.ended(), state.ended());
+            return new Source(null, List.of(), 0, state.ended(), state.ended());
         }
         if (chosen > attempts.size()) {
             throw SortieException.notFound(
@@ -124,9 +176,6 @@ public final class TaskLogs {
         boolean complete = !attempt.phase().current();
         return new Source(
                 file(attempt),
-                attempt.phase().ended()
-                        ? store.files().readableMetrics(attempt.id())
-                        : store.files().metrics(attempt.id()),
                 complete
                         ? run.secrets()
                         : Stream.concat(

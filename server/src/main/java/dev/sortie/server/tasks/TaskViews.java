@@ -29,7 +29,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -185,9 +184,17 @@ public final class TaskViews {
 
     /** The attempts that ran or failed, oldest first. */
     public List<Attempt> attempts(Run run, TaskId id) {
-        return store.runs().attempts(run.id(), id).stream()
+        return counted(store.runs().attempts(run.id(), id));
+    }
+
+    static List<Attempt> counted(List<Attempt> attempts) {
+        return attempts.stream()
                 .filter(it -> it.started() || it.failure() != null)
                 .toList();
+    }
+
+    List<TaskState> states(Run run, String step) {
+        return states.ofStep(run, step);
     }
 
     static @Nullable Instant instant(long millis) {
@@ -204,14 +211,14 @@ public final class TaskViews {
         } else if (query.withMetrics()) {
             views = store.tasks().withMetrics(run.id(), step).map(it -> view(run, it.id(), it.state(), it.result()));
         } else {
-            var records = new Records(store.tasks().ofStep(run.id(), step).iterator());
+            var records = new RowsByTask<>(store.tasks().ofStep(run.id(), step), TaskRecord::id);
             views = IntStream.rangeClosed(1, all.size())
                     .filter(number -> wanted.test(all.get(number - 1)))
                     .mapToObj(number -> view(
                             run,
                             new TaskId(step, number),
                             all.get(number - 1),
-                            all.get(number - 1).ended() ? records.resultOf(number) : null));
+                            all.get(number - 1).ended() ? resultOf(records.of(number)) : null));
         }
         return views.filter(it -> wanted.test(it.state())
                 && (!query.withMetrics() || !it.metrics().isEmpty()));
@@ -273,21 +280,7 @@ public final class TaskViews {
                         .orElse(null));
     }
 
-    /** A step's records, asked for in rising order. */
-    private static final class Records {
-        private final Iterator<TaskRecord> rest;
-        private @Nullable TaskRecord current;
-
-        Records(Iterator<TaskRecord> rest) {
-            this.rest = rest;
-        }
-
-        @Nullable
-        Result resultOf(int number) {
-            while ((current == null || current.id().number() < number) && rest.hasNext()) {
-                current = rest.next();
-            }
-            return current != null && current.id().number() == number ? current.result() : null;
-        }
+    static @Nullable Result resultOf(List<TaskRecord> record) {
+        return record.isEmpty() ? null : record.get(0).result();
     }
 }

@@ -13,6 +13,7 @@ import dev.sortie.model.state.RunState;
 import dev.sortie.model.state.StoredRun;
 import dev.sortie.model.state.TaskRecord;
 import dev.sortie.store.database.Database;
+import dev.sortie.store.database.PagedRows;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -46,6 +47,7 @@ public final class RunStore {
     }
 
     private static final int PAGE = 100;
+    private static final int ATTEMPTS_PAGE = 1000;
     private static final String UNFINISHED_TASKS_ATTEMPTS = """
             SELECT record FROM attempts a WHERE run = ? AND step = ? AND NOT EXISTS (
               SELECT 1 FROM tasks t
@@ -181,6 +183,20 @@ public final class RunStore {
                 run.text(),
                 task.step(),
                 task.number());
+    }
+
+    /** The attempts of a step's tasks after a task number, by task and then oldest first. They are read a page at a time. */
+    public Stream<Attempt> attemptsOfStep(RunId run, String step, int after) {
+        return PagedRows.of(
+                ATTEMPTS_PAGE,
+                last -> documents(
+                        Attempt.class,
+                        "SELECT record FROM attempts WHERE run = ? AND step = ? AND (task, number) > (?, ?) ORDER BY task, number LIMIT "
+                                + ATTEMPTS_PAGE,
+                        run.text(),
+                        step,
+                        last == null ? after + 1 : last.task().number(),
+                        last == null ? -1 : last.id().number()));
     }
 
     /** The attempts of some tasks of a step: all if it has few, else about {@code most}, spread evenly over those tried so far. */

@@ -34,15 +34,20 @@ public final class TaskStore {
 
     /** A step's records in order, read a page at a time so that no transaction stays open while they are used. */
     public Stream<TaskRecord> ofStep(RunId run, String step) {
-        return pages(run, step, "");
+        return ofStep(run, step, 0);
+    }
+
+    /** The same after a task number. */
+    public Stream<TaskRecord> ofStep(RunId run, String step, int after) {
+        return pages(run, step, after, "");
     }
 
     public Stream<TaskRecord> withMetrics(RunId run, String step) {
-        return pages(run, step, "AND has_metrics");
+        return pages(run, step, 0, "AND has_metrics");
     }
 
     public Stream<TaskRecord> failed(RunId run, String step) {
-        return pages(run, step, "AND state = 'FAILED'");
+        return pages(run, step, 0, "AND state = 'FAILED'");
     }
 
     /**
@@ -99,14 +104,14 @@ public final class TaskStore {
                 result == null ? null : Json.read(result, Result.class));
     }
 
-    private Stream<TaskRecord> pages(RunId run, String step, String condition) {
+    private Stream<TaskRecord> pages(RunId run, String step, int after, String condition) {
         return PagedRows.of(
                 PAGE,
                 last -> query(
                         "WHERE run = ? AND step = ? AND number > ? " + condition + " ORDER BY number LIMIT " + PAGE,
                         run.text(),
                         step,
-                        last == null ? 0 : last.id().number()));
+                        last == null ? after : last.id().number()));
     }
 
     private List<Result> results(String clause, Object... values) {

@@ -1,0 +1,111 @@
+package dev.sortie.server.tasks;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sortie.client.local.LocalServer;
+import dev.sortie.model.Json;
+import dev.sortie.model.RunId;
+import dev.sortie.model.api.Curves;
+import dev.sortie.model.api.LogPage;
+import dev.sortie.pool.Launch;
+import dev.sortie.server.TestServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class TaskLogsTest {
+    @RegisterExtension
+    static final TestServer SERVER = new TestServer("pools: {local: {cpus: 64}}");
+
+    @Test
+    void everyLogIsListedOnceAndInOrderAcrossPages() throws IOException {
+        RunId run = SERVER.experiment("steps: {s: {matrix: {i: 1..1100}, run: x}}")
+                .run()
+                .id();
+        // Sixty logs that are longer than their starts fill more than one page.
+        for (Launch launch : SERVER.nodes.started(run)) {
+            int number = launch.task().id().number();
+            write(launch.log(), number <= 60 ? "x".repeat(100_000) : "task " + number);
+        }
+
+        List<LogPage.Entry> logs = logs(run, "s");
+
+        assertThat(logs)
+                .map(it -> it.task().number())
+                .isEqualTo(IntStream.rangeClosed(1, 1100).boxed().toList());
+        assertThat(logs.subList(0, 60))
+                .allMatch(
+                        it -> it.start().bytes().length == 65_536 && it.start().size() == 100_000);
+        assertThat(logs.subList(60, 1100))
+                .allMatch(it -> text(it).equals("task " + it.task().number())
+                        && it.start().last());
+    }
+
+    @Test
+    void onlyTheLatestAttemptIsListedAndItsSecretsAreHidden() throws IOException {
+        SERVER.environment.put("KEY", "hunter2");
+        RunId run = SERVER.experiment("steps: {s: {run: fail, retries: 1, secrets: [KEY]}, never: {after: s, run: x}}")
+                .run()
+                .id();
+        List<Launch> attempts = SERVER.nodes.started(run);
+        write(attempts.get(0).log(), "first");
+        write(attempts.get(1).log(), "second hunter2");
+
+        assertThat(logs(run, "s"))
+                .map(it -> it.start().attempt() + " " + text(it))
+                .containsExactly("2 second *******");
+        assertThat(logs(run, "never")).isEmpty();
+        assertThatThrownBy(() -> logs(run, "s.1")).hasMessageContaining("is a task, not a step");
+    }
+
+    @Test
+    void longCurveIsThinnedAndKeepsItsEndsAndOnlyFiniteNumbers() throws IOException {
+        RunId run = SERVER.experiment("steps: {s: {run: x}}").run().id();
+        write(
+                SERVER.nodes.started(run).get(0).metrics(),
+                IntStream.rangeClosed(1, 5000)
+                        .mapToObj(i ->
+                                "{\"step\": " + i + ", \"loss\": " + i + "e-1, \"huge\": 1e999, \"note\": \"text\"}\n")
+                        .collect(Collectors.joining()));
+
+        Curves curves = Json.read(
+                SERVER.get(
+                                "/api/v1/runs/" + run + "/tasks/s.1/curves",
+                                LocalServer.endpoint(SERVER.home.address().orElseThrow())
+                                        .token())
+                        .body(),
+                Curves.class);
+
+        assertThat(curves.metrics()).containsOnlyKeys("loss");
+        Curves.Curve loss = curves.metrics().get("loss");
+        assertThat(loss.x())
+                .hasSizeBetween(500, 1000)
+                .isSorted()
+                .startsWith(1.0)
+                .endsWith(5000.0);
+        assertThat(loss.y()).isEqualTo(loss.x().stream().map(x -> x / 10).toList());
+    }
+
+    private static List<LogPage.Entry> logs(RunId run, String step) {
+        var logs = new ArrayList<LogPage.Entry>();
+        SERVER.api().logs(run, step, logs::add);
+        return logs;
+    }
+
+    private static String text(LogPage.Entry log) {
+        return new String(log.start().bytes(), UTF_8);
+    }
+
+    private static void write(Path file, String text) throws IOException {
+        Files.createDirectories(file.getParent());
+        Files.writeString(file, text);
+    }
+}
