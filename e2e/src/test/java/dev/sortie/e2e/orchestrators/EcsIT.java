@@ -5,19 +5,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.files.Disk;
+import dev.sortie.files.Stat;
 import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.Check;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** ECS pools through the real SDK, against moto and a stand-in whose containers have dash, bash and GNU tar. */
 @Tag("testbed")
@@ -79,30 +84,54 @@ class EcsIT {
                 .doesNotContain("hunter2", time);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aSweepsFilesAreSentOnceAndATaskThatFindsThemGoneSaysSo(boolean s3) {
+        configure("image: 'debian:12', max_tasks: 1, launch_type: fargate, " + ecs.network() + ", "
+                + (s3 ? "files: 's3://" + ecs.name + "/work'" : sharedFolder()));
+        int size = 2 << 20;
+        sortie.write("data/big", "x".repeat(size));
+        sortie.write("data/small", "1");
+        experiment("""
+            s:
+              matrix: {i: 1..4}
+              run: echo $(ls data) $(wc -c < data/big) > out; echo more >> data/big; rm data/small; touch data/new
+              outputs: [out]
+            """);
+        // Each copy of the archive that a task has been started with, as told by its upload or its inode and time.
+        var copies = new CopyOnWriteArrayList<String>();
+        ecs.beforeRun = () -> {
+            boolean purge = copies.size() == 2;
+            if (s3) {
+                List<String> sent = ecs.uploads.stream()
+                        .filter(it -> it.contains("/shared."))
+                        .toList();
+                copies.add("upload " + sent.size());
+                if (purge) {
+                    ecs.deleteObject(sent.get(0));
+                }
+            } else {
+                Path archive = Path.of(Harness.system("ls " + sortie.shared + "/sortie-*/shared.*/*.tar"));
+                copies.add(Stat.of(archive).orElseThrow().stamp());
+                if (purge) {
+                    Files.delete(archive);
+                }
+            }
+            return true;
+        };
+        RunId run = sortie.finish(1).id();
+
+        assertThat(copies).hasSize(4);
+        assertThat(copies.subList(0, 3)).containsOnly(copies.get(0)).doesNotContain(copies.get(3));
+        assertThat(why(run, "s.3")).contains("those that it shares with other tasks are gone from the pool's 'files'");
+        for (int i : new int[] {1, 2, 4}) {
+            assertThat(sortie.folder.resolve("out/s/" + i + "/out")).hasContent("big small " + size);
+        }
+    }
+
     @Test
     void aTaskWithoutAnExitCodeIsNoSuccessAndOnlyItsOwnFailuresSpendRetries() {
-        ecs.ask(
-                "RegisterTaskDefinition",
-                Map.of(
-                        "family", ecs.name,
-                        "volumes",
-                                List.of(Map.of("name", "efs", "host", Map.of("sourcePath", sortie.shared.toString()))),
-                        "containerDefinitions",
-                                List.of(Map.of(
-                                        "name",
-                                        "main",
-                                        "image",
-                                        "debian:12",
-                                        "memory",
-                                        1800,
-                                        "entryPoint",
-                                        List.of("false"),
-                                        "environment",
-                                        List.of(Map.of("name", "LEDGER", "value", "/efs/ledger")),
-                                        "mountPoints",
-                                        List.of(Map.of("sourceVolume", "efs", "containerPath", "/efs"))))));
-        configure("task_definition: " + ecs.name + ", files: " + sortie.shared
-                + ", files_in_container: /efs, max_tasks: 1, launch_type: fargate, " + ecs.network());
+        configure(sharedFolder() + ", max_tasks: 1, launch_type: fargate, " + ecs.network());
         experiment("""
                 s:
                   run: echo half > out; echo $SORTIE_ATTEMPT >> $LEDGER; test $(wc -l < $LEDGER) = 3 || sleep 600; echo whole >> out
@@ -180,6 +209,31 @@ class EcsIT {
 
         assertThat(sortie.run("run").ok().out()).isEqualTo("pbe\n");
         until(() -> ecs.instanceEvents.equals(List.of("launched", "DRAINING", "terminated")));
+    }
+
+    /** Registers a task definition that mounts the shared folder, and returns the keys of a pool whose files go there. */
+    private String sharedFolder() {
+        ecs.ask(
+                "RegisterTaskDefinition",
+                Map.of(
+                        "family", ecs.name,
+                        "volumes",
+                                List.of(Map.of("name", "efs", "host", Map.of("sourcePath", sortie.shared.toString()))),
+                        "containerDefinitions",
+                                List.of(Map.of(
+                                        "name",
+                                        "main",
+                                        "image",
+                                        "debian:12",
+                                        "memory",
+                                        1800,
+                                        "entryPoint",
+                                        List.of("false"),
+                                        "environment",
+                                        List.of(Map.of("name", "LEDGER", "value", "/efs/ledger")),
+                                        "mountPoints",
+                                        List.of(Map.of("sourceVolume", "efs", "containerPath", "/efs"))))));
+        return "task_definition: " + ecs.name + ", files: " + sortie.shared + ", files_in_container: /efs";
     }
 
     private static String why(RunId run, String task) {

@@ -28,6 +28,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -81,6 +82,12 @@ final class EcsStandIn implements BeforeEachCallback, AfterEachCallback {
 
     /** For how many more listings of the instances no task is placed, as if ECS were slow. */
     final AtomicInteger unplacedFor = new AtomicInteger();
+
+    /** The paths of the objects that have been put into S3. */
+    final List<String> uploads = new CopyOnWriteArrayList<>();
+
+    /** Runs before each task is started. */
+    volatile Callable<?> beforeRun = () -> true;
 
     final AtomicInteger missingReplies = new AtomicInteger();
 
@@ -139,6 +146,10 @@ final class EcsStandIn implements BeforeEachCallback, AfterEachCallback {
         return moto("POST", "/", headers, Json.bytes(body)).json();
     }
 
+    void deleteObject(String path) {
+        moto("DELETE", path, signed("s3"), new byte[0]);
+    }
+
     synchronized int started() {
         return tasks.size();
     }
@@ -179,6 +190,9 @@ final class EcsStandIn implements BeforeEachCallback, AfterEachCallback {
     private void serve(HttpExchange exchange) throws IOException {
         try (exchange) {
             byte[] body = exchange.getRequestBody().readAllBytes();
+            if (exchange.getRequestMethod().equals("PUT")) {
+                uploads.add(exchange.getRequestURI().getPath());
+            }
             String target = exchange.getRequestHeaders().getFirst("X-Amz-Target");
             String action = target == null ? "" : target.substring(target.indexOf('.') + 1);
             Supplier<Reply> passOn = () -> moto(
@@ -206,6 +220,9 @@ final class EcsStandIn implements BeforeEachCallback, AfterEachCallback {
 
     private synchronized Reply ecs(String action, String text, Supplier<Reply> passOn) {
         requests.add(text);
+        if (action.equals("RunTask")) {
+            Harness.unchecked(beforeRun);
+        }
         JsonNode request = Json.read(text, JsonNode.class);
         return switch (action) {
             case "RunTask" ->

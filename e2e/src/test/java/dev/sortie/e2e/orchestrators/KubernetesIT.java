@@ -4,11 +4,14 @@ import static dev.sortie.kit.Harness.gate;
 import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sortie.files.Disk;
 import dev.sortie.kit.Harness;
 import dev.sortie.kit.TaskContract;
 import dev.sortie.model.RunId;
 import dev.sortie.model.api.Check;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -138,6 +141,58 @@ class KubernetesIT extends TaskContract {
         assertThat(sortie.api().check("k")).extracting(Check::ok).containsExactly(true, true, true);
         sortie.configure(config().replace(namespace.name, "default"));
         assertThat(sortie.api().check("k").get(1).detail()).startsWith("it may not create jobs");
+    }
+
+    @Test
+    void aSweepsFilesCrossTheApiOnceAndAreSentAgainIfTheVolumeLosesThem() throws IOException {
+        Path volume = Files.createDirectory(sortie.shared.resolve("volume"));
+        Disk.setMode(volume, 0777);
+        int size = 8 << 20;
+        try (var relay = new KubernetesRelay(namespace.kubeconfig(), sortie.shared.resolve("kubeconfig"))) {
+            sortie.configure(namespace.config(
+                    sortie.shared.resolve("kubeconfig"),
+                    sortie.shared,
+                    "max_tasks: 1, run_as: 1000, files: {host_path: " + volume + "}"));
+            sortie.write("data/big", "x".repeat(size));
+            sortie.write("data/small", "1");
+            experiment("""
+                s:
+                  matrix: {i: 1..4}
+                  run: |
+                    echo $(ls data) $(wc -c < data/big) $(ls -d /sortie-files 2>/dev/null) > out
+                    echo more >> data/big; rm data/small; touch data/new
+                    echo $i >> "$SHARED/ledger"; [ $i != 3 ] || { %s; }
+                  outputs: [out]
+                """.formatted(gate("go")));
+            sortie.submit("--out", "out");
+            until(() -> sortie.lines("ledger").size() == 3);
+            assertThat(relay.bytesSent()).isBetween((long) size, 2L * size);
+
+            Disk.delete(Disk.list(volume).get(0));
+            sortie.open("go");
+            sortie.run("wait").ok();
+            assertThat(relay.bytesSent()).isBetween(2L * size, 3L * size);
+            for (int i = 1; i <= 4; i++) {
+                assertThat(out("s/" + i + "/out")).hasContent("big small " + size);
+            }
+            namespace.awaitEmpty();
+            assertThat(volume).isEmptyDirectory();
+        }
+    }
+
+    @Test
+    void aLaterServerRemovesWhatACancelledRunShared() throws IOException {
+        Path volume = Files.createDirectory(sortie.shared.resolve("other-volume"));
+        sortie.configure(namespace.config(namespace.kubeconfig(), sortie.shared, "files: {host_path: " + volume + "}"));
+        sortie.write("big", "x".repeat(2 << 20));
+        experiment("s: {matrix: {i: 1..2}, resources: {cpus: 1}, run: 'sleep 600'}");
+        RunId run = sortie.submit();
+        until(() -> sortie.counts(run).running() > 0);
+        assertThat(volume).isNotEmptyDirectory();
+        sortie.killServer();
+        sortie.run("cancel", run.text()).ok();
+        namespace.awaitEmpty();
+        assertThat(volume).isEmptyDirectory();
     }
 
     /** The pod's processes are its own, so this ends no others. */

@@ -21,6 +21,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -33,6 +34,7 @@ final class KubernetesRelay implements AutoCloseable {
     private final ExecutorService threads = Executors.newCachedThreadPool(Threads.named("relay"));
     private final Set<Socket> clients = ConcurrentHashMap.newKeySet();
     private final AtomicInteger creations = new AtomicInteger();
+    private final AtomicLong bytesSent = new AtomicLong();
     private final SSLContext tls;
     private final int port;
     private volatile boolean cut;
@@ -57,6 +59,11 @@ final class KubernetesRelay implements AutoCloseable {
         return creations.get();
     }
 
+    /** Towards the cluster. */
+    long bytesSent() {
+        return bytesSent.get();
+    }
+
     void cut(boolean now) throws IOException {
         cut = now;
         for (Socket client : now ? clients : Set.<Socket>of()) {
@@ -79,22 +86,23 @@ final class KubernetesRelay implements AutoCloseable {
         }
         Socket server = tls.getSocketFactory().createSocket(InetAddress.getLoopbackAddress(), port);
         var lose = new AtomicBoolean();
-        inBackground(() -> pump(client, server, text -> {
+        inBackground(() -> pump(client, server, bytesSent, text -> {
             if (text.matches("(?s)POST \\S+/jobs.*") && creations.incrementAndGet() == 1) {
                 lose.set(true);
             }
             return true;
         }));
-        inBackground(() -> pump(server, client, text -> !lose.get()));
+        inBackground(() -> pump(server, client, new AtomicLong(), text -> !lose.get()));
     }
 
-    private static Void pump(Socket from, Socket to, Predicate<String> pass) throws IOException {
+    private static Void pump(Socket from, Socket to, AtomicLong count, Predicate<String> pass) throws IOException {
         try (from;
                 to) {
             byte[] buffer = new byte[1 << 16];
             for (int read = from.getInputStream().read(buffer);
                     read >= 0 && pass.test(new String(buffer, 0, Math.min(read, 200), UTF_8));
                     read = from.getInputStream().read(buffer)) {
+                count.addAndGet(read);
                 to.getOutputStream().write(buffer, 0, read);
             }
             return null;

@@ -47,7 +47,7 @@ class LargeFilesTest {
             var unused = Threads.inBackground(() -> {
                 while (true) {
                     Socket client = listener.accept();
-                    var serving = Threads.inBackground(() -> serve(client));
+                    var unusedToo = Threads.inBackground(() -> serve(client));
                 }
             });
         }

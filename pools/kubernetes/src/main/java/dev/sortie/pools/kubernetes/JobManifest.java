@@ -1,6 +1,7 @@
 package dev.sortie.pools.kubernetes;
 
 import dev.sortie.model.Resources;
+import dev.sortie.model.RunId;
 import dev.sortie.pools.orchestrator.OrchestratorConfig;
 import dev.sortie.pools.orchestrator.WrapperScript;
 import dev.sortie.runner.Orders;
@@ -45,6 +46,11 @@ final class JobManifest {
     /** On a pod, the version of the orders that its wrapper reads. */
     static final String ORDERS = "dev.sortie.orders";
 
+    /** On a pod, the volume that its second container has for shared archives. */
+    static final String SHARED_VOLUME = "dev.sortie.files";
+    /** On a Job that is no attempt's, the run whose shared archives it removes. */
+    static final String CLEANS = "dev.sortie.cleans";
+
     static final String TASK = "task";
     static final String FILES = "files";
 
@@ -85,12 +91,37 @@ final class JobManifest {
                 .withNewTemplate()
                 .withNewMetadata()
                 .addToAnnotations(ORDERS, Integer.toString(Orders.VERSION))
+                .addToAnnotations(pool.files() == null ? Map.of() : Map.of(SHARED_VOLUME, describe(pool.files())))
                 .addToLabels(labels)
                 .endMetadata()
                 .withSpec(pod(image, asked, pool))
                 .endTemplate()
                 .endSpec()
                 .build();
+    }
+
+    static String describe(OrchestratorConfig.Volume volume) {
+        return volume.kind() + ":" + volume.source();
+    }
+
+    /** A Job that removes a folder of the volume for shared archives, once it is resumed. It has the image, and so the user, that made the folder. */
+    static Job cleanup(String id, String owner, RunId run, String folder, String image, KubernetesConfig pool) {
+        Job job = job(id, owner, image, Resources.parse(Map.of()), pool);
+        job.getMetadata().setLabels(Map.of(OWNER, owner, ATTEMPT, id));
+        job.getMetadata().setAnnotations(Map.of(CLEANS, run.text()));
+        job.getSpec().setSuspend(true);
+        job.getSpec().setBackoffLimit(2);
+        PodSpec pod = job.getSpec().getTemplate().getSpec();
+        pod.getContainers().removeIf(it -> it.getName().equals(TASK));
+        pod.getContainers().get(0).setCommand(literal(WrapperScript.command("remove", folder)));
+        return job;
+    }
+
+    static boolean hasEnded(Job job) {
+        return job.getStatus() != null
+                && job.getStatus().getConditions().stream()
+                        .anyMatch(it -> "True".equals(it.getStatus())
+                                && List.of("Failed", "Complete").contains(it.getType()));
     }
 
     private static PodSpec pod(String image, Resources asked, KubernetesConfig pool) {
@@ -107,6 +138,11 @@ final class JobManifest {
                 .withRequests(Map.of("cpu", new Quantity(FILES_MILLI_CPUS + "m"), "memory", new Quantity("16Mi")))
                 .withLimits(Map.of("cpu", new Quantity("1"), "memory", new Quantity("512Mi")))
                 .endResources();
+        // Only the second container sees the shared archives, so no task can change them.
+        OrchestratorConfig.Volume shared = pool.files();
+        if (shared != null) {
+            files.addToVolumeMounts(mount(FILES, shared.path(), false));
+        }
         var pod = new PodSpecBuilder()
                 .withRestartPolicy("Never")
                 .withEnableServiceLinks(false)
@@ -130,6 +166,9 @@ final class JobManifest {
                 .withVolumes(scratch("workspace", null), scratch("sortie", null), scratch("shm", "Memory"));
         List<OrchestratorConfig.Volume> volumes = pool.tasks().volumes();
         IntStream.range(0, volumes.size()).forEach(i -> pod.addToVolumes(volume("volume-" + i, volumes.get(i))));
+        if (shared != null) {
+            pod.addToVolumes(volume(FILES, shared));
+        }
         if (pool.runAs() != null) {
             long user = pool.runAs();
             pod.withSecurityContext(new PodSecurityContextBuilder()
@@ -171,7 +210,7 @@ final class JobManifest {
                 .withName(name)
                 .withImage(image)
                 .withImagePullPolicy(pool.pullPolicy())
-                .withCommand(command.stream().map(JobManifest::literal).toList())
+                .withCommand(literal(command))
                 .addToEnv(new EnvVar(WrapperScript.VARIABLE, literal(WrapperScript.TEXT), null))
                 .withVolumeMounts(mount("workspace", "/workspace", false), mount("sortie", "/sortie", false));
         // CUDA's images ask for all of a node's GPUs.
@@ -189,6 +228,10 @@ final class JobManifest {
                     .build());
         }
         return container;
+    }
+
+    private static List<String> literal(List<String> command) {
+        return command.stream().map(JobManifest::literal).toList();
     }
 
     /** The kubelet replaces {@code $(NAME)} and {@code $$} in commands and variables. */

@@ -46,6 +46,12 @@ final class JobOperations {
         return pod;
     }
 
+    static void resume(ClusterConnection cluster, String id) {
+        cluster.jobs()
+                .withName(JobManifest.name(id))
+                .patch(PatchContext.of(PatchType.JSON_MERGE), Json.write(Map.of("spec", Map.of("suspend", false))));
+    }
+
     static boolean delete(ClusterConnection cluster, String attempt) {
         return !cluster.jobs()
                 .withName(JobManifest.name(attempt))

@@ -3,7 +3,6 @@ package dev.sortie.pools.kubernetes;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.sortie.model.Json;
-import dev.sortie.model.SortieException;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Phase;
 import dev.sortie.model.state.Result;
@@ -12,6 +11,7 @@ import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import dev.sortie.pools.orchestrator.InputArchive;
 import dev.sortie.pools.orchestrator.OrchestratorBackend;
 import dev.sortie.pools.orchestrator.ResultArchiveReader;
+import dev.sortie.pools.orchestrator.TarContent;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -42,6 +42,7 @@ final class KubernetesBackend extends OrchestratorBackend<PodAttempt> {
 
     private final KubernetesPool pool;
     private final ClusterConnection.Site site;
+    private final SharedFolders shared;
 
     /** Attempts whose Job may exist, though no watch need show it yet. */
     private final Set<String> released = new LinkedHashSet<>();
@@ -56,6 +57,7 @@ final class KubernetesBackend extends OrchestratorBackend<PodAttempt> {
     KubernetesBackend(KubernetesPool pool, String site) {
         super(pool, site);
         this.pool = pool;
+        shared = new SharedFolders(pool, owner);
         this.site = Json.read(site, ClusterConnection.Site.class);
     }
 
@@ -72,6 +74,7 @@ final class KubernetesBackend extends OrchestratorBackend<PodAttempt> {
     @Override
     protected void onReleased(PodAttempt attempt, Phase end) {
         attempt.unfollow();
+        shared.release(attempt);
         if (attempt.wasOffered()) {
             released.add(attempt.id());
         }
@@ -98,9 +101,10 @@ final class KubernetesBackend extends OrchestratorBackend<PodAttempt> {
         }
         List<Job> jobs = open.watches().jobs();
         swept.retainAll(jobs.stream().map(JobManifest::attempt).collect(Collectors.toSet()));
+        Set<String> cleaning = shared.cleanAllBut(trackedRuns(), jobs, open.cluster());
         jobs.stream()
                 .map(JobManifest::attempt)
-                .filter(it -> !tracked.containsKey(it) && !swept.contains(it))
+                .filter(it -> !tracked.containsKey(it) && !cleaning.contains(it) && !swept.contains(it))
                 .forEach(released::add);
         for (String id : List.copyOf(released)) {
             JobOperations.delete(open.cluster(), id);
@@ -224,10 +228,7 @@ final class KubernetesBackend extends OrchestratorBackend<PodAttempt> {
                             .warning(job)
                             .map(it -> "its Job can't make a pod: " + it)
                             .orElse("its Job has no pod yet");
-            if (job.getStatus() != null
-                    && job.getStatus().getConditions().stream()
-                            .anyMatch(it -> "True".equals(it.getStatus())
-                                    && List.of("Failed", "Complete").contains(it.getType()))) {
+            if (JobManifest.hasEnded(job)) {
                 reportWithdrawn(attempt);
             }
         } else if (pod.unstartable().isPresent()) {
@@ -283,7 +284,8 @@ final class KubernetesBackend extends OrchestratorBackend<PodAttempt> {
             });
         } else if (!attempt.started()) {
             attempt.waits = "its files are being sent";
-            transfer(attempt, () -> deliver(attempt, cluster, pod.name()), at -> started(attempt, at));
+            SharedFolder folder = shared.of(attempt, pod.pod()).orElse(null);
+            transfer(attempt, () -> deliver(attempt, cluster, pod.name(), folder), at -> started(attempt, at));
         } else if (attempt.follower == null) {
             started(attempt, attempt.startedAt);
             call(attempt, () -> new PodLogStream(cluster, pod.name(), attempt.launch), it -> attempt.follower = it);
@@ -320,34 +322,30 @@ final class KubernetesBackend extends OrchestratorBackend<PodAttempt> {
     }
 
     /** Sends the files unless the pod has them, and returns the time. */
-    private long deliver(PodAttempt attempt, ClusterConnection cluster, String pod) throws IOException {
+    private long deliver(PodAttempt attempt, ClusterConnection cluster, String pod, @Nullable SharedFolder folder)
+            throws IOException {
         if ((attempt.adopted || attempt.sent) && hasStarted(cluster, pod)) {
             return System.currentTimeMillis();
         }
-        var archive = new InputArchive(attempt, pool.settings().tasks());
+        var input = new InputArchive(attempt, pool.settings().tasks(), folder != null);
+        if (folder != null && input.sharesAny()) {
+            if (folder.prepare(cluster)) {
+                folder.unpack(input, cluster, pod);
+            } else {
+                input = new InputArchive(attempt, pool.settings().tasks(), false);
+            }
+        }
+        TarContent archive = input.own();
         attempt.sent = true;
         try (var exec = new PodExec(cluster, pod, null, true, "receive", archive.size())) {
             archive.writeTo(exec.input());
-            int code = exec.exitCode();
-            if (code > 128) {
-                throw new IOException("its pod was interrupted while it unpacked the files");
-            }
-            if (code != 0) {
-                throw SortieException.badInput(
-                        "could not start: its files could not be unpacked (" + exec.complaint() + ")");
-            }
+            exec.requireSuccess("its files could not be unpacked");
             return System.currentTimeMillis();
         }
     }
 
     private static boolean hasStarted(ClusterConnection cluster, String pod) throws IOException {
-        try (var exec = new PodExec(cluster, pod, null, false, "started")) {
-            int code = exec.exitCode();
-            if (code != 0 && code != 1) {
-                throw new IOException("its pod did not say whether it has started");
-            }
-            return code == 0;
-        }
+        return PodExec.ask(cluster, pod, "started");
     }
 
     private void collect(PodAttempt attempt, ClusterConnection cluster, PodFacts pod) {

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param queue Kueue's local queue
  * @param runAs the user id of a pod that meets the restricted Pod Security Standard
  * @param keepResults how long a finished pod waits for the server
+ * @param files holds what the tasks of a run share
  */
 public record KubernetesConfig(
         Tasks tasks,
@@ -30,7 +31,8 @@ public record KubernetesConfig(
         @Nullable String priorityClass,
         @Nullable String serviceAccount,
         @Nullable Integer runAs,
-        Duration keepResults)
+        Duration keepResults,
+        @Nullable Volume files)
         implements OrchestratorConfig {
     /** As in a pod's spec. */
     public record Toleration(

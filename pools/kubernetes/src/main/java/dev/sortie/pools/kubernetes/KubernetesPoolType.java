@@ -33,7 +33,9 @@ public final class KubernetesPoolType implements PoolType {
             "priority_class",
             "service_account",
             "run_as",
-            "keep_results");
+            "keep_results",
+            "files");
+    private static final List<String> VOLUME_KINDS = List.of("claim", "nfs", "host_path");
 
     @Override
     public List<String> names() {
@@ -49,7 +51,7 @@ public final class KubernetesPoolType implements PoolType {
     public KubernetesConfig read(Section section) {
         Yaml.Mapping pool = section.allowOnly(List.of(OrchestratorReader.KEYS, KEYS));
         ConfigValues values = section.values();
-        OrchestratorConfig.Tasks tasks = OrchestratorReader.tasks(pool, List.of("claim", "nfs", "host_path"));
+        OrchestratorConfig.Tasks tasks = OrchestratorReader.tasks(pool, VOLUME_KINDS);
         var gpuTypes = new LinkedHashMap<String, Map<String, String>>();
         pool.mapping("gpu_types")
                 .entries()
@@ -80,7 +82,10 @@ public final class KubernetesPoolType implements PoolType {
                 name(pool, "service_account"),
                 pool.parse("run_as", it -> Quantities.integer(it, 1, Integer.MAX_VALUE))
                         .orElse(null),
-                keep);
+                keep,
+                pool.has("files")
+                        ? OrchestratorReader.volumeAt("/sortie-files", pool.mapping("files"), VOLUME_KINDS)
+                        : null);
     }
 
     private static KubernetesConfig.Toleration toleration(Yaml.Mapping written) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.files.Text;
 import dev.sortie.model.Json;
+import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
 import dev.sortie.pools.orchestrator.WrapperScript;
 import io.fabric8.kubernetes.client.http.WebSocket;
@@ -140,8 +141,27 @@ final class PodExec implements AutoCloseable {
         return Threads.result(exit);
     }
 
-    String complaint() {
-        return Text.lenient(complaint.toByteArray()).lines().findFirst().orElse("");
+    /** Waits for the end. A failure of the command's own fails the attempt, which could not start because of {@code what}. */
+    void requireSuccess(String what) throws IOException {
+        int code = exitCode();
+        if (code > 128) {
+            throw new IOException("its pod was interrupted while it got its files");
+        }
+        if (code != 0) {
+            throw SortieException.badInput("could not start: " + what + " ("
+                    + Text.lenient(complaint.toByteArray()).lines().findFirst().orElse("") + ")");
+        }
+    }
+
+    /** Runs a verb that answers yes or no. */
+    static boolean ask(ClusterConnection cluster, String pod, Object... arguments) throws IOException {
+        try (var exec = new PodExec(cluster, pod, null, false, arguments)) {
+            int code = exec.exitCode();
+            if (code != 0 && code != 1) {
+                throw new IOException("its pod did not answer");
+            }
+            return code == 0;
+        }
     }
 
     @Override

@@ -49,6 +49,7 @@ class KubernetesConfigTest {
             type: kubernetes, volumes: {claim: a}                           | needs a 'path'
             type: kubernetes, volumes: {claim: a, nfs: 'b:/c', path: /d}    | exactly one of claim, nfs, host_path
             type: kubernetes, volumes: {claim: a, path: /workspace}         | which Sortie uses
+            type: kubernetes, files: {claim: a, path: /b}                   | 'path'
             type: kubernetes, tolerations: {operator: Exists, value: a}     | no 'value'
             """)
     void aMistakeIsNamedWithItsLine(String keys, String message) {

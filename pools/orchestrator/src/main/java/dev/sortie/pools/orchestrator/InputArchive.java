@@ -2,75 +2,101 @@ package dev.sortie.pools.orchestrator;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sortie.files.Blobs;
+import dev.sortie.model.Hash;
+import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Input;
 import dev.sortie.pool.Launch;
 import dev.sortie.pool.tracker.TrackedAttempt;
-import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import dev.sortie.runner.Orders;
 import dev.sortie.runner.OutputSelector;
 import dev.sortie.runner.PriorOutputs;
-import dev.sortie.runner.shell.Tar;
 import dev.sortie.runner.staging.TarSink;
 import dev.sortie.runner.staging.WorkspaceContents;
-import java.io.BufferedOutputStream;
-import java.io.FilterOutputStream;
-import java.io.IOException;
-import java.io.OutputStream;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** All that an attempt's container is sent, as one tar: the workspace and the orders. */
+/** What an attempt's container is sent: a tar of its workspace and orders, less what it takes from {@link SharedArchives}. */
 public final class InputArchive {
     static final String WORKSPACE = "workspace";
 
+    /** Below this, asking whether an archive is there costs more than sending it. */
+    private static final long LEAST_SHARED_BYTES = 1 << 20;
+
+    private static final int BYTES_PER_ENTRY = 1024;
+    /** Their names go into a container's command, which ECS limits. */
+    private static final int MOST_SHARED = 32;
+
     private final TrackedAttempt tracked;
-    private final WorkspaceContents contents;
+    private final List<Tree> shared;
+    private final WorkspaceContents rest;
     private final byte[] outputs;
     private final byte[] order;
 
-    /** Throws a {@link SortieException} if an input is missing. */
-    public InputArchive(TrackedAttempt tracked, OrchestratorConfig.Tasks pool) {
+    /** Without {@code sharing}, its own tar has everything. Throws a {@link SortieException} if an input is missing. */
+    public InputArchive(TrackedAttempt tracked, OrchestratorConfig.Tasks pool, boolean sharing) {
         this.tracked = tracked;
         Launch launch = tracked.launch;
-        contents = WorkspaceContents.of(launch);
-        contents.requireStored(launch.blobs(), it -> true);
+        Launch.Contents contents = launch.contents().get();
+        shared = contents.shared().stream()
+                .filter(it -> sharing && weight(it) >= LEAST_SHARED_BYTES)
+                .sorted(Comparator.comparingLong(InputArchive::weight).reversed())
+                .limit(MOST_SHARED)
+                .toList();
+        rest = new WorkspaceContents(
+                Tree.union(contents.layers().stream()
+                        .filter(it -> !shared.contains(it))
+                        .toList()),
+                contents.texts(),
+                launch.mounts());
+        rest.requireStored(launch.blobs(), it -> true);
         outputs = Orders.outputs(new OutputSelector(launch.task()), WORKSPACE).getBytes(UTF_8);
         order = Orders.forContainer(
                         launch, variables(launch, pool), pool.grace().toSeconds())
                 .getBytes(UTF_8);
     }
 
-    /** The tar's length. No file is read. */
-    public long size() throws IOException {
-        var counter = new Counter(OutputStream.nullOutputStream(), () -> true);
-        write(counter, false);
-        return counter.count;
+    private static long weight(Tree files) {
+        return files.size() + (long) BYTES_PER_ENTRY * files.entries().size();
     }
 
-    /** Gives up once the attempt is to be stopped. */
-    public void writeTo(OutputStream out) throws IOException {
-        write(new Counter(out, () -> tracked.wish() != Wish.STOP), true);
+    public boolean sharesAny() {
+        return !shared.isEmpty();
     }
 
-    private void write(OutputStream out, boolean real) throws IOException {
-        var buffered = new BufferedOutputStream(out, 1 << 16);
-        var tar = new Tar(buffered);
-        WorkspaceContents.priorFiles(tracked.launch)
-                .forEach(it -> tar.setTime(Tree.join(WORKSPACE, it), PriorOutputs.STAGED_AT));
-        Blobs blobs = tracked.launch.blobs();
-        contents.writeTo(real ? new TarSink(tar, WORKSPACE, blobs) : new BlankSink(tar, blobs));
-        // The order holds the secrets, so it travels here, and the wrapper removes it once it is read.
-        var own = new TarSink(tar, "sortie", blobs);
-        own.text("outputs", outputs);
-        own.text("order", order);
-        tar.finish();
-        buffered.flush();
+    /** The tar that only this attempt gets. */
+    public TarContent own() {
+        return new TarContent(tracked, (tar, workspace) -> {
+            WorkspaceContents.priorFiles(tracked.launch)
+                    .forEach(it -> tar.setTime(Tree.join(WORKSPACE, it), PriorOutputs.STAGED_AT));
+            rest.writeTo(workspace);
+            // The order holds the secrets, so it travels here, and the wrapper removes it once it is read.
+            var own = new TarSink(tar, "sortie", tracked.launch.blobs());
+            own.text("outputs", outputs);
+            own.text("order", order);
+        });
+    }
+
+    /** The tars that other attempts may need too, by names that follow from their content. */
+    Map<String, TarContent> shared() {
+        var archives = new LinkedHashMap<String, TarContent>();
+        for (Tree files : shared) {
+            var contents = new WorkspaceContents(files, Map.of(), Map.of());
+            archives.put(Hash.of(Json.bytes(files)) + ".tar", new TarContent(tracked, (tar, workspace) -> {
+                contents.requireStored(tracked.launch.blobs(), it -> true);
+                contents.writeTo(workspace);
+            }));
+        }
+        return archives;
+    }
+
+    String attempt() {
+        return tracked.id();
     }
 
     private static Map<String, String> variables(Launch launch, OrchestratorConfig.Tasks pool) {
@@ -93,48 +119,5 @@ public final class InputArchive {
                         .mapToObj(Integer::toString)
                         .collect(Collectors.joining(",")));
         return variables;
-    }
-
-    /** Writes zeros in place of files' content. */
-    private static final class BlankSink extends TarSink {
-        private final byte[] blank = new byte[1 << 16];
-        private final Tar tar;
-
-        BlankSink(Tar tar, Blobs blobs) {
-            super(tar, WORKSPACE, blobs);
-            this.tar = tar;
-        }
-
-        @Override
-        public void entry(Tree.Entry entry) throws IOException {
-            if (entry.hash() == null) {
-                super.entry(entry);
-                return;
-            }
-            tar.file(Tree.join(WORKSPACE, entry.path()), entry.mode(), entry.size(), to -> {
-                for (long left = entry.size(); left > 0; left -= blank.length) {
-                    to.write(blank, 0, (int) Math.min(left, blank.length));
-                }
-            });
-        }
-    }
-
-    private static final class Counter extends FilterOutputStream {
-        private final BooleanSupplier wanted;
-        private long count;
-
-        Counter(OutputStream out, BooleanSupplier wanted) {
-            super(out);
-            this.wanted = wanted;
-        }
-
-        @Override
-        public void write(byte[] bytes, int from, int length) throws IOException {
-            if (!wanted.getAsBoolean()) {
-                throw new IOException("it is being stopped");
-            }
-            out.write(bytes, from, length);
-            count += length;
-        }
     }
 }

@@ -2,6 +2,7 @@ package dev.sortie.pools.orchestrator;
 
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Hash;
+import dev.sortie.model.RunId;
 import dev.sortie.model.Threads;
 import dev.sortie.model.state.Failure;
 import dev.sortie.pool.Launch;
@@ -14,9 +15,11 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -166,6 +169,11 @@ public abstract class OrchestratorBackend<A extends TrackedAttempt> extends Atte
         return tracked.values().stream()
                 .filter(it -> it.outstanding() && it.ready())
                 .toList();
+    }
+
+    /** The runs that have an attempt here. What any other run's attempts shared can go. */
+    protected final Set<RunId> trackedRuns() {
+        return tracked.values().stream().map(it -> it.launch.id().run()).collect(Collectors.toSet());
     }
 
     /** Makes a short call to the service, {@linkplain #inBackground in the background}. */

@@ -34,27 +34,42 @@ public final class OrchestratorReader {
                 Set.copyOf(ConfigKeys.texts(pool, "teams")));
     }
 
-    private static OrchestratorConfig.Volume volume(Yaml.Mapping written, List<String> kinds) {
-        written.allowOnly(ConfigKeys.with(kinds, "path", "read_only"), "a volume");
+    /** A volume that Sortie mounts at a path of its own choice. */
+    public static OrchestratorConfig.Volume volumeAt(String path, Yaml.Mapping written, List<String> kinds) {
+        written.allowOnly(kinds, "this volume");
+        String kind = kind(written, kinds, "");
+        return new OrchestratorConfig.Volume(kind, source(written, kind), path, false);
+    }
+
+    private static String kind(Yaml.Mapping written, List<String> kinds, String otherKeys) {
         List<String> given = kinds.stream().filter(written::has).toList();
         if (given.size() != 1) {
             throw written.where()
                     .error("a volume needs exactly one of " + String.join(", ", kinds) + ", as in {" + kinds.get(0)
-                            + ": NAME, path: /data}");
+                            + ": NAME" + otherKeys + "}");
         }
-        String kind = given.get(0);
-        String source = switch (kind) {
+        return given.get(0);
+    }
+
+    private static String source(Yaml.Mapping written, String kind) {
+        return switch (kind) {
             case "host_path" -> ConfigKeys.absolute(written, kind).orElseThrow();
             case "nfs" ->
                 ConfigKeys.matching(written, kind, "[^/]+:/.*", "a server and a path, such as files.lab:/export")
                         .orElseThrow();
             default -> written.text(kind).orElseThrow();
         };
+    }
+
+    private static OrchestratorConfig.Volume volume(Yaml.Mapping written, List<String> kinds) {
+        written.allowOnly(ConfigKeys.with(kinds, "path", "read_only"), "a volume");
+        String kind = kind(written, kinds, ", path: /data");
+        String source = source(written, kind);
         String path = ConfigKeys.absolute(written, "path")
                 .or(() -> Optional.of(source).filter(it -> kind.equals("host_path")))
                 .orElseThrow(
                         () -> written.where().error("this volume needs a 'path' at which tasks see it, such as /data"));
-        if (path.matches("/|/(workspace|sortie)(/.*)?")) {
+        if (path.matches("/|/(workspace|sortie|sortie-files)(/.*)?")) {
             throw written.at("path")
                     .error("a volume can't be at " + path + ", which Sortie uses; choose another 'path'");
         }

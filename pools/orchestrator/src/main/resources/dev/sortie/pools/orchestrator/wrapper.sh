@@ -2,13 +2,18 @@
 # Runs one attempt as process 1 of its container, with the functions of the runner's attempt.sh, which WrapperScript.java puts
 # before this text. Keep to POSIX sh.
 #
-#   box DIR [relayed]  run the attempt whose files are, or will be, in DIR/in.tar; leave DIR/out.tar
+#   box DIR FROM TAR...  run the attempt whose files are in DIR/in.tar and the folder FROM; leave DIR/out.tar.
+#                    If FROM is "relayed", another container brings them all to DIR
 #   pod WAIT KEEP    run the attempt whose files "receive" brings within WAIT seconds, or KEEP once it has begun
 #   keep KEEP        in a pod's second container: stay for KEEP seconds after the attempt's end
 #   receive BYTES    there: unpack standard input, and let the attempt start
 #   started          there: succeed if that has been done
 #   follow           there: copy the log to standard output and the metrics to standard error, until the end
 #   pack             there: write the results to standard output
+#   has TAR BYTES    there: succeed if the shared volume has that archive
+#   put TAR BYTES    there: store standard input as that archive
+#   unpack TAR...    there: unpack those before "receive"; exit with 76 if that is worth trying again
+#   remove PATH      there, or in a Job of its own: remove an archive or a folder of them
 #
 # The files are a tar of workspace/ and sortie/. There "order" holds a base and a run order, and "outputs" an outputs order.
 # The results are tars one after another, of which the last ends with the journal.
@@ -198,13 +203,78 @@ _s_pack() {
   tar -cf - "$@" journal
 }
 
+# ---- Archives that attempts share ----
+
+_s_size() {
+  # shellcheck disable=SC2046
+  set -- $(ls -ln "$1" 2>/dev/null)
+  echo "${5-}"
+}
+
+_s_do_has() {
+  : >/sortie/coming
+  [ "$(_s_size "$1")" = "$2" ]
+}
+
+# A cut connection ends the input early, so the length is checked before the archive gets its name.
+_s_do_put() {
+  _s_part=$1.$(uname -n).$$
+  (umask 077 && mkdir -p "${1%/*}" && head -c "$2" >"$_s_part") && [ "$(_s_size "$_s_part")" = "$2" ] &&
+    mv -f "$_s_part" "$1" && return
+  rm -f "$_s_part"
+  return 1
+}
+
+# The server may ask again while an earlier call goes on, whose files would then change under the task.
+# The empty lines tell the server that a long unpacking is alive.
+_s_do_unpack() {
+  [ ! -e /sortie/unpacked ] || return 0
+  if ! (set -C && echo $$ >/sortie/unpacking) 2>/dev/null; then
+    kill -0 "$(cat /sortie/unpacking)" 2>/dev/null || rm -f /sortie/unpacking
+    return 76
+  fi
+  (while sleep 20 >/dev/null && kill -0 $$; do echo; done) 2>/dev/null &
+  _s_code=0
+  for _s_file; do
+    tar -xpof "$_s_file" -C / && continue
+    if [ -e "$_s_file" ]; then _s_code=1; else _s_code=76; fi
+    break
+  done
+  kill $!
+  [ $_s_code != 0 ] || : >/sortie/unpacked
+  rm -f /sortie/unpacking
+  return $_s_code
+}
+
+_s_do_remove() {
+  rm -rf "$1"
+}
+
 # ---- With a folder that the server, or a second container, fills and empties ----
+
+# _s_unpack_box FROM TAR...
+_s_unpack_box() {
+  mkdir -p "$_s_root/workspace" || return
+  _s_from=$1
+  [ "$1" != relayed ] || _s_from=$_s_box
+  shift
+  for _s_file; do
+    if [ ! -e "$_s_from/$_s_file" ]; then
+      echo "those that it shares with other tasks are gone from the pool's 'files'; 'sortie retry' sends them again"
+      return 1
+    fi
+    tar -xpof "$_s_from/$_s_file" -C "$_s_root/" || return
+    [ "$_s_from" != "$_s_box" ] || rm -f "$_s_box/$_s_file"
+  done
+  tar -xpof "$_s_box/in.tar" -C "$_s_root/"
+}
 
 # Whoever creates "claim" has the attempt. Where "relayed" is given, the second container takes the claim.
 _s_do_box() {
   _s_box=$1
+  shift
   _s_begin
-  if [ "${2-}" = relayed ]; then
+  if [ "$1" = relayed ]; then
     until true 2>/dev/null >"$_s_box/ready" && [ -e "$_s_box/in.tar" ]; do
       [ -z "$_s_cause" ] || exit $_s_never_ran
       sleep "$_s_tick"
@@ -214,7 +284,7 @@ _s_do_box() {
   fi
   _s_root=/tmp/sortie
   ! mkdir -p /workspace /sortie 2>/dev/null || [ ! -w /workspace ] || [ ! -w /sortie ] || _s_root=''
-  if _s_said=$(mkdir -p "$_s_root/workspace" 2>&1 && tar -xpof "$_s_box/in.tar" -C "$_s_root/" 2>&1); then
+  if _s_said=$(_s_unpack_box "$@" 2>&1); then
     rm -f "$_s_box/in.tar"
     _s_run
   else

@@ -3,6 +3,7 @@ package dev.sortie.pools.aws.ecs;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.Json;
+import dev.sortie.model.RunId;
 import dev.sortie.model.state.Amount;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Phase;
@@ -13,11 +14,13 @@ import dev.sortie.pool.tracker.TrackedAttempt.Wish;
 import dev.sortie.pools.orchestrator.InputArchive;
 import dev.sortie.pools.orchestrator.OrchestratorBackend;
 import dev.sortie.pools.orchestrator.ResultArchiveReader;
+import dev.sortie.pools.orchestrator.SharedArchives;
 import dev.sortie.storages.s3.AwsAccount;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -43,6 +46,9 @@ final class EcsBackend extends OrchestratorBackend<EcsBackend.EcsAttempt> {
     /** An attempt, and how far its task has got. */
     static final class EcsAttempt extends TrackedAttempt {
         final TaskSubmission submission;
+        /** The names of the shared archives that it needs. */
+        List<String> shared = List.of();
+
         boolean staged;
         boolean stopSent;
         boolean hasResults;
@@ -91,6 +97,7 @@ final class EcsBackend extends OrchestratorBackend<EcsBackend.EcsAttempt> {
     private final String family = "sortie-" + owner;
     private final Set<String> strayTasks = new LinkedHashSet<>();
     private final Set<String> strayBoxes = new LinkedHashSet<>();
+    private final Map<RunId, SharedArchives> shared = new HashMap<>();
     private volatile List<Amount> lacking = List.of();
     private volatile boolean placing;
     private @Nullable Link link;
@@ -126,6 +133,7 @@ final class EcsBackend extends OrchestratorBackend<EcsBackend.EcsAttempt> {
 
     @Override
     protected void onReleased(EcsAttempt attempt, Phase end) {
+        Optional.ofNullable(shared.get(attempt.launch.id().run())).ifPresent(it -> it.release(attempt.id()));
         if (attempt.wasOffered()) {
             strayBoxes.add(attempt.id());
         }
@@ -163,6 +171,10 @@ final class EcsBackend extends OrchestratorBackend<EcsBackend.EcsAttempt> {
             findTasks(open);
             strayBoxes.addAll(open.exchange().survey().keySet());
         }
+        Set<RunId> runs = trackedRuns();
+        shared.keySet().forEach(run -> strayBoxes.add(FileExchange.sharedBox(run)));
+        shared.keySet().retainAll(runs);
+        runs.forEach(run -> strayBoxes.remove(FileExchange.sharedBox(run)));
         for (String id : List.copyOf(strayBoxes)) {
             open.exchange().remove(id);
             strayBoxes.remove(id);
@@ -319,17 +331,21 @@ final class EcsBackend extends OrchestratorBackend<EcsBackend.EcsAttempt> {
             fail(attempt, refusal);
         } else {
             attempt.waits = "its files are being sent";
+            RunId run = attempt.launch.id().run();
+            SharedArchives archives = shared.computeIfAbsent(run, it -> new SharedArchives());
             transfer(
                     attempt,
                     () -> {
-                        open.exchange()
-                                .put(
-                                        attempt.id(),
-                                        new InputArchive(
-                                                attempt, pool.settings().tasks())::writeTo);
-                        return true;
+                        var input = new InputArchive(attempt, pool.settings().tasks(), true);
+                        List<String> names =
+                                archives.provide(input, open.exchange().shared(run));
+                        open.exchange().put(attempt.id(), FileExchange.IN, input.own()::writeTo);
+                        return names;
                     },
-                    done -> attempt.staged = true);
+                    names -> {
+                        attempt.shared = names;
+                        attempt.staged = true;
+                    });
         }
     }
 
@@ -340,7 +356,7 @@ final class EcsBackend extends OrchestratorBackend<EcsBackend.EcsAttempt> {
             attempt.waits = "the pool is paused, as " + paused.get();
             return;
         }
-        call(attempt, () -> attempt.submission.send(open.ecs(), open.definitions()), outcome -> {
+        call(attempt, () -> attempt.submission.send(open.ecs(), open.definitions(), attempt.shared), outcome -> {
             if (outcome instanceof TaskSubmission.Accepted accepted) {
                 attempt.runsAs(accepted.arn());
             } else if (outcome instanceof TaskSubmission.Unplaced unplaced) {

@@ -94,7 +94,7 @@ final class EcsChecks {
     private String tryFiles() throws IOException {
         FolderExchange.prepare(settings.files());
         try (FileExchange exchange = pool.exchange(settings.files(), settings.account(), own)) {
-            exchange.put(own, out -> out.write(0));
+            exchange.put(own, FileExchange.IN, out -> out.write(0));
             exchange.withdraw(own);
             exchange.survey();
             exchange.results(own);

@@ -170,7 +170,7 @@ final class EcsPool extends OrchestratorPool<EcsConfig> {
         Address address = Address.parse(files.server() + "/" + own);
         return new S3Exchange(
                 new S3Storage(address, account),
-                context.server().nodeHome().root().resolve("outgoing"));
+                context.server().nodeHome().root().resolve("outgoing").resolve(own));
     }
 
     List<Amount> lacking() {

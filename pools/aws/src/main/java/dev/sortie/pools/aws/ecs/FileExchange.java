@@ -1,7 +1,9 @@
 package dev.sortie.pools.aws.ecs;
 
 import dev.sortie.files.Disk;
+import dev.sortie.model.RunId;
 import dev.sortie.pool.Launch;
+import dev.sortie.pools.orchestrator.SharedArchives;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -10,7 +12,8 @@ import java.util.Optional;
 
 /**
  * Where the server and the tasks leave files for each other, in one box per attempt. The server puts {@code in.tar} there,
- * and the task {@code out.tar}. Whoever first creates {@code claim} has the attempt.
+ * and the task {@code out.tar}. Whoever first creates {@code claim} has the attempt. The archives that a run's attempts
+ * share are in one more box.
  */
 interface FileExchange extends AutoCloseable {
     String IN = "in.tar";
@@ -27,7 +30,36 @@ interface FileExchange extends AutoCloseable {
         static final Box EMPTY = new Box(0, false, List.of());
     }
 
-    void put(String attempt, Disk.Content bundle) throws IOException;
+    static String sharedBox(RunId run) {
+        return "shared." + run;
+    }
+
+    /** The file gets its name only when it is whole. */
+    void put(String box, String name, Disk.Content content) throws IOException;
+
+    boolean has(String box, String name, long size) throws IOException;
+
+    void remove(String box, String name) throws IOException;
+
+    default SharedArchives.Folder shared(RunId run) {
+        String box = sharedBox(run);
+        return new SharedArchives.Folder() {
+            @Override
+            public boolean has(String name, long size) throws IOException {
+                return FileExchange.this.has(box, name, size);
+            }
+
+            @Override
+            public void put(String name, long size, Disk.Content content) throws IOException {
+                FileExchange.this.put(box, name, content);
+            }
+
+            @Override
+            public void remove(String name) throws IOException {
+                FileExchange.this.remove(box, name);
+            }
+        };
+    }
 
     /** All boxes, by attempt. */
     Map<String, Box> survey() throws IOException;

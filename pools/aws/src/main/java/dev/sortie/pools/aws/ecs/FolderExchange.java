@@ -1,6 +1,7 @@
 package dev.sortie.pools.aws.ecs;
 
 import dev.sortie.files.Disk;
+import dev.sortie.files.Stat;
 import dev.sortie.pool.Launch;
 import dev.sortie.pools.orchestrator.LiveCopy;
 import java.io.IOException;
@@ -38,8 +39,20 @@ final class FolderExchange implements FileExchange {
     }
 
     @Override
-    public void put(String attempt, Disk.Content bundle) throws IOException {
-        Disk.publish(box(attempt).resolve(IN), 0600, bundle);
+    public void put(String box, String name, Disk.Content content) throws IOException {
+        Disk.publish(box(box).resolve(name), 0600, content);
+    }
+
+    @Override
+    public boolean has(String box, String name, long size) throws IOException {
+        return Stat.of(root.resolve(box).resolve(name), LinkOption.NOFOLLOW_LINKS)
+                .filter(it -> it.isFile() && it.size() == size)
+                .isPresent();
+    }
+
+    @Override
+    public void remove(String box, String name) throws IOException {
+        Files.deleteIfExists(root.resolve(box).resolve(name));
     }
 
     @Override
@@ -94,7 +107,7 @@ final class FolderExchange implements FileExchange {
 
     @Override
     public void remove(String attempt) throws IOException {
-        Files.deleteIfExists(root.resolve(attempt).resolve(IN));
+        remove(attempt, IN);
         Disk.delete(root.resolve(attempt));
     }
 

@@ -29,16 +29,26 @@ final class S3Exchange implements FileExchange {
     }
 
     @Override
-    public void put(String attempt, Disk.Content bundle) throws IOException {
-        Path file = Disk.privateFolder(scratch).resolve(attempt + ".tar");
+    public void put(String box, String name, Disk.Content content) throws IOException {
+        Path file = Disk.folder(Disk.privateFolder(scratch).resolve(box)).resolve(name);
         try {
             try (OutputStream out = Files.newOutputStream(file)) {
-                bundle.writeTo(out);
+                content.writeTo(out);
             }
-            objects.upload(key(attempt, IN), file);
+            objects.upload(key(box, name), file);
         } finally {
             Files.deleteIfExists(file);
         }
+    }
+
+    @Override
+    public boolean has(String box, String name, long size) throws IOException {
+        return objects.list(key(box, name), 1).stream().anyMatch(it -> it.size() == size);
+    }
+
+    @Override
+    public void remove(String box, String name) throws IOException {
+        objects.delete(key(box, name));
     }
 
     @Override
@@ -94,7 +104,7 @@ final class S3Exchange implements FileExchange {
 
     @Override
     public void remove(String attempt) throws IOException {
-        Files.deleteIfExists(scratch.resolve(attempt + ".tar"));
+        Disk.delete(scratch.resolve(attempt));
         for (String key : objects.list(key(attempt, "")).stream()
                 .map(ObjectStore.Listed::key)
                 .sorted(Comparator.comparing(it -> it.endsWith("/" + CLAIM)))
@@ -104,8 +114,11 @@ final class S3Exchange implements FileExchange {
     }
 
     @Override
-    public void close() {
+    public void close() throws IOException {
         objects.close();
+        if (Disk.list(scratch).isEmpty()) {
+            Files.deleteIfExists(scratch);
+        }
     }
 
     private static String key(String attempt, String name) {

@@ -7,6 +7,7 @@ import dev.sortie.model.state.Amount;
 import dev.sortie.pool.Launch;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.services.ecs.model.AssignPublicIp;
@@ -44,9 +45,9 @@ final class TaskSubmission {
         this.launch = launch;
     }
 
-    synchronized Outcome send(EcsApi ecs, TaskDefinitionRegistry definitions) {
+    synchronized Outcome send(EcsApi ecs, TaskDefinitionRegistry definitions, List<String> archives) {
         try {
-            RunTaskRequest request = unanswered != null ? unanswered : request(definitions);
+            RunTaskRequest request = unanswered != null ? unanswered : request(definitions, archives);
             unanswered = request;
             RunTaskResponse reply = ecs.client.runTask(request);
             unanswered = null;
@@ -82,18 +83,20 @@ final class TaskSubmission {
         }
     }
 
-    private RunTaskRequest request(TaskDefinitionRegistry definitions) {
+    private RunTaskRequest request(TaskDefinitionRegistry definitions, List<String> archives) {
         EcsConfig settings = pool.settings();
         String attempt = launch.id().toString();
         String shared = site.files().container();
         TaskDefinitionRegistry.Registered registered = definitions.get(
                 launch.id().run(), pool.image(launch).orElse(null), launch.resources(), settings, shared == null);
         needs = registered.definition().needs();
+        String sharedBox = family + "/" + FileExchange.sharedBox(launch.id().run());
         var overrides = new ArrayList<>(List.of(command(
                 registered.definition().container(),
                 shared == null
                         ? List.of(TaskDefinitionRequest.BOX, "relayed")
-                        : List.of(shared + "/" + family + "/" + attempt))));
+                        : List.of(shared + "/" + family + "/" + attempt, shared + "/" + sharedBox),
+                archives)));
         if (shared == null) {
             Address box = Address.parse(site.files().server() + "/" + family + "/" + attempt);
             overrides.add(command(
@@ -102,7 +105,10 @@ final class TaskSubmission {
                             box.host(),
                             box.path(),
                             Long.toString(settings.poll().toSeconds()),
-                            Long.toString(settings.tasks().grace().toSeconds() + 10))));
+                            Long.toString(settings.tasks().grace().toSeconds() + 10),
+                            Address.parse(site.files().server() + "/" + sharedBox)
+                                    .path()),
+                    archives));
         }
         RunTaskRequest.Builder request = RunTaskRequest.builder()
                 .cluster(site.cluster())
@@ -131,7 +137,10 @@ final class TaskSubmission {
         return request.build();
     }
 
-    private static ContainerOverride command(String container, List<String> words) {
-        return ContainerOverride.builder().name(container).command(words).build();
+    private static ContainerOverride command(String container, List<String> words, List<String> archives) {
+        return ContainerOverride.builder()
+                .name(container)
+                .command(Stream.concat(words.stream(), archives.stream()).toList())
+                .build();
     }
 }

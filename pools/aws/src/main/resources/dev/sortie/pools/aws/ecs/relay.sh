@@ -1,16 +1,18 @@
 #!/bin/sh
 # Carries one attempt's files between S3 and the folder that it shares with the wrapper's container.
 #
-#   relay.sh FOLDER BUCKET KEY PAUSE PATIENCE
+#   relay.sh FOLDER BUCKET KEY PAUSE PATIENCE SHARED_KEY TAR...
 #
+# It fetches KEY/in.tar and each SHARED_KEY/TAR.
 # Every PAUSE seconds, what the log and the metrics have gained goes to KEY/log.OFFSET and KEY/metrics.OFFSET. Once told
 # to stop, it waits PATIENCE seconds for the results. Exits with 75 if the attempt is another's, and 76 if S3 fails it.
 
-bucket=$2 key=$3 pause=$4 patience=$5
+bucket=$2 key=$3 pause=$4 patience=$5 shared=$6
 stopping='' log=0 metrics=0 ticks=0
 unset SORTIE_RELAY
 trap 'stopping=${stopping:-$ticks}' TERM
 cd "$1" && chmod 777 . || exit
+shift 6
 
 tick() {
   sleep 0.2
@@ -53,6 +55,14 @@ if ! said=$(aws s3api put-object --bucket "$bucket" --key "$key/claim" --if-none
   exit 76
 fi
 copy "s3://$bucket/$key/in.tar" in.part
+# The wrapper reports an archive that is gone. S3 answers 403 for that to a role that may not list the bucket.
+for name; do
+  said=$(aws s3 cp --only-show-errors "s3://$bucket/$shared/$name" "$name" 2>&1) ||
+    case $said in
+      *'(403)'* | *'(404)'*) ;;
+      *) copy "s3://$bucket/$shared/$name" "$name" ;;
+    esac
+done
 mv in.part in.tar || exit
 
 until [ -e out.tar ]; do
