@@ -164,11 +164,16 @@ public final class Pull {
         return (int) files.entries().stream().filter(it -> !it.isFolder()).count();
     }
 
-    /** The logs of the failed tasks, with what they left of their outputs, into {@code failed} in a results folder. */
+    /** The logs of the tasks that failed or were cancelled as they ran, with what they wrote, into {@code failed} in a results folder. */
     public Pulled failed(@Nullable Path other) {
         Path out = out(other);
         var delivery = new Delivery(run.id(), Instant.now(), client::download, ledger, umask());
-        List<TaskView> tasks = client.tasks(run.id(), TaskQuery.of(null, TaskState.FAILED));
+        var tasks = new ArrayList<TaskView>();
+        client.tasks(run.id(), TaskQuery.of(null, TaskState.FAILED, TaskState.CANCELLED), task -> {
+            if (task.failure() != null || task.state() == TaskState.FAILED) {
+                tasks.add(task);
+            }
+        });
         try {
             ResultsFolder.make(out);
             for (TaskView task : tasks) {

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What must also hold where tasks run on a node's own disk. The pool has two CPUs and the GPUs 0 and 1 on one node. */
-public abstract class PoolContract extends TaskContract {
+public abstract class PoolContract extends WorkspaceContract {
     private final Harness sortie;
     private final String pool;
 

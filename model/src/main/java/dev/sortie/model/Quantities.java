@@ -86,6 +86,12 @@ public final class Quantities {
         return Double.parseDouble(text.strip());
     }
 
+    /** How far a transfer has got, and its rate. The total is 0 if unknown, and {@code moved} leaves out what an earlier try did. */
+    public static String formatTransfer(long done, long total, long moved, long nanos) {
+        return formatBytes(done) + (total == 0 ? "" : " of " + formatBytes(Math.max(done, total))) + ", "
+                + formatBytes((long) (moved * 1e9 / Math.max(1, nanos))) + "/s";
+    }
+
     public static String formatMoney(double amount) {
         return String.format(Locale.ROOT, amount > 0 && amount < 0.01 ? "%.4f" : "%.2f", amount);
     }

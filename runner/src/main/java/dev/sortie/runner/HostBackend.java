@@ -192,6 +192,7 @@ public final class HostBackend extends RunnerBackend {
                             command,
                             command.environment(),
                             place,
+                            attempt.fill,
                             settings.graceSeconds().getAsLong()));
         }
         slots.flush();

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
  */
 public record JournalRecord(Kind kind, String attempt, long millis, String how, int number) {
     private static final Pattern FORM =
-            Pattern.compile("@([SEWLP]) (\\S+)(?: (\\d{1,12})(?:[.,](\\d{3})\\d*)?(?: ([a-z]+))? (\\d{1,9}))? ;");
+            Pattern.compile("@([SEWLPR]) (\\S+)(?: (\\d{1,12})(?:[.,](\\d{3})\\d*)?(?: ([a-z]+))? (\\d{1,9}))? ;");
 
     /** What happened. */
     public enum Kind {
@@ -23,7 +23,19 @@ public record JournalRecord(Kind kind, String attempt, long millis, String how, 
         ENDED,
         WITHDRAWN,
         LOST,
-        PASSED
+        PASSED,
+        /** Its workspace is complete, and its command has started. */
+        RUNNING
+    }
+
+    /** Whether the attempt never ran, because its slot could not complete its workspace. */
+    public boolean unfilled() {
+        return how.equals("unfilled");
+    }
+
+    /** The same, because files that had been staged for it were gone or had been changed. */
+    public boolean purged() {
+        return unfilled() && number == 1;
     }
 
     /** The record on a line. What a full disk left of an earlier record, before it on the line, is passed over. */
@@ -33,7 +45,7 @@ public record JournalRecord(Kind kind, String attempt, long millis, String how, 
             return Optional.empty();
         }
         Function<Integer, Long> number = group -> match.group(group) == null ? 0 : Long.parseLong(match.group(group));
-        Kind kind = Kind.values()["SEWLP".indexOf(match.group(1))];
+        Kind kind = Kind.values()["SEWLPR".indexOf(match.group(1))];
         if (kind == Kind.ENDED && match.group(5) == null) {
             return Optional.empty();
         }

@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
 /** Writes the orders that slots and containers take. {@code attempt.sh} gives their format. */
 public final class Orders {
     /** {@code attempt.sh} has this number too. Raise both when the format changes, and running slots and pods are left to finish. */
-    public static final int VERSION = 2;
+    public static final int VERSION = 3;
 
     /** An attempt's two orders. {@code base} can be left out if it is the same as the last that its slot got. */
     public record Offer(String base, String run) {}
@@ -43,9 +43,20 @@ public final class Orders {
             ExecutionEnvironment.Command command,
             Map<String, String> environment,
             Workspaces.Place place,
+            Workspaces.Fill fill,
             long graceSeconds) {
         Orders base = base(launch, command, graceSeconds);
         Orders run = run(launch).add("log", place.log()).add("folder", place.folder());
+        if (launch.spec().staged()) {
+            // This node may not see at once what the others of a job have written.
+            run.add("workspace", launch.resources().nodes() > 1 ? "staged" : "reusable")
+                    .addAll("template", fill.templates());
+        }
+        // Only an attempt without a seat may wait for so long that its files are purged.
+        if (launch.attempt().seat() == null) {
+            run.add("entries", fill.entries() > 0 ? Long.toString(fill.entries()) : "");
+            launch.datasets().keySet().forEach(it -> run.add("dataset", Launch.datasetPath(place.site(), it)));
+        }
         environment.forEach(base::addVariable);
         command.variables()
                 .forEach((name, value) -> (OF_THE_ATTEMPT.contains(name)

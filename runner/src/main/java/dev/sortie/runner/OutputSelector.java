@@ -9,6 +9,7 @@ import dev.sortie.model.Tree;
 import dev.sortie.model.plan.Output;
 import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.pool.Launch;
+import dev.sortie.runner.staging.WorkspaceContents;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
@@ -35,7 +36,11 @@ public final class OutputSelector {
 
     /** For an attempt that has ended. */
     public OutputSelector(Launch launch) {
-        this(launch.task(), launch.contents().get().priorOutputs());
+        this(
+                launch.task(),
+                launch.spec().data().outputs().isEmpty()
+                        ? Tree.EMPTY
+                        : WorkspaceContents.staged(launch).priorOutputs());
     }
 
     /** For telling a node where to look. */

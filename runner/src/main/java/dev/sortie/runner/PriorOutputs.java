@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -34,6 +35,14 @@ public final class PriorOutputs {
         if (content.equals(Objects.requireNonNull(staged.get(path)).hash())) {
             untouched.add(path);
         }
+    }
+
+    /** The staged file, if one is too large to be fetched just for a comparison and has kept its time and its size. */
+    public Optional<Tree.Entry> takeAsUntouched(String path, long size, Instant modified) {
+        Optional<Tree.Entry> same = Optional.ofNullable(staged.get(path))
+                .filter(it -> keptItsTime(path, modified) && size == it.size() && size > ChangeSelector.COMPARED_BYTES);
+        same.ifPresent(it -> untouched.add(path));
+        return same;
     }
 
     /** Notes an entry that an archive of the workspace holds. */

@@ -20,6 +20,9 @@ public final class ResultEvaluator {
     private static final int TERMINATED = 128 + 15;
     private static final int LONGEST_LAST_LINE = 200;
 
+    private static final Failure PURGED =
+            new Failure(Failure.Kind.LOST, "was lost: its files were deleted from the node, or changed there");
+
     private ResultEvaluator() {}
 
     /** The failure that the journal alone shows, before any output is looked for. */
@@ -32,6 +35,11 @@ public final class ResultEvaluator {
         }
         if (end.how().equals("lost")) {
             return new Failure(Failure.Kind.LOST, "was lost: its runner missed how it ended");
+        }
+        if (end.unfilled()) {
+            return end.purged()
+                    ? PURGED
+                    : new Failure(Failure.Kind.LOST, "was lost: its files could not be copied into its workspace");
         }
         if (end.how().equals("stopped")) {
             return new Failure(Failure.Kind.STOPPED, "was stopped");
@@ -103,9 +111,9 @@ public final class ResultEvaluator {
         Logs.hideSecrets(launch.metrics(), launch.secrets());
         Failure failure = known != null && !known.kind().isOwn()
                 ? known
-                : fromLog(launch, end).orElse(known);
+                : collected.gone() ? PURGED : fromLog(launch, end).orElse(known);
         if (failure == null && collected.missing() != null) {
-            failure = new Failure(Failure.Kind.OUTPUT, collected.missing());
+            failure = new Failure(Failure.Kind.OUTPUT, collected.missing(), null, collected.wrote());
         }
         if (failure != null) {
             String last = Logs.tail(launch.log(), 2).stream()
@@ -115,10 +123,21 @@ public final class ResultEvaluator {
             failure = new Failure(
                     failure.kind(),
                     failure.message(),
-                    last.isEmpty() ? null : last.substring(0, Math.min(last.length(), LONGEST_LAST_LINE)));
+                    last.isEmpty() ? null : last.substring(0, Math.min(last.length(), LONGEST_LAST_LINE)),
+                    failure.wrote());
         }
         Integer exitCode = end.how().equals("exit") ? end.number() : null;
-        return new Result(node, startedAt, end.millis(), exitCode, failure, collected.outputs(), Map.of(), null);
+        return new Result(
+                node,
+                startedAt,
+                end.millis(),
+                exitCode,
+                failure,
+                collected.outputs(),
+                Map.of(),
+                null,
+                0,
+                collected.left());
     }
 
     /** The failure that only the log shows, of a command or check that seems to have ended by itself. */

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An attempt that goes to a slot of the runner, with what only that needs. */
 public final class RunnerAttempt extends TrackedAttempt {
-    /** Whether it waits for its image, or for room on the disk. */
+    /** Whether it waits for its image, for large files, or for room on the disk. */
     public boolean preparing;
 
     /** Why it failed, where the back end knows better than the journal. */
@@ -20,6 +20,9 @@ public final class RunnerAttempt extends TrackedAttempt {
     /** Until when, by {@link System#nanoTime}, a missing output may be one that a shared disk has yet to show. */
     public long patientUntil = System.nanoTime();
 
+    /** What its slot has to do to its workspace, once that is staged. */
+    public Workspaces.Fill fill = Workspaces.Fill.NOTHING;
+
     /** Negative if it has no seat. */
     final int slot;
 
@@ -27,6 +30,9 @@ public final class RunnerAttempt extends TrackedAttempt {
 
     /** Whether it is known to have ended without writing metrics. */
     boolean noMetrics;
+
+    /** Whether its workspace holds changes that were not collected. */
+    boolean leftFiles;
 
     long stagingMillis;
     int group;

@@ -94,7 +94,7 @@ public abstract class RunnerBackend extends AttemptTracker<RunnerAttempt> {
 
     @Override
     protected void onReleased(RunnerAttempt attempt, Phase end) {
-        files.release(attempt.launch, end);
+        files.release(attempt, end);
     }
 
     @Override
@@ -146,6 +146,12 @@ public abstract class RunnerBackend extends AttemptTracker<RunnerAttempt> {
                 attempt.group = record.number();
                 reportStarted(attempt, record.millis());
             }
+            case RUNNING -> {
+                attempt.group = record.number();
+                reportStarted(attempt, record.millis());
+                // Copying its files is no part of the task's duration.
+                attempt.startedAt = record.millis();
+            }
             case WITHDRAWN, PASSED -> {
                 if (attempt.stage() == Stage.OFFERED) {
                     reportWithdrawn(attempt);
@@ -155,8 +161,7 @@ public abstract class RunnerBackend extends AttemptTracker<RunnerAttempt> {
                 // Only a seat is worth freeing before the outputs are in.
                 markExited(
                         attempt,
-                        attempt.slot >= 0
-                                && (!attempt.launch.spec().data().outputs().isEmpty() || workspaces.remote()));
+                        attempt.slot >= 0 && (attempt.launch.spec().data().hasOutputs() || workspaces.remote()));
                 files.collect(attempt, record);
             }
         }

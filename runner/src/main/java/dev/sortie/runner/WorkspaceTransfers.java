@@ -3,11 +3,9 @@ package dev.sortie.runner;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.sortie.files.DamagedContentException;
 import dev.sortie.files.Disk;
 import dev.sortie.files.NoRoomException;
 import dev.sortie.model.AttemptId;
-import dev.sortie.model.Hash;
 import dev.sortie.model.Outage;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.state.Failure;
@@ -17,15 +15,16 @@ import dev.sortie.model.state.Seat;
 import dev.sortie.pool.Launch;
 import dev.sortie.pool.tracker.TrackedAttempt.Stage;
 import dev.sortie.pool.tracker.TrackedAttempt.Wish;
+import dev.sortie.runner.staging.WorkspaceContents;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -73,12 +72,12 @@ final class WorkspaceTransfers implements AutoCloseable {
         }
 
         Workspaces.Wanted wanted() {
-            if (logOnly
-                    || attempt.launch.spec().data().outputs().isEmpty()
-                    || (failure != null && !failure.kind().isOwn())) {
-                return Workspaces.Wanted.LOG;
+            if (failure == null) {
+                return attempt.launch.spec().data().hasOutputs() ? Workspaces.Wanted.OUTPUTS : Workspaces.Wanted.LOG;
             }
-            return failure == null ? Workspaces.Wanted.OUTPUTS : Workspaces.Wanted.REMAINS;
+            // A task that was lost or evicted runs again.
+            boolean isFinal = failure.kind().isOwn() || failure.kind() == Failure.Kind.STOPPED;
+            return isFinal && !logOnly ? Workspaces.Wanted.REMAINS : Workspaces.Wanted.LOG;
         }
     }
 
@@ -89,7 +88,9 @@ final class WorkspaceTransfers implements AutoCloseable {
     private final Listener listener;
     private final BatchingExecutor<RunnerAttempt> staging;
     private final BatchingExecutor<Ended> collecting;
+    private final BatchingExecutor<Ended> collectingLarge;
     private final BatchingExecutor<Workspaces.Released> releasing;
+    private final BatchingExecutor<Boolean> sweeping;
     private final BatchingExecutor<List<Launch>> following;
     private final AtomicBoolean followAsked = new AtomicBoolean();
 
@@ -122,14 +123,20 @@ final class WorkspaceTransfers implements AutoCloseable {
         staging = new BatchingExecutor<>(
                 "stage-" + node, remote ? 1 : 4, size, batch -> toNodeThread.accept(stageNow(batch)));
         collecting = new BatchingExecutor<>(
-                "collect-" + node, remote ? 2 : 8, size, batch -> toNodeThread.accept(collectNow(batch)));
+                "collect-" + node, remote ? 2 : 8, size, batch -> toNodeThread.accept(collectNow(batch, false)));
+        collectingLarge =
+                new BatchingExecutor<>("fetch-" + node, 2, 1, batch -> toNodeThread.accept(collectNow(batch, true)));
+        sweeping = new BatchingExecutor<>("sweep-" + node, 1, size, batch -> releaseNow(List.of()));
         // Two threads would spin on the lock of the run's folder.
         releasing = new BatchingExecutor<>("release-" + node, 1, size, this::releaseNow);
         following = new BatchingExecutor<>("follow-" + node, 1, 1, batch -> followNow(batch.get(0)));
     }
 
     void stage(RunnerAttempt attempt) {
-        CompletableFuture<?> prepared = execution.prepare(attempt.launch);
+        stageAfter(attempt, execution.prepare(attempt.launch));
+    }
+
+    private void stageAfter(RunnerAttempt attempt, CompletableFuture<?> prepared) {
         if (prepared.isDone() && !prepared.isCompletedExceptionally()) {
             toStage.add(attempt);
             return;
@@ -140,6 +147,15 @@ final class WorkspaceTransfers implements AutoCloseable {
     }
 
     void collect(RunnerAttempt attempt, JournalRecord end) {
+        if (end.unfilled()) {
+            workspaces.distrust(attempt.launch);
+        }
+        if (end.unfilled() && !end.purged()) {
+            markUnfit(
+                    "files could not be copied into a workspace, as the log of "
+                            + attempt.launch.task().id() + " shows",
+                    null);
+        }
         toCollect.add(new Ended(
                 attempt,
                 end,
@@ -147,8 +163,8 @@ final class WorkspaceTransfers implements AutoCloseable {
                 false));
     }
 
-    void release(Launch launch, Phase end) {
-        toRelease.add(new Workspaces.Released(launch, end));
+    void release(RunnerAttempt attempt, Phase end) {
+        toRelease.add(new Workspaces.Released(attempt.launch, end, attempt.leftFiles));
     }
 
     void follow(List<Launch> running) {
@@ -180,11 +196,14 @@ final class WorkspaceTransfers implements AutoCloseable {
                 toCollect,
                 it -> it.attempt().launch,
                 WorkspaceTransfers::isQuick,
-                quick -> collectNow(quick).run(),
+                quick -> collectNow(quick, false).run(),
                 collecting);
         // Nothing waits for a release, so on a remote node they gather for a while.
         if (!toRelease.isEmpty() && (!workspaces.remote() || System.nanoTime() - releasedAt > RELEASE_NANOS)) {
             flushReleases();
+        } else if (System.nanoTime() - releasedAt > RELEASE_NANOS && workspaces.hasUnusedFiles()) {
+            releasedAt = System.nanoTime();
+            sweeping.addAll(List.of(true));
         }
     }
 
@@ -246,7 +265,7 @@ final class WorkspaceTransfers implements AutoCloseable {
 
     private static boolean isQuick(Ended ended) {
         Launch launch = ended.attempt().launch;
-        return launch.spec().data().outputs().isEmpty()
+        return ended.wanted() == Workspaces.Wanted.LOG
                 && launch.secrets().isEmpty()
                 && (ended.attempt().noMetrics || !launch.metrics().toFile().exists());
     }
@@ -256,8 +275,11 @@ final class WorkspaceTransfers implements AutoCloseable {
         if (attempt.stage() != Stage.STAGING) {
             return;
         }
-        if (failure == null) {
+        if (failure == null || failure instanceof CancellationException) {
+            // Files that were given up for want of a taker are asked for again.
             toStage.add(attempt);
+        } else if (failure instanceof SortieException cause && cause.code() != SortieException.Code.UNAVAILABLE) {
+            refuse(attempt, new Failure(Failure.Kind.INPUT, cause.getMessage()));
         } else if (failure instanceof ExecutionEnvironment.Unrunnable cause) {
             try {
                 Disk.folder(Disk.parent(attempt.launch.log()));
@@ -279,51 +301,50 @@ final class WorkspaceTransfers implements AutoCloseable {
         try {
             List<Launch> launches =
                     batch.stream().map(it -> it.launch).filter(wanted).toList();
-            Map<AttemptId, String> impossible = launches.isEmpty() ? Map.of() : stagePastDamage(launches, wanted);
+            Map<AttemptId, Workspaces.Staged> outcomes = launches.isEmpty()
+                    ? Map.of()
+                    : WorkspaceContents.pastDamage(() -> workspaces.stage(launches, wanted));
             long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began) / batch.size();
             return () -> batch.forEach(attempt -> {
                 attempt.stagingMillis = millis;
-                String why = impossible.get(attempt.launch.id());
-                if (why == null) {
-                    listener.staged(attempt);
-                } else {
-                    refuse(attempt, new Failure(Failure.Kind.INPUT, why));
-                }
+                staged(attempt, outcomes.get(attempt.launch.id()));
             });
         } catch (IOException | RuntimeException e) {
             return () -> giveUp(batch, e);
         }
     }
 
-    /**
-     * Damaged content cuts a whole batch's stream short, which is no fault of the node. The content is mended or set aside
-     * by then, so the next try stages the batch, or refuses just the attempts that need it.
-     */
-    private Map<AttemptId, String> stagePastDamage(List<Launch> launches, Predicate<Launch> wanted) throws IOException {
-        var met = new HashSet<Hash>();
-        while (true) {
-            try {
-                return workspaces.stage(launches, wanted);
-            } catch (IOException | SortieException e) {
-                if (!DamagedContentException.causeOf(e)
-                        .map(it -> met.add(it.hash()))
-                        .orElse(false)) {
-                    throw e;
-                }
-            }
+    private void staged(RunnerAttempt attempt, Workspaces.@Nullable Staged outcome) {
+        if (outcome instanceof Workspaces.Refused refused) {
+            refuse(attempt, new Failure(Failure.Kind.INPUT, refused.why()));
+        } else if (outcome instanceof Workspaces.Fill fill) {
+            attempt.fill = fill;
+            listener.staged(attempt);
+        } else if (outcome instanceof Workspaces.Waits waits && attempt.wish() == Wish.RUN) {
+            stageAfter(attempt, waits.files());
+        } else {
+            listener.withdrawn(attempt);
         }
     }
 
-    private Runnable collectNow(List<Ended> batch) {
+    /** Without {@code large}, attempts that would take long are passed on to the threads for those. */
+    private Runnable collectNow(List<Ended> batch, boolean large) {
         try {
             Map<AttemptId, Workspaces.Wanted> wanted = batch.stream()
                     .collect(Collectors.toMap(it -> it.attempt().launch.id(), Ended::wanted));
-            Map<AttemptId, Workspaces.Collected> collected = workspaces.collect(
-                    batch.stream().map(it -> it.attempt().launch).toList(), it -> requireNonNull(wanted.get(it.id())));
+            List<Launch> launches =
+                    batch.stream().map(it -> it.attempt().launch).toList();
+            Function<Launch, Workspaces.Wanted> of = it -> requireNonNull(wanted.get(it.id()));
+            Map<AttemptId, Workspaces.Collected> collected =
+                    large ? workspaces.collect(launches, of) : workspaces.collectSmall(launches, of);
             var reports = new ArrayList<Runnable>();
             for (Ended it : batch) {
                 RunnerAttempt attempt = it.attempt();
-                Workspaces.Collected found = requireNonNull(collected.get(attempt.launch.id()));
+                Workspaces.Collected found = collected.get(attempt.launch.id());
+                if (found == null) {
+                    collectingLarge.addAll(List.of(it));
+                    continue;
+                }
                 if (it.failure() == null && found.missing() != null && System.nanoTime() - attempt.patientUntil < 0) {
                     reports.add(() -> collectLater(List.of(it)));
                     continue;
@@ -333,7 +354,10 @@ final class WorkspaceTransfers implements AutoCloseable {
                                 ? Math.max(0, it.end().millis() - attempt.startedAt)
                                 : Integer.MAX_VALUE);
                 Result result = ResultEvaluator.result(attempt, it.end(), it.failure(), found);
-                reports.add(() -> listener.ended(attempt, result, busy));
+                reports.add(() -> {
+                    attempt.leftFiles = found.left() != null;
+                    listener.ended(attempt, result, busy);
+                });
             }
             return () -> reports.forEach(Runnable::run);
         } catch (NoRoomException e) {
@@ -341,7 +365,7 @@ final class WorkspaceTransfers implements AutoCloseable {
                 return () -> tooLarge.put(batch.get(0), e);
             }
             List<Runnable> each =
-                    batch.stream().map(it -> collectNow(List.of(it))).toList();
+                    batch.stream().map(it -> collectNow(List.of(it), large)).toList();
             return () -> each.forEach(Runnable::run);
         } catch (IOException | RuntimeException e) {
             return () -> {
@@ -388,12 +412,12 @@ final class WorkspaceTransfers implements AutoCloseable {
         String reason = real instanceof WorkspaceException
                 ? String.valueOf(real.getMessage())
                 : Disk.describe(real, "the work folder of " + node);
+        markUnfit(reason, real instanceof IOException || real instanceof Outage ? null : real);
+    }
+
+    private void markUnfit(String reason, @Nullable Throwable unexpected) {
         if (!unfit) {
-            LOG.warn(
-                    "Node {} is unfit: {}",
-                    node,
-                    reason,
-                    real instanceof IOException || real instanceof Outage ? null : real);
+            LOG.warn("Node {} is unfit: {}", node, reason, unexpected);
         }
         unfit = true;
         failedAt = System.nanoTime();
@@ -403,7 +427,7 @@ final class WorkspaceTransfers implements AutoCloseable {
     @Override
     public void close() throws InterruptedException {
         flushReleases();
-        for (BatchingExecutor<?> work : List.of(staging, collecting, following, releasing)) {
+        for (BatchingExecutor<?> work : List.of(staging, collecting, collectingLarge, following, releasing, sweeping)) {
             work.close();
         }
     }

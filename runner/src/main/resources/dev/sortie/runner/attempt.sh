@@ -26,19 +26,24 @@
 #               after             bash text that ends the task's container; see end_task_container
 #               limit, grace      seconds until TERM (0: never), and from TERM to KILL
 #               var*, function*   a variable (NAME=VALUE), and an exported bash function (NAME BODY)
-#   run       an attempt: id, params (its parameters as JSON), and var* for its own variables; for a slot also log and
-#             folder, and for a container mount*, a path that must exist there
+#   run       an attempt: id, params (its parameters as JSON), and var* for its own variables; for a container also mount*,
+#             a path that must exist there; for a slot also log, folder, and what workspace.sh needs:
+#               workspace         empty for a task that runs in place; else "staged", or "reusable" if it may be kept
+#               template*         a folder of files to add
+#               entries           how many lines "find ." has to print in the folder, if that is to be checked
+#               dataset*          a read-only copy to check likewise
 #   pass      for a slot; id: asks for a record that the slot has come this far
 #   outputs   for a container; links: 1 to keep links as they are; root*: where to look; pattern*: what to send back;
 #             skip*: what to stay out of
 
 # Orders.java has this number too. A slot or a container is given only orders of its own version.
-_s_orders_version=2
+_s_orders_version=3
 
 _s_separator=`printf '\037'`
 _s_order_script='' _s_order_check='' _s_order_ok='' _s_order_after='' _s_order_limit=0 _s_order_grace=0
 _s_order_id='' _s_order_log='' _s_order_folder='' _s_order_params='' _s_order_links=''
-_s_base_var='' _s_base_function='' _s_run_var='' _s_run_mount=''
+_s_order_workspace='' _s_order_entries=''
+_s_base_var='' _s_base_function='' _s_run_var='' _s_run_mount='' _s_run_template='' _s_run_dataset=''
 
 # Replaces the escapes in _s_field. The dot keeps line ends at the end.
 _s_unescape() {
@@ -70,22 +75,23 @@ _s_parse_order() {
   IFS=$_s_old_ifs _s_kind=$1 _s_index=0
   case $_s_kind in
     base) _s_base_var='' _s_base_function='' ;;
-    run) _s_run_var='' _s_run_mount='' ;;
+    run) _s_run_var='' _s_run_mount='' _s_run_template='' _s_run_dataset='' _s_order_workspace='' _s_order_entries='' ;;
     outputs) _s_outputs_root='' _s_outputs_pattern='' _s_outputs_skip='' ;;
     pass) ;;
     *) return 1 ;;
   esac
   for _s_field; do
     case $_s_field in *\\*) _s_unescape ;; esac
-    # Every attempt has the first five, which are spelt out because that is quicker.
+    # Every attempt has the first six, which are spelt out because that is quicker.
     case $_s_field in
       var=*) _s_append var ;;
       id=*) _s_order_id=${_s_field#id=} ;;
       log=*) _s_order_log=${_s_field#log=} ;;
       folder=*) _s_order_folder=${_s_field#folder=} ;;
       params=*) _s_order_params=${_s_field#params=} ;;
-      script=* | check=* | ok=* | after=* | limit=* | grace=* | links=*) eval "_s_order_${_s_field%%=*}=\${_s_field#*=}" ;;
-      function=* | mount=* | root=* | pattern=* | skip=*) _s_append "${_s_field%%=*}" ;;
+      workspace=*) _s_order_workspace=${_s_field#workspace=} ;;
+      entries=* | script=* | check=* | ok=* | after=* | limit=* | grace=* | links=*) eval "_s_order_${_s_field%%=*}=\${_s_field#*=}" ;;
+      function=* | mount=* | template=* | dataset=* | root=* | pattern=* | skip=*) _s_append "${_s_field%%=*}" ;;
     esac
   done
 }
@@ -94,8 +100,9 @@ _s_parse_order() {
 #
 # JournalRecord.java reads it. A record is one line:
 #   @S ID TIME GROUP ;      started
-#   @E ID TIME HOW CODE ;   ended, with no process left; HOW is exit, check, stopped, timeout, evicted, memory, or lost if
-#                           the exit code is not known
+#   @R ID TIME GROUP ;      its command runs, if it was started with files still to be copied
+#   @E ID TIME HOW CODE ;   ended, with no process left; HOW is exit, check, stopped, timeout, evicted, memory, lost if
+#                           the exit code is not known, or unfilled if its workspace could not be completed
 #   @W ID ;                 withdrawn: never ran, never will
 #   @L ID ;                 its slot is gone, and so are its processes
 #   @P ID ;                 its slot has passed it by, so if it has not started it never will
@@ -125,6 +132,7 @@ _s_kill_counter='' # A cgroup's file that counts kills for lack of memory, if th
 _s_pid=''          # The task's shell, while it or anything that it started may run.
 _s_timer=''        # The process that keeps the time limit, which is not the task's.
 _s_how=''          # How the task ended, as the journal words it, once that is known.
+_s_start_record=S  # The record that says that the command runs.
 _s_code=0          # The exit code of its script or check.
 
 # _s_end_processes GRACE [LIMIT]: sends TERM, then KILL after GRACE seconds, until nothing is left. Fails LIMIT seconds
@@ -201,7 +209,7 @@ _s_run_check() {
 _s_run_attempt() {
   _s_start_part "$_s_order_script"
   _s_deadline=$((_s_part_started + _s_order_limit))
-  _s_record S "$_s_order_id" "$_s_now" "$_s_pid"
+  _s_record "$_s_start_record" "$_s_order_id" "$_s_now" "$_s_pid"
   _s_finish_part "$_s_order_limit"
   if [ -n "$_s_order_check" ] && [ "$_s_how" = exit ] && _s_code_is_accepted; then
     _s_run_check

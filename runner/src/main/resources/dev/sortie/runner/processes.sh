@@ -1,5 +1,5 @@
-# Finds and ends the processes and the container of the slot in $slot_dir. Both slot.sh and runner.sh source this after
-# attempt.sh, and the rules at the top of slot.sh hold here too.
+# Finds and ends the processes and the container of the slot in $slot_dir, and removes its spare workspace. Both slot.sh and
+# runner.sh source this after attempt.sh, and the rules at the top of slot.sh hold here too.
 # shellcheck shell=bash disable=SC2006,SC2154
 
 # Empty where there is no /proc, as on macOS.
@@ -107,3 +107,13 @@ end_task_container() {
   : >|"$slot_dir/after"
   return $code
 }
+
+# Removes the workspace that the slot keeps for its next task, with all that goes with it (see workspace.sh).
+remove_spare() {
+  local tag run
+  [[ -s $slot_dir/spare ]] || return 0
+  { read -r tag && IFS='' read -r -d '' run; } <"$slot_dir/spare"
+  set -- "${run%$'\n'}"/*."$tag"{,.changes}
+  command rm -rf "$@" || { command chmod -R u+rwx "$@"; command rm -rf "$@"; }
+  : >|"$slot_dir/spare"
+} 2>/dev/null

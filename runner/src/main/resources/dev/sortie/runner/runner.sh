@@ -167,6 +167,7 @@ runner_reap() {
   end_task_processes 0 0 5 || return 0
   end_task_container
   (($? != 1)) || return 0
+  remove_spare
   settle_attempts record_lost "$@" && rm -rf "$slot_dir" && echo gone
 }
 

@@ -19,6 +19,8 @@ programs_dir=${BASH_SOURCE[0]%/*}
 . "$programs_dir/attempt.sh" || exit
 # shellcheck source=processes.sh
 . "$programs_dir/processes.sh" || exit
+# shellcheck source=workspace.sh
+. "$programs_dir/workspace.sh" || exit
 
 slot_kind=$1 runner_dir=$3 slot_number=$4 slot_dir=$3/slots/$4
 slot_started=0   # When this process started, as /proc counts. No task's process is older.
@@ -36,6 +38,7 @@ read_order() {
     order_line=$order_line$part
     # If a wake-up is waiting there are more orders, and the bell would be wrong.
     read -r -t 0 -u 6 || echo "$slot_number" >&5
+    slot_waited=1
     wait_for_wake
   done
   order_line=$order_line$part
@@ -43,7 +46,7 @@ read_order() {
 
 wait_for_wake() {
   local idle_since=$SECONDS
-  until read -r -t 60 -u 6; do ((SECONDS - idle_since < 60)) || exit 0; done
+  until read -r -t 60 -u 6; do ((SECONDS - idle_since < 60)) || { remove_spare; exit 0; }; done
 }
 
 # Orders hold variables and secrets, so each is overwritten as soon as it has been read. The locale makes lengths count bytes.
@@ -194,12 +197,13 @@ remove_container() {
 # A container's processes are not the slot's, so the attempt has not ended until its container is gone.
 _s_before_end() {
   [[ -z $_s_order_after ]] || remove_container
+  leave_workspace
 }
 
 # ---- An attempt ----
 
 claim_and_run() {
-  claim_attempt || return
+  claim_attempt && prepare_workspace || return
   [[ -z $_s_order_after ]] || until echo "$_s_order_after" >|"$slot_dir/after"; do command sleep 1; done
   # A batch job names this file if the task is alone in its cgroup.
   [[ ! -f $slot_dir/kill_counter ]] || read -r _s_kill_counter <"$slot_dir/kill_counter"

@@ -80,9 +80,8 @@ class DamagedStagingTest {
         try (var shells = new Shells(ShellTransport.LOCAL)) {
             Workspaces workspaces = remote
                     ? new RemoteWorkspaces(
-                            new NodeFolder(shells, folder.resolve("node").toString()),
+                            new NodeFolder(shells, folder.resolve("node").toString(), new Activities()),
                             () -> 1 << 30,
-                            new Activities(),
                             false)
                     : new LocalWorkspaces(false);
             try (var transfers =

@@ -421,7 +421,12 @@ class RunnerTest {
         letGo();
         Launch cutShort = launch("touch ran", 0, Map.of());
         Orders.Offer offer = Orders.offer(
-                cutShort, PLAIN.command(cutShort, null), shell, new LocalWorkspaces(false).place(cutShort), 1);
+                cutShort,
+                PLAIN.command(cutShort, null),
+                shell,
+                new LocalWorkspaces(false).place(cutShort),
+                Workspaces.Fill.NOTHING,
+                1);
         String order = offer.base() + "\n" + offer.run();
         Files.writeString(
                 folder.resolve("runner/slots/0/orders"),

@@ -36,7 +36,7 @@ public final class PullVerb extends Verb {
 
     @Option(
             names = "--failed",
-            description = "Fetch the logs and partial outputs of the failed tasks instead, into failed/TASK.")
+            description = "Fetch what failed and cancelled tasks wrote instead, with their logs, into failed/TASK.")
     boolean failed;
 
     @Option(

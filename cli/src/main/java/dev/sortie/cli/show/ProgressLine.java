@@ -34,9 +34,7 @@ final class ProgressLine {
         }
         String line = label;
         if (bytes > 0) {
-            line += ": " + Quantities.formatBytes(bytes)
-                    + (total == 0 ? "" : " of " + Quantities.formatBytes(Math.max(bytes, total))) + ", "
-                    + Quantities.formatBytes((long) (bytes * 1e9 / Math.max(1, now - startedAt))) + "/s";
+            line += ": " + Quantities.formatTransfer(bytes, total, bytes, now - startedAt);
         }
         drawn = terminal.canDraw();
         dueAt = now + (drawn ? NANOS_PER_FRAME : NANOS_PER_LINE);

@@ -103,7 +103,7 @@ public final class Summary {
         boolean retryMayHelp = false;
         for (FailureGroup group : groups) {
             say.accept("\n" + ShortForms.some(group.tasks(), group.count()) + " "
-                    + group.failure().message());
+                    + group.failure().describe());
             if (withLogs) {
                 group.logEnd().lines().forEach(line -> say.accept("  | " + line));
             }

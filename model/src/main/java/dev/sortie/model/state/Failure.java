@@ -1,5 +1,6 @@
 package dev.sortie.model.state;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,8 +8,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param message a phrase that follows the task's name, such as "exited with code 3"
  * @param lastLine the last line of the log, which tells failures with the same message apart
+ * @param wrote for a missing output, names some of the files that the task did write
  */
-public record Failure(Kind kind, String message, @Nullable String lastLine) {
+public record Failure(
+        Kind kind,
+        String message,
+        @Nullable String lastLine,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String wrote) {
 
     /** The cause. Programs may rely on these names. */
     public enum Kind {
@@ -41,5 +47,14 @@ public record Failure(Kind kind, String message, @Nullable String lastLine) {
 
     public Failure(Kind kind, String message) {
         this(kind, message, null);
+    }
+
+    public Failure(Kind kind, String message, @Nullable String lastLine) {
+        this(kind, message, lastLine, null);
+    }
+
+    /** The message, and what the task wrote in place of an output. */
+    public String describe() {
+        return wrote == null ? message : message + "; it wrote " + wrote;
     }
 }

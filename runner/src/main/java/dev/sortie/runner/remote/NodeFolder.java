@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.Hash;
 import dev.sortie.model.plan.TaskSpec;
+import dev.sortie.pool.Activities;
 import dev.sortie.pool.Launch;
 import dev.sortie.runner.shell.ShellScript;
 import dev.sortie.runner.shell.Shells;
@@ -18,9 +19,14 @@ public final class NodeFolder {
     private final Shells shells;
     private final String stated;
     private final CacheFolder cache = new CacheFolder(this);
+    private final NodeStreams streams;
+    private final Activities activities;
     private volatile @Nullable String root;
 
-    public NodeFolder(Shells shells, String stated) {
+    /** {@code activities} show its transfers. */
+    public NodeFolder(Shells shells, String stated, Activities activities) {
+        this.activities = activities;
+        streams = new NodeStreams(shells);
         this.shells = shells;
         this.stated = stated;
     }
@@ -44,7 +50,7 @@ public final class NodeFolder {
 
     /** The names of the folders in a folder, if that exists. */
     public static List<String> foldersIn(Shells shells, String stated) throws IOException {
-        return ResultListing.split(shells.run("cd " + Shells.path(stated)
+        return split(shells.run("cd " + Shells.path(stated)
                 + " 2>/dev/null || exit 0\nfor it in *; do [[ ! -d $it ]] || printf '%s\\0' \"$it\"; done"));
     }
 
@@ -55,6 +61,19 @@ public final class NodeFolder {
 
     CacheFolder cache() {
         return cache;
+    }
+
+    NodeStreams streams() {
+        return streams;
+    }
+
+    NodeTransfer progress(Launch launch, String what, long bytes, Runnable requireWanted) {
+        return new NodeTransfer(activities, launch.id().run(), what, bytes, requireWanted);
+    }
+
+    /** The names in a text that has a zero byte after each. */
+    static List<String> split(String listed) {
+        return listed.isEmpty() ? List.of() : List.of(listed.split("\0"));
     }
 
     Shells shells() {

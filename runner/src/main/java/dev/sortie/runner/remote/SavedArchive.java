@@ -3,6 +3,7 @@ package dev.sortie.runner.remote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.model.AttemptId;
+import dev.sortie.model.state.LeftFiles;
 import dev.sortie.pool.Launch;
 import dev.sortie.runner.Workspaces;
 import dev.sortie.runner.shell.Tar;
@@ -10,23 +11,22 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 
 /** What a node saved before it ended: gzip over tars in a row, of its journal and of each attempt that had ended. */
 public final class SavedArchive {
-    /** In each attempt's tar, the names that it should hold. */
+    /** In each attempt's tar, the listing of what it left. */
     static final String LISTING = "packing/listing";
 
     private static final int MAX_JOURNAL = 256 << 20;
 
     private final Path file;
-    private final Set<String> names = new HashSet<>();
+    private final ResultListing listing = new ResultListing();
     private List<String> journal = List.of();
 
     /** Reads it through once, which proves that it is whole. */
@@ -34,9 +34,9 @@ public final class SavedArchive {
         this.file = file;
         read(tar -> {
             for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
-                names.add(entry.getName().replaceAll("/$", ""));
+
                 if (entry.getName().equals(LISTING)) {
-                    names.addAll(ResultListing.split(new String(tar.readNBytes(ResultListing.MAX_BYTES), UTF_8)));
+                    listing.add(new String(tar.readNBytes(ResultListing.MAX_BYTES), UTF_8));
                 } else if (entry.getName().equals("runner/journal")) {
                     journal = new String(tar.readNBytes(MAX_JOURNAL), UTF_8)
                             .lines()
@@ -53,14 +53,46 @@ public final class SavedArchive {
     /** As {@link Workspaces#collect}. */
     public Map<AttemptId, Workspaces.Collected> collect(
             List<Launch> launches, Function<Launch, Workspaces.Wanted> wanted) throws IOException {
-        return ResultDownload.of(this, launches, it -> wanted.apply(it) != Workspaces.Wanted.LOG);
+        List<AttemptResults> attempts = launches.stream()
+                .map(it -> new AttemptResults(it, wanted.apply(it)))
+                .toList();
+        for (AttemptResults it : attempts) {
+            it.chooseOutputs(listing);
+            if (it.wanted.withChanges(it.launch)) {
+                it.chooseChanges(listing);
+            }
+        }
+        fetch(attempts, listing.files());
+        List<AttemptResults> failed =
+                attempts.stream().filter(AttemptResults::lacksChanges).toList();
+        if (!failed.isEmpty()) {
+            failed.forEach(it -> it.chooseChanges(listing));
+            fetch(failed, Map.of());
+        }
+        return attempts.stream()
+                .collect(Collectors.toMap(
+                        it -> it.launch.id(),
+                        it -> it.collected(NodeFolder.folder(it.launch), LeftFiles.Kept.NOT_AT_ALL)));
     }
 
-    Set<String> names() {
-        return names;
+    /**
+     * A script by which a node, with no server to ask it, writes a tar of all that an attempt may be asked for. The listing
+     * goes with it, and shows what could not be read. Needs GNU tar.
+     */
+    static String packingList(Launch launch) {
+        return ResultListing.functions(List.of(new ResultListing.Asked(launch, true, true)), false)
+                .include(SavedArchive.class, "pack.sh")
+                .call("pack_with_listing", LISTING)
+                .text();
     }
 
-    void read(Tar.Reader reader) throws IOException {
+    private void fetch(List<AttemptResults> attempts, Map<String, NodeFile> logs) throws IOException {
+        var reader = new ResultReader(attempts, logs);
+        read(reader);
+        reader.finish();
+    }
+
+    private void read(Tar.Reader reader) throws IOException {
         try (InputStream packed = Files.newInputStream(file);
                 var in = new GZIPInputStream(packed, 1 << 16)) {
             Tar.readAll(in, reader);

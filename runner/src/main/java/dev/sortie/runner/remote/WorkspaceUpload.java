@@ -1,24 +1,17 @@
 package dev.sortie.runner.remote;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.sortie.files.Blobs;
 import dev.sortie.model.AttemptId;
-import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.pool.Launch;
 import dev.sortie.runner.PriorOutputs;
+import dev.sortie.runner.Workspaces;
 import dev.sortie.runner.shell.ShellScript;
 import dev.sortie.runner.shell.Tar;
-import dev.sortie.runner.staging.TarSink;
 import dev.sortie.runner.staging.WorkspaceContents;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -26,125 +19,113 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.LongConsumer;
+import java.util.UUID;
+import java.util.concurrent.CancellationException;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /**
- * Stages a batch of workspaces on a node with one tar stream. Content that the node lacks arrives under
- * {@code incoming} and is linked into the cache only once it is whole, so a cut stream leaves nothing half-made there.
- * Each distinct tree is laid out as hard links to the cache, and copied from there to the workspaces. Small trees share one copy command, and their tiny files, which cost no more to send than a link, go straight to the workspace.
+ * Puts a batch of attempts' own files into their workspaces on a node, with one tar stream. Each distinct tree is laid out as
+ * hard links to the cache, and copied from there. Small trees share one copy command, and their tiny files, which cost no more
+ * to send than a link, go straight to the workspace.
  */
 final class WorkspaceUpload {
-    /** Nothing of the batch is wanted any more. */
-    private static final class Unwanted extends RuntimeException {
-        private static final long serialVersionUID = 1;
-    }
-
     private static final int SMALL_TREE = 32;
     private static final int TINY_FILE = 1024;
-    private static final DateTimeFormatter TOUCH_TIME =
-            DateTimeFormatter.ofPattern("uuuuMMddHHmm").withZone(ZoneOffset.UTC);
-    private static final String TOGETHER = "incoming/together";
+
+    private record Item(Launch launch, WorkspaceContents own) {}
 
     private final NodeFolder site;
-    private final NodeCache cache;
-    private final Predicate<Launch> wanted;
+    private final List<Item> items = new ArrayList<>();
+    private final Map<AttemptId, Workspaces.Staged> outcomes = new HashMap<>();
+    private final String scratch = "incoming/" + UUID.randomUUID();
+    private final String together = scratch + "/together";
     private final Map<WorkspaceContents, String> layouts = new LinkedHashMap<>();
     /** By workspace. */
     private final Map<String, WorkspaceContents> small = new LinkedHashMap<>();
 
-    private final Map<Hash, NodeCache.Held> missing = new LinkedHashMap<>();
-    private final Map<AttemptId, String> failures = new HashMap<>();
-    private final List<Launch> launches = new ArrayList<>();
     private final Set<String> folders = new LinkedHashSet<>();
     private final ShellScript copies = new ShellScript();
 
-    WorkspaceUpload(NodeFolder site, NodeCache cache, Predicate<Launch> wanted) {
+    WorkspaceUpload(NodeFolder site) {
         this.site = site;
-        this.cache = cache;
-        this.wanted = wanted;
     }
 
-    void add(Launch launch) {
-        WorkspaceContents contents;
-        try {
-            contents = WorkspaceContents.of(launch);
-            findMissing(contents, launch.blobs());
-        } catch (SortieException e) {
-            failures.put(launch.id(), e.getMessage());
-            return;
+    /** {@code templates} are the paths of those that are ready for the attempt. */
+    void add(Launch launch, WorkspaceContents own, List<String> templates) {
+        items.add(new Item(launch, own));
+        outcomes.put(launch.id(), new Workspaces.Fill(templates, own.listedLines()));
+    }
+
+    /** Throws a {@link CancellationException} once none of the attempts is wanted. */
+    Map<AttemptId, Workspaces.Staged> send(Predicate<Launch> wanted) throws IOException {
+        var cached = new CachedFiles(
+                site.cache(),
+                items.stream()
+                        .flatMap(it -> worthCaching(it.own().files()))
+                        .map(it -> requireNonNull(it.hash()))
+                        .toList());
+        items.removeIf(it -> !addFiles(it.launch(), it.own(), cached));
+        if (items.isEmpty()) {
+            return outcomes;
         }
-        launches.add(launch);
+        items.forEach(it -> addCalls(it.launch(), it.own(), cached));
+        boolean hasFiles = !layouts.isEmpty() || !small.isEmpty();
+        ShellScript stage = NodeFolder.removeFunction().include(WorkspaceUpload.class, "stage.sh");
+        if (hasFiles) {
+            stage.call("receive", scratch);
+        }
+        stage.call("make_folders", folders);
+        if (!small.isEmpty()) {
+            stage.call("copy_if_there", together + "/work", "work");
+        }
+        String script = site.script(stage.include(copies).text());
+        readNotes(hasFiles ? stream(script, cached, wanted) : site.shells().run(script));
+        return outcomes;
+    }
+
+    /** False if the store lacks one of them. */
+    private boolean addFiles(Launch launch, WorkspaceContents own, CachedFiles cached) {
+        try {
+            own.requireStored(launch.blobs(), it -> !cached.has(it));
+        } catch (SortieException e) {
+            outcomes.put(launch.id(), new Workspaces.Refused(e.getMessage()));
+            return false;
+        }
+        worthCaching(own.files()).forEach(cached::add);
+        return true;
+    }
+
+    private void addCalls(Launch launch, WorkspaceContents contents, CachedFiles cached) {
         String own = NodeFolder.ownFolder(launch);
-        boolean resumable = !NodeFolder.folder(launch).equals(own);
         folders.addAll(List.of(NodeFolder.logFolder(launch), own));
-        if (resumable) {
+        if (launch.spec().resumes()) {
             folders.add("work/" + launch.id().run() + "/resume");
             copies.call(
                     "begin_resumable",
                     NodeFolder.folder(launch),
-                    launch.attempt().afresh());
+                    launch.attempt().afresh(),
+                    launch.id());
         }
         // Only the node can complete a mount's path, so its link is made there, and the rest may be shared with others.
-        addCopy(contents.withoutMounts(), own);
+        addCopy(contents.withoutMounts(), own, cached);
         List<String> prior = WorkspaceContents.priorFiles(launch);
         if (!prior.isEmpty()) {
             copies.call(
                     "set_time",
-                    TOUCH_TIME.format(PriorOutputs.STAGED_AT),
+                    LargeFiles.TOUCH_TIME.format(PriorOutputs.STAGED_AT),
                     prior.stream().map(it -> own + "/" + it).toList());
         }
         contents.mounts()
                 .forEach((path, target) -> copies.call(
                         "link_mount", new ShellScript.NodePath(target), own + "/" + path, launch.id() + " " + target));
-        if (resumable) {
+        if (launch.spec().resumes()) {
             copies.call("end_resumable", own, NodeFolder.folder(launch));
         }
     }
 
-    long bytes() {
-        return missing.values().stream().mapToLong(NodeCache.Held::size).sum();
-    }
-
-    /** Returns why those attempts that can never start can't. {@code sent} hears of each piece that goes out. */
-    Map<AttemptId, String> send(LongConsumer sent) throws IOException {
-        if (launches.isEmpty()) {
-            return failures;
-        }
-        boolean hasFiles = !layouts.isEmpty() || !small.isEmpty();
-        ShellScript stage = NodeFolder.removeFunction().include(WorkspaceUpload.class, "stage.sh");
-        if (hasFiles) {
-            stage.call("receive");
-        }
-        stage.call("make_folders", folders);
-        if (!small.isEmpty()) {
-            stage.call("copy_if_there", TOGETHER + "/work", "work");
-        }
-        String script = site.script(stage.include(copies).text());
-        var said = new ByteArrayOutputStream();
-        if (!hasFiles) {
-            said.writeBytes(site.shells().bytes(script));
-        } else {
-
-            try {
-                site.shells().stream(script, out -> write(new Tar(out), sent), in -> in.transferTo(said));
-            } catch (Unwanted e) {
-                return failures;
-            }
-            missing.values().forEach(cache::add);
-        }
-        for (String absent : said.toString(UTF_8).split("\0")) {
-            String[] parts = absent.split(" ", 2);
-            launches.stream()
-                    .filter(it -> it.id().toString().equals(parts[0]))
-                    .forEach(it -> failures.put(it.id(), WorkspaceContents.absentMount(parts[1])));
-        }
-        return failures;
-    }
-
-    private void addCopy(WorkspaceContents layout, String workspace) {
+    private void addCopy(WorkspaceContents layout, String workspace, CachedFiles cached) {
         if (layout.isEmpty()) {
             return;
         }
@@ -152,92 +133,60 @@ final class WorkspaceUpload {
             small.put(workspace, layout);
         } else {
             copies.call(
-                    "copy_tree", layouts.computeIfAbsent(layout, it -> "incoming/tree" + layouts.size()), workspace);
+                    "copy_tree", layouts.computeIfAbsent(layout, it -> scratch + "/tree" + layouts.size()), workspace);
         }
-        otherModes(layout.files())
-                .forEach((mode, paths) -> copies.call(
-                        "set_mode",
-                        Integer.toOctalString(mode),
-                        paths.stream().map(it -> workspace + "/" + it).toList()));
-    }
-
-    /** Notes the content that has to be sent to the node's cache. */
-    private void findMissing(WorkspaceContents contents, Blobs blobs) {
-        Tree files = contents.files();
-        contents.requireStored(blobs, it -> inCache(it, files) == null);
-        for (Tree.Entry entry : files.entries()) {
-            if (entry.hash() != null && isCached(entry, files) && held(entry.hash()) == null) {
-                missing.put(entry.hash(), new NodeCache.Held(entry.hash(), entry.mode() | 0400, entry.size()));
-            }
-        }
-    }
-
-    /** The cached file that an entry is copied from, if the node has one or is about to. */
-    private NodeCache.@Nullable Held inCache(Tree.Entry entry, Tree among) {
-        return entry.hash() != null && isCached(entry, among) ? held(entry.hash()) : null;
-    }
-
-    private NodeCache.@Nullable Held held(Hash hash) {
-        NodeCache.Held cached = cache.get(hash);
-        return cached != null ? cached : missing.get(hash);
-    }
-
-    /** Links share a mode, so the files whose content is cached with another are put right after the copy. */
-    private Map<Integer, List<String>> otherModes(Tree files) {
-        return files.entries().stream()
-                .filter(it -> it.hash() != null
-                        && isCached(it, files)
-                        && requireNonNull(held(it.hash())).mode() != it.mode())
+        layout.files().entries().stream()
+                .filter(cached::hasOtherMode)
                 .collect(Collectors.groupingBy(
-                        Tree.Entry::mode, Collectors.mapping(Tree.Entry::path, Collectors.toList())));
+                        Tree.Entry::mode, Collectors.mapping(it -> workspace + "/" + it.path(), Collectors.toList())))
+                .forEach((mode, paths) -> copies.call("set_mode", Integer.toOctalString(mode), paths));
     }
 
-    private void write(Tar tar, LongConsumer sent) throws IOException {
-        Blobs blobs = launches.get(0).blobs();
-        byte[] buffer = new byte[1 << 16];
-        for (NodeCache.Held file : missing.values()) {
-            tar.file("incoming/" + file.hash(), file.mode(), file.size(), out -> {
-                try (InputStream in = blobs.open(file.hash(), file.size())) {
-                    for (int read = in.read(buffer); read >= 0; read = in.read(buffer)) {
-                        if (launches.stream().noneMatch(wanted)) {
-                            throw new Unwanted();
-                        }
-                        out.write(buffer, 0, read);
-                        sent.accept(read);
-                    }
-                }
-            });
-            tar.hardLink(file.path(), "incoming/" + file.hash(), file.mode());
-        }
-        for (var layout : layouts.entrySet()) {
-            write(tar, layout.getKey(), layout.getValue(), layout.getValue(), blobs);
-        }
-        for (var own : small.entrySet()) {
-            write(tar, own.getValue(), own.getKey(), TOGETHER + "/" + own.getKey(), blobs);
-        }
-        tar.finish();
-    }
-
-    private void write(Tar tar, WorkspaceContents layout, String folder, String linkFolder, Blobs blobs)
-            throws IOException {
-        layout.writeTo(new TarSink(tar, folder, blobs) {
-            @Override
-            public void entry(Tree.Entry entry) throws IOException {
-                NodeCache.Held file = inCache(entry, layout.files());
-                if (file == null) {
-                    super.entry(entry);
-                } else {
-                    tar.hardLink(linkFolder + "/" + entry.path(), file.path(), file.mode());
-                }
+    private String stream(String script, CachedFiles cached, Predicate<Launch> wanted) throws IOException {
+        Launch any = items.get(0).launch();
+        Runnable requireWanted = () -> {
+            if (items.stream().map(Item::launch).noneMatch(wanted)) {
+                throw new CancellationException();
             }
-        });
+        };
+        try (var progress = site.progress(any, "sending files", cached.missingBytes(), requireWanted)) {
+            String said = site.streams().send(script, cached.missingBytes(), out -> {
+                var tar = new Tar(progress.counting(out));
+                cached.writeMissing(tar, any.blobs());
+                for (var layout : layouts.entrySet()) {
+                    layout.getKey().writeTo(cached.sink(tar, layout.getValue(), layout.getValue(), any.blobs()));
+                }
+                for (var own : small.entrySet()) {
+                    own.getValue().writeTo(cached.sink(tar, own.getKey(), together + "/" + own.getKey(), any.blobs()));
+                }
+                tar.finish();
+            });
+            site.cache().add(cached.missing());
+            return said;
+        }
+    }
+
+    private void readNotes(String said) {
+        Map<String, AttemptId> ids =
+                outcomes.keySet().stream().collect(Collectors.toMap(AttemptId::toString, it -> it));
+        for (String note : said.split("\0")) {
+            String[] parts = note.split(" ", 3);
+            AttemptId id = parts.length > 1 ? ids.get(parts[1]) : null;
+            if (id != null) {
+                outcomes.put(
+                        id,
+                        parts[0].equals("resumed")
+                                ? Workspaces.Fill.NOTHING
+                                : new Workspaces.Refused(WorkspaceContents.absentMount(parts[2])));
+            }
+        }
     }
 
     private static boolean isSmall(Tree files) {
         return files.entries().size() <= SMALL_TREE;
     }
 
-    private static boolean isCached(Tree.Entry file, Tree among) {
-        return file.size() > (isSmall(among) ? TINY_FILE : 0);
+    private static Stream<Tree.Entry> worthCaching(Tree files) {
+        return files.entries().stream().filter(it -> it.size() > (isSmall(files) ? TINY_FILE : 0));
     }
 }

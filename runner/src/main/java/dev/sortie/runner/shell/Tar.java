@@ -1,5 +1,7 @@
 package dev.sortie.runner.shell;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.sortie.files.Blobs;
 import dev.sortie.files.DamagedContentException;
 import dev.sortie.files.Disk;
@@ -11,10 +13,11 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PushbackInputStream;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
@@ -28,10 +31,14 @@ public final class Tar {
         void read(TarArchiveInputStream tar) throws IOException;
     }
 
+    /** A node's clock may be behind, and a later write there must still give a later time. */
+    public static final Duration BACKDATED = Duration.ofHours(1);
+
     private static final int RECORD = TarConstants.DEFAULT_RCDSIZE;
 
     private final TarArchiveOutputStream out;
     private final Map<String, FileTime> times = new HashMap<>();
+    private final Instant usualTime = Instant.now().minus(BACKDATED).truncatedTo(ChronoUnit.SECONDS);
 
     public Tar(OutputStream stream) {
         out = new TarArchiveOutputStream(stream, "UTF-8");
@@ -47,7 +54,12 @@ public final class Tar {
         out.closeArchiveEntry();
     }
 
-    /** Gives an entry that is yet to be written another modification time than now. */
+    /** The modification time of its entries. */
+    public Instant usualTime() {
+        return usualTime;
+    }
+
+    /** Gives an entry that is yet to be written another modification time. */
     public void setTime(String path, Instant modified) {
         times.put(path, FileTime.from(modified));
     }
@@ -124,7 +136,7 @@ public final class Tar {
     private TarArchiveEntry entry(String path, byte type, int mode) {
         var entry = new TarArchiveEntry(path, type);
         entry.setMode(mode);
-        Optional.ofNullable(times.get(path)).ifPresent(entry::setLastModifiedTime);
+        entry.setLastModifiedTime(requireNonNullElse(times.remove(path), FileTime.from(usualTime)));
         return entry;
     }
 }

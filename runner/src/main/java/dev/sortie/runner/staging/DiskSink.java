@@ -4,6 +4,7 @@ import dev.sortie.files.Blobs;
 import dev.sortie.files.DamagedContentException;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
+import dev.sortie.files.SparseFile;
 import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
@@ -13,10 +14,15 @@ import java.io.OutputStream;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
+import java.util.function.UnaryOperator;
 
 /** Writes a workspace into an empty folder. Files are copied, so that a task can't reach the store through them. */
-public record DiskSink(Path folder, Blobs blobs) implements WorkspaceContents.Sink {
+public record DiskSink(Path folder, Blobs blobs, UnaryOperator<OutputStream> counting)
+        implements WorkspaceContents.Sink {
+    public DiskSink(Path folder, Blobs blobs) {
+        this(folder, blobs, UnaryOperator.identity());
+    }
+
     private interface Creation {
         void at(Path file) throws IOException;
     }
@@ -49,17 +55,18 @@ public record DiskSink(Path folder, Blobs blobs) implements WorkspaceContents.Si
     }
 
     private void copy(Tree.Entry entry, Hash hash, Path file) throws IOException {
-        for (boolean again = false; ; again = true) {
-            try (InputStream in = blobs.open(hash);
-                    OutputStream out = Files.newOutputStream(file, StandardOpenOption.CREATE_NEW)) {
-                in.transferTo(out);
-                return;
-            } catch (DamagedContentException e) {
-                Files.deleteIfExists(file);
-                if (again || !e.worthRetrying()) {
-                    throw WorkspaceContents.lacks(entry, e);
+        try {
+            DamagedContentException.retryIfMended(() -> {
+                try (InputStream in = blobs.open(hash);
+                        OutputStream out = SparseFile.create(file)) {
+                    return in.transferTo(counting.apply(out));
+                } catch (DamagedContentException e) {
+                    Files.deleteIfExists(file);
+                    throw e;
                 }
-            }
+            });
+        } catch (DamagedContentException e) {
+            throw WorkspaceContents.lacks(entry, e);
         }
     }
 

@@ -4,16 +4,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.files.Blobs;
 import dev.sortie.files.DamagedContentException;
+import dev.sortie.model.Hash;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
+import dev.sortie.model.plan.TaskSpec;
 import dev.sortie.pool.Launch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * What a workspace starts with, on any kind of pool. No two of its parts have the same path.
@@ -32,12 +38,64 @@ public record WorkspaceContents(Tree files, Map<String, String> texts, Map<Strin
         void mount(String path, String target) throws IOException;
     }
 
-    /** Throws a {@link SortieException} if an input is missing, or two are in each other's way. */
+    /** Below both of these, a new copy costs a task less than a slot's look at a workspace that it has kept. */
+    private static final int WORTH_SHARING_ENTRIES = 64;
+
+    private static final long WORTH_SHARING_BYTES = 4 << 20;
+
+    /** All of it. Throws a {@link SortieException} if an input is missing, or two are in each other's way. */
     public static WorkspaceContents of(Launch launch) {
         Launch.Contents contents = launch.contents().get();
-        Tree files = contents.files();
+        return new WorkspaceContents(contents.files(), contents.texts(), launch.mounts());
+    }
 
-        return new WorkspaceContents(files, contents.texts(), launch.mounts());
+    public static WorkspaceContents of(Tree files) {
+        return new WorkspaceContents(files, Map.of(), Map.of());
+    }
+
+    /** The trees that a slot copies from templates. A workspace that is resumed has to outlast those, so it has none. */
+    public static List<Tree> shared(Launch launch) {
+        return launch.spec().data().workspace() != TaskSpec.Workspace.PRIVATE
+                ? List.of()
+                : launch.contents().get().shared().stream()
+                        .filter(it -> it.entries().size() >= WORTH_SHARING_ENTRIES || it.size() >= WORTH_SHARING_BYTES)
+                        .toList();
+    }
+
+    /** All but what is {@link #shared}. */
+    public static WorkspaceContents own(Launch launch) {
+        Launch.Contents contents = launch.contents().get();
+        var layers = new ArrayList<>(contents.layers());
+        layers.removeAll(shared(launch));
+        return new WorkspaceContents(Tree.union(layers), contents.texts(), launch.mounts());
+    }
+
+    /** What an attempt that has ended started with. If that can no longer be worked out, all its files count as its own work. */
+    public static Launch.Contents staged(Launch launch) {
+        try {
+            return launch.contents().get();
+        } catch (SortieException e) {
+            return new Launch.Contents(List.of(), Tree.EMPTY, Tree.EMPTY, Map.of());
+        }
+    }
+
+    /**
+     * Damaged content cuts a whole stream short, which is no fault of the node. The content is mended or set aside by then, so
+     * the next try works, or refuses just what needs it.
+     */
+    public static <T> T pastDamage(DamagedContentException.Reading<T> work) throws IOException {
+        var met = new HashSet<Hash>();
+        while (true) {
+            try {
+                return work.run();
+            } catch (IOException | SortieException e) {
+                if (!DamagedContentException.causeOf(e)
+                        .map(it -> met.add(it.hash()))
+                        .orElse(false)) {
+                    throw e;
+                }
+            }
+        }
     }
 
     /** The paths of the files among an attempt's prior outputs. */
@@ -69,8 +127,32 @@ public record WorkspaceContents(Tree files, Map<String, String> texts, Map<Strin
     }
 
     /** The failure of an attempt that needs a file of which the store has no good copy. */
-    static SortieException lacks(Tree.Entry entry, DamagedContentException damage) {
+    public static SortieException lacks(Tree.Entry entry, DamagedContentException damage) {
         return damage.about("could not start: '" + entry.path() + "'");
+    }
+
+    /** All its paths, and those of the folders above them. */
+    public Set<String> paths() {
+        var paths = new HashSet<String>();
+        Stream.of(files.entries().stream().map(Tree.Entry::path), texts.keySet().stream(), mounts.keySet().stream())
+                .flatMap(it -> it)
+                .forEach(path -> {
+                    for (int end = path.length(); end > 0 && paths.add(path.substring(0, end)); ) {
+                        end = path.lastIndexOf('/', end - 1);
+                    }
+                });
+        return paths;
+    }
+
+    /** How many lines {@code find .} prints in a folder that holds all this. */
+    public long listedLines() {
+        Set<String> paths = paths();
+        return 1
+                + paths.size()
+                + paths.stream()
+                        .flatMapToInt(String::chars)
+                        .filter(it -> it == '\n')
+                        .count();
     }
 
     public WorkspaceContents withoutMounts() {

@@ -33,5 +33,5 @@ readable() {
 # a full disk a failure. Needs GNU tar.
 pack_with_listing() {
   options+=' --hard-dereference'
-  list_results | cat >"$1" && { printf '%s\0' "$1" && readable <"$1"; } | pack
+  list_results | cat >"$1" && { printf '%s\0' "$1" && list_wanted | readable; } | pack
 }

@@ -9,6 +9,12 @@ keep_failed() {
   ((${#others[@]} < $3)) && mkdir -p "$failed" && mv "$1" "$2"
 }
 
+# mark_left WORKSPACE...: has them stay until gc.
+mark_left() {
+  local workspace
+  for workspace; do : >"$workspace.left"; done
+}
+
 # Removes kept workspaces. Most runs have none, which spares a process.
 remove_kept() {
   local kept=(work/*/failed/*)
@@ -24,17 +30,23 @@ empty_logs() {
 # remove_run RUN KEEP_RESUMABLE: prints an empty line for each workspace that it removes, or why it could not.
 remove_run() {
   local run=work/$1 workspace
-  for workspace in "$run"/failed/* "$run"/[0-9]*; do [[ -d $workspace ]] && remove "$workspace" && echo; done
+  for workspace in "$run"/failed/* "$run"/[0-9]*; do
+    [[ -d $workspace && ${workspace##*/} != *.spare-* ]] && remove "$workspace" && echo
+  done
+  remove "$run"/shared "$run"/[0-9]*.* 2>/dev/null
   if [[ $2 ]]; then rmdir "$run"/{failed,resume,} 2>/dev/null; else remove "$run"; fi
   return 0
 }
 
 # A long removal may outlast the session, by which time new attempts use the shared folders again. So the workspaces are
-# listed first, and those folders go before them.
+# listed first, and those folders go before them. A workspace with files that were not collected stays, and for a day so does
+# a transfer that was cut.
 tidy() {
-  local workspaces=(work/*/[0-9]*)
-  remove logs incoming packing
+  local workspace workspaces=()
+  for workspace in work/*/[0-9]*; do [[ -e $workspace.left || $workspace == *.left ]] || workspaces+=("$workspace"); done
+  remove logs incoming packing work/*/shared
   remove "${workspaces[@]}"
-  rmdir work/*/failed work/*/resume work/* 2>/dev/null
+  find partial -type f -mmin +1440 -exec rm -f {} + 2>/dev/null
+  rmdir partial work/*/failed work/*/resume work/* 2>/dev/null
   return 0
 }

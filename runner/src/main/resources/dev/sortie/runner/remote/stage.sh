@@ -3,11 +3,16 @@
 
 resumed='' # Whether the attempt at hand goes on in a workspace that is already there.
 
-# Unpacks standard input. What the cache does not link to goes at the exit.
+# receive SCRATCH: unpacks standard input. What it puts in the folder SCRATCH, if one is named, goes at the exit.
 receive() {
-  rm -rf incoming
-  trap 'rm -rf incoming' EXIT
-  mkdir -p incoming && tar -xmpf - || exit
+  scratch=$1
+  [[ -z $scratch ]] || trap 'rm -rf "$scratch"' EXIT
+  tar -xpf - || exit
+}
+
+# Tar takes a stream that ends between two entries for whole, so its last entry is looked for.
+require() {
+  [[ -e $1 ]] || exit
 }
 
 make_folders() {
@@ -29,20 +34,26 @@ set_mode() {
   [[ $resumed ]] || printf '%s\0' "${@:2}" | xargs -0 chmod "$1" || exit
 }
 
-# set_time YYYYMMDDhhmm FILE...
+# set_time YYYYMMDDhhmm.ss FILE...
 set_time() {
   [[ $resumed ]] || printf '%s\0' "${@:2}" | TZ=UTC0 xargs -0 touch -m -t "$1" || exit
 }
 
-# link_mount TARGET LINK NOTE: prints NOTE and a zero byte if the link can't be made.
+# link_mount TARGET LINK NOTE: prints "absent", NOTE and a zero byte if the link can't be made.
 link_mount() {
-  [[ $resumed ]] || { [[ -e $1 ]] && mkdir -p "${2%/*}" && ln -s "$1" "$2"; } || printf '%s\0' "$3"
+  [[ $resumed ]] || { [[ -e $1 ]] && mkdir -p "${2%/*}" && ln -s "$1" "$2"; } || printf 'absent %s\0' "$3"
 }
 
-# begin_resumable WORKSPACE AFRESH: if the workspace is there and up to date, nothing is done until end_resumable.
+# begin_resumable WORKSPACE AFRESH NOTE: if the workspace is there and up to date, it prints "resumed", NOTE and a zero byte,
+# and nothing is done until end_resumable.
 begin_resumable() {
   [[ -z $2 ]] || remove "$1" || exit
-  [[ ! -d $1 ]] || resumed=1
+  if [[ -d $1 ]]; then
+    resumed=1
+    printf 'resumed %s\0' "$3"
+  elif [[ -e $1.started ]]; then
+    rm -f "$1".{started,left}
+  fi
 }
 
 # end_resumable STAGED WORKSPACE: the workspace appears in one move, so a later attempt never finds it half made.

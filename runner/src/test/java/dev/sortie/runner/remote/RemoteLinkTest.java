@@ -2,6 +2,7 @@ package dev.sortie.runner.remote;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sortie.pool.Activities;
 import dev.sortie.runner.shell.ShellTransport;
 import dev.sortie.runner.shell.Shells;
 import java.io.IOException;
@@ -20,7 +21,7 @@ class RemoteLinkTest {
         List<String> records =
                 IntStream.range(0, 150_000).mapToObj(it -> "@W a-" + it + " ;").toList();
         try (var shells = new Shells(ShellTransport.LOCAL);
-                var link = new RemoteLink(new NodeFolder(shells, folder.toString()))) {
+                var link = new RemoteLink(new NodeFolder(shells, folder.toString(), new Activities()))) {
             link.connect(() -> {});
             assertThat(link.readJournal()).hasSize(1);
             assertThat(link.readJournal()).isEmpty();

@@ -168,10 +168,10 @@ public final class GarbageCollector {
         return known;
     }
 
-    /** Those in the catalogue, and those that an unfinished run uses. */
+    /** Those in the catalogue, those that an unfinished run uses, and the read-only inputs of live attempts. */
     private Set<Hash> datasets() {
         return Stream.concat(
-                        catalogued.get(),
+                        Stream.concat(catalogued.get(), loop.datasetsInUse()),
                         store.runs().unfinished().stream()
                                 // The loop has not taken up a run whose plan is missing.
                                 .filter(it -> active(it.id()))

@@ -3,6 +3,7 @@ package dev.sortie.server.loop;
 import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.AttemptId;
+import dev.sortie.model.Hash;
 import dev.sortie.model.Outage;
 import dev.sortie.model.RunId;
 import dev.sortie.model.TaskId;
@@ -42,6 +43,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -147,6 +149,11 @@ final class EffectRunner implements AutoCloseable {
                         .stream())
                 .limit(MOST_PROBLEMS)
                 .toList();
+    }
+
+    /** The datasets and read-only inputs of the live attempts. Any thread may ask this. */
+    Stream<Hash> datasetsInUse() {
+        return launched.values().stream().flatMap(it -> it.launch().datasets().keySet().stream());
     }
 
     void fail(Attempt attempt, Failure why) {

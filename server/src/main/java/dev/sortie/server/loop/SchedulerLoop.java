@@ -1,5 +1,6 @@
 package dev.sortie.server.loop;
 
+import dev.sortie.model.Hash;
 import dev.sortie.model.Outage;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -32,6 +33,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -176,6 +178,11 @@ public final class SchedulerLoop implements AutoCloseable {
     /** The tasks of a run whose outputs the store has no room for yet, each with what to do. */
     public List<String> waitingForRoom(RunId run) {
         return effects.waitingForRoom(run);
+    }
+
+    /** The datasets and read-only inputs that live attempts have links to. */
+    public Stream<Hash> datasetsInUse() {
+        return effects.datasetsInUse();
     }
 
     /** Why the database can't be written, if so. */

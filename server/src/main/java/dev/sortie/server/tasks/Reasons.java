@@ -188,7 +188,7 @@ public final class Reasons {
     private Reason failed(Run run, TaskRecord task) {
         Failure failure = requireNonNull(requireNonNull(task.result()).failure());
         int tries = task.failures() + task.losses() + task.evictions();
-        String reason = failure.message()
+        String reason = failure.describe()
                 + (tries > 1 ? " (the last of " + tries + " attempts)" : "")
                 + (failure.lastLine() == null ? "" : "; its log ends: " + failure.lastLine());
         String remedy = switch (failure.kind()) {

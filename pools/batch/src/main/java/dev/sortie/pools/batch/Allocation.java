@@ -68,6 +68,9 @@ final class Allocation {
     /** Whether it is being cancelled because it has stopped beating. */
     boolean frozen;
 
+    /** Whether its folder has been deleted, and its journal with it. */
+    boolean purged;
+
     private long silentNanos;
     private long lookedAt = System.nanoTime();
     private int absences;
@@ -117,7 +120,7 @@ final class Allocation {
 
     /** Whether it has ended for certain, and all that it wrote can be seen. Absence alone is never enough. */
     boolean over(Duration diskDelay, Duration lostAfter) {
-        boolean unused = node == null && (dismissed || (id == null && !found));
+        boolean unused = purged || (node == null && (dismissed || (id == null && !found)));
         if (reportedEnded()) {
             return exit != null || unused || System.nanoTime() - endedAt > diskDelay.toNanos();
         }
@@ -156,6 +159,11 @@ final class Allocation {
 
     /** What became of an attempt that was running when the job ended, or was warned that it would. The flag says that the next job would serve it no better. */
     Failure verdict(boolean couldNotDoBetter) {
+        if (purged) {
+            return new Failure(
+                    Failure.Kind.LOST,
+                    "was lost: the pool's work folder was deleted under its job " + requireNonNullElse(id, name));
+        }
         if (frozen) {
             return new Failure(
                     Failure.Kind.LOST,

@@ -154,6 +154,9 @@ final class BatchBackend extends RunnerBackend {
         boolean due = silent() || System.nanoTime() - checkedAt >= CHECK_NANOS;
         checkedAt = due ? System.nanoTime() : checkedAt;
         try {
+            if (due && !mustResync) {
+                lookForPurge();
+            }
             if (mustResync) {
                 resync();
             }
@@ -196,8 +199,21 @@ final class BatchBackend extends RunnerBackend {
         return Math.max(0, every - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - readAt));
     }
 
+    /** Clusters delete files from their scratch disks. What is gone is then written anew, and a job that has lost its folder is ended. */
+    private void lookForPurge() throws IOException {
+        var needed = new ArrayList<>(JobScript.programPaths());
+        needed.addAll(queue.paths());
+        needed.addAll(batchJobs.paths());
+        Set<String> gone = Set.copyOf(site.run(TaskQueue.functions().call("print_missing", needed))
+                .lines()
+                .toList());
+        batchJobs.notePurged(gone);
+        mustResync |= !gone.isEmpty();
+    }
+
     /** An attempt that is neither in a journal nor in the queue may or may not have been written, so it is withdrawn. */
     private void resync() throws IOException {
+        lookForPurge();
         site.run(JobScript.install() + "mkdir -p queue " + JournalReader.SERVER);
         batchJobs.restore(site.run(BatchJobs.list()));
         journals.rewind(batchJobs.jobs.values());
@@ -236,6 +252,7 @@ final class BatchBackend extends RunnerBackend {
                                 execution.command(attempt.launch, place),
                                 Map.of(),
                                 place,
+                                attempt.fill,
                                 settings.graceSeconds().getAsLong())));
             }
         }
@@ -303,6 +320,10 @@ final class BatchBackend extends RunnerBackend {
         Duration diskDelay = pool.config().pace().diskDelay();
         for (Allocation job : batchJobs.jobs.values()) {
             if (!job.settled && !job.submitting && job.over(diskDelay, pool.lostAfter())) {
+                if (job.node == null) {
+                    // A job that could not start for want of its folder says nothing about the next.
+                    lookForPurge();
+                }
                 if (!"done".equals(job.exit) && job.node != null) {
                     claims.taken(queue.unclaimed()).stream()
                             .map(tracked::get)

@@ -35,6 +35,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -97,6 +98,29 @@ final class BatchJobs implements AutoCloseable {
                     return job;
                 }));
         polledAt = System.nanoTime() - pool.config().pace().poll().toNanos();
+    }
+
+    /** For each job that needs its folder, a file that shows that it still has it. */
+    List<String> paths() {
+        return withFolders().map(BatchJobs::packingPath).toList();
+    }
+
+    /** Ends the jobs whose {@linkplain #paths file} is gone, since nothing that they do would be seen. */
+    void notePurged(Set<String> gone) {
+        for (Allocation job :
+                withFolders().filter(it -> gone.contains(packingPath(it))).toList()) {
+            job.purged = true;
+            job.dismissed = true;
+            Optional.ofNullable(job.id).ifPresent(toCancel::add);
+        }
+    }
+
+    private Stream<Allocation> withFolders() {
+        return jobs.values().stream().filter(it -> !it.submitting && !it.settled && !it.purged);
+    }
+
+    private static String packingPath(Allocation job) {
+        return "jobs/" + job.name + "/packing";
     }
 
     /** Starts the next command that is due, and returns the calls that pass notes to jobs. */

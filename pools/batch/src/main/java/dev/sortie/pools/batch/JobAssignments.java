@@ -45,7 +45,7 @@ final class JobAssignments {
             job.referred++;
         }
         attempt.node = requireNonNullElse(job.node, attempt.node);
-        if (record.kind() == JournalRecord.Kind.STARTED) {
+        if (record.kind() == JournalRecord.Kind.STARTED || record.kind() == JournalRecord.Kind.RUNNING) {
             job.running.add(attempt);
         } else if (record.how().equals("evicted")) {
             warned.putIfAbsent(attempt, new Warned(record, System.nanoTime()));

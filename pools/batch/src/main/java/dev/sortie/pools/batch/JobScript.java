@@ -96,6 +96,10 @@ final class JobScript {
         return "bash " + FOLDER + "/runner.sh ";
     }
 
+    static List<String> programPaths() {
+        return PROGRAMS.keySet().stream().map(it -> FOLDER + "/" + it).toList();
+    }
+
     /** A script that puts the programs into the pool's folder. */
     static String install() {
         ShellScript script = NodeFolder.publishFunction();

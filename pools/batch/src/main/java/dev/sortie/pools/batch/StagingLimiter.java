@@ -1,10 +1,12 @@
 package dev.sortie.pools.batch;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
 
 import dev.sortie.model.Resources;
 import dev.sortie.model.SortieException;
+import dev.sortie.model.Tree;
 import dev.sortie.runner.RunnerAttempt;
+import dev.sortie.runner.staging.WorkspaceContents;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,10 +19,16 @@ import java.util.Set;
 
 /** Lets attempts be staged in order, while the workspaces that wait on the cluster stay within a limit. */
 final class StagingLimiter {
+    private record Size(long own, List<Tree> shared) {}
+
     private final Set<RunnerAttempt> held = new LinkedHashSet<>();
-    private final Map<RunnerAttempt, Long> sizes = new HashMap<>();
+    private final Map<RunnerAttempt, Size> sizes = new HashMap<>();
+    /** How many of those attempts share each tree, which is on the cluster once. */
+    private final Map<Tree, Integer> sharers = new HashMap<>();
+
     private final Map<Resources, Set<RunnerAttempt>> unqueued = new HashMap<>();
-    private long bytes;
+    private long ownBytes;
+    private long sharedBytes;
 
     void add(RunnerAttempt attempt) {
         attempt.preparing = true;
@@ -30,17 +38,31 @@ final class StagingLimiter {
 
     /** Counts an attempt that an earlier server staged. */
     void adopt(RunnerAttempt attempt) {
-        bytes += sizes.containsKey(attempt) ? 0 : sizes.computeIfAbsent(attempt, StagingLimiter::size);
+        if (!sizes.containsKey(attempt)) {
+            count(attempt, size(attempt));
+        }
     }
 
-    /** The next attempts to stage. One is let through whatever its size if nothing else waits. */
+    private void count(RunnerAttempt attempt, Size size) {
+        sizes.put(attempt, size);
+        ownBytes += size.own();
+        size.shared().forEach(it -> sharedBytes += sharers.merge(it, 1, Integer::sum) == 1 ? it.size() : 0);
+    }
+
+    /** The next attempts to stage. One is let through whatever its size if nothing else waits, and a large input that it shares holds no other back. */
     List<RunnerAttempt> admit(long limit, int most) {
         var admitted = new ArrayList<RunnerAttempt>();
         for (Iterator<RunnerAttempt> next = held.iterator();
-                next.hasNext() && admitted.size() < most && (bytes < limit || sizes.isEmpty());
+                next.hasNext() && admitted.size() < most && (ownBytes < limit || sizes.isEmpty());
                 next.remove()) {
             RunnerAttempt attempt = next.next();
-            adopt(attempt);
+            Size size = size(attempt);
+            if (!sizes.isEmpty()
+                    && ownBytes + sharedBytes >= limit
+                    && !sharers.keySet().containsAll(size.shared())) {
+                break;
+            }
+            count(attempt, size);
             attempt.preparing = false;
             admitted.add(attempt);
         }
@@ -69,17 +91,27 @@ final class StagingLimiter {
     void remove(RunnerAttempt attempt) {
         queued(attempt);
         held.remove(attempt);
-        bytes -= requireNonNullElse(sizes.remove(attempt), 0L);
+        Size size = sizes.remove(attempt);
+        if (size != null) {
+            ownBytes -= size.own();
+            size.shared()
+                    .forEach(it -> sharedBytes -=
+                            sharers.compute(it, (tree, count) -> requireNonNull(count) == 1 ? null : count - 1) == null
+                                    ? it.size()
+                                    : 0);
+        }
     }
 
-    private static long size(RunnerAttempt attempt) {
+    private static Size size(RunnerAttempt attempt) {
         try {
             return attempt.launch.spec().staged()
-                    ? attempt.launch.contents().get().files().size()
-                    : 0;
+                    ? new Size(
+                            WorkspaceContents.own(attempt.launch).files().size(),
+                            WorkspaceContents.shared(attempt.launch))
+                    : new Size(0, List.of());
         } catch (SortieException | UncheckedIOException e) {
             // Staging meets the same failure, and reports it.
-            return 0;
+            return new Size(0, List.of());
         }
     }
 }

@@ -88,6 +88,14 @@ final class TaskQueue {
         return places.containsKey(attempt);
     }
 
+    /** The files that hold attempts which are yet to be claimed. */
+    List<String> paths() {
+        return kinds.values().stream()
+                .flatMap(it -> it.values().stream())
+                .map(Segment::path)
+                .toList();
+    }
+
     Set<RunnerAttempt> unclaimed() {
         return places.keySet();
     }

@@ -163,6 +163,8 @@ hand_out() {
       close time
       return
     fi
+    # If its folder has been purged, the server would never hear of the task.
+    [[ -e $job/packing ]] || { closed=drain && return; }
     next_task || return
     slot=${free[${#free[@]} - 1]}
     if ! kill -0 "${pids[slot]:-none}" 2>/dev/null; then
@@ -275,6 +277,7 @@ done
   kill -KILL "$watcher"
   for slot in "${!pids[@]}"; do
     select_slot "$folder" "$slot" && slot_is_alive && kill -KILL "${pids[slot]}"
+    remove_spare
   done
   wait
 } 2>/dev/null

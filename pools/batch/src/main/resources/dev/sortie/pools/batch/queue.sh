@@ -15,6 +15,12 @@ print_claimed() {
   done
 }
 
+# print_missing PATH...
+print_missing() {
+  local path
+  for path; do [[ -e $path ]] || echo "$path"; done
+}
+
 # Each folder goes in one move, after which nothing can be claimed in it.
 remove_log_folders() {
   local folder

@@ -86,8 +86,8 @@ public final class Host {
 
     private final Images images;
     private final Containers containers;
-    private final NodeDatasets datasets = new NodeDatasets(shells, activities);
     private final ExecutorService prober = Threads.pool("look", 1);
+    private final NodeDatasets datasets = new NodeDatasets(shells, activities, this::remoteFolder);
     private volatile HostConfig config;
     private volatile HostLoad load = HostLoad.UNKNOWN;
     private volatile Seen seen = new Seen(null, null);
@@ -268,13 +268,18 @@ public final class Host {
 
     /** Where the runner keeps its files for the attempts of a site. */
     public NodeFolder runnerFolder(String site) {
-        return sites.computeIfAbsent(config.sharedFs() ? ownFolder() : site, it -> new NodeFolder(shells, it));
+        return sites.computeIfAbsent(
+                config.sharedFs() ? ownFolder() : site, it -> new NodeFolder(shells, it, activities));
+    }
+
+    private Optional<NodeFolder> remoteFolder(String site) {
+        return config.sharedFs() ? Optional.empty() : Optional.of(runnerFolder(site));
     }
 
     public Workspaces workspaces(NodeFolder folder) {
         return config.sharedFs()
                 ? new LocalWorkspaces(!isLocal())
-                : new RemoteWorkspaces(folder, () -> config.cacheLimit(), activities, loginNode);
+                : new RemoteWorkspaces(folder, () -> config.cacheLimit(), loginNode);
     }
 
     /** Runs a script as the user would: in the login environment, which a batch job may inherit. */

@@ -2,10 +2,8 @@ package dev.sortie.pools.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sortie.files.Blobs;
 import dev.sortie.files.DamagedContentException;
 import dev.sortie.model.Hash;
-import dev.sortie.model.Quantities;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
@@ -15,34 +13,38 @@ import dev.sortie.pool.Activities;
 import dev.sortie.pool.Launch;
 import dev.sortie.runner.ExecutionEnvironment;
 import dev.sortie.runner.WorkspaceException;
+import dev.sortie.runner.remote.FolderUpload;
 import dev.sortie.runner.remote.NodeFolder;
+import dev.sortie.runner.remote.NodeTransfer;
 import dev.sortie.runner.shell.Session;
 import dev.sortie.runner.shell.ShellScript;
 import dev.sortie.runner.shell.Shells;
-import dev.sortie.runner.shell.Tar;
-import dev.sortie.runner.staging.TarSink;
+import dev.sortie.runner.staging.DiskSink;
 import dev.sortie.runner.staging.WorkspaceContents;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.apache.commons.io.output.ProxyOutputStream;
 import org.jspecify.annotations.Nullable;
 
-/** The datasets on one node. Each version is sent once, appears only when whole, and is read-only. Files that are deleted from it later, as by a purge of a scratch disk, are sent again. */
+/**
+ * The datasets and read-only inputs on one node. Each version is sent once, appears only when whole, and is read-only. Files that
+ * are deleted from it later, as by a purge of a scratch disk, or written to, as by root, are sent again.
+ */
 final class NodeDatasets {
     /** Pools of one machine may share a folder. */
     private static final Map<String, Object> LOCKS = new ConcurrentHashMap<>();
@@ -54,22 +56,26 @@ final class NodeDatasets {
     /** A listing of more files may be too long or too slow for a session that is kept. */
     private static final int SHORT_LISTING = 20_000;
 
-    /** What a node's copy lacked, and until when that may be relied on. */
-    private record Look(Tree lacking, boolean absent, long trustedUntil) {
+    /** What a node's copy lacked or had gained, and until when that may be relied on. */
+    private record Look(Tree lacking, List<String> added, boolean absent, long trustedUntil) {
         boolean whole() {
-            return !absent && lacking.isEmpty();
+            return !absent && lacking.isEmpty() && added.isEmpty();
         }
     }
 
     private final Shells shells;
     private final Activities activities;
+    /** The way to a site, unless the server sees its disk. */
+    private final Function<String, Optional<NodeFolder>> remote;
+
     private final ExecutorService sender = Executors.newSingleThreadExecutor(Threads.named("datasets"));
     /** A run whose dataset is there must not wait for the sending of another. */
     private final ExecutorService looker = Executors.newSingleThreadExecutor(Threads.named("datasets-look"));
     /** By run too, so that each run looks afresh. */
     private final Map<List<Object>, CompletableFuture<Look>> known = new ConcurrentHashMap<>();
 
-    NodeDatasets(Shells shells, Activities activities) {
+    NodeDatasets(Shells shells, Activities activities, Function<String, Optional<NodeFolder>> remote) {
+        this.remote = remote;
         this.shells = shells;
         this.activities = activities;
     }
@@ -167,8 +173,12 @@ final class NodeDatasets {
         }
         Set<String> there = new HashSet<>(Arrays.asList(listing.toString(UTF_8).split("\0")));
         long now = System.nanoTime();
+        Set<String> expected = WorkspaceContents.of(tree.under(hash.hex())).paths();
         return new Look(
                 tree.filter(path -> !there.contains(Tree.join(hash.hex(), path))),
+                there.stream()
+                        .filter(it -> it.startsWith(hash.hex() + "/") && !expected.contains(it))
+                        .toList(),
                 !there.contains(hash.hex()),
                 now + Math.max(TRUSTED_NANOS, TRUSTED_TIMES * (now - began)));
     }
@@ -181,33 +191,32 @@ final class NodeDatasets {
                 return look;
             }
             tree.checkNoFileIsAFolder();
-            var lacking = new WorkspaceContents(look.lacking(), Map.of(), Map.of());
-            lacking.requireStored(launch.blobs(), it -> true);
-            var sent = new AtomicLong();
-            String total = Quantities.formatBytes(look.lacking().size());
-            try (Activities.Shown shown = activities.show(
+            try (var progress = new NodeTransfer(
+                    activities,
                     launch.id().run(),
-                    () -> "sending a dataset: " + Quantities.formatBytes(sent.get()) + " of " + total)) {
-                shells.stream(
-                        inDatasets(site, "receive_dataset", hash),
-                        out -> write(lacking, hash, launch.blobs(), out, sent),
-                        in -> {});
+                    "sending a dataset",
+                    look.lacking().size(),
+                    () -> {})) {
+                WorkspaceContents.pastDamage(() -> write(launch, hash, look.lacking(), progress));
             }
-            return new Look(Tree.EMPTY, false, System.nanoTime() + TRUSTED_NANOS);
+            String added = String.join("\0", look.added());
+            shells.stream(inDatasets(site, "publish_dataset", hash), out -> out.write(added.getBytes(UTF_8)), in -> {});
+            return new Look(Tree.EMPTY, List.of(), false, System.nanoTime() + TRUSTED_NANOS);
         }
     }
 
-    private static void write(WorkspaceContents files, Hash hash, Blobs blobs, OutputStream out, AtomicLong sent)
-            throws IOException {
-        var tar = new Tar(new ProxyOutputStream(out) {
-            @Override
-            protected void afterWrite(int bytes) {
-                sent.addAndGet(bytes);
-            }
-        });
-        files.writeTo(new TarSink(tar, hash + ".part", blobs));
-        tar.file(hash + ".whole", 0600, 0, nothing -> {});
-        tar.finish();
+    /** Writes files into a new folder beside the version's own, and returns its path in the site. */
+    private String write(Launch launch, Hash hash, Tree files, NodeTransfer progress) throws IOException {
+        String site = launch.attempt().site();
+        String part = Launch.DATASETS + "/" + hash + ".part";
+        shells.run(inDatasets(site, "begin_dataset", hash));
+        Optional<NodeFolder> node = remote.apply(site);
+        if (node.isPresent()) {
+            new FolderUpload(node.get(), launch, progress).write(files, part);
+        } else {
+            WorkspaceContents.of(files).writeTo(new DiskSink(Path.of(site, part), launch.blobs(), progress::counting));
+        }
+        return part;
     }
 
     private static ShellScript functions() {

@@ -6,28 +6,41 @@ enter_datasets() {
   mkdir -p "$1" && cd "$1" || exit
 }
 
-# Prints each path of a version and a zero byte. What can't be listed counts as deleted.
-list_dataset() {
-  find "$1" -print0 2>/dev/null || true
+# The mark is newer than all files of the version, and holds how many lines a listing of it has. Slots read it too.
+mark_published() {
+  find "$1" | wc -l >"published.$1"
 }
 
-# Unpacks standard input. Tar takes a stream that ends between two entries for whole, so a last entry says that it is.
-receive_dataset() {
+# Prints each path of a version and a zero byte, but for files that were written after it was published. What can't be listed
+# counts as deleted.
+list_dataset() {
+  [[ ! -d $1 || -e published.$1 ]] || mark_published "$1"
+  find "$1" \( -type d -o ! -newer "published.$1" \) -print0 2>/dev/null || true
+}
+
+# Makes the folder into which a version's files, or those that it lacks, are written.
+begin_dataset() {
+  remove "$1".* && mkdir "$1.part"
+}
+
+# Puts those files in place. Standard input has the paths that don't belong to the version, with zero bytes between them.
+publish_dataset() {
   version=$1
-  remove "$version".*
   trap 'remove "$version".*' EXIT
-  mkdir "$1.part" && tar -xmpf - && [[ -e $1.whole ]] || exit
   if [[ -d $1 ]]; then
+    # The first name spares rm an empty list.
+    find "$1" -type d -exec chmod u+w {} + && xargs -0 rm -rf "$1.old" || exit
+    [[ ! -e published.$1 ]] || find "$1" ! -type d -newer "published.$1" -exec rm -f {} + || exit
     move_into "$1.part" "$PWD/$1" && chmod -R a+rX,a-w "$1"
   else
     chmod -R a+rX,a-w "$1.part" && mv "$1.part" "$1"
-  fi
+  fi && mark_published "$1"
 }
 
 # move_into FROM TO: each file appears whole, and TO stays the folder that running tasks have open or mounted.
 # shellcheck disable=SC2016
 move_into() (
-  cd "$1" && find "$2" -type d -exec chmod u+w {} + &&
+  cd "$1" &&
     find . -type d -exec sh -c 'cd "$0" && mkdir -p "$@"' "$2" {} + &&
     find . ! -type d -exec sh -c 'for file; do mv -f "$file" "$0/$file" || exit; done' "$2" {} +
 )
@@ -35,5 +48,5 @@ move_into() (
 # remove_dataset FOLDER HASH: it is moved away first, so that no task finds half of it.
 remove_dataset() {
   cd "$1" || exit
-  remove "$2".* && { [[ ! -e $2 ]] || mv "$2" "$2.old"; } && remove "$2.old"
+  remove "$2".* && { [[ ! -e $2 ]] || mv "$2" "$2.old"; } && remove "$2.old" "published.$2"
 }

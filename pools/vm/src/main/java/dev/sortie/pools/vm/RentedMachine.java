@@ -8,7 +8,6 @@ import dev.sortie.model.Shell;
 import dev.sortie.model.config.Secret;
 import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.Node;
-import dev.sortie.pool.Activities;
 import dev.sortie.pool.Backend;
 import dev.sortie.pool.PoolContext;
 import dev.sortie.pools.host.Host;
@@ -48,7 +47,7 @@ final class RentedMachine implements AutoCloseable {
             PoolContext context,
             Rentals rentals,
             ShutdownStorages shutdownStorages,
-            Activities activities,
+
             Executor background,
             Runnable wake) {
         Path folder() {
@@ -230,8 +229,8 @@ final class RentedMachine implements AutoCloseable {
         if (!attached) {
             attached = true;
             NodeFolder site = reached.runnerFolder(reached.site());
-            var workspaces = new RemoteWorkspaces(
-                    site, () -> reached.config().cacheLimit(), around.activities(), false, canEndItself(config));
+            var workspaces = RemoteWorkspaces.onRentedMachine(
+                    site, () -> reached.config().cacheLimit(), canEndItself(config));
             backend.switchTo(
                     reports -> new HostBackend(
                             reached.settings(), new RemoteLink(site), workspaces, reached.execution(), reports),

@@ -44,7 +44,7 @@ final class TerminatedMachineBackend extends RunnerBackend {
         }
 
         @Override
-        public Map<AttemptId, String> stage(List<Launch> launches, Predicate<Launch> wanted) throws IOException {
+        public Map<AttemptId, Staged> stage(List<Launch> launches, Predicate<Launch> wanted) throws IOException {
             throw new IOException("its machine is gone");
         }
 

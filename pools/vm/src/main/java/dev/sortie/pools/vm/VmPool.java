@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.sortie.files.Disk;
 import dev.sortie.model.Outage;
 import dev.sortie.model.Resources;
-import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Threads;
 import dev.sortie.model.api.Check;
@@ -15,7 +14,6 @@ import dev.sortie.model.config.PoolConfig;
 import dev.sortie.model.state.Attempt;
 import dev.sortie.model.state.PoolLoad;
 import dev.sortie.model.state.PoolSnapshot;
-import dev.sortie.pool.Activities;
 import dev.sortie.pool.Backend;
 import dev.sortie.pool.ElasticPool;
 import dev.sortie.pool.PoolContext;
@@ -75,7 +73,7 @@ final class VmPool extends HostPool implements ElasticPool {
         shutdownStorages =
                 new ShutdownStorages(context.server(), () -> config().renting().provider());
         worker = Executors.newSingleThreadExecutor(Threads.named("rent-" + context.name()));
-        around = new RentedMachine.Shared(context, rentals, shutdownStorages, new Activities(), background, () -> {
+        around = new RentedMachine.Shared(context, rentals, shutdownStorages, background, () -> {
             var unused = round();
         });
         scaleUp = new ScaleUpPlanner(
@@ -318,12 +316,6 @@ final class VmPool extends HostPool implements ElasticPool {
         return rentals.get(String.valueOf(attempt.node()))
                 .filter(it -> it.state() != Rental.State.READY)
                 .map(it -> it.name() + ": " + rentals.status(it));
-    }
-
-    @Override
-    public List<String> activities(RunId run) {
-        return Stream.concat(around.activities().of(run).stream(), super.activities(run).stream())
-                .toList();
     }
 
     /** No machine is rented to find out what its login sets. */

@@ -1,0 +1,195 @@
+package dev.sortie.kit;
+
+import static dev.sortie.kit.Harness.until;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sortie.model.Json;
+import dev.sortie.model.RunId;
+import dev.sortie.model.Tree;
+import dev.sortie.model.api.RunView;
+import dev.sortie.model.state.RunState;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** What must hold of the workspaces on a node's own disk: each task starts from the same files, and none of its work is lost. */
+public abstract class WorkspaceContract extends TaskContract {
+    private final Harness sortie;
+    private final String pool;
+
+    public WorkspaceContract(Harness sortie, String pool) {
+        super(sortie, pool);
+        this.sortie = sortie;
+        this.pool = pool;
+    }
+
+    /** Enough files for a slot to keep them. */
+    private void writeRepository() {
+        IntStream.range(0, 80)
+                .forEach(it -> sortie.write("src/" + "abcd".charAt(it % 4) + "/f" + it, "file " + it + "\n"));
+        sortie.write("notes", "first\n");
+    }
+
+    @Test
+    void noTaskSeesWhatAnEarlierOneDidToItsWorkspace() throws IOException {
+        writeRepository();
+        sortie.write(".sortieignore", "big\n");
+        Files.write(sortie.folder.resolve("big"), new byte[5 << 20]);
+        List<String> acts = List.of(
+                "echo more >> src/a/f0",
+                "cp -p src/a/f4 ref; echo FILE 4 > src/a/f4; touch -r ref src/a/f4",
+                "rm src/b/f1",
+                "rm -r src/c",
+                "mkdir -p src/a/__pycache__ new/deep; touch src/a/__pycache__/x new/deep/y .hidden; chmod 500 new",
+                "chmod 700 src/a/f8",
+                "chmod 700 src/d",
+                "mv src/a/f0 src/b/f0",
+                "mv src/a t; mv src/b src/a; mv t src/b",
+                "mkdir moved; mv src/c moved",
+                "rm src/a/f0; mkdir src/a/f0",
+                "ln -s notes link; ln src/b/f1 hard",
+                "touch \"$(printf 'two\\nlines')\"",
+                "printf x | dd of=data/big bs=1 seek=999 conv=notrunc",
+                "rm -r data",
+                "true");
+        sortie.write(
+                "acts.jsonl",
+                acts.stream().map(it -> Json.write(Map.of("act", it))).collect(Collectors.joining("\n")));
+        experiment("""
+                s:
+                  rows: acts.jsonl
+                  resources: {cpus: 2}
+                  inputs: {data/big: big, own/notes: notes}
+                  outputs: [seen]
+                  run: |
+                    seen=$(find . | sort | while read -r it; do echo "$it $(ls -ld "$it" | cut -c1-10)"; done; find . -type f | sort | xargs md5sum)
+                    eval "$act"
+                    echo "$seen" > seen
+                """);
+        sortie.finish(0);
+        String first = Files.readString(out("s/1/seen"));
+        assertThat(first)
+                .contains(
+                        "./src/d/f79 -rw-r--r--",
+                        "./data/big -rw-r--r--",
+                        "5f363e0e58a95f06cbe9bbc662c5dfb6  ./data/big");
+        for (int task = 2; task <= acts.size(); task++) {
+            assertThat(out("s/" + task + "/seen"))
+                    .as("after: " + acts.get(task - 2))
+                    .content()
+                    .isEqualTo(first);
+        }
+    }
+
+    @Test
+    void aStepWithoutOutputsReturnsWhatItCreatedOrChanged() throws IOException {
+        writeRepository();
+        experiment("""
+                s:
+                  matrix: {i: 1..3}
+                  resources: {cpus: 2}
+                  run: |
+                    echo "weights $i" > model.bin; echo second >> notes; mkdir -p logs src/a/__pycache__
+                    echo x > logs/x; touch src/a/__pycache__/f.pyc src/a/f0; cp -p src/b/f1 src/b/f5; rm src/c/f2
+                    if [ "$i" = 2 ]; then ln -s model.bin latest; fi
+                small: {files: [notes], run: echo weights > model.bin}
+                none: {outputs: [], run: echo weights > model.bin}
+                """);
+        RunId run = sortie.finish(0).id();
+        assertThat(paths(run, "s.1")).containsExactly("logs/x", "model.bin", "notes", "src/b/f5");
+        assertThat(paths(run, "s.2")).containsExactly("latest", "logs/x", "model.bin", "notes", "src/b/f5");
+        assertThat(Files.readSymbolicLink(out("s/2/latest"))).hasToString("model.bin");
+        assertThat(out("s/3/model.bin")).hasContent("weights 3");
+        assertThat(out("s/3/notes")).hasContent("first\nsecond");
+        assertThat(paths(run, "small")).containsExactly("model.bin");
+        assertThat(paths(run, "none")).isEmpty();
+    }
+
+    @Test
+    void whatFailedAndCancelledTasksWroteCanBePulled() {
+        writeRepository();
+        experiment("""
+                bad: {matrix: {i: 1..22}, outputs: [never], run: 'echo "$i" > partial; exit 3'}
+                misnamed: {outputs: [model.bin], run: echo weights > model.pt}
+                train: {run: 'echo epoch > ckpt; echo started >> $SHARED/train; sleep 600'}
+                """);
+        RunId run = sortie.submit("--out", "out");
+        until(() -> sortie.counts(run).failed() == 23 && sortie.lines("train").size() == 1);
+        sortie.run("cancel", run.text()).ok();
+        until(() -> sortie.counts(run).cancelled() == 1);
+        assertThat(sortie.run("show", run.text()).out())
+                .contains("did not leave its output 'model.bin'; it wrote model.pt");
+        assertThat(sortie.run("pull", run.text(), "--failed").ok().out()).contains("48 files of 24 tasks");
+        IntStream.rangeClosed(1, 22)
+                .forEach(it -> assertThat(out("failed/bad." + it + "/partial")).hasContent("" + it));
+        assertThat(out("failed/misnamed.1/model.pt")).hasContent("weights");
+        assertThat(out("failed/train.1/ckpt")).hasContent("epoch");
+    }
+
+    @Test
+    void pastTheRunsLimitItSaysWhatStayedWhere() throws IOException {
+        sortie.configure(Files.readString(sortie.home.resolve("config.yaml")) + "\nstore: {changes_per_run: 150KB}\n");
+        experiment("""
+                first: {run: 'head -c 100000 /dev/zero > big'}
+                second: {after: first, run: 'head -c 100000 /dev/zero > big; echo note > small'}
+                """);
+        RunView run = sortie.finish(0);
+        assertThat(paths(run.id(), "first")).containsExactly("big");
+        assertThat(paths(run.id(), "second")).containsExactly("small");
+        assertThat(run.warnings().get(0))
+                .matches(
+                        "second.1 wrote 1 file \\(97.7 KB\\) beyond what is collected, kept on \\S+ in /\\S+ until .*");
+        String folder = run.warnings().get(0).replaceAll(".* in (/\\S+) until .*", "$1");
+        assertThat(sortie.run("why", run.id().text(), "second").ok().out()).contains(folder);
+        assertThat(sortie.finish(0, "--pool", pool, "--", "test -s " + folder + "/big")
+                        .state())
+                .isEqualTo(RunState.SUCCEEDED);
+    }
+
+    @Test
+    void aReadOnlyInputIsALinkToOneCopyWhichIsMendedIfItIsWrittenTo() {
+        sortie.write(".sortieignore", "corpus.txt\n");
+        sortie.write("corpus.txt", "words\n");
+        experiment("""
+                make: {matrix: {i: 1..2}, outputs: [part], run: 'echo "$i" > part'}
+                read:
+                  matrix: {i: 1..2}
+                  inputs: {data/corpus.txt: {source: corpus.txt, read_only: true}, parts: {source: "make:part", read_only: true}}
+                  run: |
+                    test -L data/corpus.txt && test -L parts
+                    cat data/corpus.txt parts/2/part parts/2/params.json > seen
+                    readlink data/corpus.txt >> "$SHARED/copies"; ls -lL data/corpus.txt | cut -c1-10 >> "$SHARED/modes"
+                """);
+        RunId run = sortie.finish(0).id();
+        assertThat(paths(run, "read.1")).containsExactly("seen");
+        assertThat(out("read/2/seen")).content().startsWith("words\n2\n{").contains("\"i\"");
+        assertThat(sortie.lines("modes")).containsExactly("-r--r--r--", "-r--r--r--");
+        assertThat(Set.copyOf(sortie.lines("copies")))
+                .singleElement()
+                .asString()
+                .endsWith("/corpus.txt");
+
+        String copy = sortie.lines("copies").get(0);
+        sortie.finish(
+                0,
+                "--pool",
+                pool,
+                "--",
+                "sleep 1; chmod u+w " + copy + " $(dirname " + copy + "); echo WORDS > " + copy + "; touch " + copy
+                        + ".added");
+        sortie.finish(0);
+        assertThat(out("read/1/seen")).content().startsWith("words\n");
+        sortie.finish(0, "--pool", pool, "--", "test ! -e " + copy + ".added");
+    }
+
+    private List<String> paths(RunId run, String task) {
+        return sortie.api().task(run, task).view().outputs().stream()
+                .map(Tree.Entry::path)
+                .toList();
+    }
+}
