@@ -23,9 +23,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
@@ -78,20 +76,14 @@ public final class SharedFiles {
     private record Key(RunId run, Tree files) {}
 
     private final Preparation preparation;
-    private final ExecutorService small = threads("share");
-    private final ExecutorService large = threads("share-large");
+    private final ExecutorService small = Threads.pool("share", 2);
+    private final ExecutorService large = Threads.pool("share-large", 2);
     private final Map<Key, Prepared> current = new HashMap<>();
     private final Map<Prepared, Key> kept = new LinkedHashMap<>();
     private final Map<AttemptId, List<Prepared>> taken = new HashMap<>();
 
     public SharedFiles(Preparation preparation) {
         this.preparation = preparation;
-    }
-
-    private static ExecutorService threads(String name) {
-        var pool = new ThreadPoolExecutor(2, 2, 5, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Threads.named(name));
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
     }
 
     /** Has trees prepared in a folder on the node, and keeps them until the attempt's release. */

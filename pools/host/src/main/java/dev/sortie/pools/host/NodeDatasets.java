@@ -34,7 +34,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -68,9 +67,9 @@ final class NodeDatasets {
     /** The way to a site, unless the server sees its disk. */
     private final Function<String, Optional<NodeFolder>> remote;
 
-    private final ExecutorService sender = Executors.newSingleThreadExecutor(Threads.named("datasets"));
+    private final ExecutorService sender = Threads.pool("datasets", 1);
     /** A run whose dataset is there must not wait for the sending of another. */
-    private final ExecutorService looker = Executors.newSingleThreadExecutor(Threads.named("datasets-look"));
+    private final ExecutorService looker = Threads.pool("datasets-look", 1);
     /** By run too, so that each run looks afresh. */
     private final Map<List<Object>, CompletableFuture<Look>> known = new ConcurrentHashMap<>();
 
