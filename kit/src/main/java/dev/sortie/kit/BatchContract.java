@@ -77,6 +77,43 @@ public abstract class BatchContract extends PoolContract {
                 .allSatisfy(it -> assertThat(it.resolve("log.lammps")).content().contains("Total wall time"));
     }
 
+    @Test
+    void whatIsPurgedWhileTasksWaitIsStagedAgain() {
+        awaitEmptyQueue();
+        IntStream.range(0, 80).forEach(it -> sortie.write("shared/" + it, "shared " + it));
+        IntStream.rangeClosed(1, 9).forEach(it -> sortie.write("cases/" + it + "/own", "own"));
+        sortie.write("data/set", "set");
+        experiment("""
+                s:
+                  folders: cases/*
+                  resources: {cpus: 2}
+                  inputs: {shared: shared, data: {source: data, read_only: true}}
+                  outputs: [seen]
+                  run: |
+                    i=${folder#*/}; echo "$i ${PWD%/work/*}" >> "$SHARED/started"
+                    until test -e "$SHARED/go$i"; do sleep 0.1; done
+                    (ls shared; ls own data/set) 2>/dev/null | wc -l > seen
+                """);
+        RunId run = sortie.submit();
+        until(() -> sortie.lines("started").size() == 1);
+        String site = sortie.lines("started").get(0).split(" ")[1];
+        cluster.run("cd " + site + " && rm work/" + run + "/[2-3]/own work/" + run + "/shared/*/files/shared/1?");
+        // The first task's slot has its copy, and needs the template only once that copy lacks something.
+        cluster.run(
+                "cd " + site + " && rm work/" + run + "/1/shared/0 && echo -n shared 0 > work/" + run + "/1/shared/0");
+        IntStream.rangeClosed(1, 4).forEach(it -> sortie.open("go" + it));
+        until(() -> sortie.lines("started").stream().anyMatch(it -> it.matches("[5-9] .*")));
+
+        cluster.run("chmod -R u+w " + site + " && mv " + site + " " + site + ".gone && rm -rf " + site + ".gone");
+        IntStream.rangeClosed(5, 9).forEach(it -> sortie.open("go" + it));
+        sortie.run("wait").ok();
+        IntStream.rangeClosed(1, 9)
+                .forEach(it -> assertThat(sortie.folder.resolve("cases/" + it + "/seen"))
+                        .hasContent("82"));
+        assertThat(sortie.api().task(run, "s.2").attempts().get(0).failure().message())
+                .contains("was lost", "deleted from the node");
+    }
+
     /** Puts commands before the scheduler's own that misbehave on a signal. */
     private String withFaultyCommands() throws IOException {
         Path bin = Files.createDirectory(sortie.shared.resolve("bin"));
