@@ -50,6 +50,9 @@ public final class LogsVerb extends Verb {
 
     @Override
     public int execute(Terminal terminal) {
+        if (follow) {
+            invocation.host().needOwnProcess();
+        }
         RunView view = client.run(run);
         boolean single = client.tasks(view.id(), TaskQuery.of(task).first(2)).size() == 1;
         if (attempt != 0 && (!single || attempt < 0)) {

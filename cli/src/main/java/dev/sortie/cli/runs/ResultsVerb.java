@@ -13,6 +13,7 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Spelling;
 import dev.sortie.model.Value;
+import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
 import dev.sortie.model.api.Trials;
@@ -37,6 +38,9 @@ import picocli.CommandLine.Parameters;
 public final class ResultsVerb extends Verb {
     /** A long table is printed in parts, each as wide as its own rows need. */
     private static final int ROWS_PER_PART = 5000;
+
+    /** More would not fit through the launcher's shortcut, and the server would list them twice. */
+    private static final int MOST_HOSTED_ROWS = 2000;
 
     @Parameters(index = "0", arity = "0..1", paramLabel = "RUN", description = RUN_HELP)
     String run = "last";
@@ -97,20 +101,27 @@ public final class ResultsVerb extends Verb {
                     "--html takes a file that ends with .html; put the run before it, as in: sortie results " + html
                             + " --html");
         }
-        RunId id = client.run(run).id();
+        RunView view = client.run(run);
+        RunId id = view.id();
+        if (view.counts().total() > MOST_HOSTED_ROWS
+                && html == null
+                && (trials || (limit == 0 && task == null && states.isEmpty()))) {
+            invocation.host().needOwnProcess();
+        }
         if (trials) {
             return printTrials(id, terminal);
         }
         Set<TaskState> wanted = states.stream().map(TaskState::parse).collect(Collectors.toSet());
         var query = new TaskQuery(task, wanted, false, sort, descending, limit);
         if (html != null) {
-            Path file = invocation.folder().resolve(html.isEmpty() ? id + ".html" : html);
+            String name = html.isEmpty() ? id + ".html" : html;
+            Path file = invocation.folder().resolve(name);
             try (InputStream in = client.report(id, query)) {
-                Disk.publish(file, 0, in::transferTo);
+                Disk.publish(file, invocation.host().umask().fileMode(), in::transferTo);
             } catch (IOException e) {
                 throw SortieException.badInput(Disk.describe(e, file));
             }
-            say(Map.of("to", file.toAbsolutePath().toString()), () -> "Wrote " + file, terminal);
+            say(Map.of("to", file.toAbsolutePath().toString()), () -> "Wrote " + name, terminal);
         } else if (csv) {
             try (InputStream in = client.resultsCsv(id, query)) {
                 in.transferTo(terminal.out());

@@ -64,6 +64,38 @@ class ShortcutIT {
     }
 
     @Test
+    void resultsAndLogsStartNoJavaUnlessTheyAreLong() throws IOException {
+        launch("run", "--matrix", "n=2,100000", "--", "seq $n; printf '\\0\\377\\\\n'; echo loss=$n >>$SORTIE_METRICS")
+                .done()
+                .ok();
+
+        Harness.Done table = launch("results", "--sort", "loss", "--desc", "--limit", "1")
+                .done()
+                .ok();
+        assertThat(table.out()).contains("main.2").doesNotContain("main.1");
+        assertThat(table.err()).isEmpty();
+
+        Harness.Done report = sortie.start(
+                        List.of("sh", "-c", "umask 007; exec \"$@\"", "sh"), "results", "--html", "r.html")
+                .done()
+                .ok();
+        assertThat(report.out() + report.err()).isEqualTo("Wrote r.html\n");
+        assertThat(Stat.of(sortie.folder.resolve("r.html")).orElseThrow().permissions())
+                .isEqualTo(0660);
+
+        Harness.Done bytes = sortie.start(List.of("sh", "-c", "\"$@\" | od -An -tx1", "sh"), "logs", "last", "main.1")
+                .done()
+                .ok();
+        assertThat(bytes.out() + bytes.err()).isEqualToIgnoringWhitespace("31 0a 32 0a 00 ff 5c 6e");
+
+        Harness.Done whole = sortie.start(List.of("sh", "-c", "\"$@\" | wc -l", "sh"), "logs", "last", "main.2")
+                .done()
+                .ok();
+        assertThat(whole.out().strip()).isEqualTo("100000");
+        assertThat(whole.err()).contains(JAVA_STARTED);
+    }
+
+    @Test
     void aRunHasItsCallersUmaskAndNotTheServers() throws IOException {
         Harness.Done done = sortie.start(
                         List.of("sh", "-c", "umask 007; exec \"$@\"", "sh"),
