@@ -7,6 +7,7 @@ import dev.sortie.files.CheckedStream;
 import dev.sortie.files.Home;
 import dev.sortie.files.Walker;
 import dev.sortie.files.delivery.DeliveryLedger;
+import dev.sortie.files.delivery.StoredFiles;
 import dev.sortie.files.snapshot.FileHasher;
 import dev.sortie.files.snapshot.Snapshot;
 import dev.sortie.files.snapshot.Snapshots;
@@ -15,6 +16,7 @@ import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
+import dev.sortie.model.Tree;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.api.CloneRequest;
 import dev.sortie.model.api.FailureGroup;
@@ -35,6 +37,7 @@ import dev.sortie.model.api.RunQuery;
 import dev.sortie.model.api.RunSummary;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.api.ServerStatus;
+import dev.sortie.model.api.SmallFiles;
 import dev.sortie.model.api.StoreReport;
 import dev.sortie.model.api.Submission;
 import dev.sortie.model.api.TaskDetail;
@@ -57,6 +60,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -403,6 +408,19 @@ public final class SortieClient {
     /** A stored file's content, which fails before its end if it is damaged. The caller closes the stream. */
     public InputStream download(Hash hash) {
         return CheckedStream.of(hash, transport.file(new Route("files", hash)));
+    }
+
+    /** The same for many files, which is much quicker for small ones if they are opened in about this order. */
+    public StoredFiles downloads(Stream<Tree.Entry> expected) {
+        return new BatchedDownloads(
+                expected,
+                hashes -> transport.json(
+                        "GET",
+                        new Route("files")
+                                .with("hashes", hashes.stream().map(Hash::hex).collect(Collectors.joining(","))),
+                        null,
+                        SmallFiles.class),
+                this::download);
     }
 
     /** Records that the user has these tasks' outputs. */

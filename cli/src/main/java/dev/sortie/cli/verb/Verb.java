@@ -14,10 +14,10 @@ import dev.sortie.client.SortieClient;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Home;
 import dev.sortie.files.Umask;
-import dev.sortie.files.delivery.StoredFiles;
 import dev.sortie.model.Hash;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
+import dev.sortie.model.Tree;
 import dev.sortie.model.api.Operation;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.state.RunState;
@@ -153,8 +153,8 @@ abstract class Verb {
             }
             Path partial = Files.createDirectories(Disk.temporaryBeside(folder.toAbsolutePath()));
             try {
-                StoredFiles stored = client::download;
-                stored.copy(Umask.ofThisProcess().applyTo(client.catalogue().tree(tree)), partial);
+                Tree files = Umask.ofThisProcess().applyTo(client.catalogue().tree(tree));
+                client.downloads(files.entries().stream()).copy(files, partial);
                 Files.move(partial, folder, StandardCopyOption.ATOMIC_MOVE);
             } finally {
                 Disk.delete(partial);

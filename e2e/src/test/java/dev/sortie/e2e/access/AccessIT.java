@@ -77,6 +77,7 @@ class AccessIT {
                 "GET /operations",
                 "GET /notebooks",
                 "GET /nodes",
+                "GET /files",
                 "GET /shares",
                 "POST /tickets",
                 "POST /sessions",
@@ -125,6 +126,7 @@ class AccessIT {
                         .replace("{node}", "x")
                         .replace("/tickets", "/tickets?for=x")
                         .replace("/search", "/search?text=x")
+                        .replace("/logs", "/logs?step=s")
                         .replace("{dataset}", "private")
                         .replace("{model}", "private")
                         .replace("{operation}", fetch.text())

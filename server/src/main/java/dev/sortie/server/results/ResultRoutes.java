@@ -8,10 +8,12 @@ import dev.sortie.files.Disk;
 import dev.sortie.model.Hash;
 import dev.sortie.model.Json;
 import dev.sortie.model.SortieException;
+import dev.sortie.model.Threads;
 import dev.sortie.model.api.Curves;
 import dev.sortie.model.api.LogChunk;
 import dev.sortie.model.api.LogMatches;
 import dev.sortie.model.api.LogPage;
+import dev.sortie.model.api.SmallFiles;
 import dev.sortie.model.api.TaskDetail;
 import dev.sortie.model.api.TaskQuery;
 import dev.sortie.model.api.TaskView;
@@ -31,7 +33,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -94,6 +99,12 @@ public final class ResultRoutes {
                         LogPage.class,
                         "The first 64 KB of the logs of a step's tasks, a page at a time",
                         this::logs),
+                Route.of(
+                        "GET /files?hashes",
+                        Who.USER,
+                        SmallFiles.class,
+                        "Of up to 64 stored files, those of at most 64 KB",
+                        this::smallFiles),
                 Route.of(
                         "GET /files/{hash}?name",
                         Who.USER,
@@ -184,14 +195,46 @@ public final class ResultRoutes {
         return null;
     }
 
+    private Set<Hash> denied(Call call, List<Hash> hashes) {
+        return call.principal().user().admin()
+                ? Set.of()
+                : Set.copyOf(
+                        parts.get().store().grants().lacking(call.principal().holders(), hashes));
+    }
+
+    private SmallFiles smallFiles(Call call) throws IOException {
+        List<Hash> hashes = Arrays.stream(requireNonNullElse(call.context.queryParam("hashes"), "")
+                        .split(","))
+                .filter(it -> !it.isEmpty())
+                .map(Hash::new)
+                .toList();
+        if (hashes.size() > SmallFiles.MOST_FILES) {
+            throw SortieException.badInput("ask for at most " + SmallFiles.MOST_FILES + " files at a time");
+        }
+        Set<Hash> denied = hashes.isEmpty() ? Set.of() : denied(call, hashes);
+        List<Hash> allowed = hashes.stream().filter(it -> !denied.contains(it)).toList();
+        return new SmallFiles(Threads.map(allowed, this::smallFile).stream()
+                .flatMap(Optional::stream)
+                .toList());
+    }
+
+    private Optional<SmallFiles.Content> smallFile(Hash hash) throws IOException {
+        try (InputStream in = parts.get().store().blobs().open(hash)) {
+            byte[] bytes = in.readNBytes(SmallFiles.MOST_BYTES + 1);
+            return bytes.length > SmallFiles.MOST_BYTES
+                    ? Optional.empty()
+                    : Optional.of(new SmallFiles.Content(hash, bytes));
+        } catch (DamagedContentException e) {
+            // A request for this file alone gets it mended, or says what is wrong.
+            return Optional.empty();
+        }
+    }
+
     private @Nullable Object download(Call call) throws IOException {
         var hash = new Hash(call.context.pathParam("hash"));
         Store store = parts.get().store();
         SortieException absent = SortieException.notFound("the store has no file " + hash);
-        if (!call.principal().user().admin()
-                && !store.grants()
-                        .lacking(call.principal().holders(), List.of(hash))
-                        .isEmpty()) {
+        if (!denied(call, List.of(hash)).isEmpty()) {
             throw absent;
         }
         try (InputStream in = store.blobs().open(hash)) {
