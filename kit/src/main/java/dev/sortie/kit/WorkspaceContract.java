@@ -67,7 +67,7 @@ public abstract class WorkspaceContract extends TaskContract {
                   inputs: {data/big: big, own/notes: notes}
                   outputs: [seen]
                   run: |
-                    seen=$(find . | sort | while read -r it; do echo "$it $(ls -ld "$it" | cut -c1-10)"; done; find . -type f | sort | xargs md5sum)
+                    seen=$(find . -exec ls -ld {} + | awk '{print $NF, substr($1, 1, 10)}' | sort; find . -type f | sort | xargs md5sum)
                     eval "$act"
                     echo "$seen" > seen
                 """);

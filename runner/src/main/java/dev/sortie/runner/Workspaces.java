@@ -22,9 +22,6 @@ public interface Workspaces {
     /** Added to a workspace's path, the file that its slot writes as the task first starts. */
     String STARTED = ".started";
 
-    /** Added to a workspace's path, the file that says that it holds changes which were not collected. */
-    String LEFT = ".left";
-
     /** An attempt's paths on the node, each from the root on. */
     record Place(String site, String folder, String log, String metrics) {}
 

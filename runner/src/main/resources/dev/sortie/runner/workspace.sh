@@ -230,14 +230,14 @@ fill_workspace() {
 # count, so one that a resumed workspace has already stays as it is.
 prepare_workspace() {
   _s_start_record=S _s_how='' fill_failure=2
-  [[ $_s_order_workspace ]] || return 0
+  [[ $_s_order_workspace$spare_run ]] || return 0
   if eval "fill_workspace $_s_run_template"; then
-    : >"$_s_order_folder.started"
+    [[ -z $_s_order_workspace ]] || : >"$_s_order_folder.started"
     return 0
   fi
   record_early_start
   drop_spare
-  # Half a copy must not be taken for the task's work. A workspace that is being resumed has neither of these.
+  # Half a copy must not be taken for the task's work. A task that resumes, or runs in place, has neither of these.
   [[ -z $_s_order_entries$_s_run_template ]] || command rm -rf "$_s_order_folder"
   _s_read_clock
   _s_record E "$_s_order_id" "$_s_now" "${_s_how:-unfilled}" "$fill_failure"

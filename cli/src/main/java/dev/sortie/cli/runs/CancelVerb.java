@@ -50,6 +50,9 @@ public final class CancelVerb extends Verb {
             terminal.print(
                     (cancelled > 0 ? "Cancelled " + Quantities.count(cancelled, "task") : "Nothing was left to cancel")
                             + " in " + view.id() + ": " + view.counts().describe());
+            if (cancelled > 0 && before.counts().running() > 0) {
+                terminal.note("'sortie pull " + view.id() + " --failed' fetches what the tasks had written.");
+            }
         }
         return DONE;
     }

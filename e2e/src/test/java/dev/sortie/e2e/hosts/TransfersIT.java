@@ -84,22 +84,17 @@ class TransfersIT {
     }
 
     @Test
-    void aSlotKeepsItsCopyAndACachedFileThatWasChangedOrPurgedIsSentAgain() {
+    void aSlotKeepsItsCopyAndACachedFileThatWasChangedOrPurgedIsSentAgain() throws IOException {
         String sum = writeRandom("big", 5);
         steps("""
-                s: {matrix: {i: 1..3}, resources: {cpus: 2}, inputs: [big], run: 'sha256sum < big > sum; stat -c "%i %z" big >> $SHARED/copies; echo $PWD > place'}
+                s: {matrix: {i: 1..3}, resources: {cpus: 2}, inputs: [big], run: 'sha256sum < big > sum; stat -c "%i %z" big >> $SHARED/copies; echo ${PWD%/work/*} > site'}
                 """);
         sortie.finish(0);
         assertThat(Set.copyOf(sortie.lines("copies")))
                 .as("the copies that three tasks had")
                 .hasSize(1);
 
-        String cached = "$(cat " + sortie.folder.resolve("out/s/1/place") + ")";
-        String site = Path.of(Harness.system("echo " + cached))
-                .getParent()
-                .getParent()
-                .getParent()
-                .toString();
+        String site = Files.readString(sortie.folder.resolve("out/s/1/site")).strip();
         for (String damage : List.of("printf x | dd bs=1 seek=7 conv=notrunc of=$file", "rm $file")) {
             Harness.on("tb-one", "file=$(ls " + site + "/cache/*/" + sum.substring(0, 64) + ".*) && " + damage);
             sortie.finish(0);
@@ -150,12 +145,12 @@ class TransfersIT {
         assertThat(List.of(link.up.bytes.get(), link.down.bytes.get()))
                 .allSatisfy(it -> assertThat(it).isLessThan(20L * MB));
 
-        writeRandom("big", 200);
+        writeRandom("big", 300);
         steps("s: {inputs: [big], run: 'true'}");
-        link.up.bytesPerSecond = MB;
+        link.up.bytesPerSecond = 4L * MB;
         RunId large = sortie.submit();
         Harness.until(() -> sortie.api().run(large.text()).activities().stream()
-                .anyMatch(it -> it.matches("tb-one: sending files: .* of 200 MB, .*/s")));
+                .anyMatch(it -> it.matches("tb-one: sending files: .* of 300 MB, .*/s")));
         sortie.write("small", "hello");
         assertThat(sortie.run("run", "--pool", "lab", "--files", "small", "--", "cat small")
                         .ok()

@@ -191,9 +191,7 @@ public final class RemoteWorkspaces implements Workspaces {
             gone.addAll(packingLists ? List.of(packingList(launch)) : List.of());
             templates.release(launch.id());
             largeFiles.release(launch.id());
-            if (it.leftFiles()) {
-                script.call("mark_left", NodeFolder.folder(launch));
-            } else if (it.end() == Phase.SUCCEEDED) {
+            if (it.end() == Phase.SUCCEEDED && !it.leftFiles()) {
                 gone.add(NodeFolder.folder(launch));
             }
             if (!it.leftFiles() || launch.spec().resumes()) {

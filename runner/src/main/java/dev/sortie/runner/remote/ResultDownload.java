@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.slf4j.LoggerFactory;
 
 /**
  * Brings a batch of attempts' logs, metrics and files back: one listing, then one tar stream of exactly what is wanted, and each
@@ -35,6 +36,7 @@ record ResultDownload(NodeFolder site, boolean writtenElsewhere, LeftFiles.Kept 
             List<Launch> launches, Function<Launch, Workspaces.Wanted> wanted, long mostBytes) throws IOException {
         var collected = new HashMap<AttemptId, Workspaces.Collected>();
         var finished = new HashMap<NodeFile, Tree.Entry>();
+        var marks = new ArrayList<String>();
         for (List<Launch> group : launches.stream()
                 .collect(Collectors.groupingBy(it -> it.spec().data().keepLinks()))
                 .values()) {
@@ -45,9 +47,20 @@ record ResultDownload(NodeFolder site, boolean writtenElsewhere, LeftFiles.Kept 
                 Workspaces.Collected found = it.collected(site.path(NodeFolder.folder(it.launch)), kept);
                 collected.put(it.launch.id(), found);
                 finished.putAll(it.finished(found));
+                if (found.left() != null && !it.launch.spec().resumes()) {
+                    marks.add(NodeFolder.folder(it.launch) + ".left");
+                }
             }
         }
-        site.cache().keep(finished);
+        // A workspace without this mark is removed once the node is idle.
+        if (!marks.isEmpty()) {
+            site.run(new ShellScript().call("touch", marks));
+        }
+        try {
+            site.cache().keep(finished);
+        } catch (IOException e) {
+            LoggerFactory.getLogger(ResultDownload.class).debug("Outputs will be sent to the tasks that read them", e);
+        }
         return collected;
     }
 

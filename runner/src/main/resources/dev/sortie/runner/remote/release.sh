@@ -9,12 +9,6 @@ keep_failed() {
   ((${#others[@]} < $3)) && mkdir -p "$failed" && mv "$1" "$2"
 }
 
-# mark_left WORKSPACE...: has them stay until gc.
-mark_left() {
-  local workspace
-  for workspace; do : >"$workspace.left"; done
-}
-
 # Removes kept workspaces. Most runs have none, which spares a process.
 remove_kept() {
   local kept=(work/*/failed/*)
@@ -39,7 +33,7 @@ remove_run() {
 }
 
 # A long removal may outlast the session, by which time new attempts use the shared folders again. So the workspaces are
-# listed first, and those folders go before them. A workspace with files that were not collected stays, and for a day so does
+# listed first, and those folders go before them. A workspace with a file WORKSPACE.left beside it stays, and for a day so does
 # a transfer that was cut.
 tidy() {
   local workspace workspaces=()

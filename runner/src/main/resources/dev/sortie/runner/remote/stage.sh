@@ -52,7 +52,7 @@ begin_resumable() {
     resumed=1
     printf 'resumed %s\0' "$3"
   elif [[ -e $1.started ]]; then
-    rm -f "$1".{started,left}
+    rm -f "$1.started"
   fi
 }
 

@@ -82,12 +82,18 @@ public final class BoundedBlobs implements Blobs {
                 .map(NoRoomException::getReason);
     }
 
+    /** How many bytes the store's disk can still take. */
+    static long room(Store store) {
+        File disk = store.blobs().root().toFile();
+        return disk.getTotalSpace() == 0 ? Long.MAX_VALUE : Math.max(0, disk.getUsableSpace() - RESERVE_BYTES);
+    }
+
     private void requireRoom(long size) throws NoRoomException {
         if (size < LARGE_BYTES) {
             return;
         }
         File disk = store.blobs().root().toFile();
-        BooleanSupplier fits = () -> disk.getTotalSpace() == 0 || size + RESERVE_BYTES <= disk.getUsableSpace();
+        BooleanSupplier fits = () -> size <= room(store);
         if (!fits.getAsBoolean()) {
             // The next try stores the same files again.
             boolean never = added.getAndSet(0) + size + RESERVE_BYTES > disk.getTotalSpace();

@@ -16,12 +16,13 @@ final class ChangeLimits {
     private boolean restored;
     private long used;
 
-    /** As {@link Launch.ChangeLimit#fit}. */
+    /** As {@link Launch.ChangeLimit#fit}. What the store's disk has no room for does not fit either, so no task waits or fails for it. */
     synchronized int fit(Run run, Store store, long limit, TaskId task, List<Long> sizes) {
         if (!restored && !sizes.isEmpty()) {
             restore(run, store);
         }
-        long room = limit - used + byTask.getOrDefault(task, 0L);
+        long room =
+                sizes.isEmpty() ? 0 : Math.min(limit - used + byTask.getOrDefault(task, 0L), BoundedBlobs.room(store));
         long bytes = 0;
         int count = 0;
         while (count < sizes.size() && sizes.get(count) <= room - bytes) {

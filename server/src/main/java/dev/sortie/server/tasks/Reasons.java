@@ -125,15 +125,21 @@ public final class Reasons {
             case WAITING, READY, RUNNING -> new Reason(task, 1, state, Code.STARTING, "is being taken up again", null);
         };
         Result result = stored.map(TaskRecord::result).orElse(null);
-        return result == null || result.left() == null
-                ? reason
-                : new Reason(
-                        task,
-                        1,
-                        state,
-                        reason.code(),
-                        reason.reason() + "; it " + result.left().describe(String.valueOf(result.node())),
-                        reason.fix());
+        return result == null ? reason : withWhatItWrote(run, reason, result);
+    }
+
+    private static Reason withWhatItWrote(Run run, Reason reason, Result result) {
+        boolean toPull = !reason.state().successful() && !result.outputs().isEmpty();
+        return new Reason(
+                reason.task(),
+                1,
+                reason.state(),
+                reason.code(),
+                reason.reason()
+                        + (result.left() == null
+                                ? ""
+                                : "; it " + result.left().describe(String.valueOf(result.node()))),
+                toPull ? "sortie pull " + run.id() + " --failed fetches what it wrote; " + reason.fix() : reason.fix());
     }
 
     private Reason withWhatBackEndsKnow(Run run, Reason reason) {
