@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
@@ -99,7 +100,8 @@ public final class BucketBlobs {
         boolean stored = shard(hash).has(hash);
         synchronized (this) {
             if (!stored
-                    || Files.getLastModifiedTime(file)
+                    || Files.readAttributes(file, BasicFileAttributes.class)
+                            .lastAccessTime()
                             .toInstant()
                             .isBefore(Instant.now().minus(CACHED_FOR))) {
                 Files.delete(file);
@@ -107,9 +109,10 @@ public final class BucketBlobs {
         }
     }
 
+    /** Sets the access time, since workspaces link to stored files and take a later modification time for damage. */
     private synchronized boolean touch(Path file) throws IOException {
         try {
-            Files.setLastModifiedTime(file, FileTime.from(Instant.now()));
+            Files.setAttribute(file, "lastAccessTime", FileTime.from(Instant.now()));
             return true;
         } catch (NoSuchFileException e) {
             return false;
