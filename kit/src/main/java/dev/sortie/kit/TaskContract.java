@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sortie.files.Disk;
 import dev.sortie.files.Stat;
 import dev.sortie.model.RunId;
+import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
 import dev.sortie.model.api.AttemptState;
 import dev.sortie.model.api.TaskDetail;
@@ -43,6 +44,24 @@ public abstract class TaskContract {
     /** How many tasks pass between two deaths of the server. */
     public int tasksPerCrash() {
         return 30;
+    }
+
+    /** More than have their workspaces kept, unless tasks are slow to start. */
+    public int failuresToPull() {
+        return 22;
+    }
+
+    /** Enough files for a slot to keep them. */
+    void writeRepository() {
+        IntStream.range(0, 80)
+                .forEach(it -> sortie.write("src/" + "abcd".charAt(it % 4) + "/f" + it, "file " + it + "\n"));
+        sortie.write("notes", "first\n");
+    }
+
+    List<String> paths(RunId run, String task) {
+        return sortie.api().task(run, task).view().outputs().stream()
+                .map(Tree.Entry::path)
+                .toList();
     }
 
     public Path out(String path) {
@@ -91,6 +110,56 @@ public abstract class TaskContract {
                     .as(path)
                     .isZero();
         }
+    }
+
+    @Test
+    void aStepWithoutOutputsReturnsWhatItCreatedOrChanged() throws IOException {
+        writeRepository();
+        experiment("""
+                s:
+                  matrix: {i: 1..3}
+                  resources: {cpus: 2}
+                  run: |
+                    echo "weights $i" > model.bin; echo second >> notes; mkdir -p logs src/a/__pycache__
+                    echo x > logs/x; touch src/a/__pycache__/f.pyc src/a/f0; cp -p src/b/f1 src/b/f5; rm src/c/f2
+                    if [ "$i" = 2 ]; then ln -s model.bin latest; fi
+                    if [ "$i" = 3 ]; then mv src/d moved; fi
+                small: {files: [notes], run: echo weights > model.bin}
+                none: {outputs: [], run: echo weights > model.bin}
+                """);
+        RunId run = sortie.finish(0).id();
+        assertThat(paths(run, "s.1")).containsExactly("logs/x", "model.bin", "notes", "src/b/f5");
+        assertThat(paths(run, "s.2")).containsExactly("latest", "logs/x", "model.bin", "notes", "src/b/f5");
+        assertThat(Files.readSymbolicLink(out("s/2/latest"))).hasToString("model.bin");
+        assertThat(out("s/3/model.bin")).hasContent("weights 3");
+        assertThat(out("s/3/notes")).hasContent("first\nsecond");
+        assertThat(out("s/3/moved/f79")).hasContent("file 79");
+        assertThat(paths(run, "small")).containsExactly("model.bin");
+        assertThat(paths(run, "none")).isEmpty();
+    }
+
+    @Test
+    void whatFailedAndCancelledTasksWroteCanBePulled() {
+        writeRepository();
+        int bad = failuresToPull();
+        experiment("""
+                bad: {matrix: {i: 1..%d}, outputs: [never], run: 'echo "$i" > partial; exit 3'}
+                misnamed: {outputs: [model.bin], run: echo weights > model.pt}
+                train: {run: 'echo epoch > ckpt; echo started >> $SHARED/train; sleep 600'}
+                """.formatted(bad));
+        RunId run = sortie.submit("--out", "out");
+        until(() ->
+                sortie.counts(run).failed() == bad + 1 && sortie.lines("train").size() == 1);
+        sortie.run("cancel", run.text()).ok();
+        until(() -> sortie.counts(run).cancelled() == 1);
+        assertThat(sortie.run("show", run.text()).out())
+                .contains("did not leave its output 'model.bin'; it wrote model.pt");
+        assertThat(sortie.run("pull", run.text(), "--failed").ok().out())
+                .contains(2 * (bad + 2) + " files of " + (bad + 2) + " tasks");
+        IntStream.rangeClosed(1, bad)
+                .forEach(it -> assertThat(out("failed/bad." + it + "/partial")).hasContent("" + it));
+        assertThat(out("failed/misnamed.1/model.pt")).hasContent("weights");
+        assertThat(out("failed/train.1/ckpt")).hasContent("epoch");
     }
 
     @Test

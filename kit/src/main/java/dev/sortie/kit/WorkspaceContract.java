@@ -1,11 +1,9 @@
 package dev.sortie.kit;
 
-import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
-import dev.sortie.model.Tree;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.state.RunState;
 import java.io.IOException;
@@ -14,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** What must hold of the workspaces on a node's own disk: each task starts from the same files, and none of its work is lost. */
@@ -26,13 +23,6 @@ public abstract class WorkspaceContract extends TaskContract {
         super(sortie, pool);
         this.sortie = sortie;
         this.pool = pool;
-    }
-
-    /** Enough files for a slot to keep them. */
-    private void writeRepository() {
-        IntStream.range(0, 80)
-                .forEach(it -> sortie.write("src/" + "abcd".charAt(it % 4) + "/f" + it, "file " + it + "\n"));
-        sortie.write("notes", "first\n");
     }
 
     @Test
@@ -84,51 +74,6 @@ public abstract class WorkspaceContract extends TaskContract {
                     .content()
                     .isEqualTo(first);
         }
-    }
-
-    @Test
-    void aStepWithoutOutputsReturnsWhatItCreatedOrChanged() throws IOException {
-        writeRepository();
-        experiment("""
-                s:
-                  matrix: {i: 1..3}
-                  resources: {cpus: 2}
-                  run: |
-                    echo "weights $i" > model.bin; echo second >> notes; mkdir -p logs src/a/__pycache__
-                    echo x > logs/x; touch src/a/__pycache__/f.pyc src/a/f0; cp -p src/b/f1 src/b/f5; rm src/c/f2
-                    if [ "$i" = 2 ]; then ln -s model.bin latest; fi
-                small: {files: [notes], run: echo weights > model.bin}
-                none: {outputs: [], run: echo weights > model.bin}
-                """);
-        RunId run = sortie.finish(0).id();
-        assertThat(paths(run, "s.1")).containsExactly("logs/x", "model.bin", "notes", "src/b/f5");
-        assertThat(paths(run, "s.2")).containsExactly("latest", "logs/x", "model.bin", "notes", "src/b/f5");
-        assertThat(Files.readSymbolicLink(out("s/2/latest"))).hasToString("model.bin");
-        assertThat(out("s/3/model.bin")).hasContent("weights 3");
-        assertThat(out("s/3/notes")).hasContent("first\nsecond");
-        assertThat(paths(run, "small")).containsExactly("model.bin");
-        assertThat(paths(run, "none")).isEmpty();
-    }
-
-    @Test
-    void whatFailedAndCancelledTasksWroteCanBePulled() {
-        writeRepository();
-        experiment("""
-                bad: {matrix: {i: 1..22}, outputs: [never], run: 'echo "$i" > partial; exit 3'}
-                misnamed: {outputs: [model.bin], run: echo weights > model.pt}
-                train: {run: 'echo epoch > ckpt; echo started >> $SHARED/train; sleep 600'}
-                """);
-        RunId run = sortie.submit("--out", "out");
-        until(() -> sortie.counts(run).failed() == 23 && sortie.lines("train").size() == 1);
-        sortie.run("cancel", run.text()).ok();
-        until(() -> sortie.counts(run).cancelled() == 1);
-        assertThat(sortie.run("show", run.text()).out())
-                .contains("did not leave its output 'model.bin'; it wrote model.pt");
-        assertThat(sortie.run("pull", run.text(), "--failed").ok().out()).contains("48 files of 24 tasks");
-        IntStream.rangeClosed(1, 22)
-                .forEach(it -> assertThat(out("failed/bad." + it + "/partial")).hasContent("" + it));
-        assertThat(out("failed/misnamed.1/model.pt")).hasContent("weights");
-        assertThat(out("failed/train.1/ckpt")).hasContent("epoch");
     }
 
     @Test
@@ -185,11 +130,5 @@ public abstract class WorkspaceContract extends TaskContract {
         sortie.finish(0);
         assertThat(out("read/1/seen")).content().startsWith("words\n");
         sortie.finish(0, "--pool", pool, "--", "test ! -e " + copy + ".added");
-    }
-
-    private List<String> paths(RunId run, String task) {
-        return sortie.api().task(run, task).view().outputs().stream()
-                .map(Tree.Entry::path)
-                .toList();
     }
 }

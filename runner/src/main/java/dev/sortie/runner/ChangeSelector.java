@@ -44,7 +44,7 @@ public final class ChangeSelector {
     static final long COMPARED_BYTES = 1 << 20;
 
     /** A task's files are listed in its row of the database. */
-    private static final int MOST_FILES = 10_000;
+    static final int MOST_FILES = 10_000;
 
     private static final int MOST_NAMED = 5;
 

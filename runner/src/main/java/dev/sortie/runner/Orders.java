@@ -7,6 +7,8 @@ import dev.sortie.model.Shell;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.Tree;
 import dev.sortie.model.Value;
+import dev.sortie.model.plan.Output;
+import dev.sortie.model.plan.PlannedTask;
 import dev.sortie.pool.Launch;
 import dev.sortie.runner.script.TaskScript;
 import java.util.Collection;
@@ -17,6 +19,7 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Writes the orders that slots and containers take. {@code attempt.sh} gives their format. */
 public final class Orders {
@@ -77,8 +80,21 @@ public final class Orders {
         return base(launch, command, graceSeconds).end() + "\n" + run.end() + "\n";
     }
 
-    /** The line that tells a container what to send back of a workspace that is in {@code folder}. */
-    public static String outputs(OutputSelector selector, String folder) {
+    /**
+     * The line that tells a container what to send back of a workspace that is in {@code folder}.
+     *
+     * @param changeBytes the run's limit on files that its tasks do not declare
+     */
+    public static String outputs(PlannedTask task, String folder, long changeBytes) {
+        var selector = new OutputSelector(task);
+        List<String> patterns = selector.shellPatterns(folder);
+        List<Output> declared = task.spec().data().outputs();
+        // Where outputs share a pattern, all count as required, which at worst sends more than is kept.
+        List<String> required = IntStream.range(0, patterns.size())
+                .filter(it ->
+                        patterns.size() != declared.size() || !declared.get(it).optional())
+                .mapToObj(patterns::get)
+                .toList();
         UnaryOperator<List<String>> inFolder =
                 paths -> paths.stream().map(it -> Tree.join(folder, it)).toList();
         List<String> roots = inFolder.apply(selector.roots());
@@ -89,8 +105,13 @@ public final class Orders {
                                 roots.stream()
                                         .filter(root -> roots.stream().noneMatch(it -> root.startsWith(it + "/")))
                                         .toList())
-                        .addAll("pattern", selector.shellPatterns(folder))
+                        .addAll("pattern", patterns)
                         .addAll("skip", inFolder.apply(selector.mounts()))
+                        .add("changes", task.spec().data().returnsChanges() ? "1" : "")
+                        .addAll("required", required)
+                        .addAll("noise", ChangeSelector.NOISE)
+                        .add("files", Integer.toString(ChangeSelector.MOST_FILES))
+                        .add("bytes", Long.toString(changeBytes))
                         .end()
                 + "\n";
     }

@@ -2,6 +2,7 @@ package dev.sortie.runner;
 
 import dev.sortie.model.AttemptId;
 import dev.sortie.model.Tree;
+import dev.sortie.model.state.Failure;
 import dev.sortie.model.state.LeftFiles;
 import dev.sortie.model.state.Phase;
 import dev.sortie.pool.Launch;
@@ -73,6 +74,14 @@ public interface Workspaces {
         REMAINS,
         /** Its outputs. If it declares none, or one is missing, what it changed. */
         OUTPUTS;
+
+        /** After an attempt has ended with this failure, or with none. A task that was lost or evicted runs again. */
+        public static Wanted after(Launch launch, @Nullable Failure failure) {
+            if (failure == null) {
+                return launch.spec().data().hasOutputs() ? OUTPUTS : LOG;
+            }
+            return failure.kind().isOwn() || failure.kind() == Failure.Kind.STOPPED ? REMAINS : LOG;
+        }
 
         /** Whether changes are wanted, whatever the outputs turn out to be. */
         public boolean withChanges(Launch launch) {

@@ -34,7 +34,11 @@
 #               dataset*          a read-only copy to check likewise
 #   pass      for a slot; id: asks for a record that the slot has come this far
 #   outputs   for a container; links: 1 to keep links as they are; root*: where to look; pattern*: what to send back;
-#             skip*: what to stay out of
+#             skip*: what to stay out of. For the other files that the task has written:
+#               changes           1 to send them even after a success
+#               required*         or else to send them if nothing that was written matches one of these patterns
+#               noise*            patterns of names to pass over
+#               files, bytes      the most that the server could take
 
 # Orders.java has this number too. A slot or a container is given only orders of its own version.
 _s_orders_version=3
@@ -76,7 +80,7 @@ _s_parse_order() {
   case $_s_kind in
     base) _s_base_var='' _s_base_function='' ;;
     run) _s_run_var='' _s_run_mount='' _s_run_template='' _s_run_dataset='' _s_order_workspace='' _s_order_entries='' ;;
-    outputs) _s_outputs_root='' _s_outputs_pattern='' _s_outputs_skip='' ;;
+    outputs) _s_outputs_root='' _s_outputs_pattern='' _s_outputs_skip='' _s_outputs_required='' _s_outputs_noise='' ;;
     pass) ;;
     *) return 1 ;;
   esac
@@ -90,8 +94,12 @@ _s_parse_order() {
       folder=*) _s_order_folder=${_s_field#folder=} ;;
       params=*) _s_order_params=${_s_field#params=} ;;
       workspace=*) _s_order_workspace=${_s_field#workspace=} ;;
-      entries=* | script=* | check=* | ok=* | after=* | limit=* | grace=* | links=*) eval "_s_order_${_s_field%%=*}=\${_s_field#*=}" ;;
-      function=* | mount=* | template=* | dataset=* | root=* | pattern=* | skip=*) _s_append "${_s_field%%=*}" ;;
+      entries=* | script=* | check=* | ok=* | after=* | limit=* | grace=* | links=* | changes=* | files=* | bytes=*)
+        eval "_s_order_${_s_field%%=*}=\${_s_field#*=}"
+        ;;
+      function=* | mount=* | template=* | dataset=* | root=* | pattern=* | skip=* | required=* | noise=*)
+        _s_append "${_s_field%%=*}"
+        ;;
     esac
   done
 }

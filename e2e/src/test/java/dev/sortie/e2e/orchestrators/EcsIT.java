@@ -8,6 +8,7 @@ import dev.sortie.files.Disk;
 import dev.sortie.files.Stat;
 import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
+import dev.sortie.model.Tree;
 import dev.sortie.model.api.Check;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -127,6 +128,45 @@ class EcsIT {
         for (int i : new int[] {1, 2, 4}) {
             assertThat(sortie.folder.resolve("out/s/" + i + "/out")).hasContent("big small " + size);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void whatTasksWroteComesBackWithinTheRunsLimitAlsoAfterAFailureOrACancellation(boolean s3) throws IOException {
+        sortie.configure("store: {changes_per_run: 150KB}\npools:\n  e: {" + ecs.keys()
+                + ", image: 'debian:12', launch_type: fargate, " + ecs.network() + ", "
+                + (s3 ? "files: 's3://" + ecs.name + "/work'" : sharedFolder()) + "}\n");
+        sortie.write("data/big", "x".repeat(140_000));
+        sortie.write("old/kept", "kept");
+        sortie.write("notes", "first\n");
+        experiment("""
+                s:
+                  run: |
+                    echo second >> notes; mv old new; ln -s notes link; mkdir __pycache__; touch __pycache__/x
+                    head -c 145000 /dev/zero > "$(printf 'two\\nlines')"; head -c 200000 /dev/zero > large
+                bad: {outputs: [never], run: 'echo half > partial; exit 3'}
+                misnamed: {outputs: [model.bin], run: echo weights > model.pt}
+                train: {run: 'echo epoch > ckpt; echo saved; sleep 600'}
+                """);
+        RunId run = sortie.submit("--out", "out");
+        until(() -> sortie.counts(run).failed() == 2
+                && sortie.counts(run).succeeded() == 1
+                && sortie.run("logs", run.text(), "train").out().contains("saved"));
+        sortie.run("cancel", run.text()).ok();
+        until(() -> sortie.counts(run).cancelled() == 1);
+        // Had the staged file been packed too, the limit would have left no room for the second largest.
+        assertThat(sortie.api().task(run, "s").view().outputs())
+                .extracting(Tree.Entry::path)
+                .containsExactly("link", "new/kept", "notes", "two\nlines");
+        assertThat(sortie.api().run(run.text()).warnings())
+                .anyMatch(it -> it.contains("s.1 wrote 1 file (195.3 KB) beyond what is collected"));
+        assertThat(sortie.run("show", run.text()).out())
+                .contains("did not leave its output 'model.bin'; it wrote model.pt");
+        sortie.run("pull", run.text(), "--failed").ok();
+        assertThat(Files.readString(sortie.folder.resolve("out/failed/bad.1/partial")))
+                .isEqualTo("half\n");
+        assertThat(sortie.folder.resolve("out/failed/misnamed.1/model.pt")).hasContent("weights");
+        assertThat(sortie.folder.resolve("out/failed/train.1/ckpt")).hasContent("epoch");
     }
 
     @Test

@@ -40,6 +40,11 @@ class KubernetesIT extends TaskContract {
         return 2;
     }
 
+    @Override
+    public int failuresToPull() {
+        return 1;
+    }
+
     @AfterAll
     static void nothingIsLeft() {
         namespace.awaitEmpty();

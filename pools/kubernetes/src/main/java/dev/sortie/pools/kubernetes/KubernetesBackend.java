@@ -15,6 +15,7 @@ import dev.sortie.pools.orchestrator.TarContent;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -34,6 +35,9 @@ final class KubernetesBackend extends OrchestratorBackend<PodAttempt> {
 
     /** After a gap like this the machine has slept, and its watches may hang on dead connections. */
     private static final long SLEPT_MILLIS = 60_000;
+
+    /** For how long beyond its grace a task's container may take to end. */
+    private static final Duration STOP_MARGIN = Duration.ofSeconds(15);
 
     private record Link(
             ClusterConnection cluster,
@@ -270,7 +274,7 @@ final class KubernetesBackend extends OrchestratorBackend<PodAttempt> {
                             Failure.Kind.LOST,
                             "was lost: its pod is to end, but the node " + attempt.node + " does not answer"));
         } else if (attempt.wish() == Wish.STOP && !attempt.deleted) {
-            call(attempt, () -> JobOperations.delete(cluster, attempt.id()), done -> attempt.deleted = true);
+            stop(attempt, cluster, pod);
         } else if (attempt.deleted || attempt.disruption != null) {
             attempt.waits = "its pod is ending";
         } else if (!attempt.started() && !pod.takesOrders()) {
@@ -292,6 +296,25 @@ final class KubernetesBackend extends OrchestratorBackend<PodAttempt> {
         } else if (attempt.follower.broken()) {
             attempt.unfollow();
             attempt.pause(PodAttempt.WATCH_LAG);
+        }
+    }
+
+    /** A deleted pod has only seconds in which to send what its task wrote, so the Job is deleted only if a signal does not end the task. */
+    private void stop(PodAttempt attempt, ClusterConnection cluster, PodFacts pod) {
+        long now = System.nanoTime();
+        if (attempt.deleteAt == null) {
+            attempt.deleteAt =
+                    now + pool.settings().tasks().grace().plus(STOP_MARGIN).toNanos();
+        }
+        if (!attempt.started() || now - attempt.deleteAt > 0) {
+            call(attempt, () -> JobOperations.delete(cluster, attempt.id()), done -> attempt.deleted = true);
+        } else if (!attempt.signalled) {
+            call(attempt, () -> PodExec.terminateTask(cluster, pod.name()), sent -> {
+                attempt.signalled = sent;
+                if (!sent) {
+                    attempt.pause(PodAttempt.WATCH_LAG);
+                }
+            });
         }
     }
 
@@ -327,12 +350,12 @@ final class KubernetesBackend extends OrchestratorBackend<PodAttempt> {
         if ((attempt.adopted || attempt.sent) && hasStarted(cluster, pod)) {
             return System.currentTimeMillis();
         }
-        var input = new InputArchive(attempt, pool.settings().tasks(), folder != null);
+        var input = new InputArchive(attempt, pool, folder != null);
         if (folder != null && input.sharesAny()) {
             if (folder.prepare(cluster)) {
                 folder.unpack(input, cluster, pod);
             } else {
-                input = new InputArchive(attempt, pool.settings().tasks(), false);
+                input = new InputArchive(attempt, pool, false);
             }
         }
         TarContent archive = input.own();
@@ -356,9 +379,15 @@ final class KubernetesBackend extends OrchestratorBackend<PodAttempt> {
         transfer(
                 attempt,
                 () -> {
-                    try (var exec = new PodExec(cluster, pod.name(), null, false, "pack")) {
-                        return ResultArchiveReader.read(attempt.launch, exec.output())
-                                .result(node, startedAt, outside);
+                    try (var exec = new PodExec(
+                            cluster,
+                            pod.name(),
+                            null,
+                            false,
+                            "pack",
+                            outside.kind() == Failure.Kind.STOPPED ? "stopped" : "")) {
+                        return ResultArchiveReader.read(attempt.launch, outside, exec.output())
+                                .result(node, startedAt);
                     }
                 },
                 result -> reportEnded(attempt, result));

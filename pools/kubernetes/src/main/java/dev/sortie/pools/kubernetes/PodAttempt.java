@@ -18,6 +18,11 @@ final class PodAttempt extends TrackedAttempt {
     boolean created;
     long createdAt = System.nanoTime() - WATCH_LAG.toNanos();
     boolean deleted;
+    /** Whether its wrapper has been told to stop. */
+    boolean signalled;
+    /** Once it is to be stopped, the {@link System#nanoTime} from which its Job is deleted. */
+    @Nullable
+    Long deleteAt;
 
     /** Whether its files may have arrived. */
     volatile boolean sent;

@@ -18,6 +18,7 @@ import java.io.OutputStream;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -54,12 +55,23 @@ final class PodExec implements AutoCloseable {
     /** Without {@code sinks}, the command waits for its {@link #output} to be read. */
     PodExec(ClusterConnection cluster, String pod, @Nullable Sinks sinks, boolean takesInput, Object... arguments)
             throws IOException {
+        this(cluster, pod, JobManifest.FILES, WrapperScript.command(arguments), sinks, takesInput);
+    }
+
+    private PodExec(
+            ClusterConnection cluster,
+            String pod,
+            String container,
+            List<String> command,
+            @Nullable Sinks sinks,
+            boolean takesInput)
+            throws IOException {
         this.cluster = cluster;
         this.sinks = sinks;
         String address = cluster.client.getMasterUrl().toString().replaceAll("/+$", "") + "/api/v1/namespaces/"
                 + cluster.site.namespace() + "/pods/" + pod
-                + "/exec?container=" + JobManifest.FILES + "&stdout=true&stderr=true&stdin=" + takesInput
-                + WrapperScript.command(arguments).stream()
+                + "/exec?container=" + container + "&stdout=true&stderr=true&stdin=" + takesInput
+                + command.stream()
                         .map(it -> "&command=" + URLEncoder.encode(it, UTF_8).replace("+", "%20"))
                         .collect(Collectors.joining());
         try {
@@ -150,6 +162,17 @@ final class PodExec implements AutoCloseable {
         if (code != 0) {
             throw SortieException.badInput("could not start: " + what + " ("
                     + Text.lenient(complaint.toByteArray()).lines().findFirst().orElse("") + ")");
+        }
+    }
+
+    /** Sends TERM to the wrapper in the task's container. False if that can't be entered, as when it has just ended. */
+    static boolean terminateTask(ClusterConnection cluster, String pod) {
+        try (var exec = new PodExec(cluster, pod, JobManifest.TASK, List.of("sh", "-c", "kill -TERM 1"), null, false)) {
+            // The wrapper may end this process too, so its code says nothing.
+            exec.exitCode();
+            return true;
+        } catch (IOException e) {
+            return false;
         }
     }
 

@@ -10,7 +10,6 @@ import dev.sortie.model.plan.Input;
 import dev.sortie.pool.Launch;
 import dev.sortie.pool.tracker.TrackedAttempt;
 import dev.sortie.runner.Orders;
-import dev.sortie.runner.OutputSelector;
 import dev.sortie.runner.PriorOutputs;
 import dev.sortie.runner.staging.TarSink;
 import dev.sortie.runner.staging.WorkspaceContents;
@@ -35,11 +34,13 @@ public final class InputArchive {
     private final TrackedAttempt tracked;
     private final List<Tree> shared;
     private final WorkspaceContents rest;
+    private final byte[] folders;
     private final byte[] outputs;
     private final byte[] order;
 
     /** Without {@code sharing}, its own tar has everything. Throws a {@link SortieException} if an input is missing. */
-    public InputArchive(TrackedAttempt tracked, OrchestratorConfig.Tasks pool, boolean sharing) {
+    public InputArchive(TrackedAttempt tracked, OrchestratorPool<?> pool, boolean sharing) {
+        OrchestratorConfig.Tasks settings = pool.settings().tasks();
         this.tracked = tracked;
         Launch launch = tracked.launch;
         Launch.Contents contents = launch.contents().get();
@@ -55,10 +56,26 @@ public final class InputArchive {
                 contents.texts(),
                 launch.mounts());
         rest.requireStored(launch.blobs(), it -> true);
-        outputs = Orders.outputs(new OutputSelector(launch.task()), WORKSPACE).getBytes(UTF_8);
-        order = Orders.forContainer(
-                        launch, variables(launch, pool), pool.grace().toSeconds())
+        folders = folders(WorkspaceContents.of(launch)).getBytes(UTF_8);
+        outputs = Orders.outputs(
+                        launch.task(),
+                        WORKSPACE,
+                        pool.context.server().config().store().changesPerRun())
                 .getBytes(UTF_8);
+        order = Orders.forContainer(
+                        launch, variables(launch, settings), settings.grace().toSeconds())
+                .getBytes(UTF_8);
+    }
+
+    /** A line for each folder that holds anything. One that a line can't name passes for new, so its files are sent back and compared. */
+    private static String folders(WorkspaceContents contents) {
+        return contents.paths().stream()
+                .filter(it -> it.contains("/"))
+                .map(it -> it.substring(0, it.lastIndexOf('/')))
+                .filter(it -> !it.contains("\n"))
+                .distinct()
+                .sorted()
+                .collect(Collectors.joining("\n", "", "\n"));
     }
 
     private static long weight(Tree files) {
@@ -77,6 +94,7 @@ public final class InputArchive {
             rest.writeTo(workspace);
             // The order holds the secrets, so it travels here, and the wrapper removes it once it is read.
             var own = new TarSink(tar, "sortie", tracked.launch.blobs());
+            own.text("folders", folders);
             own.text("outputs", outputs);
             own.text("order", order);
         });

@@ -5,8 +5,10 @@ import dev.sortie.files.NoRoomException;
 import dev.sortie.files.Text;
 import dev.sortie.model.Tree;
 import dev.sortie.model.state.Failure;
+import dev.sortie.model.state.LeftFiles;
 import dev.sortie.model.state.Result;
 import dev.sortie.pool.Launch;
+import dev.sortie.runner.ChangeSelector;
 import dev.sortie.runner.JournalRecord;
 import dev.sortie.runner.OutputSelector;
 import dev.sortie.runner.ResultEvaluator;
@@ -20,7 +22,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.jspecify.annotations.Nullable;
 
 /** Reads what the wrapper has packed, stores it, and judges the attempt. A name from it is never used as a path. */
 public final class ResultArchiveReader {
@@ -30,16 +35,25 @@ public final class ResultArchiveReader {
     private final Map<String, Tree.Entry> files = new HashMap<>();
     private final Map<String, String> notes = new HashMap<>();
 
+    private final Failure outside;
     private final OutputSelector selector;
+    private @Nullable ChangeSelector changes;
+    /** The paths of the changes to store. Null until their listing has come, which the outputs precede. */
+    private @Nullable Set<String> chosen;
 
-    private ResultArchiveReader(Launch launch) {
+    private ResultArchiveReader(Launch launch, Failure outside) {
         this.launch = launch;
+        this.outside = outside;
         selector = new OutputSelector(launch);
     }
 
-    /** Fails unless the stream is whole. */
-    public static ResultArchiveReader read(Launch launch, InputStream packed) throws IOException {
-        var archiveReader = new ResultArchiveReader(launch);
+    /**
+     * Fails unless the stream is whole.
+     *
+     * @param outside the failure if the container was ended from outside, or the wrapper recorded no end
+     */
+    public static ResultArchiveReader read(Launch launch, Failure outside, InputStream packed) throws IOException {
+        var archiveReader = new ResultArchiveReader(launch, outside);
         Tar.readAll(packed, tar -> {
             for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
                 archiveReader.take(entry, tar);
@@ -52,40 +66,33 @@ public final class ResultArchiveReader {
         return archiveReader;
     }
 
-    /**
-     * The attempt's result.
-     *
-     * @param outside the failure if the container was ended from outside, or the wrapper recorded no end
-     */
-    public Result result(String node, long startedAt, Failure outside) throws IOException {
+    public Result result(String node, long startedAt) throws IOException {
         String refusal = notes.get("refusal");
         if (refusal != null) {
             return Result.failed(node, new Failure(Failure.Kind.INPUT, "could not start: " + refusal.strip()));
         }
         long start =
                 record(JournalRecord.Kind.STARTED).map(JournalRecord::millis).orElse(startedAt);
-        JournalRecord end = record(JournalRecord.Kind.ENDED).orElse(null);
-        if (end == null) {
-            return unfinished(launch, node, start, outside);
-        }
-        Failure failure = end.how().equals("evicted") ? outside : ResultEvaluator.failure(launch, end);
-        return ResultEvaluator.result(
-                launch,
-                node,
-                start,
-                end,
-                failure,
-                failure == null || failure.kind().isOwn() ? outputs() : Workspaces.Collected.NOTHING);
+        JournalRecord end = record(JournalRecord.Kind.ENDED).orElseGet(() -> lost(launch));
+        return ResultEvaluator.result(launch, node, start, end, failure(), collected());
     }
 
     /** The result of an attempt of which there is only the log so far. */
     public static Result unfinished(Launch launch, String node, long startedAt, Failure failure) throws IOException {
-        var end = new JournalRecord(JournalRecord.Kind.LOST, launch.id().toString(), 0, "", 0);
-        return ResultEvaluator.result(launch, node, startedAt, end, failure, Workspaces.Collected.NOTHING);
+        return ResultEvaluator.result(launch, node, startedAt, lost(launch), failure, Workspaces.Collected.NOTHING);
+    }
+
+    private static JournalRecord lost(Launch launch) {
+        return new JournalRecord(JournalRecord.Kind.LOST, launch.id().toString(), 0, "", 0);
+    }
+
+    private @Nullable Failure failure() {
+        JournalRecord end = record(JournalRecord.Kind.ENDED).orElse(null);
+        return end == null || end.how().equals("evicted") ? outside : ResultEvaluator.failure(launch, end);
     }
 
     private Optional<JournalRecord> record(JournalRecord.Kind kind) {
-        return notes.getOrDefault("journal", "")
+        return notes.getOrDefault("journal", notes.getOrDefault("ended", ""))
                 .lines()
                 .flatMap(it -> JournalRecord.parse(it).stream())
                 .filter(it ->
@@ -93,10 +100,42 @@ public final class ResultArchiveReader {
                 .findFirst();
     }
 
-    private Workspaces.Collected outputs() {
+    private Workspaces.Collected collected() {
+        if (Workspaces.Wanted.after(launch, failure()) == Workspaces.Wanted.LOG) {
+            return Workspaces.Collected.NOTHING;
+        }
         notes.getOrDefault("unreadable", "").lines().findFirst().ifPresent(selector::markUnreadable);
+        return changes == null
+                ? outputs()
+                : changes.addTo(
+                        outputs(),
+                        files.values().stream()
+                                .filter(it -> isChosen(it.path()))
+                                .toList(),
+                        "/" + InputArchive.WORKSPACE,
+                        LeftFiles.Kept.NOT_AT_ALL);
+    }
+
+    private Workspaces.Collected outputs() {
         return selector.result(
                 files.values().stream().filter(it -> selector.select(it.path())).toList());
+    }
+
+    private void chooseChanges(InputStream listing) throws IOException {
+        Workspaces.Wanted wanted = Workspaces.Wanted.after(launch, failure());
+        chosen = Set.of();
+        if (wanted.withChanges(launch)
+                || (wanted == Workspaces.Wanted.OUTPUTS && outputs().missing() != null)) {
+            ChangeListing listed = ChangeListing.read(listing);
+            changes = new ChangeSelector(launch);
+            chosen = changes.select(listed.files(), listed.startedAt()).stream()
+                    .map(ChangeSelector.Listed::path)
+                    .collect(Collectors.toSet());
+        }
+    }
+
+    private boolean isChosen(String path) {
+        return chosen != null && chosen.contains(path);
     }
 
     private void take(TarArchiveEntry entry, InputStream content) throws IOException {
@@ -110,9 +149,11 @@ public final class ResultArchiveReader {
                 Disk.folder(Disk.parent(file));
                 Disk.publish(file, 0, content::transferTo);
             }
-        } else if (List.of("journal", "refusal", "unreadable").contains(name)) {
+        } else if (name.equals("changes")) {
+            chooseChanges(content);
+        } else if (List.of("journal", "ended", "refusal", "unreadable").contains(name)) {
             notes.put(name, Text.lenient(content.readNBytes(LONGEST_NOTE)));
-        } else if (Tree.isInside(path)) {
+        } else if (Tree.isInside(path) && (chosen == null || isChosen(path))) {
             try {
                 Tree.Entry found = selector.overLimit() ? null : Tar.read(entry, content, path, files, launch.blobs());
                 if (found != null) {
@@ -123,7 +164,10 @@ public final class ResultArchiveReader {
                 if (!e.never()) {
                     throw e;
                 }
-                selector.markTooLarge(e);
+                // A change that is not stored is named among those that were not collected.
+                if (chosen == null) {
+                    selector.markTooLarge(e);
+                }
             }
         }
     }

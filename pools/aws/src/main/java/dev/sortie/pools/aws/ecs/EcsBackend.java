@@ -336,7 +336,7 @@ final class EcsBackend extends OrchestratorBackend<EcsBackend.EcsAttempt> {
             transfer(
                     attempt,
                     () -> {
-                        var input = new InputArchive(attempt, pool.settings().tasks(), true);
+                        var input = new InputArchive(attempt, pool, true);
                         List<String> names =
                                 archives.provide(input, open.exchange().shared(run));
                         open.exchange().put(attempt.id(), FileExchange.IN, input.own()::writeTo);
@@ -401,8 +401,8 @@ final class EcsBackend extends OrchestratorBackend<EcsBackend.EcsAttempt> {
                     Optional<InputStream> results = open.exchange().results(attempt.id());
                     if (results.isPresent()) {
                         try (InputStream in = results.get()) {
-                            Result result =
-                                    ResultArchiveReader.read(launch, in).result(pool.name(), startedAt, outside);
+                            Result result = ResultArchiveReader.read(launch, outside, in)
+                                    .result(pool.name(), startedAt);
                             return () -> reportEnded(attempt, result);
                         } catch (IOException e) {
                             if (!givenUp && !(overdue && e instanceof EOFException)) {
