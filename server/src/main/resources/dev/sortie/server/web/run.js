@@ -3,7 +3,7 @@ import { html } from "./preact.js";
 import { at, get } from "./api.js";
 import { useLive } from "./live.js";
 import { Bar, Card, done, Empty, Facts, Problem, State, states } from "./parts.js";
-import { ago, between, count, sentence, whose } from "./words.js";
+import { ago, between, count, describeFailure, sentence, whose } from "./words.js";
 import { Graph } from "./graph.js";
 import { Results } from "./results.js";
 import { RunActions } from "./runs.js";
@@ -58,9 +58,10 @@ function Failures({ run }) {
     html`<${Card} title="Failures by cause"><ul class="rows">
     ${data.map(
       (group) => html`<li>
-      <strong>${count(group.count, "task")} of ${group.step} ${group.failure.message}</strong>
+      <strong>${count(group.count, "task")} of ${group.step} ${describeFailure(group.failure)}</strong>
       <span class="links">${group.tasks.map((it) => html`<a href=${at`/runs/${run.id}/tasks/${it}`}>${it}</a>`)}${group.count > group.tasks.length && "…"}</span>
       ${group.log_end && html`<pre>${group.log_end.split("\n").slice(-6).join("\n")}</pre>`}
+      ${group.lacked && html`<p class="soft">The log names paths that the task did not start with: ${group.lacked.paths.join(", ")}. If your folder has one, the snapshot left it out, and a retry would lack it too. List it under the step's inputs, and run again.</p>`}
     </li>`,
     )}
   </ul><//>`

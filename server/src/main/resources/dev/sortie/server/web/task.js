@@ -7,7 +7,7 @@ import { Log } from "./log.js";
 import { Outputs } from "./outputs.js";
 import { Action, Card, Facts, Problem, State, Table, works } from "./parts.js";
 import { curves } from "./plots.js";
-import { between, resources, rounded, sentence, shown } from "./words.js";
+import { between, describeFailure, resources, rounded, sentence, shown } from "./words.js";
 
 /** @type {(values: Record<string, unknown>, show: (value: unknown) => string) => string} */
 const pairs = (values, show) =>
@@ -25,7 +25,7 @@ const Attempts = ({ attempts, shown }) =>
       <td>${it.node} <span class="soft">${it.pool}</span></td>
       <td>${it.gpus.join(", ")}</td>
       <td>${it.started_at && between(it.started_at, it.ended_at)}</td>
-      <td class="text">${it.failure?.message}</td>
+      <td class="text">${it.failure && describeFailure(it.failure)}</td>
     </tr>`,
     )}
   <//>`;

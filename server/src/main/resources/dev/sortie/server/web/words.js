@@ -29,6 +29,9 @@ export const ago = (time) =>
 /** @param {number} number @param {string} noun */
 export const count = (number, noun) => number.toLocaleString("en") + " " + noun + (number === 1 ? "" : "s");
 
+/** The message, and what the task wrote in place of an output. @param {Api["Failure"]} failure */
+export const describeFailure = (failure) => failure.message + (failure.wrote ? "; it wrote " + failure.wrote : "");
+
 /** A parameter, as it was typed. @param {unknown} value */
 export const shown = (value) => (value === undefined ? "" : typeof value === "string" ? value : JSON.stringify(value));
 
