@@ -58,6 +58,7 @@ public final class PoolManager {
     private final Set<String> knownSites = new HashSet<>();
     private final NodeChanges changes;
     private final Storages storages;
+    private final ReadOnlyAdvice readOnlyAdvice;
 
     public PoolManager(
             LiveConfig config,
@@ -75,6 +76,7 @@ public final class PoolManager {
         this.loop = loop;
         this.connections = connections;
         this.storages = storages;
+        readOnlyAdvice = new ReadOnlyAdvice(store.blobs(), it -> registry.can(it, Pool.Capability.KEEPS_DATASETS));
     }
 
     /** Called every second. */
@@ -141,6 +143,7 @@ public final class PoolManager {
         } catch (SortieException sinceReconfigured) {
             return List.of(sinceReconfigured.getMessage());
         }
+        warnings.addAll(readOnlyAdvice.of(run));
         return List.copyOf(warnings);
     }
 
