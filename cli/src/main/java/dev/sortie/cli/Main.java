@@ -20,6 +20,7 @@ import dev.sortie.cli.runs.RmVerb;
 import dev.sortie.cli.runs.ShowVerb;
 import dev.sortie.cli.runs.WaitVerb;
 import dev.sortie.cli.runs.WhyVerb;
+import dev.sortie.cli.server.DuVerb;
 import dev.sortie.cli.server.FsckVerb;
 import dev.sortie.cli.server.GcVerb;
 import dev.sortie.cli.server.ServerVerb;
@@ -79,6 +80,7 @@ public final class Main {
             "results",
             "pull",
             "rm",
+            "du",
             "gc",
             "fsck",
             "notebook",
@@ -227,6 +229,7 @@ public final class Main {
             case "pull" -> new PullVerb();
             case "rm" -> new RmVerb();
             case "gc" -> new GcVerb();
+            case "du" -> new DuVerb();
             case "fsck" -> new FsckVerb();
             case "pools" -> new PoolsVerb();
             case "check" -> new CheckVerb();

@@ -19,6 +19,7 @@ import dev.sortie.model.TaskId;
 import dev.sortie.model.Tree;
 import dev.sortie.model.api.Check;
 import dev.sortie.model.api.CloneRequest;
+import dev.sortie.model.api.DiskUse;
 import dev.sortie.model.api.FailureGroup;
 import dev.sortie.model.api.Fetch;
 import dev.sortie.model.api.LogChunk;
@@ -398,6 +399,11 @@ public final class SortieClient {
                 new Route("gc").with("older_than_seconds", olderThan == null ? null : olderThan.toSeconds()),
                 null,
                 Reclaimed.class);
+    }
+
+    /** What runs and nodes keep on disks. This asks every host, and waits a minute at most for them. */
+    public DiskUse diskUse() {
+        return transport.json("GET", new Route("disk").unhurried(), null, DiskUse.class);
     }
 
     /** Checks all stored content, and mends what has a good copy. */

@@ -31,6 +31,7 @@ final class InProcess {
             "pools",
             "results",
             "rm",
+            "du",
             "gc",
             "fsck",
             "admin",

@@ -1,9 +1,11 @@
 package dev.sortie.kit;
 
+import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.model.Json;
 import dev.sortie.model.RunId;
+import dev.sortie.model.api.DiskUse;
 import dev.sortie.model.api.RunView;
 import dev.sortie.model.state.RunState;
 import java.io.IOException;
@@ -94,6 +96,34 @@ public abstract class WorkspaceContract extends TaskContract {
         assertThat(sortie.finish(0, "--pool", pool, "--", "test -s " + folder + "/big")
                         .state())
                 .isEqualTo(RunState.SUCCEEDED);
+    }
+
+    @Test
+    void diskUseShowsALiveWorkspaceAndAReadOnlyCopy() {
+        sortie.write(".sortieignore", "corpus\n");
+        sortie.write("corpus", "x".repeat(300_000));
+        experiment("""
+                s:
+                  inputs: {corpus: {source: corpus, read_only: true}}
+                  run: cat corpus corpus > twice; echo written >> "$SHARED/ledger"; sleep 600
+                """);
+        RunId run = sortie.submit();
+        until(() -> sortie.lines("ledger").size() == 1);
+        DiskUse use = Json.read(sortie.run("du", "--json").ok().out(), DiskUse.class);
+        DiskUse.RunDisk own = use.runs().stream()
+                .filter(it -> it.id().equals(run))
+                .findFirst()
+                .orElseThrow();
+        assertThat(own.stored()).isBetween(300_000L, 310_000L);
+        assertThat(own.workspaces()).hasSize(1);
+        assertThat(own.total() - own.stored()).isGreaterThanOrEqualTo(600_000);
+        assertThat(use.nodes()).anySatisfy(node -> {
+            assertThat(own.workspaces()).containsKey(node.name());
+            assertThat(node.workspaces()).isGreaterThanOrEqualTo(600_000);
+            assertThat(node.readOnly()).isGreaterThanOrEqualTo(300_000);
+            assertThat(node.free()).isPositive();
+        });
+        sortie.run("cancel", run.text()).ok();
     }
 
     @Test

@@ -23,6 +23,20 @@ public interface PoolHost {
      */
     record Load(@Nullable Double cpus, @Nullable Long memory, Map<String, Double> gpus) {}
 
+    /**
+     * The bytes in Sortie's folder on it.
+     *
+     * @param workspaces by the name of their run's folder
+     * @param datasets with the read-only inputs, by their trees
+     */
+    record Space(
+            String folder,
+            Map<String, Long> workspaces,
+            Map<Hash, Long> datasets,
+            long cache,
+            long partial,
+            @Nullable Long free) {}
+
     /** An image that it has. */
     record Image(String name, String id, long bytes) {}
 
@@ -73,6 +87,16 @@ public interface PoolHost {
 
     /** Removes the workspaces that an ended run left there, and counts them. {@code stuck} is told of the first that resists. */
     long removeLeftovers(String run, boolean keepResumable, Consumer<String> stuck) throws IOException;
+
+    Space space() throws IOException;
+
+    /**
+     * Holds its copies of read-only inputs to its limit. Called every second, and does not wait.
+     *
+     * @param live the copies that live attempts use, which is quick to tell
+     * @param kept all that must stay
+     */
+    void trimCopies(Supplier<Set<Hash>> live, Supplier<Set<Hash>> kept);
 
     /** Removes all datasets and cached files but some. */
     void retain(Supplier<Set<Hash>> datasets, Predicate<Hash> cached) throws IOException;

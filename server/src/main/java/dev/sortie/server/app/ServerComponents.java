@@ -17,6 +17,7 @@ import dev.sortie.server.cache.ReusedResults;
 import dev.sortie.server.catalogue.Catalogue;
 import dev.sortie.server.catalogue.CatalogueRoutes;
 import dev.sortie.server.cleanup.CleanupRoutes;
+import dev.sortie.server.cleanup.DiskSurvey;
 import dev.sortie.server.cleanup.GarbageCollector;
 import dev.sortie.server.cleanup.RetentionCleanup;
 import dev.sortie.server.config.LiveConfig;
@@ -85,6 +86,7 @@ public record ServerComponents(
         TaskLogs logs,
         Reasons reasons,
         GarbageCollector collector,
+        DiskSurvey disks,
         Deliverer deliverer,
         RunNotifier notifier,
         PoolManager pools,
@@ -192,6 +194,7 @@ public record ServerComponents(
                 new TaskLogs(tasks, store, accounts),
                 reasons,
                 collector,
+                new DiskSurvey(store, registry, catalogue::trees),
                 deliverer,
                 notifier,
                 pools,
@@ -222,6 +225,7 @@ public record ServerComponents(
         pools.refresh();
         notebooks.refresh();
         heartbeats.check();
+        collector.trimCopies();
     }
 
     public boolean idle() {

@@ -1,6 +1,7 @@
 package dev.sortie.server.cleanup;
 
 import dev.sortie.model.RunId;
+import dev.sortie.model.api.DiskUse;
 import dev.sortie.model.api.Reclaimed;
 import dev.sortie.model.api.Removed;
 import dev.sortie.model.api.StoreReport;
@@ -16,11 +17,13 @@ import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-/** The routes that remove runs and what no run needs, and that check the rest. */
+/** The routes that remove runs and what no run needs, and that check and measure the rest. */
 public final class CleanupRoutes {
     /** What they need of the server. */
     public interface Parts {
         GarbageCollector collector();
+
+        DiskSurvey disks();
 
         Store store();
     }
@@ -53,7 +56,13 @@ public final class CleanupRoutes {
                                 StoreReport.class,
                                 "Checks all stored files, and mends those that have a good copy",
                                 it -> StoreCheck.of(parts.get().store()))
-                        .audited("fsck"));
+                        .audited("fsck"),
+                Route.of(
+                        "GET /disk",
+                        Who.ADMIN,
+                        DiskUse.class,
+                        "Measures what runs and nodes keep on disks",
+                        it -> parts.get().disks().measure()));
     }
 
     private Object remove(Call call) throws IOException {

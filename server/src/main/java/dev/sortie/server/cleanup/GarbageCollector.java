@@ -159,6 +159,16 @@ public final class GarbageCollector {
                         .toList());
     }
 
+    /** Has the hosts hold their copies of read-only inputs to their limits. Called every second. */
+    public void trimCopies() {
+        registry.all()
+                .flatMap(it -> it.hostsOfAllUsers().stream())
+                .forEach(host -> host.trimCopies(() -> loop.datasetsInUse().collect(Collectors.toSet()), () -> {
+                    store.database().requireLead();
+                    return datasets();
+                }));
+    }
+
     private Set<String> removeUnknownLogs() throws IOException {
         Set<String> known =
                 store.runs().all().stream().map(it -> it.id().text()).collect(Collectors.toSet());

@@ -111,6 +111,16 @@ record HostAccess(Host host) implements PoolHost {
     }
 
     @Override
+    public Space space() throws IOException {
+        return HostSpace.measure(host.shells(), host.site(), sharesDisk());
+    }
+
+    @Override
+    public void trimCopies(Supplier<Set<Hash>> live, Supplier<Set<Hash>> kept) {
+        host.datasets().trim(host.config().cacheLimit(), live, kept);
+    }
+
+    @Override
     public void retain(Supplier<Set<Hash>> datasets, Predicate<Hash> cached) throws IOException {
         host.datasets().retain(host.site(), datasets);
         if (!sharesDisk()) {

@@ -35,15 +35,14 @@ public final class HostReader {
             "drain",
             "pin_cpus",
             "min_free_disk",
+            "cache_limit",
             "containers",
             "teams",
             "gpu_only",
             "priority",
             "one_task");
     public static final List<String> HOST_KEYS = Stream.of(
-                    MACHINE_KEYS,
-                    ConfigValues.LOGIN_KEYS,
-                    List.of("login_command", "shared_fs", "cache_limit", "logins"))
+                    MACHINE_KEYS, ConfigValues.LOGIN_KEYS, List.of("login_command", "shared_fs", "logins"))
             .flatMap(List::stream)
             .toList();
     private static final List<String> RUNTIMES = List.of("docker", "podman", "apptainer");

@@ -26,6 +26,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -34,17 +36,22 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The datasets and read-only inputs on one node. Each version is sent once, appears only when whole, and is read-only. Files that
  * are deleted from it later, as by a purge of a scratch disk, or written to, as by root, are sent again.
  */
 final class NodeDatasets {
+    private static final Logger LOG = LoggerFactory.getLogger(NodeDatasets.class);
+
     /** Pools of one machine may share a folder. */
     private static final Map<String, Object> LOCKS = new ConcurrentHashMap<>();
 
@@ -62,6 +69,8 @@ final class NodeDatasets {
         }
     }
 
+    private record Copy(String site, Hash tree) {}
+
     private final Shells shells;
     private final Activities activities;
     /** The way to a site, unless the server sees its disk. */
@@ -73,6 +82,12 @@ final class NodeDatasets {
     /** By run too, so that each run looks afresh. */
     private final Map<List<Object>, CompletableFuture<Look>> known = new ConcurrentHashMap<>();
 
+    private final ExecutorService trimmer = Threads.pool("datasets-trim", 1);
+    /** When copies were last given to a task, until that has been written down on the node. */
+    private final Map<Copy, Long> used = new ConcurrentHashMap<>();
+
+    private Future<?> trimming = CompletableFuture.completedFuture(null);
+
     NodeDatasets(Shells shells, Activities activities, Function<String, Optional<NodeFolder>> remote) {
         this.remote = remote;
         this.shells = shells;
@@ -82,6 +97,8 @@ final class NodeDatasets {
     CompletableFuture<?> ensure(Launch launch) {
         RunId run = launch.id().run();
         String site = launch.attempt().site();
+        long now = System.currentTimeMillis();
+        launch.datasets().keySet().forEach(it -> used.put(new Copy(site, it), now));
         known.values().removeIf(it -> it.isCompletedExceptionally() || (it.isDone() && known.size() > 1000));
         return CompletableFuture.allOf(launch.datasets().entrySet().stream()
                 .map(dataset -> known.compute(
@@ -118,6 +135,53 @@ final class NodeDatasets {
                 .map(it -> new Hash(it.substring(0, 64)))
                 .collect(Collectors.toCollection(HashSet::new));
         unwanted.removeAll(kept.get());
+        remove(site, unwanted, kept);
+    }
+
+    /** Once attempts have let go of a copy, removes in the background those over the limit that need not be kept. */
+    synchronized void trim(long limit, Supplier<Set<Hash>> live, Supplier<Set<Hash>> kept) {
+        if (used.isEmpty() || !trimming.isDone()) {
+            return;
+        }
+        // A copy that is taken after this has another time, and so stays among the used.
+        Map<Copy, Long> seen = Map.copyOf(used);
+        Set<Hash> inUse = live.get();
+        var released = new HashMap<String, Map<Hash, Long>>();
+        seen.forEach((copy, time) -> {
+            if (!inUse.contains(copy.tree()) && used.remove(copy, time)) {
+                released.computeIfAbsent(copy.site(), it -> new HashMap<>()).put(copy.tree(), time);
+            }
+        });
+        if (!released.isEmpty()) {
+            trimming = trimmer.submit(() -> released.forEach((site, times) -> trimSite(site, times, limit, kept)));
+        }
+    }
+
+    private void trimSite(String site, Map<Hash, Long> released, long limit, Supplier<Set<Hash>> kept) {
+        ShellScript script = functions().call("enter_datasets", Launch.DATASETS);
+        released.forEach((hash, time) -> script.call("note_use", hash, time));
+        try {
+            List<CopyUse> copies = CopyUse.parse(
+                    shells.run(NodeFolder.enter(site) + script.call("list_uses").text()));
+            Set<Hash> needed = kept.get();
+            remove(
+                    site,
+                    CopyUse.overLimit(
+                            copies.stream()
+                                    .filter(it -> !needed.contains(it.tree()))
+                                    .toList(),
+                            limit),
+                    kept);
+        } catch (IOException | RuntimeException e) {
+            LOG.warn(
+                    "The read-only copies in {} may exceed 'cache_limit' until one is used again: {}",
+                    site,
+                    e.getMessage());
+        }
+    }
+
+    private void remove(String site, Collection<Hash> unwanted, Supplier<Set<Hash>> kept) throws IOException {
+        String folder = site + "/" + Launch.DATASETS;
         for (Hash hash : unwanted) {
             synchronized (lock(site, hash)) {
                 known.values().removeIf(CompletableFuture::isDone);
@@ -137,6 +201,7 @@ final class NodeDatasets {
     void close() {
         sender.shutdownNow();
         looker.shutdownNow();
+        trimmer.shutdownNow();
     }
 
     private interface Work {

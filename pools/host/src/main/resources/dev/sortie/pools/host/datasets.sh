@@ -45,8 +45,32 @@ move_into() (
     find . ! -type d -exec sh -c 'for file; do mv -f "$file" "$0/$file" || exit; done' "$2" {} +
 )
 
+# Each version's "used" file holds its kilobytes, and when it was last given to a task, by the server's clock.
+read_use() {
+  { read -r size used <"used.$1"; } 2>/dev/null && return
+  used=0
+  read -r size _ <<<"$(du -sk "$1" 2>/dev/null)"
+  echo "$size $used" >"used.$1"
+}
+
+# note_use HASH TIME
+note_use() {
+  [[ -d $1 ]] || return 0
+  read_use "$1"
+  echo "$size $2" >"used.$1"
+}
+
+# Prints "HASH KILOBYTES TIME" for each version.
+list_uses() {
+  for version in *; do
+    [[ -d $version && $version != *.* ]] || continue
+    read_use "$version"
+    echo "$version $size $used"
+  done
+}
+
 # remove_dataset FOLDER HASH: it is moved away first, so that no task finds half of it.
 remove_dataset() {
   cd "$1" || exit
-  remove "$2".* && { [[ ! -e $2 ]] || mv "$2" "$2.old"; } && remove "$2.old" "published.$2"
+  remove "$2".* && { [[ ! -e $2 ]] || mv "$2" "$2.old"; } && remove "$2.old" "published.$2" "used.$2"
 }
