@@ -6,7 +6,7 @@ import java.lang.management.ManagementFactory;
 /** Gives back the memory that a burst of work took. Java shrinks its heap only in a full collection, and a quiet server has none. */
 final class HeapTrimmer {
     private static final int QUIET_TICKS = 10;
-    private static final long WORTH_TRIMMING = 16 << 20;
+    private static final long WORTH_TRIMMING = 8 << 20;
 
     private long smallest = Runtime.getRuntime().totalMemory();
     private long collections;

@@ -73,7 +73,7 @@ class ServerIT {
                         .isPresent());
         assertThat(sortie.address().server().pid())
                 .isEqualTo(foreground.process().pid());
-        assertThat(serversJavaOptions()).contains("-Xms64m").isEqualTo(tuning);
+        assertThat(serversJavaOptions()).contains("-Xms36m").isEqualTo(tuning);
         assertThat(sortie.run("server").exits(2).err()).contains("a server already runs");
         sortie.open("go");
         sortie.run("wait").ok();

@@ -73,6 +73,8 @@ public final class Session implements Closeable {
 
     private final AtomicReference<Use> use = new AtomicReference<>(Use.BORROWED);
     private volatile Thread borrower = Thread.currentThread();
+    private volatile Runnable onClose = () -> {};
+
     private final Process process;
     private final InputStream in;
     private final OutputStream out;
@@ -102,6 +104,11 @@ public final class Session implements Closeable {
 
     public boolean alive() {
         return use.get() != Use.CLOSED && process.isAlive();
+    }
+
+    /** Lets its one keeper forget it. An ended process still holds the buffers of its pipes. */
+    public void onClose(Runnable action) {
+        onClose = action;
     }
 
     void release() {
@@ -271,5 +278,6 @@ public final class Session implements Closeable {
         use.set(Use.CLOSED);
         // Not Process.destroy, which would wait for a thread that is stuck writing to the process.
         process.toHandle().destroy();
+        onClose.run();
     }
 }

@@ -40,8 +40,10 @@ final class SessionLimit {
                 sessions.removeIf(it -> !it.alive());
                 Optional<Session> opened = tryEach(connections, pause == BACKOFF.longestMillis());
                 if (opened.isPresent()) {
-                    sessions.add(opened.get());
-                    return opened.get();
+                    Session session = opened.get();
+                    sessions.add(session);
+                    session.onClose(() -> sessions.remove(session));
+                    return session;
                 }
                 if (sessions.stream().anyMatch(Session::closeIfIdle) || someWillComeFree()) {
                     since = System.nanoTime();

@@ -54,7 +54,10 @@ public final class RunStore {
               WHERE t.run = a.run AND t.step = a.step AND t.number = a.task AND t.state IN ('SUCCEEDED', 'CACHED'))
             ORDER BY task, number""";
 
+    private record Parsed(String text, RunRecord run) {}
+
     private final Database database;
+    private volatile @Nullable Parsed lastParsed;
 
     public RunStore(Database database) {
         this.database = database;
@@ -258,7 +261,19 @@ public final class RunStore {
     }
 
     private List<RunRecord> runs(String clause, Object... values) {
-        return documents(RunRecord.class, "SELECT record FROM runs " + clause, values);
+        return database.read(handle -> handle.select("SELECT record FROM runs " + clause, values)
+                .map((row, context) -> parse(row.getString(1)))
+                .list());
+    }
+
+    /** A record grows with its run's steps and is asked for once per step, so parsing it each time would cost their square. */
+    private RunRecord parse(String text) {
+        Parsed known = lastParsed;
+        if (known == null || !known.text().equals(text)) {
+            known = new Parsed(text, Json.read(text, RunRecord.class));
+            lastParsed = known;
+        }
+        return known.run();
     }
 
     private <T> List<T> documents(Class<T> type, String sql, Object... values) {
