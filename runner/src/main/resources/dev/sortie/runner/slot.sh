@@ -73,8 +73,10 @@ become_task() {
   if [[ $slot_kind == attached ]]; then
     # shellcheck disable=SC1091
     . "$slot_dir/environment"
+    # LSF sends these to every process of a job that is to end. The slot passes them on as TERM, with its grace.
+    [[ -z ${LSB_JOBID-} ]] || trap '' INT USR2
   fi
-  cd "$_s_order_folder" || exit
+  builtin cd "$_s_order_folder" || exit
   until { printf '%s\n' "$_s_order_params" >|"$SORTIE_PARAMS"; } 2>/dev/null; do
     command rm -rf "$SORTIE_PARAMS"
     command sleep 1
@@ -223,7 +225,7 @@ echo "$_s_orders_version" >"$slot_dir/version" && echo $$ >"$slot_dir/pid" || ex
 exec 3<"$slot_dir/orders" 9<>"$slot_dir/orders" 5<>"$runner_dir/bell" 6<>"$slot_dir/wake" 7<>"$slot_dir/quiet" 8<&- || exit
 exec 19<"$slot_dir" >>"$runner_dir/journal" 2>/dev/null || exit
 trap handle_signal USR1
-[[ $slot_kind == detached ]] || trap ': >|"$slot_dir/evicted.$_s_order_id"; handle_signal' TERM
+[[ $slot_kind == detached ]] || trap ': >|"$slot_dir/evicted.$_s_order_id"; handle_signal' TERM INT USR2
 echo >&7
 wait_for_wake
 while :; do

@@ -98,7 +98,22 @@ public class SlurmIT extends SlurmContract {
     }
 
     @Test
-    void aGroupSizeFixesTheTasksPerJob() {
+ void thePoolsKeysBeatTheProfilesVariablesAndSortiesOwnDirectivesYield() {
+ awaitEmptyQueue();
+ sortie.configure("pools:\n" + CLUSTER.pool("c", "partition: gpu, time: 5m, directives: [--mem-per-cpu=700], login_command: 'export SBATCH_PARTITION=short SBATCH_TIMELIMIT=1 SBATCH_MEM_PER_NODE=50'")
+ + CLUSTER.pool("bad", "directives: [--mem=100, --mem-per-cpu=100]"));
+ experiment("""
+                s:
+                  resources: {memory: 500MB}
+                  run: echo $SLURM_JOB_PARTITION $SLURM_MEM_PER_CPU $(squeue -h -j $SLURM_JOB_ID -o %l) > seen
+                bad: {pool: bad, run: 'true'}
+                """);
+ RunId run = sortie.finish(1).id();
+ assertThat(out("s/seen")).hasContent("gpu 700 5:00");
+ assertThat(sortie.api().task(run, "bad").view().failure().message()).contains("refused", "mutually exclusive");
+ }
+
+ @Test void aGroupSizeFixesTheTasksPerJob() {
         sortie.configure("pools:\n" + CLUSTER.pool("c", "cpus: 2, group_size: 3"));
         experiment("s: {matrix: {i: 1..9}, run: echo $SLURM_JOB_ID >> $SHARED/jobs}");
         sortie.finish(0);

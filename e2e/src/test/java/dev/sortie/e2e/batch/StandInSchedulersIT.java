@@ -1,5 +1,8 @@
 package dev.sortie.e2e.batch;
 
+import dev.sortie.model.state.Failure;
+import org.junit.jupiter.api.Test;
+
 import static dev.sortie.kit.Harness.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -19,19 +22,49 @@ class StandInSchedulersIT {
     @RegisterExtension
     static final Harness sortie = new Harness();
 
-    @ParameterizedTest
+    /** Returns the folder of its commands. */
+ private static Path install(String type) throws IOException {
+ Path commands = Files.createDirectory(sortie.shared.resolve(type));
+ for (String name : List.of("qsub", "qstat", "qselect", "qdel", "bsub", "bjobs", "bkill")) {
+ Files.createSymbolicLink(commands.resolve(name), Harness.ROOT.resolve("e2e/src/test/resources/stand-in-scheduler"));
+ }
+ Files.writeString(sortie.shared.resolve(".bash_profile"), "PATH=" + commands + ":$PATH; _load() { export LOADED=$1; }; conda() { _load $2; }; rm() { :; }");
+ sortie.environment.putAll(Map.of("HOME", sortie.shared.toString(), "OF_THE_SERVER", "leaked"));
+ sortie.moveTo(sortie.newHome());
+ return commands;
+ }
+
+ @Test
+ void onLsfATaskGetsItsGraceAfterIntAndUsr2AndAnUnknownRefusalEndsOnceTheQueueIsEmpty() throws IOException {
+ Path commands = install("lsf");
+ String pool = "type: lsf, poll: 1s, idle: 0s, disk_delay: 0s, grace: 20s";
+ sortie.configure("pools:\n  c: {" + pool + "}\n  odd: {" + pool + ", directives: [--refuse]}\n");
+ sortie.experiment("""
+                steps:
+                  train:
+                    pool: c
+                    workspace: resume
+                    run: |
+                      test "$(cat saved 2>/dev/null | wc -l)" != 2 || exit 0
+                      trap 'echo step >> saved; exit 143' TERM; echo $LSB_JOBID >> ~/jobs; sleep 600 & wait
+                  odd: {pool: odd, after: train, run: 'true'}
+                """);
+ RunId run = sortie.submit("--out", "out");
+ for (String cause : List.of("owner", "time")) {
+ int job = cause.equals("owner") ? 0 : 1;
+ until(() -> sortie.lines("jobs").size() > job);
+ Harness.system("STAND_IN_END=" + cause + " " + commands + "/bkill " + sortie.lines("jobs").get(job));
+ }
+ assertThat(sortie.run("wait").exits(1).out()).contains("odd.1 could not start: the scheduler refused its job: The site's filter turned this job down.");
+ assertThat(sortie.folder.resolve("out/train/saved")).hasContent("step\nstep");
+ assertThat(sortie.api().task(run, "train").attempts().subList(0, 2)).allSatisfy(it -> assertThat(it.failure().kind()).isEqualTo(Failure.Kind.EVICTED));
+ }
+
+ @ParameterizedTest
     @CsvSource({"pbs, qdel", "torque, qdel", "lsf, bkill"})
     void jobsAreSubmittedFollowedAndExplained(String type, String cancel) throws IOException {
-        Path commands = Files.createDirectory(sortie.shared.resolve(type));
-        for (String name : List.of("qsub", "qstat", "qselect", "qdel", "bsub", "bjobs", "bkill")) {
-            Files.createSymbolicLink(
-                    commands.resolve(name), Harness.ROOT.resolve("e2e/src/test/resources/stand-in-scheduler"));
-        }
-        Files.writeString(
-                sortie.shared.resolve(".bash_profile"), "PATH=" + commands + ":$PATH; module() { export LOADED=$2; }");
-        sortie.environment.putAll(Map.of("HOME", sortie.shared.toString(), "OF_THE_SERVER", "leaked"));
-        sortie.moveTo(sortie.newHome());
-        String pool =
+ Path commands = install(type);
+String pool =
                 "type: " + type + ", cpus: 2, gpus: 2, poll: 1s, idle: 0s, disk_delay: 1s, grace: 1s, max_jobs: 3";
         sortie.configure("pools:\n  c: {" + pool + ", partition: main}\n  wrong: {" + pool + ", partition: other}\n");
         sortie.experiment("""
@@ -40,7 +73,7 @@ class StandInSchedulersIT {
                   hungry: {run: touch ~/started; sleep 600, resources: {memory: 1GB}}
                   gpu:
                     matrix: {i: 1..6}
-                    setup: module load cuda
+                    setup: conda activate cuda
                     resources: {gpus: 1}
                     run: echo "$LOADED${OF_THE_SERVER-} $CUDA_VISIBLE_DEVICES" >> ~/seen; until test -e ~/go; do sleep 0.05; done
                     priority: -1

@@ -71,7 +71,8 @@ final class JobScript {
         if (loginCommand != null) {
             lines.add("{ " + loginCommand + "\n} || exit");
         }
-        lines.add("export -f module ml 2>/dev/null");
+        // Tasks get the profile's functions, such as conda, from a file, so that the runner's own commands stay what they are.
+ lines.add("{ declare -f; compgen -P 'export -f ' -A function; } >" + Shells.path(site) + "/jobs/" + name + "/functions");
         Resources task = packing.task();
         lines.add("cd " + Shells.path(site) + " && exec bash " + FOLDER + "/allocation.sh jobs/" + name + " queue/"
                 + Packing.key(task) + " "

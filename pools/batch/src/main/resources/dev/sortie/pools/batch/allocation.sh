@@ -10,7 +10,8 @@
 # log and its order, with tabs between; the id "-" marks the base that the orders after it build on. Every
 # job reads every line, and the one that creates the log has the attempt.
 #
-# In the folder JOB, the server leaves the notes "stop.ID" and "drain". The job keeps changing "beat", and
+# In the folder JOB, its script has left "functions", and the server leaves the notes "stop.ID" and "drain".
+# The job keeps changing "beat", and
 # adds to the runner's records in "journal":
 #   @A NODE ;     started
 #   @D WHY ;      takes no more tasks; WHY is time, drain, expired or signal, and the last two end those that run
@@ -108,6 +109,7 @@ start_job_slot() {
   [[ -z $own ]] || taskset -cp "${own// /,}" $! >/dev/null
   {
     echo "$environment"
+    cat "$job/functions"
     slot_gpus "$1"
     ((slots == 1 || nodes > 1)) || narrow_to_slot
     ((nodes == 1)) || printf 'export SORTIE_PARAMS=%q\n' "$job/params$1.json"

@@ -8,5 +8,7 @@ for _s_dir in $_s_path; do [[ :$PATH: == *":$_s_dir:"* ]] || PATH=$PATH:$_s_dir;
 unset IFS
 
 eval "$_s_login_command" </dev/null || exit
+# A profile's functions, such as conda, are seldom exported.
+eval "$(compgen -P 'export -f ' -A function)" 2>/dev/null
 printf '\0%s\0' "$_s_mark"
 env -0 && printf '%s\0' "$_s_mark"

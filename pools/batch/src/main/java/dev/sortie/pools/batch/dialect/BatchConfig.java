@@ -38,7 +38,12 @@ public record BatchConfig(Size size, Header header, Pace pace) {
             @Nullable String gpuDirective,
             List<String> replacement,
             List<String> extra,
-            boolean statesTime) {}
+            boolean statesTime) {
+ /** Whether a typed directive has a match for a pattern. Sortie then leaves out those of its own that would conflict. */
+ public boolean states(String pattern) {
+ return extra.stream().filter(it -> it.startsWith("#")).anyMatch(Pattern.compile(pattern).asPredicate());
+ }
+ }
 
     /**
      * How hard the cluster is worked.

@@ -29,8 +29,10 @@ public interface Dialect {
         LIMIT,
         /** This request will never be taken. */
         NEVER,
-        /** The job may or may not have been accepted. */
-        UNCLEAR
+        /** The scheduler did not answer, so the job may or may not have been accepted. */
+ UNCLEAR,
+ /** It was refused in words that are not known. That is final if it happens again while the user has no job. */
+ OTHER
     }
 
     static Map<String, Dialect> byName() {

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** IBM Spectrum LSF, from version 10.1.0.2 on. */
+/** IBM Spectrum LSF, from version 10.1.0.9 on, which is the first to reserve memory per host. */
 public final class Lsf implements Dialect {
     /** Without the variable, bsub waits for ever at the limit of pending jobs. */
     private static final String BSUB = "LSB_NTRIES=1 bsub";
@@ -39,13 +39,10 @@ public final class Lsf implements Dialect {
         return Replies.options(
                 "-n ",
                 request.nodes() * request.cpus(),
-                "-R ",
-                "\"span[ptile=" + request.cpus() + "]\"",
-                "-R ",
-                request.memory() == 0 ? null : "\"rusage[mem=" + request.megabytes() + "MB/host]\"",
-                "-gpu ",
-                request.gpus() == 0
-                        ? null
+                "-R ", header.states("span\\[") ? null : "\"span[ptile=" + request.cpus() + "]\"", "-R ", request.memory() == 0 || header.states("rusage\\[[^]]*\\bmem=") ? null : "\"rusage[mem=" + request.megabytes() + "MB/host]\"",
+                // The reservation sets no limit, and without one the queue's default applies.
+ "-M ", request.memory() == 0 || header.states("\\s-M\\s") ? null : request.megabytes() + "MB",
+ "-gpu ", request.gpus() == 0 || header.states("\\s-gpu\\s") ? null
                         : "\"num=" + request.gpus() + ":j_exclusive=yes"
                                 + (request.gpuType() == null ? "" : ":gmodel=" + request.gpuType()) + "\"");
     }

@@ -1,5 +1,7 @@
 package dev.sortie.pools.batch.dialect;
 
+import java.util.Arrays;
+
 import java.io.IOException;
 import java.util.List;
 
@@ -16,25 +18,19 @@ public final class PbsPro extends Pbs {
 
     @Override
     public List<String> size(Request request, BatchConfig.Header header) {
-        return List.of("-l select=" + request.nodes()
-                + String.join(
-                        "",
-                        Replies.options(
-                                ":ncpus=",
-                                request.cpus(),
-                                ":mpiprocs=",
-                                request.cpus(),
-                                ":mem=",
-                                request.memory() == 0 ? null : request.megabytes() + "mb",
-                                ":ngpus=",
-                                request.gpus() == 0 ? null : request.gpus(),
-                                ":gpu_type=",
-                                request.gpus() == 0 ? null : request.gpuType())));
-    }
+        String select = request.nodes() + String.join("", Replies.options(
+ ":ncpus=", request.cpus(), ":mpiprocs=", request.cpus(),
+ ":mem=", request.memory() == 0 ? null : request.megabytes() + "mb",
+ ":ngpus=", request.gpus() == 0 ? null : request.gpus(),
+ ":gpu_type=", request.gpus() == 0 ? null : request.gpuType()));
+ // Left to itself, PBS may put several chunks on one node.
+ return header.states("\\b(select|nodes)=") ? List.of() : Replies.options("-l select=", select, "-l place=", request.nodes() == 1 || header.states("\\bplace=") ? null : "scatter");
+ }
 
-    @Override
+ /** Its JSON is invalid for some values of a job's variables, and in some versions has only the first of several jobs. */
+ @Override
     String describe(String ids) {
-        return "qstat -f -F json " + ids;
+        return "qstat -f " + ids;
     }
 
     @Override
@@ -44,15 +40,12 @@ public final class PbsPro extends Pbs {
 
     @Override
     public List<JobStatus> listed(String reply) throws IOException {
-        return reply.isBlank()
-                ? List.of()
-                : Replies.json(reply).path("Jobs").properties().stream()
-                        .map(it -> job(
-                                it.getKey(),
-                                it.getValue().path("Job_Name").asText(),
-                                it.getValue().path("job_state").asText(),
-                                it.getValue().path("Exit_status").asText(),
-                                it.getValue().path("comment").asText()))
-                        .toList();
-    }
+if (!reply.isBlank() && !reply.contains("Job Id: ")) { throw Replies.unexpected(reply); }
+ // A long value goes on after a line end and a tab.
+ return Arrays.stream(reply.replace("\n\t", "").split("(?m)^Job Id: ")).skip(1)
+ .map(it -> job(it.lines().findFirst().orElse("").strip(), attribute("Job_Name", it), attribute("job_state", it), attribute("Exit_status", it), attribute("comment", it)))
+ .toList();
+ }
+
+ private static String attribute(String name, String job) { return Replies.find("^    " + name + " = (.*)$", job).orElse("").strip(); }
 }

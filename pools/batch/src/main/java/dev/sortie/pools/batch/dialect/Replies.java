@@ -1,5 +1,7 @@
 package dev.sortie.pools.batch.dialect;
 
+import java.util.function.Predicate;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -18,7 +20,12 @@ import org.jspecify.annotations.Nullable;
 public final class Replies {
     public static final String USER = "\"$(id -un)\"";
 
-    private Replies() {}
+    /** How the schedulers' commands say that their server is away or busy. */
+ private static final String NO_ANSWER = "timed? ?out|unable to (contact|send|receive)|cannot connect|connection (refused|reset|failure)"
+ + "|communication (connection )?failure|commlib|not responding|LSF is down|cannot reach|zero bytes were transmitted|try (again|later)"
+ + "|premature end of message|end of file|standby mode|no route to host|failed receiving gdi";
+
+ private Replies() {}
 
     public static String clock(long seconds) {
         return String.format(Locale.ROOT, "%02d:%02d:%02d", seconds / 3600, seconds / 60 % 60, seconds % 60);
@@ -58,21 +65,22 @@ public final class Replies {
                     .reader()
                     .with(JsonReadFeature.ALLOW_BACKSLASH_ESCAPING_ANY_CHARACTER)
                     .with(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS)
-                    .with(JsonReadFeature.ALLOW_LEADING_ZEROS_FOR_NUMBERS)
                     .readTree(reply.substring(reply.indexOf('{')));
         } catch (JsonProcessingException e) {
-            // The reply holds jobs' environments, so none of it is quoted.
+            // The reply describes all of the user's jobs, so none of it is quoted.
             throw new IOException("its reply is not valid JSON", e);
         }
     }
 
-    public static Dialect.Refusal refusal(String reply, String limit, String never) {
-        return find("(?i)(" + limit + ")", reply).isPresent()
-                ? Dialect.Refusal.LIMIT
-                : find("(?i)(" + never + ")", reply).isPresent() ? Dialect.Refusal.NEVER : Dialect.Refusal.UNCLEAR;
-    }
+    /** Sorts a reply by patterns for a limit on jobs, and for a request that will never be taken. */
+ public static Dialect.Refusal refusal(String reply, String limit, String never) {
+ Predicate<String> says = words -> find("(?i)(" + words + ")", reply).isPresent();
+ if (says.test(limit)) { return Dialect.Refusal.LIMIT; }
+ if (reply.isBlank() || says.test(NO_ANSWER)) { return Dialect.Refusal.UNCLEAR; }
+ return says.test(never) ? Dialect.Refusal.NEVER : Dialect.Refusal.OTHER;
+ }
 
-    public static IOException unexpected(String reply) {
+ public static IOException unexpected(String reply) {
         return new IOException("it answered: " + Session.lastOf(reply, "nothing"));
     }
 }

@@ -1,5 +1,8 @@
 package dev.sortie.pools.batch.dialect;
 
+import java.util.IntSummaryStatistics;
+import dev.sortie.runner.shell.ShellScript;
+
 import dev.sortie.model.Spelling;
 import dev.sortie.runner.SignalNotice;
 import java.io.IOException;
@@ -57,10 +60,8 @@ public final class Slurm implements Dialect {
                 "--ntasks-per-node=",
                 request.cpus(),
                 "--mem=",
-                request.memory() == 0 ? null : request.megabytes() + "M",
-                "--gres=gpu:",
-                request.gpus() == 0
-                        ? null
+                request.memory() == 0 || header.states("\\s--mem(-per-[cg]pu)?[=\\s]") ? null : request.megabytes() + "M",
+                "--gres=gpu:", request.gpus() == 0 || header.states("\\s(-G|--gpus(-per-\\w+)?[=\\s])") ? null
                         : (request.gpuType() == null ? "" : request.gpuType() + ":") + request.gpus());
     }
 
@@ -85,12 +86,12 @@ public final class Slurm implements Dialect {
 
     @Override
     public String submit(String name) {
-        return "sbatch --parsable --job-name=" + name + " job.sh";
+        return functions() + "prefer_directives; sbatch --parsable --job-name=" + name + " job.sh";
     }
 
     @Override
     public String validate() {
-        return "sbatch --test-only job.sh";
+        return functions() + "prefer_directives; sbatch --test-only job.sh";
     }
 
     @Override
@@ -106,7 +107,7 @@ public final class Slurm implements Dialect {
                 : Replies.refusal(
                         reply,
                         "SubmitJob|violates accounting/QOS policy|Resource temporarily unavailable",
-                        "invalid|not available|can not be satisfied|unrecognized option|more than permitted|permission denied|not permitted|count specification|Unable to open");
+                        "invalid|not available|can not be satisfied|unrecognized option|more than permitted|permission denied|not permitted|count specification|Unable to open" + "|mutually exclusive|specification required|No partition specified");
     }
 
     /** Asked by user rather than by id, so that a job that has aged out is absent and not an error. */
@@ -154,14 +155,14 @@ public final class Slurm implements Dialect {
 
     @Override
     public Optional<String> askLimits() {
-        return Optional.of("unset ${!SINFO_*}; sinfo -h -a -e -o '%P|%D|%c|%m|%l|%G'");
+        return Optional.of(functions() + "unset ${!SINFO_*}; sinfo -h -a -e -o '%P|%D|%c|%m|%l|%G|%B' && print_usable_cpus");
     }
 
     @Override
     public Limits limits(String reply, @Nullable String partition) throws IOException {
         List<String[]> all = reply.lines()
                 .map(it -> it.strip().split("\\|"))
-                .filter(it -> it.length == 6 && Stream.of(it[1], it[2], it[3]).allMatch(n -> n.matches("\\d{1,9}")))
+                .filter(it -> it.length == 7 && Stream.of(it[1], it[2], it[3]).allMatch(n -> n.matches("\\d{1,9}")))
                 .toList();
         List<String[]> rows = all.stream()
                 .filter(it -> partition == null
@@ -182,10 +183,8 @@ public final class Slurm implements Dialect {
         }
         IntFunction<LongSummaryStatistics> column =
                 i -> rows.stream().mapToLong(it -> Long.parseLong(it[i])).summaryStatistics();
-        return new Limits(
-                (int) column.apply(1).getSum(),
-                (int) column.apply(2).getMax(),
-                (int) column.apply(2).getMin(),
+        IntSummaryStatistics cpus = rows.stream().mapToInt(it -> usableCpus(it, reply)).summaryStatistics();
+ return new Limits( (int) column.apply(1).getSum(), cpus.getMax(), cpus.getMin(),
                 column.apply(3).getMax() << 20,
                 rows.stream()
                         .mapToInt(row -> GPUS.matcher(row[5])
@@ -203,7 +202,17 @@ public final class Slurm implements Dialect {
                 rows.stream().mapToLong(it -> seconds(it[4])).min().orElse(0));
     }
 
-    private static long seconds(String limit) {
+    /** What one job can have of the CPUs of the nodes in a row of sinfo. */
+ private static int usableCpus(String[] row, String reply) {
+ Stream<String> afterSystem = reply.lines().map(it -> it.strip().split("\\|"))
+ .filter(it -> it.length == 4 && it[0].equals("usable") && it[2].equals(row[2]) && List.of(it[1].split(",")).contains(row[0].replace("*", "")))
+ .map(it -> it[3]);
+ return Stream.concat(Stream.of(row[2], row[6]), afterSystem).filter(it -> it.matches("[1-9]\\d{0,8}")).mapToInt(Integer::parseInt).min().orElse(0);
+ }
+
+ private static String functions() { return ShellScript.compact(Slurm.class, "slurm.sh"); }
+
+ private static long seconds(String limit) {
         Matcher parts = LIMIT.matcher(limit);
         if (!parts.matches()) {
             return 0;
