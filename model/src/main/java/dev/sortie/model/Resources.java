@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param gpuMemory what must be free on each of its GPUs when it starts
  * @param disk what must be free in the node's work folder when it starts
  * @param seconds the time limit, or 0 for none
+ * @param ranks the processes per node that srun or mpirun is to start, which share its CPUs evenly
  * @param host the one node that it may run on
  */
 public record Resources(
@@ -25,10 +26,9 @@ public record Resources(
         long memory,
         long disk,
         long seconds,
-        int nodes,
-        @Nullable String host) {
+        int nodes, int ranks, @Nullable String host) {
     public static final List<String> KEYS =
-            List.of("cpus", "gpus", "gpu_type", "gpu_memory", "memory", "disk", "time", "nodes", "host");
+            List.of("cpus", "gpus", "gpu_type", "gpu_memory", "memory", "disk", "time", "nodes", "ranks", "host");
     /** The variables that tell libraries how many CPUs a task has. */
     public static final List<String> THREAD_COUNTS = List.of(
             "OMP_NUM_THREADS",
@@ -42,15 +42,22 @@ public record Resources(
     public static final int WHOLE_GPU = 1000;
     private static final int MOST = 1_000_000;
 
-    /** Reads the keys of the experiment file. */
+    /** A batch job that an earlier release submitted has no ranks in its record. */
+ public Resources { ranks = Math.max(1, ranks); }
+
+ /** Reads the keys of the experiment file. */
     public static Resources parse(Map<String, String> texts) {
         Function<String, Long> size = key ->
                 Optional.ofNullable(texts.get(key)).map(Quantities::bytes).orElse(0L);
         Function<String, Integer> count = key -> Optional.ofNullable(texts.get(key))
                 .map(it -> Quantities.integer(it, 1, MOST))
                 .orElse(1);
-        return new Resources(
-                count.apply("cpus"),
+        int ranks = count.apply("ranks");
+ int cpus = texts.containsKey("cpus") ? count.apply("cpus") : ranks;
+ if (cpus % ranks != 0) {
+ throw SortieException.badInput(Quantities.count(cpus, "CPU") + " can't be shared evenly among " + ranks + " ranks; make 'cpus' a multiple of 'ranks'");
+ }
+ return new Resources( cpus,
                 Optional.ofNullable(texts.get("gpus")).map(Resources::parseGpus).orElse(0),
                 Optional.ofNullable(texts.get("gpu_type"))
                         .map(Resources::checkType)
@@ -59,7 +66,7 @@ public record Resources(
                 size.apply("memory"),
                 size.apply("disk"),
                 Optional.ofNullable(texts.get("time")).map(Quantities::seconds).orElse(0L),
-                count.apply("nodes"),
+                count.apply("nodes"), ranks,
                 texts.get("host"));
     }
 
@@ -79,7 +86,10 @@ public record Resources(
         return new BigDecimal(text.strip()).movePointRight(3).intValue();
     }
 
-    /** How many GPUs the task sees. */
+    /** The CPUs of each rank. */
+ public int threads() { return cpus / ranks; }
+
+ /** How many GPUs the task sees. */
     public int gpuCount() {
         return (milliGpus + WHOLE_GPU - 1) / WHOLE_GPU;
     }
@@ -90,7 +100,7 @@ public record Resources(
     }
 
     public String describe() {
-        var parts = new StringJoiner(", ").add(Quantities.count(cpus, "CPU"));
+        var parts = new StringJoiner(", ").add(Quantities.count(cpus, "CPU") + (ranks > 1 ? " for " + ranks + " ranks" : ""));
         if (milliGpus > 0) {
             String type = gpuType == null ? "GPU" : gpuType + " GPU";
             parts.add((milliGpus < WHOLE_GPU ? milliGpus / 1000.0 + " " + type : Quantities.count(gpuCount(), type))
@@ -112,6 +122,6 @@ public record Resources(
     }
 
     public Resources on(String node) {
-        return new Resources(cpus, milliGpus, gpuType, gpuMemory, memory, disk, seconds, nodes, node);
+        return new Resources(cpus, milliGpus, gpuType, gpuMemory, memory, disk, seconds, nodes, ranks, node);
     }
 }

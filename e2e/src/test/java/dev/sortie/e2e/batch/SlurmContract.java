@@ -26,8 +26,8 @@ abstract class SlurmContract extends BatchContract {
     void srunSpansATaskOfTwoNodesAndStaysWithinAPackedOne() {
         sortie.configure("pools:\n" + cluster.pool("c", "cpus: 4"));
         experiment("""
-                wide: {resources: {nodes: 2, cpus: 2}, run: srun hostname | sort > ranks, outputs: [ranks]}
-                packed: {matrix: {i: 1..2}, resources: {cpus: 2}, run: srun hostname > ranks, outputs: [ranks]}
+                wide: {resources: {nodes: 2, ranks: 2}, run: srun hostname | sort > ranks, outputs: [ranks]}
+                packed: {matrix: {i: 1..2}, resources: {ranks: 2}, run: srun hostname > ranks, outputs: [ranks]}
                 """);
         sortie.finish(0);
         assertThat(out("wide/ranks")).hasContent("node1\nnode1\nnode2\nnode2");

@@ -35,11 +35,14 @@ final class SchedulingKeys {
                          "anyOf": [{"type": "string", "pattern": "^(([0-9]+-)?[0-9]+:[0-5][0-9]:[0-5][0-9]|([0-9.]+ *[DdHhMmSs][A-Za-z]* *)+)$"},
                                    {"$ref": "#/definitions/template"}]},
                 "nodes": {"anyOf": [{"type": "integer", "minimum": 1, "maximum": 1000000}, {"$ref": "#/definitions/template"}]},
+                "ranks": {"description": "Processes per node for srun or mpirun, which share the CPUs.",
+                          "anyOf": [{"type": "integer", "minimum": 1, "maximum": 1000000}, {"$ref": "#/definitions/template"}]},
                 "gpu_memory": {"description": "What must be free on each GPU.", "allOf": [{"$ref": "#/definitions/size"}]},
                 "disk": {"description": "What must be free in the work folder.", "allOf": [{"$ref": "#/definitions/size"}]}}}""", Trait.MERGED)
             .withFlags(
                     StepFlag.entry(90, "cpus", "N", "CPUs (default: 1)."),
-                    StepFlag.entry(100, "gpus", "N", "GPUs; 0.5 shares one."),
+                    StepFlag.entry(95, "ranks", "N", "Processes per node for srun or mpirun, which share the CPUs (default: 1)."),
+ StepFlag.entry(100, "gpus", "N", "GPUs; 0.5 shares one."),
                     StepFlag.entry(110, "gpu_type", "TEXT", "Part of the GPU model's name."),
                     StepFlag.entry(120, "memory", "SIZE", "Memory, such as 4GB."),
                     StepFlag.entry(130, "time", "LIMIT", "A time limit, such as 90m."),
@@ -54,7 +57,7 @@ final class SchedulingKeys {
             .cachedAs(
                     90,
                     "size",
-                    "the CPU, GPU or node count",
+                    "the CPU, GPU, node or rank count",
                     it -> size(it.task().resources()));
 
     /** The server puts the pool that a task runs on into the cache key, unless it has an image. */
@@ -95,11 +98,13 @@ final class SchedulingKeys {
                 resources.put(key, text);
             });
         }
-        return resources;
-    }
+        if (resources.values().stream().noneMatch(Templates::hasNames)) {
+ written.where().locate(() -> Resources.parse(resources));
+ }
+ return resources; }
 
     private static String size(Resources resources) {
-        return resources.cpus() + "," + resources.milliGpus() + "," + resources.nodes();
+        return resources.cpus() + "," + resources.milliGpus() + "," + resources.nodes() + (resources.ranks() > 1 ? "," + resources.ranks() : "");
     }
 
     private static List<String> pools(KeyContext in) {

@@ -49,7 +49,7 @@ final class JobScript {
             dialect.size(
                             gpuLine == null
                                     ? request
-                                    : new Dialect.Request(request.nodes(), request.cpus(), 0, null, request.memory()),
+                                    : new Dialect.Request(request.nodes(), request.cpus(), request.threads(), 0, null, request.memory()),
                             header)
                     .forEach(directive);
             if (gpuLine != null && !gpuLine.isBlank()) {
@@ -86,7 +86,7 @@ final class JobScript {
                                 task.milliGpus(),
                                 task.memory() >> 20,
                                 task.nodes(),
-                                task.seconds())
+                                task.seconds(), task.ranks())
                         .mapToObj(Long::toString)
                         .collect(Collectors.joining(" ")));
         return String.join("\n", lines) + "\n";

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # The inside of a batch job: feeds the slots of runner.sh from a queue on the shared disk. Needs bash 4.
 #
-#   allocation.sh JOB QUEUE SLOTS TAKE SECONDS GRACE IDLE CPUS MILLI_GPUS MEGABYTES NODES TASK_SECONDS
+#   allocation.sh JOB QUEUE SLOTS TAKE SECONDS GRACE IDLE CPUS MILLI_GPUS MEGABYTES NODES TASK_SECONDS RANKS
 #
-# The job runs SLOTS tasks at a time and TAKE in all, within SECONDS; the last five numbers say what one
+# The job runs SLOTS tasks at a time and TAKE in all, within SECONDS; the last six numbers say what one
 # task asks for. 0 is no limit. It ends when it has had nothing to do for IDLE seconds.
 #
 # The files of the folder QUEUE are served in the order of their names. A line holds an attempt's id, its
@@ -27,7 +27,7 @@ environment=$(export -p)
 . "${BASH_SOURCE[0]%/*}/runner.sh"
 
 job=$PWD/$1 queue=$PWD/$2 slots=$3 take=$4 seconds=$5 grace=$6 idle=$7
-cpus=$8 milli_gpus=$9 megabytes=${10} nodes=${11} task_seconds=${12}
+cpus=$8 milli_gpus=$9 megabytes=${10} nodes=${11} task_seconds=${12} ranks=${13}
 free=() pids=() ids=() logs=() bases=() handed_at=()
 base='' segment='' finished=' ' closed='' heard='' signalled='' kill_counter=''
 taken=0 longest=0 active_at=0 ticked_at=-1 scanned_at=0 beat_at=-99
@@ -73,21 +73,39 @@ set_if_set() {
   done
 }
 
-# Makes the scheduler's variables describe one slot, so that srun and mpirun stay within it.
-narrow_to_slot() {
-  local i hosts=''
-  for ((i = 0; i < cpus; i++)); do hosts+=${hosts:+ }$HOSTNAME; done
-  echo "${hosts// /$'\n'}" >"$slot_dir/hosts"
-  echo "$HOSTNAME $cpus ${QUEUE:-all}@$HOSTNAME UNDEFINED" >"$slot_dir/pe_hosts"
-  set_if_set "$cpus" SLURM_{NTASKS,NPROCS,NTASKS_PER_NODE,TASKS_PER_NODE,JOB_CPUS_PER_NODE,CPUS_ON_NODE} \
-    NCPUS PBS_NP PBS_NUM_PPN NSLOTS LSB_{DJOB_NUMPROC,MAX_NUM_PROCESSORS}
-  set_if_set "$slot_dir/hosts" PBS_NODEFILE LSB_DJOB_HOSTFILE
-  set_if_set "$slot_dir/pe_hosts" PE_HOSTFILE
+# The names of the job's nodes, a line each.
+job_hosts() {
+  if ((nodes == 1)); then
+    echo "$HOSTNAME"
+  else
+    cut -d ' ' -f 1 "${PBS_NODEFILE:-${LSB_DJOB_HOSTFILE:-${PE_HOSTFILE:-/dev/null}}}" | awk '!seen[$0]++'
+  fi
+}
+
+# Makes the scheduler's variables describe one task and its ranks, so that srun and mpirun start those, and stay within its share.
+describe_task() {
+  local i host hosts='' counted=''
+  # The other nodes of a job read these files too.
+  for host in $(job_hosts); do
+    for ((i = 0; i < ranks; i++)); do hosts+=${hosts:+ }$host; done
+    counted+="${counted:+ }$host $ranks"
+    echo "$host $ranks ${QUEUE:-all}@$host UNDEFINED"
+  done >|"$job/pe_hosts$1"
+  echo "${hosts// /$'\n'}" >|"$job/hosts$1"
+  set_if_set "$job/hosts$1" PBS_NODEFILE LSB_DJOB_HOSTFILE
+  set_if_set "$job/pe_hosts$1" PE_HOSTFILE
   set_if_set "$hosts" LSB_HOSTS
-  set_if_set "$HOSTNAME $cpus" LSB_MCPU_HOSTS
+  set_if_set "$counted" LSB_MCPU_HOSTS
+  # In some versions srun does not take this from its job.
+  [[ -z ${SLURM_JOB_ID-} ]] || ((cpus == ranks)) || echo "export S{RUN,LURM}_CPUS_PER_TASK=$((cpus / ranks))"
+  ((nodes == 1)) || return 0
+  # Open MPI would refuse more processes than there are ranks, and tie each to one core.
+  echo 'export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe'
+  echo 'export {OMPI_MCA_hwloc_base,PRTE_MCA_hwloc_default}_binding_policy=none'
+  set_if_set "$ranks" SLURM_{NTASKS,NPROCS,NTASKS_PER_NODE,TASKS_PER_NODE}
+  set_if_set "$cpus" SLURM_{JOB_CPUS_PER_NODE,CPUS_ON_NODE} NCPUS PBS_NP PBS_NUM_PPN NSLOTS LSB_{DJOB_NUMPROC,MAX_NUM_PROCESSORS}
   ((megabytes == 0)) || set_if_set "$megabytes" SLURM_MEM_PER_NODE
   [[ -z ${SLURM_JOB_ID-} ]] || echo 'export SLURM_EXACT=1'
-  echo 'export OMPI_MCA_hwloc_base_binding_policy=none'
 }
 
 slot_gpus() {
@@ -111,7 +129,7 @@ start_job_slot() {
     echo "$environment"
     cat "$job/functions"
     slot_gpus "$1"
-    ((slots == 1 || nodes > 1)) || narrow_to_slot
+    ((slots == 1 && cpus == ranks)) || describe_task "$1"
     ((nodes == 1)) || printf 'export SORTIE_PARAMS=%q\n' "$job/params$1.json"
   } >"$slot_dir/environment"
   [[ -z $kill_counter ]] || echo "$kill_counter" >"$slot_dir/kill_counter"

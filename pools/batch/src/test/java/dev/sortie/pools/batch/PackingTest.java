@@ -35,7 +35,7 @@ class PackingTest {
         assertThat(pack(100, Map.of()).slots()).isEqualTo(16);
         assertThat(pack(3, Map.of()).request().cpus()).isEqualTo(3);
         assertThat(pack(100, Map.of("memory", "20GB")).slots()).isEqualTo(3);
-        assertThat(pack(100, Map.of("gpus", "0.5")).request()).isEqualTo(new Dialect.Request(1, 8, 4, null, 0));
+        assertThat(pack(100, Map.of("gpus", "0.5")).request()).isEqualTo(new Dialect.Request(1, 8, 1, 4, null, 0));
         assertThat(pack(100, Map.of("cpus", "12")))
                 .extracting(Packing::slots, Packing::take)
                 .containsExactly(1, 1);
@@ -45,8 +45,8 @@ class PackingTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            slurm  | --nodes=2; --ntasks-per-node=4; --mem=8192M; --gres=gpu:a100:4; --time=00:31:10; --partition=q; --account=acct
-            pbs    | -l select=2:ncpus=4:mpiprocs=4:mem=8192mb:ngpus=4:gpu_type=a100; -l place=scatter; -l walltime=00:31:10; -q q; -A acct
+            slurm  | --nodes=2; --ntasks-per-node=2; --cpus-per-task=2; --mem=8192M; --gres=gpu:a100:4; --time=00:31:10; --partition=q; --account=acct
+            pbs    | -l select=2:ncpus=4:mpiprocs=2:ompthreads=2:mem=8192mb:ngpus=4:gpu_type=a100; -l place=scatter; -l walltime=00:31:10; -q q; -A acct
             torque | -l nodes=2:ppn=4:gpus=4:a100; -l mem=16384mb; -l walltime=00:31:10; -q q; -A acct
             sge    | -pe smp 8; -l h_rss=2048M; -l gpu=1; -l gpu_type=a100; -l h_rt=00:31:10; -q q; -A acct
             lsf    | -n 8; -R "span[ptile=4]"; -R "rusage[mem=8192MB/host]"; -M 8192MB; -gpu "num=4:j_exclusive=yes:gmodel=a100"; -W 00:32; -q q; -P acct
@@ -54,7 +54,7 @@ class PackingTest {
     void resourcesBecomeDirectivesBeforeAnyCommand(String type, String expected) {
         Dialect dialect = Dialect.byName().get(type);
         Packing packing = pack(
-                1, Map.of("nodes", "2", "cpus", "4", "gpus", "4", "gpu_type", "a100", "memory", "8GB", "time", "30m"));
+                1, Map.of("nodes", "2", "cpus", "4", "ranks", "2", "gpus", "4", "gpu_type", "a100", "memory", "8GB", "time", "30m"));
         List<String> header = JobScript.of(dialect, CONFIG, "job", packing, "/w", "/bin", null)
                 .lines()
                 .takeWhile(it -> it.startsWith("#"))

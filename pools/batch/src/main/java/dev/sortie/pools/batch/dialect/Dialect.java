@@ -11,8 +11,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Builds one scheduler's directives and commands, and reads its replies. Commands are bash text. Found by {@link java.util.ServiceLoader}. */
 public interface Dialect {
-    /** What a job asks for, per node. Memory is in bytes, and 0 asks for nothing. */
-    record Request(int nodes, int cpus, int gpus, @Nullable String gpuType, long memory) {
+    /** What a job asks for, per node. Memory is in bytes, and 0 asks for nothing. {@code threads} are the CPUs of one process. */
+ record Request(int nodes, int cpus, int threads, int gpus, @Nullable String gpuType, long memory) {
+ /** How many processes its CPUs are for. */
+ public int processes() { return Math.max(1, cpus / threads); }
+
         public long megabytes() {
             return (memory + (1 << 20) - 1) >> 20;
         }

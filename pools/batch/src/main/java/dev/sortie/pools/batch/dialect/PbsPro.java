@@ -19,7 +19,7 @@ public final class PbsPro extends Pbs {
     @Override
     public List<String> size(Request request, BatchConfig.Header header) {
         String select = request.nodes() + String.join("", Replies.options(
- ":ncpus=", request.cpus(), ":mpiprocs=", request.cpus(),
+ ":ncpus=", request.cpus(), ":mpiprocs=", request.processes(), ":ompthreads=", request.threads(),
  ":mem=", request.memory() == 0 ? null : request.megabytes() + "mb",
  ":ngpus=", request.gpus() == 0 ? null : request.gpus(),
  ":gpu_type=", request.gpus() == 0 ? null : request.gpuType()));

@@ -57,8 +57,8 @@ public final class Slurm implements Dialect {
         return Replies.options(
                 "--nodes=",
                 request.nodes(),
-                "--ntasks-per-node=",
-                request.cpus(),
+                "--ntasks-per-node=", request.processes(),
+ "--cpus-per-task=", request.threads() == 1 || header.states("\\s(-c|--cpus-per-(task|gpu))") ? null : request.threads(),
                 "--mem=",
                 request.memory() == 0 || header.states("\\s--mem(-per-[cg]pu)?[=\\s]") ? null : request.megabytes() + "M",
                 "--gres=gpu:", request.gpus() == 0 || header.states("\\s(-G|--gpus(-per-\\w+)?[=\\s])") ? null

@@ -44,7 +44,7 @@ class DialectTest {
     void aTypedDirectiveReplacesTheOneThatItConflictsWith(String type, String typed, String own) {
         Dialect dialect = Dialect.byName().get(type);
         Function<List<String>, String> size = extra -> String.join("\n", dialect.size(
-                new Dialect.Request(2, 4, 1, null, 1 << 30), new BatchConfig.Header(null, null, null, null, null, Map.of(), null, List.of(), extra, false)));
+                new Dialect.Request(2, 4, 1, 1, null, 1 << 30), new BatchConfig.Header(null, null, null, null, null, Map.of(), null, List.of(), extra, false)));
         assertThat(size.apply(List.of())).contains(own);
         assertThat(size.apply(List.of(dialect.prefix() + " " + typed))).doesNotContain(own);
     }
