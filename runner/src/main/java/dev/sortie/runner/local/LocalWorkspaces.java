@@ -246,7 +246,7 @@ public final class LocalWorkspaces implements Workspaces {
         }
         List<SharedFiles.Prepared> taken =
                 templates.take(launch, WorkspaceContents.shared(launch), shared.toString(), wanted);
-        Optional<Waits> waits = SharedFiles.waitFor(taken);
+        Optional<Waits> waits = SharedFiles.waitFor(taken).map(Waits::new);
         if (waits.isPresent()) {
             return waits.get();
         }

@@ -131,7 +131,7 @@ public final class RemoteWorkspaces implements Workspaces {
                         .toList(),
                 folder,
                 wanted));
-        Optional<Waits> waits = SharedFiles.waitFor(all);
+        Optional<Waits> waits = SharedFiles.waitFor(all).map(Waits::new);
         if (waits.isEmpty()) {
             upload.add(
                     launch,

@@ -10,7 +10,6 @@ import dev.sortie.model.RunId;
 import dev.sortie.model.Threads;
 import dev.sortie.model.Tree;
 import dev.sortie.pool.Launch;
-import dev.sortie.runner.Workspaces;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -122,12 +121,12 @@ public final class SharedFiles {
     }
 
     /** What an attempt has to wait for, if not all of these are ready. */
-    public static Optional<Workspaces.Waits> waitFor(List<Prepared> trees) {
+    public static Optional<CompletableFuture<?>> waitFor(List<Prepared> trees) {
         CompletableFuture<?> all =
                 CompletableFuture.allOf(trees.stream().map(it -> it.done).toArray(CompletableFuture<?>[]::new));
         return all.isDone() && !all.isCompletedExceptionally()
                 ? Optional.empty()
-                : Optional.of(new Workspaces.Waits(all));
+                : Optional.of(all);
     }
 
     public synchronized void release(AttemptId attempt) {
