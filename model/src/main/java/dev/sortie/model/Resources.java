@@ -26,7 +26,9 @@ public record Resources(
         long memory,
         long disk,
         long seconds,
-        int nodes, int ranks, @Nullable String host) {
+        int nodes,
+        int ranks,
+        @Nullable String host) {
     public static final List<String> KEYS =
             List.of("cpus", "gpus", "gpu_type", "gpu_memory", "memory", "disk", "time", "nodes", "ranks", "host");
     /** The variables that tell libraries how many CPUs a task has. */
@@ -43,9 +45,11 @@ public record Resources(
     private static final int MOST = 1_000_000;
 
     /** A batch job that an earlier release submitted has no ranks in its record. */
- public Resources { ranks = Math.max(1, ranks); }
+    public Resources {
+        ranks = Math.max(1, ranks);
+    }
 
- /** Reads the keys of the experiment file. */
+    /** Reads the keys of the experiment file. */
     public static Resources parse(Map<String, String> texts) {
         Function<String, Long> size = key ->
                 Optional.ofNullable(texts.get(key)).map(Quantities::bytes).orElse(0L);
@@ -53,11 +57,13 @@ public record Resources(
                 .map(it -> Quantities.integer(it, 1, MOST))
                 .orElse(1);
         int ranks = count.apply("ranks");
- int cpus = texts.containsKey("cpus") ? count.apply("cpus") : ranks;
- if (cpus % ranks != 0) {
- throw SortieException.badInput(Quantities.count(cpus, "CPU") + " can't be shared evenly among " + ranks + " ranks; make 'cpus' a multiple of 'ranks'");
- }
- return new Resources( cpus,
+        int cpus = texts.containsKey("cpus") ? count.apply("cpus") : ranks;
+        if (cpus % ranks != 0) {
+            throw SortieException.badInput(Quantities.count(cpus, "CPU") + " can't be shared evenly among " + ranks
+                    + " ranks; make 'cpus' a multiple of 'ranks'");
+        }
+        return new Resources(
+                cpus,
                 Optional.ofNullable(texts.get("gpus")).map(Resources::parseGpus).orElse(0),
                 Optional.ofNullable(texts.get("gpu_type"))
                         .map(Resources::checkType)
@@ -66,7 +72,8 @@ public record Resources(
                 size.apply("memory"),
                 size.apply("disk"),
                 Optional.ofNullable(texts.get("time")).map(Quantities::seconds).orElse(0L),
-                count.apply("nodes"), ranks,
+                count.apply("nodes"),
+                ranks,
                 texts.get("host"));
     }
 
@@ -87,9 +94,11 @@ public record Resources(
     }
 
     /** The CPUs of each rank. */
- public int threads() { return cpus / ranks; }
+    public int threads() {
+        return cpus / ranks;
+    }
 
- /** How many GPUs the task sees. */
+    /** How many GPUs the task sees. */
     public int gpuCount() {
         return (milliGpus + WHOLE_GPU - 1) / WHOLE_GPU;
     }
@@ -100,7 +109,8 @@ public record Resources(
     }
 
     public String describe() {
-        var parts = new StringJoiner(", ").add(Quantities.count(cpus, "CPU") + (ranks > 1 ? " for " + ranks + " ranks" : ""));
+        var parts = new StringJoiner(", ")
+                .add(Quantities.count(cpus, "CPU") + (ranks > 1 ? " for " + ranks + " ranks" : ""));
         if (milliGpus > 0) {
             String type = gpuType == null ? "GPU" : gpuType + " GPU";
             parts.add((milliGpus < WHOLE_GPU ? milliGpus / 1000.0 + " " + type : Quantities.count(gpuCount(), type))

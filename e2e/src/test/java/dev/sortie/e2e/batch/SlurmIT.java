@@ -98,39 +98,48 @@ public class SlurmIT extends SlurmContract {
     }
 
     @Test
- void thePoolsKeysBeatTheProfilesVariablesAndSortiesOwnDirectivesYield() {
- awaitEmptyQueue();
- sortie.configure("pools:\n" + CLUSTER.pool("c", "partition: gpu, time: 5m, directives: [--mem-per-cpu=700], login_command: 'export SBATCH_PARTITION=short SBATCH_TIMELIMIT=1 SBATCH_MEM_PER_NODE=50'")
- + CLUSTER.pool("bad", "directives: [--mem=100, --mem-per-cpu=100]"));
- experiment("""
+    void thePoolsKeysBeatTheProfilesVariablesAndSortiesOwnDirectivesYield() {
+        awaitEmptyQueue();
+        sortie.configure("pools:\n"
+                + CLUSTER.pool(
+                        "c",
+                        "partition: gpu, time: 5m, directives: [--mem-per-cpu=700], login_command: 'export SBATCH_PARTITION=short SBATCH_TIMELIMIT=1 SBATCH_MEM_PER_NODE=50'")
+                + CLUSTER.pool("bad", "directives: [--mem=100, --mem-per-cpu=100]"));
+        experiment("""
                 s:
                   resources: {memory: 500MB}
                   run: echo $SLURM_JOB_PARTITION $SLURM_MEM_PER_CPU $(squeue -h -j $SLURM_JOB_ID -o %l) > seen
                 bad: {pool: bad, run: 'true'}
                 """);
- RunId run = sortie.finish(1).id();
- assertThat(out("s/seen")).hasContent("gpu 700 5:00");
- assertThat(sortie.api().task(run, "bad").view().failure().message()).contains("refused", "mutually exclusive");
- }
+        RunId run = sortie.finish(1).id();
+        assertThat(out("s/seen")).hasContent("gpu 700 5:00");
+        assertThat(sortie.api().task(run, "bad").view().failure().message()).contains("refused", "mutually exclusive");
+    }
 
- @Test
- void aTaskIsOneProcessWithAllItsCpusUnlessItAsksForRanks() {
- sortie.configure("pools:\n" + CLUSTER.pool("c", "cpus: 8"));
- experiment("""
+    @Test
+    void aTaskIsOneProcessWithAllItsCpusUnlessItAsksForRanks() {
+        sortie.configure("pools:\n" + CLUSTER.pool("c", "cpus: 8"));
+        experiment("""
                 one: {matrix: {i: 1..2}, resources: {cpus: 4}, run: srun bash -c 'echo $OMP_NUM_THREADS $SLURM_CPUS_PER_TASK' > seen}
                 two: {resources: {cpus: 6, ranks: 2}, run: srun bash -c 'echo $OMP_NUM_THREADS $SLURM_CPUS_PER_TASK' > seen}
                 wide: {resources: {nodes: 2, cpus: 2, ranks: 1}, run: srun bash -c 'echo $SLURMD_NODENAME $OMP_NUM_THREADS' | sort > seen}
                 counted: {resources: {cpus: 3}, run: mpirun -np 3 hostname | wc -l > seen}
                 """);
- assertThat(sortie.run("run", "--out", "out").ok().err()).contains("srun in step 'one' gets one rank per node, with all 4 CPUs").doesNotContain("step 'two'", "step 'wide'", "step 'counted'");
- assertThat(out("one/2/seen")).hasContent("4 4");
- assertThat(out("two/seen")).hasContent("3 3\n3 3");
- assertThat(out("wide/seen")).hasContent("node1 2\nnode2 2");
- assertThat(out("counted/seen")).hasContent("3");
- assertThat(sortie.run("run", "--pool", "c", "--cpus", "3", "--ranks", "2", "--", "true").exits(2).err()).contains("3 CPUs can't be shared evenly among 2 ranks");
- }
+        assertThat(sortie.run("run", "--out", "out").ok().err())
+                .contains("srun in step 'one' gets one rank per node, with all 4 CPUs")
+                .doesNotContain("step 'two'", "step 'wide'", "step 'counted'");
+        assertThat(out("one/2/seen")).hasContent("4 4");
+        assertThat(out("two/seen")).hasContent("3 3\n3 3");
+        assertThat(out("wide/seen")).hasContent("node1 2\nnode2 2");
+        assertThat(out("counted/seen")).hasContent("3");
+        assertThat(sortie.run("run", "--pool", "c", "--cpus", "3", "--ranks", "2", "--", "true")
+                        .exits(2)
+                        .err())
+                .contains("3 CPUs can't be shared evenly among 2 ranks");
+    }
 
- @Test void aGroupSizeFixesTheTasksPerJob() {
+    @Test
+    void aGroupSizeFixesTheTasksPerJob() {
         sortie.configure("pools:\n" + CLUSTER.pool("c", "cpus: 2, group_size: 3"));
         experiment("s: {matrix: {i: 1..9}, run: echo $SLURM_JOB_ID >> $SHARED/jobs}");
         sortie.finish(0);

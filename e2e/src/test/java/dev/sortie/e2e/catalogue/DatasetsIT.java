@@ -10,6 +10,7 @@ import dev.sortie.files.Disk;
 import dev.sortie.kit.Harness;
 import dev.sortie.model.RunId;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -63,7 +64,9 @@ class DatasetsIT {
         sortie.api().remove(run, false);
         sortie.run("data", "rm", "words@" + first).ok();
         sortie.api().gc(null);
-        assertThat(Disk.list(sortie.home.resolve("work/.datasets"))).hasSize(1);
+        assertThat(Disk.list(sortie.home.resolve("work/.datasets")))
+                .filteredOn(Files::isDirectory)
+                .hasSize(1);
         sortie.run("data", "get", "words").ok();
         assertThat(sortie.folder.resolve("words/a b/one")).hasContent("second");
         assertThat(sortie.run("data", "get", "words").exits(2).err()).contains("exists already");

@@ -12,7 +12,8 @@ public record ResourcesView(
         long memoryBytes,
         long diskBytes,
         long timeSeconds,
-        int nodes, int ranks,
+        int nodes,
+        int ranks,
         @Nullable String host) {
     public static ResourcesView of(Resources it) {
         return new ResourcesView(
@@ -23,13 +24,24 @@ public record ResourcesView(
                 it.memory(),
                 it.disk(),
                 it.seconds(),
-                it.nodes(), it.ranks(),
+                it.nodes(),
+                it.ranks(),
                 it.host());
     }
 
     public String describe() {
         int milliGpus = (int) Math.round(gpus * Resources.WHOLE_GPU);
-        return new Resources(cpus, milliGpus, gpuType, gpuMemoryBytes, memoryBytes, diskBytes, timeSeconds, nodes, ranks, host)
+        return new Resources(
+                        cpus,
+                        milliGpus,
+                        gpuType,
+                        gpuMemoryBytes,
+                        memoryBytes,
+                        diskBytes,
+                        timeSeconds,
+                        nodes,
+                        ranks,
+                        host)
                 .describe();
     }
 }

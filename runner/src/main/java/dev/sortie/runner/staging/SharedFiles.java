@@ -124,9 +124,7 @@ public final class SharedFiles {
     public static Optional<CompletableFuture<?>> waitFor(List<Prepared> trees) {
         CompletableFuture<?> all =
                 CompletableFuture.allOf(trees.stream().map(it -> it.done).toArray(CompletableFuture<?>[]::new));
-        return all.isDone() && !all.isCompletedExceptionally()
-                ? Optional.empty()
-                : Optional.of(all);
+        return all.isDone() && !all.isCompletedExceptionally() ? Optional.empty() : Optional.of(all);
     }
 
     public synchronized void release(AttemptId attempt) {

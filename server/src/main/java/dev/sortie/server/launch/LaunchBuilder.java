@@ -153,7 +153,7 @@ public final class LaunchBuilder {
         var variables = new LinkedHashMap<String, String>();
         String cpus = Integer.toString(resources.cpus());
         Resources.THREAD_COUNTS.forEach(name -> variables.put(name, Integer.toString(resources.threads())));
-Seat seat = attempt.seat();
+        Seat seat = attempt.seat();
         if (seat != null) {
             variables.put("CUDA_VISIBLE_DEVICES", String.join(",", seat.gpus()));
             // Indexes come from nvidia-smi, which counts in bus order; CUDA by itself puts the fastest GPU first.
@@ -165,7 +165,7 @@ Seat seat = attempt.seat();
         variables.put("SORTIE_TASK", task.id().toString());
         variables.put("SORTIE_ATTEMPT", attempt.id().toString());
         variables.put("SORTIE_CPUS", cpus);
- variables.put("SORTIE_RANKS", Integer.toString(resources.ranks()));
+        variables.put("SORTIE_RANKS", Integer.toString(resources.ranks()));
         variables.put(TaskScript.PORT, Integer.toString(ports.take(attempt.id())));
         // Python would hold its output back from the log, and lose it when the task is stopped.
         variables.put("PYTHONUNBUFFERED", run.environment().getOrDefault("PYTHONUNBUFFERED", "1"));

@@ -41,8 +41,12 @@ final class SchedulingKeys {
                 "disk": {"description": "What must be free in the work folder.", "allOf": [{"$ref": "#/definitions/size"}]}}}""", Trait.MERGED)
             .withFlags(
                     StepFlag.entry(90, "cpus", "N", "CPUs (default: 1)."),
-                    StepFlag.entry(95, "ranks", "N", "Processes per node for srun or mpirun, which share the CPUs (default: 1)."),
- StepFlag.entry(100, "gpus", "N", "GPUs; 0.5 shares one."),
+                    StepFlag.entry(
+                            95,
+                            "ranks",
+                            "N",
+                            "Processes per node for srun or mpirun, which share the CPUs (default: 1)."),
+                    StepFlag.entry(100, "gpus", "N", "GPUs; 0.5 shares one."),
                     StepFlag.entry(110, "gpu_type", "TEXT", "Part of the GPU model's name."),
                     StepFlag.entry(120, "memory", "SIZE", "Memory, such as 4GB."),
                     StepFlag.entry(130, "time", "LIMIT", "A time limit, such as 90m."),
@@ -99,12 +103,14 @@ final class SchedulingKeys {
             });
         }
         if (resources.values().stream().noneMatch(Templates::hasNames)) {
- written.where().locate(() -> Resources.parse(resources));
- }
- return resources; }
+            written.where().locate(() -> Resources.parse(resources));
+        }
+        return resources;
+    }
 
     private static String size(Resources resources) {
-        return resources.cpus() + "," + resources.milliGpus() + "," + resources.nodes() + (resources.ranks() > 1 ? "," + resources.ranks() : "");
+        return resources.cpus() + "," + resources.milliGpus() + "," + resources.nodes()
+                + (resources.ranks() > 1 ? "," + resources.ranks() : "");
     }
 
     private static List<String> pools(KeyContext in) {

@@ -108,10 +108,10 @@ final class DpResourceMapper {
             asked.put("cpus", cpusPerTask());
         }
         // DPDispatcher asks for a rank per CPU.
- if (machine.batch() && cpusPerTask() > 1) {
- asked.put("ranks", cpusPerTask());
- }
- if (machine.batch() && nodes > 1 && !machine.type().equals("sge")) {
+        if (machine.batch() && cpusPerTask() > 1) {
+            asked.put("ranks", cpusPerTask());
+        }
+        if (machine.batch() && nodes > 1 && !machine.type().equals("sge")) {
             asked.put("nodes", nodes);
         }
         if (perGpu > 0) {
@@ -261,10 +261,10 @@ final class DpResourceMapper {
 
     /** These are shell text in DPDispatcher too, which is how {@code $PATH} in a value works. */
     private void environment() {
- // DPDispatcher sets no thread counts, so a program that is started once uses all the CPUs.
- if (machine.batch() && nodes == 1 && cpusPerTask() > 1) {
- setup.add("export {" + String.join(",", Resources.THREAD_COUNTS) + "}=$SORTIE_CPUS");
- }
+        // DPDispatcher sets no thread counts, so a program that is started once uses all the CPUs.
+        if (machine.batch() && nodes == 1 && cpusPerTask() > 1) {
+            setup.add("export {" + String.join(",", Resources.THREAD_COUNTS) + "}=$SORTIE_CPUS");
+        }
         if (resources.flag("module_purge", false)) {
             setup.add("module purge");
         }

@@ -50,9 +50,8 @@ final class BatchJobs implements AutoCloseable {
     private static final Duration LONGEST_PAUSE = Duration.ofMinutes(5);
     private static final int FALSE_STARTS = 3;
 
- /** A refusal in unknown words, how often in a row it has come, and when the kind may be submitted again. */
- private record Refused(String why, int times, long until) {}
-
+    /** A refusal in unknown words, how often in a row it has come, and when the kind may be submitted again. */
+    private record Refused(String why, int times, long until) {}
 
     final Map<String, Allocation> jobs = new LinkedHashMap<>();
     private final BatchPool pool;
@@ -62,9 +61,9 @@ final class BatchJobs implements AutoCloseable {
     private final ExecutorService commands = Executors.newSingleThreadExecutor(Threads.named("batch"));
     private final Map<Resources, Integer> falseStarts = new HashMap<>();
     /** These hold up only their own kind of task. */
- private final Map<Resources, Refused> refusedKinds = new HashMap<>();
+    private final Map<Resources, Refused> refusedKinds = new HashMap<>();
 
- private final Set<String> toCancel = new LinkedHashSet<>();
+    private final Set<String> toCancel = new LinkedHashSet<>();
     private boolean busy;
     private long polledAt = System.nanoTime();
     private long listedAt = System.nanoTime();
@@ -139,9 +138,15 @@ final class BatchJobs implements AutoCloseable {
                         - (int) jobs.values().stream()
                                 .filter(Allocation::inQueue)
                                 .count();
-        refusedKinds.keySet().retainAll(waiting.stream().map(JobPlanner.Waiting::kind).toList());
- JobPlanner.Plan plan = JobPlanner.plan(waiting, jobs.values(), places, pool::pack);
- Optional<Packing> next = plan.submit().stream().filter(it -> Optional.ofNullable(refusedKinds.get(it.task())).filter(last -> System.nanoTime() - last.until() < 0).isEmpty()).findFirst();
+        refusedKinds
+                .keySet()
+                .retainAll(waiting.stream().map(JobPlanner.Waiting::kind).toList());
+        JobPlanner.Plan plan = JobPlanner.plan(waiting, jobs.values(), places, pool::pack);
+        Optional<Packing> next = plan.submit().stream()
+                .filter(it -> Optional.ofNullable(refusedKinds.get(it.task()))
+                        .filter(last -> System.nanoTime() - last.until() < 0)
+                        .isEmpty())
+                .findFirst();
         var notes = new ShellScript();
         for (Allocation job : plan.dismiss()) {
             job.dismissed = true;
@@ -158,7 +163,8 @@ final class BatchJobs implements AutoCloseable {
         } else if (!jobs.isEmpty()
                 && System.nanoTime() - polledAt >= pace.poll().toNanos()) {
             poll();
-        } else if (maySubmit && next.isPresent() && System.nanoTime() - submitAt >= 0) { submit(next.get());
+        } else if (maySubmit && next.isPresent() && System.nanoTime() - submitAt >= 0) {
+            submit(next.get());
         }
         return notes;
     }
@@ -211,13 +217,15 @@ final class BatchJobs implements AutoCloseable {
             parts.add("that is all that 'max_jobs' allows");
         }
         problem().ifPresent(parts::add);
- Optional.ofNullable(refusedKinds.get(kind)).ifPresent(it -> parts.add(it.why()));
+        Optional.ofNullable(refusedKinds.get(kind)).ifPresent(it -> parts.add(it.why()));
         return parts.setEmptyValue("a job is about to be submitted").toString();
     }
 
     /** Whether tasks of a kind wait for more than a free slot. */
     boolean stalled(Resources kind) {
-        return problem().isPresent() || refusedKinds.containsKey(kind) || jobs.values().stream()
+        return problem().isPresent()
+                || refusedKinds.containsKey(kind)
+                || jobs.values().stream()
                         .filter(it -> it.inQueue() && it.packing.task().equals(kind))
                         .map(it -> it.listed != null && it.waiting())
                         .reduce(Boolean::logicalAnd)
@@ -248,30 +256,34 @@ final class BatchJobs implements AutoCloseable {
                 .text();
         inBackground(() -> {
             try {
- String reply = pool.ask(script);
- Dialect.Refusal refusal = pool.dialect().refusal(reply);
- boolean alone = refusal == Dialect.Refusal.OTHER && pool.dialect().jobId(reply).isEmpty() && userHasNoJob();
- return () -> submitted(job, reply, refusal, alone);
- } catch (IOException e) {
- return () -> submitted(job, String.valueOf(e.getMessage()), Dialect.Refusal.UNCLEAR, false);
- }
- });
- }
+                String reply = pool.ask(script);
+                Dialect.Refusal refusal = pool.dialect().refusal(reply);
+                boolean alone = refusal == Dialect.Refusal.OTHER
+                        && pool.dialect().jobId(reply).isEmpty()
+                        && userHasNoJob();
+                return () -> submitted(job, reply, refusal, alone);
+            } catch (IOException e) {
+                return () -> submitted(job, String.valueOf(e.getMessage()), Dialect.Refusal.UNCLEAR, false);
+            }
+        });
+    }
 
- /** If so, no limit on jobs can be the cause of a refusal. */
- private boolean userHasNoJob() {
- QueueStatusCache.Listing listing = pool.listing();
- return listing.failure() == null && listing.jobs().values().stream().allMatch(it -> it.state().ended());
- }
+    /** If so, no limit on jobs can be the cause of a refusal. */
+    private boolean userHasNoJob() {
+        QueueStatusCache.Listing listing = pool.listing();
+        return listing.failure() == null
+                && listing.jobs().values().stream().allMatch(it -> it.state().ended());
+    }
 
- /** {@code refusal} counts only if the reply has no id. */
- private void submitted(Allocation job, String reply, Dialect.Refusal refusal, boolean userHasNoJob) {
- job.submitting = false;
+    /** {@code refusal} counts only if the reply has no id. */
+    private void submitted(Allocation job, String reply, Dialect.Refusal refusal, boolean userHasNoJob) {
+        job.submitting = false;
         job.submittedAt = System.nanoTime();
         job.id = pool.dialect().jobId(reply).orElse(null);
         if (job.id != null) {
             refusedKinds.remove(job.packing.task());
- refusals = 0; atLimit = false;
+            refusals = 0;
+            atLimit = false;
             submitTrouble = null;
             submitAt = System.nanoTime() + pool.config().pace().submitPause().toNanos();
             if (job.dismissed) {
@@ -293,32 +305,34 @@ final class BatchJobs implements AutoCloseable {
                 }
             }
             case UNCLEAR -> pause("it is unclear whether the last job was accepted (" + said + ")", false);
- case OTHER -> refusedInOtherWords(job.packing.task(), "the scheduler refused its job: " + said, userHasNoJob);
- } }
+            case OTHER ->
+                refusedInOtherWords(job.packing.task(), "the scheduler refused its job: " + said, userHasNoJob);
+        }
+    }
 
- private void refusedInOtherWords(Resources kind, String why, boolean userHasNoJob) {
- Refused last = refusedKinds.remove(kind);
- if (last != null && userHasNoJob && jobs.values().stream().noneMatch(Allocation::inQueue)) {
- refused.accept(kind, why);
- } else {
- int times = last == null ? 1 : last.times() + 1;
- refusedKinds.put(kind, new Refused(why, times, afterPause(times)));
- }
- }
+    private void refusedInOtherWords(Resources kind, String why, boolean userHasNoJob) {
+        Refused last = refusedKinds.remove(kind);
+        if (last != null && userHasNoJob && jobs.values().stream().noneMatch(Allocation::inQueue)) {
+            refused.accept(kind, why);
+        } else {
+            int times = last == null ? 1 : last.times() + 1;
+            refusedKinds.put(kind, new Refused(why, times, afterPause(times)));
+        }
+    }
 
- private long afterPause(int times) {
- var backoff = new Backoff(pool.config().pace().poll().toMillis(), LONGEST_PAUSE.toMillis());
- return System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(backoff.millisAfter(times));
- }
+    private long afterPause(int times) {
+        var backoff = new Backoff(pool.config().pace().poll().toMillis(), LONGEST_PAUSE.toMillis());
+        return System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(backoff.millisAfter(times));
+    }
 
- private void pause(String why, boolean limit) {
+    private void pause(String why, boolean limit) {
         if (submitTrouble == null) {
             LOG.info("Pool {} waits before it submits again: {}", pool.name(), why);
         }
         submitTrouble = why;
         atLimit = limit;
- submitAt = afterPause(++refusals);
-}
+        submitAt = afterPause(++refusals);
+    }
 
     private void poll() {
         List<String> absent = jobs.values().stream()

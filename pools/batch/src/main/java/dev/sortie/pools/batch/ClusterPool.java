@@ -1,9 +1,5 @@
 package dev.sortie.pools.batch;
 
-import java.util.Map;
-import java.util.regex.Pattern;
-import java.util.regex.Matcher;
-
 import dev.sortie.model.Resources;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
@@ -18,18 +14,22 @@ import dev.sortie.pool.PoolContext;
 import dev.sortie.pools.host.Host;
 import dev.sortie.pools.host.HostPool;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A cluster's partition as a pool, reached through its login node. */
 final class ClusterPool extends HostPool {
-    private static final Pattern LAUNCHER_WITHOUT_COUNT = Pattern.compile("(?<![\\w.-])(srun|mpirun|mpiexec)\\s(?!([^\\n;|&]*\\s)?(-n|--n(p|tasks)?\\b))");
+    private static final Pattern LAUNCHER_WITHOUT_COUNT =
+            Pattern.compile("(?<![\\w.-])(srun|mpirun|mpiexec)\\s(?!([^\\n;|&]*\\s)?(-n|--n(p|tasks)?\\b))");
 
- private final BatchPool partition;
+    private final BatchPool partition;
 
     ClusterPool(PoolConfig config, PoolContext context) {
         super(config, context, true);
@@ -77,15 +77,19 @@ final class ClusterPool extends HostPool {
     }
 
     @Override
- public List<String> warnings(Request request) {
- Map<String, String> asked = request.spec().scheduling().resources();
- Matcher launcher = LAUNCHER_WITHOUT_COUNT.matcher(request.spec().command().run());
- return !asked.containsKey("ranks") && !asked.getOrDefault("cpus", "1").equals("1") && launcher.find()
- ? List.of(launcher.group(1) + " in step '" + request.step() + "' gets one rank per node, with all " + asked.get("cpus") + " CPUs; set 'resources.ranks' (--ranks) for more, or to 1 if that is meant")
- : List.of();
- }
+    public List<String> warnings(Request request) {
+        Map<String, String> asked = request.spec().scheduling().resources();
+        Matcher launcher =
+                LAUNCHER_WITHOUT_COUNT.matcher(request.spec().command().run());
+        return !asked.containsKey("ranks") && !asked.getOrDefault("cpus", "1").equals("1") && launcher.find()
+                ? List.of(launcher.group(1) + " in step '" + request.step() + "' gets one rank per node, with all "
+                        + asked.get("cpus")
+                        + " CPUs; set 'resources.ranks' (--ranks) for more, or to 1 if that is meant")
+                : List.of();
+    }
 
- @Override public List<Check> check() {
+    @Override
+    public List<Check> check() {
         return partition.check();
     }
 

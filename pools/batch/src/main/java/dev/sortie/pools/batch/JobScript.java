@@ -49,7 +49,13 @@ final class JobScript {
             dialect.size(
                             gpuLine == null
                                     ? request
-                                    : new Dialect.Request(request.nodes(), request.cpus(), request.threads(), 0, null, request.memory()),
+                                    : new Dialect.Request(
+                                            request.nodes(),
+                                            request.cpus(),
+                                            request.threads(),
+                                            0,
+                                            null,
+                                            request.memory()),
                             header)
                     .forEach(directive);
             if (gpuLine != null && !gpuLine.isBlank()) {
@@ -71,8 +77,10 @@ final class JobScript {
         if (loginCommand != null) {
             lines.add("{ " + loginCommand + "\n} || exit");
         }
-        // Tasks get the profile's functions, such as conda, from a file, so that the runner's own commands stay what they are.
- lines.add("{ declare -f; compgen -P 'export -f ' -A function; } >" + Shells.path(site) + "/jobs/" + name + "/functions");
+        // Tasks get the profile's functions, such as conda, from a file, so that the runner's own commands stay what
+        // they are.
+        lines.add("{ declare -f; compgen -P 'export -f ' -A function; } >" + Shells.path(site) + "/jobs/" + name
+                + "/functions");
         Resources task = packing.task();
         lines.add("cd " + Shells.path(site) + " && exec bash " + FOLDER + "/allocation.sh jobs/" + name + " queue/"
                 + Packing.key(task) + " "
@@ -86,7 +94,8 @@ final class JobScript {
                                 task.milliGpus(),
                                 task.memory() >> 20,
                                 task.nodes(),
-                                task.seconds(), task.ranks())
+                                task.seconds(),
+                                task.ranks())
                         .mapToObj(Long::toString)
                         .collect(Collectors.joining(" ")));
         return String.join("\n", lines) + "\n";

@@ -44,7 +44,8 @@ record Packing(
             slots = size.tasksAtOnce();
             request = new Dialect.Request(
                     task.nodes(),
-                    Math.max(cpus, task.cpus()), task.threads(),
+                    Math.max(cpus, task.cpus()),
+                    task.threads(),
                     Math.max(size.gpus(), task.gpuCount()),
                     gpuType,
                     Math.max(size.memory(), slots * task.memory()));
@@ -59,7 +60,9 @@ record Packing(
             take = alone && take == 0 ? 1 : take;
             request = new Dialect.Request(
                     task.nodes(),
-                    slots * task.cpus(), task.threads(), (slots + perGpu - 1) / perGpu * task.gpuCount(),
+                    slots * task.cpus(),
+                    task.threads(),
+                    (slots + perGpu - 1) / perGpu * task.gpuCount(),
                     gpuType,
                     task.memory() > 0
                             ? slots * task.memory()

@@ -54,7 +54,22 @@ class PackingTest {
     void resourcesBecomeDirectivesBeforeAnyCommand(String type, String expected) {
         Dialect dialect = Dialect.byName().get(type);
         Packing packing = pack(
-                1, Map.of("nodes", "2", "cpus", "4", "ranks", "2", "gpus", "4", "gpu_type", "a100", "memory", "8GB", "time", "30m"));
+                1,
+                Map.of(
+                        "nodes",
+                        "2",
+                        "cpus",
+                        "4",
+                        "ranks",
+                        "2",
+                        "gpus",
+                        "4",
+                        "gpu_type",
+                        "a100",
+                        "memory",
+                        "8GB",
+                        "time",
+                        "30m"));
         List<String> header = JobScript.of(dialect, CONFIG, "job", packing, "/w", "/bin", null)
                 .lines()
                 .takeWhile(it -> it.startsWith("#"))

@@ -322,7 +322,11 @@ final class EcsAutoscaler implements AutoCloseable {
                 null,
                 0,
                 (long) (needs.memory() / USABLE_MEMORY),
-                0, 0, 1, 1, null);
+                0,
+                0,
+                1,
+                1,
+                null);
     }
 
     private static Amount remaining(ContainerInstance instance) {

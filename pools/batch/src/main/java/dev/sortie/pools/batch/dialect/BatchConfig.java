@@ -39,11 +39,13 @@ public record BatchConfig(Size size, Header header, Pace pace) {
             List<String> replacement,
             List<String> extra,
             boolean statesTime) {
- /** Whether a typed directive has a match for a pattern. Sortie then leaves out those of its own that would conflict. */
- public boolean states(String pattern) {
- return extra.stream().filter(it -> it.startsWith("#")).anyMatch(Pattern.compile(pattern).asPredicate());
- }
- }
+        /** Whether a typed directive has a match for a pattern. Sortie then leaves out those of its own that would conflict. */
+        public boolean states(String pattern) {
+            return extra.stream()
+                    .filter(it -> it.startsWith("#"))
+                    .anyMatch(Pattern.compile(pattern).asPredicate());
+        }
+    }
 
     /**
      * How hard the cluster is worked.

@@ -12,9 +12,17 @@ import org.jspecify.annotations.Nullable;
 /** Builds one scheduler's directives and commands, and reads its replies. Commands are bash text. Found by {@link java.util.ServiceLoader}. */
 public interface Dialect {
     /** What a job asks for, per node. Memory is in bytes, and 0 asks for nothing. {@code threads} are the CPUs of one process. */
- record Request(int nodes, int cpus, int threads, int gpus, @Nullable String gpuType, long memory) {
- /** How many processes its CPUs are for. */
- public int processes() { return Math.max(1, cpus / threads); }
+    record Request(
+            int nodes,
+            int cpus,
+            int threads,
+            int gpus,
+            @Nullable String gpuType,
+            long memory) {
+        /** How many processes its CPUs are for. */
+        public int processes() {
+            return Math.max(1, cpus / threads);
+        }
 
         public long megabytes() {
             return (memory + (1 << 20) - 1) >> 20;
@@ -33,9 +41,9 @@ public interface Dialect {
         /** This request will never be taken. */
         NEVER,
         /** The scheduler did not answer, so the job may or may not have been accepted. */
- UNCLEAR,
- /** It was refused in words that are not known. That is final if it happens again while the user has no job. */
- OTHER
+        UNCLEAR,
+        /** It was refused in words that are not known. That is final if it happens again while the user has no job. */
+        OTHER
     }
 
     static Map<String, Dialect> byName() {

@@ -39,10 +39,18 @@ public final class Lsf implements Dialect {
         return Replies.options(
                 "-n ",
                 request.nodes() * request.cpus(),
-                "-R ", header.states("span\\[") ? null : "\"span[ptile=" + request.cpus() + "]\"", "-R ", request.memory() == 0 || header.states("rusage\\[[^]]*\\bmem=") ? null : "\"rusage[mem=" + request.megabytes() + "MB/host]\"",
+                "-R ",
+                header.states("span\\[") ? null : "\"span[ptile=" + request.cpus() + "]\"",
+                "-R ",
+                request.memory() == 0 || header.states("rusage\\[[^]]*\\bmem=")
+                        ? null
+                        : "\"rusage[mem=" + request.megabytes() + "MB/host]\"",
                 // The reservation sets no limit, and without one the queue's default applies.
- "-M ", request.memory() == 0 || header.states("\\s-M\\s") ? null : request.megabytes() + "MB",
- "-gpu ", request.gpus() == 0 || header.states("\\s-gpu\\s") ? null
+                "-M ",
+                request.memory() == 0 || header.states("\\s-M\\s") ? null : request.megabytes() + "MB",
+                "-gpu ",
+                request.gpus() == 0 || header.states("\\s-gpu\\s")
+                        ? null
                         : "\"num=" + request.gpus() + ":j_exclusive=yes"
                                 + (request.gpuType() == null ? "" : ":gmodel=" + request.gpuType()) + "\"");
     }

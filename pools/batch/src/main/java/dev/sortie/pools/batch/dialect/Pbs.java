@@ -65,7 +65,8 @@ abstract class Pbs implements Dialect {
         return Replies.refusal(
                 reply,
                 "would exceed|Maximum number of jobs|max_queued",
-                "Unknown (queue|resource)|Illegal|Invalid|violates queue|exceeds queue|Bad UID|Unauthorized|Access .*denied|directive error" + "|rejected by all possible destinations|No default queue");
+                "Unknown (queue|resource)|Illegal|Invalid|violates queue|exceeds queue|Bad UID|Unauthorized|Access .*denied|directive error"
+                        + "|rejected by all possible destinations|No default queue");
     }
 
     @Override

@@ -1,7 +1,5 @@
 package dev.sortie.pools.batch.dialect;
 
-import java.util.function.Predicate;
-
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -11,6 +9,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -21,11 +20,12 @@ public final class Replies {
     public static final String USER = "\"$(id -un)\"";
 
     /** How the schedulers' commands say that their server is away or busy. */
- private static final String NO_ANSWER = "timed? ?out|unable to (contact|send|receive)|cannot connect|connection (refused|reset|failure)"
- + "|communication (connection )?failure|commlib|not responding|LSF is down|cannot reach|zero bytes were transmitted|try (again|later)"
- + "|premature end of message|end of file|standby mode|no route to host|failed receiving gdi";
+    private static final String NO_ANSWER =
+            "timed? ?out|unable to (contact|send|receive)|cannot connect|connection (refused|reset|failure)"
+                    + "|communication (connection )?failure|commlib|not responding|LSF is down|cannot reach|zero bytes were transmitted|try (again|later)"
+                    + "|premature end of message|end of file|standby mode|no route to host|failed receiving gdi";
 
- private Replies() {}
+    private Replies() {}
 
     public static String clock(long seconds) {
         return String.format(Locale.ROOT, "%02d:%02d:%02d", seconds / 3600, seconds / 60 % 60, seconds % 60);
@@ -73,14 +73,18 @@ public final class Replies {
     }
 
     /** Sorts a reply by patterns for a limit on jobs, and for a request that will never be taken. */
- public static Dialect.Refusal refusal(String reply, String limit, String never) {
- Predicate<String> says = words -> find("(?i)(" + words + ")", reply).isPresent();
- if (says.test(limit)) { return Dialect.Refusal.LIMIT; }
- if (reply.isBlank() || says.test(NO_ANSWER)) { return Dialect.Refusal.UNCLEAR; }
- return says.test(never) ? Dialect.Refusal.NEVER : Dialect.Refusal.OTHER;
- }
+    public static Dialect.Refusal refusal(String reply, String limit, String never) {
+        Predicate<String> says = words -> find("(?i)(" + words + ")", reply).isPresent();
+        if (says.test(limit)) {
+            return Dialect.Refusal.LIMIT;
+        }
+        if (reply.isBlank() || says.test(NO_ANSWER)) {
+            return Dialect.Refusal.UNCLEAR;
+        }
+        return says.test(never) ? Dialect.Refusal.NEVER : Dialect.Refusal.OTHER;
+    }
 
- public static IOException unexpected(String reply) {
+    public static IOException unexpected(String reply) {
         return new IOException("it answered: " + Session.lastOf(reply, "nothing"));
     }
 }

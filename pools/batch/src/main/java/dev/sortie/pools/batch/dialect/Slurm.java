@@ -1,11 +1,10 @@
 package dev.sortie.pools.batch.dialect;
 
-import java.util.IntSummaryStatistics;
-import dev.sortie.runner.shell.ShellScript;
-
 import dev.sortie.model.Spelling;
 import dev.sortie.runner.SignalNotice;
+import dev.sortie.runner.shell.ShellScript;
 import java.io.IOException;
+import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Objects;
@@ -57,11 +56,17 @@ public final class Slurm implements Dialect {
         return Replies.options(
                 "--nodes=",
                 request.nodes(),
-                "--ntasks-per-node=", request.processes(),
- "--cpus-per-task=", request.threads() == 1 || header.states("\\s(-c|--cpus-per-(task|gpu))") ? null : request.threads(),
+                "--ntasks-per-node=",
+                request.processes(),
+                "--cpus-per-task=",
+                request.threads() == 1 || header.states("\\s(-c|--cpus-per-(task|gpu))") ? null : request.threads(),
                 "--mem=",
-                request.memory() == 0 || header.states("\\s--mem(-per-[cg]pu)?[=\\s]") ? null : request.megabytes() + "M",
-                "--gres=gpu:", request.gpus() == 0 || header.states("\\s(-G|--gpus(-per-\\w+)?[=\\s])") ? null
+                request.memory() == 0 || header.states("\\s--mem(-per-[cg]pu)?[=\\s]")
+                        ? null
+                        : request.megabytes() + "M",
+                "--gres=gpu:",
+                request.gpus() == 0 || header.states("\\s(-G|--gpus(-per-\\w+)?[=\\s])")
+                        ? null
                         : (request.gpuType() == null ? "" : request.gpuType() + ":") + request.gpus());
     }
 
@@ -107,7 +112,8 @@ public final class Slurm implements Dialect {
                 : Replies.refusal(
                         reply,
                         "SubmitJob|violates accounting/QOS policy|Resource temporarily unavailable",
-                        "invalid|not available|can not be satisfied|unrecognized option|more than permitted|permission denied|not permitted|count specification|Unable to open" + "|mutually exclusive|specification required|No partition specified");
+                        "invalid|not available|can not be satisfied|unrecognized option|more than permitted|permission denied|not permitted|count specification|Unable to open"
+                                + "|mutually exclusive|specification required|No partition specified");
     }
 
     /** Asked by user rather than by id, so that a job that has aged out is absent and not an error. */
@@ -155,7 +161,8 @@ public final class Slurm implements Dialect {
 
     @Override
     public Optional<String> askLimits() {
-        return Optional.of(functions() + "unset ${!SINFO_*}; sinfo -h -a -e -o '%P|%D|%c|%m|%l|%G|%B' && print_usable_cpus");
+        return Optional.of(
+                functions() + "unset ${!SINFO_*}; sinfo -h -a -e -o '%P|%D|%c|%m|%l|%G|%B' && print_usable_cpus");
     }
 
     @Override
@@ -183,8 +190,12 @@ public final class Slurm implements Dialect {
         }
         IntFunction<LongSummaryStatistics> column =
                 i -> rows.stream().mapToLong(it -> Long.parseLong(it[i])).summaryStatistics();
-        IntSummaryStatistics cpus = rows.stream().mapToInt(it -> usableCpus(it, reply)).summaryStatistics();
- return new Limits( (int) column.apply(1).getSum(), cpus.getMax(), cpus.getMin(),
+        IntSummaryStatistics cpus =
+                rows.stream().mapToInt(it -> usableCpus(it, reply)).summaryStatistics();
+        return new Limits(
+                (int) column.apply(1).getSum(),
+                cpus.getMax(),
+                cpus.getMin(),
                 column.apply(3).getMax() << 20,
                 rows.stream()
                         .mapToInt(row -> GPUS.matcher(row[5])
@@ -203,16 +214,26 @@ public final class Slurm implements Dialect {
     }
 
     /** What one job can have of the CPUs of the nodes in a row of sinfo. */
- private static int usableCpus(String[] row, String reply) {
- Stream<String> afterSystem = reply.lines().map(it -> it.strip().split("\\|"))
- .filter(it -> it.length == 4 && it[0].equals("usable") && it[2].equals(row[2]) && List.of(it[1].split(",")).contains(row[0].replace("*", "")))
- .map(it -> it[3]);
- return Stream.concat(Stream.of(row[2], row[6]), afterSystem).filter(it -> it.matches("[1-9]\\d{0,8}")).mapToInt(Integer::parseInt).min().orElse(0);
- }
+    private static int usableCpus(String[] row, String reply) {
+        Stream<String> afterSystem = reply.lines()
+                .map(it -> it.strip().split("\\|"))
+                .filter(it -> it.length == 4
+                        && it[0].equals("usable")
+                        && it[2].equals(row[2])
+                        && List.of(it[1].split(",")).contains(row[0].replace("*", "")))
+                .map(it -> it[3]);
+        return Stream.concat(Stream.of(row[2], row[6]), afterSystem)
+                .filter(it -> it.matches("[1-9]\\d{0,8}"))
+                .mapToInt(Integer::parseInt)
+                .min()
+                .orElse(0);
+    }
 
- private static String functions() { return ShellScript.compact(Slurm.class, "slurm.sh"); }
+    private static String functions() {
+        return ShellScript.compact(Slurm.class, "slurm.sh");
+    }
 
- private static long seconds(String limit) {
+    private static long seconds(String limit) {
         Matcher parts = LIMIT.matcher(limit);
         if (!parts.matches()) {
             return 0;

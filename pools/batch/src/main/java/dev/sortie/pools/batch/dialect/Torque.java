@@ -22,7 +22,12 @@ public final class Torque extends Pbs {
                 ? ""
                 : ":gpus=" + request.gpus() + (request.gpuType() == null ? "" : ":" + request.gpuType());
         return Replies.options(
-                "-l nodes=", header.states("\\b(nodes|procs)=") ? null : request.nodes() + ":ppn=" + request.cpus() + gpus, "-l mem=", request.memory() == 0 || header.states("\\bp?mem=") ? null : request.nodes() * request.megabytes() + "mb");
+                "-l nodes=",
+                header.states("\\b(nodes|procs)=") ? null : request.nodes() + ":ppn=" + request.cpus() + gpus,
+                "-l mem=",
+                request.memory() == 0 || header.states("\\bp?mem=")
+                        ? null
+                        : request.nodes() * request.megabytes() + "mb");
     }
 
     @Override

@@ -1,14 +1,14 @@
 package dev.sortie.pools.batch.dialect;
 
-import java.util.List;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.io.IOException;
-import java.util.function.Function;
-import org.junit.jupiter.api.Test;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class DialectTest {
     @ParameterizedTest
@@ -43,8 +43,11 @@ class DialectTest {
             """)
     void aTypedDirectiveReplacesTheOneThatItConflictsWith(String type, String typed, String own) {
         Dialect dialect = Dialect.byName().get(type);
-        Function<List<String>, String> size = extra -> String.join("\n", dialect.size(
-                new Dialect.Request(2, 4, 1, 1, null, 1 << 30), new BatchConfig.Header(null, null, null, null, null, Map.of(), null, List.of(), extra, false)));
+        Function<List<String>, String> size = extra -> String.join(
+                "\n",
+                dialect.size(
+                        new Dialect.Request(2, 4, 1, 1, null, 1 << 30),
+                        new BatchConfig.Header(null, null, null, null, null, Map.of(), null, List.of(), extra, false)));
         assertThat(size.apply(List.of())).contains(own);
         assertThat(size.apply(List.of(dialect.prefix() + " " + typed))).doesNotContain(own);
     }
@@ -57,7 +60,9 @@ class DialectTest {
                 shared|4|64|256000|1-00:00:00|(null)|48
                 usable|main,shared|64|60
                 """;
-        assertThat(new Slurm().limits(reply, null)).extracting(Dialect.Limits::cpus, Dialect.Limits::fewestCpus).containsExactly(60, 32);
+        assertThat(new Slurm().limits(reply, null))
+                .extracting(Dialect.Limits::cpus, Dialect.Limits::fewestCpus)
+                .containsExactly(60, 32);
         assertThat(new Slurm().limits(reply, "shared").cpus()).isEqualTo(48);
     }
 }
