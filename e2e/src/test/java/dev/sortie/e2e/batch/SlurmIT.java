@@ -123,7 +123,7 @@ public class SlurmIT extends SlurmContract {
                 one: {matrix: {i: 1..2}, resources: {cpus: 4}, run: srun bash -c 'echo $OMP_NUM_THREADS $SLURM_CPUS_PER_TASK' > seen}
                 two: {resources: {cpus: 6, ranks: 2}, run: srun bash -c 'echo $OMP_NUM_THREADS $SLURM_CPUS_PER_TASK' > seen}
                 wide: {resources: {nodes: 2, cpus: 2, ranks: 1}, run: srun bash -c 'echo $SLURMD_NODENAME $OMP_NUM_THREADS' | sort > seen}
-                counted: {resources: {cpus: 3}, run: mpirun -np 3 hostname | wc -l > seen}
+                counted: {resources: {cpus: 3}, env: {OMPI_MCA_oob_tcp_if_include: lo}, run: mpirun -np 3 hostname | wc -l > seen}
                 """);
         assertThat(sortie.run("run", "--out", "out").ok().err())
                 .contains("srun in step 'one' gets one rank per node, with all 4 CPUs")
