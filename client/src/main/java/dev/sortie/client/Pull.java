@@ -8,6 +8,7 @@ import dev.sortie.files.delivery.Delivery;
 import dev.sortie.files.delivery.DeliveryLedger;
 import dev.sortie.files.delivery.ReplacedFiles;
 import dev.sortie.files.delivery.ResultsFolder;
+import dev.sortie.files.delivery.StoredFiles;
 import dev.sortie.model.RunId;
 import dev.sortie.model.SortieException;
 import dev.sortie.model.TaskId;
@@ -112,10 +113,11 @@ public final class Pull {
 
     /** With {@code returning}, tasks that have folders of their own deliver there. */
     private Pulled toFolder(Path out, boolean returning) {
-        var delivery = new Delivery(run.id(), run.snapshotAt(), client::download, ledger, umask());
+        List<TaskView> tasks = withOutputs();
+        StoredFiles stored = client.downloads(tasks.stream().flatMap(it -> it.saved().entries().stream()));
+        var delivery = new Delivery(run.id(), run.snapshotAt(), stored, ledger, umask());
         List<String> steps = run.steps().stream().map(RunView.StepView::name).toList();
         try {
-            List<TaskView> tasks = withOutputs();
             ResultsFolder results = ResultsFolder.claim(
                     out, run.id(), run.submittedAt(), () -> client.layout(run.id(), out), delivery, ledger);
             for (String step : steps) {
@@ -167,13 +169,15 @@ public final class Pull {
     /** The logs of the tasks that failed or were cancelled as they ran, with what they wrote, into {@code failed} in a results folder. */
     public Pulled failed(@Nullable Path other) {
         Path out = out(other);
-        var delivery = new Delivery(run.id(), Instant.now(), client::download, ledger, umask());
+
         var tasks = new ArrayList<TaskView>();
         client.tasks(run.id(), TaskQuery.of(null, TaskState.FAILED, TaskState.CANCELLED), task -> {
             if (task.failure() != null || task.state() == TaskState.FAILED) {
                 tasks.add(task);
             }
         });
+        StoredFiles stored = client.downloads(tasks.stream().flatMap(it -> it.outputs().stream()));
+        var delivery = new Delivery(run.id(), Instant.now(), stored, ledger, umask());
         try {
             ResultsFolder.make(out);
             for (TaskView task : tasks) {
