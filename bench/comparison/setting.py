@@ -30,7 +30,8 @@ class Setting:
     workload: Workload
     scratch: Path
     cleanup: contextlib.ExitStack
-    env: dict[str, str] = field(default_factory=lambda: dict(os.environ))
+    # Python is to cache its bytecode, as it does for users. That favours the peers, whose tasks share one folder.
+    env: dict[str, str] = field(default_factory=lambda: {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"})
     remote_scratch: str = ""  # on the first host; the others have a folder of the same name
 
     def ssh(self) -> list[str]:

@@ -72,12 +72,7 @@ final class WorkspaceTransfers implements AutoCloseable {
         }
 
         Workspaces.Wanted wanted() {
-            if (failure == null) {
-                return attempt.launch.spec().data().hasOutputs() ? Workspaces.Wanted.OUTPUTS : Workspaces.Wanted.LOG;
-            }
-            // A task that was lost or evicted runs again.
-            boolean isFinal = failure.kind().isOwn() || failure.kind() == Failure.Kind.STOPPED;
-            return isFinal && !logOnly ? Workspaces.Wanted.REMAINS : Workspaces.Wanted.LOG;
+            return logOnly ? Workspaces.Wanted.LOG : Workspaces.Wanted.after(attempt.launch, failure);
         }
     }
 

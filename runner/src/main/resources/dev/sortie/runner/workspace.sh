@@ -8,8 +8,8 @@
 #   count     how many lines "find ." prints in files/, and the names in modes/; no file is newer than this one
 #
 # After a success the workspace becomes the slot's spare, and only what the task changed stays in the attempt's folder.
-# The change time tells what that is, since no task can set it. On a repository of 1,000 files that takes a fifth of the
-# time of a new copy. Whenever there is doubt the workspace stays whole, and the next task gets a new one.
+# The change time tells what that is, since no task can set it. docs/performance.md has the gain.
+# Whenever there is doubt the workspace stays whole, and the next task gets a new one.
 # shellcheck shell=bash disable=SC2006,SC2154
 
 has_gnu_tools='' # Unknown until a template is first needed; then yes or no.

@@ -51,7 +51,8 @@ public final class CancelVerb extends Verb {
                     (cancelled > 0 ? "Cancelled " + Quantities.count(cancelled, "task") : "Nothing was left to cancel")
                             + " in " + view.id() + ": " + view.counts().describe());
             if (cancelled > 0 && before.counts().running() > 0) {
-                terminal.note("'sortie pull " + view.id() + " --failed' fetches what the tasks had written.");
+                terminal.note("'sortie pull " + view.id()
+                        + " --failed' fetches the logs and files of those that had started.");
             }
         }
         return DONE;
