@@ -79,6 +79,28 @@ public abstract class WorkspaceContract extends TaskContract {
     }
 
     @Test
+    void aTaskHasItsOwnLargeInputAndNothingOfTheLastTasks() {
+        writeRepository();
+        sortie.write(".sortieignore", "sets\n");
+        for (String set : List.of("a", "b")) {
+            IntStream.range(0, 70).forEach(it -> sortie.write("sets/" + set + "/only-" + set + "/" + it, set));
+            sortie.write("sets/" + set + "/both", set);
+        }
+        experiment("""
+                s:
+                  matrix: {i: 1..2, set: [a, b]}
+                  resources: {cpus: 2}
+                  inputs: {src/data: "sets/${set}"}
+                  run: echo $(cat src/data/both) $(ls src/data) $(find src -type f | wc -l) > seen
+                """);
+        sortie.finish(0);
+        for (int task = 1; task <= 4; task++) {
+            assertThat(out("s/" + task + "/seen"))
+                    .hasContent(task % 2 == 1 ? "a both only-a 151" : "b both only-b 151");
+        }
+    }
+
+    @Test
     void pastTheRunsLimitItSaysWhatStayedWhere() throws IOException {
         sortie.configure(Files.readString(sortie.home.resolve("config.yaml")) + "\nstore: {changes_per_run: 150KB}\n");
         experiment("""

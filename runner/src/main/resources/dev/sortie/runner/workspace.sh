@@ -151,7 +151,10 @@ await_clock() {
 refill_spare() {
   local id template
   for id in $spare_ids; do
-    [[ " $* " == *"/$id."* ]] || (cd "$spare" && command xargs -0 rm -df <"$slot_dir/paths.$id" 2>/dev/null; command rm "$slot_dir/paths.$id")
+    [[ " $* " != *"/$id."* ]] || continue
+    # A folder that holds files of other templates stays, and so this may fail.
+    (cd "$spare" && command xargs -0 rm -df <"$slot_dir/paths.$id" 2>/dev/null)
+    command rm "$slot_dir/paths.$id" || return 1
   done
   [[ -d $spare ]] || command mkdir "$spare" || return 2
   for template; do
