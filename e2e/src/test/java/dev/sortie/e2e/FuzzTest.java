@@ -113,8 +113,8 @@ class FuzzTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '~', textBlock = """
-            slurm  ~ 7|RUNNING|None|job;8|CANCELLED by 0|None|other;gpu*|2|8|16000|1-00:30:00|gpu:a100:4(S:0)
-            pbs    ~ {"Jobs": {"7": {"Job_Name": "job", "job_state": "R"}, "8": {"job_state": "F", "Exit_status": -29}}}
+            slurm  ~ 7|RUNNING|None|job;8|CANCELLED by 0|None|other;gpu*|2|8|16000|1-00:30:00|gpu:a100:4(S:0)|6;usable|gpu|8|7
+            pbs    ~ Job Id: 7;    Job_Name = job;    job_state = R;;Job Id: 8;    job_state = F;    Exit_status = -29
             torque ~ <Data><Job><Job_Id>7</Job_Id><Job_Name>job</Job_Name><job_state>R</job_state><exit_status>0</exit_status></Job></Data>
             sge    ~ <job_info><job_list><JB_job_number>7</JB_job_number><JB_name>job</JB_name><state>r</state></job_list></job_info>;======================;jobnumber 8;failed 37;ru_wallclock 60;category -l h_rt=60
             lsf    ~ {"RECORDS": [{"JOBID": "7", "STAT": "RUN", "JOB_NAME": "job"}, {"JOBID": "8", "STAT": "EXIT", "EXIT_REASON": "TERM_OWNER"}]}

@@ -111,7 +111,7 @@ final class DpResourceMapper {
         if (machine.batch() && cpusPerTask() > 1) {
             asked.put("ranks", cpusPerTask());
         }
-        if (machine.batch() && nodes > 1 && !machine.type().equals("sge")) {
+        if (spansNodes()) {
             asked.put("nodes", nodes);
         }
         if (perGpu > 0) {
@@ -119,6 +119,10 @@ final class DpResourceMapper {
                     "gpus", BigDecimal.valueOf(Resources.WHOLE_GPU / perGpu, 3).doubleValue());
         }
         return asked;
+    }
+
+    private boolean spansNodes() {
+        return machine.batch() && nodes > 1 && !machine.type().equals("sge");
     }
 
     private int cpusPerTask() {
@@ -262,7 +266,7 @@ final class DpResourceMapper {
     /** These are shell text in DPDispatcher too, which is how {@code $PATH} in a value works. */
     private void environment() {
         // DPDispatcher sets no thread counts, so a program that is started once uses all the CPUs.
-        if (machine.batch() && nodes == 1 && cpusPerTask() > 1) {
+        if (machine.batch() && !spansNodes() && cpusPerTask() > 1) {
             setup.add("export {" + String.join(",", Resources.THREAD_COUNTS) + "}=$SORTIE_CPUS");
         }
         if (resources.flag("module_purge", false)) {
