@@ -100,6 +100,7 @@ public abstract class PoolContract extends WorkspaceContract {
     @Test
     @Tag("costly")
     void gcSparesARunningTaskAndRemovesTheWorkspaceOfAFailedOne() {
+        awaitWholePool();
         experiment("""
                 failed: {run: exit 1}
                 running: {run: 'echo kept > out; %s', outputs: [out]}
