@@ -8,7 +8,8 @@
 #   count     how many lines "find ." prints in files/, and the names in modes/; no file is newer than this one
 #
 # After a success the workspace becomes the slot's spare, and only what the task changed stays in the attempt's folder.
-# The change time tells what that is, since no task can set it. docs/performance.md has the gain.
+# The change time tells what that is, since no task can set it. Looking at 1,000 files takes about 7 ms, and
+# copying them about 50.
 # Whenever there is doubt the workspace stays whole, and the next task gets a new one.
 # shellcheck shell=bash disable=SC2006,SC2154
 
